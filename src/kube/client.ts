@@ -1,0 +1,203 @@
+import type { ApiResource, KubeObject, ObjectMeta, ObjectName, ObjectRef } from '../resources/core/meta.js';
+import { type ClusterOptions, findCluster } from './credentials.js';
+import { ignoring, KubeError, type Status } from './errors.js';
+import { type HttpRequest, Transport } from './transport.js';
+
+const PAGE_SIZE = 500;
+
+export interface Selection {
+  /** Default: all namespaces. */
+  namespace?: string;
+  /** Labels that must all match. */
+  labels?: Record<string, string>;
+  /** Fields that must all match, such as `spec.nodeName`. */
+  fields?: Record<string, string>;
+}
+
+/** An object that is not stored yet. */
+export type Manifest<T extends KubeObject> = Omit<T, 'metadata'> & { metadata: Partial<ObjectMeta> };
+
+/** A JSON merge patch: `null` removes a field, and an array replaces the whole array. */
+export type MergePatch<T> = T extends readonly unknown[]
+  ? T
+  : T extends object
+    ? { [K in keyof T]?: MergePatch<T[K]> | null }
+    : T;
+
+export interface WatchEvent<T> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: T;
+}
+
+export interface WatchOptions<T> {
+  resourceVersion: string;
+  timeoutSeconds: number;
+  onOpen: () => void;
+  onEvent: (event: WatchEvent<T>) => void;
+}
+
+interface Page<T> {
+  metadata: { resourceVersion: string; continue?: string };
+  items: T[];
+}
+
+/** Reads and writes objects as plain JSON, so fields that we do not know survive every write. */
+export class KubeClient {
+  readonly #transport: Transport;
+  readonly #signal?: AbortSignal;
+
+  constructor(transport: Transport, signal?: AbortSignal) {
+    this.#transport = transport;
+    this.#signal = signal;
+  }
+
+  static async connect(options: ClusterOptions, userAgent = 'sandglass'): Promise<KubeClient> {
+    return new KubeClient(new Transport(await findCluster(options), userAgent));
+  }
+
+  /** The same connections, for requests that end when `signal` aborts. */
+  withSignal(signal: AbortSignal): KubeClient {
+    return new KubeClient(this.#transport, signal);
+  }
+
+  /** The time by the API server's clock, in milliseconds. */
+  now(): number {
+    return this.#transport.now();
+  }
+
+  /** For the few calls that are not about one resource. */
+  request<T>(request: HttpRequest): Promise<T> {
+    return this.#transport.json({ signal: this.#signal, ...request });
+  }
+
+  async get<T extends KubeObject>(resource: ApiResource<T>, name: ObjectName): Promise<T> {
+    return this.request({ method: 'GET', path: objectPath(resource, name) });
+  }
+
+  /** `undefined` if there is no such object, or if `uid` is given and the name now belongs to another. */
+  async find<T extends KubeObject>(
+    resource: ApiResource<T>,
+    ref: ObjectName & { uid?: string },
+  ): Promise<T | undefined> {
+    const object = await ignoring(this.get(resource, ref), 'NotFound');
+    return ref.uid === undefined || object?.metadata.uid === ref.uid ? object : undefined;
+  }
+
+  async list<T extends KubeObject>(resource: ApiResource<T>, selection: Selection = {}): Promise<T[]> {
+    const objects: T[] = [];
+    await this.listEach(resource, selection, (object) => objects.push(object));
+    return objects;
+  }
+
+  /** Lists page by page, and returns the version to watch from. */
+  async listEach<T extends KubeObject>(
+    resource: ApiResource<T>,
+    selection: Selection,
+    onObject: (object: T) => void,
+  ): Promise<string> {
+    const path = collectionPath(resource, selection.namespace);
+    for (let token: string | undefined; ;) {
+      const query = { ...selectors(selection), limit: PAGE_SIZE, continue: token };
+      const page: Page<T> = await this.request({ method: 'GET', path, query });
+      for (const object of page.items) onObject(object);
+      token = page.metadata.continue;
+      if (!token) return page.metadata.resourceVersion;
+    }
+  }
+
+  /** One watch request. It resolves when the server ends it; `Reflector` keeps one going. */
+  async watch<T extends KubeObject>(
+    resource: ApiResource<T>,
+    selection: Selection,
+    { resourceVersion, timeoutSeconds, onOpen, onEvent }: WatchOptions<T>,
+  ): Promise<void> {
+    const path = collectionPath(resource, selection.namespace);
+    const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds };
+    const request: HttpRequest = {
+      method: 'GET',
+      path,
+      query: { ...selectors(selection), ...query },
+      // If the server has not ended the watch by then, the connection has died without a word.
+      timeoutMs: (timeoutSeconds + 3) * 1000,
+      signal: this.#signal,
+    };
+    await this.#transport.lines(request, onOpen, (line) => {
+      const event = JSON.parse(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
+      if (event.type === 'ERROR') throw KubeError.fromStatus(event.object.code ?? 500, event.object, path);
+      onEvent(event);
+    });
+  }
+
+  async create<T extends KubeObject>(resource: ApiResource<T>, manifest: Manifest<T>): Promise<T> {
+    const path = collectionPath(resource, manifest.metadata.namespace);
+    const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...manifest };
+    return this.request({ method: 'POST', path, body });
+  }
+
+  /** Merge-patches the object as it was read: if anyone has written it since, this is a conflict. */
+  async patch<T extends KubeObject>(
+    resource: ApiResource<T>,
+    { metadata }: KubeObject,
+    patch: NoInfer<MergePatch<T>>,
+    subresource?: 'status',
+  ): Promise<T> {
+    const { metadata: changes, ...rest } = patch as { metadata?: object };
+    return this.request({
+      method: 'PATCH',
+      path: objectPath(resource, metadata) + (subresource ? `/${subresource}` : ''),
+      contentType: 'application/merge-patch+json',
+      body: { ...rest, metadata: { ...changes, resourceVersion: metadata.resourceVersion } },
+    });
+  }
+
+  /** Server-side apply, taking over any field that another manager owns. */
+  async apply<T extends KubeObject>(
+    resource: ApiResource<T>,
+    manifest: Manifest<T> & { metadata: ObjectName },
+    fieldManager = 'sandglass',
+  ): Promise<T> {
+    return this.request({
+      method: 'PATCH',
+      path: objectPath(resource, manifest.metadata),
+      query: { fieldManager, force: true },
+      contentType: 'application/apply-patch+yaml',
+      body: { apiVersion: resource.apiVersion, kind: resource.kind, ...manifest },
+    });
+  }
+
+  /** Deletes this very object. It is done if the object is gone, or its name now belongs to another. */
+  async delete(resource: ApiResource, ref: ObjectRef, gracePeriodSeconds?: number): Promise<void> {
+    const body = { preconditions: { uid: ref.uid }, propagationPolicy: 'Background', gracePeriodSeconds };
+    const request = this.request({ method: 'DELETE', path: objectPath(resource, ref), body });
+    await ignoring(request, 'NotFound', 'Conflict');
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+}
+
+function collectionPath({ apiVersion, plural, namespaced }: ApiResource, namespace?: string): string {
+  const root = apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+  if (!namespaced || namespace === undefined) return `${root}/${plural}`;
+  return `${root}/namespaces/${segment('Namespace', namespace)}/${plural}`;
+}
+
+function objectPath(resource: ApiResource, { namespace, name }: ObjectName): string {
+  return `${collectionPath(resource, namespace)}/${segment(resource.kind, name)}`;
+}
+
+/** Names come from users' specs, and must never lead to another path. */
+function segment(kind: string, name: string): string {
+  if (/^\.{0,2}$|[/%]/.test(name) || name.length > 253) throw KubeError.impossibleName(kind, name);
+  return encodeURIComponent(name);
+}
+
+function selectors({ labels = {}, fields = {} }: Selection): Record<string, string> {
+  // Escaping keeps a field's value whole. In a label selector it is refused, as no label has such a value.
+  const join = (terms: Record<string, string>): string =>
+    Object.entries(terms)
+      .map(([key, value]) => `${key}=${value.replace(/[\\,=]/g, '\\$&')}`)
+      .join(',');
+  return { labelSelector: join(labels), fieldSelector: join(fields) };
+}

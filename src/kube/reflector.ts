@@ -1,0 +1,148 @@
+import type { Logger } from 'pino';
+import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import { type Backoff, backoffMs, pause, stopped } from './backoff.js';
+import type { KubeClient, Selection } from './client.js';
+import { hasReason, KubeError, messageOf } from './errors.js';
+
+const RETRY: Backoff = { initialMs: 250, maxMs: 5000 };
+const RELIST_EVERY_MS = 3_600_000;
+
+/** Where a reflector delivers. Both methods are synchronous: they note the change and return. */
+export interface Sink<T> {
+  put(object: T): void;
+  remove(uid: string): void;
+}
+
+export interface ReflectorOptions<T extends KubeObject> {
+  kube: KubeClient;
+  resource: ApiResource<T>;
+  selection?: Selection;
+  sink: Sink<T>;
+  log: Logger;
+  /** Called after a list that follows lost events, when a change and its undoing may both have been missed. */
+  onGap?: () => void;
+  /** The shortest life of one watch request; each gets up to twice that. Default: 60. */
+  watchSeconds?: number;
+}
+
+/**
+ * Keeps a sink in step with the API server, whatever happens: list, watch from the list's version,
+ * watch again from the last version seen, and list again once that version has expired.
+ */
+export class Reflector<T extends KubeObject> {
+  /** `absent`: the CRD is not installed, and is polled for. */
+  state: 'listing' | 'watching' | 'absent' | 'failing' = 'listing';
+  readonly stats = { lists: 0, watches: 0, lastContact: Date.now() };
+  readonly #options: ReflectorOptions<T>;
+  /** By UID, so that an object deleted and created again in a gap is seen as two. */
+  #known = new Set<string>();
+  #version?: string;
+  #listedAt = 0;
+  #failure = '';
+
+  constructor(options: ReflectorOptions<T>) {
+    this.#options = options;
+  }
+
+  get resource(): ApiResource {
+    return this.#options.resource;
+  }
+
+  /** Why the sink may be out of date, if it may. */
+  get problem(): string | undefined {
+    if (this.state === 'listing') return `still listing ${this.resource.plural}`;
+    return this.state === 'failing' ? this.#failure : undefined;
+  }
+
+  /** Never rejects, and resolves only after `signal` aborts. */
+  async run(signal: AbortSignal): Promise<void> {
+    const kube = this.#options.kube.withSignal(signal);
+    for (let failures = 0; !signal.aborted;) {
+      const startedAt = performance.now();
+      try {
+        if (Date.now() - this.#listedAt > RELIST_EVERY_MS) this.#version = undefined;
+        await this.#watch(kube, this.#version ?? (await this.#list(kube)));
+      } catch (error) {
+        if (stopped(signal)) return;
+        this.#failed(error);
+      }
+      // A watch that ends at once counts as a failure too, or we would flood the server with them.
+      const lasted = this.state === 'watching' && performance.now() - startedAt > 1000;
+      failures = lasted ? 0 : failures + 1;
+      if (failures > 0) await pause(backoffMs(RETRY, failures), signal);
+    }
+  }
+
+  async #list(kube: KubeClient): Promise<string> {
+    const { resource, selection = {}, onGap } = this.#options;
+    const listed = new Set<string>();
+    this.#version = await kube.listEach(resource, selection, (object) => {
+      listed.add(object.metadata.uid);
+      this.#put(object);
+    });
+    this.#keepOnly(listed);
+    if (this.stats.lists++ > 0 && this.#listedAt === 0) onGap?.();
+    this.#listedAt = Date.now();
+    return this.#version;
+  }
+
+  async #watch(kube: KubeClient, resourceVersion: string): Promise<void> {
+    const { resource, selection = {}, sink, log, watchSeconds = 60 } = this.#options;
+    this.stats.watches++;
+    await kube.watch(resource, selection, {
+      resourceVersion,
+      timeoutSeconds: Math.round(watchSeconds * (1 + Math.random())),
+      onOpen: () => {
+        if (this.state === 'failing' || this.state === 'absent') log.info(`watching ${resource.plural}`);
+        this.state = 'watching';
+        this.stats.lastContact = Date.now();
+      },
+      onEvent: ({ type, object }) => {
+        if (type === 'ADDED' || type === 'MODIFIED') this.#put(object);
+        if (type === 'DELETED' && this.#known.delete(object.metadata.uid)) sink.remove(object.metadata.uid);
+        this.#version = object.metadata.resourceVersion;
+        this.stats.lastContact = Date.now();
+      },
+    });
+  }
+
+  #put(object: T): void {
+    this.#known.add(object.metadata.uid);
+    try {
+      this.#options.sink.put(object);
+    } catch (error) {
+      // One object that we cannot read must not hide the others.
+      const { namespace, name } = object.metadata;
+      this.#options.log.error({ err: error, kind: this.resource.kind, namespace, name }, 'skipped an object');
+    }
+  }
+
+  #keepOnly(uids: Set<string>): void {
+    const gone = [...this.#known].filter((uid) => !uids.has(uid));
+    this.#known = uids;
+    for (const uid of gone) this.#options.sink.remove(uid);
+  }
+
+  #failed(error: unknown): void {
+    const { resource, log } = this.#options;
+    // Only a lost connection leaves the version good to resume from.
+    if (!hasReason(error, 'Unreachable', 'TooManyRequests')) {
+      this.#version = undefined;
+      this.#listedAt = 0;
+    }
+    if (error instanceof KubeError && error.code === 410) return;
+    if (hasReason(error, 'ResourceAbsent')) {
+      if (this.state !== 'absent') {
+        log.info(`${resource.plural} of ${resource.apiVersion} are not installed; waiting for their CRD`);
+      }
+      this.state = 'absent';
+      this.stats.lastContact = Date.now();
+      this.#keepOnly(new Set());
+      return;
+    }
+    const failure = `cannot watch ${resource.plural}: ${messageOf(error)}`;
+    if (this.state !== 'failing' || failure !== this.#failure) log.warn(failure);
+    this.state = 'failing';
+    this.#failure = failure;
+  }
+}

@@ -1,0 +1,52 @@
+import type {
+  CoreV1Event,
+  V1Container,
+  V1ContainerStatus,
+  V1LifecycleHandler,
+  V1NodeSpec,
+  V1NodeStatus,
+  V1PodCondition,
+  V1PodSpec,
+  V1PodStatus,
+} from '@kubernetes/client-node';
+import type { ApiResource, KubeObject, Wire } from './meta.js';
+
+export type Container = Wire<V1Container>;
+export type ContainerStatus = Wire<V1ContainerStatus>;
+export type LifecycleHandler = Wire<V1LifecycleHandler>;
+export type PodCondition = Wire<V1PodCondition>;
+
+export interface Pod extends KubeObject {
+  spec: Wire<V1PodSpec>;
+  status?: Wire<V1PodStatus>;
+}
+
+export interface Node extends KubeObject {
+  spec?: Wire<V1NodeSpec>;
+  status?: Wire<V1NodeStatus>;
+}
+
+export type Event = KubeObject & Omit<Wire<CoreV1Event>, 'metadata'>;
+
+export const pods: ApiResource<Pod> = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };
+
+export const nodes: ApiResource<Node> = {
+  apiVersion: 'v1',
+  kind: 'Node',
+  plural: 'nodes',
+  namespaced: false,
+};
+
+export const events: ApiResource<Event> = {
+  apiVersion: 'v1',
+  kind: 'Event',
+  plural: 'events',
+  namespaced: true,
+};
+
+export const namespaces: ApiResource = {
+  apiVersion: 'v1',
+  kind: 'Namespace',
+  plural: 'namespaces',
+  namespaced: false,
+};
