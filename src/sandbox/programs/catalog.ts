@@ -1,0 +1,76 @@
+export type Program =
+  | 'etcd'
+  | 'kube-apiserver'
+  | 'kube-controller-manager'
+  | 'kube-scheduler'
+  | 'kubelet'
+  | 'kubectl'
+  | 'temporal';
+
+/** One file of a maker's release. */
+export interface Download {
+  url: string;
+  /** Holds the file's SHA-256: alone, or in the format of `sha256sum`. */
+  checksumUrl: string;
+  /** The program's path inside the file, where that is a tar archive. */
+  member?: string;
+}
+
+/** Programs that are installed together. */
+export interface Package {
+  /** Its name on conda-forge. */
+  name: string;
+  version: string;
+  programs: Program[];
+  /** The maker's release for Linux on `arch`, as Go names it. */
+  release(arch: string): Download[];
+}
+
+const KUBERNETES = '1.34.3';
+const ETCD = '3.4.16';
+const TEMPORAL = '1.7.0';
+
+function kubernetes(name: string, programs: Program[]): Package {
+  return {
+    name,
+    version: KUBERNETES,
+    programs,
+    release: (arch) =>
+      programs.map((program) => {
+        const url = `https://dl.k8s.io/release/v${KUBERNETES}/bin/linux/${arch}/${program}`;
+        return { url, checksumUrl: `${url}.sha256` };
+      }),
+  };
+}
+
+export const PACKAGES: Package[] = [
+  kubernetes('kubernetes-server', ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kubelet']),
+  kubernetes('kubernetes-client', ['kubectl']),
+  {
+    name: 'etcd',
+    version: ETCD,
+    programs: ['etcd'],
+    release(arch): Download[] {
+      const base = `https://github.com/etcd-io/etcd/releases/download/v${ETCD}`;
+      const folder = `etcd-v${ETCD}-linux-${arch}`;
+      return [
+        { url: `${base}/${folder}.tar.gz`, checksumUrl: `${base}/SHA256SUMS`, member: `${folder}/etcd` },
+      ];
+    },
+  },
+  {
+    name: 'temporalio-cli',
+    version: TEMPORAL,
+    programs: ['temporal'],
+    release(arch): Download[] {
+      const base = `https://github.com/temporalio/cli/releases/download/v${TEMPORAL}`;
+      const url = `${base}/temporal_cli_${TEMPORAL}_linux_${arch}.tar.gz`;
+      return [{ url, checksumUrl: `${base}/checksums.txt`, member: 'temporal' }];
+    },
+  },
+];
+
+/** This machine's architecture, as Go and container images name it. */
+export function goArch(): string {
+  return process.arch === 'x64' ? 'amd64' : process.arch;
+}
