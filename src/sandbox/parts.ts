@@ -42,8 +42,6 @@ export interface Parts {
   stop: () => Promise<void>;
 }
 
-type Defer = (undo: () => unknown) => void;
-
 /** Starts all the parts of a sandbox, or none. */
 export async function startParts(options: SandboxOptions): Promise<Parts> {
   const problem = options.realNode ? realNodeProblem() : undefined;
@@ -64,9 +62,15 @@ export async function startParts(options: SandboxOptions): Promise<Parts> {
 
   const startup = new Startup(options.signal);
   const { directory, spawn } = workspace;
-  const host: Site = { directory, spawn, startup, program: (name) => programs.get(name) ?? name };
+  const host: Site = {
+    directory,
+    spawn,
+    startup,
+    program: (name) => programs.get(name) ?? name,
+    defer: (undo) => undoSteps.push(undo),
+  };
   try {
-    const parts = await startInOrder(host, options, (undo) => undoSteps.push(undo));
+    const parts = await startInOrder(host, options);
     startup.end();
     return { ...parts, stop };
   } catch (error) {
@@ -78,15 +82,13 @@ export async function startParts(options: SandboxOptions): Promise<Parts> {
   }
 }
 
-async function startInOrder(host: Site, options: SandboxOptions, defer: Defer): Promise<Omit<Parts, 'stop'>> {
+async function startInOrder(host: Site, options: SandboxOptions): Promise<Omit<Parts, 'stop'>> {
   const { report, simulatedNodes = options.realNode ? 0 : 3 } = options;
   const [apiPort, temporalPort, uiPort] = await Promise.all([freePort(), freePort(), freePort()]);
-  let site = host;
-  if (options.realNode) {
-    const network = await startPrivateNetwork(host, apiPort, [temporalPort, uiPort]);
-    defer(() => network.close());
-    site = { ...host, spawn: network.spawn };
-  }
+  const spawn = options.realNode
+    ? await startPrivateNetwork(host, apiPort, [temporalPort, uiPort])
+    : host.spawn;
+  const site = { ...host, spawn };
 
   report?.('Starting Kubernetes and Temporal');
   const [controlPlane, temporal] = await Promise.all([
@@ -94,12 +96,12 @@ async function startInOrder(host: Site, options: SandboxOptions, defer: Defer): 
     startTemporal(site, temporalPort, uiPort),
   ]);
   const kube = connect(controlPlane.admin, 'sandbox');
-  defer(() => kube.close());
+  site.defer(() => kube.close());
 
   if (options.realNode) report?.('Starting containerd and the kubelet');
   const realNode = options.realNode ? await startRealNode(site, controlPlane.kubeconfig) : undefined;
   const fleet = new Fleet(kube, controlPlane.admin, site.directory);
-  defer(() => fleet.stop());
+  site.defer(() => fleet.stop());
   const names = realNode ? [realNode.name] : [];
   for (let added = 0; added < simulatedNodes; added++) {
     names.push((await fleet.add(`node-${names.length + 1}`)).name);

@@ -10,4 +10,6 @@ export interface Site {
   /** The path of a program that was found beforehand. */
   program: (name: Program) => string;
   startup: Startup;
+  /** Adds a step to stopping the sandbox. The last added runs first. */
+  defer: (undo: () => unknown) => void;
 }

@@ -36,7 +36,7 @@ export function startChild(
 
   const exited = new Promise<number | NodeJS.Signals>((resolve) => {
     child.once('exit', (code, signal) => {
-      killGroup(pid);
+      signalGroup(pid, 'SIGKILL');
       resolve(signal ?? code ?? 0);
     });
   });
@@ -75,10 +75,10 @@ export async function completion(name: string, child: SandboxProcess, signal?: A
   if (status !== 0) throw failure(`${name} ${describeExit(status)}`, child);
 }
 
-function killGroup(leader: number): void {
+export function signalGroup(leader: number, signal: NodeJS.Signals): void {
   try {
-    process.kill(-leader, 'SIGKILL');
+    process.kill(-leader, signal);
   } catch {
-    // The leader was its only member.
+    // The group is empty.
   }
 }

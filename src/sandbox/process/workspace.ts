@@ -8,7 +8,7 @@ import { type SandboxProcess, type Spawn, startChild } from './child.js';
 
 /**
  * Each line of input lists the process groups that are alive. The input ends when the owner closes
- * the workspace or dies, however it dies, so both cases are cleaned up by the same code.
+ * the workspace or dies, however it dies, and whatever is left is then cleaned up.
  */
 const GUARD = `
 trap '' HUP INT TERM
@@ -71,13 +71,14 @@ export class Workspace {
   /** Kills the programs and removes the directory. */
   async close(): Promise<void> {
     this.#closed = true;
+    await Promise.all([...this.#running].map((child) => child.stop('SIGKILL')));
     this.#guard.ref();
     this.#guard.stdin.end();
-    await Promise.all([this.#guardExited, ...[...this.#running].map((child) => child.stop('SIGKILL'))]);
+    await this.#guardExited;
   }
 
   #tellGuard(): void {
-    if (!this.#closed) this.#guard.stdin.write(`${[...this.#running].map(({ pid }) => pid).join(' ')}\n`);
+    this.#guard.stdin.write(`${[...this.#running].map(({ pid }) => pid).join(' ')}\n`);
   }
 
   #logFile(name: string): string {

@@ -1,5 +1,5 @@
-import { rm } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { messageOf } from '../../kube/errors.js';
 import { completion } from '../process/child.js';
@@ -34,9 +34,11 @@ export async function findProgram(program: Program, options: FindOptions = {}): 
   if (!pkg) throw new Error(`no package provides ${program}`);
   const prefix = join(cacheDirectory(env), `${pkg.name}-${pkg.version}`);
   const cached = join(prefix, 'bin', program);
-  // Installs are atomic, so a package without its program was damaged afterwards.
-  if (existsSync(prefix) && !isExecutable(cached)) await rm(prefix, { recursive: true, force: true });
-  if (isExecutable(cached)) return cached;
+  if (existsSync(prefix)) {
+    if (isExecutable(cached)) return cached;
+    // Installs are atomic, so this one was damaged afterwards.
+    await rm(prefix, { recursive: true, force: true });
+  }
 
   const failures: string[] = [];
   for (const source of [...condaForge(pkg, options), ...makersRelease(pkg, options)]) {

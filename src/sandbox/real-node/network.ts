@@ -1,5 +1,6 @@
 import { spawn as spawnChild } from 'node:child_process';
 import { once } from 'node:events';
+import { createRequire } from 'node:module';
 import { createServer, type Server } from 'node:net';
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -24,21 +25,18 @@ echo network is up
 exec sleep infinity
 `;
 
-export interface PrivateNetwork {
-  /** Starts a program inside. It keeps the host's files and process IDs, so signals reach it directly. */
-  spawn: Spawn;
-  close(): Promise<void>;
-}
-
 /**
  * A network namespace for the whole sandbox. Its API server port and `otherPorts` also answer on the
  * host's loopback, under the same numbers, and its pods reach the API server as the `kubernetes` Service.
+ *
+ * Returns the way to start a program inside. It keeps the host's files and process IDs,
+ * so signals reach it directly.
  */
 export async function startPrivateNetwork(
-  { spawn, startup }: Site,
+  { spawn, startup, defer }: Site,
   apiPort: number,
   otherPorts: number[],
-): Promise<PrivateNetwork> {
+): Promise<Spawn> {
   const holder = startup.watch('unshare', spawn('network', 'unshare', ['--net', 'sh', '-ec', SET_UP]));
   await startup.until('the private network', () => holder.output().includes('network is up'), holder);
   const enter = [`--net=/proc/${holder.pid}/ns/net`, '--'];
@@ -50,37 +48,30 @@ export async function startPrivateNetwork(
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
   });
   const exited = once(relay, 'exit');
-  const close = async (): Promise<void> => {
+  defer(() => {
     relay.kill('SIGKILL');
-    await exited;
-  };
+    return exited;
+  });
   const order = async (message: RelayOrder, listener?: Server): Promise<void> => {
     relay.send(message, listener, () => undefined);
     const died = exited.then(() => Promise.reject(new Error('the relay into the private network exited')));
     await Promise.race([once(relay, 'message'), died]);
   };
 
-  try {
-    await order({ toPort: apiPort, listen: { host: KUBERNETES_SERVICE_IP, port: 443 } });
-    for (const port of [apiPort, ...otherPorts]) {
-      // A socket stays in the namespace where it was made, whichever process accepts on it.
-      const listener = createServer((early) => early.destroy()).listen(port, '127.0.0.1');
-      await once(listener, 'listening');
-      await order({ toPort: port }, listener).finally(() => listener.close());
-    }
-  } catch (error) {
-    await close();
-    throw error;
+  await order({ toPort: apiPort, listen: { host: KUBERNETES_SERVICE_IP, port: 443 } });
+  for (const port of [apiPort, ...otherPorts]) {
+    // A socket stays in the namespace where it was made, whichever process accepts on it.
+    const listener = createServer((early) => early.destroy()).listen(port, '127.0.0.1');
+    await once(listener, 'listening');
+    await order({ toPort: port }, listener).finally(() => listener.close());
   }
-  return {
-    spawn: (name, command, args, options) => spawn(name, 'nsenter', [...enter, command, ...args], options),
-    close,
-  };
+  return (name, command, args, options) => spawn(name, 'nsenter', [...enter, command, ...args], options);
 }
 
 /** The relay is TypeScript when this file is. */
 function relayArguments(): string[] {
   const extension = extname(import.meta.url);
   const script = fileURLToPath(new URL(`relay-process${extension}`, import.meta.url));
-  return extension === '.ts' ? ['--import', import.meta.resolve('tsx'), script] : [script];
+  if (extension !== '.ts') return [script];
+  return ['--import', createRequire(import.meta.url).resolve('tsx'), script];
 }

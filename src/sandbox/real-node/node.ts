@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, statfs, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { SandboxNode } from '../cluster/nodes.js';
-import { completion, type Spawn } from '../process/child.js';
+import { completion, signalGroup, type Spawn } from '../process/child.js';
 import { flags } from '../process/flags.js';
 import type { Site } from '../site.js';
 import { cniConfig, containerdConfig, containerdSocket, kubeletConfig } from './configuration.js';
@@ -15,6 +15,7 @@ const OVERLAYFS_MAGIC = 0x794c7630;
 
 /** Process 1 of the node. When it dies, the kernel ends every container and drops every mount. */
 const INIT = `
+trap exit TERM
 cd "$1"
 
 # The kubelet sets these kernel parameters unless it reads the values that it wants.
@@ -99,12 +100,17 @@ async function writeConfiguration(home: string, snapshotter: string): Promise<vo
 }
 
 /** Returns the way to start a program inside them. */
-async function startNamespaces({ spawn, startup }: Site, home: string): Promise<Spawn> {
+async function startNamespaces({ spawn, startup, defer }: Site, home: string): Promise<Spawn> {
   const unshare = ['--mount', '--pid', '--fork', '--mount-proc', '--kill-child'];
   const init = startup.watch(
     'unshare',
     spawn('node', 'unshare', [...unshare, 'sh', '-ec', INIT, 'init', home]),
   );
+  // Killing the whole group would leave orphans, and we would wait for the host to reap them.
+  defer(() => {
+    signalGroup(init.pid, 'SIGTERM');
+    return init.stop();
+  });
   await startup.until("the node's namespaces", () => init.output().includes('namespaces are ready'), init);
   const enter = [`--mount=/proc/${init.pid}/ns/mnt`, `--pid=/proc/${init.pid}/ns/pid_for_children`, '--'];
   return (name, command, args, options) => spawn(name, 'nsenter', [...enter, command, ...args], options);

@@ -5,6 +5,7 @@ import type { KubeClient } from '../../kube/client.js';
 import { refOf } from '../../resources/core/meta.js';
 import { nodes, pods } from '../../resources/core/objects.js';
 import type { Access } from '../cluster/access.js';
+import { nodeManifest } from './heartbeat.js';
 import { SimulatedNode } from './node.js';
 
 /** The simulated nodes of one sandbox. */
@@ -23,6 +24,7 @@ export class Fleet {
   }
 
   async add(name: string): Promise<SimulatedNode> {
+    await this.#kube.create(nodes, nodeManifest(name));
     const log = this.#log.child({ node: name });
     const node = await SimulatedNode.start({ name, access: this.#access, directory: this.#directory, log });
     this.nodes.push(node);

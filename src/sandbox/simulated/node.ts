@@ -2,11 +2,10 @@ import { join } from 'node:path';
 import type { Server } from '@grpc/grpc-js';
 import type { Logger } from 'pino';
 import type { KubeClient } from '../../kube/client.js';
-import { nodes } from '../../resources/core/objects.js';
 import { type Access, connect } from '../cluster/access.js';
 import type { SandboxNode } from '../cluster/nodes.js';
 import { serveCri } from './cri-server.js';
-import { keepAlive, nodeManifest } from './heartbeat.js';
+import { keepAlive } from './heartbeat.js';
 import { Kubelet } from './kubelet.js';
 import { type CriCall, type ExecCall, Runtime, type StopCall, type StopFaults } from './runtime.js';
 
@@ -40,10 +39,11 @@ export class SimulatedNode implements SandboxNode {
     this.#runtime = new Runtime(this.#kubelet);
   }
 
+  /** Brings an existing Node object to life. */
   static async start(options: SimulatedNodeOptions): Promise<SimulatedNode> {
     const node = new SimulatedNode(options);
     try {
-      await node.#register(options.log);
+      await node.#serve(options.log);
       return node;
     } catch (error) {
       await node.stop();
@@ -94,9 +94,7 @@ export class SimulatedNode implements SandboxNode {
     this.#kube.close();
   }
 
-  async #register(log: Logger): Promise<void> {
-    // First, so that the API server has judged the name before it becomes part of a path.
-    await this.#kube.create(nodes, nodeManifest(this.name));
+  async #serve(log: Logger): Promise<void> {
     this.#server = await serveCri(this.#runtime, this.criEndpoint);
     const now = (): number => Date.now() + this.#kubelet.clockOffsetMs;
     this.#heartbeat = keepAlive(this.#kube, this.name, now, log, this.#abort.signal);
