@@ -1,6 +1,7 @@
 import type { ApiResource, KubeObject, ObjectMeta, ObjectName, ObjectRef } from '../resources/core/meta.js';
 import { type ClusterOptions, findCluster } from './credentials.js';
 import { ignoring, KubeError, type Status } from './errors.js';
+import { diff, type MergePatch } from './merge-patch.js';
 import { type HttpRequest, Transport } from './transport.js';
 
 const PAGE_SIZE = 500;
@@ -16,13 +17,6 @@ export interface Selection {
 
 /** An object that is not stored yet. */
 export type Manifest<T extends KubeObject> = Omit<T, 'metadata'> & { metadata: Partial<ObjectMeta> };
-
-/** A JSON merge patch: `null` removes a field, and an array replaces the whole array. */
-export type MergePatch<T> = T extends readonly unknown[]
-  ? T
-  : T extends object
-    ? { [K in keyof T]?: MergePatch<T[K]> | null }
-    : T;
 
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
@@ -148,6 +142,16 @@ export class KubeClient {
       contentType: 'application/merge-patch+json',
       body: { ...rest, metadata: { ...changes, resourceVersion: metadata.resourceVersion } },
     });
+  }
+
+  /** Makes the status equal to `status`, guarded as `patch` is. Nothing is written if it already is. */
+  async setStatus<T extends KubeObject & { status?: object }>(
+    resource: ApiResource<T>,
+    object: T,
+    status: NoInfer<NonNullable<T['status']>>,
+  ): Promise<T> {
+    const changes = diff<object>(object.status, status);
+    return changes ? this.patch(resource, object, { status: changes } as MergePatch<T>, 'status') : object;
   }
 
   /** Server-side apply, taking over any field that another manager owns. */

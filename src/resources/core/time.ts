@@ -24,3 +24,23 @@ export function formatDuration(ms: number): string {
     .map(([count, unit]) => (count > 0 ? `${count}${unit}` : ''))
     .join('');
 }
+
+const UNITS: [RegExp, number][] = [
+  [/^(ms|milliseconds?)$/, 1],
+  [/^(s|secs?|seconds?)$/, SECOND],
+  [/^(m|mins?|minutes?)$/, MINUTE],
+  [/^(h|hrs?|hours?)$/, HOUR],
+  [/^(d|days?)$/, DAY],
+];
+
+/** Milliseconds in `90m`, `1h30m`, `1.5h` or `2 days`. A bare number other than 0 could mean any unit. */
+export function parseDuration(text: string): number | undefined {
+  const compact = text.toLowerCase().replace(/(?<![\d.])\s+|\s+(?![\d.])/g, '');
+  if (compact === '0') return 0;
+  if (!/^(\d+(\.\d+)?[a-z]+)+$/.test(compact)) return undefined;
+  let total = 0;
+  for (const [, count, unit = ''] of compact.matchAll(/([\d.]+)([a-z]+)/g)) {
+    total += Number(count) * (UNITS.find(([names]) => names.test(unit))?.[1] ?? NaN);
+  }
+  return Number.isSafeInteger(Math.round(total)) ? Math.round(total) : undefined;
+}

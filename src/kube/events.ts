@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+import type { Logger } from 'pino';
+import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import type { Event } from '../resources/core/objects.js';
+import type { KubeClient } from './client.js';
+import { ignoring, messageOf } from './errors.js';
+
+const events: ApiResource<Event> = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
+
+const MAX_MESSAGE_LENGTH = 2048;
+
+export interface Notice {
+  type: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+  /** Tells apart notices that read the same but are about different occasions. */
+  occasion?: string;
+}
+
+/** Writes Events. A notice is recorded once, however often it is given, so steps can be repeated freely. */
+export class EventRecorder {
+  readonly #kube: KubeClient;
+  readonly #source: Event['source'];
+  readonly #log: Logger;
+
+  constructor(kube: KubeClient, source: Event['source'], log: Logger) {
+    this.#kube = kube;
+    this.#source = source;
+    this.#log = log;
+  }
+
+  /** Never rejects: a lost Event must not hold up the work that it tells of. */
+  async record(
+    { apiVersion, kind }: ApiResource,
+    { namespace, name, uid }: Pick<KubeObject['metadata'], 'namespace' | 'name' | 'uid'>,
+    { type, reason, message, occasion }: Notice,
+  ): Promise<void> {
+    const digest = createHash('sha256')
+      .update(JSON.stringify([uid, reason, message, occasion]))
+      .digest('hex');
+    const stem = name.slice(0, 200).replace(/[^a-z0-9]+$/, '');
+    const time = new Date(this.#kube.now()).toISOString();
+    const created = this.#kube.create(events, {
+      metadata: { namespace: namespace ?? 'default', name: `${stem}.${digest.slice(0, 16)}` },
+      involvedObject: { apiVersion, kind, namespace, name, uid },
+      type,
+      reason,
+      message: message.slice(0, MAX_MESSAGE_LENGTH),
+      source: this.#source,
+      count: 1,
+      firstTimestamp: time,
+      lastTimestamp: time,
+    });
+    try {
+      if (await ignoring(created, 'AlreadyExists'))
+        this.#log.info({ kind, namespace, name, reason }, message);
+    } catch (error) {
+      this.#log.warn({ kind, namespace, name, reason }, `${message} (no Event: ${messageOf(error)})`);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import type { KubeClient } from './client.js';
+import type { MergePatch } from './merge-patch.js';
+
+// Both writes are guarded by the version that was read, so they cannot lose another controller's entry.
+
+export async function addFinalizer<T extends KubeObject>(
+  kube: KubeClient,
+  resource: ApiResource<T>,
+  object: T,
+  finalizer: string,
+): Promise<T> {
+  const { finalizers = [], deletionTimestamp } = object.metadata;
+  if (finalizers.includes(finalizer) || deletionTimestamp) return object;
+  return kube.patch(resource, object, {
+    metadata: { finalizers: [...finalizers, finalizer] },
+  } as MergePatch<T>);
+}
+
+export async function removeFinalizer<T extends KubeObject>(
+  kube: KubeClient,
+  resource: ApiResource<T>,
+  object: T,
+  finalizer: string,
+): Promise<T> {
+  const { finalizers = [] } = object.metadata;
+  if (!finalizers.includes(finalizer)) return object;
+  const others = finalizers.filter((entry) => entry !== finalizer);
+  return kube.patch(resource, object, { metadata: { finalizers: others } } as MergePatch<T>);
+}

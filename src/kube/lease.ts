@@ -1,0 +1,134 @@
+import type { Logger } from 'pino';
+import type { ApiResource, KubeObject, ObjectName } from '../resources/core/meta.js';
+import { pause, stopped } from './backoff.js';
+import type { KubeClient } from './client.js';
+import { classify, messageOf } from './errors.js';
+
+interface Lease extends KubeObject {
+  spec?: {
+    holderIdentity?: string;
+    leaseDurationSeconds?: number;
+    acquireTime?: string;
+    renewTime?: string;
+    leaseTransitions?: number;
+  };
+}
+
+export const leases: ApiResource<Lease> = {
+  apiVersion: 'coordination.k8s.io/v1',
+  kind: 'Lease',
+  plural: 'leases',
+  namespaced: true,
+};
+
+export interface ElectionOptions {
+  kube: KubeClient;
+  lease: ObjectName;
+  identity: string;
+  /** How long the others wait for a leader that has gone silent. */
+  durationSeconds: number;
+  log: Logger;
+  /** Runs while we lead. It must resolve soon after its signal aborts. */
+  lead: (signal: AbortSignal) => Promise<void>;
+}
+
+/** Leader election on a Lease. Expiry is measured on our own clock, so skew between replicas is harmless. */
+export class Election {
+  /** Why we can neither lead nor stand by, if so. */
+  problem: string | undefined = 'the Lease has not been read yet';
+  readonly #options: ElectionOptions;
+  #term?: { end: AbortController; expiry: NodeJS.Timeout; done: Promise<void> };
+  #observed = { version: '', at: 0 };
+
+  constructor(options: ElectionOptions) {
+    this.#options = options;
+  }
+
+  get isLeader(): boolean {
+    return this.#term?.end.signal.aborted === false;
+  }
+
+  /** After `signal` aborts, it ends the term and frees the Lease, so that the next leader need not wait. */
+  async run(signal: AbortSignal): Promise<void> {
+    const { durationSeconds, log } = this.#options;
+    while (!signal.aborted) {
+      try {
+        const holding = await this.#acquireOrRenew(this.#options.kube.withSignal(signal));
+        this.problem = undefined;
+        await (holding ? this.#extendTerm() : this.#endTerm());
+      } catch (error) {
+        if (!stopped(signal) && classify(error) !== 'conflict') {
+          const problem = `cannot use the Lease: ${messageOf(error)}`;
+          if (problem !== this.problem) log.warn(problem);
+          this.problem = problem;
+        }
+      }
+      await pause((durationSeconds * 1000) / 5, signal);
+    }
+    if (!this.#term) return;
+    await this.#endTerm();
+    await this.#release().catch((error: unknown) => log.warn(`cannot free the Lease: ${messageOf(error)}`));
+  }
+
+  async #acquireOrRenew(kube: KubeClient): Promise<boolean> {
+    const { lease: name, identity, durationSeconds } = this.#options;
+    const now = microTime(kube.now());
+    const claim = { holderIdentity: identity, leaseDurationSeconds: durationSeconds, renewTime: now };
+    const lease = await kube.find(leases, name);
+    if (!lease) {
+      await kube.create(leases, {
+        metadata: name,
+        spec: { ...claim, acquireTime: now, leaseTransitions: 0 },
+      });
+      return true;
+    }
+    const isOurs = lease.spec?.holderIdentity === identity;
+    if (!isOurs && !this.#isFree(lease)) return false;
+    const takeover = { acquireTime: now, leaseTransitions: (lease.spec?.leaseTransitions ?? 0) + 1 };
+    await kube.patch(leases, lease, { spec: { ...claim, ...(!isOurs && takeover) } });
+    return true;
+  }
+
+  #isFree({ metadata, spec }: Lease): boolean {
+    if (metadata.resourceVersion !== this.#observed.version) {
+      this.#observed = { version: metadata.resourceVersion, at: performance.now() };
+    }
+    const silentMs = performance.now() - this.#observed.at;
+    return !spec?.holderIdentity || silentMs >= (spec.leaseDurationSeconds ?? 0) * 1000;
+  }
+
+  async #extendTerm(): Promise<void> {
+    const { durationSeconds, identity, lead, log } = this.#options;
+    if (this.isLeader) {
+      this.#term?.expiry.refresh();
+      return;
+    }
+    await this.#endTerm();
+    log.info({ identity }, 'leading');
+    const end = new AbortController();
+    // Without a renewal we stop short of the time after which another replica may start.
+    const expiry = setTimeout(() => end.abort(), durationSeconds * 800);
+    this.#term = { end, expiry, done: lead(end.signal) };
+  }
+
+  async #endTerm(): Promise<void> {
+    if (!this.#term) return;
+    clearTimeout(this.#term.expiry);
+    this.#term.end.abort();
+    await this.#term.done;
+    this.#term = undefined;
+    this.#options.log.info('no longer leading');
+  }
+
+  async #release(): Promise<void> {
+    const kube = this.#options.kube.withSignal(AbortSignal.timeout(2000));
+    const lease = await kube.get(leases, this.#options.lease);
+    if (lease.spec?.holderIdentity !== this.#options.identity) return;
+    await kube.patch(leases, lease, { spec: { holderIdentity: null } });
+  }
+}
+
+/** A Lease's times need exactly six fractional digits. */
+function microTime(epochMs: number): string {
+  return new Date(epochMs).toISOString().replace('Z', '000Z');
+}

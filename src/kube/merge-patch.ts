@@ -1,0 +1,29 @@
+import { isDeepStrictEqual } from 'node:util';
+
+/** A JSON merge patch: `null` removes a field, and an array replaces the whole array. */
+export type MergePatch<T> = T extends readonly unknown[]
+  ? T
+  : T extends object
+    ? { [K in keyof T]?: MergePatch<T[K]> | null }
+    : T;
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The merge patch that turns `before` into `after`, or `undefined` if they are the same JSON. */
+export function diff<T extends object>(before: T | undefined, after: T): MergePatch<T> | undefined {
+  const asJson = (value: object): Record<string, unknown> =>
+    JSON.parse(JSON.stringify(value)) as Record<string, unknown>;
+  return diffObjects(asJson(before ?? {}), asJson(after)) as MergePatch<T> | undefined;
+}
+
+function diffObjects(before: Record<string, unknown>, after: Record<string, unknown>): object | undefined {
+  const changes = Object.keys({ ...before, ...after }).flatMap((key): [string, unknown][] => {
+    const [from, to] = [before[key], after[key]];
+    if (isDeepStrictEqual(from ?? null, to ?? null)) return [];
+    const change = isObject(from) && isObject(to) ? diffObjects(from, to) : (to ?? null);
+    return change === undefined ? [] : [[key, change]];
+  });
+  return changes.length > 0 ? Object.fromEntries(changes) : undefined;
+}

@@ -1,0 +1,99 @@
+import { hasFinalizer, isDeleting } from '../core/meta.js';
+import { SECOND, timestamp } from '../core/time.js';
+import type { RequestKind } from '../request.js';
+import type { Plan } from './plan.js';
+import {
+  Annotation,
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+  type ContainerState,
+  DRAIN_FINALIZER,
+  Label,
+  type Status,
+} from './wire.js';
+
+export const RESPONSE_TIMEOUT_MS = 60 * SECOND;
+
+export const containerRecreate: RequestKind<ContainerRecreateRequest> = {
+  resource: containerRecreateRequests,
+  workflowType: 'containerRecreateRequest',
+  annotations: [Annotation.record, Annotation.nudge],
+  hasWork: (request) => isUnderWay(request) || needsRelease(request) || expiresAt(request) !== undefined,
+  targetOf: (request) => `Pod/${request.spec?.podName ?? ''}`,
+};
+
+/** `completionTime` is the test, not the phase. */
+export function isFinished({ status }: ContainerRecreateRequest): boolean {
+  return status?.completionTime !== undefined;
+}
+
+export function isUnderWay(request: ContainerRecreateRequest): boolean {
+  return !isFinished(request) && !isDeleting(request);
+}
+
+/** Whether a request that is over still holds its Pod, or the attention of an agent. */
+export function needsRelease(request: ContainerRecreateRequest): boolean {
+  if (isUnderWay(request)) return false;
+  const isActive = request.metadata.labels?.[Label.active] !== undefined;
+  return hasFinalizer(request, DRAIN_FINALIZER) || (isActive && !isDeleting(request));
+}
+
+export function deadlineOf({ metadata }: ContainerRecreateRequest, plan: Plan): number | undefined {
+  const seconds = plan.activeDeadlineSeconds;
+  return seconds === undefined ? undefined : Date.parse(metadata.creationTimestamp) + seconds * SECOND;
+}
+
+export function expiresAt(request: ContainerRecreateRequest): number | undefined {
+  const ttl = request.spec?.ttlSecondsAfterFinished;
+  const completionTime = request.status?.completionTime;
+  if (ttl === undefined || completionTime === undefined || isDeleting(request)) return undefined;
+  return Date.parse(completionTime) + ttl * SECOND;
+}
+
+/** When the first stop may come: `undefined` while the Pod is yet to be drained, 0 if it need not be. */
+export function drainedAt({ metadata }: ContainerRecreateRequest, { strategy }: Plan): number | undefined {
+  if (strategy.unreadyGracePeriodSeconds === undefined) return 0;
+  const stamp = Date.parse(metadata.annotations?.[Annotation.drainStamp] ?? '');
+  return Number.isNaN(stamp) ? undefined : stamp + strategy.unreadyGracePeriodSeconds * SECOND;
+}
+
+/** One state for each container of the plan, in its order. */
+export function containerStates({ status }: ContainerRecreateRequest, plan: Plan): ContainerState[] {
+  const states = status?.containerRecreateStates ?? [];
+  return plan.containers.map(
+    ({ name }) => states.find((state) => state.name === name) ?? { name, phase: 'Pending' },
+  );
+}
+
+export function isSettled({ phase }: ContainerState): boolean {
+  return phase === 'Succeeded' || phase === 'Failed';
+}
+
+export function completed(now: number, message?: string, states?: ContainerState[]): Status {
+  return { phase: 'Completed', completionTime: timestamp(now), message, containerRecreateStates: states };
+}
+
+/** No container is left reading as if it were still on its way. */
+export function endedEarly(
+  request: ContainerRecreateRequest,
+  plan: Plan,
+  message: string,
+  now: number,
+): Status {
+  const states = containerStates(request, plan).map((state): ContainerState =>
+    isSettled(state) ? state : { ...state, phase: 'Failed', message },
+  );
+  return completed(now, message, states);
+}
+
+export function describeFailures(states: ContainerState[] = []): string | undefined {
+  const failures = states
+    .filter(({ phase }) => phase === 'Failed')
+    .map(({ name, message }) => `container ${name} failed${message ? `: ${message}` : ''}`);
+  return failures.length > 0 ? failures.join('; ') : undefined;
+}
+
+/** Why a finished request failed, if it did. kruise-daemon says so only in the container's state. */
+export function failureOf({ status }: ContainerRecreateRequest): string | undefined {
+  return status?.message ? status.message : describeFailures(status?.containerRecreateStates);
+}

@@ -1,0 +1,60 @@
+import type { z } from 'zod';
+import type { ApiResource, KubeObject } from '../core/meta.js';
+import type { specSchema, statusSchema } from './schema.js';
+
+export type Spec = z.infer<typeof specSchema>;
+export type Strategy = NonNullable<Spec['strategy']>;
+export type RequestedContainer = Spec['containers'][number];
+export type Baseline = NonNullable<RequestedContainer['statusContext']>;
+
+export interface ContainerState {
+  name: string;
+  phase: 'Pending' | 'Recreating' | 'Succeeded' | 'Failed';
+  message?: string;
+  isKilled?: boolean;
+}
+
+export interface Status extends z.infer<typeof statusSchema> {
+  phase: 'Pending' | 'Recreating' | 'Completed';
+  containerRecreateStates?: ContainerState[];
+}
+
+export interface ContainerRecreateRequest extends KubeObject {
+  spec?: Spec;
+  status?: Status;
+}
+
+export const containerRecreateRequests: ApiResource<ContainerRecreateRequest> = {
+  apiVersion: 'apps.kruise.io/v1alpha1',
+  kind: 'ContainerRecreateRequest',
+  plural: 'containerrecreaterequests',
+  namespaced: true,
+};
+
+export const Label = {
+  podUid: 'crr.apps.kruise.io/pod-uid',
+  nodeName: 'crr.apps.kruise.io/node-name',
+  active: 'crr.apps.kruise.io/active',
+} as const;
+
+/** Copied from the Node to the request. */
+export const VIRTUAL_KUBELET = { key: 'type', value: 'virtual-kubelet' } as const;
+
+export const Annotation = {
+  snapshot: 'crr.apps.kruise.io/sync-container-statuses',
+  drainStamp: 'crr.apps.kruise.io/unready-acquired',
+  /** Our record of what was admitted. */
+  record: 'sandglass.dev/admitted',
+  /** Changed to make kruise-daemon look at a waiting request again. */
+  nudge: 'sandglass.dev/nudged',
+} as const;
+
+export const DRAIN_FINALIZER = 'crr.apps.kruise.io/unready-acquired';
+export const READINESS_GATE = 'KruisePodReady';
+
+/** Upstream's messages for a request that ends early. Clients match on them. */
+export const Ending = {
+  podGone: 'pod has gone',
+  noResponse: 'daemon has not responded for a long time',
+  deadline: 'recreating has exceeded the activeDeadlineSeconds',
+} as const;

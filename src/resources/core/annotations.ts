@@ -1,0 +1,30 @@
+import type { KubeObject } from './meta.js';
+
+export const OUR_PREFIX = 'sandglass.dev/';
+
+/** Our prefix, and the ways in which it is mistyped: `Sandglass.dev/`, `sandglass.io/`, `sandglass/`. */
+const MEANT_FOR_US = /^sand-?glass?(\.[a-z]+)?\//i;
+
+export function unknownAnnotations({ metadata }: KubeObject, known: readonly string[]): string[] {
+  return Object.keys(metadata.annotations ?? {})
+    .filter((key) => MEANT_FOR_US.test(key) && !known.includes(key))
+    .sort();
+}
+
+/** `undefined` for text that is absent or not JSON. Anyone can edit an annotation, so check the result. */
+export function parseJson(text: string | undefined): unknown {
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The choice that a person meant, whatever its letter case and surrounding space. */
+export function matchChoice<T extends string>(choices: readonly T[], typed: string): T | undefined {
+  return choices.find((choice) => choice.toLowerCase() === typed.trim().toLowerCase());
+}

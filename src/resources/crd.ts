@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import type { ApiResource, KubeObject } from './core/meta.js';
+
+/** Marks the CRDs that we installed, which are the only ones we ever update. */
+export const MANAGED_BY = { key: 'app.kubernetes.io/managed-by', value: 'sandglass' } as const;
+
+export interface CustomResourceDefinition extends KubeObject {
+  spec: object;
+  status?: { conditions?: { type: string; status: string }[] | null };
+}
+
+export type CrdManifest = Omit<CustomResourceDefinition, 'metadata'> & {
+  metadata: { name: string; labels: Record<string, string> };
+};
+
+export const customResourceDefinitions: ApiResource<CustomResourceDefinition> = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+  namespaced: false,
+};
+
+export const int32 = z.int().meta({ format: 'int32' });
+export const int64 = z.int().meta({ format: 'int64' });
+export const dateTime = z.string().meta({ format: 'date-time' });
+export const intOrString = z.union([z.int(), z.string()]).meta({ 'x-kubernetes-int-or-string': true });
+
+export interface CrdOptions {
+  resource: ApiResource;
+  description: string;
+  shortNames?: string[];
+  /** Served beside the resource's own version, which is the stored one, with the same schema. */
+  otherVersions?: string[];
+  spec: z.ZodType;
+  status: z.ZodType;
+  columns: { name: string; type: 'string' | 'integer' | 'date'; jsonPath: string; priority?: number }[];
+}
+
+export function defineCrd(options: CrdOptions): CrdManifest {
+  const { apiVersion, kind, plural, namespaced } = options.resource;
+  const [group = '', stored = ''] = apiVersion.split('/');
+  const openAPIV3Schema = {
+    type: 'object',
+    description: options.description,
+    properties: {
+      apiVersion: { type: 'string' },
+      kind: { type: 'string' },
+      metadata: { type: 'object' },
+      spec: structuralSchema(options.spec),
+      status: structuralSchema(options.status),
+    },
+  };
+  const age = { name: 'AGE', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+  return {
+    apiVersion: customResourceDefinitions.apiVersion,
+    kind: customResourceDefinitions.kind,
+    metadata: { name: `${plural}.${group}`, labels: { [MANAGED_BY.key]: MANAGED_BY.value } },
+    spec: {
+      group,
+      scope: namespaced ? 'Namespaced' : 'Cluster',
+      names: {
+        kind,
+        listKind: `${kind}List`,
+        plural,
+        singular: kind.toLowerCase(),
+        shortNames: options.shortNames,
+      },
+      versions: [...(options.otherVersions ?? []), stored].map((name) => ({
+        name,
+        served: true,
+        storage: name === stored,
+        subresources: { status: {} },
+        additionalPrinterColumns: [...options.columns, age],
+        schema: { openAPIV3Schema },
+      })),
+    },
+  };
+}
+
+/** JSON Schema as Kubernetes takes it, without the limits that zod adds on JavaScript's account. */
+function structuralSchema(schema: z.ZodType): object {
+  return z.toJSONSchema(schema, {
+    target: 'openapi-3.0',
+    io: 'input',
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      delete jsonSchema.propertyNames;
+    },
+  });
+}

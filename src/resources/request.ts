@@ -1,0 +1,77 @@
+import type { ApiResource, KubeObject, ObjectRef } from './core/meta.js';
+
+// What watchers, workflows and activities agree on, for every kind.
+
+export interface RequestKind<T extends KubeObject = KubeObject> {
+  resource: ApiResource<T>;
+  workflowType: string;
+  /** The `sandglass.dev/` annotations that mean something on this kind. Any other gets a warning. */
+  annotations: readonly string[];
+  /** Whether a run would have anything to do. It gates starting a run, never signalling an open one. */
+  hasWork(object: T): boolean;
+  /** What the request acts on, as `Kind/name`. */
+  targetOf(object: T): string;
+}
+
+/** The one argument of every workflow. */
+export interface RequestRef extends ObjectRef {
+  kind: string;
+}
+
+export type Outcome = 'Succeeded' | 'Failed' | 'Deleted';
+
+/** What a step saw. Each kind adds what its procedure needs. */
+export interface Report {
+  /** Where the procedure stands. `Gone` means that the object no longer exists. */
+  stage: string;
+  /** The object's `status.phase`. */
+  phase?: string;
+  outcome?: Outcome;
+  message?: string;
+}
+
+/** The first argument of every activity. */
+export interface StepInput {
+  request: RequestRef;
+  /** The workflow's clock when it asked for the step. */
+  now: number;
+  /** Set on the first step of a run that was started, not continued. */
+  first?: boolean;
+}
+
+/** Its argument names the kinds of object that changed, for a person reading the history. */
+export const CHANGED_SIGNAL = 'changed';
+export const PROGRESS_QUERY = 'progress';
+
+/** The type of an activity failure which says that this installation does not serve the request. */
+export const NOT_SERVED = 'NotServed';
+
+/** All of them are keywords. */
+export const SearchAttribute = {
+  cluster: 'SandglassCluster',
+  kind: 'SandglassKind',
+  namespace: 'SandglassNamespace',
+  name: 'SandglassName',
+  target: 'SandglassTarget',
+  phase: 'SandglassPhase',
+  outcome: 'SandglassOutcome',
+} as const;
+
+/** Temporal's SQL stores hold no longer ID or keyword. */
+export const MAX_ID_BYTES = 255;
+
+export function workflowIdOf({ kind, namespace, name, uid }: RequestRef): string {
+  const prefix = [kind.toLowerCase(), namespace].filter(Boolean).join('/');
+  const room = MAX_ID_BYTES - prefix.length - uid.length - 2;
+  return `${prefix}/${cutToBytes(name, room)}/${uid}`;
+}
+
+export function activityTypeOf(kind: string, step: string): string {
+  return `${kind}.${step}`;
+}
+
+/** Cuts text to a size in UTF-8, between characters. */
+export function cutToBytes(text: string, maxBytes: number): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes));
+  return text.slice(0, read);
+}
