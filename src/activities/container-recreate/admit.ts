@@ -1,0 +1,78 @@
+import { diff } from '../../kube/merge-patch.js';
+import { decideAdmission, filledIn } from '../../resources/container-recreate/admission.js';
+import {
+  completed,
+  deadlineOf,
+  endedEarly,
+  isUnderWay,
+} from '../../resources/container-recreate/lifecycle.js';
+import { readRecord, writeRecord } from '../../resources/container-recreate/plan.js';
+import {
+  type Progress,
+  progressOver,
+  progressUnderWay,
+} from '../../resources/container-recreate/progress.js';
+import {
+  Annotation,
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+  Ending,
+  type Status,
+} from '../../resources/container-recreate/wire.js';
+import { nodes } from '../../resources/core/objects.js';
+import { reportOutcome } from './finish.js';
+import { follow } from './follow.js';
+import { type Context, findPod } from './situation.js';
+
+/** Does the work of Kruise's webhook, after the request is stored. A fresh run finds its place here too. */
+export async function admit(context: Context): Promise<Progress> {
+  const { kube, now } = context;
+  const request = await context.read();
+  if (!request) return { stage: 'Gone' };
+  if (!isUnderWay(request)) return progressOver(request);
+  if (readRecord(request)) return follow(context);
+
+  const pod = await findPod(context, request.spec?.podName ?? '');
+  const node = await kube.find(nodes, { name: pod?.spec.nodeName ?? '' });
+  const admission = decideAdmission(request, pod, node);
+  if ('refusal' in admission) return refuse(context, request, completed(now, admission.refusal));
+  const { plan } = admission;
+  // The labels would set an agent going, so a request that is already late never gets them.
+  if (now >= (deadlineOf(request, plan) ?? Infinity)) {
+    return refuse(context, request, endedEarly(request, plan, Ending.deadline, now));
+  }
+
+  const record = { plan, admittedAt: now };
+  const annotations = { [Annotation.record]: writeRecord(request, record) };
+  // One write: kruise-daemon crashes on a request that has its labels but no strategy.
+  const { spec, labels } = filledIn(plan, admission.pod, node);
+  const admitted = await kube.patch(
+    containerRecreateRequests,
+    request,
+    admission.filledIn
+      ? { metadata: { annotations } }
+      : {
+          // A manifest copied from an earlier request brings that one's annotations along.
+          metadata: {
+            labels,
+            annotations: { ...annotations, [Annotation.drainStamp]: null, [Annotation.snapshot]: null },
+          },
+          spec: diff(request.spec, { ...request.spec, ...spec }),
+        },
+  );
+
+  const names = plan.containers.map(({ name }) => name).join(', ');
+  const message = `Waiting for the agent on node ${plan.nodeName} to restart ${names}`;
+  await context.notify({ type: 'Normal', reason: 'Admitted', message });
+  return admitted.status?.phase ? follow(context) : progressUnderWay(admitted, record, now);
+}
+
+async function refuse(
+  context: Context,
+  request: ContainerRecreateRequest,
+  status: Status,
+): Promise<Progress> {
+  // The Event goes first, since a refused request has no work left that would bring us back after a crash.
+  await reportOutcome(context, { ...request, status });
+  return progressOver(await context.kube.setStatus(containerRecreateRequests, request, status));
+}

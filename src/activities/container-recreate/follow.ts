@@ -1,0 +1,128 @@
+import { addFinalizer } from '../../kube/finalizers.js';
+import { diff } from '../../kube/merge-patch.js';
+import { filledIn } from '../../resources/container-recreate/admission.js';
+import { containerStates, drainedAt, isUnderWay } from '../../resources/container-recreate/lifecycle.js';
+import { wasEditedSinceAdmission } from '../../resources/container-recreate/plan.js';
+import { type Progress, progressUnderWay } from '../../resources/container-recreate/progress.js';
+import { hasGate, held } from '../../resources/container-recreate/readiness-gate.js';
+import { changedSnapshot } from '../../resources/container-recreate/snapshot.js';
+import {
+  Annotation,
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+  DRAIN_FINALIZER,
+  Label,
+  READINESS_GATE,
+} from '../../resources/container-recreate/wire.js';
+import { pods } from '../../resources/core/objects.js';
+import { formatDuration, timestamp } from '../../resources/core/time.js';
+import { type Context, type Situation, whileUnderWay } from './situation.js';
+
+// The steps of a request that an agent is working on, or is about to.
+
+export async function follow(context: Context): Promise<Progress> {
+  return whileUnderWay(context, (situation) => keepUp(context, situation));
+}
+
+/** Finalizer, then condition, then stamp: after a crash at any point, the Pod can still be released. */
+export async function drain(context: Context): Promise<Progress> {
+  return whileUnderWay(context, async ({ request: found, record, pod }) => {
+    const { kube, now } = context;
+    const { podName, strategy } = record.plan;
+    if (drainedAt(found, record.plan) !== undefined) return progressUnderWay(found, record, now);
+
+    let request = found;
+    const grace = `${strategy.unreadyGracePeriodSeconds ?? 0}s`;
+    if (hasGate(pod)) {
+      request = await addFinalizer(kube, containerRecreateRequests, request, DRAIN_FINALIZER);
+      const conditions = held(pod, request.metadata, now);
+      if (conditions) await kube.patch(pods, pod, { status: { conditions } }, 'status');
+      const message = `Holding pod ${podName} unready for ${grace} before the first stop`;
+      await context.notify({ type: 'Normal', reason: 'Draining', message });
+    } else {
+      const message = `Pod ${podName} has no ${READINESS_GATE} readiness gate, so it keeps receiving traffic during the ${grace} wait`;
+      await context.notify({ type: 'Warning', reason: 'NoReadinessGate', message });
+    }
+    request = await annotate(context, request, Annotation.drainStamp, timestamp(Math.max(now, kube.now())));
+    return progressUnderWay(request, record, now);
+  });
+}
+
+export async function reportStall(context: Context, waitingFor: string): Promise<Progress> {
+  return whileUnderWay(context, async (situation) => {
+    const progress = await keepUp(context, situation);
+    if (!('waitingFor' in progress) || progress.waitingFor !== waitingFor) return progress;
+
+    const lastWords = containerStates(situation.request, situation.record.plan)
+      .filter(({ message }) => message)
+      .map(({ name, message = '' }) => ` (${name}: ${message})`);
+    const message =
+      `Still waiting for ${waitingFor} after ${formatDuration(progress.stallsAfterMs)}${lastWords.join('')}. ` +
+      `Check the agent on node ${progress.node}. Deleting this request releases the pod`;
+    await context.notify({ type: 'Warning', reason: 'Stalled', message });
+    return progress;
+  });
+}
+
+async function keepUp(context: Context, situation: Situation): Promise<Progress> {
+  const { record, pod } = situation;
+  let request = await undoEdits(context, situation);
+  let ahead: string | undefined;
+  if (request.status?.phase === 'Recreating') {
+    const snapshot = changedSnapshot(request, record.plan, pod);
+    if (snapshot) request = await annotate(context, request, Annotation.snapshot, snapshot);
+  } else if (request.status?.phase) {
+    ahead = await keepQueueMoving(context, request, record.plan.podUid);
+  }
+  return progressUnderWay(request, record, context.now, ahead);
+}
+
+/** Our agent goes by the record, but kruise-daemon goes by the spec, which no webhook may be guarding. */
+async function undoEdits(
+  context: Context,
+  { request, record, pod }: Situation,
+): Promise<ContainerRecreateRequest> {
+  if (!wasEditedSinceAdmission(request)) return request;
+  const { spec, labels } = filledIn(record.plan, pod);
+  const restored = await context.kube.patch(containerRecreateRequests, request, {
+    metadata: { labels },
+    spec: diff(request.spec, { ...request.spec, ...spec }),
+  });
+  await context.notify({
+    type: 'Warning',
+    reason: 'EditUndone',
+    message: 'The spec and labels cannot change after admission, and were put back. Create another request',
+  });
+  return restored;
+}
+
+/** Returns the name of the request that has the Pod. */
+async function keepQueueMoving(
+  context: Context,
+  request: ContainerRecreateRequest,
+  podUid: string,
+): Promise<string | undefined> {
+  const siblings = await context.kube.list(containerRecreateRequests, {
+    namespace: context.ref.namespace,
+    labels: { [Label.podUid]: podUid, [Label.active]: 'true' },
+  });
+  const ahead = siblings.find((sibling) => isUnderWay(sibling) && sibling.status?.phase === 'Recreating');
+  if (!ahead) {
+    // kruise-daemon does not look at a waiting request when the one before it ends, only when it changes.
+    await annotate(context, request, Annotation.nudge, new Date(context.now).toISOString());
+  } else if (ahead.metadata.uid !== request.metadata.uid) {
+    const message = `Waiting for request ${ahead.metadata.name}, which is restarting containers of the same pod`;
+    await context.notify({ type: 'Normal', reason: 'Queued', message });
+    return ahead.metadata.name;
+  }
+  return undefined;
+}
+
+function annotate(
+  { kube }: Context,
+  request: ContainerRecreateRequest,
+  key: string,
+  value: string,
+): Promise<ContainerRecreateRequest> {
+  return kube.patch(containerRecreateRequests, request, { metadata: { annotations: { [key]: value } } });
+}

@@ -1,0 +1,50 @@
+import { isTarget } from '../../resources/container-recreate/admission.js';
+import { endedEarly, isUnderWay } from '../../resources/container-recreate/lifecycle.js';
+import { type AdmissionRecord, readRecord } from '../../resources/container-recreate/plan.js';
+import { expiredTimeout, type Progress, progressOver } from '../../resources/container-recreate/progress.js';
+import {
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+  Ending,
+} from '../../resources/container-recreate/wire.js';
+import { type Pod, pods } from '../../resources/core/objects.js';
+import type { StepContext } from '../steps.js';
+
+export type Context = StepContext<ContainerRecreateRequest>;
+
+/** An admitted request that may go on, and its Pod. */
+export interface Situation {
+  request: ContainerRecreateRequest;
+  record: AdmissionRecord;
+  pod: Pod;
+}
+
+export function findPod({ kube, ref }: Context, name: string): Promise<Pod | undefined> {
+  return kube.find(pods, { namespace: ref.namespace, name });
+}
+
+/** How every step before the end begins: it ends a request that is out of time or has lost its Pod. */
+export async function whileUnderWay(
+  context: Context,
+  proceed: (situation: Situation) => Promise<Progress>,
+): Promise<Progress> {
+  const request = await context.read();
+  if (!request) return { stage: 'Gone' };
+  if (!isUnderWay(request)) return justOver(request);
+  const record = readRecord(request);
+  if (!record) return { stage: 'Unadmitted' };
+
+  const pod = await findPod(context, record.plan.podName);
+  const end = async (message: string): Promise<Progress> => {
+    const status = endedEarly(request, record.plan, message, context.now);
+    return justOver(await context.kube.setStatus(containerRecreateRequests, request, status));
+  };
+  if (!isTarget(record.plan, pod)) return end(Ending.podGone);
+  const timeout = expiredTimeout(request, record, context.now);
+  return timeout ? end(timeout) : proceed({ request, record, pod });
+}
+
+/** Kruise or the janitor may have tidied up first, but the outcome is still ours to report. */
+function justOver(request: ContainerRecreateRequest): Progress {
+  return { ...progressOver(request), needsRelease: true };
+}

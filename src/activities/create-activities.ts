@@ -1,0 +1,178 @@
+import { Context } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
+import type { Logger } from 'pino';
+import type { KubeClient } from '../kube/client.js';
+import {
+  classify,
+  type ErrorClass,
+  hasReason,
+  KubeError,
+  messageOf,
+  retryOnConflict,
+} from '../kube/errors.js';
+import { EventRecorder } from '../kube/events.js';
+import { unknownAnnotations } from '../resources/core/annotations.js';
+import type { KubeObject } from '../resources/core/meta.js';
+import {
+  activityTypeOf,
+  NOT_SERVED,
+  type RequestKind,
+  type RequestRef,
+  type StepInput,
+  workflowIdOf,
+} from '../resources/request.js';
+import type { CommonSteps, StepContext, Steps } from './steps.js';
+
+const HEARTBEAT_EVERY_MS = 2000;
+
+export interface ActivityDependencies {
+  kube: KubeClient;
+  log: Logger;
+  /** Why this installation leaves the request alone, if it does. Its run then ends without a write. */
+  whyNotServed?: (request: RequestRef) => string | undefined;
+  /** The address of the Temporal UI, for links to timelines. */
+  uiUrl?: string;
+  onFailure?: (kind: string, errorClass: ErrorClass) => void;
+}
+
+export type Activities = Record<string, (input: StepInput, ...args: never[]) => Promise<unknown>>;
+
+type Step<T extends KubeObject> = (context: StepContext<T>, ...args: never[]) => Promise<unknown>;
+
+/** Turns a kind's steps into Temporal activities, which all handle errors and announcements alike. */
+export function createActivities<T extends KubeObject>(
+  kind: RequestKind<T>,
+  steps: Steps<T>,
+  dependencies: ActivityDependencies,
+): Activities {
+  const all: Record<string, Step<T>> = { ...commonSteps(kind), ...steps };
+  const activities = Object.entries(all).map(([name, step]): [string, Activities[string]] => [
+    activityTypeOf(kind.resource.kind, name),
+    (input, ...args) => new Attempt(kind, input, dependencies).run((context) => step(context, ...args)),
+  ]);
+  return Object.fromEntries(activities);
+}
+
+function commonSteps<T extends KubeObject>(kind: RequestKind<T>): Record<keyof CommonSteps, Step<T>> {
+  return {
+    cancel: (context) =>
+      context.notify({
+        type: 'Warning',
+        reason: 'CancelIgnored',
+        message: `The workflow was cancelled, but a ${kind.resource.kind} cannot be. Delete it to end it early`,
+      }),
+    async hasWork(context): Promise<boolean> {
+      const request = await context.read();
+      return request !== undefined && kind.hasWork(request);
+    },
+  };
+}
+
+/** One attempt of one activity. */
+class Attempt<T extends KubeObject> {
+  readonly #kind: RequestKind<T>;
+  readonly #input: StepInput;
+  readonly #dependencies: ActivityDependencies;
+  readonly #activity = Context.current();
+  readonly #kube: KubeClient;
+  readonly #log: Logger;
+  /** The request as this attempt first read it, if it had work then. */
+  #found?: T;
+
+  constructor(kind: RequestKind<T>, input: StepInput, dependencies: ActivityDependencies) {
+    this.#kind = kind;
+    this.#input = input;
+    this.#dependencies = dependencies;
+    this.#kube = dependencies.kube.withSignal(this.#activity.cancellationSignal);
+    this.#log = dependencies.log.child({ workflowId: workflowIdOf(input.request) });
+  }
+
+  async run(step: Step<T>): Promise<unknown> {
+    const notServed = this.#dependencies.whyNotServed?.(this.#input.request);
+    if (notServed) throw ApplicationFailure.nonRetryable(notServed, NOT_SERVED);
+
+    // Heartbeats let Temporal hand a step to another replica within seconds of a crash.
+    const heartbeat = setInterval(() => this.#activity.heartbeat(), HEARTBEAT_EVERY_MS);
+    try {
+      const result = await retryOnConflict(() => step(this.#context()));
+      await this.#announce();
+      return result;
+    } catch (error) {
+      throw await this.#toFailure(error);
+    } finally {
+      clearInterval(heartbeat);
+    }
+  }
+
+  #context(): StepContext<T> {
+    return {
+      kube: this.#kube,
+      ref: this.#input.request,
+      // The workflow's clock fired the timer, and ours has moved on if the step had to wait for a worker.
+      now: Math.max(this.#input.now, this.#kube.now()),
+      read: () => this.#read(),
+      notify: (notice) => this.#notify(notice),
+    };
+  }
+
+  async #read(): Promise<T | undefined> {
+    try {
+      const request = await this.#kube.find(this.#kind.resource, this.#input.request);
+      if (request && this.#kind.hasWork(request)) this.#found ??= request;
+      return request;
+    } catch (error) {
+      if (!hasReason(error, 'ResourceAbsent')) throw error;
+      throw ApplicationFailure.nonRetryable(messageOf(error), NOT_SERVED);
+    }
+  }
+
+  #notify(notice: Parameters<StepContext<T>['notify']>[0]): Promise<void> {
+    const recorder = new EventRecorder(this.#kube, { component: 'sandglass' }, this.#log);
+    return recorder.record(this.#kind.resource, this.#input.request, notice);
+  }
+
+  /** After the step, so that these Events never delay its work. */
+  async #announce(): Promise<void> {
+    if (!this.#found) return;
+    if (this.#input.first)
+      await this.#notify({ type: 'Normal', reason: 'Started', message: this.#whereToLook() });
+    for (const key of unknownAnnotations(this.#found, this.#kind.annotations)) {
+      const message = `Annotation ${key} means nothing on a ${this.#kind.resource.kind}`;
+      await this.#notify({ type: 'Warning', reason: 'UnknownAnnotation', message });
+    }
+  }
+
+  #whereToLook(): string {
+    const { uiUrl } = this.#dependencies;
+    const { namespace, workflowExecution } = this.#activity.info;
+    const workflowId = workflowIdOf(this.#input.request);
+    if (!uiUrl) return `Running as workflow ${workflowId}`;
+    const path = [
+      'namespaces',
+      namespace,
+      'workflows',
+      workflowId,
+      workflowExecution?.runId ?? '',
+      'timeline',
+    ];
+    const link = `${uiUrl.replace(/\/+$/, '')}/${path.map(encodeURIComponent).join('/')}`;
+    return `Running as workflow ${workflowId}. Timeline: ${link}?category=activity,local-activity,timer`;
+  }
+
+  async #toFailure(error: unknown): Promise<ApplicationFailure> {
+    if (error instanceof ApplicationFailure) return error;
+    const { kind, namespace, name } = this.#input.request;
+    const [errorClass, message] = [classify(error), messageOf(error)];
+    const err = error instanceof KubeError ? undefined : error;
+    this.#dependencies.onFailure?.(kind, errorClass);
+    this.#log.warn({ kind, namespace, name, step: this.#activity.info.activityType, err }, message);
+    if (errorClass === 'lasting') await this.#notify({ type: 'Warning', reason: 'Blocked', message });
+    return ApplicationFailure.create({
+      message,
+      type: error instanceof KubeError ? error.reason : 'Unexpected',
+      // Back to the workflow, which retries more slowly.
+      nonRetryable: errorClass === 'lasting',
+      nextRetryDelay: error instanceof KubeError ? error.retryAfterMs : undefined,
+    });
+  }
+}

@@ -1,0 +1,65 @@
+import { ignoring } from '../kube/errors.js';
+import { removeFinalizer } from '../kube/finalizers.js';
+import { isUnderWay } from '../resources/container-recreate/lifecycle.js';
+import { readRecord } from '../resources/container-recreate/plan.js';
+import {
+  holdingRequests,
+  initialised,
+  needsInitialising,
+  released,
+} from '../resources/container-recreate/readiness-gate.js';
+import { containerRecreateRequests, DRAIN_FINALIZER } from '../resources/container-recreate/wire.js';
+import { hasFinalizer, keyOf } from '../resources/core/meta.js';
+import { type Pod, type PodCondition, pods } from '../resources/core/objects.js';
+import { Chore, type Janitor, whenEnded } from './chore.js';
+
+/** Keeps Pods in service: it opens new readiness gates, and ends drains whose request is over. */
+export const containerRecreateJanitor: Janitor = (context) => {
+  const { kube } = context;
+  const setConditions = async (pod: Pod, conditions: PodCondition[] | undefined): Promise<Pod> =>
+    conditions ? kube.patch(pods, pod, { status: { conditions } }, 'status') : pod;
+
+  const openGates = new Chore(context, {
+    resource: pods,
+    dependsOn: (pod) => (needsInitialising(pod) ? [] : undefined),
+    tidy: async (pod) => void (await setConditions(pod, initialised(pod, kube.now()))),
+  });
+
+  const releasePods = new Chore(context, {
+    resource: pods,
+    dependsOn: (pod) => {
+      const holders = holdingRequests(pod).map((name) => keyOf({ namespace: pod.metadata.namespace, name }));
+      return holders.length > 0 ? holders : undefined;
+    },
+    async tidy(found): Promise<void> {
+      let pod = found;
+      for (const name of holdingRequests(pod)) {
+        const holder = { namespace: pod.metadata.namespace, name };
+        const request = await ignoring(kube.find(containerRecreateRequests, holder), 'ResourceAbsent');
+        // Without the finalizer it is a later request of the same name, which has not drained anything yet.
+        if (request && isUnderWay(request) && hasFinalizer(request, DRAIN_FINALIZER)) continue;
+        pod = await setConditions(pod, released(pod, holder, kube.now()));
+      }
+    },
+  });
+  whenEnded(
+    context,
+    containerRecreateRequests,
+    (request) => (isUnderWay(request) ? keyOf(request.metadata) : undefined),
+    (key) => releasePods.recheck(key),
+  );
+
+  const releaseRequests = new Chore(context, {
+    resource: containerRecreateRequests,
+    dependsOn: (request) => (!isUnderWay(request) && hasFinalizer(request, DRAIN_FINALIZER) ? [] : undefined),
+    async tidy(request): Promise<void> {
+      if (isUnderWay(request)) return;
+      const name = readRecord(request)?.plan.podName ?? request.spec?.podName ?? '';
+      const pod = await kube.find(pods, { namespace: request.metadata.namespace, name });
+      if (pod) await setConditions(pod, released(pod, request.metadata, kube.now()));
+      await removeFinalizer(kube, containerRecreateRequests, request, DRAIN_FINALIZER);
+    },
+  });
+
+  return [openGates, releasePods, releaseRequests];
+};

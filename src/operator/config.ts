@@ -1,0 +1,29 @@
+import type { ClientConnectConfig } from '@temporalio/envconfig';
+import type { Cluster } from '../kube/credentials.js';
+import type { Kind } from './kinds.js';
+
+/** The operator's settings, checked once at start-up. */
+export interface OperatorConfig {
+  cluster: Cluster;
+  temporal: TemporalConfig;
+  kinds: readonly Kind[];
+  /** Default: all. */
+  namespaces?: string[];
+  /** With the cluster ID, it names the task queue and the Lease. */
+  installation: string;
+  /** Default: the UID of the `kube-system` namespace. */
+  clusterId?: string;
+  /** Where the Lease is kept. Default: the namespace of the context, or of our service account. */
+  leaseNamespace?: string;
+  /** How long the other replicas wait for a leader that has gone silent. */
+  leaseSeconds: number;
+  /** How often to look for requests that have work and no healthy run. */
+  resyncSeconds: number;
+  /** The address of the Temporal UI, for links to timelines in Events. */
+  uiUrl?: string;
+}
+
+export interface TemporalConfig {
+  namespace: string;
+  connection: ClientConnectConfig['connectionOptions'] & { address: string };
+}

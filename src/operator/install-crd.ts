@@ -1,0 +1,29 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { KubeClient } from '../kube/client.js';
+import { retryOnConflict } from '../kube/errors.js';
+import { type CrdManifest, customResourceDefinitions, MANAGED_BY } from '../resources/crd.js';
+
+const ESTABLISH_TIMEOUT_MS = 30_000;
+
+/** Never replaces a CRD that someone else installed. Says what it did, once the kind can be used. */
+export async function installCrd(kube: KubeClient, crd: CrdManifest): Promise<string> {
+  const result = await retryOnConflict(async () => {
+    const installed = await kube.find(customResourceDefinitions, crd.metadata);
+    if (!installed) {
+      await kube.create(customResourceDefinitions, crd);
+      return 'created';
+    }
+    if (installed.metadata.labels?.[MANAGED_BY.key] !== MANAGED_BY.value) {
+      return 'left alone, because Sandglass did not install it';
+    }
+    const { metadata } = await kube.patch(customResourceDefinitions, installed, { spec: crd.spec });
+    return metadata.generation === installed.metadata.generation ? 'unchanged' : 'updated';
+  });
+
+  for (const giveUpAt = Date.now() + ESTABLISH_TIMEOUT_MS; Date.now() < giveUpAt; await delay(50)) {
+    const { status } = await kube.get(customResourceDefinitions, crd.metadata);
+    if (status?.conditions?.some((each) => each.type === 'Established' && each.status === 'True'))
+      return result;
+  }
+  throw new Error(`${crd.metadata.name} was ${result}, but the API server has not established it`);
+}

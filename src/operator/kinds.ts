@@ -1,0 +1,54 @@
+import { containerRecreateSteps } from '../activities/container-recreate/index.js';
+import {
+  type Activities,
+  type ActivityDependencies,
+  createActivities,
+} from '../activities/create-activities.js';
+import type { Steps } from '../activities/steps.js';
+import type { Janitor } from '../janitor/chore.js';
+import { containerRecreateJanitor } from '../janitor/container-recreate.js';
+import { containerRecreateCrd } from '../resources/container-recreate/schema.js';
+import { matchChoice } from '../resources/core/annotations.js';
+import type { KubeObject } from '../resources/core/meta.js';
+import type { CrdManifest } from '../resources/crd.js';
+import { containerRecreateRoutes } from '../watchers/container-recreate.js';
+import type { Routes } from '../watchers/routes.js';
+
+/** The parts of one kind. Its workflow is exported from `workflows/index.ts`, which is bundled apart. */
+export interface Kind {
+  name: string;
+  routes: Routes;
+  createActivities: (dependencies: ActivityDependencies) => Activities;
+  janitor?: Janitor;
+  /** For clusters that do not have upstream's. */
+  crd?: CrdManifest;
+}
+
+export const KINDS: readonly Kind[] = [
+  kind(containerRecreateRoutes, containerRecreateSteps, {
+    janitor: containerRecreateJanitor,
+    crd: containerRecreateCrd,
+  }),
+];
+
+/** The kinds with these names, in any letter case. All of them when no names are given. */
+export function selectKinds(names: string[] | undefined): readonly Kind[] {
+  if (!names) return KINDS;
+  const known = KINDS.map(({ name }) => name);
+  const chosen = names.map((typed) => {
+    const name = matchChoice(known, typed);
+    if (!name)
+      throw new Error(`--kinds: unknown kind ${JSON.stringify(typed)}; choose from ${known.join(', ')}`);
+    return name;
+  });
+  return KINDS.filter(({ name }) => chosen.includes(name));
+}
+
+function kind<T extends KubeObject>(routes: Routes<T>, steps: Steps<T>, extras: Partial<Kind>): Kind {
+  return {
+    name: routes.kind.resource.kind,
+    routes,
+    createActivities: (dependencies) => createActivities(routes.kind, steps, dependencies),
+    ...extras,
+  };
+}

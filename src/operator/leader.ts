@@ -1,0 +1,48 @@
+import type { Logger } from 'pino';
+import type { KubeClient } from '../kube/client.js';
+import { Watches } from '../kube/watches.js';
+import type { Stoppable } from '../janitor/chore.js';
+import type { Runs } from '../watchers/runs.js';
+import { Watcher } from '../watchers/watcher.js';
+import type { OperatorConfig } from './config.js';
+import type { Metrics } from './metrics.js';
+
+export interface LeaderOptions {
+  config: OperatorConfig;
+  kube: KubeClient;
+  runs: Runs;
+  metrics: Metrics;
+  log: Logger;
+}
+
+/** What the replica that holds the Lease does, for one term: it watches, and it runs the janitor. */
+export class Leader {
+  readonly watches: Watches;
+  readonly watcher: Watcher;
+  readonly #chores: Stoppable[];
+
+  constructor({ config, kube, runs, metrics, log }: LeaderOptions) {
+    const watches = new Watches({
+      kube,
+      log,
+      namespaces: config.namespaces,
+      onGap: () => this.watcher.wakeAll(),
+    });
+    this.watches = watches;
+    this.watcher = new Watcher({
+      routes: config.kinds.map(({ routes }) => routes),
+      watches,
+      runs,
+      resyncIntervalMs: config.resyncSeconds * 1000,
+      log,
+      onDelivery: (kind, result) => metrics.signals.inc({ kind, result }),
+      onReplaced: (kind) => metrics.runsReplaced.inc({ kind }),
+    });
+    this.#chores = config.kinds.flatMap(({ janitor }) => janitor?.({ kube, watches, log }) ?? []);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    await Promise.all([this.watches.run(signal), this.watcher.run(signal)]);
+    await Promise.all(this.#chores.map((chore) => chore.stop()));
+  }
+}

@@ -1,0 +1,116 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { Logger } from 'pino';
+import type { Registry } from 'prom-client';
+import type { Activities } from '../activities/create-activities.js';
+import { backoffMs, pause, stopped } from '../kube/backoff.js';
+import { KubeClient } from '../kube/client.js';
+import { messageOf } from '../kube/errors.js';
+import { Election } from '../kube/lease.js';
+import { Transport } from '../kube/transport.js';
+import type { RequestRef } from '../resources/request.js';
+import { Runs } from '../watchers/runs.js';
+import type { OperatorConfig } from './config.js';
+import { identify, type Identity } from './identity.js';
+import { KINDS } from './kinds.js';
+import { Leader } from './leader.js';
+import { type Metrics, registerMetrics } from './metrics.js';
+import { TemporalLink } from './temporal-link.js';
+import { installRuntime, WorkerLoop } from './worker.js';
+
+/** One replica. Every replica works on the task queue; the one that holds the Lease also watches. */
+export class Operator {
+  readonly #config: OperatorConfig;
+  readonly #log: Logger;
+  readonly #kube: KubeClient;
+  readonly #temporal: TemporalLink;
+  readonly #metrics: Metrics;
+  #startUpProblem: string | undefined = 'the API server has not been reached yet';
+  #parts: { problem: string | undefined }[] = [];
+  #leader?: Leader;
+
+  constructor(config: OperatorConfig, log: Logger, registry: Registry) {
+    this.#config = config;
+    this.#log = log;
+    this.#kube = new KubeClient(new Transport(config.cluster, 'sandglass'));
+    this.#temporal = new TemporalLink(config.temporal, log);
+    this.#metrics = registerMetrics(registry, () => this.#leader);
+  }
+
+  problems(): string[] {
+    const parts = [this.#temporal, ...this.#parts, this.#leader?.watches];
+    return [this.#startUpProblem, ...parts.map((part) => part?.problem)].filter((line) => line !== undefined);
+  }
+
+  /** Outlasts any outage. After `signal` aborts: stops watching, frees the Lease, lets steps finish. */
+  async run(signal: AbortSignal): Promise<void> {
+    installRuntime(this.#log);
+    await Promise.all([this.#temporal.run(signal), this.#serve(signal)]);
+    await this.#temporal.close();
+    this.#kube.close();
+  }
+
+  async #serve(signal: AbortSignal): Promise<void> {
+    const identity = await this.#identify(signal);
+    if (!identity) return;
+    const [config, log] = [this.#config, this.#log];
+    const { client, searchAttributes } = this.#temporal;
+    const runs = new Runs({ ...identity, client, searchAttributes });
+
+    const worker = new WorkerLoop({
+      ...identity,
+      temporal: config.temporal,
+      activities: this.#activities(),
+      log,
+    });
+    const election = new Election({
+      kube: this.#kube,
+      lease: identity.lease,
+      identity: `${hostname()}_${randomUUID()}`,
+      durationSeconds: config.leaseSeconds,
+      log,
+      lead: async (term) => {
+        this.#leader = new Leader({ config, kube: this.#kube, runs, metrics: this.#metrics, log });
+        await this.#leader.run(term);
+        this.#leader = undefined;
+      },
+    });
+    this.#parts = [worker, election];
+    this.#startUpProblem = undefined;
+    await Promise.all([election.run(signal), worker.run(signal)]);
+  }
+
+  async #identify(signal: AbortSignal): Promise<Identity | undefined> {
+    for (let failures = 1; !signal.aborted; failures++) {
+      try {
+        return await identify(this.#kube.withSignal(signal), this.#config);
+      } catch (error) {
+        const problem = `cannot identify the cluster: ${messageOf(error)}`;
+        if (problem !== this.#startUpProblem && !stopped(signal)) this.#log.warn(problem);
+        this.#startUpProblem = problem;
+      }
+      await pause(backoffMs({ initialMs: 250, maxMs: 3000 }, failures), signal);
+    }
+    return undefined;
+  }
+
+  /** Of every kind, so that a run left open from when its kind was served can end. */
+  #activities(): Activities {
+    const { kinds, namespaces, uiUrl } = this.#config;
+    const whyNotServed = ({ kind, namespace }: RequestRef): string | undefined => {
+      if (!kinds.some(({ name }) => name === kind)) return `${kind} is not among --kinds`;
+      const isServed = namespace === undefined || (namespaces?.includes(namespace) ?? true);
+      return isServed ? undefined : `${namespace} is not among --namespaces`;
+    };
+    const activities = KINDS.map((kind) =>
+      kind.createActivities({
+        kube: this.#kube,
+        log: this.#log,
+        whyNotServed,
+        uiUrl,
+        onFailure: (name, errorClass) => this.#metrics.stepFailures.inc({ kind: name, class: errorClass }),
+      }),
+    );
+    return Object.fromEntries(activities.flatMap((each) => Object.entries(each)));
+  }
+}

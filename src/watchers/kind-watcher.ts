@@ -1,0 +1,64 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Cache } from '../kube/cache.js';
+import type { Watches } from '../kube/watches.js';
+import { unknownAnnotations } from '../resources/core/annotations.js';
+import { type KubeObject, refOf } from '../resources/core/meta.js';
+import type { Projection, Routes } from './routes.js';
+import type { WatchedRequest } from './runs.js';
+
+type Entry = WatchedRequest & Projection;
+
+export type Wake = (request: WatchedRequest, changed: string, delayMs?: number) => void;
+
+/** Follows the routes of one kind, and says which request should look again. */
+export class KindWatcher {
+  readonly routes: Routes;
+  readonly #requests: Cache<KubeObject, Entry>;
+
+  constructor(routes: Routes, watches: Watches, wake: Wake) {
+    this.routes = routes;
+    const { resource } = routes.kind;
+    this.#requests = watches.feed(
+      resource,
+      new Cache({
+        project: (request) => this.#project(request),
+        keys: ({ keys }) => keys,
+        onChange: (before, after) => {
+          const request = after ?? (before && { ...before, hasWork: false });
+          if (request && matters(before, after)) wake(request, resource.kind);
+        },
+      }),
+    );
+    for (const follow of routes.related) {
+      follow(watches, (key, changed, delayMs) => {
+        for (const request of this.#requests.lookup(key)) wake(request, changed, delayMs);
+      });
+    }
+  }
+
+  find(uid: string): WatchedRequest | undefined {
+    return this.#requests.get(uid);
+  }
+
+  withWork(): WatchedRequest[] {
+    return this.#requests.values().filter(({ hasWork }) => hasWork);
+  }
+
+  #project(request: KubeObject): Entry {
+    const { kind } = this.routes;
+    const { keys, fields } = this.routes.project(request);
+    return {
+      ref: { kind: kind.resource.kind, ...refOf(request) },
+      workflowType: kind.workflowType,
+      target: kind.targetOf(request),
+      hasWork: kind.hasWork(request),
+      keys,
+      fields: [fields, unknownAnnotations(request, kind.annotations)],
+    };
+  }
+}
+
+function matters(before: Entry | undefined, after: Entry | undefined): boolean {
+  if (!before || !after) return (before ?? after)?.hasWork ?? false;
+  return (after.hasWork && !before.hasWork) || !isDeepStrictEqual(before.fields, after.fields);
+}

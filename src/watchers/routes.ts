@@ -1,0 +1,48 @@
+import { Cache } from '../kube/cache.js';
+import type { Watches } from '../kube/watches.js';
+import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import type { RequestKind } from '../resources/request.js';
+
+/** What is kept of a watched object. */
+export interface Projection {
+  /** Requests and related objects find each other by sharing a key. */
+  keys: string[];
+  /** The fields that matter, as plain data. A change to any other field wakes nothing. */
+  fields: unknown;
+}
+
+/** Which objects wake the workflows of one kind. */
+export interface Routes<T extends KubeObject = KubeObject> {
+  kind: RequestKind<T>;
+  /** A request's own fields wake its own workflow. */
+  project(request: T): Projection;
+  related: Route[];
+}
+
+/** Starts caching related objects, and calls `wake` for each key of one that changes. */
+export type Route = (watches: Watches, wake: (key: string, kind: string, delayMs: number) => void) => void;
+
+export interface RouteOptions<T extends KubeObject> {
+  /** `undefined` for an object that can matter to no request. */
+  project: (object: T) => Projection | undefined;
+  /** How long to hold the signal back, so that it can share one with the changes that follow. Default: 0. */
+  settleMs?: number;
+}
+
+export function route<T extends KubeObject>(
+  resource: ApiResource<T>,
+  { project, settleMs = 0 }: RouteOptions<T>,
+): Route {
+  return (watches, wake) => {
+    const onChange = (before?: Projection, after?: Projection): void => {
+      const keys = new Set([...(before?.keys ?? []), ...(after?.keys ?? [])]);
+      for (const key of keys) wake(key, resource.kind, settleMs);
+    };
+    watches.feed(resource, new Cache({ project, onChange }));
+  };
+}
+
+/** The key that stands for one object. */
+export function objectKey(kind: string, namespace: string | undefined, name: string): string {
+  return `${kind}/${namespace ?? ''}/${name}`;
+}

@@ -1,0 +1,100 @@
+import { type Client, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
+import { CHANGED_SIGNAL, type RequestRef, workflowIdOf } from '../resources/request.js';
+import type { SearchAttributes } from './search-attributes.js';
+
+const CALL_TIMEOUT_MS = 10_000;
+/** A workflow task that has failed this often will not succeed, as when a history no longer replays. */
+const HOPELESS_TASK_ATTEMPTS = 4;
+
+export interface WatchedRequest {
+  ref: RequestRef;
+  workflowType: string;
+  target: string;
+  hasWork: boolean;
+}
+
+export interface RunsOptions {
+  client: Client;
+  taskQueue: string;
+  clusterId: string;
+  searchAttributes: SearchAttributes;
+}
+
+/** Everything that the watchers ask of Temporal. */
+export class Runs {
+  readonly #options: RunsOptions;
+
+  constructor(options: RunsOptions) {
+    this.#options = options;
+  }
+
+  /** Tells the request's run to look again, starting one if the request has work and no run. */
+  async wake({ ref, workflowType, target, hasWork }: WatchedRequest, changed: string[]): Promise<void> {
+    const { client, taskQueue, clusterId, searchAttributes } = this.#options;
+    const workflowId = workflowIdOf(ref);
+    if (!hasWork) return this.signal(workflowId, changed);
+    try {
+      await this.#call(async () =>
+        client.workflow.signalWithStart(workflowType, {
+          workflowId,
+          taskQueue,
+          args: [ref],
+          signal: CHANGED_SIGNAL,
+          signalArgs: [changed],
+          typedSearchAttributes: await searchAttributes.pairs({ ...ref, cluster: clusterId, target }),
+        }),
+      );
+    } catch (error) {
+      if (/search attribute/i.test(describeTemporalError(error))) searchAttributes.forget();
+      throw error;
+    }
+  }
+
+  /** Does nothing if the run has closed. */
+  async signal(workflowId: string, changed: string[]): Promise<void> {
+    await this.#call(() =>
+      this.#options.client.workflow.getHandle(workflowId).signal(CHANGED_SIGNAL, changed),
+    );
+  }
+
+  async health(workflowId: string): Promise<'closed' | 'open' | 'stuck'> {
+    const run = await this.#call(() => this.#options.client.workflow.getHandle(workflowId).describe());
+    if (run?.status.name !== 'RUNNING') return 'closed';
+    return (run.raw.pendingWorkflowTask?.attempt ?? 0) >= HOPELESS_TASK_ATTEMPTS ? 'stuck' : 'open';
+  }
+
+  async terminate(workflowId: string, reason: string): Promise<void> {
+    await this.#call(() => this.#options.client.workflow.getHandle(workflowId).terminate(reason));
+  }
+
+  /** The IDs of this installation's open runs. */
+  async open(): Promise<string[]> {
+    const { client, taskQueue } = this.#options;
+    const query = `TaskQueue = ${JSON.stringify(taskQueue)} AND ExecutionStatus = "Running"`;
+    const ids: string[] = [];
+    await this.#call(async () => {
+      for await (const { workflowId } of client.workflow.list({ query })) ids.push(workflowId);
+    });
+    return ids;
+  }
+
+  async #call<R>(call: () => Promise<R>): Promise<R | undefined> {
+    try {
+      return await this.#options.client.withDeadline(Date.now() + CALL_TIMEOUT_MS, call);
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return undefined;
+      throw error;
+    }
+  }
+}
+
+/** The server's own words, which the SDK wraps in "Failed to signal Workflow" and the like. */
+export function describeTemporalError(error: unknown): string {
+  if (isGrpcServiceError(error)) return error.details;
+  if (!(error instanceof Error)) return String(error);
+  return error.cause ? describeTemporalError(error.cause) : error.message;
+}
+
+export function takesNoMoreSignals(error: unknown): boolean {
+  return /exceeded workflow execution limit for signal events/i.test(describeTemporalError(error));
+}

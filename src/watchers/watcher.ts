@@ -1,0 +1,65 @@
+import type { Logger } from 'pino';
+import { pause, stopped } from '../kube/backoff.js';
+import type { Watches } from '../kube/watches.js';
+import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
+import { KindWatcher } from './kind-watcher.js';
+import { Resync, type ResyncOptions } from './resync.js';
+import type { Routes } from './routes.js';
+import { describeTemporalError, type Runs, type WatchedRequest } from './runs.js';
+
+export interface WatcherOptions {
+  routes: Routes[];
+  watches: Watches;
+  runs: Runs;
+  resyncIntervalMs: number;
+  log: Logger;
+  onDelivery: DispatcherOptions['onDelivery'];
+  onReplaced: ResyncOptions['onReplaced'];
+}
+
+/** Turns changes in the cluster into signals, for every kind. It decides nothing. */
+export class Watcher {
+  readonly #options: WatcherOptions;
+  readonly #dispatcher: Dispatcher;
+  readonly #kinds: Map<string, KindWatcher>;
+
+  constructor(options: WatcherOptions) {
+    this.#options = options;
+    this.#dispatcher = new Dispatcher({
+      ...options,
+      current: ({ kind, uid }) => this.#kinds.get(kind)?.find(uid),
+    });
+    this.#kinds = new Map(
+      options.routes.map((routes) => [
+        routes.kind.resource.kind,
+        new KindWatcher(routes, options.watches, (...args) => this.#dispatcher.wake(...args)),
+      ]),
+    );
+  }
+
+  get pendingSignals(): number {
+    return this.#dispatcher.depth;
+  }
+
+  /** For when changes may have gone unseen. */
+  wakeAll(): void {
+    for (const request of this.#withWork()) this.#dispatcher.wake(request, 'Resync');
+  }
+
+  /** Resyncs periodically until `signal` aborts. Signals flow from the moment the watches run. */
+  async run(signal: AbortSignal): Promise<void> {
+    const { watches, resyncIntervalMs: intervalMs, log } = this.#options;
+    const resync = new Resync({ ...this.#options, dispatcher: this.#dispatcher, intervalMs });
+    for (await pause(intervalMs, signal); !signal.aborted; await pause(intervalMs, signal)) {
+      if (watches.problem) continue;
+      await resync.run(this.#withWork(), signal).catch((error: unknown) => {
+        if (!stopped(signal)) log.warn(`resync failed: ${describeTemporalError(error)}`);
+      });
+    }
+    await this.#dispatcher.stop();
+  }
+
+  #withWork(): WatchedRequest[] {
+    return [...this.#kinds.values()].flatMap((kind) => kind.withWork());
+  }
+}

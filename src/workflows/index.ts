@@ -1,0 +1,1 @@
+export { containerRecreateRequest } from './container-recreate/workflow.js';

@@ -1,0 +1,218 @@
+import { defineSearchAttributeKey } from '@temporalio/common';
+import {
+  ActivityFailure,
+  type ActivityOptions,
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  rootCause,
+  scheduleActivity,
+  setHandler,
+  sleep,
+  upsertSearchAttributes,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { CommonSteps, StepArguments, Steps } from '../activities/steps.js';
+import { DAY, MINUTE, SECOND } from '../resources/core/time.js';
+import {
+  activityTypeOf,
+  CHANGED_SIGNAL,
+  NOT_SERVED,
+  type Outcome,
+  PROGRESS_QUERY,
+  type Report,
+  type RequestRef,
+  SearchAttribute,
+  type StepInput,
+} from '../resources/request.js';
+
+export const changedSignal = defineSignal<[kinds: string[]]>(CHANGED_SIGNAL);
+export const progressQuery = defineQuery<{ doing: string; saw?: Report }>(PROGRESS_QUERY);
+
+const ACTIVITY_OPTIONS: ActivityOptions = {
+  startToCloseTimeout: '2m',
+  heartbeatTimeout: '6s',
+  retry: { initialInterval: '1s', maximumInterval: '4s', maximumAttempts: 10 },
+};
+
+/** A wait with no end of its own still gets a timer, which draws it on the timeline. */
+const OPEN_WAIT_MS = DAY;
+const LONGEST_TIMER_MS = 365 * DAY;
+const LONGEST_RETRY_PAUSE_MS = MINUTE;
+
+interface Timer {
+  summary: string;
+  dueAt: number;
+  scope: CancellationScope;
+  fired: boolean;
+}
+
+/** What a procedure works with: steps, which read and write the cluster, and waits between them. */
+export class Run<S extends Steps> {
+  readonly #request: RequestRef;
+  #changed = false;
+  #cancelRequested = false;
+  #timer?: Timer;
+  #doing = 'Starting';
+  #saw?: Report;
+  #ending?: { outcome: Outcome; message?: string };
+
+  private constructor(request: RequestRef) {
+    this.#request = request;
+    setHandler(changedSignal, () => {
+      this.#changed = true;
+    });
+    setHandler(progressQuery, () => ({ doing: this.#doing, saw: this.#saw }));
+    CancellationScope.current().cancelRequested.catch(() => {
+      this.#cancelRequested = true;
+    });
+  }
+
+  /** Runs a kind's procedure, and ends the workflow as the request ended. */
+  static async of<S extends Steps>(
+    request: RequestRef,
+    procedure: (run: Run<S>) => Promise<void>,
+  ): Promise<void> {
+    const run = new Run<S>(request);
+    try {
+      // Cancelling must not cut a procedure short: it becomes the kind's own `cancel` step instead.
+      await CancellationScope.nonCancellable(async () => {
+        await procedure(run);
+        await run.#handOverIfWorkRemains();
+      });
+    } catch (error) {
+      if (isNotServed(error)) return;
+      throw error;
+    }
+    if (run.#ending?.outcome === 'Failed') {
+      throw ApplicationFailure.nonRetryable(run.#ending.message, 'RequestFailed');
+    }
+  }
+
+  /** Runs one activity until it succeeds. Every step reads afresh, so it answers all signals so far. */
+  async step<K extends keyof S & string>(
+    name: K,
+    summary: string,
+    ...args: StepArguments<S[K]>
+  ): Promise<Awaited<ReturnType<S[K]>>> {
+    await this.#passOnCancellation();
+    const saw = await this.#activity<Awaited<ReturnType<S[K]>>>(name, summary, args);
+    if (saw.stage !== this.#saw?.stage) this.#stopTimer();
+    this.#note(saw);
+    return saw;
+  }
+
+  /**
+   * Waits until something changes, or until the earliest of the given times.
+   * Repeating a wait keeps its timer, so that it shows as one bar however often it is woken.
+   */
+  async wait(summary: string, ...times: (number | undefined)[]): Promise<void> {
+    if (workflowInfo().continueAsNewSuggested) await this.startAfresh();
+    const dueAt = Math.min(...times.map((time) => time ?? Infinity));
+    if (this.#timer?.summary !== summary || this.#timer.dueAt !== dueAt || this.#timer.fired)
+      this.#stopTimer();
+    if (this.#changed || dueAt <= Date.now()) return;
+
+    this.#doing = summary;
+    const timer = (this.#timer ??= startTimer(summary, dueAt));
+    await condition(() => this.#changed || this.#cancelRequested || timer.fired);
+  }
+
+  /** Hands over to a new run, which resumes from the object as any fresh run does. */
+  async startAfresh(): Promise<never> {
+    await this.#passOnCancellation();
+    return continueAsNew(this.#request);
+  }
+
+  async #activity<R>(name: string, summary: string, args: unknown[]): Promise<R> {
+    const type = activityTypeOf(this.#request.kind, name);
+    const first = !this.#saw && !workflowInfo().continuedFromExecutionRunId;
+    for (let pauseMs = 2 * SECOND; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
+      this.#changed = false;
+      this.#doing = summary;
+      const input: StepInput = { request: this.#request, now: Date.now(), ...(first && { first }) };
+      try {
+        return await scheduleActivity<R>(type, [input, ...args], {
+          ...ACTIVITY_OPTIONS,
+          summary: brief(summary),
+        });
+      } catch (error) {
+        if (!(error instanceof ActivityFailure) || isNotServed(error)) throw error;
+        // Each step checks the request's deadlines first, so retrying one can never outlast them.
+        this.#doing = `Retry after: ${rootCause(error) ?? 'a failure'}`;
+        await condition(() => this.#changed, pauseMs, { summary: brief(this.#doing) });
+        if (workflowInfo().continueAsNewSuggested && name !== 'cancel') await this.startAfresh();
+      }
+    }
+  }
+
+  async #passOnCancellation(): Promise<void> {
+    if (!this.#cancelRequested) return;
+    this.#cancelRequested = false;
+    await this.#activity('cancel' satisfies keyof CommonSteps, 'Pass on the cancellation', []);
+  }
+
+  /** A signal that arrived during the last step would otherwise be accepted and never acted on. */
+  async #handOverIfWorkRemains(): Promise<void> {
+    while (this.#changed && this.#saw?.stage !== 'Gone') {
+      const step = 'hasWork' satisfies keyof CommonSteps;
+      if (await this.#activity<boolean>(step, 'Check that nothing is left to do', []))
+        await this.startAfresh();
+    }
+  }
+
+  #note(saw: Report): void {
+    const before = { phase: this.#saw?.phase, outcome: this.#ending?.outcome };
+    this.#saw = saw;
+    // An object that is gone has no outcome any more, so the last one seen stands.
+    if (saw.stage === 'Gone') this.#ending ??= { outcome: 'Deleted' };
+    else this.#ending = saw.outcome && { outcome: saw.outcome, message: saw.message };
+
+    const after = { phase: saw.phase ?? before.phase, outcome: this.#ending?.outcome };
+    const changes = (['phase', 'outcome'] as const)
+      .filter((field) => after[field] !== before[field])
+      .map((field) => ({ key: keyword(SearchAttribute[field]), value: after[field] ?? null }));
+    // A run is started without search attributes where they could not be registered.
+    const isSearchable =
+      workflowInfo().typedSearchAttributes.get(keyword(SearchAttribute.kind)) !== undefined;
+    if (isSearchable && changes.length > 0) upsertSearchAttributes(changes);
+  }
+
+  #stopTimer(): void {
+    if (this.#timer && !this.#timer.fired) this.#timer.scope.cancel();
+    this.#timer = undefined;
+  }
+}
+
+function startTimer(summary: string, dueAt: number): Timer {
+  const timer: Timer = { summary, dueAt, scope: new CancellationScope(), fired: false };
+  const ms = dueAt === Infinity ? OPEN_WAIT_MS : Math.min(dueAt - Date.now(), LONGEST_TIMER_MS);
+  timer.scope
+    .run(() => sleep(ms, { summary: brief(summary) }))
+    .then(
+      () => (timer.fired = true),
+      () => undefined, // Cancelled, because the wait is over.
+    );
+  return timer;
+}
+
+/** Temporal refuses a summary of over 400 bytes, and summaries quote names that users choose. */
+function brief(summary: string): string {
+  const characters = Array.from(summary);
+  return characters.length > 90 ? `${characters.slice(0, 89).join('')}…` : summary;
+}
+
+function keyword(name: string): ReturnType<typeof defineSearchAttributeKey<'KEYWORD'>> {
+  return defineSearchAttributeKey(name, 'KEYWORD');
+}
+
+function isNotServed(error: unknown): boolean {
+  return (
+    error instanceof ActivityFailure &&
+    error.cause instanceof ApplicationFailure &&
+    error.cause.type === NOT_SERVED
+  );
+}
