@@ -92,7 +92,9 @@ const v1 = {
   },
 };
 
-export const runtimeService = fromJSON(
-  { nested: { runtime: { nested: { v1: { nested: v1 } } } } },
-  { longs: Number, enums: String, defaults: true },
-)['runtime.v1.RuntimeService'] as ServiceDefinition<Record<keyof RuntimeCalls, unknown>>;
+const descriptor = { nested: { runtime: { nested: { v1: { nested: v1 } } } } };
+const definitions = fromJSON(descriptor as object, { longs: Number, enums: String, defaults: true });
+
+export const runtimeService = definitions['runtime.v1.RuntimeService'] as unknown as ServiceDefinition<
+  Record<keyof RuntimeCalls, unknown>
+>;

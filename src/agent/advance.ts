@@ -1,0 +1,137 @@
+import { retryOnConflict } from '../kube/errors.js';
+import {
+  completed,
+  containerStates,
+  deadlineOf,
+  describeFailures,
+  drainedAt,
+  endedEarly,
+  isUnderWay,
+} from '../resources/container-recreate/lifecycle.js';
+import type { Plan } from '../resources/container-recreate/plan.js';
+import {
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+  type ContainerState,
+  Ending,
+  type Status,
+} from '../resources/container-recreate/wire.js';
+import type { Pod } from '../resources/core/objects.js';
+import { timestamp } from '../resources/core/time.js';
+import { aboutToStop, decide, nextState, oldEnoughAt } from './container-state.js';
+import type { Instance, Runtime } from './runtime.js';
+import { stopContainer, type StopContext } from './stop-container.js';
+import type { Job } from './turn.js';
+
+export interface AdvanceContext extends StopContext {
+  runtimes: Runtime[];
+}
+
+/** The runtime tells us nothing by itself, so it is asked again this often while a container is on its way. */
+const RECHECK_MS = 5000;
+
+/** Takes the request one step further. Returns how soon to look again if nothing else changes. */
+export async function advance(context: AdvanceContext, job: Job): Promise<number> {
+  const { kube } = context;
+  const { request, plan } = job;
+  const save = (status: Status): Promise<ContainerRecreateRequest> =>
+    kube.setStatus(containerRecreateRequests, request, status);
+  const finish = (status: Status): Promise<number> => save(status).then(() => 0);
+
+  // The operator would end it too, but not while Temporal is down, and the Pod may be drained.
+  const untilDeadline = (deadlineOf(request, plan) ?? Infinity) - kube.now();
+  if (untilDeadline <= 0) return finish(endedEarly(request, plan, Ending.deadline, kube.now()));
+
+  const drained = drainedAt(request, plan);
+  if (drained === undefined || kube.now() < drained) {
+    const message = `waiting for traffic to drain${drained === undefined ? '' : `, until ${timestamp(drained)}`}`;
+    await save({ phase: 'Recreating', message, containerRecreateStates: containerStates(request, plan) });
+    return Math.min(untilDeadline, (drained ?? Infinity) - kube.now());
+  }
+
+  const runtime = runtimeFor(plan, context.runtimes);
+  if (typeof runtime === 'string') {
+    return finish(endedEarly(request, plan, `failed to find runtime service: ${runtime}`, kube.now()));
+  }
+  const names = plan.containers.map(({ name }) => name);
+  const instances = await runtime.instances(runtimeLabels(job.pod), names);
+  const states = observe(job, instances);
+  const decision = decide(states, instances, plan.strategy);
+
+  switch (decision.do) {
+    case 'complete':
+      return finish(completed(kube.now(), describeFailures(states), states));
+    case 'wait': {
+      await save({ phase: 'Recreating', containerRecreateStates: states });
+      const untilOldEnough = [...instances.values()].map(
+        (each) => oldEnoughAt(each, plan.strategy) + 1 - Date.now(),
+      );
+      return Math.min(RECHECK_MS, untilDeadline, ...untilOldEnough.filter((ms) => ms >= 0));
+    }
+    case 'stop': {
+      const { name, instance } = decision;
+      await save({
+        phase: 'Recreating',
+        containerRecreateStates: replace(states, aboutToStop(name, instance)),
+      });
+      const error = await stopContainer(context, job, { runtime, name, instance });
+      if (error)
+        await saveFailure(context, job, { name, phase: 'Failed', message: `kill container error: ${error}` });
+      return 0;
+    }
+  }
+}
+
+function observe({ request, plan, pod }: Job, instances: Map<string, Instance>): ContainerState[] {
+  const previousStates = containerStates(request, plan);
+  return plan.containers.map(({ name, statusContext: baseline }, index) =>
+    nextState({
+      previous: previousStates[index] ?? { name, phase: 'Pending' },
+      baseline,
+      instance: instances.get(name),
+      pod,
+      strategy: plan.strategy,
+      now: Date.now(),
+    }),
+  );
+}
+
+/** Unlike every other state, this one cannot be worked out again, so a lost race must not lose it. */
+function saveFailure(
+  { kube }: AdvanceContext,
+  { request, plan }: Job,
+  failed: ContainerState,
+): Promise<void> {
+  return retryOnConflict(async () => {
+    const latest = await kube.find(containerRecreateRequests, request.metadata);
+    if (!latest || !isUnderWay(latest)) return;
+    const containerRecreateStates = replace(containerStates(latest, plan), failed);
+    await kube.setStatus(containerRecreateRequests, latest, { phase: 'Recreating', containerRecreateStates });
+  });
+}
+
+function replace(states: ContainerState[], state: ContainerState): ContainerState[] {
+  return states.map((each) => (each.name === state.name ? state : each));
+}
+
+/** The runtime that issued the baseline's ID, or why there is none. */
+function runtimeFor({ containers }: Plan, runtimes: Runtime[]): Runtime | string {
+  const empty = containers.find(({ statusContext }) => !statusContext.containerID);
+  if (empty) return `no statusContext or empty containerID in ${empty.name} container`;
+  const scheme = containers[0]?.statusContext.containerID.split('://')[0] ?? '';
+  return runtimes.find(({ name }) => name === scheme) ?? `not found runtime service for ${scheme} in daemon`;
+}
+
+function runtimeLabels({
+  metadata: { uid, name, namespace = '', annotations },
+}: Pod): Record<string, string> {
+  // The runtime knows a static Pod by a hash. Anyone can write that annotation, so the name must match too.
+  const hash = annotations?.['kubernetes.io/config.mirror'];
+  return hash === undefined
+    ? { 'io.kubernetes.pod.uid': uid }
+    : {
+        'io.kubernetes.pod.uid': hash,
+        'io.kubernetes.pod.name': name,
+        'io.kubernetes.pod.namespace': namespace,
+      };
+}

@@ -1,0 +1,195 @@
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
+import { Cache } from '../kube/cache.js';
+import type { KubeClient } from '../kube/client.js';
+import { messageOf, retryOnConflict } from '../kube/errors.js';
+import { EventRecorder } from '../kube/events.js';
+import { Reflector } from '../kube/reflector.js';
+import { WorkQueue } from '../kube/work-queue.js';
+import { isUnderWay } from '../resources/container-recreate/lifecycle.js';
+import {
+  Annotation,
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+  Label,
+} from '../resources/container-recreate/wire.js';
+import {
+  controllerOf,
+  keyOf,
+  type KubeObject,
+  type ObjectName,
+  type ObjectRef,
+  refOf,
+} from '../resources/core/meta.js';
+import { type Pod, pods } from '../resources/core/objects.js';
+import { containerStatuses, hasPodEnded } from '../resources/core/pod.js';
+import { advance } from './advance.js';
+import type { Runtime } from './runtime.js';
+import { inTurn, type Job, planOf, toJob } from './turn.js';
+
+export interface AgentOptions {
+  kube: KubeClient;
+  runtimes: Runtime[];
+  nodeName: string;
+  hookHosts: string[];
+  log: Logger;
+}
+
+interface CachedRequest {
+  ref: ObjectRef;
+  pod: ObjectName;
+  drainStamp?: string;
+}
+
+interface CachedPod {
+  key: string;
+  isRival: boolean;
+  containers: unknown;
+}
+
+const RIVAL = 'kruise-daemon';
+const RIVAL_RECHECK_MS = 2000;
+
+/** Serves the ContainerRecreateRequests of one node: Pods in parallel, and one request per Pod at a time. */
+export class Agent {
+  readonly watches: Pick<Reflector<KubeObject>, 'resource' | 'stats' | 'problem' | 'run'>[];
+  readonly #options: AgentOptions;
+  readonly #requests: Cache<ContainerRecreateRequest, CachedRequest>;
+  readonly #pods: Cache<Pod, CachedPod>;
+  /** Both are keyed by Pod. The second only says who waits, which must not wait for a slow hook itself. */
+  readonly #work: WorkQueue;
+  readonly #queueing: WorkQueue;
+  /** The request that `#work` has picked for a Pod, by name. */
+  readonly #turns = new Map<string, string>();
+  readonly #shutdown = new AbortController();
+
+  constructor(options: AgentOptions) {
+    this.#options = options;
+    const { kube, nodeName, log } = options;
+    setMaxListeners(0, this.#shutdown.signal);
+    const queue = (work: (podKey: string) => Promise<void>): WorkQueue =>
+      new WorkQueue({
+        work: (podKey) => retryOnConflict(() => work(podKey)),
+        concurrency: 256,
+        backoff: { initialMs: 500, maxMs: 50_000 },
+        onError: (podKey, error) => log.warn({ pod: podKey }, `will retry: ${messageOf(error)}`),
+      });
+    this.#work = queue((podKey) => this.#serve(podKey));
+    this.#queueing = queue((podKey) => this.#markWaiting(podKey));
+
+    this.#requests = new Cache({
+      project: projectRequest,
+      keys: ({ pod }) => [keyOf(pod)],
+      onChange: (before, after) => [before, after].forEach((each) => each && this.#wake(keyOf(each.pod))),
+    });
+    this.#pods = new Cache({
+      project: projectPod,
+      keys: ({ isRival }) => (isRival ? [RIVAL] : []),
+      onChange: (before, after) => {
+        if (after?.isRival && !before?.isRival)
+          log.warn(`standing down while ${after.key} runs on this node`);
+        if (after) this.#wake(after.key);
+      },
+    });
+    const labels = { [Label.nodeName]: nodeName, [Label.active]: 'true' };
+    const fields = { 'spec.nodeName': nodeName };
+    this.watches = [
+      new Reflector({ kube, log, resource: pods, selection: { fields }, sink: this.#pods }),
+      new Reflector({
+        kube,
+        log,
+        resource: containerRecreateRequests,
+        selection: { labels },
+        sink: this.#requests,
+      }),
+    ];
+  }
+
+  problems(): string[] {
+    return this.watches.flatMap(({ problem }) => problem ?? []);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { kube, runtimes, nodeName, log } = this.#options;
+    log.info({ node: nodeName, runtimes: runtimes.map(({ name }) => name) }, 'serving');
+    await Promise.all(this.watches.map((watch) => watch.run(signal)));
+    const stopped = [this.#work.stop(), this.#queueing.stop()];
+    this.#shutdown.abort();
+    await Promise.all(stopped);
+    for (const runtime of runtimes) runtime.close();
+    kube.close();
+  }
+
+  #wake(podKey: string): void {
+    const count = this.#requests.lookup(podKey).length;
+    if (count === 0) this.#turns.delete(podKey);
+    if (count > 0) this.#work.add(podKey);
+    if (count > 1) this.#queueing.add(podKey);
+  }
+
+  async #serve(podKey: string): Promise<void> {
+    const { kube, runtimes, hookHosts, nodeName, log } = this.#options;
+    if (this.#requests.lookup(podKey).length === 0) return;
+    // Until the node's Pods are listed, we cannot know that no rival runs here.
+    if (this.watches[0]?.stats.lists === 0 || this.#pods.lookup(RIVAL).length > 0) {
+      this.#work.add(podKey, RIVAL_RECHECK_MS);
+      return;
+    }
+    const [job, ...others] = await this.#jobs(podKey);
+    if (!job) return;
+    this.#turns.set(podKey, job.request.metadata.name);
+    if (others.length > 0) this.#queueing.add(podKey);
+
+    const events = new EventRecorder(kube, { component: 'sandglass-agent', host: nodeName }, log);
+    const againMs = await advance({ kube, runtimes, events, hookHosts, signal: this.#shutdown.signal }, job);
+    if (againMs < Infinity) this.#work.add(podKey, againMs);
+  }
+
+  async #markWaiting(podKey: string): Promise<void> {
+    const jobs = await this.#jobs(podKey);
+    const ahead = this.#turns.get(podKey);
+    if (!jobs.some(({ request }) => request.metadata.name === ahead)) return;
+    for (const { request } of jobs) {
+      if (request.metadata.name === ahead || request.status?.phase === 'Recreating') continue;
+      const status = { phase: 'Pending', message: `waiting for request ${ahead ?? ''} to finish` } as const;
+      await this.#options.kube.setStatus(containerRecreateRequests, request, status);
+    }
+  }
+
+  /** Read afresh, since a stop cannot be taken back and the caches may lag. */
+  async #jobs(podKey: string): Promise<Job[]> {
+    const { kube, nodeName } = this.#options;
+    const cached = this.#requests.lookup(podKey);
+    if (!cached[0]) return [];
+    const [pod, ...requests] = await Promise.all([
+      kube.find(pods, cached[0].pod),
+      ...cached.map(({ ref }) => kube.find(containerRecreateRequests, ref)),
+    ]);
+    return requests
+      .flatMap((request) => (pod && request && toJob(request, pod, nodeName)) ?? [])
+      .sort(inTurn);
+  }
+}
+
+function projectRequest(request: ContainerRecreateRequest): CachedRequest | undefined {
+  const { namespace, annotations } = request.metadata;
+  const name = planOf(request)?.podName;
+  if (name === undefined || !isUnderWay(request)) return undefined;
+  return { ref: refOf(request), pod: { namespace, name }, drainStamp: annotations?.[Annotation.drainStamp] };
+}
+
+function projectPod(pod: Pod): CachedPod {
+  const { namespace, labels } = pod.metadata;
+  const isKruiseDaemon =
+    controllerOf(pod)?.name === RIVAL ||
+    (namespace === 'kruise-system' && labels?.['control-plane'] === 'daemon');
+  return {
+    key: keyOf(pod.metadata),
+    isRival: isKruiseDaemon && !hasPodEnded(pod),
+    containers: containerStatuses(pod).map(({ containerID, ready, state }) => [
+      containerID,
+      ready,
+      !state?.running,
+    ]),
+  };
+}

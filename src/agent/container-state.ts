@@ -1,0 +1,104 @@
+import { isSettled } from '../resources/container-recreate/lifecycle.js';
+import type { Plan } from '../resources/container-recreate/plan.js';
+import type { Baseline, ContainerState } from '../resources/container-recreate/wire.js';
+import type { Pod } from '../resources/core/objects.js';
+import { findContainer, findContainerStatus, hasPodEnded } from '../resources/core/pod.js';
+import type { Instance } from './runtime.js';
+
+// The agent's rules. They are pure: whatever must survive a crash is in the states that they return.
+
+/**
+ * The message that records which instance is about to be stopped. It is saved before the stop, so that
+ * after a crash the agent can tell that instance from its replacement, and never stops both.
+ */
+const STOPPING = 'stopping ';
+
+export interface Observation {
+  previous: ContainerState;
+  baseline: Baseline;
+  instance: Instance | undefined;
+  pod: Pod;
+  strategy: Plan['strategy'];
+  /** By the node's clock. */
+  now: number;
+}
+
+export function nextState({ previous, baseline, instance, pod, strategy, now }: Observation): ContainerState {
+  if (isSettled(previous)) return previous;
+  const { name } = previous;
+  const chosen = chosenInstance(previous);
+  if (chosen !== undefined && chosen === instance?.id && instance.state !== 'exited') return previous;
+
+  const isKilled = previous.isKilled === true || chosen !== undefined;
+  const state = (phase: ContainerState['phase'], message?: string): ContainerState => ({
+    name,
+    phase,
+    ...(message && { message }),
+    ...(isKilled && { isKilled }),
+  });
+  if (!instance) return state('Pending', 'not found container on Node');
+  if (instance.state === 'exited') {
+    const reason = whyNoRestart(pod, name, instance);
+    return reason
+      ? state('Failed', `container has stopped and will not restart: ${reason}`)
+      : state('Recreating', 'waiting for the kubelet to start a new container');
+  }
+
+  const hasRestarted = instance.id !== baseline.containerID || instance.restartCount > baseline.restartCount;
+  const isReplacement =
+    isKilled || previous.phase === 'Recreating' || (hasRestarted && !strategy.forceRecreate);
+  if (!isReplacement) return state('Pending');
+
+  const status = findContainerStatus(pod, name);
+  if (instance.state !== 'running' || status?.containerID !== instance.id || !status.ready) {
+    return state('Recreating', 'waiting for the new container to be ready');
+  }
+  return now > oldEnoughAt(instance, strategy)
+    ? state('Succeeded')
+    : state('Recreating', `waiting for the new container to run for ${strategy.minStartedSeconds ?? 0}s`);
+}
+
+export function oldEnoughAt({ startedAt }: Instance, { minStartedSeconds = 0 }: Plan['strategy']): number {
+  return minStartedSeconds > 0 ? startedAt + minStartedSeconds * 1000 : -Infinity;
+}
+
+export type Decision = { do: 'complete' | 'wait' } | { do: 'stop'; name: string; instance: Instance };
+
+/** Walks the containers in order. At most one is stopped at a time, even when they need not be ordered. */
+export function decide(
+  states: ContainerState[],
+  instances: Map<string, Instance>,
+  strategy: Plan['strategy'],
+): Decision {
+  const hasFailed = states.some(({ phase }) => phase === 'Failed') && strategy.failurePolicy !== 'Ignore';
+  if (hasFailed || states.every(isSettled)) return { do: 'complete' };
+  for (const { name, phase } of states) {
+    if (phase === 'Recreating' && strategy.orderedRecreate) break;
+    if (phase !== 'Pending') continue;
+    const instance = instances.get(name);
+    return instance ? { do: 'stop', name, instance } : { do: 'wait' };
+  }
+  return { do: 'wait' };
+}
+
+export function aboutToStop(name: string, instance: Instance): ContainerState {
+  return { name, phase: 'Pending', message: STOPPING + instance.id };
+}
+
+function chosenInstance({ phase, message }: ContainerState): string | undefined {
+  return phase === 'Pending' && message?.startsWith(STOPPING) ? message.slice(STOPPING.length) : undefined;
+}
+
+function whyNoRestart(pod: Pod, name: string, { exitCode }: Instance): string | undefined {
+  if (hasPodEnded(pod)) return 'the Pod has ended';
+  const container = findContainer(pod, name);
+  const rule = container?.restartPolicyRules?.find(
+    ({ exitCodes }) => (exitCodes?.values?.includes(exitCode) ?? false) === (exitCodes?.operator === 'In'),
+  );
+  if (rule) return undefined;
+  const policy = container?.restartPolicy ?? pod.spec.restartPolicy;
+  if (policy === 'Never') return 'its restartPolicy is Never';
+  return policy === 'OnFailure' && exitCode === 0
+    ? 'it exited with 0 and its restartPolicy is OnFailure'
+    : undefined;
+}

@@ -1,0 +1,33 @@
+import { refusalOfPlan } from '../resources/container-recreate/admission.js';
+import { isUnderWay } from '../resources/container-recreate/lifecycle.js';
+import { type Plan, readRecord, statedPlan } from '../resources/container-recreate/plan.js';
+import type { ContainerRecreateRequest } from '../resources/container-recreate/wire.js';
+import type { Pod } from '../resources/core/objects.js';
+
+/** A request that this agent may act on, checked against its Pod. */
+export interface Job {
+  request: ContainerRecreateRequest;
+  plan: Plan;
+  pod: Pod;
+}
+
+/** What was admitted. A request that Kruise's webhook filled in reaches us before it has a record. */
+export function planOf(request: ContainerRecreateRequest): Plan | undefined {
+  return readRecord(request)?.plan ?? statedPlan(request);
+}
+
+/** Anything that does not hold up is left for the operator, which ends it with the reason. */
+export function toJob(request: ContainerRecreateRequest, pod: Pod, nodeName: string): Job | undefined {
+  const plan = planOf(request);
+  if (!plan || !isUnderWay(request) || plan.nodeName !== nodeName) return undefined;
+  const isThatPod =
+    pod.metadata.namespace === request.metadata.namespace && pod.metadata.name === plan.podName;
+  return isThatPod && !refusalOfPlan(plan, pod) ? { request, plan, pod } : undefined;
+}
+
+/** The order in which requests for one Pod get their turn: the furthest along, then the oldest. */
+export function inTurn(a: Job, b: Job): number {
+  const rank = ({ request }: Job): number => ['Pending', 'Recreating'].indexOf(request.status?.phase ?? '');
+  const age = ({ request: { metadata } }: Job): string => `${metadata.creationTimestamp} ${metadata.name}`;
+  return rank(b) - rank(a) || age(a).localeCompare(age(b));
+}
