@@ -9,7 +9,9 @@ export interface RelayOrder {
 }
 
 function relay(client: Socket, port: number): void {
-  const server = connect({ host: '127.0.0.1', port, noDelay: true });
+  const server = connect({ host: '127.0.0.1', port, noDelay: true, allowHalfOpen: true });
+  // A client that has finished sending still expects its answer.
+  client.allowHalfOpen = true;
   client.setNoDelay().pipe(server).pipe(client);
   client.on('error', () => server.destroy());
   server.on('error', () => client.destroy());
