@@ -1,0 +1,103 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: sandglass-system
+  labels:
+    # The agent shares the node's network and mounts its container runtime's socket.
+    pod-security.kubernetes.io/enforce: privileged
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: sandglass-operator
+  namespace: sandglass-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sandglass-operator
+rules:
+  # Its UID is the default cluster ID.
+  - apiGroups: ['']
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create]
+
+  # ContainerRecreateRequest
+  - apiGroups: [apps.kruise.io]
+    resources: [containerrecreaterequests]
+    verbs: [get, list, watch, patch, delete]
+  - apiGroups: [apps.kruise.io]
+    resources: [containerrecreaterequests/status]
+    verbs: [patch]
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get, list, watch]
+  - apiGroups: ['']
+    resources: [pods/status]
+    verbs: [patch]
+  - apiGroups: ['']
+    resources: [nodes]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sandglass-operator
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sandglass-operator }
+subjects:
+  - { kind: ServiceAccount, name: sandglass-operator, namespace: sandglass-system }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: sandglass-leader-election
+  namespace: sandglass-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: sandglass-leader-election
+  namespace: sandglass-system
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: sandglass-leader-election }
+subjects:
+  - { kind: ServiceAccount, name: sandglass-operator, namespace: sandglass-system }
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: sandglass-agent
+  namespace: sandglass-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sandglass-agent
+rules:
+  - apiGroups: [apps.kruise.io]
+    resources: [containerrecreaterequests]
+    verbs: [get, list, watch]
+  - apiGroups: [apps.kruise.io]
+    resources: [containerrecreaterequests/status]
+    verbs: [patch]
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get, list, watch]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sandglass-agent
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sandglass-agent }
+subjects:
+  - { kind: ServiceAccount, name: sandglass-agent, namespace: sandglass-system }

@@ -1,0 +1,59 @@
+import { isAbsolute } from 'node:path';
+import { Command } from 'commander';
+import { KubeClient } from '../kube/client.js';
+import { registerWatchMetrics } from '../operator/watch-metrics.js';
+import { invalid, listOf, type ServerOptions, setting, withServerOptions } from './options.js';
+import { serve } from './serve.js';
+
+interface AgentOptions extends ServerOptions {
+  nodeName: string;
+  criEndpoint?: string;
+  hookHosts?: string[];
+}
+
+export function agentCommand(): Command {
+  const command = new Command('agent')
+    .description('Stop containers for the ContainerRecreateRequests of one node')
+    .addOption(
+      setting('--node-name <name>', 'the node that this agent runs on', nodeName).makeOptionMandatory(),
+    )
+    .addOption(setting('--cri-endpoint <unix:///path>', 'default: the usual sockets under /run', socketPath))
+    .addOption(
+      setting(
+        '--hook-hosts <a,b>',
+        "hosts that httpGet hooks may name, besides the pod's own",
+        listOf(String),
+      ),
+    )
+    .action(runAgent);
+  return withServerOptions(command);
+}
+
+function runAgent(options: AgentOptions): Promise<void> {
+  return serve(options, async (log, metrics) => {
+    const { Agent } = await import('../agent/agent.js');
+    const { connectRuntimes } = await import('../agent/runtime.js');
+    const kube = await KubeClient.connect(options, 'sandglass-agent');
+    const runtimes = await connectRuntimes(options.criEndpoint);
+    const agent = new Agent({
+      kube,
+      runtimes,
+      nodeName: options.nodeName,
+      hookHosts: options.hookHosts ?? [],
+      log,
+    });
+    registerWatchMetrics(metrics, () => agent.watches);
+    return agent;
+  });
+}
+
+/** Requests name their node in a label, so no other name can ever be served. */
+function nodeName(text: string): string {
+  const isValid = /^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$/.test(text);
+  return isValid ? text : invalid('Expected up to 63 lower-case letters, digits, dots and dashes.');
+}
+
+function socketPath(text: string): string {
+  const path = text.replace(/^unix:(\/\/)?/, '');
+  return isAbsolute(path) ? path : invalid('Expected unix:///absolute/path.sock.');
+}

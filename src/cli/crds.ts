@@ -1,0 +1,32 @@
+import { Command } from 'commander';
+import { KubeClient } from '../kube/client.js';
+import type { ClusterOptions } from '../kube/credentials.js';
+import { listOf, withClusterOptions } from './options.js';
+
+interface CrdsOptions extends ClusterOptions {
+  kinds?: string[];
+  apply?: boolean;
+}
+
+export function crdsCommand(): Command {
+  const command = new Command('crds')
+    .description('Print the CRDs of the kinds we serve, for clusters without their upstream')
+    .option('--kinds <a,b>', 'only these kinds', listOf(String))
+    .option('--apply', 'install those that are absent or were installed by us, and never any other')
+    .action(runCrds);
+  return withClusterOptions(command);
+}
+
+async function runCrds(options: CrdsOptions): Promise<void> {
+  const { selectKinds } = await import('../operator/kinds.js');
+  const crds = selectKinds(options.kinds).flatMap(({ crd }) => crd ?? []);
+  if (!options.apply) {
+    const { stringify } = await import('yaml');
+    const documents = crds.map((crd) => `---\n${stringify(crd, { aliasDuplicateObjects: false })}`);
+    process.stdout.write(documents.join(''));
+    return;
+  }
+  const { installCrd } = await import('../operator/install-crd.js');
+  const kube = await KubeClient.connect(options);
+  for (const crd of crds) console.log(`${crd.metadata.name}: ${await installCrd(kube, crd)}`);
+}

@@ -1,0 +1,7 @@
+export const ExitCode = {
+  done: 0,
+  requestFailed: 1,
+  /** Or nothing could be started. */
+  badUsage: 2,
+  interrupted: 130,
+} as const;

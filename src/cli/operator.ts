@@ -1,0 +1,101 @@
+import { Command } from 'commander';
+import { findCluster } from '../kube/credentials.js';
+import { messageOf } from '../kube/errors.js';
+import type { TemporalConfig } from '../operator/config.js';
+import {
+  dnsLabel,
+  httpUrl,
+  listOf,
+  type ServerOptions,
+  setting,
+  wholeSeconds,
+  withServerOptions,
+} from './options.js';
+import { serve } from './serve.js';
+
+interface OperatorOptions extends ServerOptions {
+  kinds?: string[];
+  namespaces?: string[];
+  namespace?: string;
+  installation: string;
+  clusterId?: string;
+  temporalUiUrl?: string;
+  leaseDuration: number;
+  resyncInterval: number;
+}
+
+export function operatorCommand(): Command {
+  const command = new Command('operator')
+    .description('Watch requests and run their workflows')
+    .addOption(setting('--kinds <a,b>', 'serve only these kinds', listOf(String)))
+    .addOption(setting('--namespaces <a,b>', 'serve only these namespaces', listOf(dnsLabel)))
+    .addOption(
+      setting('--installation <name>', 'names the task queue and the Lease', dnsLabel).default('sandglass'),
+    )
+    .addOption(setting('--cluster-id <name>', 'the same; default: the UID of kube-system', dnsLabel))
+    .addOption(
+      setting('-n, --namespace <name>', "where the Lease is kept; default: the operator's own", dnsLabel),
+    )
+    .addOption(setting('--temporal-ui-url <url>', 'link to timelines from Events', httpUrl))
+    .addOption(
+      setting('--lease-duration <time>', 'how long a silent leader is waited for', wholeSeconds).default(
+        10,
+        '10s',
+      ),
+    )
+    .addOption(
+      setting('--resync-interval <time>', 'how often lost runs are looked for', wholeSeconds).default(
+        30,
+        '30s',
+      ),
+    )
+    .addHelpText(
+      'after',
+      '\nTemporal is set by TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE and its other usual variables.',
+    )
+    .action(runOperator);
+  return withServerOptions(command);
+}
+
+function runOperator(options: OperatorOptions): Promise<void> {
+  return serve(options, async (log, metrics) => {
+    const { selectKinds } = await import('../operator/kinds.js');
+    const config = {
+      kinds: selectKinds(options.kinds),
+      cluster: await findCluster(options),
+      temporal: await loadTemporalConfig(),
+      namespaces: options.namespaces,
+      installation: options.installation,
+      clusterId: options.clusterId,
+      leaseNamespace: options.namespace,
+      leaseSeconds: options.leaseDuration,
+      resyncSeconds: options.resyncInterval,
+      uiUrl: options.temporalUiUrl,
+    };
+    const { Operator } = await import('../operator/operator.js');
+    return new Operator(config, log, metrics);
+  });
+}
+
+async function loadTemporalConfig(): Promise<TemporalConfig> {
+  const { loadClientConnectConfig } = await import('@temporalio/envconfig');
+  const load = (): ReturnType<typeof loadClientConnectConfig> => {
+    try {
+      return loadClientConnectConfig();
+    } catch (error) {
+      // The library trips over a configuration file that has no profiles.
+      if (error instanceof TypeError) return loadClientConnectConfig({ disableFile: true });
+      throw error;
+    }
+  };
+  try {
+    const { namespace = 'default', connectionOptions } = load();
+    const { address = 'localhost:7233' } = connectionOptions;
+    if (!/^([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i.test(address) || !URL.canParse(`http://${address}`)) {
+      throw new Error(`TEMPORAL_ADDRESS is ${JSON.stringify(address)}; expected HOST:PORT`);
+    }
+    return { namespace, connection: { ...connectionOptions, address } };
+  } catch (cause) {
+    throw new Error(`bad Temporal settings: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,76 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Level } from 'pino';
+import type { ClusterOptions } from '../kube/credentials.js';
+import { LOG_LEVELS } from '../operator/logger.js';
+import type { HttpAddress } from '../operator/probes.js';
+import { matchChoice } from '../resources/core/annotations.js';
+import { parseDuration, SECOND } from '../resources/core/time.js';
+
+export interface ServerOptions extends ClusterOptions {
+  httpAddress?: HttpAddress;
+  logLevel: Level;
+}
+
+/** A flag of a server, which can also be set as `SANDGLASS_<FLAG>`. */
+export function setting<T>(flags: string, description: string, parse?: (text: string) => T): Option {
+  const option = new Option(flags, description);
+  const variable = `SANDGLASS_${option.name().toUpperCase().replaceAll('-', '_')}`;
+  // Manifests and charts often set a variable to nothing to mean that it is not set.
+  if (process.env[variable] === '') Reflect.deleteProperty(process.env, variable);
+  option.env(variable);
+  return parse ? option.argParser(parse) : option;
+}
+
+export function withClusterOptions(command: Command): Command {
+  return command
+    .addOption(
+      setting('--kubeconfig <path>', "default: KUBECONFIG, the pod's service account, ~/.kube/config"),
+    )
+    .addOption(setting('--context <name>', 'the kubeconfig context to use'));
+}
+
+export function withServerOptions(command: Command): Command {
+  return withClusterOptions(command)
+    .addOption(
+      setting('--http-address <host:port>', 'serve /healthz, /readyz and /metrics here', httpAddress),
+    )
+    .addOption(setting('--log-level <level>', LOG_LEVELS.join(', '), choice(LOG_LEVELS)).default('info'));
+}
+
+export function choice<T extends string>(choices: readonly T[]): (text: string) => T {
+  return (text) => matchChoice(choices, text) ?? invalid(`Expected one of ${choices.join(', ')}.`);
+}
+
+export function listOf<T>(parse: (text: string) => T): (text: string) => T[] {
+  return (text) => {
+    const entries = [...new Set(text.split(/[\s,]+/).filter(Boolean))];
+    return entries.length > 0 ? entries.map(parse) : invalid('Expected names separated by commas.');
+  };
+}
+
+/** For values that become part of an object's name. */
+export function dnsLabel(text: string): string {
+  const isValid = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
+  return isValid ? text : invalid('Expected up to 63 lower-case letters, digits and dashes.');
+}
+
+export function wholeSeconds(text: string): number {
+  const seconds = (parseDuration(text) ?? 0) / SECOND;
+  const isValid = Number.isInteger(seconds) && seconds >= 1 && seconds <= 86_400;
+  return isValid ? seconds : invalid('Expected whole seconds from 1s to 24h, such as 15s or 2m.');
+}
+
+export function httpUrl(text: string): string {
+  return /^https?:\/\//.test(text) && URL.canParse(text) ? text : invalid('Expected an http or https URL.');
+}
+
+function httpAddress(text: string): HttpAddress {
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]:|([^:]*):)?(\d{1,5})$/.exec(text.trim()) ?? [];
+  if (port === undefined || Number(port) > 65_535)
+    invalid('Expected HOST:PORT, such as 127.0.0.1:8080 or :8080.');
+  return { host: bracketed ?? (plain === '' ? undefined : plain), port: Number(port) };
+}
+
+export function invalid(expectation: string): never {
+  throw new InvalidArgumentError(expectation);
+}

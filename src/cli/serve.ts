@@ -1,0 +1,33 @@
+import type { Logger } from 'pino';
+import { Registry } from 'prom-client';
+import { createLogger } from '../operator/logger.js';
+import { type Probed, serveProbes } from '../operator/probes.js';
+import { shutdownSignal } from '../operator/shutdown.js';
+import type { ServerOptions } from './options.js';
+
+interface Server extends Probed {
+  run(signal: AbortSignal): Promise<void>;
+}
+
+/** Runs the operator or the agent, with its logs and probes, until the process is told to stop. */
+export async function serve(
+  { httpAddress, logLevel }: ServerOptions,
+  create: (log: Logger, metrics: Registry) => Server | Promise<Server>,
+): Promise<void> {
+  const signal = shutdownSignal();
+  const log = createLogger(logLevel);
+  const metrics = new Registry();
+  const server = await create(log, metrics);
+  const problems = (): string[] => (signal.aborted ? ['shutting down'] : server.problems());
+  const probes = httpAddress && (await serveProbes(httpAddress, { problems }, metrics));
+
+  signal.addEventListener('abort', () => log.info({ signal: String(signal.reason) }, 'shutting down'));
+  const untilReady = setInterval(() => {
+    if (problems().length > 0) return;
+    log.info('ready');
+    clearInterval(untilReady);
+  }, 50).unref();
+  await server.run(signal);
+  probes?.close().closeAllConnections();
+  log.info('stopped');
+}

@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { messageOf } from '../../kube/errors.js';
+import { type Sandbox, startSandbox } from '../sandbox.js';
+import { installSandglass, packageFile, startAgent, startOperator } from '../sandglass.js';
+import { waitFor } from '../wait-for.js';
+import { containerRecreateExamples } from './container-recreate.js';
+import type { Example, Stage } from './example.js';
+import { Narrator } from './narrator.js';
+
+const EXAMPLES: Example[] = [...containerRecreateExamples];
+const NAMESPACE = 'default';
+const PATIENCE_MS = 120_000;
+
+export interface DemoOptions {
+  realNode?: boolean;
+  /** Stop after the examples, instead of staying up until `signal` aborts. */
+  once?: boolean;
+  signal: AbortSignal;
+  say: (line: string) => void;
+}
+
+/** Resolves to whether every example ended as it should. */
+export async function demo(options: DemoOptions): Promise<boolean> {
+  const { realNode, signal, say } = options;
+  const sandbox = await startSandbox({ realNode, signal, report: say });
+  try {
+    say('Starting the operator, and an agent for each node');
+    await installSandglass(sandbox);
+    await Promise.all([startOperator(sandbox), ...sandbox.nodes.map((node) => startAgent(sandbox, node))]);
+
+    const narrator = new Narrator(sandbox.kube, say);
+    let failures = 0;
+    for (const example of EXAMPLES) if (!(await perform(example, sandbox, narrator, options))) failures++;
+
+    say('');
+    say(
+      failures === 0
+        ? 'Every example ended as it should.'
+        : `${failures} of ${EXAMPLES.length} examples did not.`,
+    );
+    say(`Temporal UI: ${sandbox.temporal.uiUrl}`);
+    say(`Kubeconfig:  ${sandbox.kubeconfig}`);
+    if (!options.once && !signal.aborted) {
+      say('The sandbox stays up until you press Ctrl-C.');
+      await once(signal, 'abort');
+    }
+    return failures === 0;
+  } finally {
+    await sandbox.stop();
+  }
+}
+
+async function perform(
+  example: Example,
+  sandbox: Sandbox,
+  narrator: Narrator,
+  { signal, say }: DemoOptions,
+): Promise<boolean> {
+  signal.throwIfAborted();
+  say('');
+  say(example.title);
+  const stage: Stage = {
+    kube: sandbox.kube,
+    namespace: NAMESPACE,
+    async apply(file) {
+      say(`  $ kubectl apply -f examples/${file}`);
+      const last = (
+        await sandbox.apply(await readFile(packageFile(`examples/${file}`), 'utf8'), NAMESPACE)
+      ).at(-1);
+      if (!last) throw new Error(`examples/${file} is empty`);
+      return last;
+    },
+    until: (description, probe) =>
+      waitFor(description, () => probe().finally(() => narrator.catchUp()), PATIENCE_MS, signal),
+    expect(fact, holds) {
+      if (!holds) throw new Error(`it is not true that ${fact}`);
+      say(`  ✓ ${fact}`);
+    },
+  };
+  try {
+    await example.run(stage);
+    return true;
+  } catch (error) {
+    signal.throwIfAborted();
+    say(`  ✗ ${messageOf(error)}`);
+    return false;
+  }
+}

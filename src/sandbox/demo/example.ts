@@ -1,0 +1,19 @@
+import type { KubeClient } from '../../kube/client.js';
+import type { KubeObject } from '../../resources/core/meta.js';
+
+/** What an example has to work with, in a namespace that it shares with the others of its kind. */
+export interface Stage {
+  kube: KubeClient;
+  namespace: string;
+  /** Applies a file of `examples/`, and returns its last object. */
+  apply(file: string): Promise<KubeObject>;
+  until<T>(description: string, probe: () => Promise<T | false | undefined>): Promise<T>;
+  /** Says a fact if it holds, and fails the example if it does not. */
+  expect(fact: string, holds: boolean): void;
+}
+
+export interface Example {
+  title: string;
+  /** Rejects unless the example ends as it should. */
+  run(stage: Stage): Promise<void>;
+}

@@ -1,0 +1,68 @@
+import { readFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import { installCrd } from '../operator/install-crd.js';
+import { KINDS } from '../operator/kinds.js';
+import { describeExit, failure } from './process/child.js';
+import type { Sandbox, SandboxNode, SandboxProcess } from './sandbox.js';
+import { waitFor } from './wait-for.js';
+
+// Sandglass itself, in a sandbox: the built program, holding only the rights that `deploy/` grants.
+
+export const SYSTEM_NAMESPACE = 'sandglass-system';
+export const PROGRAM = packageFile('dist/cli/main.js');
+
+export interface StartOptions {
+  args?: string[];
+  env?: Record<string, string>;
+}
+
+/** The path holds from `src` and from `dist`. */
+export function packageFile(path: string): string {
+  return fileURLToPath(new URL(`../../${path}`, import.meta.url));
+}
+
+/** Installs the RBAC, and each CRD that is absent. */
+export async function installSandglass(sandbox: Sandbox): Promise<void> {
+  await sandbox.apply(await readFile(packageFile('deploy/rbac.yaml'), 'utf8'));
+  await Promise.all(KINDS.flatMap(({ crd }) => (crd ? [installCrd(sandbox.kube, crd)] : [])));
+}
+
+/** Returns at once. `whenReady` waits for it. */
+export async function spawnOperator(sandbox: Sandbox, options: StartOptions = {}): Promise<SandboxProcess> {
+  const args = ['--temporal-ui-url', sandbox.temporal.uiUrl, ...(options.args ?? [])];
+  return spawnCommand(sandbox, 'operator', { ...options, args });
+}
+
+export async function startOperator(sandbox: Sandbox, options?: StartOptions): Promise<SandboxProcess> {
+  return whenReady('the operator', await spawnOperator(sandbox, options));
+}
+
+export async function startAgent(
+  sandbox: Sandbox,
+  node: SandboxNode,
+  options: StartOptions = {},
+): Promise<SandboxProcess> {
+  const args = ['--node-name', node.name, '--cri-endpoint', node.criEndpoint, ...(options.args ?? [])];
+  return whenReady(`the agent of ${node.name}`, await spawnCommand(sandbox, 'agent', { ...options, args }));
+}
+
+/** Goes by the log, since the probes of a program beside a real node are in that node's network. */
+export async function whenReady(name: string, server: SandboxProcess): Promise<SandboxProcess> {
+  let exit: string | undefined;
+  void server.exited.then((status) => (exit = describeExit(status)));
+  const isReady = (): boolean => server.output().includes('"msg":"ready"');
+  await waitFor(`${name} to be ready`, () => exit ?? isReady(), 60_000).catch(() => undefined);
+  if (!isReady()) throw failure(`${name} ${exit ?? 'did not become ready'}`, server);
+  return server;
+}
+
+async function spawnCommand(
+  sandbox: Sandbox,
+  command: 'operator' | 'agent',
+  { args = [], env }: StartOptions,
+): Promise<SandboxProcess> {
+  const KUBECONFIG = await sandbox.kubeconfigFor(SYSTEM_NAMESPACE, `sandglass-${command}`);
+  return sandbox.spawn(command, process.execPath, [PROGRAM, command, ...args], {
+    env: { KUBECONFIG, ...env },
+  });
+}

@@ -1,0 +1,3 @@
+import { stopSharedSandboxes } from './cluster.js';
+
+export const mochaHooks: Mocha.RootHookObject = { afterAll: stopSharedSandboxes };
