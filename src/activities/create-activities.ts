@@ -76,8 +76,7 @@ class Attempt<T extends KubeObject> {
   readonly #activity = Context.current();
   readonly #kube: KubeClient;
   readonly #log: Logger;
-  /** The request as this attempt first read it, if it had work then. */
-  #found?: T;
+  #announcing?: Promise<void>;
 
   constructor(kind: RequestKind<T>, input: StepInput, dependencies: ActivityDependencies) {
     this.#kind = kind;
@@ -95,7 +94,7 @@ class Attempt<T extends KubeObject> {
     const heartbeat = setInterval(() => this.#activity.heartbeat(), HEARTBEAT_EVERY_MS);
     try {
       const result = await retryOnConflict(() => step(this.#context()));
-      await this.#announce();
+      await this.#announcing;
       return result;
     } catch (error) {
       throw await this.#toFailure(error);
@@ -118,7 +117,7 @@ class Attempt<T extends KubeObject> {
   async #read(): Promise<T | undefined> {
     try {
       const request = await this.#kube.find(this.#kind.resource, this.#input.request);
-      if (request && this.#kind.hasWork(request)) this.#found ??= request;
+      if (request && this.#kind.hasWork(request)) this.#announcing ??= this.#announce(request);
       return request;
     } catch (error) {
       if (!hasReason(error, 'ResourceAbsent')) throw error;
@@ -131,12 +130,11 @@ class Attempt<T extends KubeObject> {
     return recorder.record(this.#kind.resource, this.#input.request, notice);
   }
 
-  /** After the step, so that these Events never delay its work. */
-  async #announce(): Promise<void> {
-    if (!this.#found) return;
+  /** Runs beside the step, so that these Events never delay its work. */
+  async #announce(request: T): Promise<void> {
     if (this.#input.first)
       await this.#notify({ type: 'Normal', reason: 'Started', message: this.#whereToLook() });
-    for (const key of unknownAnnotations(this.#found, this.#kind.annotations)) {
+    for (const key of unknownAnnotations(request, this.#kind.annotations)) {
       const message = `Annotation ${key} means nothing on a ${this.#kind.resource.kind}`;
       await this.#notify({ type: 'Warning', reason: 'UnknownAnnotation', message });
     }
