@@ -1,0 +1,29 @@
+import { cpus } from 'node:os';
+import { containerRecreateBenchmark } from './container-recreate.js';
+import type { Benchmark, Figure } from './measure.js';
+
+const BENCHMARKS: Record<string, Benchmark> = {
+  'container-recreate': containerRecreateBenchmark,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const chosen = names.map((name) => {
+  const benchmark = BENCHMARKS[name];
+  if (benchmark) return [name, benchmark] as const;
+  console.error(`no benchmark is named ${name}; choose from ${Object.keys(BENCHMARKS).join(', ')}`);
+  process.exit(2);
+});
+
+console.log(`${cpus().length} × ${cpus()[0]?.model ?? 'unknown CPU'}, Node ${process.version}`);
+for (const [name, benchmark] of chosen) {
+  console.log(`\n${name}`);
+  for await (const figure of benchmark()) report(figure);
+}
+
+function report({ name, value, unit, atMost }: Figure): void {
+  const missed = atMost !== undefined && !(value <= atMost);
+  const target = atMost === undefined ? '' : `at most ${atMost}: ${missed ? 'MISSED' : 'met'}`;
+  const shown = Number.isInteger(value) ? String(value) : value.toFixed(2);
+  console.log(`  ${name.padEnd(58)}${shown.padStart(8)} ${unit.padEnd(8)}${target}`.trimEnd());
+  if (missed) process.exitCode = 1;
+}
