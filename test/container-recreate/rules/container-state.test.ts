@@ -1,0 +1,104 @@
+import assert from 'node:assert/strict';
+import { aboutToStop, decide, nextState, type Observation } from '../../../src/agent/container-state.js';
+import type { Instance } from '../../../src/agent/runtime.js';
+import type { ContainerState, Strategy } from '../../../src/resources/container-recreate/wire.js';
+import { aPod, idOf, NAMES, running, T0 } from './objects.js';
+
+function instance(restartCount: number, changes: Partial<Instance> = {}): Instance {
+  return {
+    id: idOf('app', restartCount),
+    state: 'running',
+    restartCount,
+    startedAt: T0,
+    exitCode: 0,
+    ...changes,
+  };
+}
+
+describe("the agent's view of a container", () => {
+  const stopping = aboutToStop('app', instance(0));
+  const restarted = {
+    instance: instance(1),
+    pod: aPod({ status: { containerStatuses: [running('app', 1)] } }),
+  };
+  const exited = (exitCode: number) => instance(0, { state: 'exited', exitCode });
+  const policy = (restartPolicy: string) => aPod({ spec: { restartPolicy } });
+  const forced = { strategy: { forceRecreate: true } };
+  const young = { ...restarted, strategy: { minStartedSeconds: 10 } };
+
+  const cases: [string, Partial<Observation>, ContainerState['phase'], isKilled?: true][] = [
+    ['the baseline instance waits to be stopped', {}, 'Pending'],
+    ['one that the runtime lacks waits', { instance: undefined }, 'Pending'],
+    ['a settled state never changes', { previous: { name: 'app', phase: 'Failed' }, ...restarted }, 'Failed'],
+    ['7: unforced, a restart since the baseline is enough', restarted, 'Succeeded'],
+    ['7: forced, it is not', { ...restarted, ...forced }, 'Pending'],
+    ["the old instance's readiness does not count for the new", { instance: instance(1) }, 'Recreating'],
+    [
+      '8: a replacement of exactly minStartedSeconds is too young',
+      { ...young, now: T0 + 10_000 },
+      'Recreating',
+    ],
+    ['8: an older one has succeeded', { ...young, now: T0 + 10_001 }, 'Succeeded'],
+    ['F10: one that exited by itself is not marked as killed', { instance: exited(1) }, 'Recreating'],
+    [
+      'F10: forced, the instance after such an exit is accepted',
+      { previous: { name: 'app', phase: 'Recreating' }, ...restarted, ...forced },
+      'Succeeded',
+    ],
+    [
+      'F10: after a crash, the replacement of the chosen one is accepted',
+      { previous: stopping, ...restarted, ...forced },
+      'Succeeded',
+      true,
+    ],
+    [
+      'F6: under Never it fails',
+      { previous: stopping, instance: exited(1), pod: policy('Never') },
+      'Failed',
+      true,
+    ],
+    [
+      'F6: under OnFailure it fails after exit 0',
+      { instance: exited(0), pod: policy('OnFailure') },
+      'Failed',
+    ],
+    [
+      'F6: under OnFailure it comes back after exit 137',
+      { instance: exited(137), pod: policy('OnFailure') },
+      'Recreating',
+    ],
+  ];
+  for (const [rule, changes, phase, isKilled] of cases) {
+    it(rule, () => {
+      const state = nextState({
+        previous: { name: 'app', phase: 'Pending' },
+        baseline: { containerID: idOf('app', 0), restartCount: 0 },
+        instance: instance(0),
+        pod: aPod(),
+        strategy: {},
+        now: T0,
+        ...changes,
+      });
+      assert.deepEqual([state.phase, state.isKilled], [phase, isKilled]);
+    });
+  }
+});
+
+describe("the agent's walk of the containers", () => {
+  const cases: [string, ContainerState['phase'][], Strategy, string][] = [
+    ['5: stops the first that is pending', ['Succeeded', 'Pending', 'Pending'], {}, 'stop side'],
+    ['5: unordered, passes one that is on its way', ['Recreating', 'Pending'], {}, 'stop side'],
+    ['5: ordered, waits for it', ['Recreating', 'Pending'], { orderedRecreate: true }, 'wait'],
+    ['6: under Fail, ends at a failure', ['Failed', 'Pending'], { failurePolicy: 'Fail' }, 'complete'],
+    ['6: under Ignore, carries on', ['Failed', 'Pending'], { failurePolicy: 'Ignore' }, 'stop side'],
+    ['waits at a container that the runtime lacks', ['Succeeded', 'Succeeded', 'Pending'], {}, 'wait'],
+    ['completes when all are settled', ['Failed', 'Succeeded'], { failurePolicy: 'Ignore' }, 'complete'],
+  ];
+  for (const [rule, phases, strategy, expected] of cases) {
+    it(rule, () => {
+      const states = phases.map((phase, index) => ({ name: NAMES[index]!, phase }));
+      const decision = decide(states, new Map(['app', 'side'].map((name) => [name, instance(0)])), strategy);
+      assert.equal(decision.do === 'stop' ? `stop ${decision.name}` : decision.do, expected);
+    });
+  }
+});

@@ -1,0 +1,44 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { inTurn, type Job, toJob } from '../../../src/agent/turn.js';
+import { completed } from '../../../src/resources/container-recreate/lifecycle.js';
+import { timestamp } from '../../../src/resources/core/time.js';
+import { forAll } from '../../support/property.js';
+import { admitted, aPod, aRequest, CREATED, meta, T0 } from './objects.js';
+
+describe("the agent's choice of request", () => {
+  const { request, plan } = admitted();
+  const pod = aPod();
+
+  it('20: goes by progress, then age, then name, whatever order they arrive in', () => {
+    const jobs = (['Recreating', 'Pending', undefined] as const).flatMap((phase) =>
+      [0, 1000].flatMap((later) =>
+        ['a', 'b'].map((name): Job => {
+          const metadata = meta(name, { creationTimestamp: timestamp(T0 + later) });
+          return { request: { metadata, status: phase && { phase } }, plan, pod };
+        }),
+      ),
+    );
+    forAll(fc.shuffledSubarray(jobs), (some) => {
+      assert.deepEqual(
+        some.toSorted(inTurn),
+        jobs.filter((job) => some.includes(job)),
+      );
+    });
+  });
+
+  it('4: takes only an admitted, unfinished request for this very pod on this node', () => {
+    assert.deepEqual(toJob(request, pod, 'node-1'), { request, plan, pod });
+    assert.equal(toJob(request, pod, 'node-2'), undefined);
+    assert.equal(toJob(aRequest(), pod, 'node-1'), undefined);
+    assert.equal(toJob({ ...request, status: completed(T0) }, pod, 'node-1'), undefined);
+    for (const metadata of [
+      { uid: 'other' },
+      { name: 'other' },
+      { namespace: 'other' },
+      { deletionTimestamp: CREATED },
+    ]) {
+      assert.equal(toJob(request, aPod({ metadata }), 'node-1'), undefined, JSON.stringify(metadata));
+    }
+  });
+});
