@@ -1,0 +1,145 @@
+import type { WorkflowHandle } from '@temporalio/client';
+import type { TestWorkflowEnvironment } from '@temporalio/testing';
+import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { pino } from 'pino';
+import { KINDS } from '../../src/operator/kinds.js';
+import { WORKFLOW_BUNDLE } from '../../src/operator/worker.js';
+import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
+import { CHANGED_SIGNAL, type RequestKind, workflowIdOf } from '../../src/resources/request.js';
+import type { Sandbox } from '../../src/sandbox/sandbox.js';
+import { waitFor } from '../../src/sandbox/wait-for.js';
+import { startTimeSkipping } from './time-skipping-server.js';
+
+const TASK_QUEUE = 'time-skipping';
+
+/** How near "just before" and "just after" are. The clock also runs by itself, so a busy machine needs some room. */
+export const MARGIN_MS = 5000;
+
+let isRuntimeInstalled = false;
+
+/** Call before making a worker in the tests' own process. It keeps the SDK quiet, and leaves Ctrl-C to mocha. */
+export function installTestRuntime(): void {
+  if (isRuntimeInstalled) return;
+  const telemetryOptions = { logging: { filter: { core: 'ERROR', other: 'ERROR' } } } as const;
+  Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [], telemetryOptions });
+  isRuntimeInstalled = true;
+}
+
+/**
+ * Runs the built workflows and the real activities against the sandbox's API server, on a clock that `body`
+ * moves. No watcher runs, so only a timer or `wake` makes a workflow act. Each call has a fresh server,
+ * because the clock cannot go back to the real time, with which the API server stamps new objects.
+ */
+export async function withTimeSkipping(
+  sandbox: Sandbox,
+  body: (clock: Clock) => Promise<void>,
+): Promise<void> {
+  installTestRuntime();
+  const environment = await startTimeSkipping();
+  try {
+    const dependencies = { kube: sandbox.kube, log: pino({ level: 'silent' }) };
+    const activities = KINDS.flatMap((kind) => Object.entries(kind.createActivities(dependencies)));
+    const worker = await Worker.create({
+      connection: environment.nativeConnection,
+      taskQueue: TASK_QUEUE,
+      workflowBundle: { codePath: WORKFLOW_BUNDLE },
+      activities: Object.fromEntries(activities),
+    });
+    await worker.runUntil(() => body(new Clock(environment)));
+  } finally {
+    await environment.teardown();
+  }
+}
+
+/** Temporal's clock, and the workflows on it. Whatever sets them going resolves when they are idle again. */
+export class Clock {
+  readonly #environment: TestWorkflowEnvironment;
+  readonly #runs: RequestRun[] = [];
+
+  constructor(environment: TestWorkflowEnvironment) {
+    this.#environment = environment;
+  }
+
+  now(): Promise<number> {
+    return this.#environment.currentTimeMs();
+  }
+
+  async start<T extends KubeObject>(kind: RequestKind<T>, request: T): Promise<RequestRun> {
+    const ref = { kind: kind.resource.kind, ...refOf(request) };
+    const options = { workflowId: workflowIdOf(ref), taskQueue: TASK_QUEUE, args: [ref] };
+    const run = new RequestRun(await this.#environment.client.workflow.start(kind.workflowType, options));
+    this.#runs.push(run);
+    await run.idle();
+    return run;
+  }
+
+  async advanceTo(epochMs: number): Promise<void> {
+    const ms = Math.ceil(epochMs - (await this.now()));
+    if (ms > 0) await this.#environment.sleep(ms);
+    await Promise.all(this.#runs.map((run) => run.idle()));
+  }
+
+  /** Also wakes every open workflow, to show that looking early does not make it act early. */
+  async justBefore(epochMs: number): Promise<void> {
+    await this.advanceTo(epochMs - MARGIN_MS);
+    for (const run of this.#runs) if ((await run.status()) === 'RUNNING') await run.wake();
+  }
+
+  /** Sends no signal, so whatever has happened is a timer's doing. */
+  justAfter(epochMs: number): Promise<void> {
+    return this.advanceTo(epochMs + MARGIN_MS);
+  }
+}
+
+/** The workflow of one request. It follows continue-as-new. */
+export class RequestRun {
+  constructor(readonly handle: WorkflowHandle) {}
+
+  /** Does what a watcher does when something has changed. */
+  async wake(): Promise<void> {
+    await this.handle.signal(CHANGED_SIGNAL, ['test']);
+    await this.idle();
+  }
+
+  async status(): Promise<string> {
+    return (await this.handle.describe()).status.name;
+  }
+
+  /** The summaries of the timers that are running. */
+  async timers(): Promise<string[]> {
+    const running = new Map<unknown, string>();
+    for (const event of await this.#events()) {
+      const started = event.timerStartedEventAttributes;
+      const summary = Buffer.from(event.userMetadata?.summary?.data ?? []).toString();
+      if (started) running.set(started.timerId, JSON.parse(summary || '""') as string);
+      running.delete((event.timerFiredEventAttributes ?? event.timerCanceledEventAttributes)?.timerId);
+    }
+    return [...running.values()];
+  }
+
+  /** Resolves when no workflow task or activity is outstanding. */
+  async idle(): Promise<void> {
+    await waitFor(`workflow ${this.handle.workflowId} to be idle`, async () => {
+      let [hasTask, activities] = [true, 0];
+      for (const event of await this.#events()) {
+        if (
+          event.workflowTaskScheduledEventAttributes ??
+          event.workflowExecutionContinuedAsNewEventAttributes
+        )
+          hasTask = true;
+        if (event.workflowTaskCompletedEventAttributes) hasTask = false;
+        if (event.activityTaskScheduledEventAttributes) activities++;
+        const ended =
+          event.activityTaskCompletedEventAttributes ??
+          event.activityTaskFailedEventAttributes ??
+          event.activityTaskTimedOutEventAttributes;
+        if (ended) activities--;
+      }
+      return !hasTask && activities === 0;
+    });
+  }
+
+  async #events() {
+    return (await this.handle.fetchHistory()).events ?? [];
+  }
+}
