@@ -1,0 +1,202 @@
+import assert from 'node:assert/strict';
+import { rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
+import { type Container, type LifecycleHandler, pods } from '../../src/resources/core/objects.js';
+import { findContainerStatus, hasPodEnded } from '../../src/resources/core/pod.js';
+import type { SandboxProcess } from '../../src/sandbox/sandbox.js';
+import { startAgent, startOperator } from '../../src/sandbox/sandglass.js';
+import { realCluster } from '../support/cluster.js';
+import { concurrently } from '../support/concurrently.js';
+import { Journal, note, witness } from './journal.js';
+import { checkDrain, checkPlainRestart, checkTwoRequests } from './shared-checks.js';
+import { IMAGE, Workbench } from './workbench.js';
+
+const NAMESPACE = 'crr-real-node';
+
+describe('ContainerRecreateRequest on a real node', () => {
+  const test = concurrently(8);
+  const cleanUps: (() => Promise<void>)[] = [];
+  let bench: Workbench;
+
+  before(async function () {
+    const sandbox = await realCluster(this);
+    bench = await Workbench.open(sandbox, NAMESPACE);
+    cleanUps.push(() => bench.close());
+    const keep = (server: SandboxProcess) => cleanUps.push(() => server.stop());
+    await Promise.all([
+      startOperator(sandbox, { args: ['--namespaces', NAMESPACE, '--installation', NAMESPACE] }).then(keep),
+      startAgent(sandbox, sandbox.realNode!).then(keep),
+    ]);
+  });
+
+  after(() => Promise.all(cleanUps.map((cleanUp) => cleanUp())));
+
+  /** Restarts a container that has this hook. `killedAfter` is the seconds from its SIGTERM to its end. */
+  async function restartWithHook(name: string, app: Container, preStop: LifecycleHandler, grace = 10) {
+    const journal = new Journal(bench.sandbox);
+    await bench.createPod(name, journal.podSpec({ ...app, lifecycle: { preStop } }));
+    await bench.createRequest(name, ['app'], { strategy: { terminationGracePeriodSeconds: grace } });
+    await bench.succeeded(name, ['app']);
+    const pod = await bench.pod(name);
+    const { finishedAt, exitCode } = findContainerStatus(pod, 'app')!.lastState!.terminated!;
+    const killedAfter = Date.parse(finishedAt!) / 1000 - journal.timeOf('app term');
+    const hookFailures = (await bench.events(pod, 'FailedPreStopHook')).map(({ message }) => message);
+    return { journal, pod, exitCode, killedAfter, hookFailures };
+  }
+
+  const exec = (script: string) => ({ exec: { command: ['sh', '-c', script] } });
+  /** It ignores SIGTERM, so the time until it is killed shows the stop's timeout. */
+  const stubborn = witness('app', { onTerm: 'true' });
+
+  function assertBetween(seconds: number, least: number, most: number) {
+    assert.ok(seconds >= least && seconds <= most, `${seconds} s is not within ${least} to ${most} s`);
+  }
+
+  test('9: the time that an exec hook takes comes off the stop timeout', async () => {
+    const hook = exec(`sleep 3; ${note('hook done')}`);
+    const { journal, exitCode, killedAfter, hookFailures } = await restartWithHook('hook', stubborn, hook);
+    assert.deepEqual(journal.entries(), ['hook done', 'app term']);
+    assert.deepEqual({ exitCode, hookFailures }, { exitCode: 137, hookFailures: [] });
+    assertBetween(killedAfter, 4, 9);
+  });
+
+  test('9: a hook that hangs is given up after the grace period, and the stop still gets 2 s', async () => {
+    const hook = exec(`${note('hook began')}; sleep 600`);
+    const { journal, killedAfter, hookFailures } = await restartWithHook('hung-hook', stubborn, hook);
+    assertBetween(journal.timeOf('app term') - journal.timeOf('hook began'), 8, 15);
+    assertBetween(killedAfter, 1, 6);
+    assert.equal(hookFailures.length, 1);
+  });
+
+  test('11: a gated pod is held unready for the unready grace, then released', () => checkDrain(bench));
+
+  test('20: two requests for one pod take turns, and both finish', () => checkTwoRequests(bench));
+
+  /** Its `app` takes a second to exit, and is not ready again until `letAppBeReady`. */
+  async function restartBoth(name: string, orderedRecreate: boolean) {
+    const journal = new Journal(bench.sandbox);
+    const app = {
+      ...witness('app', { onTerm: `touch /journal/hold; sleep 1; ${note('app exit')}; exit 0` }),
+      readinessProbe: { ...exec('test ! -e /journal/hold'), periodSeconds: 1, timeoutSeconds: 10 },
+    };
+    await bench.createPod(name, journal.podSpec(app, witness('side')));
+    await bench.createRequest(name, ['app', 'side'], { strategy: { orderedRecreate } });
+    return { journal, letAppBeReady: () => rm(join(journal.directory, 'hold')) };
+  }
+
+  test('5: unordered, the next container stops once the first has exited, before it is ready', async () => {
+    const { journal, letAppBeReady } = await restartBoth('unordered', false);
+    const { status } = await bench.until(
+      containerRecreateRequests,
+      'unordered',
+      'to restart side',
+      (each) => {
+        return each.status?.containerRecreateStates?.[1]?.phase === 'Succeeded';
+      },
+    );
+    assert.equal(status?.containerRecreateStates?.[0]?.phase, 'Recreating');
+    assert.deepEqual(journal.entries(), ['app term', 'app exit', 'side term']);
+    await letAppBeReady();
+    await bench.succeeded('unordered', ['app', 'side']);
+  });
+
+  test('5: ordered, the next container stops only once the first has succeeded', async () => {
+    const { journal, letAppBeReady } = await restartBoth('ordered', true);
+    await bench.until(containerRecreateRequests, 'ordered', 'to wait for app', ({ status }) => {
+      return status?.containerRecreateStates?.[0]?.message === 'waiting for the new container to be ready';
+    });
+    assert.deepEqual(journal.entries(), ['app term', 'app exit']);
+    await letAppBeReady();
+    await bench.succeeded('ordered', ['app', 'side']);
+    assert.deepEqual(await bench.restartCounts('ordered'), { app: 1, side: 1 });
+  });
+
+  test('1: the named container restarts in place, and its neighbour does not', () =>
+    checkPlainRestart(bench));
+
+  test('9: with no grace the hook is skipped, and the stop still gets 2 s', async () => {
+    const { journal, killedAfter } = await restartWithHook('no-grace', stubborn, exec(note('hook ran')), 0);
+    assert.deepEqual(journal.entries(), ['app term']);
+    assertBetween(killedAfter, 1, 6);
+  });
+
+  test("10, F4: an httpGet hook reaches the pod's named port, and is answered before the stop", async () => {
+    // Its answer ends lines with a bare LF, as shell scripts do and the kubelet accepts.
+    const cgi = `#!/bin/sh\nsleep 1\n${note('hook $QUERY_STRING')}\necho Content-Type: text/plain\necho\n`;
+    const install = 'mkdir -p /www/cgi-bin; echo "$CGI" >/www/cgi-bin/bye; chmod +x /www/cgi-bin/bye';
+    const app = {
+      ...witness('app', { onStart: `${install}; httpd -p 8080 -h /www` }),
+      env: [{ name: 'CGI', value: cgi }],
+      ports: [{ name: 'web', containerPort: 8080 }],
+      readinessProbe: { tcpSocket: { port: 'web' }, periodSeconds: 1 },
+    };
+    const hook = { httpGet: { port: 'web', path: '/cgi-bin/bye?why=restart' } };
+    const { journal, hookFailures } = await restartWithHook('http-hook', app, hook);
+    assert.deepEqual(journal.entries(), ['hook why=restart', 'app term']);
+    assert.deepEqual(hookFailures, []);
+  });
+
+  test('10, F4: a sleep hook delays the stop', async () => {
+    const hook = { sleep: { seconds: 4 } };
+    const { journal, pod, hookFailures } = await restartWithHook('sleep-hook', witness('app'), hook);
+    const [killing] = await bench.events(pod, 'Killing');
+    assert.equal(killing?.message, 'Stopping container app by ContainerRecreateRequest sleep-hook');
+    assertBetween(journal.timeOf('app term') - Date.parse(killing.firstTimestamp!) / 1000, 3, 9);
+    assert.deepEqual(hookFailures, []);
+  });
+
+  test('10: a hook that fails is reported, and the request still succeeds', async () => {
+    const { hookFailures } = await restartWithHook('failing-hook', witness('app'), exec('exit 3'));
+    assert.deepEqual(hookFailures, ['preStop hook of container app failed: its command exited with 3']);
+  });
+
+  test('23, F6: containers that will not restart are all stopped, and the request says so', async () => {
+    await bench.createPod('never', { restartPolicy: 'Never' });
+    const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
+    await bench.createRequest('never', ['app', 'side'], { strategy });
+    const { status } = await bench.finished('never');
+    assert.match(status!.message!, /app failed: .*will not restart.*side failed: .*will not restart/);
+    const states = status?.containerRecreateStates?.map(
+      ({ phase, isKilled }) => `${phase} ${String(isKilled)}`,
+    );
+    assert.deepEqual(states, ['Failed true', 'Failed true']);
+    await bench.until(pods, 'never', 'to end', hasPodEnded);
+  });
+
+  test('24, F7: a native sidecar restarts, and an ordinary init container is refused', async () => {
+    const initContainers = [
+      { name: 'setup', ...IMAGE, command: ['true'] },
+      { name: 'proxy', ...IMAGE, restartPolicy: 'Always' },
+    ];
+    await bench.createPod('sidecar', { initContainers, containers: [{ name: 'app', ...IMAGE }] });
+    await bench.createRequest('sidecar', ['proxy']);
+    await bench.createRequest('init', ['setup'], { podName: 'sidecar' });
+    await bench.succeeded('sidecar', ['proxy']);
+    const { status } = await bench.finished('init');
+    assert.equal(status?.message, 'not found setup containerStatus in Pod Status');
+    assert.deepEqual(await bench.restartCounts('sidecar'), { setup: 0, proxy: 1, app: 0 });
+  });
+
+  test("a static pod's container restarts, though the runtime knows the pod by another UID", async () => {
+    const { name: node, staticPodDirectory } = bench.sandbox.realNode!;
+    const spec = { containers: ['app', 'side'].map((name) => ({ name, ...IMAGE })) };
+    const manifest = {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { namespace: NAMESPACE, name: 'static' },
+      spec,
+    };
+    // The kubelet skips hidden files, so it never reads half a manifest.
+    const [draft, file] = [join(staticPodDirectory, '.crr.json'), join(staticPodDirectory, 'crr.json')];
+    await writeFile(draft, JSON.stringify(manifest));
+    await rename(draft, file);
+    cleanUps.push(() => rm(file));
+
+    const name = `static-${node}`;
+    await bench.runningPod(name);
+    await bench.createRequest(name, ['app']);
+    await bench.succeeded(name, ['app']);
+    assert.deepEqual(await bench.restartCounts(name), { app: 1, side: 0 });
+  });
+});

@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import {
+  Annotation,
+  containerRecreateRequests,
+  DRAIN_FINALIZER,
+  READINESS_GATE,
+} from '../../src/resources/container-recreate/wire.js';
+import { hasFinalizer } from '../../src/resources/core/meta.js';
+import { pods } from '../../src/resources/core/objects.js';
+import { findContainerStatus, isPodReady, podCondition } from '../../src/resources/core/pod.js';
+import { GATED, versionOf, type Workbench } from './workbench.js';
+
+// What must hold on a real node, whether our agent or kruise-daemon serves it.
+
+export async function checkPlainRestart(bench: Workbench): Promise<void> {
+  const before = await bench.createPod('plain');
+  await bench.createRequest('plain', ['app']);
+  await bench.succeeded('plain', ['app']);
+
+  const after = await bench.pod('plain');
+  assert.equal(after.metadata.uid, before.metadata.uid);
+  assert.equal(after.status?.podIP, before.status?.podIP);
+  assert.deepEqual(await bench.restartCounts('plain'), { app: 1, side: 0 });
+  assert.deepEqual(findContainerStatus(after, 'side'), findContainerStatus(before, 'side'));
+}
+
+export async function checkDrain(bench: Workbench): Promise<void> {
+  await bench.createPod('drained', GATED);
+  await bench.readyPod('drained');
+  const podVersions = await bench.trace(pods, 'drained');
+  const requestVersions = await bench.trace(containerRecreateRequests, 'drained');
+  await bench.createRequest('drained', ['app'], { strategy: { unreadyGracePeriodSeconds: 5 } });
+  const request = await bench.succeeded('drained', ['app']);
+  const pod = await bench.readyPod('drained');
+
+  const versions = await requestVersions(request);
+  const guarded = versions.find((each) => hasFinalizer(each, DRAIN_FINALIZER));
+  const stamped = versions.find((each) => each.metadata.annotations?.[Annotation.drainStamp]);
+  const held = (await podVersions(pod)).find(
+    (each) => podCondition(each, READINESS_GATE)?.status === 'False',
+  );
+  assert.ok(guarded && held && stamped);
+  assert.ok(versionOf(guarded) < versionOf(held), 'the finalizer comes before the condition');
+  assert.ok(versionOf(held) < versionOf(stamped), 'the condition comes before the stamp');
+  assert.equal(isPodReady(held), false);
+
+  const stamp = stamped.metadata.annotations![Annotation.drainStamp]!;
+  const stoppedAt = findContainerStatus(pod, 'app')!.lastState!.terminated!.finishedAt!;
+  assert.ok(Date.parse(stoppedAt) >= Date.parse(stamp) + 5000, `stamped ${stamp}, stopped ${stoppedAt}`);
+  assert.equal(request.metadata.annotations?.[Annotation.drainStamp], stamp);
+  assert.equal(podCondition(pod, READINESS_GATE)?.message, '[]');
+  assert.deepEqual(await bench.restartCounts('drained'), { app: 1, side: 0 });
+}
+
+export async function checkTwoRequests(bench: Workbench): Promise<void> {
+  await bench.createPod('contended');
+  // A container each, since the kubelet backs off when one is stopped twice.
+  const names = ['app', 'side'];
+  const versions = await bench.trace(containerRecreateRequests, ...names);
+  await Promise.all(names.map((name) => bench.createRequest(name, [name], { podName: 'contended' })));
+  const finished = await Promise.all(names.map((name) => bench.succeeded(name, [name])));
+
+  const recreating = new Set<string>();
+  let most = 0;
+  for (const { metadata, status } of await versions(
+    finished.sort((a, b) => versionOf(b) - versionOf(a))[0]!,
+  )) {
+    if (status?.phase === 'Recreating') recreating.add(metadata.name);
+    else recreating.delete(metadata.name);
+    most = Math.max(most, recreating.size);
+  }
+  assert.equal(most, 1, 'requests that were Recreating at once');
+  assert.deepEqual(await bench.restartCounts('contended'), { app: 1, side: 1 });
+}
