@@ -1,0 +1,141 @@
+import { mkdtemp, readdir, readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { parseAllDocuments } from 'yaml';
+import { freePort } from '../../src/sandbox/free-port.js';
+import { failure } from '../../src/sandbox/process/child.js';
+import {
+  realNodeProblem,
+  type Sandbox,
+  type SandboxProcess,
+  startSandbox,
+} from '../../src/sandbox/sandbox.js';
+import { installSandglass } from '../../src/sandbox/sandglass.js';
+import { waitFor } from '../../src/sandbox/wait-for.js';
+import { skip } from './cluster.js';
+
+// The real Kruise v1.9.0, which we do not ship. Variables give the paths:
+//   KRUISE_MANAGER, KRUISE_DAEMON  its two programs
+//   KRUISE_CONFIG                  the `config` folder of its source
+
+type Program = 'KRUISE_MANAGER' | 'KRUISE_DAEMON';
+
+interface WebhookConfiguration {
+  metadata: { name: string };
+  webhooks: { name: string }[];
+}
+
+const START_TIMEOUT_MS = 600_000;
+
+/**
+ * The daemon looks for the runtime under /hostvarrun. Even a mount point there would stay on the host,
+ * so the daemon gets a root of its own, which shows the host's folders and ends with it.
+ */
+const WITH_HOSTVARRUN = `
+root=$1 socket=$2
+shift 2
+mount -t tmpfs tmpfs "$root"
+for path in /*/; do
+  [ "$path" = /hostvarrun/ ] && continue
+  mkdir "$root$path"
+  mount --rbind "$path" "$root$path"
+done
+mkdir "$root/hostvarrun"
+ln -s "$socket" "$root/hostvarrun/containerd.sock"
+exec chroot "$root" "$@"
+`;
+
+/**
+ * For `before` hooks: a new real-node sandbox with Kruise's CRDs and our RBAC, which the caller stops.
+ * The suite is skipped unless the programs that it needs are given.
+ */
+export async function kruiseCluster(context: Mocha.Context, ...needs: Program[]): Promise<Sandbox> {
+  const missing = [...needs, 'KRUISE_CONFIG'].filter((variable) => !process.env[variable]);
+  if (missing.length > 0) skip(context, `set ${missing.join(', ')} to run against the real Kruise`);
+  const problem = realNodeProblem();
+  if (problem) throw new Error(`Kruise was asked for, and needs the real node: ${problem}`);
+  context.timeout(START_TIMEOUT_MS);
+
+  const sandbox = await startSandbox({ realNode: true });
+  try {
+    const folder = join(pathOf('KRUISE_CONFIG'), 'crd', 'bases');
+    const install = async (file: string) => sandbox.apply(await readFile(join(folder, file), 'utf8'));
+    await Promise.all((await readdir(folder)).map(install));
+    await installSandglass(sandbox);
+    return sandbox;
+  } catch (error) {
+    await sandbox.stop();
+    throw error;
+  }
+}
+
+/** In a `kruiseCluster`. Resolves once its webhooks answer; when it stops, no pod can be created. */
+export async function startKruiseManager(sandbox: Sandbox, args: string[] = []): Promise<SandboxProcess> {
+  if (!sandbox.realNode)
+    throw new Error("Kruise listens on all interfaces, so it needs the real node's network");
+  await sandbox.createNamespace('kruise-system');
+  await sandbox.apply(await webhookConfigurations());
+  const flags = [
+    '--enable-leader-election=false',
+    '--enable-pprof=false',
+    `--metrics-addr=127.0.0.1:${await freePort()}`,
+    `--health-probe-addr=127.0.0.1:${await freePort()}`,
+  ];
+  const env = {
+    WEBHOOK_HOST: 'localhost',
+    WEBHOOK_PORT: String(await freePort()),
+    WEBHOOK_CERT_DIR: await mkdtemp(join(sandbox.directory, 'kruise-certificates-')),
+  };
+  const manager = sandbox.spawn('kruise-manager', pathOf('KRUISE_MANAGER'), [...flags, ...args], { env });
+  return started('kruise-manager', manager, async () => {
+    if (!manager.output().includes('Starting workers')) return false;
+    return sandbox.kube.request({
+      method: 'POST',
+      path: '/api/v1/namespaces/default/pods',
+      query: { dryRun: 'All' },
+      body: { metadata: { name: 'probe' }, spec: { containers: [{ name: 'app', image: 'busybox:1.37' }] } },
+    });
+  });
+}
+
+/** In a `kruiseCluster`, for its real node. */
+export async function startKruiseDaemon(sandbox: Sandbox): Promise<SandboxProcess> {
+  const { name, criEndpoint } = sandbox.realNode!;
+  const root = await mkdtemp(join(sandbox.directory, 'kruise-root-'));
+  const wrapper = ['--mount', '--propagation=private', 'sh', '-ec', WITH_HOSTVARRUN, 'kruise-daemon'];
+  const command = [pathOf('KRUISE_DAEMON'), '--enable-pprof=false', `--addr=127.0.0.1:${await freePort()}`];
+  const args = [...wrapper, root, criEndpoint.replace('unix://', ''), ...command];
+  const daemon = sandbox.spawn('kruise-daemon', 'unshare', args, { env: { NODE_NAME: name } });
+  return started('kruise-daemon', daemon, () => daemon.output().includes('Started crr daemon controller'));
+}
+
+async function started(name: string, program: SandboxProcess, probe: () => unknown): Promise<SandboxProcess> {
+  const exit = new AbortController();
+  void program.exited.then(() => exit.abort(new Error('it exited')));
+  await waitFor(`${name} to start`, probe, 90_000, exit.signal).catch((error: unknown) => {
+    throw failure(`${name} did not start: ${String(error)}`, program);
+  });
+  return program;
+}
+
+/** As Kruise's kustomization leaves them: with their selectors, and under the names that the manager expects. */
+async function webhookConfigurations(): Promise<WebhookConfiguration[]> {
+  const read = async (file: string) => {
+    const text = await readFile(join(pathOf('KRUISE_CONFIG'), 'webhook', file), 'utf8');
+    return parseAllDocuments(text).map((document) => document.toJS() as WebhookConfiguration);
+  };
+  const patches = (await read('patch_manifests.yaml')).flatMap(({ webhooks }) => webhooks);
+  return (await read('manifests.yaml')).map((configuration) => ({
+    ...configuration,
+    metadata: { name: `kruise-${configuration.metadata.name}` },
+    webhooks: configuration.webhooks.map((hook) => ({
+      ...hook,
+      ...patches.find(({ name }) => name === hook.name),
+    })),
+  }));
+}
+
+function pathOf(variable: Program | 'KRUISE_CONFIG'): string {
+  const path = process.env[variable];
+  if (!path) throw new Error(`${variable} is not set`);
+  return resolve(path);
+}
