@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
+import { historyToJSON } from '@temporalio/common/proto-utils';
+import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
+import { workflowIdOf } from '../../src/resources/request.js';
+import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
+import { installSandglass, packageFile, startAgent, startOperator } from '../../src/sandbox/sandglass.js';
+import { waitFor } from '../../src/sandbox/wait-for.js';
+
+export interface Recipe {
+  /** Creates a request, and returns it. The namespace is the recipe's own, and does not exist yet. */
+  play: (sandbox: Sandbox, namespace: string) => Promise<KubeObject>;
+  /** Record the run while it waits on the timer with this summary. Default: once it has closed. */
+  openAt?: string;
+}
+
+/** Fields that name a host, a process or a path. Replay reads none of them. */
+const PRIVATE_FIELDS = new Set(['identity', 'workerIdentity', 'stackTrace']);
+
+/** Writes `<folder>/<name>.json` for each recipe that has no such file yet. */
+export async function record(folder: string, recipes: Record<string, Recipe>): Promise<void> {
+  const sandbox = await startSandbox({ simulatedNodes: 1 });
+  try {
+    await installSandglass(sandbox);
+    await Promise.all([
+      startOperator(sandbox, { args: ['--cluster-id', 'recorded'] }),
+      ...sandbox.nodes.map((node) => startAgent(sandbox, node)),
+    ]);
+    const connection = await Connection.connect({ address: sandbox.temporal.address });
+    for (const [name, { play, openAt }] of Object.entries(recipes)) {
+      const path = packageFile(`test/histories/${folder}/${name}.json`);
+      if (existsSync(path)) continue;
+      const history = await historyOf(new Client({ connection }), await play(sandbox, name), openAt);
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(path, scrubbed(history));
+      console.log(`recorded ${folder}/${name}.json`);
+    }
+    await connection.close();
+  } finally {
+    await sandbox.stop();
+  }
+}
+
+function historyOf(client: Client, request: KubeObject, openAt: string | undefined): Promise<string> {
+  const handle = client.workflow.getHandle(workflowIdOf({ kind: request.kind!, ...refOf(request) }));
+  return waitFor(`the history of ${handle.workflowId}`, async () => {
+    const { closeTime } = await handle.describe();
+    const history = await handle.fetchHistory();
+    const isAt = history.events?.some(
+      ({ userMetadata }) => Buffer.from(userMetadata?.summary?.data ?? []).toString() === JSON.stringify(openAt),
+    );
+    return (openAt ? isAt : closeTime !== undefined) && historyToJSON(history);
+  });
+}
+
+/** One event a line, which keeps the files short and their differences readable. */
+function scrubbed(json: string): string {
+  const { events } = JSON.parse(json, (key, value: unknown) => {
+    if (PRIVATE_FIELDS.has(key)) return undefined;
+    // A sticky queue is named after its worker.
+    const isSticky = key === 'taskQueue' && JSON.stringify(value).includes('STICKY');
+    return isSticky ? { ...(value as object), name: 'sticky' } : value;
+  }) as { events: unknown[] };
+  return `{"events":[\n${events.map((event) => JSON.stringify(event)).join(',\n')}\n]}\n`;
+}
