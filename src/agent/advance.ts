@@ -6,6 +6,7 @@ import {
   describeFailures,
   drainedAt,
   endedEarly,
+  isSettled,
   isUnderWay,
 } from '../resources/container-recreate/lifecycle.js';
 import type { Plan } from '../resources/container-recreate/plan.js';
@@ -13,7 +14,6 @@ import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   type ContainerState,
-  Ending,
   type Status,
 } from '../resources/container-recreate/wire.js';
 import type { Pod } from '../resources/core/objects.js';
@@ -29,6 +29,8 @@ export interface AdvanceContext extends StopContext {
 
 /** The runtime tells us nothing by itself, so it is asked again this often while a container is on its way. */
 const RECHECK_MS = 5000;
+/** A grace period is an int64, and may end on no date that can be written. */
+const LAST_DATE = Date.parse('9999-12-31T23:59:59Z');
 
 /** Takes the request one step further. Returns how soon to look again if nothing else changes. */
 export async function advance(context: AdvanceContext, job: Job): Promise<number> {
@@ -38,15 +40,15 @@ export async function advance(context: AdvanceContext, job: Job): Promise<number
     kube.setStatus(containerRecreateRequests, request, status);
   const finish = (status: Status): Promise<number> => save(status).then(() => 0);
 
-  // The operator would end it too, but not while Temporal is down, and the Pod may be drained.
-  const untilDeadline = (deadlineOf(request, plan) ?? Infinity) - kube.now();
-  if (untilDeadline <= 0) return finish(endedEarly(request, plan, Ending.deadline, kube.now()));
+  // A late request is about to be ended, which wakes its Pod again.
+  if (kube.now() >= (deadlineOf(request, plan) ?? Infinity)) return RECHECK_MS;
 
   const drained = drainedAt(request, plan);
   if (drained === undefined || kube.now() < drained) {
-    const message = `waiting for traffic to drain${drained === undefined ? '' : `, until ${timestamp(drained)}`}`;
+    const until = drained === undefined ? '' : `, until ${timestamp(Math.min(drained, LAST_DATE))}`;
+    const message = `waiting for traffic to drain${until}`;
     await save({ phase: 'Recreating', message, containerRecreateStates: containerStates(request, plan) });
-    return Math.min(untilDeadline, (drained ?? Infinity) - kube.now());
+    return (drained ?? Infinity) - kube.now();
   }
 
   const runtime = runtimeFor(plan, context.runtimes);
@@ -60,13 +62,13 @@ export async function advance(context: AdvanceContext, job: Job): Promise<number
 
   switch (decision.do) {
     case 'complete':
-      return finish(completed(kube.now(), describeFailures(states), states));
+      return finish(completed(kube.now(), describeFailures(states), states.map(withoutWait)));
     case 'wait': {
       await save({ phase: 'Recreating', containerRecreateStates: states });
       const untilOldEnough = [...instances.values()].map(
         (each) => oldEnoughAt(each, plan.strategy) + 1 - Date.now(),
       );
-      return Math.min(RECHECK_MS, untilDeadline, ...untilOldEnough.filter((ms) => ms >= 0));
+      return Math.min(RECHECK_MS, ...untilOldEnough.filter((ms) => ms >= 0));
     }
     case 'stop': {
       const { name, instance } = decision;
@@ -108,6 +110,11 @@ function saveFailure(
     const containerRecreateStates = replace(containerStates(latest, plan), failed);
     await kube.setStatus(containerRecreateRequests, latest, { phase: 'Recreating', containerRecreateStates });
   });
+}
+
+/** A request that has finished waits for nothing, and must not say that it does. */
+function withoutWait(state: ContainerState): ContainerState {
+  return isSettled(state) ? state : { ...state, message: undefined };
 }
 
 function replace(states: ContainerState[], state: ContainerState): ContainerState[] {

@@ -6,11 +6,12 @@ import { messageOf, retryOnConflict } from '../kube/errors.js';
 import { EventRecorder } from '../kube/events.js';
 import { Reflector } from '../kube/reflector.js';
 import { WorkQueue } from '../kube/work-queue.js';
-import { isUnderWay } from '../resources/container-recreate/lifecycle.js';
+import { deadlineOf, endedEarly, isUnderWay } from '../resources/container-recreate/lifecycle.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
   containerRecreateRequests,
+  Ending,
   Label,
 } from '../resources/container-recreate/wire.js';
 import {
@@ -39,6 +40,7 @@ interface CachedRequest {
   ref: ObjectRef;
   pod: ObjectName;
   drainStamp?: string;
+  deadline?: number;
 }
 
 interface CachedPod {
@@ -49,6 +51,7 @@ interface CachedPod {
 
 const RIVAL = 'kruise-daemon';
 const RIVAL_RECHECK_MS = 2000;
+const DEADLINE_RECHECK_MS = 1000;
 
 /** Serves the ContainerRecreateRequests of one node: Pods in parallel, and one request per Pod at a time. */
 export class Agent {
@@ -56,11 +59,12 @@ export class Agent {
   readonly #options: AgentOptions;
   readonly #requests: Cache<ContainerRecreateRequest, CachedRequest>;
   readonly #pods: Cache<Pod, CachedPod>;
-  /** Both are keyed by Pod. The second only says who waits, which must not wait for a slow hook itself. */
+  /** All are keyed by Pod. Saying who waits, and ending who is late, must not wait for a slow hook or stop. */
   readonly #work: WorkQueue;
   readonly #queueing: WorkQueue;
-  /** The request that `#work` has picked for a Pod, by name. */
-  readonly #turns = new Map<string, string>();
+  readonly #deadlines: WorkQueue;
+  /** The request that `#work` is busy with, by Pod. Its hook or stop can outlast it. */
+  readonly #turns = new Map<string, ObjectRef>();
   readonly #shutdown = new AbortController();
 
   constructor(options: AgentOptions) {
@@ -76,6 +80,7 @@ export class Agent {
       });
     this.#work = queue((podKey) => this.#serve(podKey));
     this.#queueing = queue((podKey) => this.#markWaiting(podKey));
+    this.#deadlines = queue((podKey) => this.#endOverdue(podKey));
 
     this.#requests = new Cache({
       project: projectRequest,
@@ -113,7 +118,7 @@ export class Agent {
     const { kube, runtimes, nodeName, log } = this.#options;
     log.info({ node: nodeName, runtimes: runtimes.map(({ name }) => name) }, 'serving');
     await Promise.all(this.watches.map((watch) => watch.run(signal)));
-    const stopped = [this.#work.stop(), this.#queueing.stop()];
+    const stopped = [this.#work.stop(), this.#queueing.stop(), this.#deadlines.stop()];
     this.#shutdown.abort();
     await Promise.all(stopped);
     for (const runtime of runtimes) runtime.close();
@@ -121,39 +126,75 @@ export class Agent {
   }
 
   #wake(podKey: string): void {
-    const count = this.#requests.lookup(podKey).length;
-    if (count === 0) this.#turns.delete(podKey);
-    if (count > 0) this.#work.add(podKey);
-    if (count > 1) this.#queueing.add(podKey);
+    if (this.#requests.lookup(podKey).length === 0) return;
+    this.#work.add(podKey);
+    this.#noticeWaiting(podKey);
+    this.#awaitDeadline(podKey, 0);
+  }
+
+  #noticeWaiting(podKey: string): void {
+    const turn = this.#turns.get(podKey);
+    if (turn && this.#requests.lookup(podKey).some(({ ref }) => ref.uid !== turn.uid))
+      this.#queueing.add(podKey);
+  }
+
+  #awaitDeadline(podKey: string, atLeastMs: number): void {
+    const earliest = Math.min(...this.#requests.lookup(podKey).map(({ deadline }) => deadline ?? Infinity));
+    if (earliest === Infinity) return;
+    this.#deadlines.add(podKey, Math.max(earliest - this.#options.kube.now(), atLeastMs));
+  }
+
+  #standsDown(): boolean {
+    // Until the node's Pods are listed, we cannot know that no rival runs here.
+    return this.watches[0]?.stats.lists === 0 || this.#pods.lookup(RIVAL).length > 0;
   }
 
   async #serve(podKey: string): Promise<void> {
     const { kube, runtimes, hookHosts, nodeName, log } = this.#options;
     if (this.#requests.lookup(podKey).length === 0) return;
-    // Until the node's Pods are listed, we cannot know that no rival runs here.
-    if (this.watches[0]?.stats.lists === 0 || this.#pods.lookup(RIVAL).length > 0) {
+    if (this.#standsDown()) {
       this.#work.add(podKey, RIVAL_RECHECK_MS);
       return;
     }
-    const [job, ...others] = await this.#jobs(podKey);
+    const [job] = await this.#jobs(podKey);
     if (!job) return;
-    this.#turns.set(podKey, job.request.metadata.name);
-    if (others.length > 0) this.#queueing.add(podKey);
+    this.#turns.set(podKey, refOf(job.request));
+    this.#noticeWaiting(podKey);
 
     const events = new EventRecorder(kube, { component: 'sandglass-agent', host: nodeName }, log);
-    const againMs = await advance({ kube, runtimes, events, hookHosts, signal: this.#shutdown.signal }, job);
-    if (againMs < Infinity) this.#work.add(podKey, againMs);
+    try {
+      const againMs = await advance(
+        { kube, runtimes, events, hookHosts, signal: this.#shutdown.signal },
+        job,
+      );
+      if (againMs < Infinity) this.#work.add(podKey, againMs);
+    } finally {
+      this.#turns.delete(podKey);
+    }
   }
 
+  /** A request that had no phase for a minute would be ended as if this agent were dead. */
   async #markWaiting(podKey: string): Promise<void> {
     const jobs = await this.#jobs(podKey);
-    const ahead = this.#turns.get(podKey);
-    if (!jobs.some(({ request }) => request.metadata.name === ahead)) return;
+    const started = jobs.find(({ request }) => request.status?.phase === 'Recreating');
+    const ahead = this.#turns.get(podKey) ?? started?.request.metadata;
+    if (!ahead) return;
     for (const { request } of jobs) {
-      if (request.metadata.name === ahead || request.status?.phase === 'Recreating') continue;
-      const status = { phase: 'Pending', message: `waiting for request ${ahead ?? ''} to finish` } as const;
+      if (request.metadata.uid === ahead.uid || request.status?.phase === 'Recreating') continue;
+      const status = { phase: 'Pending', message: `waiting for request ${ahead.name} to finish` } as const;
       await this.#options.kube.setStatus(containerRecreateRequests, request, status);
     }
+  }
+
+  /** The operator would end them too, but not while Temporal is down, and the Pod may be drained. */
+  async #endOverdue(podKey: string): Promise<void> {
+    const { kube } = this.#options;
+    for (const { request, plan } of this.#standsDown() ? [] : await this.#jobs(podKey)) {
+      if (kube.now() < (deadlineOf(request, plan) ?? Infinity)) continue;
+      const status = endedEarly(request, plan, Ending.deadline, kube.now());
+      await kube.setStatus(containerRecreateRequests, request, status);
+    }
+    this.#awaitDeadline(podKey, DEADLINE_RECHECK_MS);
   }
 
   /** Read afresh, since a stop cannot be taken back and the caches may lag. */
@@ -173,9 +214,14 @@ export class Agent {
 
 function projectRequest(request: ContainerRecreateRequest): CachedRequest | undefined {
   const { namespace, annotations } = request.metadata;
-  const name = planOf(request)?.podName;
-  if (name === undefined || !isUnderWay(request)) return undefined;
-  return { ref: refOf(request), pod: { namespace, name }, drainStamp: annotations?.[Annotation.drainStamp] };
+  const plan = planOf(request);
+  if (!plan || !isUnderWay(request)) return undefined;
+  return {
+    ref: refOf(request),
+    pod: { namespace, name: plan.podName },
+    drainStamp: annotations?.[Annotation.drainStamp],
+    deadline: deadlineOf(request, plan),
+  };
 }
 
 function projectPod(pod: Pod): CachedPod {

@@ -12,6 +12,8 @@ import type { Instance } from './runtime.js';
  * after a crash the agent can tell that instance from its replacement, and never stops both.
  */
 const STOPPING = 'stopping ';
+const WILL_NOT_RESTART = 'container has stopped and will not restart';
+const POD_ENDED = 'the Pod has ended';
 
 export interface Observation {
   previous: ContainerState;
@@ -36,11 +38,16 @@ export function nextState({ previous, baseline, instance, pod, strategy, now }: 
     ...(message && { message }),
     ...(isKilled && { isKilled }),
   });
-  if (!instance) return state('Pending', 'not found container on Node');
+  if (!instance) {
+    // The kubelet removes the containers of a Pod that has ended, and none will come back.
+    return hasPodEnded(pod)
+      ? state('Failed', `${WILL_NOT_RESTART}: ${POD_ENDED}`)
+      : state('Pending', 'not found container on Node');
+  }
   if (instance.state === 'exited') {
     const reason = whyNoRestart(pod, name, instance);
     return reason
-      ? state('Failed', `container has stopped and will not restart: ${reason}`)
+      ? state('Failed', `${WILL_NOT_RESTART}: ${reason}`)
       : state('Recreating', 'waiting for the kubelet to start a new container');
   }
 
@@ -90,7 +97,7 @@ function chosenInstance({ phase, message }: ContainerState): string | undefined 
 }
 
 function whyNoRestart(pod: Pod, name: string, { exitCode }: Instance): string | undefined {
-  if (hasPodEnded(pod)) return 'the Pod has ended';
+  if (hasPodEnded(pod)) return POD_ENDED;
   const container = findContainer(pod, name);
   const rule = container?.restartPolicyRules?.find(
     ({ exitCodes }) => (exitCodes?.values?.includes(exitCode) ?? false) === (exitCodes?.operator === 'In'),

@@ -68,14 +68,19 @@ export class Runtime {
 
   /** Resolves to the command's exit code. */
   async exec(id: string, cmd: string[], timeout: number, signal: AbortSignal): Promise<number> {
-    const request = { containerId: bare(id), cmd, timeout };
+    const request = { containerId: bare(id), cmd, timeout: bounded(timeout) };
     return (await this.#call('ExecSync', request, timeout, signal)).exitCode;
   }
 
   /** Stopping an instance that has exited, or has been removed, does nothing. */
   async stop(id: string, timeout: number, signal: AbortSignal): Promise<void> {
     try {
-      await this.#call('StopContainer', { containerId: bare(id), timeout }, timeout, signal);
+      await this.#call(
+        'StopContainer',
+        { containerId: bare(id), timeout: bounded(timeout) },
+        timeout,
+        signal,
+      );
     } catch (error) {
       if ((error as Partial<ServiceError>).code !== status.NOT_FOUND) throw error;
     }
@@ -139,6 +144,11 @@ export async function connectRuntimes(socket: string | undefined): Promise<Runti
     return `${sockets[index] ?? ''} (${why})`;
   });
   throw new Error(`no container runtime answers; set --cri-endpoint. Tried ${tried.join(', ')}`);
+}
+
+/** Runtimes count in nanoseconds, where a huge timeout overflows into none at all. */
+function bounded(timeout: number): number {
+  return Math.min(timeout, LONGEST_TIMEOUT_SECONDS);
 }
 
 /** CRI's own IDs have no scheme. */
