@@ -1,11 +1,6 @@
 import { diff } from '../../kube/merge-patch.js';
 import { decideAdmission, filledIn } from '../../resources/container-recreate/admission.js';
-import {
-  completed,
-  deadlineOf,
-  endedEarly,
-  isUnderWay,
-} from '../../resources/container-recreate/lifecycle.js';
+import { deadlineOf, endedEarly, isUnderWay, refused } from '../../resources/container-recreate/lifecycle.js';
 import { readRecord, writeRecord } from '../../resources/container-recreate/plan.js';
 import {
   type Progress,
@@ -35,7 +30,7 @@ export async function admit(context: Context): Promise<Progress> {
   const pod = await findPod(context, request.spec?.podName ?? '');
   const node = await kube.find(nodes, { name: pod?.spec.nodeName ?? '' });
   const admission = decideAdmission(request, pod, node);
-  if ('refusal' in admission) return refuse(context, request, completed(now, admission.refusal));
+  if ('refusal' in admission) return refuse(context, request, refused(request, admission.refusal, now));
   const { plan } = admission;
   // The labels would set an agent going, so a request that is already late never gets them.
   if (now >= (deadlineOf(request, plan) ?? Infinity)) {

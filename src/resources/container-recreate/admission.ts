@@ -14,6 +14,7 @@ import {
 // What Kruise's webhook decides, in its order and with its messages.
 
 export const DEFAULT_GRACE_SECONDS = 30;
+const MAX_LABEL_LENGTH = 63;
 
 export type Admission = { refusal: string } | { plan: Plan; pod: Pod; filledIn: boolean };
 
@@ -94,7 +95,11 @@ function refusalOfPod(request: ContainerRecreateRequest, pod: Pod, node?: Node):
   }
   const { nodeName } = pod.spec;
   if (!nodeName) return 'not allowed to recreate containers in a pending Pod';
-  return node ? undefined : `failed to get Node ${nodeName}: nodes "${nodeName}" not found`;
+  if (!node) return `failed to get Node ${nodeName}: nodes "${nodeName}" not found`;
+  // The API server would refuse the admitting write for ever.
+  return nodeName.length > MAX_LABEL_LENGTH
+    ? `the name of Node ${nodeName} is too long for label ${Label.nodeName}`
+    : undefined;
 }
 
 function firstRefusal({ containers }: Spec, check: (name: string) => string | undefined): string | undefined {

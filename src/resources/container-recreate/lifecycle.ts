@@ -80,10 +80,17 @@ export function endedEarly(
   message: string,
   now: number,
 ): Status {
-  const states = containerStates(request, plan).map((state): ContainerState =>
-    isSettled(state) ? state : { ...state, phase: 'Failed', message },
-  );
-  return completed(now, message, states);
+  return completed(now, message, failUnsettled(containerStates(request, plan), message));
+}
+
+/** An agent may have started on a filled-in request before we saw it, and what it did stays on record. */
+export function refused({ status }: ContainerRecreateRequest, message: string, now: number): Status {
+  const states = status?.containerRecreateStates;
+  return completed(now, message, states && failUnsettled(states, message));
+}
+
+function failUnsettled(states: ContainerState[], message: string): ContainerState[] {
+  return states.map((state) => (isSettled(state) ? state : { ...state, phase: 'Failed', message }));
 }
 
 export function describeFailures(states: ContainerState[] = []): string | undefined {
