@@ -53,7 +53,9 @@ export async function startApiProxy(sandbox: Sandbox, serviceAccount: string): P
     const request = { method, path: url.replace(/\?.*/, ''), body: await text(incoming) };
     for (const fault of proxy.faults) {
       const code = fault(request);
-      if (code !== undefined) return refuse(outgoing, code);
+      if (code === undefined) continue;
+      refuse(outgoing, code);
+      return;
     }
 
     const headers = { ...incoming.headers, host: `${hostname}:${apiPort}` };

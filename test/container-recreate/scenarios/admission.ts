@@ -1,0 +1,190 @@
+import assert from 'node:assert/strict';
+import { nodes, pods } from '../../../src/resources/core/objects.js';
+import { findContainerStatus, hasPodEnded } from '../../../src/resources/core/pod.js';
+import { eventually } from './fixture/history.js';
+import { execHook, IMAGE, TestPod } from './fixture/pod.js';
+import {
+  ACTIVE,
+  BOTH,
+  filledIn,
+  NODE_NAME,
+  POD_UID,
+  type RequestOptions,
+  restarted,
+  submit,
+  UNREADY,
+} from './fixture/request.js';
+import type { Scenario } from './fixture/world.js';
+
+async function assertRefused(pod: TestPod, options: RequestOptions, message: string) {
+  const request = await submit(pod, options);
+  assert.equal((await request.finished()).message, message);
+  assert.equal((await request.event('Failed')).message, message);
+  assert.deepEqual(pod.stopped(), []);
+}
+
+export function admission(scenario: Scenario): void {
+  scenario('1. a bare request is filled in by one update, and restarts only its container', async (world) => {
+    const pod = await TestPod.ready(world);
+    const expected = await filledIn(pod);
+    const request = await submit(pod);
+    await request.succeeds();
+
+    const first = request.history.versions.find(({ object }) => object.metadata.labels)?.object;
+    assert.deepEqual(first?.metadata.labels, expected.metadata.labels);
+    const { containers, strategy } = expected;
+    assert.deepEqual(first.spec, { podName: pod.ref.name, containers, strategy });
+    const { metadata } = await request.tidied();
+    assert.equal(metadata.generation, 2);
+    assert.deepEqual(metadata.labels, { [POD_UID]: pod.ref.uid, [NODE_NAME]: pod.node.name });
+    assert.equal((await pod.container('app')).restartCount, 1);
+    assert.equal((await pod.container('side')).restartCount, 0);
+    assert.equal(await request.workflowEnding(), 'COMPLETED');
+  });
+
+  scenario("2. a spec that cannot work is refused with upstream's message", async (world) => {
+    const pod = await TestPod.ready(world);
+    const negative = 'must be non-negative integer';
+    const refusals: [RequestOptions, string][] = [
+      [{ podName: '' }, 'podName can not be empty'],
+      [{ containers: [] }, 'containers list can not be null'],
+      [{ activeDeadlineSeconds: 2 }, 'activeDeadlineSeconds can not be less than 3s'],
+      [{ strategy: { terminationGracePeriodSeconds: -1 } }, `terminationGracePeriodSeconds ${negative}`],
+      [{ strategy: { unreadyGracePeriodSeconds: -1 } }, `unreadyGracePeriodSeconds ${negative}`],
+      [{ strategy: { failurePolicy: 'Retry' } }, 'unknown failurePolicy Retry'],
+      [{ podName: 'absent' }, 'no found Pod named absent'],
+      [{ containers: [...BOTH, { name: 'app' }] }, 'can not recreate app multi times'],
+      [{ containers: [...BOTH, { name: 'db' }] }, 'container db not found in Pod'],
+    ];
+    await Promise.all(refusals.map(([options, message]) => assertRefused(pod, options, message)));
+  });
+
+  scenario("2. a Pod that cannot be worked on is refused with upstream's message", async (world) => {
+    const inactive = 'not allowed to recreate containers in an inactive Pod';
+    const ended = await TestPod.create(world, {
+      spec: { restartPolicy: 'Never' },
+      behaviour: { 'run-for': '10' },
+    });
+    await ended.history.until('the pod to end', hasPodEnded);
+    await assertRefused(ended, {}, inactive);
+
+    const deleting = await TestPod.ready(world, { behaviour: { 'stop-after': '600000' } });
+    await world.kube.delete(pods, deleting.ref, 600);
+    await assertRefused(deleting, {}, inactive);
+
+    const unscheduled = await TestPod.create(world, { spec: { nodeName: undefined, schedulerName: 'none' } });
+    await assertRefused(unscheduled, {}, 'not allowed to recreate containers in a pending Pod');
+    await world.kube.delete(pods, unscheduled.ref);
+
+    const orphan = await TestPod.create(world, { spec: { nodeName: 'lost' } });
+    await assertRefused(orphan, {}, 'failed to get Node lost: nodes "lost" not found');
+
+    const unpulled = await TestPod.create(world, { app: { image: 'busybox:missing' } });
+    await unpulled.history.until('a status', (pod) => findContainerStatus(pod, 'app'));
+    const noId = 'no containerID in app containerStatus, maybe the container has not been initialized';
+    await assertRefused(unpulled, {}, noId);
+  });
+
+  scenario('2. a failed read is retried, not refused', async (world) => {
+    const pod = await TestPod.ready(world);
+    let failures = 0;
+    world.operatorApi.faults.add(({ path }) =>
+      path.endsWith(`/pods/${pod.ref.name}`) && failures++ < 2 ? 500 : undefined,
+    );
+    await (await submit(pod)).succeeds();
+    assert.ok(failures > 2);
+  });
+
+  scenario('a pod name that is no name is refused like any absent Pod', async (world) => {
+    const pod = await TestPod.ready(world);
+    const names = ['../x', 'a/b', '..', `${pod.ref.name}/status`, `${pod.ref.name}?x`, 'é'.repeat(300)];
+    await Promise.all(
+      names.map((podName) => assertRefused(pod, { podName }, `no found Pod named ${podName}`)),
+    );
+  });
+
+  scenario('a Pod on a node whose name fits no label is refused', async (world) => {
+    const nodeName = 'n'.repeat(64);
+    const { metadata } = await world.kube.create(nodes, { metadata: { name: nodeName } });
+    world.defer(() => world.kube.delete(nodes, metadata));
+    const pod = await TestPod.create(world, { spec: { nodeName } });
+    world.defer(() => world.kube.delete(pods, pod.ref, 0));
+    await assertRefused(pod, {}, `the name of Node ${nodeName} is too long for label ${NODE_NAME}`);
+  });
+
+  for (const labelled of [false, true]) {
+    scenario(`4. ${labelled ? 'with' : 'without'} labels, only the Pod's own hook is run`, async (world) => {
+      const pod = await TestPod.ready(world, { app: execHook('echo', 'pod') });
+      const { metadata, containers } = await filledIn(pod);
+      const own = { preStop: { exec: { command: ['echo', 'request'] } }, ports: [{ containerPort: 81 }] };
+      const request = await submit(pod, {
+        containers: containers.map((container) => ({ ...container, ...own })),
+        ...(labelled && { metadata }),
+      });
+      await request.succeeds();
+      assert.deepEqual(
+        pod.execs().map(({ command }) => command),
+        [['echo', 'pod']],
+      );
+      if (labelled) return;
+      const copy = (await request.read())?.spec?.containers[0];
+      assert.deepEqual([copy?.preStop, copy?.ports], [{ exec: { command: ['echo', 'pod'] } }, undefined]);
+    });
+  }
+
+  scenario('4. labels that name another Pod or node stop nothing', async (world) => {
+    const [pod, other] = await Promise.all([TestPod.ready(world), TestPod.ready(world)]);
+    await assertRefused(pod, await filledIn(other), 'pod has gone');
+    assert.deepEqual(other.stopped(), []);
+
+    const elsewhere = await filledIn(pod);
+    elsewhere.metadata.labels[NODE_NAME] = 'elsewhere';
+    const message = `label ${NODE_NAME} is "elsewhere", but the Pod is on node "${pod.node.name}"`;
+    await assertRefused(pod, elsewhere, message);
+  });
+
+  scenario('F3: a filled-in request that loses its Pod before admission keeps its states', async (world) => {
+    const pod = await TestPod.ready(world);
+    await pod.keepAppUnready(true);
+    const name = world.uniqueName('crr');
+    const blind = ({ path }: { path: string }) => (path.endsWith(`/${name}`) ? 500 : undefined);
+    world.operatorApi.faults.add(blind);
+    const options = await filledIn(pod);
+    const request = await submit(pod, { ...options, metadata: { ...options.metadata, name } });
+    await request.awaitsReadiness();
+    await world.kube.delete(pods, pod.ref, 0);
+    world.operatorApi.faults.delete(blind);
+
+    assert.deepEqual((await request.finished()).containerRecreateStates, [
+      { name: 'app', phase: 'Failed', message: 'pod has gone', isKilled: true },
+    ]);
+  });
+
+  scenario('24. F7: a native sidecar restarts, and an ordinary init container is refused', async (world) => {
+    const initContainers = [
+      { name: 'setup', image: IMAGE },
+      { name: 'proxy', image: IMAGE, restartPolicy: 'Always' },
+    ];
+    const pod = await TestPod.ready(world, { spec: { initContainers } });
+    await assertRefused(
+      pod,
+      { containers: [{ name: 'setup' }] },
+      'not found setup containerStatus in Pod Status',
+    );
+    await (await submit(pod, { containers: [{ name: 'proxy' }] })).succeeds([restarted('proxy')]);
+    assert.equal((await pod.container('proxy')).restartCount, 1);
+  });
+
+  scenario('a manifest copied from a finished request drains and restarts again', async (world) => {
+    const pod = await TestPod.ready(world, { gated: true });
+    const original = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 1 } });
+    const { spec, metadata } = await original.tidied();
+    assert.equal(metadata.labels?.[ACTIVE], undefined);
+    const { labels, annotations } = metadata;
+    const copy = await submit(pod, { ...spec, metadata: { labels, annotations } });
+    await copy.succeeds();
+    assert.notEqual((await copy.tidied()).metadata.annotations?.[UNREADY], annotations?.[UNREADY]);
+    await eventually('the second drain', () => world.events(copy.ref.uid, 'Draining').length > 0);
+    assert.deepEqual(pod.stopped(), ['app', 'app']);
+  });
+}

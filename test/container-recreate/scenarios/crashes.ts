@@ -1,0 +1,113 @@
+import assert from 'node:assert/strict';
+import type { SandboxProcess } from '../../../src/sandbox/sandbox.js';
+import type { ApiProxy, ApiRequest } from '../../support/api-proxy.js';
+import { eventually } from './fixture/history.js';
+import { type PodOptions, TestPod } from './fixture/pod.js';
+import { ACTIVE, SNAPSHOT, submit, type TestRequest, UNREADY } from './fixture/request.js';
+import type { Scenario, World } from './fixture/world.js';
+
+/** A write, known by a piece of its body, or else the stop itself. */
+type CrashPoint = string | typeof THE_STOP;
+
+const THE_STOP = Symbol('the stop');
+
+const OPERATOR_WRITES = [
+  `"${ACTIVE}":"true"`,
+  '"reason":"Admitted"',
+  `"${SNAPSHOT}":"`,
+  `"finalizers":["${UNREADY}"]`,
+  'userAgent',
+  '"reason":"Draining"',
+  `"${UNREADY}":"`,
+  '"message":"[]"',
+  '"finalizers":[]',
+  '"reason":"Succeeded"',
+  `"${ACTIVE}":null`,
+];
+
+const AGENT_STEPS: CrashPoint[] = [
+  '"phase":"Recreating"',
+  '"message":"stopping ',
+  '"reason":"Killing"',
+  THE_STOP,
+  '"isKilled":true',
+  '"phase":"Completed"',
+];
+
+/**
+ * Runs one request for each crash point. Each is frozen at its point: that write is applied but never
+ * answered, and later ones are refused. One kill is then a crash at every point, for the price of one restart.
+ */
+async function crashEverywhere(
+  world: World,
+  { proxy, start, points }: { proxy: ApiProxy; start: () => Promise<SandboxProcess>; points: CrashPoint[] },
+  podOptions: PodOptions,
+) {
+  const program = await start();
+  const pending = new Set(points);
+  const freezeAt = async (point: CrashPoint) => {
+    pending.delete(point);
+    await program.exited;
+  };
+
+  const cases = await Promise.all(
+    points.map(async (point) => {
+      const pod = await TestPod.ready(world, { ...podOptions, gated: true });
+      const name = world.uniqueName('crr');
+      const isOurs = ({ path, body }: ApiRequest) =>
+        [name, pod.ref.name].some((each) => (path + body).includes(each));
+      proxy.faults.add((call) =>
+        !pending.has(point) && call.method !== 'GET' && isOurs(call) ? 503 : undefined,
+      );
+      if (point === THE_STOP) pod.node.onStop(pod.ref.uid, 'app', { afterStop: () => freezeAt(point) });
+      else
+        proxy.afterWrite.add((write) =>
+          isOurs(write) && write.body.includes(point) ? freezeAt(point) : undefined,
+        );
+      const strategy = { forceRecreate: true, unreadyGracePeriodSeconds: 1 };
+      return { pod, request: await submit(pod, { metadata: { name }, strategy }) };
+    }),
+  );
+  await eventually('every crash point', () => {
+    assert.deepEqual([...pending], []);
+    return true;
+  });
+  await program.stop('SIGKILL');
+  proxy.faults.clear();
+  proxy.afterWrite.clear();
+
+  const successor = await start();
+  for (const { pod, request } of cases) await assertDoneOnce(pod, request);
+  await successor.stop('SIGKILL');
+}
+
+async function assertDoneOnce(pod: TestPod, request: TestRequest) {
+  await request.succeeds();
+  await request.tidied();
+  await request.event('Succeeded');
+  await pod.backInService();
+  assert.equal((await pod.container('app')).restartCount, 1);
+  assert.deepEqual(pod.stopped(), ['app']);
+  const versions = request.history.versions.map(({ object }) => object.metadata);
+  assert.equal(new Set(versions.flatMap(({ annotations }) => annotations?.[UNREADY] ?? [])).size, 1);
+  assert.ok(versions.every(({ finalizers = [] }) => finalizers.length <= 1));
+}
+
+export function crashes(scenario: Scenario): void {
+  scenario(
+    '22. F11: an operator killed after any write leaves one restart and nothing held',
+    async (world) => {
+      const namespace = 'crr-crashes';
+      const proxy = await world.proxy('operator');
+      const options = { args: ['--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } };
+      const start = () => world.operator(namespace, options);
+      await crashEverywhere(world, { proxy, start, points: OPERATOR_WRITES }, { namespace });
+    },
+  );
+
+  scenario('22. F10: an agent killed after any write or the stop leaves one restart', async (world) => {
+    const [proxy, node] = await Promise.all([world.proxy('agent'), world.addNode()]);
+    const start = () => world.agent(node, { env: { KUBECONFIG: proxy.kubeconfig } });
+    await crashEverywhere(world, { proxy, start, points: AGENT_STEPS }, { node });
+  });
+}

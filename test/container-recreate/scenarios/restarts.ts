@@ -1,0 +1,134 @@
+import assert from 'node:assert/strict';
+import { eventually } from './fixture/history.js';
+import { TestPod } from './fixture/pod.js';
+import { BOTH, filledIn, restarted, submit } from './fixture/request.js';
+import type { Scenario } from './fixture/world.js';
+
+const STOP_ERROR = /^kill container error: .*device busy/;
+
+export function restarts(scenario: Scenario): void {
+  scenario('8. minStartedSeconds counts from the start of the newest replacement', async (world) => {
+    const pod = await TestPod.ready(world);
+    const request = await submit(pod, { strategy: { minStartedSeconds: 10 } });
+    const { at } = await eventually('the stop', () => pod.stops()[0]);
+    await pod.restarted('app', 1);
+    await eventually('the replacement to be 5 s old', () => Date.now() > at + 5000);
+    const crashedAt = Date.now();
+    await pod.crash('app');
+    await request.succeeds();
+
+    const success = request.history.versions.find(({ object }) => object.status?.completionTime);
+    assert.ok(success!.seenAt >= crashedAt + 10_000);
+    assert.deepEqual(pod.stopped(), ['app']);
+  });
+
+  scenario('5. unordered: side is stopped after app exits and before it is ready', async (world) => {
+    const pod = await TestPod.ready(world, { behaviour: { 'stop-after.app': '500' } });
+    await pod.keepAppUnready(true);
+    const request = await submit(pod, { containers: BOTH });
+    const side = await eventually('side to be stopped', () => pod.stops('side')[0]);
+    assert.ok(side.at >= pod.stops('app')[0]!.endedAt!);
+    await request.awaitsReadiness();
+    await pod.keepAppUnready(false);
+    await request.succeeds([restarted('app'), restarted('side')]);
+  });
+
+  scenario('5. ordered: side is stopped only once app has succeeded', async (world) => {
+    const pod = await TestPod.ready(world);
+    await pod.keepAppUnready(true);
+    const request = await submit(pod, { containers: BOTH, strategy: { orderedRecreate: true } });
+    await request.awaitsReadiness();
+    const readyAt = Date.now();
+    await pod.keepAppUnready(false);
+    await request.succeeds([restarted('app'), restarted('side')]);
+
+    assert.ok(pod.stops('side')[0]!.at >= readyAt);
+    const states = request.history.versions.map(({ object }) => object.status?.containerRecreateStates);
+    assert.equal(states.find((each) => each?.[1]?.message)?.[0]?.phase, 'Succeeded');
+  });
+
+  scenario('6. F5: under Fail, a failed stop ends the request and names the container', async (world) => {
+    const pod = await TestPod.ready(world);
+    pod.node.onStop(pod.ref.uid, 'app', { error: 'device busy' });
+    const request = await submit(pod, { containers: BOTH });
+    const { message = '', containerRecreateStates: [app, side] = [] } = await request.finished();
+    assert.deepEqual([app?.phase, app?.isKilled], ['Failed', undefined]);
+    assert.match(app?.message ?? '', STOP_ERROR);
+    assert.deepEqual(side, { name: 'side', phase: 'Pending' });
+    assert.match(message, /^container app failed/);
+    assert.deepEqual(pod.stopped(), ['app']);
+    const event = await request.event('Failed');
+    assert.deepEqual([event.type, event.message], ['Warning', message]);
+  });
+
+  scenario('6. a request that a later container fails no longer waits for an earlier one', async (world) => {
+    const pod = await TestPod.ready(world);
+    await pod.keepAppUnready(true);
+    pod.node.onStop(pod.ref.uid, 'side', { error: 'device busy' });
+    const { containerRecreateStates } = await (await submit(pod, { containers: BOTH })).finished();
+    assert.deepEqual(containerRecreateStates?.[0], { name: 'app', phase: 'Recreating', isKilled: true });
+  });
+
+  for (const failurePolicy of ['Ignore', 'ignore']) {
+    scenario(`6. under ${failurePolicy}, the next container is still restarted`, async (world) => {
+      const pod = await TestPod.ready(world);
+      pod.node.onStop(pod.ref.uid, 'app', { error: 'device busy' });
+      const request = await submit(pod, { containers: BOTH, strategy: { failurePolicy } });
+      const { message = '', containerRecreateStates: [app, side] = [] } = await request.finished();
+      assert.match(app?.message ?? '', STOP_ERROR);
+      assert.deepEqual(side, restarted('side'));
+      assert.match(message, /^container app failed/);
+      assert.equal((await request.read())?.spec?.strategy?.failurePolicy, 'Ignore');
+    });
+  }
+
+  scenario(
+    '7. a container that has restarted since the baseline is stopped only if forced',
+    async (world) => {
+      const pod = await TestPod.ready(world);
+      const stale = await filledIn(pod);
+      await pod.crash('app');
+      await (await submit(pod, stale)).succeeds([{ name: 'app', phase: 'Succeeded' }]);
+      assert.deepEqual(pod.stopped(), []);
+
+      await (await submit(pod, { ...stale, strategy: { forceRecreate: true } })).succeeds();
+      assert.deepEqual(pod.stopped(), ['app']);
+    },
+  );
+
+  scenario('F10: a forced request that finds its container exited accepts the next one', async (world) => {
+    const pod = await TestPod.ready(world, { behaviour: { 'restart-after.app': '20000' } });
+    const options = await filledIn(pod);
+    pod.node.crash(pod.ref.uid, 'app');
+    const request = await submit(pod, { ...options, strategy: { forceRecreate: true } });
+    await request.succeeds([{ name: 'app', phase: 'Succeeded' }]);
+    assert.deepEqual(pod.stopped(), []);
+  });
+
+  for (const restartPolicy of ['Never', 'OnFailure']) {
+    scenario(`23. F6: under ${restartPolicy}, all are stopped and said not to restart`, async (world) => {
+      const pod = await TestPod.ready(world, { spec: { restartPolicy } });
+      const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
+      const request = await submit(pod, { containers: BOTH, strategy });
+      const { message = '', containerRecreateStates = [] } = await request.finished();
+      assert.deepEqual(pod.stopped(), ['app', 'side']);
+      assert.match(message, /app failed: .*will not restart.*side failed: .*will not restart/);
+      assert.deepEqual(
+        containerRecreateStates.map(({ phase, isKilled }) => ({ phase, isKilled })),
+        BOTH.map(() => ({ phase: 'Failed', isKilled: true })),
+      );
+    });
+  }
+
+  scenario('F14: Events name the request, and the old and new containers', async (world) => {
+    const pod = await TestPod.ready(world);
+    const before = await pod.container('app');
+    const request = await submit(pod);
+    const outcome = await request.event('Succeeded');
+    const after = await pod.container('app');
+    assert.equal(outcome.message, `Restarted app (${before.containerID} is now ${after.containerID})`);
+    const { type, message } = await world.event(pod.ref.uid, 'Killing');
+    assert.equal(type, 'Normal');
+    assert.equal(message, `Stopping container app by ContainerRecreateRequest ${request.ref.name}`);
+  });
+}
