@@ -35,9 +35,10 @@ const UNITS: [RegExp, number][] = [
 
 /** Milliseconds in `90m`, `1h30m`, `1.5h` or `2 days`. A bare number other than 0 could mean any unit. */
 export function parseDuration(text: string): number | undefined {
-  const compact = text.toLowerCase().replace(/(?<![\d.])\s+|\s+(?![\d.])/g, '');
+  if (/[\d.]\s+[\d.]/.test(text)) return undefined;
+  const compact = text.toLowerCase().replace(/\s+/g, '');
   if (compact === '0') return 0;
-  if (!/^(\d+(\.\d+)?[a-z]+)+$/.test(compact)) return undefined;
+  if (!/^((\d*\.)?\d+[a-z]+)+$/.test(compact)) return undefined;
   let total = 0;
   for (const [, count, unit = ''] of compact.matchAll(/([\d.]+)([a-z]+)/g)) {
     total += Number(count) * (UNITS.find(([names]) => names.test(unit))?.[1] ?? NaN);
