@@ -198,10 +198,10 @@ function segment(kind: string, name: string): string {
 }
 
 function selectors({ labels = {}, fields = {} }: Selection): Record<string, string> {
-  // Escaping keeps a field's value whole. In a label selector it is refused, as no label has such a value.
+  // Escaping keeps a field's value whole. Anywhere else it is refused, as no label has such a key or value.
   const join = (terms: Record<string, string>): string =>
     Object.entries(terms)
-      .map(([key, value]) => `${key}=${value.replace(/[\\,=]/g, '\\$&')}`)
+      .map(([key, value]) => `${key.replace(/[\\,=!]/g, '\\$&')}=${value.replace(/[\\,=]/g, '\\$&')}`)
       .join(',');
   return { labelSelector: join(labels), fieldSelector: join(fields) };
 }

@@ -37,7 +37,7 @@ export class Election {
   /** Why we can neither lead nor stand by, if so. */
   problem: string | undefined = 'the Lease has not been read yet';
   readonly #options: ElectionOptions;
-  #term?: { end: AbortController; expiry: NodeJS.Timeout; done: Promise<void> };
+  #term?: { end: AbortController; expiry?: NodeJS.Timeout; done: Promise<void> };
   #observed = { version: '', at: 0 };
 
   constructor(options: ElectionOptions) {
@@ -53,9 +53,10 @@ export class Election {
     const { durationSeconds, log } = this.#options;
     while (!signal.aborted) {
       try {
+        const askedAt = performance.now();
         const holding = await this.#acquireOrRenew(this.#options.kube.withSignal(signal));
         this.problem = undefined;
-        await (holding ? this.#extendTerm() : this.#endTerm());
+        await (holding ? this.#extendTerm(askedAt) : this.#endTerm());
       } catch (error) {
         if (!stopped(signal) && classify(error) !== 'conflict') {
           const problem = `cannot use the Lease: ${messageOf(error)}`;
@@ -97,18 +98,20 @@ export class Election {
     return !spec?.holderIdentity || silentMs >= (spec.leaseDurationSeconds ?? 0) * 1000;
   }
 
-  async #extendTerm(): Promise<void> {
+  async #extendTerm(askedAt: number): Promise<void> {
     const { durationSeconds, identity, lead, log } = this.#options;
-    if (this.isLeader) {
-      this.#term?.expiry.refresh();
-      return;
+    if (!this.isLeader) await this.#endTerm();
+    // We stop short of the time when another replica may start. That counts from our write, not its answer.
+    const remainingMs = askedAt + durationSeconds * 800 - performance.now();
+    if (remainingMs <= 0) return;
+    if (!this.#term) {
+      log.info({ identity }, 'leading');
+      const end = new AbortController();
+      this.#term = { end, done: lead(end.signal) };
     }
-    await this.#endTerm();
-    log.info({ identity }, 'leading');
-    const end = new AbortController();
-    // Without a renewal we stop short of the time after which another replica may start.
-    const expiry = setTimeout(() => end.abort(), durationSeconds * 800);
-    this.#term = { end, expiry, done: lead(end.signal) };
+    const term = this.#term;
+    clearTimeout(term.expiry);
+    term.expiry = setTimeout(() => term.end.abort(), remainingMs);
   }
 
   async #endTerm(): Promise<void> {

@@ -20,7 +20,8 @@ export function diff<T extends object>(before: T | undefined, after: T): MergePa
 
 function diffObjects(before: Record<string, unknown>, after: Record<string, unknown>): object | undefined {
   const changes = Object.keys({ ...before, ...after }).flatMap((key): [string, unknown][] => {
-    const [from, to] = [before[key], after[key]];
+    // A label may be named `constructor`.
+    const [from, to] = [before, after].map((side) => (Object.hasOwn(side, key) ? side[key] : undefined));
     if (isDeepStrictEqual(from ?? null, to ?? null)) return [];
     const change = isObject(from) && isObject(to) ? diffObjects(from, to) : (to ?? null);
     return change === undefined ? [] : [[key, change]];

@@ -59,17 +59,19 @@ export class Reflector<T extends KubeObject> {
     const kube = this.#options.kube.withSignal(signal);
     for (let failures = 0; !signal.aborted;) {
       const startedAt = performance.now();
+      let retryAfterMs = 0;
       try {
         if (Date.now() - this.#listedAt > RELIST_EVERY_MS) this.#version = undefined;
         await this.#watch(kube, this.#version ?? (await this.#list(kube)));
       } catch (error) {
         if (stopped(signal)) return;
         this.#failed(error);
+        if (error instanceof KubeError) retryAfterMs = error.retryAfterMs ?? 0;
       }
       // A watch that ends at once counts as a failure too, or we would flood the server with them.
       const lasted = this.state === 'watching' && performance.now() - startedAt > 1000;
       failures = lasted ? 0 : failures + 1;
-      if (failures > 0) await pause(backoffMs(RETRY, failures), signal);
+      if (failures > 0) await pause(Math.max(backoffMs(RETRY, failures), retryAfterMs), signal);
     }
   }
 

@@ -82,7 +82,14 @@ export class Transport {
     if (request.signal?.aborted) cancel();
     request.signal?.addEventListener('abort', cancel);
     try {
-      const response = await this.#send(request, pooled, abort.signal);
+      const credentials = this.#currentCredentials();
+      const response = await this.#send(
+        request,
+        await unlessAborted(credentials, abort.signal),
+        pooled,
+        abort.signal,
+      );
+      if (response.statusCode === 401) this.#discard(credentials);
       if ((response.statusCode ?? 0) >= 300) throw await this.#refusal(request, response);
       return await read(response);
     } catch (error) {
@@ -94,8 +101,12 @@ export class Transport {
     }
   }
 
-  async #send(request: HttpRequest, pooled: boolean, signal: AbortSignal): Promise<IncomingMessage> {
-    const { authorization, tls, agent } = await this.#authenticate(signal);
+  async #send(
+    request: HttpRequest,
+    { authorization, tls, agent }: Credentials,
+    pooled: boolean,
+    signal: AbortSignal,
+  ): Promise<IncomingMessage> {
     const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
     const options: https.RequestOptions = {
       ...tls,
@@ -122,19 +133,21 @@ export class Transport {
   }
 
   /** Concurrent requests share one refresh, so an exec plugin runs once. */
-  #authenticate(signal: AbortSignal): Promise<Credentials> {
+  #currentCredentials(): Promise<Credentials> {
     if (!this.#credentials || this.#credentials.expiresAt < performance.now()) {
       const value = this.#cluster.credentials(this.#refused);
       this.#credentials = { value, expiresAt: performance.now() + CREDENTIALS_MAX_AGE_MS };
       this.#refused = false;
-      value.catch(() => (this.#credentials = undefined));
+      value.catch(() => this.#discard(value));
     }
-    const { value } = this.#credentials;
-    return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      signal.addEventListener('abort', () => reject(new Error('aborted')));
-      value.then(resolve, reject);
-    });
+    return this.#credentials.value;
+  }
+
+  /** A late refusal of old credentials says nothing about the ones that have replaced them. */
+  #discard(credentials: Promise<Credentials>): void {
+    if (this.#credentials?.value !== credentials) return;
+    this.#credentials = undefined;
+    this.#refused = true;
   }
 
   #pooledAgent(tls: Credentials['tls']): http.Agent {
@@ -155,16 +168,20 @@ export class Transport {
 
   async #refusal({ method, path }: HttpRequest, response: IncomingMessage): Promise<KubeError> {
     const code = response.statusCode ?? 0;
-    if (code === 401) {
-      this.#credentials = undefined;
-      this.#refused = true;
-    }
     const status = await text(response)
       .then((body) => JSON.parse(body) as Status | null)
       .catch(() => null);
     const retryAfterMs = Number(response.headers['retry-after']) * 1000 || undefined;
     return KubeError.fromStatus(code, status ?? {}, `${method} ${path}`, retryAfterMs);
   }
+}
+
+function unlessAborted<T>(value: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    signal.addEventListener('abort', () => reject(new Error('aborted')));
+    value.then(resolve, reject);
+  });
 }
 
 function queryString(query: HttpRequest['query'] = {}): string {

@@ -35,8 +35,8 @@ export class Watches {
     const { namespaces, ...options } = this.#options;
     for (const [resource, sinks] of this.#sinks) {
       const sink: Sink<KubeObject> = {
-        put: (object) => sinks.forEach((each) => each.put(object)),
-        remove: (uid) => sinks.forEach((each) => each.remove(uid)),
+        put: (object) => tellAll(sinks, (each) => each.put(object)),
+        remove: (uid) => tellAll(sinks, (each) => each.remove(uid)),
       };
       for (const namespace of (resource.namespaced ? namespaces : undefined) ?? [undefined]) {
         this.reflectors.push(new Reflector({ ...options, resource, selection: { namespace }, sink }));
@@ -44,4 +44,17 @@ export class Watches {
     }
     await Promise.all(this.reflectors.map((reflector) => reflector.run(signal)));
   }
+}
+
+/** An object that one cache cannot read must still reach the others, the janitor's above all. */
+function tellAll<S>(sinks: S[], tell: (sink: S) => void): void {
+  const errors: unknown[] = [];
+  for (const sink of sinks) {
+    try {
+      tell(sink);
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  if (errors.length > 0) throw errors[0];
 }
