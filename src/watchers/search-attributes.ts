@@ -17,6 +17,10 @@ const REFUSALS = [
   grpc.FAILED_PRECONDITION,
 ];
 
+function isRefusal(error: unknown): boolean {
+  return isGrpcServiceError(error) && REFUSALS.includes(error.code);
+}
+
 /** Registers our search attributes on first use. Starting a workflow with an unregistered one fails. */
 export class SearchAttributes {
   readonly #connection: Connection;
@@ -66,7 +70,7 @@ export class SearchAttributes {
       await operatorService.addSearchAttributes({ namespace, searchAttributes });
       return true;
     } catch (error) {
-      if (!isGrpcServiceError(error) || !REFUSALS.includes(error.code)) throw error;
+      if (!isRefusal(error)) throw error;
       if (await this.#wereRegisteredForUs()) return true;
       this.#log.warn(
         `working without search attributes, which could not be registered (${messageOf(error)}). ` +
@@ -85,7 +89,11 @@ export class SearchAttributes {
       .countWorkflowExecutions({ namespace: this.#namespace, query })
       .then(
         () => true,
-        () => false,
+        (error: unknown) => {
+          // An outage must not switch search attributes off until the next restart.
+          if (!isRefusal(error)) throw error;
+          return false;
+        },
       );
   }
 }

@@ -48,13 +48,14 @@ export class Watcher {
 
   /** Resyncs periodically until `signal` aborts. Signals flow from the moment the watches run. */
   async run(signal: AbortSignal): Promise<void> {
-    const { watches, resyncIntervalMs: intervalMs, log } = this.#options;
+    const { resyncIntervalMs: intervalMs, log } = this.#options;
     const resync = new Resync({ ...this.#options, dispatcher: this.#dispatcher, intervalMs });
-    for (await pause(intervalMs, signal); !signal.aborted; await pause(intervalMs, signal)) {
-      if (watches.problem) continue;
+    await pause(intervalMs, signal);
+    while (!signal.aborted) {
       await resync.run(this.#withWork(), signal).catch((error: unknown) => {
         if (!stopped(signal)) log.warn(`resync failed: ${describeTemporalError(error)}`);
       });
+      await pause(intervalMs, signal);
     }
     await this.#dispatcher.stop();
   }
