@@ -1,5 +1,5 @@
 import type { KubeClient } from '../kube/client.js';
-import { ignoring } from '../kube/errors.js';
+import { hasReason, ignoring, messageOf } from '../kube/errors.js';
 import type { ObjectName } from '../resources/core/meta.js';
 import { namespaces } from '../resources/core/objects.js';
 import type { OperatorConfig } from './config.js';
@@ -26,6 +26,11 @@ async function serviceAccountNamespace(kube: KubeClient): Promise<string | undef
     path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
     body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
   });
-  const username = (await ignoring(review, 'ResourceAbsent', 'Forbidden'))?.status?.userInfo?.username;
+  // An API server that is starting forbids everything. A guess now would put this replica on another Lease.
+  const answer = await ignoring(review, 'ResourceAbsent').catch((cause: unknown) => {
+    if (!hasReason(cause, 'Forbidden')) throw cause;
+    throw new Error(`${messageOf(cause)}; if this lasts, pass --namespace`, { cause });
+  });
+  const username = answer?.status?.userInfo?.username;
   return /^system:serviceaccount:([^:]+):/.exec(username ?? '')?.[1];
 }

@@ -20,10 +20,12 @@ export async function installCrd(kube: KubeClient, crd: CrdManifest): Promise<st
     return metadata.generation === installed.metadata.generation ? 'unchanged' : 'updated';
   });
 
-  for (const giveUpAt = Date.now() + ESTABLISH_TIMEOUT_MS; Date.now() < giveUpAt; await delay(50)) {
+  const giveUpAt = Date.now() + ESTABLISH_TIMEOUT_MS;
+  while (Date.now() < giveUpAt) {
     const { status } = await kube.get(customResourceDefinitions, crd.metadata);
     if (status?.conditions?.some((each) => each.type === 'Established' && each.status === 'True'))
       return result;
+    await delay(50);
   }
   throw new Error(`${crd.metadata.name} was ${result}, but the API server has not established it`);
 }

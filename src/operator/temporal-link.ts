@@ -1,4 +1,5 @@
-import { Client, Connection } from '@temporalio/client';
+import { status as grpc } from '@grpc/grpc-js';
+import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import type { Logger } from 'pino';
 import { pause, stopped } from '../kube/backoff.js';
 import { describeTemporalError } from '../watchers/runs.js';
@@ -7,6 +8,7 @@ import type { TemporalConfig } from './config.js';
 
 const CHECK_EVERY_MS = 2000;
 const CHECK_TIMEOUT_MS = 5000;
+const NO_ANSWER = [grpc.UNAVAILABLE, grpc.DEADLINE_EXCEEDED, grpc.CANCELLED];
 
 /** The client's connection to Temporal, and whether it works. Nothing waits for it at start-up. */
 export class TemporalLink {
@@ -31,12 +33,14 @@ export class TemporalLink {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    for (; !signal.aborted; await pause(CHECK_EVERY_MS, signal)) {
+    while (!signal.aborted) {
       const problem = await this.#check();
-      if (problem === this.problem || stopped(signal)) continue;
-      if (problem) this.#log.warn(problem);
-      else this.#log.info(`connected to Temporal at ${this.#config.connection.address}`);
-      this.problem = problem;
+      if (problem !== this.problem && !stopped(signal)) {
+        if (problem) this.#log.warn(problem);
+        else this.#log.info(`connected to Temporal at ${this.#config.connection.address}`);
+        this.problem = problem;
+      }
+      await pause(CHECK_EVERY_MS, signal);
     }
   }
 
@@ -55,7 +59,9 @@ export class TemporalLink {
     } catch (error) {
       // gRPC appends the time to some errors, which would make each one look new.
       const cause = describeTemporalError(error).replace(/ \(\d{4}-.*?Z\)|\. Resolution note:.*/g, '');
-      return `Temporal at ${connection.address} is unreachable: ${cause}`;
+      const answered = isGrpcServiceError(error) && !NO_ANSWER.includes(error.code);
+      const state = answered ? `refuses namespace ${namespace}` : 'is unreachable';
+      return `Temporal at ${connection.address} ${state}: ${cause}`;
     }
   }
 }

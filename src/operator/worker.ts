@@ -9,6 +9,8 @@ import type { TemporalConfig } from './config.js';
 /** Made by `npm run build`. The path holds from `src` and from `dist`. */
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url));
 
+const CHECK_TIMEOUT_MS = 5000;
+
 export interface WorkerOptions {
   temporal: TemporalConfig;
   taskQueue: string;
@@ -61,6 +63,10 @@ export class WorkerLoop {
     const { temporal, taskQueue, activities, log } = this.#options;
     const connection = await NativeConnection.connect(temporal.connection);
     try {
+      // `Worker.create` checks this too, but leaks a thread each time that it fails.
+      await connection.withDeadline(Date.now() + CHECK_TIMEOUT_MS, () =>
+        connection.workflowService.describeNamespace({ namespace: temporal.namespace }),
+      );
       const worker = await Worker.create({
         connection,
         namespace: temporal.namespace,

@@ -1,0 +1,38 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:http2';
+import type { AddressInfo } from 'node:net';
+
+/** Stands in for a Temporal service with authorization, which the development server lacks. */
+export async function denyingProxy(
+  target: string,
+  denied: RegExp,
+): Promise<{ address: string; close(): void }> {
+  const upstream = connect(`http://${target}`).on('error', () => undefined);
+  const server = createServer().on('stream', (stream, headers) => {
+    stream.on('error', () => undefined);
+    if (denied.test(headers[':path'] ?? '')) {
+      const refusal = { 'content-type': 'application/grpc', 'grpc-status': '7', 'grpc-message': 'denied' };
+      stream.resume().respond(refusal, { endStream: true });
+      return;
+    }
+    const call = upstream.request(headers).on('error', () => stream.close());
+    let trailers = {};
+    call.on('trailers', (received: object) => (trailers = received));
+    call.on('response', (answer) => {
+      if (stream.closed) return;
+      const endStream = 'grpc-status' in answer;
+      stream.respond(answer, { endStream, waitForTrailers: !endStream });
+      if (endStream) call.resume();
+      else call.pipe(stream.on('wantTrailers', () => stream.sendTrailers(trailers)));
+    });
+    stream.on('close', () => call.close()).pipe(call);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    close() {
+      upstream.destroy();
+      server.close();
+    },
+  };
+}

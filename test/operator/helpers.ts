@@ -1,0 +1,80 @@
+import { containerRecreateRequests, type Spec } from '../../src/resources/container-recreate/wire.js';
+import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
+import { events } from '../../src/resources/core/objects.js';
+import { workflowIdOf } from '../../src/resources/request.js';
+import { freePort } from '../../src/sandbox/free-port.js';
+import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
+import { spawnOperator, type StartOptions } from '../../src/sandbox/sandglass.js';
+import { waitFor } from '../../src/sandbox/wait-for.js';
+
+export const PATIENCE_MS = 90_000;
+
+export interface Replica extends SandboxProcess {
+  get(path: string): Promise<{ status: number; body: string }>;
+  /** Waits until `/readyz` answers so. */
+  reports(status: 200 | 503, ...patterns: RegExp[]): Promise<string>;
+}
+
+/** An operator whose installation, and only namespace, is `name`. */
+export async function spawnReplica(
+  sandbox: Sandbox,
+  name: string,
+  { args = [], env }: StartOptions = {},
+): Promise<Replica> {
+  const address = `127.0.0.1:${await freePort()}`;
+  const own = [
+    '--installation',
+    name,
+    '--namespaces',
+    name,
+    '--cluster-id',
+    'test',
+    '--http-address',
+    address,
+  ];
+  const child = await spawnOperator(sandbox, { args: [...own, ...args], env });
+  const get = async (path: string) => {
+    const response = await fetch(`http://${address}${path}`);
+    return { status: response.status, body: await response.text() };
+  };
+  const reports = (expected: number, ...patterns: RegExp[]) =>
+    waitFor(
+      `/readyz to answer ${expected} ${patterns.join(' ')}`,
+      async () => {
+        const { status, body } = await get('/readyz');
+        if (status !== expected || !patterns.every((pattern) => pattern.test(body))) throw new Error(body);
+        return body;
+      },
+      PATIENCE_MS,
+    );
+  return { ...child, get, reports };
+}
+
+/** A request for a pod that does not exist. It needs no agent, and with a TTL its run stays open. */
+export async function submit(
+  { kube }: Sandbox,
+  namespace: string,
+  name: string,
+  spec: Partial<Spec> = {},
+  annotations = {},
+) {
+  const request = await kube.create(containerRecreateRequests, {
+    metadata: { namespace, name, annotations },
+    spec: { podName: `pod-of-${name}`, containers: [{ name: 'app' }], ...spec },
+  });
+  const ref = { kind: containerRecreateRequests.kind, ...refOf(request) };
+  const read = () => kube.get(containerRecreateRequests, ref);
+  return {
+    request,
+    ref,
+    workflowId: workflowIdOf(ref),
+    read,
+    finished: () =>
+      waitFor(`${name} to finish`, async () => (await read()).status?.completionTime, PATIENCE_MS),
+  };
+}
+
+export function eventOn({ kube }: Sandbox, { metadata: { namespace, uid } }: KubeObject, reason: string) {
+  const selection = { namespace, fields: { 'involvedObject.uid': uid, reason } };
+  return waitFor(`a ${reason} Event`, async () => (await kube.list(events, selection))[0], PATIENCE_MS);
+}
