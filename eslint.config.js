@@ -34,9 +34,17 @@ function layer(name, { uses = [], types = [], packages }) {
       message: `src/${name} may not load this package.`,
     });
   }
+  // The rule for imports does not see `import()`. A selector's pattern cannot hold a slash.
+  const dynamic = patterns.map(({ regex, message }) => ({
+    selector: `ImportExpression[source.value=/${regex.replaceAll('/', '\\x2F')}/]`,
+    message,
+  }));
   return {
     files: [`src/${name}/**/*.ts`],
-    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+    rules: {
+      '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
+      'no-restricted-syntax': ['error', ...dynamic],
+    },
   };
 }
 

@@ -1,3 +1,4 @@
+import { createSecureContext } from 'node:tls';
 import { Command } from 'commander';
 import { findCluster } from '../kube/credentials.js';
 import { messageOf } from '../kube/errors.js';
@@ -94,8 +95,19 @@ async function loadTemporalConfig(): Promise<TemporalConfig> {
     if (!/^([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i.test(address) || !URL.canParse(`http://${address}`)) {
       throw new Error(`TEMPORAL_ADDRESS is ${JSON.stringify(address)}; expected HOST:PORT`);
     }
+    checkTls(connectionOptions.tls);
     return { namespace, connection: { ...connectionOptions, address } };
   } catch (cause) {
     throw new Error(`bad Temporal settings: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function checkTls(tls: TemporalConfig['connection']['tls']): void {
+  if (typeof tls !== 'object' || !tls?.clientCertPair) return;
+  const { crt, key } = tls.clientCertPair;
+  try {
+    createSecureContext({ cert: Buffer.from(crt), key: Buffer.from(key) });
+  } catch (cause) {
+    throw new Error(`the TLS client certificate or its key is unusable: ${messageOf(cause)}`, { cause });
   }
 }

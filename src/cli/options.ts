@@ -12,7 +12,7 @@ export interface ServerOptions extends ClusterOptions {
 }
 
 /** A flag of a server, which can also be set as `SANDGLASS_<FLAG>`. */
-export function setting<T>(flags: string, description: string, parse?: (text: string) => T): Option {
+export function setting(flags: string, description: string, parse?: (text: string) => unknown): Option {
   const option = new Option(flags, description);
   const variable = `SANDGLASS_${option.name().toUpperCase().replaceAll('-', '_')}`;
   // Manifests and charts often set a variable to nothing to mean that it is not set.

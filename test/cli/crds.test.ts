@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict';
+import { parseAllDocuments } from 'yaml';
+import { installCrd } from '../../src/operator/install-crd.js';
+import { KINDS } from '../../src/operator/kinds.js';
+import { containerRecreateCrd } from '../../src/resources/container-recreate/schema.js';
+import { customResourceDefinitions, MANAGED_BY } from '../../src/resources/crd.js';
+import { simulatedCluster } from '../support/cluster.js';
+import { sandglass } from './run.js';
+
+async function printed(...args: string[]) {
+  const { code, stdout } = await sandglass(['crds', ...args]);
+  assert.equal(code, 0);
+  return parseAllDocuments(stdout).map((document) => document.toJS() as unknown);
+}
+
+describe('sandglass crds', () => {
+  const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+
+  it('prints every CRD', async () => {
+    assert.deepEqual(await printed(), asJson(KINDS.flatMap(({ crd }) => crd ?? [])));
+  });
+
+  it('takes kinds in any letter case', async () => {
+    assert.deepEqual(await printed('--kinds', 'containerRECREATErequest'), asJson([containerRecreateCrd]));
+  });
+
+  it('updates a CRD that has our label, and never touches one without it', async function () {
+    const { kube, kubeconfig } = await simulatedCluster(this);
+    const read = () => kube.get(customResourceDefinitions, containerRecreateCrd.metadata);
+    const edit = async (label: string | null, spec: object) =>
+      kube.patch(customResourceDefinitions, await read(), {
+        metadata: { labels: { [MANAGED_BY.key]: label } },
+        spec,
+      });
+    const original = await read();
+    try {
+      const foreign = await edit(null, { names: { shortNames: ['theirs'] } });
+      const { code, stdout } = await sandglass(['crds', '--apply', '--kubeconfig', kubeconfig]);
+      assert.equal(code, 0);
+      assert.match(stdout, /containerrecreaterequests\.apps\.kruise\.io: left alone/);
+      const { spec, metadata } = await read();
+      assert.deepEqual([spec, metadata.labels], [foreign.spec, foreign.metadata.labels]);
+
+      await edit(MANAGED_BY.value, {});
+      assert.equal(await installCrd(kube, containerRecreateCrd), 'updated');
+      assert.equal(await installCrd(kube, containerRecreateCrd), 'unchanged');
+    } finally {
+      await edit(original.metadata.labels?.[MANAGED_BY.key] ?? null, original.spec);
+    }
+  });
+});
