@@ -154,7 +154,7 @@ class Attempt<T extends KubeObject> {
       'timeline',
     ];
     const link = `${uiUrl.replace(/\/+$/, '')}/${path.map(encodeURIComponent).join('/')}`;
-    return `Running as workflow ${workflowId}. Timeline: ${link}?category=activity,local-activity,timer`;
+    return `Running as workflow ${workflowId}. Timeline: ${link}?category=activity,local-activity,timer&sort=ascending`;
   }
 
   async #toFailure(error: unknown): Promise<ApplicationFailure> {

@@ -29,7 +29,9 @@ export function nextState({ previous, baseline, instance, pod, strategy, now }: 
   if (isSettled(previous)) return previous;
   const { name } = previous;
   const chosen = chosenInstance(previous);
-  if (chosen !== undefined && chosen === instance?.id && instance.state !== 'exited') return previous;
+  // Only an exit or a replacement shows that the stop happened. A runtime that lists nothing shows neither.
+  const mayStillRun = instance ? instance.id === chosen && instance.state !== 'exited' : !hasPodEnded(pod);
+  if (chosen !== undefined && mayStillRun) return previous;
 
   const isKilled = previous.isKilled === true || chosen !== undefined;
   const state = (phase: ContainerState['phase'], message?: string): ContainerState => ({

@@ -71,6 +71,8 @@ function sendRequest(action: NonNullable<LifecycleHandler['httpGet']>, options: 
     agent: false,
     // As for the kubelet: a Pod has no certificate for its IP.
     rejectUnauthorized: false,
+    // Simple servers end their headers with a bare LF. The connection is used once, and the answer discarded.
+    insecureHTTPParser: true,
     signal: options.signal,
   };
   return new Promise((resolve, reject) => {
