@@ -1,0 +1,109 @@
+import type { z } from 'zod';
+import type { ApiResource, KubeObject } from '../core/meta.js';
+import type { specSchema, statusSchema } from './schema.js';
+
+export type Spec = z.infer<typeof specSchema>;
+export type ReleasePlan = Spec['releasePlan'];
+export type WorkloadRef = NonNullable<Spec['workloadRef']>;
+export type Status = z.infer<typeof statusSchema>;
+export type Condition = NonNullable<Status['conditions']>[number];
+
+export interface BatchRelease extends KubeObject {
+  spec?: Spec;
+  status?: Status;
+}
+
+export const batchReleases: ApiResource<BatchRelease> = {
+  apiVersion: 'rollouts.kruise.io/v1beta1',
+  kind: 'BatchRelease',
+  plural: 'batchreleases',
+  namespaced: true,
+};
+
+export const PHASES = ['Preparing', 'Progressing', 'Finalizing', 'Completed'] as const;
+export const BATCH_STATES = ['Upgrading', 'Verifying', 'Ready'] as const;
+export const STYLES = ['Partition', 'Canary', 'BlueGreen'] as const;
+
+export type Phase = (typeof PHASES)[number];
+export type BatchState = (typeof BATCH_STATES)[number];
+export type Style = (typeof STYLES)[number];
+
+export const RELEASE_FINALIZER = 'rollouts.kruise.io/batch-release-finalizer';
+export const CANARY_FINALIZER = 'finalizer.rollouts.kruise.io/batch-release';
+
+/** On a standalone release. They can be edited while it runs. */
+export const Control = {
+  soak: 'sandglass.dev/soak',
+  batchDeadline: 'sandglass.dev/batch-deadline',
+  onFailure: 'sandglass.dev/on-failure',
+  paused: 'sandglass.dev/paused',
+  abort: 'sandglass.dev/abort',
+  retry: 'sandglass.dev/retry',
+} as const;
+
+export const Annotation = {
+  // On the release.
+  rollbackInBatch: 'rollouts.kruise.io/rollback-in-batch',
+  rollingStyle: 'rollouts.kruise.io/rolling-style',
+  // On the workload.
+  claim: 'batchrelease.rollouts.kruise.io/control-info',
+  deploymentStrategy: 'rollouts.kruise.io/deployment-strategy',
+  deploymentExtraStatus: 'rollouts.kruise.io/deployment-extra-status',
+  originalStrategy: 'rollouts.kruise.io/original-deployment-strategy',
+  daemonSetControl: 'rollouts.kruise.io/daemonset-advanced-control',
+  daemonSetRevision: 'rollouts.kruise.io/daemonset-revision',
+  daemonSetStrategy: 'rollouts.kruise.io/daemonset-original-update-strategy',
+  /** Tells a Deployment's own `Recreate` from the one that holds it. Upstream's annotations cannot. */
+  ownStrategy: 'sandglass.dev/own-strategy',
+} as const;
+
+export const Label = {
+  // On pods.
+  rolloutId: 'rollouts.kruise.io/rollout-id',
+  batchId: 'rollouts.kruise.io/rollout-batch-id',
+  noNeedUpdate: 'rollouts.kruise.io/no-need-update',
+  // On Deployments.
+  canaryOf: 'rollouts.kruise.io/canary-deployment',
+  controlled: 'rollouts.kruise.io/controlled-by-advanced-deployment-controller',
+  stableRevision: 'rollouts.kruise.io/stable-revision',
+} as const;
+
+export const HPA_SUFFIX = '-DisableByRollout';
+
+/** Where it exists, Kruise Rollouts is installed, and its own controller serves BatchReleases. */
+export const ROLLOUTS_WEBHOOK = 'kruise-rollout-mutating-webhook-configuration';
+
+/** The `reason` of a release's conditions and Events. */
+export type Reason =
+  // Before the first batch.
+  | 'Claiming'
+  | 'WorkloadNotFound'
+  | 'WorkloadClaimed'
+  | 'WaitingForNewRevision'
+  | 'WaitingForWorkload'
+  // In a batch.
+  | 'Upgrading'
+  | 'PodFailing'
+  | 'Soaking'
+  | 'WaitingForApproval'
+  | 'Paused'
+  | 'BatchReady'
+  // Waiting for someone else's next move.
+  | 'WaitingForRollout'
+  | 'WaitingForRollback'
+  // Stalled until a person acts.
+  | 'InvalidPlan'
+  | 'UnsupportedWorkload'
+  | 'UnsupportedStrategy'
+  | 'DeadlineExceeded'
+  | 'FieldConflict'
+  | 'StableRevisionGone'
+  | 'Aborted'
+  // On the way to an end.
+  | 'Aborting'
+  | 'Finalizing'
+  // Completed.
+  | 'Promoted'
+  | 'RolledBack'
+  | 'WorkloadGone'
+  | 'Deleted';
