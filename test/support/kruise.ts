@@ -1,7 +1,11 @@
 import { mkdtemp, readdir, readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { parseAllDocuments } from 'yaml';
+import { retryOnConflict } from '../../src/kube/errors.js';
+import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
+import { nodes } from '../../src/resources/core/objects.js';
 import { freePort } from '../../src/sandbox/free-port.js';
+import { startKruiseStandIn } from '../../src/sandbox/kruise/manager.js';
 import { failure } from '../../src/sandbox/process/child.js';
 import {
   realNodeProblem,
@@ -11,7 +15,7 @@ import {
 } from '../../src/sandbox/sandbox.js';
 import { installSandglass } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
-import { skip } from './cluster.js';
+import { simulatedCluster, skip } from './cluster.js';
 
 // The real Kruise v1.9.0, which we do not ship. Variables give the paths:
 //   KRUISE_MANAGER, KRUISE_DAEMON  its two programs
@@ -24,7 +28,30 @@ interface WebhookConfiguration {
   webhooks: { name: string }[];
 }
 
+interface Definition extends KubeObject {
+  spec: {
+    conversion: {
+      strategy: string;
+      webhook?: { clientConfig: { url: string; caBundle?: string }; conversionReviewVersions: string[] };
+    };
+  };
+}
+
+const definitions: ApiResource<Definition> = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+  namespaced: false,
+};
+
 const START_TIMEOUT_MS = 600_000;
+const CONVERTED_CRDS = ['statefulsets.apps.kruise.io', 'daemonsets.apps.kruise.io'];
+const WORKLOAD_PLURALS = ['clonesets', 'statefulsets', 'daemonsets'];
+
+export interface KruiseWorkloads {
+  sandbox: Sandbox;
+  stop(): Promise<void>;
+}
 
 /**
  * The daemon looks for the runtime under /hostvarrun. Even a mount point there would stay on the host,
@@ -85,9 +112,14 @@ export async function startKruiseManager(sandbox: Sandbox, args: string[] = []):
     WEBHOOK_PORT: String(await freePort()),
     WEBHOOK_CERT_DIR: await mkdtemp(join(sandbox.directory, 'kruise-certificates-')),
   };
+  await convertThrough(sandbox, `https://${env.WEBHOOK_HOST}:${env.WEBHOOK_PORT}/convert`);
   const manager = sandbox.spawn('kruise-manager', pathOf('KRUISE_MANAGER'), [...flags, ...args], { env });
   return started('kruise-manager', manager, async () => {
     if (!manager.output().includes('Starting workers')) return false;
+    for (const name of CONVERTED_CRDS) {
+      if (!(await sandbox.kube.get(definitions, { name })).spec.conversion.webhook?.clientConfig.caBundle)
+        return false;
+    }
     return sandbox.kube.request({
       method: 'POST',
       path: '/api/v1/namespaces/default/pods',
@@ -95,6 +127,36 @@ export async function startKruiseManager(sandbox: Sandbox, args: string[] = []):
       body: { metadata: { name: 'probe' }, spec: { containers: [{ name: 'app', image: 'busybox:1.37' }] } },
     });
   });
+}
+
+/**
+ * For `before` hooks: a cluster that runs Kruise's workloads on simulated nodes.
+ * It has the real manager when `KRUISE_MANAGER` is set, and otherwise the stand-in.
+ */
+export async function kruiseWorkloads(context: Mocha.Context): Promise<KruiseWorkloads> {
+  if (!process.env.KRUISE_MANAGER) {
+    const sandbox = await simulatedCluster(context);
+    const folder = process.env.UPSTREAM_CRDS;
+    for (const plural of folder ? WORKLOAD_PLURALS : []) {
+      await sandbox.apply(await readFile(join(folder!, 'kruise', `apps.kruise.io_${plural}.yaml`), 'utf8'));
+    }
+    return { sandbox, ...(await startKruiseStandIn(sandbox)) };
+  }
+  const sandbox = await kruiseCluster(context, 'KRUISE_MANAGER');
+  try {
+    const cordon = { spec: { unschedulable: true } };
+    const { kube, realNode } = sandbox;
+    await retryOnConflict(async () =>
+      kube.patch(nodes, await kube.get(nodes, { name: realNode!.name }), cordon),
+    );
+    // By default it sends 30 requests a second.
+    const limits = ['--rest-config-qps=1000', '--rest-config-burst=2000'];
+    await Promise.all([sandbox.addSimulatedNode('node-2'), startKruiseManager(sandbox, limits)]);
+    return { sandbox, stop: () => sandbox.stop() };
+  } catch (error) {
+    await sandbox.stop();
+    throw error;
+  }
 }
 
 /** In a `kruiseCluster`, for its real node. */
@@ -115,6 +177,19 @@ async function started(name: string, program: SandboxProcess, probe: () => unkno
     throw failure(`${name} did not start: ${String(error)}`, program);
   });
   return program;
+}
+
+/** Kruise's kustomization turns conversion on for these CRDs, and the manager then adds its certificate. */
+async function convertThrough({ kube }: Sandbox, url: string): Promise<void> {
+  const conversion = {
+    strategy: 'Webhook',
+    webhook: { clientConfig: { url }, conversionReviewVersions: ['v1'] },
+  };
+  for (const name of CONVERTED_CRDS) {
+    await retryOnConflict(async () =>
+      kube.patch(definitions, await kube.get(definitions, { name }), { spec: { conversion } }),
+    );
+  }
 }
 
 /** As Kruise's kustomization leaves them: with their selectors, and under the names that the manager expects. */

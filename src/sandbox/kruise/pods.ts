@@ -1,0 +1,38 @@
+import { isDeleting } from '../../resources/core/meta.js';
+import type { Pod } from '../../resources/core/objects.js';
+import { isPodReady, podCondition } from '../../resources/core/pod.js';
+import type { Revision } from './workload.js';
+
+export const REVISION_LABEL = 'controller-revision-hash';
+
+/** The label holds the revision's name, or on a DaemonSet's pod its hash alone. */
+export function isOn(pod: Pod, { name, hash }: Revision): boolean {
+  const label = pod.metadata.labels?.[REVISION_LABEL];
+  return label === name || label === hash;
+}
+
+/** When the pod has been ready for long enough, if it stays so. */
+export function availableAt(pod: Pod, minReadySeconds: number): number {
+  if (!isPodReady(pod) || isDeleting(pod)) return Infinity;
+  if (minReadySeconds === 0) return 0;
+  return Date.parse(podCondition(pod, 'Ready')?.lastTransitionTime ?? '') + minReadySeconds * 1000;
+}
+
+export function count<T>(items: T[], test: (item: T) => boolean): number {
+  return items.filter(test).length;
+}
+
+/** The order in which pods are given up: unready before ready, then newer before older. */
+export function leastValuableFirst(pods: Pod[]): Pod[] {
+  return pods.toSorted(
+    (a, b) =>
+      Number(isPodReady(a)) - Number(isPodReady(b)) ||
+      b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp),
+  );
+}
+
+/** Those of `pods` that may go when only `budget` of the `costly` ones may. */
+export function withinBudget(pods: Pod[], budget: number, costly: (pod: Pod) => boolean): Pod[] {
+  const affordable = pods.filter(costly).slice(0, Math.max(budget, 0));
+  return pods.filter((pod) => !costly(pod) || affordable.includes(pod));
+}
