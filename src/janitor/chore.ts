@@ -27,7 +27,7 @@ export interface ChoreOptions<T extends KubeObject> {
    */
   dependsOn: (object: T) => string[] | undefined;
   /** Gets the object as it is now, and runs again if a write loses a race. */
-  tidy: (object: T) => Promise<void>;
+  tidy: (object: T) => Promise<unknown>;
 }
 
 /** Watches one resource, and tidies the objects that need it. */

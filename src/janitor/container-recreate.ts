@@ -22,7 +22,7 @@ export const containerRecreateJanitor: Janitor = (context) => {
   const openGates = new Chore(context, {
     resource: pods,
     dependsOn: (pod) => (needsInitialising(pod) ? [] : undefined),
-    tidy: async (pod) => void (await setConditions(pod, initialised(pod, kube.now()))),
+    tidy: (pod) => setConditions(pod, initialised(pod, kube.now())),
   });
 
   const releasePods = new Chore(context, {
