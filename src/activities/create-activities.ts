@@ -11,7 +11,7 @@ import {
   retryOnConflict,
 } from '../kube/errors.js';
 import { EventRecorder } from '../kube/events.js';
-import { unknownAnnotations } from '../resources/core/annotations.js';
+import { isRecord, unknownAnnotations } from '../resources/core/annotations.js';
 import type { KubeObject } from '../resources/core/meta.js';
 import {
   activityTypeOf,
@@ -21,13 +21,16 @@ import {
   type StepInput,
   workflowIdOf,
 } from '../resources/request.js';
+import { DEFAULT_SETTINGS, type Settings } from '../resources/settings.js';
 import type { CommonSteps, StepContext, Steps } from './steps.js';
 
 const HEARTBEAT_EVERY_MS = 2000;
+const SLOW_STEP_MS = 500;
 
 export interface ActivityDependencies {
   kube: KubeClient;
   log: Logger;
+  settings?: Settings;
   /** Why this installation leaves the request alone, if it does. Its run then ends without a write. */
   whyNotServed?: (request: RequestRef) => string | undefined;
   /** The address of the Temporal UI, for links to timelines. */
@@ -92,10 +95,12 @@ class Attempt<T extends KubeObject> {
 
     // Heartbeats let Temporal hand a step to another replica within seconds of a crash.
     const heartbeat = setInterval(() => this.#activity.heartbeat(), HEARTBEAT_EVERY_MS);
+    const startedAt = performance.now();
     try {
       const result = await retryOnConflict(() => step(this.#context()));
       await this.#announcing;
-      return result;
+      const tookMs = Math.round(performance.now() - startedAt);
+      return isRecord(result) && tookMs > SLOW_STEP_MS ? { ...result, tookMs } : result;
     } catch (error) {
       throw await this.#toFailure(error);
     } finally {
@@ -109,8 +114,11 @@ class Attempt<T extends KubeObject> {
       ref: this.#input.request,
       // The workflow's clock fired the timer, and ours has moved on if the step had to wait for a worker.
       now: Math.max(this.#input.now, this.#kube.now()),
+      runStartedAt: this.#input.runStartedAt,
+      outage: this.#input.outage,
+      settings: this.#dependencies.settings ?? DEFAULT_SETTINGS,
       read: () => this.#read(),
-      notify: (notice) => this.#notify(notice),
+      notify: (notice, on) => this.#notify(notice, on),
     };
   }
 
@@ -125,9 +133,13 @@ class Attempt<T extends KubeObject> {
     }
   }
 
-  #notify(notice: Parameters<StepContext<T>['notify']>[0]): Promise<void> {
+  #notify(...[notice, on]: Parameters<StepContext<T>['notify']>): Promise<void> {
     const recorder = new EventRecorder(this.#kube, { component: 'sandglass' }, this.#log);
-    return recorder.record(this.#kind.resource, this.#input.request, notice);
+    return recorder.record(
+      on?.resource ?? this.#kind.resource,
+      on?.object.metadata ?? this.#input.request,
+      notice,
+    );
   }
 
   /** Runs beside the step, so that these Events never delay its work. */

@@ -1,7 +1,8 @@
 import type { KubeClient } from '../kube/client.js';
 import type { Notice } from '../kube/events.js';
-import type { KubeObject } from '../resources/core/meta.js';
-import type { Report, RequestRef } from '../resources/request.js';
+import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import type { Outage, Report, RequestRef } from '../resources/request.js';
+import type { Settings } from '../resources/settings.js';
 
 /** What a step is given. */
 export interface StepContext<T extends KubeObject> {
@@ -10,10 +11,14 @@ export interface StepContext<T extends KubeObject> {
   ref: RequestRef;
   /** The time that deadlines are checked against, and that is stamped on objects. */
   now: number;
+  /** For clocks of our own, which count only time in which we could watch and act. */
+  runStartedAt: number;
+  outage?: Outage;
+  settings: Settings;
   /** Reads the request afresh. `undefined` if it is gone. */
   read(): Promise<T | undefined>;
-  /** Records an Event on the request, once however often the step runs. */
-  notify(notice: Notice): Promise<void>;
+  /** Records an Event on the request, or on another object, once however often the step runs. */
+  notify(notice: Notice, on?: { resource: ApiResource; object: KubeObject }): Promise<void>;
 }
 
 /**

@@ -3,7 +3,9 @@ import { Command } from 'commander';
 import { findCluster } from '../kube/credentials.js';
 import { messageOf } from '../kube/errors.js';
 import type { TemporalConfig } from '../operator/config.js';
+import { DEFAULT_SETTINGS, KRUISE_ROLLOUTS_MODES, type Settings } from '../resources/settings.js';
 import {
+  choice,
   dnsLabel,
   httpUrl,
   listOf,
@@ -14,7 +16,7 @@ import {
 } from './options.js';
 import { serve } from './serve.js';
 
-interface OperatorOptions extends ServerOptions {
+interface OperatorOptions extends ServerOptions, Settings {
   kinds?: string[];
   namespaces?: string[];
   namespace?: string;
@@ -36,6 +38,13 @@ export function operatorCommand(): Command {
     .addOption(setting('--cluster-id <name>', 'the same; default: the UID of kube-system', dnsLabel))
     .addOption(
       setting('-n, --namespace <name>', "where the Lease is kept; default: the operator's own", dnsLabel),
+    )
+    .addOption(
+      setting(
+        '--kruise-rollouts <mode>',
+        `where Kruise Rollouts is installed: ${KRUISE_ROLLOUTS_MODES.join(', ')}`,
+        choice(KRUISE_ROLLOUTS_MODES),
+      ).default(DEFAULT_SETTINGS.kruiseRollouts),
     )
     .addOption(setting('--temporal-ui-url <url>', 'link to timelines from Events', httpUrl))
     .addOption(
@@ -63,6 +72,7 @@ function runOperator(options: OperatorOptions): Promise<void> {
     const { selectKinds } = await import('../operator/kinds.js');
     const config = {
       kinds: selectKinds(options.kinds),
+      settings: { kruiseRollouts: options.kruiseRollouts },
       cluster: await findCluster(options),
       temporal: await loadTemporalConfig(),
       namespaces: options.namespaces,

@@ -5,10 +5,12 @@ import { messageOf, retryOnConflict } from '../kube/errors.js';
 import type { Watches } from '../kube/watches.js';
 import { WorkQueue } from '../kube/work-queue.js';
 import { type ApiResource, type KubeObject, type ObjectRef, refOf } from '../resources/core/meta.js';
+import type { Settings } from '../resources/settings.js';
 
 export interface JanitorContext {
   kube: KubeClient;
   watches: Watches;
+  settings: Settings;
   log: Logger;
 }
 

@@ -28,8 +28,8 @@ export interface ElectionOptions {
   /** How long the others wait for a leader that has gone silent. */
   durationSeconds: number;
   log: Logger;
-  /** Runs while we lead. It must resolve soon after its signal aborts. */
-  lead: (signal: AbortSignal) => Promise<void>;
+  /** Runs while we lead, and must resolve soon after its signal aborts. Nobody has led for `gapMs`. */
+  lead: (signal: AbortSignal, gapMs: number) => Promise<void>;
 }
 
 /** Leader election on a Lease. Expiry is measured on our own clock, so skew between replicas is harmless. */
@@ -38,6 +38,7 @@ export class Election {
   problem: string | undefined = 'the Lease has not been read yet';
   readonly #options: ElectionOptions;
   #term?: { end: AbortController; expiry?: NodeJS.Timeout; done: Promise<void> };
+  #sinceLastRenewalMs = 0;
   #observed = { version: '', at: 0 };
 
   constructor(options: ElectionOptions) {
@@ -83,6 +84,7 @@ export class Election {
       });
       return true;
     }
+    this.#sinceLastRenewalMs = kube.now() - Date.parse(lease.spec?.renewTime ?? now);
     const isOurs = lease.spec?.holderIdentity === identity;
     if (!isOurs && !this.#isFree(lease)) return false;
     const takeover = { acquireTime: now, leaseTransitions: (lease.spec?.leaseTransitions ?? 0) + 1 };
@@ -107,7 +109,7 @@ export class Election {
     if (!this.#term) {
       log.info({ identity }, 'leading');
       const end = new AbortController();
-      this.#term = { end, done: lead(end.signal) };
+      this.#term = { end, done: lead(end.signal, this.#sinceLastRenewalMs) };
     }
     const term = this.#term;
     clearTimeout(term.expiry);

@@ -1,5 +1,6 @@
 import type { ClientConnectConfig } from '@temporalio/envconfig';
 import type { Cluster } from '../kube/credentials.js';
+import type { Settings } from '../resources/settings.js';
 import type { Kind } from './kinds.js';
 
 /** The operator's settings, checked once at start-up. */
@@ -7,6 +8,7 @@ export interface OperatorConfig {
   cluster: Cluster;
   temporal: TemporalConfig;
   kinds: readonly Kind[];
+  settings: Settings;
   /** Default: all. */
   namespaces?: string[];
   /** With the cluster ID, it names the task queue and the Lease. */

@@ -38,11 +38,18 @@ export class Leader {
       onDelivery: (kind, result) => metrics.signals.inc({ kind, result }),
       onReplaced: (kind) => metrics.runsReplaced.inc({ kind }),
     });
-    this.#chores = config.kinds.flatMap(({ janitor }) => janitor?.({ kube, watches, log }) ?? []);
+    this.#chores = config.kinds.flatMap(
+      ({ janitor }) => janitor?.({ kube, watches, log, settings: config.settings }) ?? [],
+    );
   }
 
-  async run(signal: AbortSignal): Promise<void> {
-    await Promise.all([this.watches.run(signal), this.watcher.run(signal)]);
+  /** Nobody has led for `gapMs`. */
+  async run(signal: AbortSignal, gapMs: number): Promise<void> {
+    await Promise.all([
+      this.watches.run(signal),
+      this.watcher.run(signal),
+      this.watcher.reportGap(gapMs, signal),
+    ]);
     await Promise.all(this.#chores.map((chore) => chore.stop()));
   }
 }

@@ -45,7 +45,8 @@ export class Operator {
   /** Outlasts any outage. After `signal` aborts: stops watching, frees the Lease, lets steps finish. */
   async run(signal: AbortSignal): Promise<void> {
     installRuntime(this.#log);
-    await Promise.all([this.#temporal.run(signal), this.#serve(signal)]);
+    const onReturn = (downMs: number): void => void this.#leader?.watcher.reportGap(downMs, signal);
+    await Promise.all([this.#temporal.run(signal, onReturn), this.#serve(signal)]);
     await this.#temporal.close();
     this.#kube.close();
   }
@@ -69,9 +70,9 @@ export class Operator {
       identity: `${hostname()}_${randomUUID()}`,
       durationSeconds: config.leaseSeconds,
       log,
-      lead: async (term) => {
+      lead: async (term, gapMs) => {
         this.#leader = new Leader({ config, kube: this.#kube, runs, metrics: this.#metrics, log });
-        await this.#leader.run(term);
+        await this.#leader.run(term, gapMs);
         this.#leader = undefined;
       },
     });
@@ -96,7 +97,7 @@ export class Operator {
 
   /** Of every kind, so that a run left open from when its kind was served can end. */
   #activities(): Activities {
-    const { kinds, namespaces, uiUrl } = this.#config;
+    const { kinds, namespaces, settings, uiUrl } = this.#config;
     const whyNotServed = ({ kind, namespace }: RequestRef): string | undefined => {
       if (!kinds.some(({ name }) => name === kind)) return `${kind} is not among --kinds`;
       const isServed = namespace === undefined || (namespaces?.includes(namespace) ?? true);
@@ -106,6 +107,7 @@ export class Operator {
       kind.createActivities({
         kube: this.#kube,
         log: this.#log,
+        settings,
         whyNotServed,
         uiUrl,
         onFailure: (name, errorClass) => this.#metrics.stepFailures.inc({ kind: name, class: errorClass }),

@@ -32,9 +32,12 @@ export class TemporalLink {
     this.searchAttributes = new SearchAttributes(this.#connection, config.namespace, log);
   }
 
-  async run(signal: AbortSignal): Promise<void> {
+  async run(signal: AbortSignal, onReturn: (downMs: number) => void): Promise<void> {
+    let reachedAt = Date.now();
     while (!signal.aborted) {
       const problem = await this.#check();
+      if (!problem && this.problem) onReturn(Date.now() - reachedAt);
+      if (!problem) reachedAt = Date.now();
       if (problem !== this.problem && !stopped(signal)) {
         if (problem) this.#log.warn(problem);
         else this.#log.info(`connected to Temporal at ${this.#config.connection.address}`);

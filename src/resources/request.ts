@@ -18,7 +18,7 @@ export interface RequestRef extends ObjectRef {
   kind: string;
 }
 
-export type Outcome = 'Succeeded' | 'Failed' | 'Deleted';
+export type Outcome = 'Succeeded' | 'Failed' | 'Aborted' | 'Deleted';
 
 /** What a step saw. Each kind adds what its procedure needs. */
 export interface Report {
@@ -28,7 +28,21 @@ export interface Report {
   phase?: string;
   outcome?: Outcome;
   message?: string;
+  /** Set for a step that took long by itself, so that it is not mistaken for one that was held up. */
+  tookMs?: number;
 }
+
+/** A time in which we could not watch or act. */
+export interface Outage {
+  endedAt: number;
+  /** At least this long. */
+  ms: number;
+}
+
+/** A gap in watching that is shorter, such as a restart or a change of leader, is no outage. */
+export const OUTAGE_MS = 30_000;
+/** Among a signal's changes, it says that an outage has just ended. */
+export const AFTER_OUTAGE = 'Outage';
 
 /** The first argument of every activity. */
 export interface StepInput {
@@ -37,6 +51,9 @@ export interface StepInput {
   now: number;
   /** Set on the first step of a run that was started, not continued. */
   first?: boolean;
+  runStartedAt: number;
+  /** One that has ended since the step before. */
+  outage?: Outage;
 }
 
 /** Its argument names the kinds of object that changed, for a person reading the history. */

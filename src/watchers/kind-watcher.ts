@@ -3,6 +3,7 @@ import { Cache } from '../kube/cache.js';
 import type { Watches } from '../kube/watches.js';
 import { unknownAnnotations } from '../resources/core/annotations.js';
 import { type KubeObject, refOf } from '../resources/core/meta.js';
+import { Pacer } from './pacer.js';
 import type { Projection, Routes } from './routes.js';
 import type { WatchedRequest } from './runs.js';
 
@@ -14,6 +15,7 @@ export type Wake = (request: WatchedRequest, changed: string, delayMs?: number) 
 export class KindWatcher {
   readonly routes: Routes;
   readonly #requests: Cache<KubeObject, Entry>;
+  readonly #pacer = new Pacer();
 
   constructor(routes: Routes, watches: Watches, wake: Wake) {
     this.routes = routes;
@@ -25,13 +27,16 @@ export class KindWatcher {
         keys: ({ keys }) => keys,
         onChange: (before, after) => {
           const request = after ?? (before && { ...before, hasWork: false });
+          if (request && !request.hasWork) this.#pacer.forget(request.ref.uid);
           if (request && matters(before, after)) wake(request, resource.kind);
         },
       }),
     );
     for (const follow of routes.related) {
-      follow(watches, (key, changed, delayMs) => {
-        for (const request of this.#requests.lookup(key)) wake(request, changed, delayMs);
+      follow(watches, (key, changed, { paced, settleMs = 0 }) => {
+        for (const request of this.#requests.lookup(key)) {
+          wake(request, changed, settleMs + (paced ? this.#pacer.delayMs(request.ref.uid, Date.now()) : 0));
+        }
       });
     }
   }

@@ -20,23 +20,28 @@ export interface Routes<T extends KubeObject = KubeObject> {
 }
 
 /** Starts caching related objects, and calls `wake` for each key of one that changes. */
-export type Route = (watches: Watches, wake: (key: string, kind: string, delayMs: number) => void) => void;
+export type Route = (watches: Watches, wake: (key: string, kind: string, timing: Timing) => void) => void;
 
-export interface RouteOptions<T extends KubeObject> {
+export interface RouteOptions<T extends KubeObject> extends Timing {
   /** `undefined` for an object that can matter to no request. */
   project: (object: T) => Projection | undefined;
+}
+
+export interface Timing {
+  /** For objects that change many times a second while a request runs: see `Pacer`. */
+  paced?: boolean;
   /** How long to hold the signal back, so that it can share one with the changes that follow. Default: 0. */
   settleMs?: number;
 }
 
 export function route<T extends KubeObject>(
   resource: ApiResource<T>,
-  { project, settleMs = 0 }: RouteOptions<T>,
+  { project, ...timing }: RouteOptions<T>,
 ): Route {
   return (watches, wake) => {
     const onChange = (before?: Projection, after?: Projection): void => {
       const keys = new Set([...(before?.keys ?? []), ...(after?.keys ?? [])]);
-      for (const key of keys) wake(key, resource.kind, settleMs);
+      for (const key of keys) wake(key, resource.kind, timing);
     };
     watches.feed(resource, new Cache({ project, onChange }));
   };

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { pause, stopped } from '../kube/backoff.js';
 import type { Watches } from '../kube/watches.js';
+import { AFTER_OUTAGE, OUTAGE_MS } from '../resources/request.js';
 import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
 import { KindWatcher } from './kind-watcher.js';
 import { Resync, type ResyncOptions } from './resync.js';
@@ -42,8 +43,16 @@ export class Watcher {
   }
 
   /** For when changes may have gone unseen. */
-  wakeAll(): void {
-    for (const request of this.#withWork()) this.#dispatcher.wake(request, 'Resync');
+  wakeAll(why = 'Resync'): void {
+    for (const request of this.#withWork()) this.#dispatcher.wake(request, why);
+  }
+
+  /** Tells every run, once the requests are known, if a gap in watching was long enough to restart its clocks. */
+  async reportGap(ms: number, signal: AbortSignal): Promise<void> {
+    if (ms < OUTAGE_MS) return;
+    const { reflectors } = this.#options.watches;
+    while (!signal.aborted && reflectors.some(({ state }) => state === 'listing')) await pause(50, signal);
+    this.wakeAll(AFTER_OUTAGE);
   }
 
   /** Resyncs periodically until `signal` aborts. Signals flow from the moment the watches run. */

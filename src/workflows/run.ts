@@ -19,8 +19,11 @@ import type { CommonSteps, StepArguments, Steps } from '../activities/steps.js';
 import { DAY, MINUTE, SECOND } from '../resources/core/time.js';
 import {
   activityTypeOf,
+  AFTER_OUTAGE,
   CHANGED_SIGNAL,
   NOT_SERVED,
+  type Outage,
+  OUTAGE_MS,
   type Outcome,
   PROGRESS_QUERY,
   type Report,
@@ -42,6 +45,8 @@ const ACTIVITY_OPTIONS: ActivityOptions = {
 const OPEN_WAIT_MS = DAY;
 const LONGEST_TIMER_MS = 365 * DAY;
 const LONGEST_RETRY_PAUSE_MS = MINUTE;
+/** A timer or a step that is later than this was held up by more than a busy moment. */
+const LATE_MS = 2 * SECOND;
 
 interface Timer {
   summary: string;
@@ -53,6 +58,8 @@ interface Timer {
 /** What a procedure works with: steps, which read and write the cluster, and waits between them. */
 export class Run<S extends Steps> {
   readonly #request: RequestRef;
+  readonly #startedAt = Date.now();
+  #outage?: Outage;
   #changed = false;
   #cancelRequested = false;
   #timer?: Timer;
@@ -62,8 +69,9 @@ export class Run<S extends Steps> {
 
   private constructor(request: RequestRef) {
     this.#request = request;
-    setHandler(changedSignal, () => {
+    setHandler(changedSignal, (changes?: string[]) => {
       this.#changed = true;
+      if (Array.isArray(changes) && changes.includes(AFTER_OUTAGE)) this.#noteDelay(OUTAGE_MS);
     });
     setHandler(progressQuery, () => ({ doing: this.#doing, saw: this.#saw }));
     CancellationScope.current().cancelRequested.catch(() => {
@@ -87,7 +95,7 @@ export class Run<S extends Steps> {
       if (isNotServed(error)) return;
       throw error;
     }
-    if (run.#ending?.outcome === 'Failed') {
+    if (run.#ending?.outcome === 'Failed' || run.#ending?.outcome === 'Aborted') {
       throw ApplicationFailure.nonRetryable(run.#ending.message, 'RequestFailed');
     }
   }
@@ -98,8 +106,12 @@ export class Run<S extends Steps> {
     summary: string,
     ...args: StepArguments<S[K]>
   ): Promise<Awaited<ReturnType<S[K]>>> {
+    if (this.#saw && workflowInfo().continueAsNewSuggested) await this.startAfresh();
     await this.#passOnCancellation();
+    const [askedAt, outage] = [Date.now(), this.#outage];
     const saw = await this.#activity<Awaited<ReturnType<S[K]>>>(name, summary, args);
+    if (this.#outage === outage) this.#outage = undefined;
+    this.#noteDelay(Date.now() - askedAt - (saw.tookMs ?? 0));
     if (saw.stage !== this.#saw?.stage) this.#stopTimer();
     this.#note(saw);
     return saw;
@@ -119,6 +131,7 @@ export class Run<S extends Steps> {
     this.#doing = summary;
     const timer = (this.#timer ??= startTimer(summary, dueAt));
     await condition(() => this.#changed || this.#cancelRequested || timer.fired);
+    this.#noteDelay(Date.now() - dueAt);
   }
 
   /** Hands over to a new run, which resumes from the object as any fresh run does. */
@@ -133,7 +146,13 @@ export class Run<S extends Steps> {
     for (let pauseMs = 2 * SECOND; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
       this.#changed = false;
       this.#doing = summary;
-      const input: StepInput = { request: this.#request, now: Date.now(), ...(first && { first }) };
+      const input: StepInput = {
+        request: this.#request,
+        now: Date.now(),
+        runStartedAt: this.#startedAt,
+        outage: this.#outage,
+        ...(first && { first }),
+      };
       try {
         return await scheduleActivity<R>(type, [input, ...args], {
           ...ACTIVITY_OPTIONS,
@@ -179,6 +198,10 @@ export class Run<S extends Steps> {
     const isSearchable =
       workflowInfo().typedSearchAttributes.get(keyword(SearchAttribute.kind)) !== undefined;
     if (isSearchable && changes.length > 0) upsertSearchAttributes(changes);
+  }
+
+  #noteDelay(ms: number): void {
+    if (ms > LATE_MS) this.#outage = { endedAt: Date.now(), ms: Math.max(ms, this.#outage?.ms ?? 0) };
   }
 
   #stopTimer(): void {

@@ -50,3 +50,10 @@ export const namespaces: ApiResource = {
   plural: 'namespaces',
   namespaced: false,
 };
+
+export const mutatingWebhooks: ApiResource = {
+  apiVersion: 'admissionregistration.k8s.io/v1',
+  kind: 'MutatingWebhookConfiguration',
+  plural: 'mutatingwebhookconfigurations',
+  namespaced: false,
+};

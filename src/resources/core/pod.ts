@@ -1,3 +1,4 @@
+import { isDeleting } from './meta.js';
 import type { Container, ContainerStatus, Pod, PodCondition } from './objects.js';
 
 export function podCondition(pod: Pod, type: string): PodCondition | undefined {
@@ -28,4 +29,29 @@ export function containerStatuses({ status }: Pod): ContainerStatus[] {
 
 export function findContainerStatus(pod: Pod, name: string): ContainerStatus | undefined {
   return containerStatuses(pod).find((status) => status.name === name);
+}
+
+/** Neither terminating nor ended, so that it counts toward a workload's replicas. */
+export function isPodLive(pod: Pod): boolean {
+  return !isDeleting(pod) && !hasPodEnded(pod);
+}
+
+/** Since when the Pod has been Ready, by its node's clock. `undefined` if it is not. */
+export function readySince(pod: Pod): number | undefined {
+  if (!isPodReady(pod)) return undefined;
+  return Date.parse(podCondition(pod, 'Ready')?.lastTransitionTime ?? '') || 0;
+}
+
+const STARTING = ['ContainerCreating', 'PodInitializing'];
+
+/** What keeps the Pod from running, if that is more than the time it takes to start. */
+export function podTrouble(pod: Pod): string | undefined {
+  const scheduled = podCondition(pod, 'PodScheduled');
+  if (scheduled?.status === 'False') return scheduled.reason ?? 'Unschedulable';
+  for (const { name, state } of containerStatuses(pod)) {
+    const waiting = state?.waiting?.reason;
+    if (waiting && !STARTING.includes(waiting)) return `container ${name}: ${waiting}`;
+    if (state?.terminated?.exitCode) return `container ${name} exited with ${state.terminated.exitCode}`;
+  }
+  return undefined;
 }

@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Change } from '../resources/core/change.js';
+import type { KubeObject } from '../resources/core/meta.js';
+import type { KubeClient } from './client.js';
+import { hasReason } from './errors.js';
+import { diff } from './merge-patch.js';
+
+const STATUS_RACES = 10;
+
+/**
+ * Makes the changes in order. Resolves to whether the cluster is now any different: it is not when a
+ * webhook or a default has undone every update, and asking for the same again would then be a busy loop.
+ */
+export async function applyChanges(kube: KubeClient, changes: Change[]): Promise<boolean> {
+  let changed = false;
+  for (const change of changes) if (await applyChange(kube, change)) changed = true;
+  return changed;
+}
+
+async function applyChange(kube: KubeClient, change: Change): Promise<boolean> {
+  switch (change.do) {
+    case 'create':
+      await kube.create(change.resource, change.manifest);
+      return true;
+    case 'delete':
+      await kube.delete(change.resource, change.object.metadata);
+      return true;
+    case 'update':
+      return update(kube, change);
+  }
+}
+
+/** A busy workload's status changes many times a second. Losing a race to that alone is no conflict. */
+async function update(kube: KubeClient, { resource, from, to }: Change & { do: 'update' }): Promise<boolean> {
+  const patch = diff(from, to);
+  if (!patch) return false;
+  let current = from;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const { metadata } = await kube.patch(resource, current, patch);
+      return metadata.resourceVersion !== current.metadata.resourceVersion;
+    } catch (error) {
+      if (!hasReason(error, 'Conflict') || attempt === STATUS_RACES) throw error;
+      const latest = await kube.find(resource, from.metadata);
+      if (!latest || !isDeepStrictEqual(withoutStatus(latest), withoutStatus(from))) throw error;
+      current = latest;
+    }
+  }
+}
+
+function withoutStatus(object: KubeObject): object {
+  const metadata = { ...object.metadata, resourceVersion: undefined, managedFields: undefined };
+  // Items of a list have no type, unlike an object read alone.
+  return { ...object, apiVersion: undefined, kind: undefined, status: undefined, metadata };
+}

@@ -1,0 +1,50 @@
+import { isRecord } from './annotations.js';
+import type { ApiResource, KubeObject, ObjectMeta, ObjectName } from './meta.js';
+
+/** A write that a pure rule asks for. `kube/changes.ts` makes it. */
+export type Change =
+  | { do: 'update'; resource: ApiResource; from: KubeObject; to: KubeObject }
+  | { do: 'create'; resource: ApiResource; manifest: { metadata: Partial<ObjectMeta> } }
+  | { do: 'delete'; resource: ApiResource; object: KubeObject };
+
+/** The reads that a pure rule may ask for. */
+export interface Reader {
+  find<T extends KubeObject>(
+    resource: ApiResource<T>,
+    ref: ObjectName & { uid?: string },
+  ): Promise<T | undefined>;
+  list<T extends KubeObject>(
+    resource: ApiResource<T>,
+    selection: { namespace?: string; labels?: Record<string, string> },
+  ): Promise<T[]>;
+}
+
+/** The update that `mutate` describes on a copy of the object, or none if it changes nothing. */
+export function edit<T extends KubeObject>(
+  resource: ApiResource<T>,
+  from: T,
+  mutate: (copy: T) => void,
+): Change[] {
+  const to = structuredClone(from);
+  mutate(to);
+  return canonicalJson(from) === canonicalJson(to) ? [] : [{ do: 'update', resource, from, to }];
+}
+
+/** Sets labels or annotations, and removes those given as `undefined`. */
+export function mark(
+  { metadata }: { metadata: Partial<ObjectMeta> },
+  field: 'labels' | 'annotations',
+  marks: Record<string, string | undefined>,
+): void {
+  const kept = Object.entries({ ...metadata[field], ...marks }).filter(
+    (entry): entry is [string, string] => entry[1] !== undefined,
+  );
+  metadata[field] = kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** The same text for the same data, in whatever order its keys are. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_, part: unknown) =>
+    isRecord(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
+  );
+}
