@@ -1,3 +1,4 @@
+import { batchReleaseSteps } from '../activities/batch-release/index.js';
 import { containerRecreateSteps } from '../activities/container-recreate/index.js';
 import {
   type Activities,
@@ -5,12 +6,15 @@ import {
   createActivities,
 } from '../activities/create-activities.js';
 import type { Steps } from '../activities/steps.js';
+import { batchReleaseJanitor } from '../janitor/batch-release.js';
 import type { Janitor } from '../janitor/chore.js';
 import { containerRecreateJanitor } from '../janitor/container-recreate.js';
+import { batchReleaseCrd } from '../resources/batch-release/schema.js';
 import { containerRecreateCrd } from '../resources/container-recreate/schema.js';
 import { matchChoice } from '../resources/core/annotations.js';
 import type { KubeObject } from '../resources/core/meta.js';
 import type { CrdManifest } from '../resources/crd.js';
+import { batchReleaseRoutes } from '../watchers/batch-release.js';
 import { containerRecreateRoutes } from '../watchers/container-recreate.js';
 import type { Routes } from '../watchers/routes.js';
 
@@ -29,6 +33,7 @@ export const KINDS: readonly Kind[] = [
     janitor: containerRecreateJanitor,
     crd: containerRecreateCrd,
   }),
+  kind(batchReleaseRoutes, batchReleaseSteps, { janitor: batchReleaseJanitor, crd: batchReleaseCrd }),
 ];
 
 /** The kinds with these names, in any letter case. All of them when no names are given. */

@@ -1,1 +1,2 @@
 export { containerRecreateRequest } from './container-recreate/workflow.js';
+export { batchRelease } from './batch-release/workflow.js';

@@ -1,0 +1,73 @@
+import { isManaged } from '../../resources/batch-release/plan.js';
+import { labelNoNeedUpdate } from '../../resources/batch-release/pod-labels.js';
+import { claimRecord } from '../../resources/batch-release/steering.js';
+import { nameOf } from '../../resources/batch-release/target.js';
+import { enterBatch } from '../../resources/batch-release/transitions.js';
+import { Annotation, Control } from '../../resources/batch-release/wire.js';
+import { NOTHING_YET } from '../../resources/batch-release/workloads/workload.js';
+import type { Look } from './look.js';
+import { awaitController, type Sound, sound } from './sound.js';
+import type { Verdict } from './step.js';
+
+/** Claims and holds the workload, and starts the first batch once there is a new revision. */
+export async function claim(look: Look, isQuiet: boolean): Promise<Verdict> {
+  const { state } = look;
+  const { record } = state;
+  const facts = sound(look);
+  const { release, workload, target, controls } = facts;
+  record.workload ??= claimRecord(workload, target);
+  state.situation = isFirstTime(look)
+    ? { reason: 'Claiming', message: `Claiming ${nameOf(target)}` }
+    : state.situation;
+
+  // No watcher can hold a workload in the same write that changes its template, so the hold comes first.
+  const hasUpdate = isManaged(release) || (record.stable ?? workload.formerRevision) !== undefined;
+  if (await look.apply(workload.hold(hasUpdate ? NOTHING_YET : undefined))) return 'again';
+  if (!workload.isSettled) return awaitController(look, isQuiet);
+
+  if (!hasUpdate) {
+    record.waited = true;
+    const message = `Holding ${nameOf(target)}, and waiting for its template to change`;
+    state.situation = { reason: 'WaitingForNewRevision', message };
+    return { idle: true };
+  }
+  record.stable ??= workload.formerRevision;
+  if (!record.workload?.wasHeld && !record.waited && record.stable !== undefined) {
+    const message = `${nameOf(target)} was already rolling, and is held at ${workload.counts.updated} updated pods`;
+    await look.context.notify({ type: 'Warning', reason: 'HeldLate', message });
+    record.waited = true;
+  }
+  if (controls.paused) {
+    state.situation = {
+      reason: 'Paused',
+      message: `The first batch starts when ${Control.paused} is removed`,
+    };
+    return { idle: true };
+  }
+  return start(look, facts);
+}
+
+function isFirstTime({ state: { situation } }: Look): boolean {
+  return situation?.reason !== 'WaitingForNewRevision' && situation?.reason !== 'Paused';
+}
+
+async function start(look: Look, { release, workload, plan }: Sound): Promise<Verdict> {
+  const { state } = look;
+  const { record } = state;
+  // A Rollout may create its release for a rollback that is already under way.
+  const asksForBatches = Boolean(release.metadata.annotations?.[Annotation.rollbackInBatch]);
+  if (isManaged(release) && asksForBatches && workload.canRollBackInBatches) record.rollsBack = true;
+  if (record.rollsBack) {
+    const there = await workload.updatedPods();
+    if (plan.rolloutId && (await look.apply(labelNoNeedUpdate(there, plan.rolloutId)))) return 'again';
+    state.noNeedUpdate = plan.rolloutId ? there.length : workload.counts.updated;
+  }
+
+  record.revision = workload.revision;
+  record.rolloutId = plan.rolloutId;
+  record.allowed = { updated: workload.committed };
+  state.replicas = workload.replicas;
+  Object.assign(state, workload.describe(record.stable));
+  enterBatch(state, state.batch);
+  return {};
+}

@@ -1,0 +1,27 @@
+import { isRecord, parseJson } from '../core/annotations.js';
+import type { KubeObject, OwnerReference } from '../core/meta.js';
+import { Annotation, batchReleases } from './wire.js';
+
+/** A release, as a claim names it. */
+export interface Claimant {
+  name: string;
+  uid: string;
+}
+
+export function ownerReferenceTo({ name, uid }: Claimant): OwnerReference {
+  const { apiVersion, kind } = batchReleases;
+  return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
+}
+
+export function claimBy(claimant: Claimant): Record<string, string> {
+  return { [Annotation.claim]: JSON.stringify(ownerReferenceTo(claimant)) };
+}
+
+export const NO_CLAIM = { [Annotation.claim]: undefined };
+
+/** A claim that cannot be read belongs to nobody. */
+export function claimantOf({ metadata }: KubeObject): Claimant | undefined {
+  const claim = parseJson(metadata.annotations?.[Annotation.claim]);
+  if (!isRecord(claim) || typeof claim.name !== 'string' || typeof claim.uid !== 'string') return undefined;
+  return { name: claim.name, uid: claim.uid };
+}

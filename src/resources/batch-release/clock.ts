@@ -1,0 +1,51 @@
+import type { Pod } from '../core/objects.js';
+import { readySince } from '../core/pod.js';
+import { SECOND } from '../core/time.js';
+import { OUTAGE_MS, type Outage } from '../request.js';
+import type { Controls } from './controls.js';
+import type { ReleaseRecord } from './record.js';
+
+// The two clocks of a batch. They count only time in which we could watch and act.
+
+export type Clock = NonNullable<ReleaseRecord['clock']>;
+
+export function deadlineOf({ unreadySince }: Clock, { batchDeadline }: Controls): number | undefined {
+  return unreadySince === undefined || batchDeadline === undefined ? undefined : unreadySince + batchDeadline;
+}
+
+export function soakOf({ batch }: Clock, { soaks }: Controls): number {
+  return soaks[batch] ?? 0;
+}
+
+export function noteReadiness(clock: Clock, isReady: boolean, now: number): void {
+  clock.readySince = isReady ? (clock.readySince ?? now) : undefined;
+  clock.unreadySince = isReady ? undefined : (clock.unreadySince ?? now);
+  if (isReady) clock.missed = undefined;
+  else clock.soaked = undefined;
+}
+
+/** A batch can lose readiness and regain it between two looks. The pods still show when they last turned ready. */
+export function noteLapses(clock: Clock, updated: Pod[], desired: number, now: number): void {
+  const times = updated.flatMap((pod) => readySince(pod) ?? []).sort((a, b) => a - b);
+  const completeSince = Math.min(times[desired - 1] ?? 0, now);
+  if (clock.readySince !== undefined && completeSince > clock.readySince) clock.readySince = completeSince;
+}
+
+/** Starts a running clock again, unless the gap was too short to matter beside what the clock measures. */
+export function noteOutage(clock: Clock, controls: Controls, { endedAt, ms }: Outage): void {
+  const restarted = (since: number | undefined, length = 0): number | undefined =>
+    since !== undefined && length > 0 && ms >= Math.min(OUTAGE_MS, Math.max(length / 5, 2 * SECOND))
+      ? Math.max(since, endedAt)
+      : since;
+  if (!clock.missed) clock.unreadySince = restarted(clock.unreadySince, controls.batchDeadline);
+  if (!clock.soaked) clock.readySince = restarted(clock.readySince, soakOf(clock, controls));
+}
+
+/** A clock that ran out before this run began did so with nobody watching. */
+export function gapBeforeRun(clock: Clock, controls: Controls, runStartedAt: number): Outage {
+  const soakedAt = clock.readySince === undefined ? undefined : clock.readySince + soakOf(clock, controls);
+  return {
+    endedAt: runStartedAt,
+    ms: runStartedAt - (deadlineOf(clock, controls) ?? soakedAt ?? runStartedAt),
+  };
+}

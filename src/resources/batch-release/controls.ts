@@ -1,0 +1,62 @@
+import { matchChoice, unknownAnnotations } from '../core/annotations.js';
+import { parseDuration } from '../core/time.js';
+import { invalid, type Situation } from './situation.js';
+import { type BatchRelease, Control } from './wire.js';
+
+const A_DURATION = 'a duration such as 90s, 5m or 1h30m';
+
+/** What a standalone release's annotations ask for. Durations are in milliseconds. */
+export interface Controls {
+  /** By batch. */
+  soaks: number[];
+  batchDeadline?: number;
+  onFailure: 'Hold' | 'Rollback';
+  paused: boolean;
+}
+
+/** A managed release has none: its Rollout does the pausing and the cancelling. */
+export const NO_CONTROLS: Controls = { soaks: [], onFailure: 'Hold', paused: false };
+
+export function readControls(release: BatchRelease, batchCount: number): Controls | Situation {
+  const typed = (key: string): string | undefined => release.metadata.annotations?.[key];
+  const bad = (key: string, expected: string): Situation =>
+    invalid(`annotation ${key}`, typed(key), expected);
+
+  // A misspelt soak or deadline must not let the release run without it.
+  const known: string[] = Object.values(Control);
+  const [unknown] = unknownAnnotations(release, known);
+  if (unknown)
+    return { reason: 'InvalidPlan', message: `annotation ${unknown} is none of ${known.join(', ')}` };
+
+  const soaks = readSoaks(typed(Control.soak), batchCount);
+  if (!soaks) return bad(Control.soak, `${A_DURATION}, or one for each of the ${batchCount} batches`);
+  const deadline = typed(Control.batchDeadline);
+  const batchDeadline = deadline?.trim() ? parseDuration(deadline) : undefined;
+  if (deadline?.trim() && !batchDeadline) return bad(Control.batchDeadline, A_DURATION);
+  const onFailure = matchChoice(['Hold', 'Rollback', ''], typed(Control.onFailure) ?? '');
+  if (onFailure === undefined) return bad(Control.onFailure, 'Hold or Rollback');
+  const notASwitch = [Control.paused, Control.abort].find((key) => readSwitch(typed(key)) === undefined);
+  if (notASwitch) return bad(notASwitch, '"true" or "false"');
+
+  const paused = readSwitch(typed(Control.paused)) === true;
+  return { soaks, batchDeadline, onFailure: onFailure === '' ? 'Hold' : onFailure, paused };
+}
+
+/** Read apart from the other controls, so that a mistake in one of those cannot block an abort. */
+export function asksToAbort({ metadata }: BatchRelease): boolean {
+  return readSwitch(metadata.annotations?.[Control.abort]) === true;
+}
+
+function readSwitch(text = 'false'): boolean | undefined {
+  if (matchChoice(['true', 'yes', 'on', '1'], text)) return true;
+  return matchChoice(['false', 'no', 'off', '0'], text) ? false : undefined;
+}
+
+/** One value for all batches, one for each, or one for each but the last, which has no next to wait for. */
+function readSoaks(text = '', batchCount: number): number[] | undefined {
+  if (text.trim() === '') return [];
+  const values = text.replace(/,\s*$/, '').split(',').map(parseDuration);
+  if (!values.every((value) => value !== undefined)) return undefined;
+  if (values.length === 1) return Array.from({ length: batchCount }, () => values[0] ?? 0);
+  return values.length === batchCount || values.length === batchCount - 1 ? values : undefined;
+}

@@ -1,0 +1,17 @@
+import { hasFinalizer, isDeleting } from '../core/meta.js';
+import type { RequestKind } from '../request.js';
+import { workloadRefOf } from './target.js';
+import { type BatchRelease, batchReleases, Control, RELEASE_FINALIZER } from './wire.js';
+
+export const batchRelease: RequestKind<BatchRelease> = {
+  resource: batchReleases,
+  workflowType: 'batchRelease',
+  annotations: Object.values(Control),
+  hasWork: (release) =>
+    isDeleting(release) ? hasFinalizer(release, RELEASE_FINALIZER) : !isCompleted(release),
+  targetOf: (release) => `${workloadRefOf(release)?.kind ?? ''}/${workloadRefOf(release)?.name ?? ''}`,
+};
+
+export function isCompleted({ status }: BatchRelease): boolean {
+  return status?.phase === 'Completed';
+}

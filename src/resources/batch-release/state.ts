@@ -1,0 +1,115 @@
+import { timestamp } from '../core/time.js';
+import type { Counts } from './arithmetic.js';
+import { isManaged } from './plan.js';
+import { RECORD_CONDITION, readRecord, type ReleaseRecord } from './record.js';
+import { isStalled, type Situation } from './situation.js';
+import {
+  BATCH_STATES,
+  type BatchRelease,
+  type BatchState,
+  type Condition,
+  type Phase,
+  PHASES,
+  type Reason,
+  type Status,
+} from './wire.js';
+
+const PROGRESSING = 'Progressing';
+
+/** A release's status and record, in the form in which a step works on them. */
+export interface State {
+  phase: Phase;
+  batch: number;
+  batchState?: BatchState;
+  batchReadyTime?: string;
+  /** In a batched rollback. */
+  noNeedUpdate?: number;
+  counts: Counts;
+  planHash?: string;
+  /** -1 until the first batch. */
+  replicas: number;
+  updateRevision?: string;
+  stableRevision?: string;
+  situation?: Situation;
+  record: ReleaseRecord;
+}
+
+export function readState(release: BatchRelease): State {
+  const phase = PHASES.find((known) => known === release.status?.phase);
+  const status = phase && release.status;
+  const canary = status?.canaryStatus;
+  const progressing = status?.conditions?.find(({ type }) => type === PROGRESSING);
+  return {
+    phase: phase ?? 'Preparing',
+    batch: Math.max(canary?.currentBatch ?? 0, 0),
+    batchState: BATCH_STATES.find((known) => known === canary?.batchState),
+    batchReadyTime: canary?.batchReadyTime,
+    noNeedUpdate: canary?.noNeedUpdateReplicas,
+    counts: { updated: canary?.updatedReplicas ?? 0, updatedReady: canary?.updatedReadyReplicas ?? 0 },
+    planHash: status?.observedReleasePlanHash,
+    replicas: status?.observedWorkloadReplicas ?? -1,
+    updateRevision: status?.updateRevision,
+    stableRevision: status?.stableRevision,
+    situation: progressing && { reason: progressing.reason as Reason, message: progressing.message },
+    record: readRecord(release) ?? { version: 1, rolloutId: status?.observedRolloutID },
+  };
+}
+
+export function writeState(release: BatchRelease, state: State, now: number): Status {
+  const orNone = <T>(value: T): T | undefined => (value === 0 || value === '' ? undefined : value);
+  return {
+    ...release.status,
+    phase: state.phase,
+    message: state.situation?.message,
+    conditions: merged(release.status?.conditions ?? [], conditionsOf(release, state), timestamp(now)),
+    canaryStatus: {
+      currentBatch: state.batch,
+      batchState: state.batchState,
+      batchReadyTime: state.batchReadyTime,
+      updatedReplicas: orNone(state.counts.updated),
+      updatedReadyReplicas: orNone(state.counts.updatedReady),
+      noNeedUpdateReplicas: state.noNeedUpdate,
+    },
+    updateRevision: orNone(state.updateRevision),
+    stableRevision: orNone(state.stableRevision),
+    observedWorkloadReplicas: state.replicas,
+    observedGeneration: release.metadata.generation,
+    observedRolloutID: orNone(release.spec?.releasePlan.rolloutID),
+    observedReleasePlanHash: state.planHash,
+  };
+}
+
+/** `Ready`, `Reconciling` and `Stalled` are what kstatus reads, and with it Flux and `kubectl wait`. */
+function conditionsOf(release: BatchRelease, { phase, situation, record }: State): Condition[] {
+  const stored = {
+    type: RECORD_CONDITION,
+    status: 'True',
+    reason: 'Recorded',
+    message: JSON.stringify(record),
+  };
+  if (!situation) return [stored];
+  const condition = (type: string, holds: boolean): Condition => ({
+    type,
+    status: holds ? 'True' : 'False',
+    ...situation,
+  });
+  const stalled = isStalled(situation);
+  const isActive = phase !== 'Completed' && !stalled;
+  const kstatus = [
+    condition('Ready', situation.reason === 'Promoted'),
+    condition('Reconciling', isActive),
+    condition('Stalled', stalled),
+  ];
+  return [condition(PROGRESSING, isActive), ...(isManaged(release) ? [] : kstatus), stored];
+}
+
+function merged(existing: Condition[], wanted: Condition[], now: string): Condition[] {
+  const ours = wanted.map((condition) => {
+    const before = existing.find(({ type }) => type === condition.type);
+    if (before?.status !== condition.status)
+      return { ...condition, lastUpdateTime: now, lastTransitionTime: now };
+    const isSame = before.reason === condition.reason && before.message === condition.message;
+    return isSame ? before : { ...before, ...condition, lastUpdateTime: now };
+  });
+  return [...ours, ...existing.filter(({ type }) => !wanted.some((condition) => condition.type === type))];
+}

@@ -1,0 +1,86 @@
+import { type CloneSet, cloneSets, type HorizontalPodAutoscaler } from '../../core/apps.js';
+import { type Change, mark } from '../../core/change.js';
+import type { Situation } from '../situation.js';
+import { Annotation } from '../wire.js';
+import {
+  disableAutoscalers,
+  findAutoscalers,
+  NEVER_AVAILABLE_SECONDS,
+  type Originals,
+  savedOriginals,
+  surgeFor,
+} from './blue-green.js';
+import { DEFAULT_MAX_UNAVAILABLE, PartitionedCloneSet } from './clone-set.js';
+import { loadOwned, type Owned } from './revisioned.js';
+import type { Allowance, Setting } from './workload.js';
+
+/** The CloneSet's own controller adds the new pods, and keeps every old one until promotion. */
+export class BlueGreenCloneSet extends PartitionedCloneSet {
+  override readonly canRollBackInBatches = false;
+  readonly #autoscalers: HorizontalPodAutoscaler[];
+
+  constructor(object: CloneSet, setting: Setting, owned: Owned, autoscalers: HorizontalPodAutoscaler[]) {
+    super(cloneSets, object, setting, owned);
+    this.#autoscalers = autoscalers;
+  }
+
+  static override async load(object: CloneSet, setting: Setting): Promise<BlueGreenCloneSet> {
+    const [owned, autoscalers] = await Promise.all([
+      loadOwned(object, setting),
+      findAutoscalers(setting.reader, { ...object.metadata, kind: cloneSets.kind }),
+    ]);
+    return new BlueGreenCloneSet(object, setting, owned, autoscalers);
+  }
+
+  override get refusal(): Situation | undefined {
+    const { type = 'ReCreate' } = this.object.spec.updateStrategy ?? {};
+    if (type === 'ReCreate') return undefined;
+    const message = `CloneSet ${this.object.metadata.name} has spec.updateStrategy.type ${type}; BlueGreen needs ReCreate`;
+    return { reason: 'UnsupportedStrategy', message };
+  }
+
+  override hold(allowance: Allowance | undefined): Change[] {
+    const disabled = allowance ? disableAutoscalers(this.#autoscalers, this.object.metadata.name) : [];
+    return [...disabled, ...super.hold(allowance)];
+  }
+
+  override letGo(): Change[] {
+    return this.unclaimed((copy) => this.setHold(copy, undefined));
+  }
+
+  protected override setHold(copy: CloneSet, allowance: Allowance | undefined): void {
+    super.setHold(copy, undefined);
+    if (!allowance) return restoreOriginals(copy);
+
+    const { spec } = copy;
+    const saved = savedOriginals(copy);
+    const { maxUnavailable = DEFAULT_MAX_UNAVAILABLE, maxSurge = '0%' } = spec.updateStrategy ?? {};
+    const minReadySeconds = spec.minReadySeconds === 0 ? undefined : spec.minReadySeconds;
+    const originals: Originals = saved ?? { maxUnavailable, maxSurge, minReadySeconds };
+    mark(copy, 'annotations', { [Annotation.originalStrategy]: JSON.stringify(originals) });
+    spec.minReadySeconds = NEVER_AVAILABLE_SECONDS;
+    spec.updateStrategy = { ...spec.updateStrategy, maxUnavailable: 0, maxSurge: saved ? maxSurge : 1 };
+    if (allowance.updated === 0) return;
+    spec.updateStrategy.maxSurge = surgeFor(allowance, this.replicas);
+    // Kruise's webhook turns no partition into 0, and the two mean the same.
+    spec.updateStrategy.partition = this.object.spec.updateStrategy?.partition === 0 ? 0 : undefined;
+  }
+
+  protected override clearHold(copy: CloneSet): void {
+    super.clearHold(copy);
+    restoreOriginals(copy);
+  }
+
+  protected override openFully(copy: CloneSet): void {
+    this.clearHold(copy);
+  }
+}
+
+function restoreOriginals(copy: CloneSet): void {
+  const originals = savedOriginals(copy);
+  if (!originals) return;
+  const { maxUnavailable, maxSurge, minReadySeconds } = originals;
+  copy.spec.minReadySeconds = minReadySeconds;
+  copy.spec.updateStrategy = { ...copy.spec.updateStrategy, maxUnavailable, maxSurge };
+  mark(copy, 'annotations', { [Annotation.originalStrategy]: undefined });
+}

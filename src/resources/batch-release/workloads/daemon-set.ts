@@ -1,0 +1,69 @@
+import { type DaemonSet, daemonSets } from '../../core/apps.js';
+import { type Change, mark } from '../../core/change.js';
+import { Annotation } from '../wire.js';
+import { DaemonSetWorkload } from './daemon-set-base.js';
+import { loadOwned } from './revisioned.js';
+import type { Allowance, Setting } from './workload.js';
+
+/** It has no partition, so it is held by `OnDelete`, and the release deletes its old pods. */
+export class NativeDaemonSet extends DaemonSetWorkload {
+  readonly howToResume = 'set spec.updateStrategy.type to RollingUpdate';
+
+  static async load(object: DaemonSet, setting: Setting): Promise<NativeDaemonSet> {
+    return new NativeDaemonSet(daemonSets, object, setting, await loadOwned(object, setting));
+  }
+
+  get isHeld(): boolean {
+    return this.object.spec.updateStrategy?.type === 'OnDelete';
+  }
+
+  override move({ updated }: Allowance): Change[] {
+    if (this.setting.annotateOnly) return [];
+    const outdated = this.podsNotOn(this.revision);
+    return this.replace(outdated, outdated.length - (this.replicas - updated));
+  }
+
+  /** The saved strategy type stays, for the release that resumes it. */
+  override letGo(): Change[] {
+    return this.unclaimed((copy) => this.#annotateBatch(copy, undefined));
+  }
+
+  protected setHold(copy: DaemonSet, allowance: Allowance | undefined): void {
+    const saved = copy.metadata.annotations?.[Annotation.daemonSetStrategy];
+    mark(copy, 'annotations', { [Annotation.daemonSetStrategy]: saved ?? this.#ownStrategy });
+    copy.spec.updateStrategy = { ...copy.spec.updateStrategy, type: 'OnDelete' };
+    // The revisions in an annotation must not be those of an earlier template.
+    if (this.isSettled) this.#annotateBatch(copy, allowance);
+  }
+
+  protected clearHold(copy: DaemonSet): void {
+    const saved = copy.metadata.annotations?.[Annotation.daemonSetStrategy];
+    const type = saved === 'OnDelete' ? saved : 'RollingUpdate';
+    copy.spec.updateStrategy = { ...copy.spec.updateStrategy, type };
+    this.#annotateBatch(copy, undefined);
+    mark(copy, 'annotations', { [Annotation.daemonSetStrategy]: undefined });
+  }
+
+  /** An `OnDelete` with an update waiting, or with rolling limits beside it, is a hold made by hand. */
+  get #ownStrategy(): string {
+    const hasLimits = this.object.spec.updateStrategy?.rollingUpdate !== undefined;
+    const isUpToDate = this.isSettled && this.formerRevision === undefined;
+    return this.isHeld && !hasLimits && isUpToDate ? 'OnDelete' : 'RollingUpdate';
+  }
+
+  #annotateBatch(copy: DaemonSet, allowance: Allowance | undefined): void {
+    const { revision, formerRevision } = this;
+    const control = {
+      partition: String(this.replicas - (allowance?.updated ?? 0)),
+      'batch-revision': revision,
+    };
+    // With no old pod left to name the stable revision, the annotation stays as it is.
+    const revisions = formerRevision
+      ? JSON.stringify({ 'canary-revision': revision, 'stable-revision': formerRevision })
+      : copy.metadata.annotations?.[Annotation.daemonSetRevision];
+    mark(copy, 'annotations', {
+      [Annotation.daemonSetControl]: allowance && JSON.stringify(control),
+      [Annotation.daemonSetRevision]: allowance && revisions,
+    });
+  }
+}

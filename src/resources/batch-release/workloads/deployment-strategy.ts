@@ -1,0 +1,74 @@
+import { isRecord, parseJson } from '../../core/annotations.js';
+import type { Deployment } from '../../core/apps.js';
+import { mark } from '../../core/change.js';
+import type { IntOrString } from '../../core/meta.js';
+import { Annotation, Label } from '../wire.js';
+import { asIntOrString, savedOriginals } from './blue-green.js';
+
+// Where a Deployment's own strategy is kept while a release has replaced it, and how it comes back.
+
+const DEFAULT_LIMIT = '25%';
+
+export interface OwnStrategy {
+  isRecreate: boolean;
+  /** For a `Recreate` Deployment, the defaults by which a release moves its pods. */
+  rollingUpdate: { maxUnavailable: IntOrString; maxSurge: IntOrString };
+}
+
+export function ownStrategy(deployment: Deployment): OwnStrategy {
+  const { strategy } = deployment.spec;
+  const annotations = deployment.metadata.annotations ?? {};
+  const steering = parseJson(annotations[Annotation.deploymentStrategy]);
+  const originals = savedOriginals(deployment);
+  const isReplaced = originals !== undefined || (strategy?.type === 'Recreate' && isRecord(steering));
+
+  // Values that someone has written since are the user's newest word, so they win over the saved ones.
+  const saved =
+    originals ?? (isRecord(steering) && isRecord(steering.rollingUpdate) ? steering.rollingUpdate : {});
+  const limits: { maxUnavailable?: unknown; maxSurge?: unknown } = isReplaced
+    ? saved
+    : (strategy?.rollingUpdate ?? {});
+  const maxSurge = asIntOrString(limits.maxSurge) ?? DEFAULT_LIMIT;
+  const maxUnavailable = asIntOrString(limits.maxUnavailable) ?? DEFAULT_LIMIT;
+  const isZero = (limit: IntOrString): boolean => Number.parseInt(String(limit), 10) === 0;
+  return {
+    isRecreate: (isReplaced ? annotations[Annotation.ownStrategy] : strategy?.type) === 'Recreate',
+    rollingUpdate:
+      isZero(maxSurge) && isZero(maxUnavailable)
+        ? { maxUnavailable: 1, maxSurge: 0 }
+        : { maxUnavailable, maxSurge },
+  };
+}
+
+/**
+ * Makes the built-in controller leave the ReplicaSets to us. Paused alone is not enough: with `RollingUpdate`
+ * it would go on spreading its surge over them.
+ */
+export function takeOverReplicaSets(copy: Deployment, partition: IntOrString): void {
+  const { isRecreate, rollingUpdate } = ownStrategy(copy);
+  copy.spec.paused = true;
+  copy.spec.strategy = { type: 'Recreate' };
+  mark(copy, 'labels', { [Label.controlled]: 'true' });
+  mark(copy, 'annotations', {
+    [Annotation.deploymentStrategy]: JSON.stringify({ rollingStyle: 'Partition', rollingUpdate, partition }),
+    [Annotation.ownStrategy]: isRecreate ? 'Recreate' : undefined,
+  });
+}
+
+/** Undoes every style's settings and marks, other than the claim and the pause. */
+export function restoreOwnStrategy(copy: Deployment): void {
+  const { isRecreate, rollingUpdate } = ownStrategy(copy);
+  const originals = savedOriginals(copy);
+  copy.spec.strategy = isRecreate ? { type: 'Recreate' } : { type: 'RollingUpdate', rollingUpdate };
+  if (originals) {
+    copy.spec.minReadySeconds = originals.minReadySeconds;
+    copy.spec.progressDeadlineSeconds = originals.progressDeadlineSeconds;
+  }
+  mark(copy, 'labels', { [Label.controlled]: undefined, [Label.stableRevision]: undefined });
+  mark(copy, 'annotations', {
+    [Annotation.deploymentStrategy]: undefined,
+    [Annotation.deploymentExtraStatus]: undefined,
+    [Annotation.originalStrategy]: undefined,
+    [Annotation.ownStrategy]: undefined,
+  });
+}

@@ -1,0 +1,26 @@
+import type { Change, Reader } from '../../core/change.js';
+import type { Claimant } from '../claim.js';
+import type { Style } from '../wire.js';
+import { findAutoscalers, restoreAutoscalers, type ScaleTarget } from './blue-green.js';
+import { findCanaries, freeCanaries, removeCanaries } from './deployment-canary.js';
+
+export interface Release {
+  workload: ScaleTarget;
+  style: Style;
+  claimant: Claimant;
+  /** A Rollout still routes traffic to its canary, and deletes the release when it no longer does. */
+  keepCanary?: boolean;
+}
+
+/** The changes that clear what a style puts beside the workload. It needs only the workload's name, since that may be gone. */
+export async function leftovers(reader: Reader, release: Release): Promise<Change[]> {
+  const { workload, style, claimant, keepCanary } = release;
+  switch (style) {
+    case 'Partition':
+      return [];
+    case 'Canary':
+      return (keepCanary ? freeCanaries : removeCanaries)(await findCanaries(reader, workload, claimant));
+    case 'BlueGreen':
+      return restoreAutoscalers(await findAutoscalers(reader, workload), workload.name);
+  }
+}

@@ -1,0 +1,41 @@
+import type { Change } from '../../core/change.js';
+import { type Pod, pods } from '../../core/objects.js';
+import { isPodReady, readySince } from '../../core/pod.js';
+import { SECOND } from '../../core/time.js';
+
+export interface Replacement {
+  /** The workload's live pods. One that is terminating or missing counts as unavailable. */
+  live: Pod[];
+  /** Those of them that should go, of which at most `count` do. */
+  outdated: Pod[];
+  count: number;
+  replicas: number;
+  maxUnavailable: number;
+  minReadySeconds: number;
+  now: number;
+}
+
+/** The deletions that availability allows now. The workload's own controller makes the replacements. */
+export function replacePods(replacement: Replacement): Change[] {
+  const { live, outdated, count, replicas, maxUnavailable, minReadySeconds, now } = replacement;
+  const isAvailable = (pod: Pod): boolean =>
+    isPodReady(pod) && (minReadySeconds === 0 || (readySince(pod) ?? now) + minReadySeconds * SECOND <= now);
+  let spare = Math.max(maxUnavailable, 1) - (replicas - live.filter(isAvailable).length);
+  return outdated
+    .toSorted(cheapestFirst)
+    .slice(0, Math.max(count, 0))
+    .filter((pod) => !isPodReady(pod) || spare-- > 0)
+    .map(deletion);
+}
+
+export function deletion(object: Pod): Change {
+  return { do: 'delete', resource: pods, object };
+}
+
+function cheapestFirst(a: Pod, b: Pod): number {
+  const health = (pod: Pod): number => Number(pod.status?.phase !== 'Pending') + Number(isPodReady(pod));
+  const cost = ({ metadata }: Pod): number =>
+    Number(metadata.annotations?.['controller.kubernetes.io/pod-deletion-cost']) || 0;
+  const age = b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp);
+  return health(a) - health(b) || cost(a) - cost(b) || age;
+}

@@ -1,0 +1,157 @@
+import {
+  deployments,
+  type Deployment,
+  type PodTemplate,
+  type ReplicaSet,
+  replicaSets,
+} from '../../core/apps.js';
+import { canonicalJson, type Change, edit, mark } from '../../core/change.js';
+import type { RollingLimits } from '../arithmetic.js';
+import { NEVER_AVAILABLE_SECONDS } from './blue-green.js';
+
+export const TEMPLATE_HASH = 'pod-template-hash';
+const REVISION = 'deployment.kubernetes.io/revision';
+const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
+const MAX_REPLICAS = 'deployment.kubernetes.io/max-replicas';
+
+/** The same for a Deployment's template and for that of its ReplicaSet, whoever made it. */
+export function templateHash(template: PodTemplate): string {
+  const labels = { ...template.metadata?.labels, [TEMPLATE_HASH]: undefined };
+  return shortHash(canonicalJson({ ...template, metadata: { ...template.metadata, labels } }));
+}
+
+/** FNV-1a, in characters that are safe in a name and in a label. */
+export function shortHash(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(text))
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(36).padStart(13, '0').slice(-10);
+}
+
+export function sizeOf(set: ReplicaSet | undefined): number {
+  return set?.spec.replicas ?? 0;
+}
+
+export function revisionOf({ metadata }: ReplicaSet): number {
+  return Number(metadata.annotations?.[REVISION]) || 0;
+}
+
+export function resize(set: ReplicaSet, replicas: number): Change[] {
+  return edit(replicaSets, set, (copy) => (copy.spec.replicas = replicas));
+}
+
+export interface Move {
+  deployment: Deployment;
+  limits: RollingLimits;
+  /** The ReplicaSet that should get `goal` pods. `undefined` makes one from the Deployment's template. */
+  favoured: ReplicaSet | undefined;
+  goal: number;
+  /** They share the remaining pods. The first grows, and the last shrinks first. */
+  others: ReplicaSet[];
+}
+
+/**
+ * One round of moving pods between the ReplicaSets of a paused Deployment, within its surge and availability.
+ * The sizes come from the goal alone, so repeated scaling cannot make them drift.
+ */
+export function moveReplicas({ deployment, limits, favoured, goal, others }: Move): Change[] {
+  const replicas = deployment.spec.replicas ?? 1;
+  const all = favoured ? [favoured, ...others] : others;
+  const goalOfOthers = replicas - goal;
+
+  // The built-in controller empties every other ReplicaSet once its newest is full and annotated as such.
+  const shrinking = goal < replicas ? [favoured] : others;
+  const full = shrinking.find((set) => set && replicas > 0 && sizeOf(set) === replicas);
+  if (full?.metadata.annotations?.[DESIRED_REPLICAS] !== undefined && isNewest(deployment, full)) {
+    return edit(replicaSets, full, (copy) => mark(copy, 'annotations', { [DESIRED_REPLICAS]: undefined }));
+  }
+
+  let room = replicas + limits.surge - sum(all, (set) => Math.max(sizeOf(set), set.status?.replicas ?? 0));
+  let spare = sum(all, availableOf) - (replicas - limits.unavailable);
+  const grown = (set: ReplicaSet | undefined, wanted: number): number => {
+    // It also resizes a lone ReplicaSet to the full count, so an empty one gets a pod even with no room.
+    const added = Math.min(wanted, Math.max(room, sizeOf(set) === 0 ? 1 : 0));
+    room -= added;
+    return sizeOf(set) + added;
+  };
+  const shrunk = (set: ReplicaSet, unwanted: number): number => {
+    // A ReplicaSet removes its unavailable pods first, which costs no availability.
+    const free = sizeOf(set) - availableOf(set);
+    const removed = Math.min(unwanted, sizeOf(set), free + Math.max(spare, 0));
+    spare -= Math.max(removed - free, 0);
+    return sizeOf(set) - removed;
+  };
+  const annotations = {
+    [DESIRED_REPLICAS]: String(replicas),
+    [MAX_REPLICAS]: String(replicas + limits.surge),
+  };
+  const sized = (set: ReplicaSet, size: number): Change[] =>
+    size === sizeOf(set)
+      ? []
+      : edit(replicaSets, set, (copy) => {
+          copy.spec.replicas = size;
+          mark(copy, 'annotations', annotations);
+        });
+
+  const changes: Change[] = [];
+  let surplus = sum(others, sizeOf) - goalOfOthers;
+  if (sizeOf(favoured) < goal) {
+    const size = grown(favoured, goal - sizeOf(favoured));
+    changes.push(
+      ...(favoured ? sized(favoured, size) : [newReplicaSet(deployment, others, size, annotations)]),
+    );
+  }
+  if (surplus < 0 && others[0]) changes.push(...sized(others[0], grown(others[0], -surplus)));
+  if (favoured && sizeOf(favoured) > goal)
+    changes.push(...sized(favoured, shrunk(favoured, sizeOf(favoured) - goal)));
+  for (const set of others.toReversed()) {
+    if (surplus <= 0) break;
+    const size = shrunk(set, surplus);
+    // What it cannot give up yet stays owed by it, so that a stable pod never goes in place of a superseded one.
+    surplus -= Math.min(surplus, sizeOf(set));
+    changes.push(...sized(set, size));
+  }
+  return changes;
+}
+
+function isNewest(deployment: Deployment, set: ReplicaSet): boolean {
+  return templateHash(set.spec.template) === templateHash(deployment.spec.template);
+}
+
+function availableOf({ spec, status }: ReplicaSet): number {
+  const serving =
+    spec.minReadySeconds === NEVER_AVAILABLE_SECONDS ? status?.readyReplicas : status?.availableReplicas;
+  return Math.min(serving ?? 0, spec.replicas ?? 0);
+}
+
+/** The built-in controller matches ReplicaSets by template, so it adopts this one when it resumes. */
+function newReplicaSet(
+  { metadata: { namespace, name, uid }, spec }: Deployment,
+  existing: ReplicaSet[],
+  replicas: number,
+  annotations: Record<string, string>,
+): Change {
+  const hash = templateHash(spec.template);
+  const labels = { ...spec.template.metadata?.labels, [TEMPLATE_HASH]: hash };
+  const { apiVersion, kind } = deployments;
+  const manifest = {
+    metadata: {
+      namespace,
+      name: `${name.slice(0, 240)}-${hash}`,
+      labels,
+      annotations: { ...annotations, [REVISION]: String(Math.max(0, ...existing.map(revisionOf)) + 1) },
+      ownerReferences: [{ apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true }],
+    },
+    spec: {
+      replicas,
+      minReadySeconds: spec.minReadySeconds,
+      selector: { ...spec.selector, matchLabels: { ...spec.selector.matchLabels, [TEMPLATE_HASH]: hash } },
+      template: { ...spec.template, metadata: { ...spec.template.metadata, labels } },
+    },
+  };
+  return { do: 'create', resource: replicaSets, manifest };
+}
+
+export function sum<T>(items: T[], count: (item: T) => number): number {
+  return items.reduce((total, item) => total + count(item), 0);
+}

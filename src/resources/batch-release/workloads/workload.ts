@@ -1,0 +1,153 @@
+import { type Change, edit, mark, type Reader } from '../../core/change.js';
+import { type ApiResource, controllerOf, type KubeObject } from '../../core/meta.js';
+import type { Pod } from '../../core/objects.js';
+import type { Amount, Counts } from '../arithmetic.js';
+import { type Claimant, claimBy, NO_CLAIM } from '../claim.js';
+import type { Situation } from '../situation.js';
+import type { ReleasePlan } from '../wire.js';
+
+/** How far a release lets a workload go. */
+export interface Allowance {
+  /** Pods that may run the new revision. */
+  updated: number;
+  /** The batch that `updated` comes from, for workloads that can follow a percentage by themselves. */
+  asWritten?: Amount;
+  /** In a batched rollback: the pods that ran the new revision before it began. */
+  alreadyThere?: number;
+}
+
+/** A new revision is waiting, and no pod may have it yet. */
+export const NOTHING_YET: Allowance = { updated: 0 };
+
+export interface Rollback {
+  changes: Change[];
+  /** The changes put the stable template back, because pods cannot return without it. */
+  rewritesTemplate: boolean;
+  /** Live pods that are not on the stable revision. */
+  strays: number;
+  /** Pods on the stable revision that are ready. */
+  ready: number;
+  /** The workload would bring no pod back on another revision. */
+  isSecure: boolean;
+}
+
+export interface Setting {
+  reader: Reader;
+  claimant: Claimant;
+  podMetadata?: ReleasePlan['patchPodTemplateMetadata'];
+  /** Where Kruise Rollouts' own controllers move the pods that our annotations ask for. */
+  annotateOnly?: boolean;
+  now: number;
+}
+
+export type WorkloadSpec = KubeObject & { status?: { observedGeneration?: number } };
+
+/**
+ * One look at a workload, in one style of release.
+ * A method that returns changes gives only those that can be made now: make them, and look again.
+ */
+export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
+  constructor(
+    readonly resource: ApiResource<T>,
+    readonly object: T,
+    protected readonly setting: Setting,
+  ) {}
+
+  /** Whether a percentage short of 100 must leave an old pod. */
+  readonly sparesOne: boolean = false;
+  readonly canRollBackInBatches: boolean = false;
+
+  abstract get replicas(): number;
+  /** Identifies the template that the workload has now. */
+  abstract get revision(): string;
+  /** What the pods that do not have that template run. `undefined` when there is nothing to update. */
+  abstract get formerRevision(): string | undefined;
+  abstract get counts(): Counts;
+  /** Whether its own controller is kept from updating pods. */
+  abstract get isHeld(): boolean;
+
+  /** The revisions as a release's status names them. */
+  abstract describe(stable: string | undefined): { updateRevision?: string; stableRevision?: string };
+  /** The live pods that run the new revision. */
+  abstract updatedPods(): Promise<Pod[]>;
+
+  /** Claims and holds it. With no allowance there is nothing to release, and the hold is the lightest one. */
+  abstract hold(allowance: Allowance | undefined): Change[];
+  /** Returns its pods to `stable`, keeping the hold. `undefined` if that revision no longer exists. */
+  abstract rollBack(stable: string): Rollback | undefined;
+  /** Hands it back to its own controller, without our claim or our hold. */
+  abstract promote(): Change[];
+  abstract hasRolledOut(tolerance: number): boolean;
+  /** How a person resumes it after `letGo`. */
+  abstract get howToResume(): string;
+
+  /** Its controller has seen its spec, so its status can be trusted. */
+  get isSettled(): boolean {
+    return isObserved(this.object);
+  }
+
+  /** Why this style cannot release it, if it cannot. */
+  get refusal(): Situation | undefined {
+    return undefined;
+  }
+
+  /** Updated pods that a smaller allowance would take away again. */
+  get committed(): number {
+    return 0;
+  }
+
+  /** The object whose status changes whenever a batch makes progress. */
+  get pulse(): { resource: ApiResource; object: KubeObject } {
+    return this;
+  }
+
+  /** Moves pods toward the allowance, for workloads whose own controller does not. */
+  move?(allowance: Allowance): Change[];
+  /** Removes broken pods of a superseded revision, for a controller that would wait for them for ever. */
+  unstick?(): Change[];
+  /** Gives it the template of an earlier revision again. `undefined` if that no longer exists. */
+  restoreTemplate?(revision: string): Change[] | undefined;
+  /** The field manager that has undone our hold, for styles in which fighting it would be dangerous. */
+  overriddenBy?(isReleasing: boolean): string | undefined;
+
+  /** Drops the claim and whatever only a release can undo, and keeps the hold. */
+  letGo(): Change[] {
+    return this.dropClaim();
+  }
+
+  dropClaim(): Change[] {
+    return this.unclaimed(() => undefined);
+  }
+
+  protected claimed(mutate: (copy: T) => void): Change[] {
+    return edit(this.resource, this.object, (copy) => {
+      mark(copy, 'annotations', claimBy(this.setting.claimant));
+      mutate(copy);
+    });
+  }
+
+  protected unclaimed(mutate: (copy: T) => void): Change[] {
+    return edit(this.resource, this.object, (copy) => {
+      mark(copy, 'annotations', NO_CLAIM);
+      mutate(copy);
+    });
+  }
+}
+
+export function isObserved({ metadata, status }: WorkloadSpec): boolean {
+  return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0);
+}
+
+export function controlledBy<T extends KubeObject>(objects: T[], ...owners: KubeObject[]): T[] {
+  const uids = new Set(owners.map(({ metadata }) => metadata.uid));
+  return objects.filter((object) => uids.has(controllerOf(object)?.uid ?? ''));
+}
+
+/** Lists what the workload's selector may match. Owner references then tell what is really its own. */
+export function listSelected<T extends KubeObject>(
+  reader: Reader,
+  resource: ApiResource<T>,
+  { metadata, spec }: KubeObject & { spec: { selector: { matchLabels?: Record<string, string> } } },
+): Promise<T[]> {
+  return reader.list(resource, { namespace: metadata.namespace, labels: spec.selector.matchLabels });
+}

@@ -1,0 +1,96 @@
+import { claimantOf } from '../resources/batch-release/claim.js';
+import { batchRelease, isCompleted } from '../resources/batch-release/lifecycle.js';
+import { isManaged } from '../resources/batch-release/plan.js';
+import { readRecord } from '../resources/batch-release/record.js';
+import { isSituation } from '../resources/batch-release/situation.js';
+import { claimedTarget, statedTarget } from '../resources/batch-release/target.js';
+import {
+  Annotation,
+  type BatchRelease,
+  Control,
+  Label,
+  ROLLOUTS_WEBHOOK,
+} from '../resources/batch-release/wire.js';
+import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
+import { replicaSets } from '../resources/core/apps.js';
+import { controllerOf, isDeleting, type KubeObject } from '../resources/core/meta.js';
+import { mutatingWebhooks, type Pod, pods } from '../resources/core/objects.js';
+import { isPodLive, isPodReady, podTrouble } from '../resources/core/pod.js';
+import { objectKey, route, type Routes } from './routes.js';
+
+const READ_ANNOTATIONS = [...Object.values(Control), Annotation.rollbackInBatch, Annotation.rollingStyle];
+
+export const batchReleaseRoutes: Routes<BatchRelease> = {
+  kind: batchRelease,
+
+  project: (release) => {
+    const { namespace, generation, annotations } = release.metadata;
+    const record = readRecord(release);
+    const target = claimedTarget(record) ?? statedTarget(release);
+    const workload = isSituation(target)
+      ? []
+      : [objectKey(target.type.resource.kind, namespace, target.name)];
+    return {
+      keys: batchRelease.hasWork(release) ? [...workload, ROLLOUTS_WEBHOOK] : [],
+      fields: {
+        generation,
+        deleting: isDeleting(release),
+        managed: isManaged(release),
+        annotations: READ_ANNOTATIONS.map((key) => annotations?.[key]),
+        completedByUpstream: isCompleted(release) && !record,
+      },
+    };
+  },
+
+  related: [
+    ...WATCHED_TYPES.map(({ resource }) =>
+      route(resource, {
+        paced: true,
+        project: (workload) => {
+          const { namespace, name, labels, generation } = workload.metadata;
+          const keys = [objectKey(resource.kind, namespace, labels?.[Label.canaryOf] ?? name)];
+          return { keys, fields: [generation, claimantOf(workload)?.uid, countersOf(workload)] };
+        },
+      }),
+    ),
+    route(replicaSets, {
+      paced: true,
+      project: (set) => {
+        const owner = controllerOf(set);
+        return (
+          owner && {
+            keys: [objectKey(owner.kind, set.metadata.namespace, owner.name)],
+            fields: countersOf(set),
+          }
+        );
+      },
+    }),
+    route(pods, {
+      paced: true,
+      project: (pod) => {
+        const keys = workloadKeysOf(pod);
+        return keys && { keys, fields: [isPodLive(pod), isPodReady(pod), podTrouble(pod)] };
+      },
+    }),
+    route(mutatingWebhooks, {
+      project: ({ metadata: { name } }) =>
+        name === ROLLOUTS_WEBHOOK ? { keys: [name], fields: {} } : undefined,
+    }),
+  ],
+};
+
+/** The counts and revisions of a workload's status, without its conditions. */
+function countersOf({ status = {} }: KubeObject & { status?: object }): string {
+  return JSON.stringify(Object.entries(status).filter(([, value]) => typeof value !== 'object'));
+}
+
+function workloadKeysOf(pod: Pod): string[] | undefined {
+  const owner = controllerOf(pod);
+  if (!owner) return undefined;
+  const { namespace } = pod.metadata;
+  if (owner.kind !== replicaSets.kind) return [objectKey(owner.kind, namespace, owner.name)];
+  // A ReplicaSet is named after its Deployment, and a canary Deployment after its stable one.
+  const withoutSuffix = (name: string): string => name.replace(/-[^-]*$/, '');
+  const deployment = withoutSuffix(owner.name);
+  return [deployment, withoutSuffix(deployment)].map((name) => objectKey('Deployment', namespace, name));
+}
