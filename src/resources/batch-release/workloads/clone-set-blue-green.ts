@@ -1,5 +1,7 @@
 import { type CloneSet, cloneSets, type HorizontalPodAutoscaler } from '../../core/apps.js';
 import { type Change, mark } from '../../core/change.js';
+import type { Pod } from '../../core/objects.js';
+import { isPodReady } from '../../core/pod.js';
 import type { Situation } from '../situation.js';
 import { Annotation } from '../wire.js';
 import {
@@ -10,6 +12,7 @@ import {
   savedOriginals,
   surgeFor,
 } from './blue-green.js';
+import { nameForDeletion } from './clone-set-deletion.js';
 import { DEFAULT_MAX_UNAVAILABLE, PartitionedCloneSet } from './clone-set.js';
 import { loadOwned, type Owned } from './revisioned.js';
 import type { Allowance, Setting } from './workload.js';
@@ -64,6 +67,22 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
     spec.updateStrategy.maxSurge = surgeFor(allowance, this.replicas);
     // Kruise's webhook turns no partition into 0, and the two mean the same.
     spec.updateStrategy.partition = this.object.spec.updateStrategy?.partition === 0 ? 0 : undefined;
+    nameForDeletion(copy, this.#toSurgeFor(allowance.updated));
+  }
+
+  /**
+   * Kruise surges by no more than the pods that are left to update, so it would never go from 5 to 10 of 10.
+   * It also surges for old pods named for deletion, and deletes no ready one while none is Available.
+   */
+  #toSurgeFor(desired: number): Pod[] {
+    const old = this.podsNotOn(this.revision);
+    const updated = this.podsOn(this.revision).length;
+    const surge = old.length + desired - this.replicas;
+    if (updated >= desired || surge <= this.replicas - updated) return [];
+    return old
+      .filter(isPodReady)
+      .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name))
+      .slice(0, surge);
   }
 
   protected override clearHold(copy: CloneSet): void {

@@ -1,9 +1,11 @@
 import { type CloneSet, cloneSets, type ControllerRevision } from '../../core/apps.js';
+import type { Change } from '../../core/change.js';
 import type { IntOrString } from '../../core/meta.js';
 import { cloneSetPartition, type Counts, share } from '../arithmetic.js';
+import { nameForDeletion } from './clone-set-deletion.js';
 import { loadOwned, RevisionedWorkload } from './revisioned.js';
 import { unpause } from './stateful-set.js';
-import type { Allowance, Setting } from './workload.js';
+import type { Allowance, Rollback, Setting } from './workload.js';
 
 export const DEFAULT_MAX_UNAVAILABLE = '20%';
 
@@ -31,7 +33,30 @@ export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
 
   get isHeld(): boolean {
     const { partition = 0, paused = false } = this.object.spec.updateStrategy ?? {};
+    // However it rounds, a percentage short of 100 lets one of several pods update.
+    if (typeof partition === 'string' && this.replicas > 1) return paused || partition === '100%';
     return paused || partition === '100%' || share(partition, this.replicas) >= Math.max(this.replicas, 1);
+  }
+
+  override rollBack(stable: string): Rollback | undefined {
+    const rollback = super.rollBack(stable);
+    const strays = this.podsNotOn(stable);
+    if (!rollback?.isSecure || strays.length === 0 || !this.#mustSurge) return rollback;
+    // Deleting a pod ourselves would breach its limit, so its controller does, once the successor is there.
+    const changes = this.claimed((copy) => {
+      this.setHold(copy, undefined);
+      if (this.object.spec.updateStrategy?.partition === '100%') nameForDeletion(copy, strays);
+    });
+    return { ...rollback, changes };
+  }
+
+  override dropClaim(): Change[] {
+    return this.unclaimed((copy) => nameForDeletion(copy, []));
+  }
+
+  get #mustSurge(): boolean {
+    const { maxSurge = 0 } = this.object.spec.updateStrategy ?? {};
+    return share(maxSurge, this.replicas) > 0 && share(this.maxUnavailable, this.replicas, Math.floor) === 0;
   }
 
   protected get updated(): number {
@@ -46,7 +71,9 @@ export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
     return this.object.status?.currentRevision;
   }
 
-  protected setHold({ spec }: CloneSet, allowance: Allowance | undefined): void {
+  protected setHold(copy: CloneSet, allowance: Allowance | undefined): void {
+    nameForDeletion(copy, []);
+    const { spec } = copy;
     const { replicas } = this;
     const partition = allowance?.updated
       ? cloneSetPartition(allowance.asWritten, replicas - allowance.updated, replicas)
@@ -55,7 +82,9 @@ export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
     unpause(spec.updateStrategy);
   }
 
-  protected clearHold({ spec: { updateStrategy } }: CloneSet): void {
+  protected clearHold(copy: CloneSet): void {
+    nameForDeletion(copy, []);
+    const { updateStrategy } = copy.spec;
     if (updateStrategy?.partition) updateStrategy.partition = undefined;
     unpause(updateStrategy);
   }
