@@ -1,0 +1,135 @@
+import assert from 'node:assert/strict';
+import { type IntOrString, refOf } from '../../../src/resources/core/meta.js';
+import { nodes } from '../../../src/resources/core/objects.js';
+import { eventually, passes } from '../fixture/eventually.js';
+import { TestRelease } from '../fixture/release.js';
+import { templateOf } from '../fixture/template.js';
+import type { Scenario, Workbench } from '../fixture/workbench.js';
+import { TestWorkload } from '../fixture/workload.js';
+import {
+  advancedDaemonSet,
+  cloneSet,
+  KINDS,
+  type KruiseDriver,
+  type KruiseWorkload,
+  orderedReadyStatefulSet,
+  partitionOf,
+} from './drivers.js';
+
+type Row = [replicas: number, batch: IntOrString, partition: number, ofCloneSet: IntOrString];
+
+const SMALL: Row[] = [
+  [10, '25%', 7, '70%'],
+  [10, 15, 0, 0],
+  [10, '95%', 0, '0%'],
+  [3, '50%', 1, '33%'],
+  [1, '1%', 0, '0%'],
+];
+const BIG: Row[] = [
+  [150, '1%', 148, 148],
+  [101, '99%', 1, 1],
+];
+
+export function partitionScenarios(scenario: Scenario): void {
+  for (const driver of KINDS) {
+    for (const [replicas, batch, old, ofCloneSet] of SMALL) {
+      const partition = driver === cloneSet ? ofCloneSet : old;
+      scenario(
+        `12, ${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
+        async (bench) => {
+          const workload = await TestWorkload.pending(bench, driver, { replicas });
+          const release = await TestRelease.create(workload, { batches: [batch] });
+          await release.batch(0);
+          assert.equal(await readPartition(bench, driver, workload.name), partition);
+          await workload.settles({ v1: old, v2: replicas - old });
+        },
+      );
+    }
+  }
+
+  // In order, a StatefulSet makes no second pod while its first is pending.
+  const drivers: KruiseDriver[] = [cloneSet, orderedReadyStatefulSet, advancedDaemonSet];
+  for (const driver of drivers) {
+    for (const [replicas, batch, old, ofCloneSet] of BIG) {
+      const partition = driver === cloneSet ? ofCloneSet : old;
+      scenario(
+        `12, ${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
+        async (bench) => {
+          const name = bench.uniqueName('big');
+          const { apiVersion, kind } = driver.resource;
+          await withPendingPods(bench, driver, name, replicas, async () => {
+            await bench.patch(driver.resource, name, {
+              spec: { ...driver.hold, template: templateOf(name, 'v2') },
+            });
+            await TestRelease.create({ bench, ref: { apiVersion, kind, name } }, { batches: [batch] });
+            await passes('the partition to be lowered', async () =>
+              assert.equal(await readPartition(bench, driver, name), partition),
+            );
+          });
+        },
+      );
+    }
+  }
+}
+
+async function readPartition(
+  bench: Workbench,
+  { resource }: KruiseDriver,
+  name: string,
+): Promise<IntOrString> {
+  return partitionOf(await bench.get(resource, name));
+}
+
+/** A workload whose pods never start, which costs far less. A DaemonSet gets Nodes that have no kubelet. */
+async function withPendingPods(
+  { kube, namespace }: Workbench,
+  { resource, perNode, spec }: KruiseDriver,
+  name: string,
+  replicas: number,
+  body: () => Promise<void>,
+): Promise<void> {
+  const labels = { [name]: 'true' };
+  const hollow = [];
+  for (let index = 0; perNode && index < replicas; index++) {
+    const taints = [{ key: name, effect: 'NoSchedule' }];
+    hollow.push(
+      await kube.create(nodes, { metadata: { name: `${name}-${index}`, labels }, spec: { taints } }),
+    );
+  }
+  const template = templateOf(name, 'v1', {
+    nodeSelector: labels,
+    tolerations: [{ operator: 'Exists' }],
+    schedulerName: 'none',
+    terminationGracePeriodSeconds: 0,
+  });
+  const manifest = {
+    metadata: { namespace, name },
+    spec: {
+      ...spec,
+      selector: { matchLabels: { app: name } },
+      template,
+      replicas: perNode ? undefined : replicas,
+    },
+  };
+  const created = await kube.create<KruiseWorkload>(resource, manifest);
+  try {
+    await eventually(`${name} to have pods`, async () => {
+      const { status } = await kube.get(resource, { namespace, name });
+      const { replicas: made = 0, currentNumberScheduled } = (status ?? {}) as Record<
+        string,
+        number | undefined
+      >;
+      return perNode ? currentNumberScheduled === replicas : made > 0;
+    });
+    await body();
+  } finally {
+    await kube.delete(resource, refOf(created));
+    // The garbage collector may not know this kind yet.
+    await kube.request({
+      method: 'DELETE',
+      path: `/api/v1/namespaces/${namespace}/pods`,
+      query: { labelSelector: `app=${name}` },
+    });
+    for (const node of hollow) await kube.delete(nodes, refOf(node));
+  }
+}
