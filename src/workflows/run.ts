@@ -71,7 +71,7 @@ export class Run<S extends Steps> {
     this.#request = request;
     setHandler(changedSignal, (changes?: string[]) => {
       this.#changed = true;
-      if (Array.isArray(changes) && changes.includes(AFTER_OUTAGE)) this.#noteDelay(OUTAGE_MS);
+      if (Array.isArray(changes) && changes.includes(AFTER_OUTAGE)) this.noteOutage();
     });
     setHandler(progressQuery, () => ({ doing: this.#doing, saw: this.#saw }));
     CancellationScope.current().cancelRequested.catch(() => {
@@ -132,6 +132,11 @@ export class Run<S extends Steps> {
     const timer = (this.#timer ??= startTimer(summary, dueAt));
     await condition(() => this.#changed || this.#cancelRequested || timer.fired);
     this.#noteDelay(Date.now() - dueAt);
+  }
+
+  /** Tells the next step that, until now, we could not watch or act. */
+  noteOutage(): void {
+    this.#noteDelay(OUTAGE_MS);
   }
 
   /** Hands over to a new run, which resumes from the object as any fresh run does. */

@@ -1,7 +1,7 @@
+import { asksToRetry } from '../../resources/batch-release/controls.js';
 import { isManaged } from '../../resources/batch-release/plan.js';
 import type { Progress } from '../../resources/batch-release/progress.js';
 import { readState, writeState } from '../../resources/batch-release/state.js';
-import { asksToRetry } from '../../resources/batch-release/steering.js';
 import { restart } from '../../resources/batch-release/transitions.js';
 import { batchReleases, Control } from '../../resources/batch-release/wire.js';
 import { clearLeftovers } from './finalise.js';

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { addFinalizer, removeFinalizer } from '../../kube/finalizers.js';
 import { untilChanged } from '../../kube/until-changed.js';
 import { currentBatch } from '../../resources/batch-release/batch.js';
+import { endless, gapBeforeRun, noteOutage } from '../../resources/batch-release/clock.js';
 import { batchRelease, isCompleted } from '../../resources/batch-release/lifecycle.js';
 import type { Progress, Stage } from '../../resources/batch-release/progress.js';
 import { isSituation } from '../../resources/batch-release/situation.js';
@@ -67,6 +68,7 @@ export function stepFactory(): (stage: Stage, work: Work) => Step {
       const release = await addFinalizer(context.kube, batchReleases, found, RELEASE_FINALIZER);
       const now = Math.round(context.now + lookedAt - startedAt);
       const look = await Look.take(context, release, now, context.settings.kruiseRollouts === 'share');
+      discountOutages(look);
       const obstacle = steer(look.state, look.facts);
       let verdict: Verdict = {};
       if (obstacle) verdict = await keepHold(look, obstacle);
@@ -93,6 +95,15 @@ async function standsDown(context: Context): Promise<boolean> {
     'See --kruise-rollouts';
   await context.notify({ type: 'Warning', reason: 'StandingDown', message });
   return true;
+}
+
+/** Only one step is told of an outage, and it may be any of them: a fresh run's first is `claim`. */
+function discountOutages({ context, state, facts: { controls } }: Look): void {
+  const { clock } = state.record;
+  if (!clock) return;
+  if (context.outage) noteOutage(clock, isSituation(controls) ? endless(clock) : controls, context.outage);
+  if (!isSituation(controls))
+    noteOutage(clock, controls, gapBeforeRun(clock, controls, context.runStartedAt));
 }
 
 async function keepHold(look: Look, { situation, keep }: Obstacle): Promise<Verdict> {

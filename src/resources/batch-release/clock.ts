@@ -2,7 +2,7 @@ import type { Pod } from '../core/objects.js';
 import { readySince } from '../core/pod.js';
 import { SECOND } from '../core/time.js';
 import { OUTAGE_MS, type Outage } from '../request.js';
-import type { Controls } from './controls.js';
+import { type Controls, NO_CONTROLS } from './controls.js';
 import type { ReleaseRecord } from './record.js';
 
 // The two clocks of a batch. They count only time in which we could watch and act.
@@ -15,6 +15,15 @@ export function deadlineOf({ unreadySince }: Clock, { batchDeadline }: Controls)
 
 export function soakOf({ batch }: Clock, { soaks }: Controls): number {
   return soaks[batch] ?? 0;
+}
+
+/** Stands in for controls that cannot be read, so that only a full outage starts this clock again. */
+export function endless({ batch }: Clock): Controls {
+  return {
+    ...NO_CONTROLS,
+    soaks: Array.from({ length: batch + 1 }, () => Infinity),
+    batchDeadline: Infinity,
+  };
 }
 
 export function noteReadiness(clock: Clock, isReady: boolean, now: number): void {

@@ -1,6 +1,7 @@
 import { matchChoice, unknownAnnotations } from '../core/annotations.js';
 import { parseDuration } from '../core/time.js';
 import { invalid, type Situation } from './situation.js';
+import type { State } from './state.js';
 import { type BatchRelease, Control } from './wire.js';
 
 const A_DURATION = 'a duration such as 90s, 5m or 1h30m';
@@ -45,6 +46,11 @@ export function readControls(release: BatchRelease, batchCount: number): Control
 /** Read apart from the other controls, so that a mistake in one of those cannot block an abort. */
 export function asksToAbort({ metadata }: BatchRelease): boolean {
   return readSwitch(metadata.annotations?.[Control.abort]) === true;
+}
+
+export function asksToRetry({ record }: State, { metadata }: BatchRelease): boolean {
+  const retry = metadata.annotations?.[Control.retry];
+  return retry !== undefined && retry !== record.retrySeen;
 }
 
 function readSwitch(text = 'false'): boolean | undefined {

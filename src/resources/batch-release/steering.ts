@@ -1,6 +1,6 @@
 import { isDeleting } from '../core/meta.js';
-import { HOUR } from '../core/time.js';
 import { asksToAbort, type Controls } from './controls.js';
+import { noteOverride } from './overrides.js';
 import { isManaged, type Plan } from './plan.js';
 import { isSituation, type Situation } from './situation.js';
 import type { State } from './state.js';
@@ -10,9 +10,6 @@ import { Annotation, type BatchRelease, Control } from './wire.js';
 import { type Allowance, NOTHING_YET, type Workload } from './workloads/workload.js';
 
 // What every step checks before its own work: all that can happen to a release from outside.
-
-/** Once may be a person. This often, with no quiet hour between, is a tool that will not give up. */
-const OVERRIDES_BEFORE_YIELDING = 3;
 
 export interface Facts {
   release: BatchRelease;
@@ -96,12 +93,8 @@ function noteAbort(state: State, { release, rival }: Facts): void {
     record.retrySeen = release.metadata.annotations?.[Control.retry];
 }
 
-export function asksToRetry({ record }: State, { metadata }: BatchRelease): boolean {
-  const retry = metadata.annotations?.[Control.retry];
-  return retry !== undefined && retry !== record.retrySeen;
-}
-
-function endingOf({ record, phase }: State, { release, workload, plan }: Facts): State['record']['ending'] {
+function endingOf({ record, phase }: State, facts: Facts): State['record']['ending'] {
+  const { release, workload, plan, controls } = facts;
   if (phase === 'Finalizing' && record.ending) return undefined;
   const isUngated = release.spec?.releasePlan.batchPartition === undefined;
   if (isUngated && (isManaged(release) || phase === 'Finalizing')) return 'Promoted';
@@ -111,37 +104,9 @@ function endingOf({ record, phase }: State, { release, workload, plan }: Facts):
   if (!isUngated) record.gated = true;
   // With nothing under way there is nothing to promote, and whatever starts next runs every batch.
   else if (record.abort ?? !record.workload) record.gated = undefined;
-  return isUngated && record.gated && !isSituation(plan) ? 'Promoted' : undefined;
-}
-
-/** With a rival that unpauses it, each `Recreate` that we put back could take all old pods down at once. */
-function noteOverride(state: State, { release, workload, target, now }: Facts): Obstacle | undefined {
-  const { record } = state;
-  if (!workload || !target || !record.workload || isManaged(release)) return undefined;
-  if (record.overrides?.yielded && asksToRetry(state, release)) {
-    record.overrides = undefined;
-    if (!record.abort) restart(state);
-    return undefined;
-  }
-
-  const wasHeld = state.phase === 'Progressing' || record.waited;
-  const manager = wasHeld
-    ? workload.overriddenBy?.(state.phase === 'Progressing' && !record.abort)
-    : undefined;
-  const { generation = 0 } = workload.object.metadata;
-  const earlier = record.overrides;
-  if (manager && earlier?.generation !== generation && !earlier?.yielded) {
-    const count = earlier && now - earlier.at < HOUR ? earlier.count + 1 : 1;
-    record.overrides = { manager, count, generation, at: now };
-  }
-  if (!record.overrides || record.overrides.count < OVERRIDES_BEFORE_YIELDING) return undefined;
-
-  const message =
-    `Field manager "${record.overrides.manager}" keeps putting back spec.strategy or spec.paused of ` +
-    `${nameOf(target)}, so this release has stopped holding it. Use a release with rollingStyle Canary, ` +
-    `or make that manager ignore both fields and set ${Control.retry}`;
-  const keep = record.overrides.yielded ? undefined : { allowance: undefined };
-  return { situation: { reason: 'FieldConflict', message }, keep };
+  // The annotation that cannot be read may be a misspelt abort.
+  const isValid = !isSituation(plan) && !isSituation(controls);
+  return isUngated && record.gated && isValid ? 'Promoted' : undefined;
 }
 
 function followTemplateAfterAbort(state: State, { workload }: Facts): undefined {

@@ -42,6 +42,7 @@ export function batchRelease(request: RequestRef): Promise<void> {
 
       while (progress.stage === 'Blocked') {
         await run.wait(`Blocked: ${progress.reason ?? ''}`);
+        if (progress.reason === 'StandingDown') run.noteOutage();
         progress = await run.step('look', 'Keep the hold, and see whether the release can go on');
       }
 
@@ -76,7 +77,7 @@ async function releaseBatch(run: ReleaseRun, start: Progress): Promise<Progress>
   }
 
   while (isAt('AwaitingApproval') || isAt('Paused')) {
-    await run.wait(`${batch}: ${isAt('Paused') ? 'paused' : 'wait for approval'}`);
+    if (progress.idle) await run.wait(`${batch}: ${isAt('Paused') ? 'paused' : 'wait for approval'}`);
     progress = await run.step('verify', `${batch}: see whether it may go on`);
   }
 

@@ -1,0 +1,52 @@
+import { share } from '../../resources/batch-release/arithmetic.js';
+import type { Batch } from '../../resources/batch-release/batch.js';
+import { type Clock, noteLapses, soakOf } from '../../resources/batch-release/clock.js';
+import type { Progress } from '../../resources/batch-release/progress.js';
+import { Control } from '../../resources/batch-release/wire.js';
+import { timestamp } from '../../resources/core/time.js';
+import type { Look } from './look.js';
+import { sound } from './sound.js';
+
+/** What stands between a ready batch and the next: its soak, then approval, then a pause. */
+export async function whenReady(look: Look, batch: Batch, clock: Clock): Promise<Partial<Progress>> {
+  const { state } = look;
+  const { workload, plan, controls, now } = sound(look);
+  const { title, desired, allowance } = batch;
+  const ms = soakOf(clock, controls);
+  if (ms > 0 && share(plan.failureThreshold, workload.counts.updated) === 0) {
+    noteLapses(clock, await workload.updatedPods(), desired, now);
+  }
+  const until = (clock.readySince ?? now) + ms;
+  const kept =
+    allowance.updated > desired
+      ? `, and no pod is reverted from the ${allowance.updated} updated before`
+      : '';
+  const ready = `${title} is ready with ${desired} of ${workload.replicas} pods${kept}`;
+
+  if (now < until) {
+    clock.soaked = undefined;
+    state.situation = {
+      reason: 'Soaking',
+      message: `${ready}. It must stay ready until ${timestamp(until)}`,
+    };
+    return { stage: 'Soaking', idle: true, soak: { ms, until } };
+  }
+  // The step that sees a soak end may itself have been held up by an outage, which only the next one is told of.
+  if (ms > 0 && state.situation?.reason !== 'Soaking') clock.soaked = true;
+  const idle = ms === 0 || clock.soaked === true;
+
+  if (plan.partition !== undefined && plan.partition <= state.batch) {
+    const isLast = state.batch === plan.batches.length - 1;
+    const move = isLast
+      ? 'Remove spec.releasePlan.batchPartition to promote'
+      : 'Raise spec.releasePlan.batchPartition to go on';
+    state.situation = { reason: 'WaitingForApproval', message: `${ready}. ${move}` };
+    return { stage: 'AwaitingApproval', idle };
+  }
+  if (controls.paused) {
+    state.situation = { reason: 'Paused', message: `${ready}. Remove ${Control.paused} to go on` };
+    return { stage: 'Paused', idle };
+  }
+  state.situation = { reason: 'BatchReady', message: ready };
+  return { stage: 'Approved' };
+}
