@@ -39,9 +39,12 @@ export class CanaryDeployment extends DeploymentWorkload {
 
   constructor(object: Deployment, setting: Setting, selected: ReplicaSet[], canaries: Deployment[]) {
     super(object, setting, selected);
-    const wanted = templateHash(this.#template);
+    const [name, hash] = [this.#name, templateHash(this.#template)];
+    // By name if a webhook has altered its template, and by template if upstream named it.
+    const isWanted = ({ metadata, spec }: Deployment): boolean =>
+      metadata.name === name || templateHash(spec.template) === hash;
     this.#canaries = canaries;
-    this.#canary = canaries.find((each) => !isDeleting(each) && templateHash(each.spec.template) === wanted);
+    this.#canary = canaries.find((each) => !isDeleting(each) && isWanted(each));
     this.#canarySets = this.#canary ? controlledBy(selected, this.#canary) : [];
   }
 
@@ -119,21 +122,25 @@ export class CanaryDeployment extends DeploymentWorkload {
     };
   }
 
-  /** Its name comes from the release and the template, so that a retry cannot make a second one. */
+  /** From the release and the template, so that a retry cannot make a second canary. */
+  get #name(): string {
+    const suffix = shortHash(this.setting.claimant.uid + templateHash(this.#template)).slice(0, 6);
+    return `${this.object.metadata.name.slice(0, 200)}-${suffix}`;
+  }
+
   #create(replicas: number): Change {
     const { namespace, name } = this.object.metadata;
     const { claimant } = this.setting;
-    const template = this.#template;
     const manifest = {
       metadata: {
         namespace,
-        name: `${name.slice(0, 200)}-${shortHash(claimant.uid + templateHash(template)).slice(0, 6)}`,
+        name: this.#name,
         labels: canaryLabel(name),
         annotations: claimBy(claimant),
         finalizers: [CANARY_FINALIZER],
         ownerReferences: [ownerReferenceTo(claimant)],
       },
-      spec: { ...this.object.spec, replicas, paused: false, template },
+      spec: { ...this.object.spec, replicas, paused: false, template: this.#template },
     };
     return { do: 'create', resource: deployments, manifest };
   }
