@@ -14,7 +14,7 @@ import {
   savedOriginals,
   surgeFor,
 } from './blue-green.js';
-import { ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
+import { ownOriginals, ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { resize, sizeOf, sum } from './replica-sets.js';
 import { type Allowance, listSelected, type Setting } from './workload.js';
@@ -78,7 +78,7 @@ export class BlueGreenDeployment extends DeploymentWorkload {
   #surge(copy: Deployment, allowance: Allowance): void {
     const { spec } = copy;
     const { isRecreate, rollingUpdate } = ownStrategy(copy);
-    const saved = savedOriginals(copy);
+    const saved = ownOriginals(copy);
     const { minReadySeconds, progressDeadlineSeconds } = spec;
     const originals: Originals = saved ?? { ...rollingUpdate, minReadySeconds, progressDeadlineSeconds };
     // While paused, the surge stays as it is: the built-in controller would spread a smaller one at once.

@@ -3,7 +3,7 @@ import type { Deployment } from '../../core/apps.js';
 import { mark } from '../../core/change.js';
 import type { IntOrString } from '../../core/meta.js';
 import { Annotation, Label } from '../wire.js';
-import { asIntOrString, savedOriginals } from './blue-green.js';
+import { asIntOrString, NEVER_AVAILABLE_SECONDS, type Originals, savedOriginals } from './blue-green.js';
 
 // Where a Deployment's own strategy is kept while a release has replaced it, and how it comes back.
 
@@ -15,11 +15,28 @@ export interface OwnStrategy {
   rollingUpdate: { maxUnavailable: IntOrString; maxSurge: IntOrString };
 }
 
+/** What BlueGreen has saved, with whatever someone has written over its settings since. */
+export function ownOriginals(deployment: Deployment): Originals | undefined {
+  const saved = savedOriginals(deployment);
+  if (!saved) return undefined;
+  const { strategy } = deployment.spec;
+  // BlueGreen's own maxUnavailable is 0.
+  const { maxUnavailable, maxSurge } = strategy?.rollingUpdate?.maxUnavailable
+    ? strategy.rollingUpdate
+    : saved;
+  const ownSeconds = (field: 'minReadySeconds' | 'progressDeadlineSeconds'): number | undefined =>
+    (deployment.spec[field] ?? 0) >= NEVER_AVAILABLE_SECONDS ? saved[field] : deployment.spec[field];
+  const [minReadySeconds, deadline] = [ownSeconds('minReadySeconds'), ownSeconds('progressDeadlineSeconds')];
+  // The API server refuses a deadline that is not the longer of the two.
+  const progressDeadlineSeconds = deadline && Math.max(deadline, (minReadySeconds ?? 0) + 1);
+  return { maxUnavailable, maxSurge, minReadySeconds, progressDeadlineSeconds };
+}
+
 export function ownStrategy(deployment: Deployment): OwnStrategy {
   const { strategy } = deployment.spec;
   const annotations = deployment.metadata.annotations ?? {};
   const steering = parseJson(annotations[Annotation.deploymentStrategy]);
-  const originals = savedOriginals(deployment);
+  const originals = ownOriginals(deployment);
   const isReplaced = originals !== undefined || (strategy?.type === 'Recreate' && isRecord(steering));
 
   // Values that someone has written since are the user's newest word, so they win over the saved ones.
@@ -58,7 +75,7 @@ export function takeOverReplicaSets(copy: Deployment, partition: IntOrString): v
 /** Undoes every style's settings and marks, other than the claim and the pause. */
 export function restoreOwnStrategy(copy: Deployment): void {
   const { isRecreate, rollingUpdate } = ownStrategy(copy);
-  const originals = savedOriginals(copy);
+  const originals = ownOriginals(copy);
   copy.spec.strategy = isRecreate ? { type: 'Recreate' } : { type: 'RollingUpdate', rollingUpdate };
   if (originals) {
     copy.spec.minReadySeconds = originals.minReadySeconds;
