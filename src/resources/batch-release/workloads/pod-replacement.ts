@@ -13,6 +13,8 @@ export interface Replacement {
   maxUnavailable: number;
   minReadySeconds: number;
   now: number;
+  /** By the workload's status. */
+  reportedAvailable?: number;
 }
 
 /** The deletions that availability allows now. The workload's own controller makes the replacements. */
@@ -20,7 +22,10 @@ export function replacePods(replacement: Replacement): Change[] {
   const { live, outdated, count, replicas, maxUnavailable, minReadySeconds, now } = replacement;
   const isAvailable = (pod: Pod): boolean =>
     isPodReady(pod) && (minReadySeconds === 0 || (readySince(pod) ?? now) + minReadySeconds * SECOND <= now);
-  let spare = Math.max(maxUnavailable, 1) - (replicas - live.filter(isAvailable).length);
+  // The status is the only news that a pod's wait is over, so it counts even when our clock is behind its writer's.
+  const reported = Math.min(replacement.reportedAvailable ?? 0, live.filter(isPodReady).length);
+  const available = Math.max(live.filter(isAvailable).length, reported);
+  let spare = Math.max(maxUnavailable, 1) - (replicas - available);
   return outdated
     .toSorted(cheapestFirst)
     .slice(0, Math.max(count, 0))

@@ -18,6 +18,7 @@ import {
 export const REVISION_HASH = 'controller-revision-hash';
 
 export type RevisionedSpec = WorkloadSpec & {
+  status?: { numberAvailable?: number; availableReplicas?: number };
   spec: {
     selector: { matchLabels?: Record<string, string> };
     template: PodTemplate;
@@ -164,6 +165,7 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
       maxUnavailable: share(this.maxUnavailable, this.replicas, Math.floor),
       minReadySeconds: this.object.spec.minReadySeconds ?? 0,
       now: this.setting.now,
+      reportedAvailable: this.object.status?.numberAvailable ?? this.object.status?.availableReplicas,
     });
   }
 }
