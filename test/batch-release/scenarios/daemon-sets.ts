@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import { Annotation } from '../../../src/resources/batch-release/wire.js';
+import { readySince } from '../../../src/resources/core/pod.js';
+import { daemonSet } from '../fixture/drivers.js';
+import { TestRelease } from '../fixture/release.js';
+import type { Scenario } from '../fixture/workbench.js';
+import { TestWorkload } from '../fixture/workload.js';
+
+export function daemonSets(scenario: Scenario): void {
+  scenario(
+    '11. A DaemonSet has its pods replaced one at a time, and gets its strategy back',
+    async (bench) => {
+      const workload = await TestWorkload.pending(bench, daemonSet);
+      const pods = workload.record();
+      const release = await TestRelease.create(workload, { batchPartition: 1 });
+      const { status } = await release.batch(1);
+      await workload.settles({ v1: 2, v2: 3 });
+      assert.deepEqual([pods.fewestReady, pods.removed('v1')], [4, 3]);
+      const control = (await workload.read()).metadata.annotations?.[Annotation.daemonSetControl];
+      const hash = workload.pods('v2')[0]?.metadata.labels?.['controller-revision-hash'];
+      assert.deepEqual(JSON.parse(control!), { partition: '2', 'batch-revision': hash });
+      assert.equal(status?.updateRevision, hash);
+
+      await release.promote();
+      await release.completed();
+      assert.equal((await workload.read()).spec.updateStrategy?.type, 'RollingUpdate');
+      assert.deepEqual(await workload.marks(), []);
+      await workload.settles({ v2: 5 });
+      assert.deepEqual([pods.fewestReady, pods.removed('v2')], [4, 0]);
+    },
+  );
+
+  scenario("11. A DaemonSet's unready pod goes first, and its own limits outlast the hold", async (bench) => {
+    const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
+    const workload = await TestWorkload.create(bench, daemonSet, { spec: { updateStrategy } });
+    const release = await TestRelease.create(workload, { batches: [1, 4] });
+    await release.reason('WaitingForNewRevision');
+    const sick = workload.pods()[2]!;
+    await workload.setReady(sick, false);
+    await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
+    const pods = workload.record();
+    await workload.change('v2');
+    await release.batch(0);
+    await workload.settles({ v1: 4, v2: 1 });
+    assert.equal(workload.pods('v2')[0]?.spec.nodeName, sick.spec.nodeName);
+    await release.allow(1);
+    await release.batch(1);
+    await workload.settles({ v1: 1, v2: 4 });
+    assert.equal(pods.fewestReady, 3);
+    await release.promote();
+    await release.completed();
+    assert.deepEqual((await workload.read()).spec.updateStrategy, updateStrategy);
+  });
+
+  scenario("11. A DaemonSet's next pod waits for minReadySeconds", async (bench) => {
+    const workload = await TestWorkload.pending(bench, daemonSet, {
+      replicas: 2,
+      spec: { minReadySeconds: 3 },
+    });
+    await (await TestRelease.create(workload, { batches: [2] })).batch(0);
+    await workload.settles({ v2: 2 });
+    const [first, second] = workload.pods();
+    assert.ok(Date.parse(second!.metadata.creationTimestamp) - readySince(first!)! >= 3000);
+  });
+
+  scenario("19. A DaemonSet's new nodes count towards its batch", async (bench) => {
+    const workload = await TestWorkload.pending(bench, daemonSet, { replicas: 3 });
+    const release = await TestRelease.create(workload, { batches: ['30%', '60%'] });
+    await release.batch(0);
+    await workload.scale(5);
+    await workload.settles({ v1: 2, v2: 3 });
+    const pods = workload.record();
+    await release.allow(1);
+    assert.equal((await release.batch(1)).status?.observedWorkloadReplicas, 5);
+    assert.equal(pods.removed('v1'), 0);
+  });
+}
