@@ -4,7 +4,8 @@ import { pino } from 'pino';
 import { Reflector } from '../src/kube/reflector.js';
 import { type ApiResource, type KubeObject, refOf } from '../src/resources/core/meta.js';
 import { workflowIdOf } from '../src/resources/request.js';
-import type { Sandbox } from '../src/sandbox/sandbox.js';
+import { type Sandbox, type SandboxOptions, startSandbox } from '../src/sandbox/sandbox.js';
+import { installSandglass } from '../src/sandbox/sandglass.js';
 import { waitFor } from '../src/sandbox/wait-for.js';
 
 const PATIENCE_MS = 300_000;
@@ -18,6 +19,22 @@ export interface Figure {
 }
 
 export type Benchmark = () => AsyncIterable<Figure>;
+
+/** Measures in a sandbox of its own, which has the CRDs and the RBAC. The signal aborts at the end. */
+export async function* inSandbox(
+  options: SandboxOptions,
+  measure: (sandbox: Sandbox, signal: AbortSignal) => AsyncIterable<Figure>,
+): AsyncIterable<Figure> {
+  const sandbox = await startSandbox(options);
+  const end = new AbortController();
+  try {
+    await installSandglass(sandbox);
+    yield* measure(sandbox, end.signal);
+  } finally {
+    end.abort();
+    await sandbox.stop();
+  }
+}
 
 /** Sees objects through a watch, so that no polling interval blurs a measurement. */
 export class Observer<T extends KubeObject> {

@@ -4,11 +4,12 @@ import { messageOf } from '../../kube/errors.js';
 import { type Sandbox, startSandbox } from '../sandbox.js';
 import { installSandglass, packageFile, startAgent, startOperator } from '../sandglass.js';
 import { waitFor } from '../wait-for.js';
+import { batchReleaseExamples } from './batch-release.js';
 import { containerRecreateExamples } from './container-recreate.js';
 import type { Example, Stage } from './example.js';
 import { Narrator } from './narrator.js';
 
-const EXAMPLES: Example[] = [...containerRecreateExamples];
+const EXAMPLES: Example[] = [...containerRecreateExamples, ...batchReleaseExamples];
 const NAMESPACE = 'default';
 const PATIENCE_MS = 120_000;
 

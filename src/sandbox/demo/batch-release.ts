@@ -1,0 +1,68 @@
+import { isStalled, type Situation } from '../../resources/batch-release/situation.js';
+import { readState } from '../../resources/batch-release/state.js';
+import { batchReleases } from '../../resources/batch-release/wire.js';
+import { deployments } from '../../resources/core/apps.js';
+import type { KubeObject } from '../../resources/core/meta.js';
+import { pods } from '../../resources/core/objects.js';
+import { isPodLive, isPodReady } from '../../resources/core/pod.js';
+import type { Example, Stage } from './example.js';
+
+const REPLICAS = 4;
+
+export const batchReleaseExamples: Example[] = [
+  {
+    title: 'Release a new version of a Deployment in three batches',
+    async run(stage) {
+      await stage.apply('batch-release/deployment.yaml');
+      await allPodsOn(stage, 'busybox:1.36');
+      const { reason } = await release(stage, 'release.yaml', 'deployment-next.yaml');
+      stage.expect('the release succeeded', reason === 'Promoted');
+      stage.expect(`all ${REPLICAS} pods run the new image`, await allPodsOn(stage, 'busybox:1.37'));
+    },
+  },
+  {
+    title: 'A broken release rolls itself back',
+    async run(stage) {
+      const { reason } = await release(stage, 'guarded-release.yaml', 'deployment-broken.yaml');
+      stage.expect('the release was aborted', reason === 'Aborted');
+      stage.expect(`all ${REPLICAS} pods run the stable image`, await allPodsOn(stage, 'busybox:1.37'));
+      const { spec } = await stage.kube.get(deployments, { namespace: stage.namespace, name: 'shop' });
+      stage.expect(
+        'the Deployment is still held, so the broken template cannot roll out',
+        spec.paused === true,
+      );
+    },
+  },
+];
+
+/** Hold first, then change the template. Resolves to how the release ends. */
+async function release(stage: Stage, releaseFile: string, workloadFile: string): Promise<Situation> {
+  const object = await stage.apply(`batch-release/${releaseFile}`);
+  await situation(stage, object, 'hold the Deployment', ({ reason }) => reason === 'WaitingForNewRevision');
+  await stage.apply(`batch-release/${workloadFile}`);
+  return situation(stage, object, 'end', (now) => now.reason === 'Promoted' || isStalled(now));
+}
+
+function situation(
+  stage: Stage,
+  { metadata }: KubeObject,
+  what: string,
+  holds: (situation: Situation) => boolean,
+): Promise<Situation> {
+  return stage.until(`release ${metadata.name} to ${what}`, async () => {
+    const now = readState(await stage.kube.get(batchReleases, metadata)).situation;
+    return now && holds(now) && now;
+  });
+}
+
+function allPodsOn(stage: Stage, image: string): Promise<boolean> {
+  return stage.until(`${REPLICAS} ready pods on ${image}`, async () => {
+    const live = (
+      await stage.kube.list(pods, { namespace: stage.namespace, labels: { app: 'shop' } })
+    ).filter(isPodLive);
+    return (
+      live.length === REPLICAS &&
+      live.every((pod) => isPodReady(pod) && pod.spec.containers[0]?.image === image)
+    );
+  });
+}
