@@ -143,6 +143,10 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     );
   }
 
+  protected get minReadySeconds(): number {
+    return this.object.spec.minReadySeconds ?? 0;
+  }
+
   /** Lets the workload's own controller update every pod, while it stays claimed. */
   protected openFully(copy: T): void {
     this.setHold(copy, { updated: this.replicas });
@@ -163,7 +167,7 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
       count,
       replicas: this.replicas,
       maxUnavailable: share(this.maxUnavailable, this.replicas, Math.floor),
-      minReadySeconds: this.object.spec.minReadySeconds ?? 0,
+      minReadySeconds: this.minReadySeconds,
       now: this.setting.now,
       reportedAvailable: this.object.status?.numberAvailable ?? this.object.status?.availableReplicas,
     });

@@ -1,4 +1,9 @@
-import { type ControllerRevision, type StatefulSet, statefulSets } from '../../core/apps.js';
+import {
+  type ControllerRevision,
+  type RollingUpdate,
+  type StatefulSet,
+  statefulSets,
+} from '../../core/apps.js';
 import type { Change } from '../../core/change.js';
 import type { IntOrString } from '../../core/meta.js';
 import { isPodReady } from '../../core/pod.js';
@@ -52,6 +57,13 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
 
   protected get maxUnavailable(): IntOrString {
     return this.object.spec.updateStrategy?.rollingUpdate?.maxUnavailable ?? 1;
+  }
+
+  /** An Advanced StatefulSet keeps it in its strategy. */
+  protected override get minReadySeconds(): number {
+    const limits: (RollingUpdate & { minReadySeconds?: number }) | undefined =
+      this.object.spec.updateStrategy?.rollingUpdate;
+    return limits?.minReadySeconds ?? super.minReadySeconds;
   }
 
   protected get heldRevision(): string | undefined {
