@@ -1,4 +1,5 @@
 import {
+  mayAwaitItsTurn,
   containerRecreate,
   isFinished,
   isSettled,
@@ -24,7 +25,7 @@ export const containerRecreateRoutes: Routes<ContainerRecreateRequest> = {
 
   project: (request) => ({
     keys: isUnderWay(request)
-      ? [podKey(request), ...(request.status?.phase === 'Pending' ? [queueKey(request)] : [])]
+      ? [podKey(request), ...(mayAwaitItsTurn(request) ? [queueKey(request)] : [])]
       : [],
     fields: {
       phase: request.status?.phase,

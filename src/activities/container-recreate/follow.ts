@@ -1,7 +1,12 @@
 import { addFinalizer } from '../../kube/finalizers.js';
 import { diff } from '../../kube/merge-patch.js';
 import { filledIn } from '../../resources/container-recreate/admission.js';
-import { containerStates, drainedAt, isUnderWay } from '../../resources/container-recreate/lifecycle.js';
+import {
+  mayAwaitItsTurn,
+  containerStates,
+  drainedAt,
+  isUnderWay,
+} from '../../resources/container-recreate/lifecycle.js';
 import { wasEditedSinceAdmission } from '../../resources/container-recreate/plan.js';
 import { type Progress, progressUnderWay } from '../../resources/container-recreate/progress.js';
 import { hasGate, held } from '../../resources/container-recreate/readiness-gate.js';
@@ -71,9 +76,8 @@ async function keepUp(context: Context, situation: Situation): Promise<Progress>
   if (request.status?.phase === 'Recreating') {
     const snapshot = changedSnapshot(request, record.plan, pod);
     if (snapshot) request = await annotate(context, request, Annotation.snapshot, snapshot);
-  } else if (request.status?.phase) {
-    ahead = await keepQueueMoving(context, request, record.plan.podUid);
   }
+  if (mayAwaitItsTurn(request)) ahead = await keepQueueMoving(context, request, record.plan.podUid);
   return progressUnderWay(request, record, context.now, ahead);
 }
 
@@ -106,16 +110,20 @@ async function keepQueueMoving(
     namespace: context.ref.namespace,
     labels: { [Label.podUid]: podUid, [Label.active]: 'true' },
   });
-  const ahead = siblings.find((sibling) => isUnderWay(sibling) && sibling.status?.phase === 'Recreating');
-  if (!ahead) {
-    // kruise-daemon does not look at a waiting request when the one before it ends, only when it changes.
-    await annotate(context, request, Annotation.nudge, new Date(context.now).toISOString());
-  } else if (ahead.metadata.uid !== request.metadata.uid) {
+  const ahead = siblings.find(
+    (sibling) =>
+      sibling.metadata.uid !== request.metadata.uid &&
+      isUnderWay(sibling) &&
+      sibling.status?.phase === 'Recreating',
+  );
+  if (ahead) {
     const message = `Waiting for request ${ahead.metadata.name}, which is restarting containers of the same pod`;
     await context.notify({ type: 'Normal', reason: 'Queued', message });
-    return ahead.metadata.name;
+  } else {
+    // kruise-daemon does not look at a waiting request when the one before it ends, only when it changes.
+    await annotate(context, request, Annotation.nudge, new Date(context.now).toISOString());
   }
-  return undefined;
+  return ahead?.metadata.name;
 }
 
 function annotate(

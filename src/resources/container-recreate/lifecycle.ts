@@ -38,6 +38,15 @@ export function needsRelease(request: ContainerRecreateRequest): boolean {
   return hasFinalizer(request, DRAIN_FINALIZER) || (isActive && !isDeleting(request));
 }
 
+/**
+ * kruise-daemon can set two requests for one Pod `Recreating`, and then forgets the one that it does not finish.
+ * Our agent always says what a request is waiting for, so one with no message may be such a case.
+ */
+export function mayAwaitItsTurn({ status }: ContainerRecreateRequest): boolean {
+  if (status?.phase !== 'Recreating') return status?.phase === 'Pending';
+  return ![status, ...(status.containerRecreateStates ?? [])].some(({ message }) => message);
+}
+
 export function deadlineOf({ metadata }: ContainerRecreateRequest, plan: Plan): number | undefined {
   const seconds = plan.activeDeadlineSeconds;
   return seconds === undefined ? undefined : Date.parse(metadata.creationTimestamp) + seconds * SECOND;

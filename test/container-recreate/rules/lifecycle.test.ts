@@ -6,6 +6,7 @@ import {
   drainedAt,
   endedEarly,
   expiresAt,
+  mayAwaitItsTurn,
 } from '../../../src/resources/container-recreate/lifecycle.js';
 import { expiredTimeout, progressOver } from '../../../src/resources/container-recreate/progress.js';
 import {
@@ -38,6 +39,16 @@ describe('the life of a ContainerRecreateRequest', () => {
       false,
     ],
   ];
+  it('F1: one that is Recreating with no word from its agent may have been forgotten behind another', () => {
+    const recreating = (state: Partial<ContainerState>) => {
+      const containerRecreateStates = [{ name: 'app', phase: 'Pending' as const, ...state }];
+      return mayAwaitItsTurn({ ...aRequest(), status: { phase: 'Recreating', containerRecreateStates } });
+    };
+    assert.equal(recreating({}), true);
+    assert.equal(recreating({ phase: 'Recreating', isKilled: true }), true);
+    assert.equal(recreating({ message: 'stopping containerd://a' }), false);
+  });
+
   for (const [what, request, hasWork] of cases) {
     it(`one that is ${what} has ${hasWork ? 'work' : 'no work'}`, () => {
       assert.equal(containerRecreate.hasWork(request), hasWork);
