@@ -6,6 +6,7 @@ import { completion } from '../../src/sandbox/process/child.js';
 import type { Workspace } from '../../src/sandbox/process/workspace.js';
 import { cacheDirectory, installAtomically } from '../../src/sandbox/programs/cache.js';
 import { findOnPath } from '../../src/sandbox/programs/search-path.js';
+import { waitFor } from '../../src/sandbox/wait-for.js';
 
 const MAVEN_VERSION = '1.38.0';
 const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies';
@@ -45,9 +46,10 @@ let installation: Promise<string> | undefined;
 /** A fresh server, whose clock starts at the real time. The first call on a machine downloads it. */
 export async function startTimeSkipping(): Promise<TestWorkflowEnvironment> {
   const path = await (installation ??= install());
-  return TestWorkflowEnvironment.createTimeSkipping({
-    server: { executable: { type: 'existing-path', path } },
-  });
+  // The SDK gives the server a fixed 5 s to start, which Java can miss on a busy machine.
+  const start = () =>
+    TestWorkflowEnvironment.createTimeSkipping({ server: { executable: { type: 'existing-path', path } } });
+  return waitFor('the time-skipping server to start', start, 90_000);
 }
 
 async function install(): Promise<string> {
