@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { type IntOrString, refOf } from '../../../src/resources/core/meta.js';
-import { nodes } from '../../../src/resources/core/objects.js';
+import { nodes, pods } from '../../../src/resources/core/objects.js';
 import { eventually, passes } from '../fixture/eventually.js';
 import { TestRelease } from '../fixture/release.js';
 import { templateOf } from '../fixture/template.js';
@@ -125,11 +125,8 @@ async function withPendingPods(
   } finally {
     await kube.delete(resource, refOf(created));
     // The garbage collector may not know this kind yet.
-    await kube.request({
-      method: 'DELETE',
-      path: `/api/v1/namespaces/${namespace}/pods`,
-      query: { labelSelector: `app=${name}` },
-    });
+    const left = await kube.list(pods, { namespace, labels: { app: name } });
+    for (const pod of left) await kube.delete(pods, refOf(pod));
     for (const node of hollow) await kube.delete(nodes, refOf(node));
   }
 }
