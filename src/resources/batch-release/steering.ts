@@ -51,7 +51,10 @@ export function steer(state: State, facts: Facts): Obstacle | undefined {
   }
   const conflict = noteOverride(state, facts);
   if (conflict) return conflict;
-  if (record.abort) return followTemplateAfterAbort(state, facts);
+  if (record.abort) {
+    followTemplateAfterAbort(state, facts);
+    return undefined;
+  }
 
   const problem = facts.targetProblem ?? [facts.plan, facts.controls].find(isSituation) ?? workload?.refusal;
   if (problem) return { situation: problem, keep: keepAsItIs(state, workload) };
@@ -109,7 +112,7 @@ function endingOf({ record, phase }: State, facts: Facts): State['record']['endi
   return isUngated && record.gated && isValid ? 'Promoted' : undefined;
 }
 
-function followTemplateAfterAbort(state: State, { workload }: Facts): undefined {
+function followTemplateAfterAbort(state: State, { workload }: Facts): void {
   const { record } = state;
   if (!record.abort || !record.workload || !workload?.isSettled) return;
   const { revision } = workload;

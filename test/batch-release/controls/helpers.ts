@@ -1,0 +1,53 @@
+import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
+import { type BatchRelease, batchReleases } from '../../../src/resources/batch-release/wire.js';
+import { workflowIdOf } from '../../../src/resources/request.js';
+import { conditionOf, type ReleaseOptions, TestRelease } from '../fixture/release.js';
+import type { Workbench } from '../fixture/workbench.js';
+import { type Driver, TestWorkload, type Workload } from '../fixture/workload.js';
+
+export const BATCHES = [1, 2, 3];
+
+/** Three pods at v1, held, with `version` in their template. */
+export async function pending<T extends Workload>(bench: Workbench, driver: Driver<T>, version = 'v2') {
+  const workload = await TestWorkload.create(bench, driver, { replicas: 3 });
+  await workload.holdAndChange(version);
+  return workload;
+}
+
+/** One more pod in each batch. */
+export function releaseWith(
+  workload: Parameters<typeof TestRelease.create>[0],
+  annotations: Record<string, string>,
+  { metadata, ...plan }: ReleaseOptions = {},
+): Promise<TestRelease> {
+  return TestRelease.create(workload, { batches: BATCHES, ...plan, metadata: { ...metadata, annotations } });
+}
+
+/** Those of kstatus's three conditions that are true. */
+export function kstatusOf(release: BatchRelease): string[] {
+  return ['Ready', 'Reconciling', 'Stalled'].filter((type) => conditionOf(release, type)?.status === 'True');
+}
+
+export function messageOf({ status }: BatchRelease): string {
+  return status?.message ?? '';
+}
+
+export async function withWorkflow<R>(
+  { bench, ref }: TestRelease,
+  use: (handle: WorkflowHandle) => Promise<R>,
+): Promise<R> {
+  const connection = await Connection.connect({ address: bench.sandbox.temporal.address });
+  try {
+    const workflowId = workflowIdOf({ kind: batchReleases.kind, ...ref });
+    return await use(new Client({ connection }).workflow.getHandle(workflowId));
+  } finally {
+    await connection.close();
+  }
+}
+
+/** Resolves once the release has looked at its workload again, by making it answer a harmless edit. */
+export async function looksAgain(release: TestRelease): Promise<BatchRelease> {
+  const { metadata } = await release.read();
+  await release.editPlan({ failureThreshold: (metadata.generation ?? 0) % 2 ? '0%' : 0 });
+  return release.until('to look again', () => true);
+}
