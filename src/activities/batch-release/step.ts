@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { addFinalizer, removeFinalizer } from '../../kube/finalizers.js';
 import { untilChanged } from '../../kube/until-changed.js';
 import { currentBatch } from '../../resources/batch-release/batch.js';
-import { endless, gapBeforeRun, noteOutage } from '../../resources/batch-release/clock.js';
+import { awaitNewsOfOutage, endless, gapBeforeRun, noteOutage } from '../../resources/batch-release/clock.js';
 import { batchRelease, isCompleted } from '../../resources/batch-release/lifecycle.js';
 import type { Progress, Stage } from '../../resources/batch-release/progress.js';
 import { isSituation } from '../../resources/batch-release/situation.js';
@@ -102,8 +102,9 @@ function discountOutages({ context, state, facts: { controls } }: Look): void {
   const { clock } = state.record;
   if (!clock) return;
   if (context.outage) noteOutage(clock, isSituation(controls) ? endless(clock) : controls, context.outage);
-  if (!isSituation(controls))
-    noteOutage(clock, controls, gapBeforeRun(clock, controls, context.runStartedAt));
+  if (isSituation(controls)) return;
+  noteOutage(clock, controls, gapBeforeRun(clock, controls, context.runStartedAt));
+  awaitNewsOfOutage(clock, controls, Math.round(performance.timeOrigin));
 }
 
 async function keepHold(look: Look, { situation, keep }: Obstacle): Promise<Verdict> {

@@ -50,6 +50,18 @@ export function noteOutage(clock: Clock, controls: Controls, { endedAt, ms }: Ou
   if (!clock.soaked) clock.readySince = restarted(clock.readySince, soakOf(clock, controls));
 }
 
+/**
+ * A process that has just started hears of an outage only once it has the Lease. A deadline that fell
+ * before then would roll back a batch that nobody was watching.
+ */
+export function awaitNewsOfOutage(clock: Clock, { batchDeadline }: Controls, processStartedAt: number): void {
+  if (clock.unreadySince === undefined || batchDeadline === undefined || clock.missed) return;
+  clock.unreadySince = Math.max(
+    clock.unreadySince,
+    processStartedAt - Math.max(batchDeadline - OUTAGE_MS, 0),
+  );
+}
+
 /** A clock that ran out before this run began did so with nobody watching. */
 export function gapBeforeRun(clock: Clock, controls: Controls, runStartedAt: number): Outage {
   const soakedAt = clock.readySince === undefined ? undefined : clock.readySince + soakOf(clock, controls);

@@ -13,7 +13,8 @@ const surging: Driver = { ...deployment, spec: { strategy: rolling(1, 0) } };
 /** With the limits that two pods must keep to. */
 const STYLES = [
   { driver: surging, rollingStyle: 'Partition', mostLive: 3, fewestReady: 2, made: [replicaSets.plural] },
-  { driver: surging, rollingStyle: 'Canary', mostLive: 5, fewestReady: 2, made: [deployments.plural] },
+  // After promotion the built-in controller counts replicas, not pods, so its surge can overlap with a pod that goes.
+  { driver: surging, rollingStyle: 'Canary', mostLive: 6, fewestReady: 2, made: [deployments.plural] },
   { driver: daemonSet as Driver, rollingStyle: 'Partition', mostLive: 2, fewestReady: 1, made: [] },
 ];
 

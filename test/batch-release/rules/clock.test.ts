@@ -1,0 +1,24 @@
+import assert from 'node:assert/strict';
+import { awaitNewsOfOutage, deadlineOf } from '../../../src/resources/batch-release/clock.js';
+import { NO_CONTROLS } from '../../../src/resources/batch-release/controls.js';
+import { HOUR, SECOND } from '../../../src/resources/core/time.js';
+
+describe("a batch's deadline, after a restart of the operator", () => {
+  function deadlineAfterRestartAt(restart: number, batchDeadline: number) {
+    const [clock, controls] = [
+      { batch: 0, unreadySince: 0 },
+      { ...NO_CONTROLS, batchDeadline },
+    ];
+    awaitNewsOfOutage(clock, controls, restart);
+    return deadlineOf(clock, controls);
+  }
+
+  it('stays where it was while it is still far off', () => {
+    assert.equal(deadlineAfterRestartAt(HOUR / 2, HOUR), HOUR);
+  });
+
+  it('leaves time to hear of an outage when it is near or has just passed', () => {
+    assert.equal(deadlineAfterRestartAt(HOUR + 5 * SECOND, HOUR), HOUR + 35 * SECOND);
+    assert.equal(deadlineAfterRestartAt(4 * SECOND, 6 * SECOND), 10 * SECOND);
+  });
+});

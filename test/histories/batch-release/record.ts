@@ -1,0 +1,42 @@
+import { readState } from '../../../src/resources/batch-release/state.js';
+import { batchReleases, Control, type ReleasePlan } from '../../../src/resources/batch-release/wire.js';
+import { deployments } from '../../../src/resources/core/apps.js';
+import { waitFor } from '../../../src/sandbox/wait-for.js';
+import { type Recipe, record } from '../recorder.js';
+
+const labels = { app: 'web' };
+const templateOf = (image: string) => ({ metadata: { labels }, spec: { containers: [{ name: 'app', image }] } });
+
+function release(image: string, annotations: Record<string, string>, plan: ReleasePlan = {}): Recipe['play'] {
+  return async (sandbox, namespace) => {
+    const { kube } = sandbox;
+    const name = { namespace, name: 'web' };
+    await sandbox.createNamespace(namespace);
+    const spec = { replicas: 2, selector: { matchLabels: labels }, template: templateOf('busybox:1.36') };
+    await kube.create(deployments, { metadata: name, spec });
+    await waitFor('the pods', async () => (await kube.get(deployments, name)).status?.readyReplicas === 2);
+
+    const created = await kube.create(batchReleases, {
+      metadata: { ...name, annotations },
+      spec: {
+        workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+        releasePlan: { batches: [{ canaryReplicas: 1 }, { canaryReplicas: '100%' }], ...plan },
+      },
+    });
+    await waitFor('the hold', async () => readState(await kube.get(batchReleases, name)).record.waited);
+    await kube.apply(deployments, { metadata: name, spec: { ...spec, template: templateOf(image) } }, 'recorder');
+    return created;
+  };
+}
+
+await record('batch-release', {
+  soaked: { play: release('busybox:1.37', { [Control.soak]: '2s' }) },
+  'awaiting-approval': {
+    play: release('busybox:1.37', {}, { batchPartition: 0 }),
+    openAt: 'Batch 1/2: wait for approval',
+  },
+  aborted: {
+    play: release('busybox:missing', { [Control.batchDeadline]: '5s', [Control.onFailure]: 'Rollback' }),
+    openAt: 'Aborted: wait for a retry or a new template',
+  },
+});
