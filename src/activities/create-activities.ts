@@ -134,7 +134,11 @@ class Attempt<T extends KubeObject> {
   }
 
   #notify(...[notice, on]: Parameters<StepContext<T>['notify']>): Promise<void> {
-    const recorder = new EventRecorder(this.#kube, { component: 'sandglass' }, this.#log);
+    const recorder = new EventRecorder(
+      this.#kube,
+      { component: this.#kind.eventSource ?? 'sandglass' },
+      this.#log,
+    );
     return recorder.record(
       on?.resource ?? this.#kind.resource,
       on?.object.metadata ?? this.#input.request,

@@ -7,6 +7,8 @@ import { DEFAULT_SETTINGS, KRUISE_ROLLOUTS_MODES, type Settings } from '../resou
 import {
   choice,
   dnsLabel,
+  dnsName,
+  namespacePair,
   httpUrl,
   listOf,
   type ServerOptions,
@@ -16,7 +18,9 @@ import {
 } from './options.js';
 import { serve } from './serve.js';
 
-interface OperatorOptions extends ServerOptions, Settings {
+interface OperatorOptions extends ServerOptions, Omit<Settings, 'allowedReferences'> {
+  kubeblocks?: string[];
+  allowReferences?: string[];
   kinds?: string[];
   namespaces?: string[];
   namespace?: string;
@@ -46,6 +50,21 @@ export function operatorCommand(): Command {
         choice(KRUISE_ROLLOUTS_MODES),
       ).default(DEFAULT_SETTINGS.kruiseRollouts),
     )
+    .addOption(
+      setting('--kubeblocks <dialects>', 'serve the OpsRequests of: current', listOf(choice(['current']))),
+    )
+    .addOption(
+      setting('--cluster-domain <domain>', "the cluster's DNS domain", dnsName).default(
+        DEFAULT_SETTINGS.clusterDomain,
+      ),
+    )
+    .addOption(
+      setting(
+        '--allow-references <from:to,…>',
+        'let requests in one namespace use Backups in another',
+        listOf(namespacePair),
+      ),
+    )
     .addOption(setting('--temporal-ui-url <url>', 'link to timelines from Events', httpUrl))
     .addOption(
       setting('--lease-duration <time>', 'how long a silent leader is waited for', wholeSeconds).default(
@@ -69,10 +88,17 @@ export function operatorCommand(): Command {
 
 function runOperator(options: OperatorOptions): Promise<void> {
   return serve(options, async (log, metrics) => {
-    const { selectKinds } = await import('../operator/kinds.js');
+    const { servedKinds } = await import('../operator/kinds.js');
     const config = {
-      kinds: selectKinds(options.kinds),
-      settings: { kruiseRollouts: options.kruiseRollouts },
+      kinds: servedKinds(
+        options.kinds,
+        (options.kubeblocks ?? []).map((dialect) => `--kubeblocks ${dialect}`),
+      ),
+      settings: {
+        kruiseRollouts: options.kruiseRollouts,
+        clusterDomain: options.clusterDomain,
+        allowedReferences: options.allowReferences ?? [],
+      },
       cluster: await findCluster(options),
       temporal: await loadTemporalConfig(),
       namespaces: options.namespaces,

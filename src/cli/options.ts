@@ -54,6 +54,21 @@ export function dnsLabel(text: string): string {
   return isValid ? text : invalid('Expected up to 63 lower-case letters, digits and dashes.');
 }
 
+export function dnsName(text: string): string {
+  return text
+    .replace(/^\.|\.$/g, '')
+    .split('.')
+    .map(dnsLabel)
+    .join('.');
+}
+
+export function namespacePair(text: string): string {
+  const pair = text.split(':');
+  return pair.length === 2
+    ? pair.map(dnsLabel).join(':')
+    : invalid('Expected two namespaces, as in staging:backups.');
+}
+
 export function wholeSeconds(text: string): number {
   const seconds = (parseDuration(text) ?? 0) / SECOND;
   const isValid = Number.isInteger(seconds) && seconds >= 1 && seconds <= 86_400;

@@ -5,10 +5,12 @@ import {
   type ActivityDependencies,
   createActivities,
 } from '../activities/create-activities.js';
+import { opsRequestSteps } from '../activities/ops-request/index.js';
 import type { Steps } from '../activities/steps.js';
 import { batchReleaseJanitor } from '../janitor/batch-release.js';
 import type { Janitor } from '../janitor/chore.js';
 import { containerRecreateJanitor } from '../janitor/container-recreate.js';
+import { opsRequestJanitor } from '../janitor/ops-request.js';
 import { batchReleaseCrd } from '../resources/batch-release/schema.js';
 import { containerRecreateCrd } from '../resources/container-recreate/schema.js';
 import { matchChoice } from '../resources/core/annotations.js';
@@ -16,6 +18,7 @@ import type { KubeObject } from '../resources/core/meta.js';
 import type { CrdManifest } from '../resources/crd.js';
 import { batchReleaseRoutes } from '../watchers/batch-release.js';
 import { containerRecreateRoutes } from '../watchers/container-recreate.js';
+import { opsRequestRoutes } from '../watchers/ops-request.js';
 import type { Routes } from '../watchers/routes.js';
 
 /** The parts of one kind. Its workflow is exported from `workflows/index.ts`, which is bundled apart. */
@@ -26,6 +29,8 @@ export interface Kind {
   janitor?: Janitor;
   /** For clusters that do not have upstream's. */
   crd?: CrdManifest;
+  /** The flag without which it is not served, since upstream's controller must be switched off first. */
+  optIn?: string;
 }
 
 export const KINDS: readonly Kind[] = [
@@ -34,6 +39,7 @@ export const KINDS: readonly Kind[] = [
     crd: containerRecreateCrd,
   }),
   kind(batchReleaseRoutes, batchReleaseSteps, { janitor: batchReleaseJanitor, crd: batchReleaseCrd }),
+  kind(opsRequestRoutes, opsRequestSteps, { janitor: opsRequestJanitor, optIn: '--kubeblocks current' }),
 ];
 
 /** The kinds with these names, in any letter case. All of them when no names are given. */
@@ -47,6 +53,15 @@ export function selectKinds(names: string[] | undefined): readonly Kind[] {
     return name;
   });
   return KINDS.filter(({ name }) => chosen.includes(name));
+}
+
+/** Those of the selected kinds that may be served, given the opt-in flags that are set. */
+export function servedKinds(names: string[] | undefined, optIns: string[]): readonly Kind[] {
+  const selected = selectKinds(names);
+  const isServed = ({ optIn }: Kind): boolean => optIn === undefined || optIns.includes(optIn);
+  const refused = names && selected.find((each) => !isServed(each));
+  if (refused) throw new Error(`--kinds: ${refused.name} is served only with ${refused.optIn ?? ''}`);
+  return selected.filter(isServed);
 }
 
 function kind<T extends KubeObject>(routes: Routes<T>, steps: Steps<T>, extras: Partial<Kind>): Kind {

@@ -7,6 +7,8 @@ export interface RequestKind<T extends KubeObject = KubeObject> {
   workflowType: string;
   /** The `sandglass.dev/` annotations that mean something on this kind. Any other gets a warning. */
   annotations: readonly string[];
+  /** Where clients expect upstream's name on Events. Default: `sandglass`. */
+  eventSource?: string;
   /** Whether a run would have anything to do. It gates starting a run, never signalling an open one. */
   hasWork(object: T): boolean;
   /** What the request acts on, as `Kind/name`. */
@@ -18,7 +20,7 @@ export interface RequestRef extends ObjectRef {
   kind: string;
 }
 
-export type Outcome = 'Succeeded' | 'Failed' | 'Aborted' | 'Deleted';
+export type Outcome = 'Succeeded' | 'Failed' | 'Aborted' | 'Cancelled' | 'Deleted';
 
 /** What a step saw. Each kind adds what its procedure needs. */
 export interface Report {

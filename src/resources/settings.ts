@@ -9,6 +9,18 @@ export interface Settings {
    * - `ignore`: serve them, and do everything.
    */
   kruiseRollouts: (typeof KRUISE_ROLLOUTS_MODES)[number];
+  /** The cluster's DNS domain, for the pod addresses that a database's scripts are given. */
+  clusterDomain: string;
+  /** `from:to` pairs of namespaces. A request may refer to objects in another namespace only if it is listed. */
+  allowedReferences: readonly string[];
 }
 
-export const DEFAULT_SETTINGS: Settings = { kruiseRollouts: 'defer' };
+export const DEFAULT_SETTINGS: Settings = {
+  kruiseRollouts: 'defer',
+  clusterDomain: 'cluster.local',
+  allowedReferences: [],
+};
+
+export function mayRefer({ allowedReferences }: Settings, from: string, to: string): boolean {
+  return from === to || allowedReferences.includes(`${from}:${to}`);
+}

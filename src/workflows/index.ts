@@ -1,2 +1,3 @@
 export { containerRecreateRequest } from './container-recreate/workflow.js';
 export { batchRelease } from './batch-release/workflow.js';
+export { opsRequest } from './ops-request/workflow.js';

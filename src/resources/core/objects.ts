@@ -8,6 +8,8 @@ import type {
   V1PodCondition,
   V1PodSpec,
   V1PodStatus,
+  V1ServiceSpec,
+  V1ServiceStatus,
 } from '@kubernetes/client-node';
 import type { ApiResource, KubeObject, Wire } from './meta.js';
 
@@ -26,6 +28,11 @@ export interface Node extends KubeObject {
   status?: Wire<V1NodeStatus>;
 }
 
+export interface Service extends KubeObject {
+  spec: Wire<V1ServiceSpec>;
+  status?: Wire<V1ServiceStatus>;
+}
+
 export type Event = KubeObject & Omit<Wire<CoreV1Event>, 'metadata'>;
 
 export const pods: ApiResource<Pod> = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };
@@ -41,6 +48,20 @@ export const events: ApiResource<Event> = {
   apiVersion: 'v1',
   kind: 'Event',
   plural: 'events',
+  namespaced: true,
+};
+
+export const services: ApiResource<Service> = {
+  apiVersion: 'v1',
+  kind: 'Service',
+  plural: 'services',
+  namespaced: true,
+};
+
+export const configMaps: ApiResource = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  plural: 'configmaps',
   namespaced: true,
 };
 

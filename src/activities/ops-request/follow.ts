@@ -1,0 +1,102 @@
+import { untilChanged } from '../../kube/until-changed.js';
+import { formatDuration } from '../../resources/core/time.js';
+import { assess, type Assessment } from '../../resources/ops-request/assessment.js';
+import { type Cluster, clusters } from '../../resources/ops-request/kubeblocks.js';
+import { timesOutAt } from '../../resources/ops-request/lifecycle.js';
+import { milestoneOf, type Progress } from '../../resources/ops-request/progress.js';
+import {
+  aborted,
+  cancelFailed,
+  cancelled,
+  type Ending,
+  failed,
+  succeeded,
+} from '../../resources/ops-request/status.js';
+import { listRequests, repairQueue, storedQueue } from './queue.js';
+import { during, type Job, stageOf } from './step.js';
+import type { Context } from './subject.js';
+import { isToCancel, timedOut } from './write.js';
+
+const STAY_AT_MOST_MS = 60_000;
+const STAY_IF_QUIET_MS = 20_000;
+const LOOK_EVERY_MS = 1000;
+
+/**
+ * Brings the progress up to date, and ends the request once there is a verdict. With many pods the step stays
+ * until the next tenth is done, so that the timeline has a row for each tenth and not three for each pod.
+ */
+export async function follow(context: Context): Promise<Progress> {
+  const startedAt = performance.now();
+  const seen: { cluster?: Cluster; first?: Progress; done?: number; movedAt: number } = {
+    movedAt: startedAt,
+  };
+  for (;;) {
+    const now = Math.round(context.now + performance.now() - startedAt);
+    const progress = await during({ ...context, now }, ['Running', 'Cancelling'], (job) => {
+      seen.cluster = job.scene.cluster;
+      return look(job);
+    });
+    seen.first ??= progress;
+    if (progress.done !== seen.done) Object.assign(seen, { done: progress.done, movedAt: performance.now() });
+
+    const milestone = milestoneOf(progress);
+    if (!progress.waitingFor || !seen.cluster || milestone === undefined) return progress;
+    if (performance.now() - seen.movedAt > STAY_IF_QUIET_MS) return progress;
+    if (milestone !== milestoneOf(seen.first) || performance.now() - startedAt > STAY_AT_MOST_MS) {
+      return { ...progress, waitingFor: undefined };
+    }
+    await untilChanged(context.kube, clusters, seen.cluster, LOOK_EVERY_MS);
+  }
+}
+
+async function look(job: Job): Promise<Progress> {
+  const { subject, scene, operation } = job;
+  const { context } = subject;
+  if (!scene.isCancelling && (await isToCancel(job))) return { stage: 'ToCancel' };
+  const timeoutAt = timesOutAt(subject.request) ?? Infinity;
+  const limitAt = scene.startedAt + (operation.timeLimitMs ?? Infinity);
+  const timeout = aborted(`${timedOut(job)}. Its change stands, and KubeBlocks carries on with it`);
+
+  // A verdict comes first, since we may only be late to see it. But a timeout fires even if nothing can be read.
+  const tracking = await operation.track(scene).catch((error: unknown) => {
+    if (scene.now < timeoutAt) throw error;
+  });
+  if (!tracking) return subject.end(timeout);
+  const assessment = assess(scene, tracking);
+  const { status, verdict, done, total, waitingFor, recheckAt = Infinity } = assessment;
+  for (const warning of tracking.warnings ?? []) await context.notify({ type: 'Warning', ...warning });
+  if (verdict) return subject.end(endingOf(job, verdict), status);
+  if (scene.now >= timeoutAt) return subject.end(timeout, status);
+  if (scene.now >= limitAt) {
+    const message = `Not done after ${formatDuration(operation.timeLimitMs ?? 0)}: still waiting for ${waitingFor}`;
+    return subject.end(failed(message), status);
+  }
+
+  await subject.save(status);
+  if (
+    operation.lane &&
+    !storedQueue(scene.cluster)?.some(({ name, inQueue }) => name === subject.name && !inQueue)
+  ) {
+    await repairQueue(context, scene.cluster, await listRequests(context));
+  }
+  if ((await operation.calls?.(scene))?.length) return { stage: 'Calling' };
+  // Items have Events of their own.
+  if (tracking.waitingFor)
+    await context.notify({ type: 'Normal', reason: 'Waiting', message: `Waiting for ${waitingFor}` });
+  const until = Math.min(timeoutAt, limitAt, recheckAt);
+  return {
+    stage: stageOf(subject.request),
+    done,
+    total,
+    waitingFor,
+    until: until < Infinity ? until : undefined,
+  };
+}
+
+function endingOf({ scene }: Job, { failure }: NonNullable<Assessment['verdict']>): Ending {
+  if (!scene.isCancelling)
+    return failure ? failed(failure) : succeeded(`Done on Cluster ${scene.clusterName}`);
+  return failure
+    ? cancelFailed(`The rollback has failed: ${failure}`)
+    : cancelled('Cancelled, and rolled back');
+}

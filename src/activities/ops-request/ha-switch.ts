@@ -1,0 +1,29 @@
+import { applyChanges } from '../../kube/changes.js';
+import { edit, mark } from '../../resources/core/change.js';
+import { configMaps } from '../../resources/core/objects.js';
+import { isUnderWay } from '../../resources/ops-request/lifecycle.js';
+import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
+import { listRequests } from './queue.js';
+import type { Context } from './subject.js';
+
+const ENABLE = 'enable';
+
+/** Keeps a database's own failover from fighting the operation. Only a ConfigMap that has the switch is touched. */
+export async function switchHa(context: Context, request: OpsRequest, enable: boolean): Promise<void> {
+  const name = switchOf(request);
+  const configMap = name && (await context.kube.find(configMaps, { namespace: context.ref.namespace, name }));
+  if (!configMap || configMap.metadata.annotations?.[ENABLE] === undefined) return;
+
+  // The request that superseded this one may need it to stay off.
+  const needsItOff = (other: OpsRequest): boolean =>
+    other.metadata.uid !== request.metadata.uid && isUnderWay(other) && switchOf(other) === name;
+  if (enable && (await listRequests(context)).some(needsItOff)) return;
+  await applyChanges(
+    context.kube,
+    edit(configMaps, configMap, (copy) => mark(copy, 'annotations', { [ENABLE]: String(enable) })),
+  );
+}
+
+function switchOf({ metadata }: OpsRequest): string | undefined {
+  return metadata.annotations?.[Annotation.disableHa]?.trim();
+}

@@ -1,0 +1,56 @@
+import { type IncomingMessage, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { messageOf } from '../../kube/errors.js';
+import { isRecord, parseJson } from '../../resources/core/annotations.js';
+import type { Call } from '../../resources/ops-request/operations/operation.js';
+
+const CONNECT_TIMEOUT_MS = 5000;
+const MAX_DETAIL_LENGTH = 300;
+
+/** `unknown`: the call may or may not have taken effect. */
+export type Answer = { result: 'accepted' } | { result: 'refused' | 'unknown'; detail: string };
+
+/** One action on the agent beside a database. It blocks until the action's script has ended. */
+export async function callAgent(
+  { host, port, body }: Call['requests'][number],
+  timeoutMs: number,
+): Promise<Answer> {
+  const connection = { isOpen: false };
+  const call = request({ host, port, method: 'POST', path: '/v1.0/action', agent: false });
+  const giveUp = (why: string, ms: number): NodeJS.Timeout =>
+    setTimeout(() => call.destroy(new Error(why)), ms);
+  const [connecting, answering] = [
+    giveUp('no connection', CONNECT_TIMEOUT_MS),
+    giveUp('no answer', timeoutMs),
+  ];
+  call.on('socket', (socket) =>
+    socket.once('connect', () => {
+      connection.isOpen = true;
+      clearTimeout(connecting);
+    }),
+  );
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      call.on('response', resolve).on('error', reject).setHeader('content-type', 'application/json');
+      call.end(JSON.stringify(body));
+    });
+    return readAnswer(response.statusCode ?? 0, await text(response));
+  } catch (error) {
+    return { result: connection.isOpen ? 'unknown' : 'refused', detail: messageOf(error) };
+  } finally {
+    clearTimeout(connecting);
+    clearTimeout(answering);
+  }
+}
+
+/** The script's output is left out: it is the database's business, and may hold secrets. */
+function readAnswer(code: number, body: string): Answer {
+  const reply = body === '' ? {} : parseJson(body);
+  if (isRecord(reply) && typeof reply.error === 'string' && reply.error !== '') {
+    const message = typeof reply.message === 'string' ? reply.message : '';
+    return { result: 'refused', detail: `${reply.error}: ${message}`.slice(0, MAX_DETAIL_LENGTH) };
+  }
+  return code === 200 && isRecord(reply)
+    ? { result: 'accepted' }
+    : { result: 'unknown', detail: `HTTP ${code}` };
+}

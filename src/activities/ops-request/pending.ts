@@ -1,0 +1,190 @@
+import { mark } from '../../resources/core/change.js';
+import { SECOND, timestamp } from '../../resources/core/time.js';
+import type { Progress } from '../../resources/ops-request/progress.js';
+import { isForced, membersOf } from '../../resources/ops-request/queue-members.js';
+import { aheadOf, laneOf, QUEUE_CAPACITY } from '../../resources/ops-request/queue.js';
+import {
+  type Ending,
+  refused,
+  VALIDATED,
+  WAITING,
+  withConditions,
+} from '../../resources/ops-request/status.js';
+import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
+import { checkDependencies, type Wait } from './dependencies.js';
+import { listRequests, settleQueue, storedQueue, writeQueue } from './queue.js';
+import { during, type Job, RECEIVED } from './step.js';
+import { type Context, frozen, progressOfEnded } from './subject.js';
+
+// The steps of a request that has not started.
+
+/** Workflows run side by side, so a later request can be ready to join first. It waits this long at most. */
+const TIME_FOR_ELDERS_MS = 10 * SECOND;
+/** A request can end a moment before its Cluster reads Running again, which must not fail the next in line. */
+const TIME_TO_SETTLE_MS = 15 * SECOND;
+
+export function validate(context: Context): Promise<Progress> {
+  return during(context, ['Pending'], async (job) => {
+    const refusal = await checkOrders(job);
+    return refusal ? job.subject.end(refusal) : { stage: 'Valid' };
+  });
+}
+
+/** Takes a place in the queue, and says what still stands between the request and its start. */
+export function queue(context: Context): Promise<Progress> {
+  return during(context, ['Pending'], async (job) => {
+    const { subject, scene, operation } = job;
+    const all = await listRequests(context);
+    const dependency = await checkDependencies(subject, all);
+    if (dependency && 'phase' in dependency) return subject.end(dependency);
+    if (!operation.lane) return dependency ? waiting(job, 'Queued', dependency) : clearance(job);
+
+    const settlement = settleQueue(scene.cluster, all, subject.name);
+    const own = settlement.entries.find(({ name }) => name === subject.name);
+    if (own && !hasEntry(job) && !subject.record.queued) {
+      const elder = unjoinedElder(
+        job,
+        all,
+        settlement.entries.map(({ name }) => name),
+      );
+      if (elder) return { stage: 'Queued', ...elder };
+      // Before its entry, so that a request which is refused leaves the Cluster unwritten.
+      const refusal =
+        settlement.entries.length > QUEUE_CAPACITY
+          ? refused(`Cluster ${scene.clusterName} already has ${QUEUE_CAPACITY} requests in its queue`)
+          : !own.inQueue && !dependency && (await refusalAtOnce(job));
+      if (refusal) return subject.end(refusal);
+    }
+    await writeQueue(context, scene.cluster, all, settlement);
+    if (!own) return progressOfEnded((await context.read()) ?? subject.request);
+    if (!own.inQueue) return dependency ? waiting(job, 'Queued', dependency) : clearance(job);
+
+    await subject.note({ queued: true });
+    const ahead = aheadOf(settlement.entries, subject.name);
+    const behind = ahead && { waitingFor: `request ${ahead.name}, which it is behind` };
+    return waiting(job, 'Queued', { ...dependency, ...(behind ?? dependency ?? { waitingFor: 'its turn' }) });
+  });
+}
+
+/** Records the Cluster as it is, from which relative changes are worked out and to which a cancellation returns. */
+export function snapshot(context: Context): Promise<Progress> {
+  return during(context, ['Pending'], async (job) => {
+    const { subject, scene, operation } = job;
+    const entry = storedQueue(scene.cluster)?.find(({ name }) => name === subject.name);
+    if ((operation.lane && (!entry || entry.inQueue)) ?? false) return { stage: 'Valid' };
+    if (!isPhaseAllowed(job)) return { stage: 'Valid' };
+    // The spec may have been edited while the request waited.
+    const refusal = (await checkOrders(job)) ?? (await operation.checkAtTurn?.(scene));
+    if (refusal) return subject.end(refusal);
+
+    await subject.note({
+      started: frozen(subject.request, scene.cluster),
+      memo: (await operation.remember?.(scene)) ?? {},
+    });
+    const conditions = [
+      { ...WAITING, message: RECEIVED },
+      { ...VALIDATED, message: 'The request is valid, and its turn has come' },
+      {
+        ...operation.startCondition,
+        status: 'True' as const,
+        message: `Started on Cluster ${scene.clusterName}`,
+      },
+    ];
+    await subject.save({
+      ...withConditions(subject.status, conditions, context.now),
+      phase: 'Creating',
+      startTimestamp: timestamp(context.now),
+      lastConfiguration: { components: operation.snapshot?.(scene) },
+    });
+    return { stage: 'Creating' };
+  });
+}
+
+async function checkOrders({ subject, scene, operation }: Job): Promise<Ending | undefined> {
+  const orders = scene.orders[operation.field];
+  const isEmpty = orders === undefined || (Array.isArray(orders) && orders.length === 0);
+  if (isEmpty && !operation.isFieldOptional) {
+    return refused(
+      `spec.${operation.field} must not be empty in a request of type ${subject.request.spec?.type ?? ''}`,
+    );
+  }
+  return operation.check?.(scene);
+}
+
+function hasEntry({ scene, subject }: Job): boolean {
+  return storedQueue(scene.cluster)?.some(({ name }) => name === subject.name) ?? false;
+}
+
+function unjoinedElder({ subject, scene }: Job, all: OpsRequest[], joined: string[]): Wait | undefined {
+  const members = membersOf(scene.clusterName, all);
+  const own = members.find(({ name }) => name === subject.name);
+  const until = subject.record.seenAt + TIME_FOR_ELDERS_MS;
+  if (!own || scene.now >= until) return undefined;
+  const elder = members
+    .slice(0, members.indexOf(own))
+    .findLast(
+      (other) => other.state === 'pending' && laneOf(other) === laneOf(own) && !joined.includes(other.name),
+    );
+  return elder && { waitingFor: `request ${elder.name} to join the queue`, until };
+}
+
+async function refusalAtOnce(job: Job): Promise<Ending | undefined> {
+  if (isPhaseAllowed(job)) return job.operation.checkAtTurn?.(job.scene);
+  return preconditionSeconds(job) > 0 ? undefined : wrongPhase(job);
+}
+
+/** Its turn has come, and only the Cluster's phase can still hold it up. */
+async function clearance(job: Job): Promise<Progress> {
+  const { subject, scene, operation } = job;
+  const seconds = preconditionSeconds(job);
+  const stamp = Date.parse(subject.request.metadata.annotations?.[Annotation.queueEndTime] ?? '');
+  if (seconds > 0 && Number.isNaN(stamp)) {
+    await subject.editMetadata((copy) =>
+      mark(copy, 'annotations', { [Annotation.queueEndTime]: timestamp(scene.now) }),
+    );
+    return clearance(job);
+  }
+  if (isPhaseAllowed(job)) return { stage: 'Cleared' };
+
+  let until = seconds > 0 ? stamp + seconds * SECOND : 0;
+  const { queued, met, turnAt = scene.now } = subject.record;
+  if (
+    seconds === 0 &&
+    (queued ?? met) &&
+    ['Updating', 'Stopping'].includes(scene.cluster.status?.phase ?? '')
+  ) {
+    await subject.note({ turnAt });
+    until = turnAt + TIME_TO_SETTLE_MS;
+  }
+  if (scene.now >= until) return subject.end(wrongPhase(job));
+  const waitingFor = `Cluster ${scene.clusterName} to be ${(operation.clusterPhases ?? []).join(' or ')}`;
+  return waiting(job, 'AwaitingCluster', { waitingFor, until });
+}
+
+function preconditionSeconds({ subject }: Job): number {
+  return Math.max(subject.request.spec?.preConditionDeadlineSeconds ?? 0, 0);
+}
+
+function isPhaseAllowed({ subject, scene, operation }: Job): boolean {
+  return (
+    isForced(subject.request) ||
+    (operation.clusterPhases?.includes(scene.cluster.status?.phase ?? '') ?? true)
+  );
+}
+
+function wrongPhase(job: Job): Ending {
+  const { scene, operation } = job;
+  const seconds = preconditionSeconds(job);
+  const found = `Cluster ${scene.clusterName} is ${scene.cluster.status?.phase ?? 'without a phase'}`;
+  const advice = seconds > 0 ? `after the ${seconds}s of` : 'and the request does not set';
+  return refused(
+    `${found}, not ${(operation.clusterPhases ?? []).join(' or ')}, ${advice} spec.preConditionDeadlineSeconds`,
+  );
+}
+
+async function waiting({ subject, scene }: Job, stage: Progress['stage'], wait: Wait): Promise<Progress> {
+  await subject.save(
+    withConditions(subject.status, [{ ...WAITING, message: `Waiting for ${wait.waitingFor}` }], scene.now),
+  );
+  return { stage, ...wait };
+}

@@ -1,0 +1,50 @@
+import { applyChanges } from '../../kube/changes.js';
+import { edit, mark } from '../../resources/core/change.js';
+import { type Cluster, clusters } from '../../resources/ops-request/kubeblocks.js';
+import { membersOf } from '../../resources/ops-request/queue-members.js';
+import {
+  type Entry,
+  formatQueue,
+  parseQueue,
+  settle,
+  type Settlement,
+} from '../../resources/ops-request/queue.js';
+import { cancelledByController } from '../../resources/ops-request/status.js';
+import { Annotation, type OpsRequest, opsRequests } from '../../resources/ops-request/wire.js';
+import { type Context, Subject } from './subject.js';
+
+/** Read them after the Cluster, so that every request in its queue that still exists is among them. */
+export function listRequests({ kube, ref }: Context): Promise<OpsRequest[]> {
+  return kube.list(opsRequests, { namespace: ref.namespace });
+}
+
+export function storedQueue({ metadata }: Cluster): Entry[] | undefined {
+  return parseQueue(metadata.annotations?.[Annotation.queue]);
+}
+
+export function settleQueue(cluster: Cluster, all: OpsRequest[], joining?: string): Settlement {
+  return settle(storedQueue(cluster), membersOf(cluster.metadata.name, all), joining);
+}
+
+/** The waiters are cancelled first: once the failed entry is gone, nothing would say that they should be. */
+export async function writeQueue(
+  context: Context,
+  cluster: Cluster,
+  all: OpsRequest[],
+  { entries, doomed }: Settlement,
+): Promise<void> {
+  for (const { name, because } of doomed) {
+    const waiter = all.find(({ metadata }) => metadata.name === name);
+    const message = `Cancelled, because request ${because} ahead of it has failed`;
+    if (waiter) await new Subject(context, waiter).end(cancelledByController(message));
+  }
+  const annotations = { [Annotation.queue]: formatQueue(entries) };
+  await applyChanges(
+    context.kube,
+    edit(clusters, cluster, (copy) => mark(copy, 'annotations', annotations)),
+  );
+}
+
+export async function repairQueue(context: Context, cluster: Cluster, all: OpsRequest[]): Promise<void> {
+  await writeQueue(context, cluster, all, settleQueue(cluster, all));
+}

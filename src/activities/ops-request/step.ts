@@ -1,0 +1,98 @@
+import { isDeleting } from '../../resources/core/meta.js';
+import { clusters } from '../../resources/ops-request/kubeblocks.js';
+import {
+  clusterNameOf,
+  isFinal,
+  isPending,
+  opsRequest,
+  ordersOf,
+} from '../../resources/ops-request/lifecycle.js';
+import { operationOf, OPERATIONS } from '../../resources/ops-request/operations/index.js';
+import type { Operation } from '../../resources/ops-request/operations/operation.js';
+import type { Progress } from '../../resources/ops-request/progress.js';
+import { readRecord } from '../../resources/ops-request/record.js';
+import { findTarget, Scene } from '../../resources/ops-request/scene.js';
+import {
+  cancelled,
+  clusterNotFound,
+  failed,
+  refused,
+  typeNotSupported,
+  WAITING,
+  withConditions,
+} from '../../resources/ops-request/status.js';
+import { type OpsRequest, opsRequests, type Phase } from '../../resources/ops-request/wire.js';
+import { type Context, progressOfEnded, Subject } from './subject.js';
+
+export const RECEIVED = 'The request has been received';
+
+/** A request that may go on, with its Cluster and its type. */
+export interface Job {
+  subject: Subject;
+  scene: Scene;
+  operation: Operation;
+}
+
+/** How every step before the end begins. It does its work only if the request is still in one of `phases`. */
+export async function during(
+  context: Context,
+  phases: Phase[],
+  work: (job: Job) => Promise<Progress>,
+): Promise<Progress> {
+  const { kube, ref, now } = context;
+  const request = await context.read();
+  if (!request) return { stage: 'Gone' };
+  // Deleting never rolls back, and never cuts short a write that may have begun.
+  const outlastsDeletion = request.status?.phase === 'Creating' || request.status?.phase === 'Running';
+  if (isFinal(request) || !opsRequest.hasWork(request) || (isDeleting(request) && !outlastsDeletion)) {
+    return progressOfEnded(request);
+  }
+
+  const name = clusterNameOf(request);
+  const uid = readRecord(request)?.started?.clusterUid;
+  const cluster = await kube.find(clusters, { namespace: ref.namespace, name, uid });
+  if (cluster && isDeleting(cluster)) {
+    await kube.delete(opsRequests, ref);
+    return { stage: 'Ended', outcome: 'Deleted', message: `Cluster ${name} is being deleted` };
+  }
+
+  const subject = new Subject(context, request);
+  await subject.adopt(cluster);
+  if (!request.status?.phase) {
+    await subject.save({
+      ...withConditions(subject.status, [{ ...WAITING, message: RECEIVED }], now),
+      phase: 'Pending',
+    });
+  }
+  const operation = operationOf(request);
+  if (!operation) {
+    const served = [...OPERATIONS.keys()].join(', ');
+    return subject.end(
+      typeNotSupported(`spec.type: ${request.spec?.type ?? ''} is not served; these are: ${served}`),
+    );
+  }
+  if (!cluster) return subject.end(clusterNotFound(`spec.clusterName: there is no Cluster "${name}"`));
+  if (isPending(request) && request.spec?.cancel)
+    return subject.end(cancelled('Cancelled before it started'));
+
+  const named = operation.components(ordersOf(subject.request), cluster);
+  const unknown = named.find((component) => !findTarget(cluster, component.name));
+  if (unknown) {
+    const ending = isPending(request) ? refused : failed;
+    return subject.end(
+      ending(`${unknown.field}: Cluster ${name} has no component or sharding "${unknown.name}"`),
+    );
+  }
+
+  const scene = new Scene(kube, subject.request, cluster, context.settings, now);
+  const isDue = phases.includes(subject.status.phase ?? 'Pending');
+  const progress = isDue ? await work({ subject, scene, operation }) : { stage: stageOf(subject.request) };
+  const components = [...new Set(named.map((component) => component.name))].join(', ');
+  const title = `${request.spec?.type ?? ''} of ${components || name}`;
+  return { phase: subject.status.phase, title, ...progress };
+}
+
+export function stageOf({ status }: OpsRequest): Progress['stage'] {
+  const phase = status?.phase;
+  return phase === 'Creating' || phase === 'Running' || phase === 'Cancelling' ? phase : 'Unchecked';
+}

@@ -1,0 +1,141 @@
+import type { Notice } from '../../kube/events.js';
+import { diff } from '../../kube/merge-patch.js';
+import { mark } from '../../resources/core/change.js';
+import { isDeleting } from '../../resources/core/meta.js';
+import { type Cluster, clusters } from '../../resources/ops-request/kubeblocks.js';
+import { expiresAt, isFinal, isUnderWay, isUnsettled } from '../../resources/ops-request/lifecycle.js';
+import { operationOf } from '../../resources/ops-request/operations/index.js';
+import type { Progress } from '../../resources/ops-request/progress.js';
+import { newRecord, type OpsRecord, readRecord } from '../../resources/ops-request/record.js';
+import { ended, type Ending, endingMessage, statusOf } from '../../resources/ops-request/status.js';
+import {
+  Annotation,
+  Label,
+  OPS_FINALIZER,
+  type OpsRequest,
+  opsRequests,
+  type ProgressDetail,
+  type Status,
+} from '../../resources/ops-request/wire.js';
+import type { StepContext } from '../steps.js';
+
+export type Context = StepContext<OpsRequest>;
+
+const OUTCOMES = {
+  Succeed: 'Succeeded',
+  Failed: 'Failed',
+  Aborted: 'Aborted',
+  Cancelled: 'Cancelled',
+} as const;
+
+/** A request as last read or written, and the only writer of its status and record. */
+export class Subject {
+  constructor(
+    readonly context: Context,
+    public request: OpsRequest,
+  ) {}
+
+  get name(): string {
+    return this.request.metadata.name;
+  }
+
+  get status(): Status {
+    return statusOf(this.request);
+  }
+
+  get record(): OpsRecord {
+    return readRecord(this.request) ?? newRecord(this.request, this.context.now);
+  }
+
+  /** The finalizer, the record, the labels and the owner, in our first write. */
+  async adopt(cluster: Cluster | undefined): Promise<void> {
+    const { record, request } = this;
+    if (cluster && isUnderWay(request)) record.started ??= frozen(request, cluster);
+    await this.editMetadata((copy) => {
+      const { metadata } = copy;
+      const { finalizers = [], ownerReferences = [] } = metadata;
+      if (!finalizers.includes(OPS_FINALIZER) && !isDeleting(copy))
+        metadata.finalizers = [...finalizers, OPS_FINALIZER];
+      mark(copy, 'annotations', { [Annotation.record]: JSON.stringify(record) });
+      if (!cluster) return;
+      const { name, uid } = cluster.metadata;
+      mark(copy, 'labels', { [Label.cluster]: name, [Label.opsType]: request.spec?.type });
+      if (ownerReferences.some((owner) => owner.uid === uid)) return;
+      metadata.ownerReferences = [
+        ...ownerReferences,
+        { apiVersion: clusters.apiVersion, kind: clusters.kind, name, uid },
+      ];
+    });
+  }
+
+  async note(changes: Partial<OpsRecord>): Promise<void> {
+    const record = { ...this.record, ...changes };
+    if (!diff(readRecord(this.request), record)) return;
+    await this.editMetadata((copy) =>
+      mark(copy, 'annotations', { [Annotation.record]: JSON.stringify(record) }),
+    );
+  }
+
+  async editMetadata(mutate: (copy: OpsRequest) => void): Promise<void> {
+    const copy = structuredClone(this.request);
+    mutate(copy);
+    const patch = diff(this.request, copy);
+    if (patch) this.request = await this.context.kube.patch(opsRequests, this.request, patch);
+  }
+
+  /** Guarded by the version that was read, so a final phase that another request has set can never be lost. */
+  async save(status: Status): Promise<void> {
+    const before = this.status;
+    this.request = await this.context.kube.setStatus(opsRequests, this.request, status);
+    const on = { resource: opsRequests, object: this.request };
+    await Promise.all(itemNotices(before, status).map((notice) => this.context.notify(notice, on)));
+    for (const notice of conditionNotices(before, status)) await this.context.notify(notice, on);
+  }
+
+  async end(ending: Ending, status = this.status): Promise<Progress> {
+    await this.save(ended(status, ending, this.context.now));
+    return progressOfEnded(this.request);
+  }
+}
+
+/** What a request carries out, whatever is done to its spec from then on. */
+export function frozen(request: OpsRequest, { metadata }: Cluster): OpsRecord['started'] {
+  const field = operationOf(request)?.field;
+  const orders = field ? { [field]: request.spec?.[field] } : {};
+  return { clusterName: metadata.name, clusterUid: metadata.uid, orders };
+}
+
+/** For a request that is final, or is being deleted before its end. */
+export function progressOfEnded(request: OpsRequest): Progress {
+  const phase = request.status?.phase;
+  const outcome = isFinal(request) ? OUTCOMES[phase as keyof typeof OUTCOMES] : 'Deleted';
+  const report = { phase, outcome, message: endingMessage(request)?.slice(0, 500) } as const;
+  const holdsOn = isDeleting(request)
+    ? request.metadata.finalizers?.includes(OPS_FINALIZER)
+    : isUnsettled(request);
+  if (holdsOn) return { stage: 'Ended', ...report };
+  return { stage: 'Settled', ...report, until: isDeleting(request) ? undefined : expiresAt(request) };
+}
+
+function conditionNotices(before: Status, after: Status): Notice[] {
+  const type = after.phase === 'Failed' ? 'Warning' : 'Normal';
+  return (after.conditions ?? [])
+    .filter(
+      ({ reason, message }) =>
+        !before.conditions?.some((old) => old.reason === reason && old.message === message),
+    )
+    .map(({ reason, message }) => ({ type, reason, message }));
+}
+
+function itemNotices(before: Status, after: Status): Notice[] {
+  const detailsOf = ({ components = {} }: Status): ProgressDetail[] =>
+    Object.values(components).flatMap(({ progressDetails = [] }) => progressDetails);
+  const earlier = new Map(detailsOf(before).map(({ objectKey, status }) => [objectKey, status]));
+  return detailsOf(after)
+    .filter(({ objectKey, status }) => status !== 'Pending' && status !== earlier.get(objectKey))
+    .map(({ status, message = '' }) => ({
+      type: status === 'Failed' ? 'Warning' : 'Normal',
+      reason: status,
+      message,
+    }));
+}

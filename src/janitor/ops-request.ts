@@ -1,0 +1,51 @@
+import { applyChanges } from '../kube/changes.js';
+import { edit, mark } from '../resources/core/change.js';
+import { keyOf } from '../resources/core/meta.js';
+import { type Cluster, clusters } from '../resources/ops-request/kubeblocks.js';
+import { isFinal, isUnsettled } from '../resources/ops-request/lifecycle.js';
+import { type Entry, formatQueue, parseQueue } from '../resources/ops-request/queue.js';
+import { Annotation, type OpsRequest, opsRequests } from '../resources/ops-request/wire.js';
+import { Chore, type Janitor, whenEnded } from './chore.js';
+
+/** Removes queue entries that no workflow will come back for. Whose turn it is then is for the waiters to settle. */
+export const opsRequestJanitor: Janitor = (context) => {
+  const { kube } = context;
+  const entriesOf = ({ metadata }: Cluster): Entry[] =>
+    parseQueue(metadata.annotations?.[Annotation.queue]) ?? [];
+  const mayHoldEntry = (request: OpsRequest): boolean => !isFinal(request) || isUnsettled(request);
+
+  const chore = new Chore(context, {
+    resource: clusters,
+    dependsOn: (cluster) => {
+      const keys = entriesOf(cluster).map(({ name }) =>
+        keyOf({ namespace: cluster.metadata.namespace, name }),
+      );
+      return keys.length > 0 ? keys : undefined;
+    },
+    async tidy(cluster): Promise<void> {
+      const entries = entriesOf(cluster);
+      const kept: Entry[] = [];
+      for (const entry of entries) {
+        const request = await kube.find(opsRequests, {
+          namespace: cluster.metadata.namespace,
+          name: entry.name,
+        });
+        if (request && mayHoldEntry(request)) kept.push(entry);
+      }
+      if (kept.length === entries.length) return;
+      await applyChanges(
+        kube,
+        edit(clusters, cluster, (copy) =>
+          mark(copy, 'annotations', { [Annotation.queue]: formatQueue(kept) }),
+        ),
+      );
+    },
+  });
+  whenEnded(
+    context,
+    opsRequests,
+    (request) => (mayHoldEntry(request) ? keyOf(request.metadata) : undefined),
+    (key) => chore.recheck(key),
+  );
+  return [chore];
+};

@@ -1,0 +1,104 @@
+import { SECOND, timestamp } from '../core/time.js';
+import type { Tracking } from './operations/operation.js';
+import { findTarget, type Scene } from './scene.js';
+import { statusOf } from './status.js';
+import type { Item } from './tracking.js';
+import type { ComponentProgress, ProgressDetail, Status } from './wire.js';
+
+/** How long a component must stay Failed before its failing pods count, since a crash may heal. */
+const FAILED_FOR_MS = 30 * SECOND;
+const AT_REST = ['Running', 'Stopped', 'Failed'];
+
+export interface Assessment {
+  /** The request's status with its progress brought up to date. */
+  status: Status;
+  verdict?: { failure?: string };
+  done: number;
+  total: number;
+  waitingFor: string;
+  recheckAt?: number;
+}
+
+/** Turns what an operation sees into progress, and into a verdict once there is one. */
+export function assess(scene: Scene, tracking: Tracking): Assessment {
+  const { items = [], awaited = [] } = tracking;
+  const before = statusOf(scene.request);
+  // An old status says Running of a Cluster that has not begun the change yet.
+  const observed = scene.cluster.status?.observedGeneration ?? 0;
+  const isFresh = !tracking.needsFreshStatus || observed >= (before.clusterGeneration ?? 0);
+
+  const components = { ...before.components };
+  const details: ProgressDetail[] = [];
+  const rechecks = [tracking.recheckAt, ...items.map(({ recheckAt }) => recheckAt)];
+  for (const name of new Set([...(tracking.components ?? []), ...items.map(({ component }) => component)])) {
+    const own = items.filter(({ component }) => component === name);
+    const progress = componentProgress(scene, name, own, isFresh);
+    components[name] = { ...progress, message: tracking.messages?.[name] ?? progress.message };
+    details.push(...(progress.progressDetails ?? []));
+    if (progress.lastFailedTime) rechecks.push(Date.parse(progress.lastFailedTime) + FAILED_FOR_MS);
+  }
+
+  const failures = details.filter(({ status }) => status === 'Failed');
+  const done =
+    (tracking.unseen ?? 0) + details.filter(({ status }) => status === 'Succeed').length + failures.length;
+  const total = tracking.total ?? details.length;
+  const busy = details.find(({ status }) => status === 'Processing');
+  const moving = awaited.find((name) => !AT_REST.includes(components[name]?.phase ?? ''));
+  // KubeBlocks goes no further than a pod that stays broken, so those behind it would be Pending for ever.
+  const isOver = done >= total || (tracking.stopsAtFailure === true && failures.length > 0 && !busy);
+
+  let verdict = tracking.verdict;
+  if (!verdict && !tracking.waitingFor && isFresh && isOver && !moving) {
+    verdict = {
+      failure: failures.length > 0 ? failures.map(({ message }) => message).join('; ') : undefined,
+    };
+  }
+  const next = busy ?? details.find(({ status }) => status === 'Pending');
+  const future = rechecks.filter((time): time is number => time !== undefined && time > scene.now);
+  return {
+    status: {
+      ...before,
+      progress: tracking.items || tracking.total !== undefined ? `${done}/${total}` : before.progress,
+      components: Object.keys(components).length > 0 ? components : undefined,
+    },
+    verdict,
+    done,
+    total,
+    waitingFor:
+      tracking.waitingFor ??
+      next?.objectKey ??
+      (isFresh && moving ? `component ${moving} to settle` : 'KubeBlocks to act on the change'),
+    recheckAt: future.length > 0 ? Math.min(...future) : undefined,
+  };
+}
+
+function componentProgress(scene: Scene, name: string, items: Item[], isFresh: boolean): ComponentProgress {
+  const before = scene.request.status?.components?.[name];
+  const phase = findTarget(scene.cluster, name)?.phase ?? before?.phase;
+  const lastFailedTime =
+    isFresh && phase === 'Failed' ? (before?.lastFailedTime ?? timestamp(scene.now)) : undefined;
+  const hasFailed = lastFailedTime !== undefined && scene.now >= Date.parse(lastFailedTime) + FAILED_FOR_MS;
+
+  const earlier = new Map(scene.reported(name).map((detail) => [detail.objectKey, detail]));
+  const progressDetails = items.map((item): ProgressDetail => {
+    const previous = earlier.get(item.objectKey);
+    const failing = hasFailed ? 'Failed' : 'Processing';
+    const status = item.status === 'Failing' ? failing : item.status;
+    if (previous?.status === 'Failed' && status !== 'Succeed') return previous;
+    const isEnded = status === 'Succeed' || status === 'Failed';
+    return {
+      group: item.group,
+      objectKey: item.objectKey,
+      status,
+      message: item.message,
+      startTime: previous?.startTime ?? (status === 'Pending' ? undefined : timestamp(scene.now)),
+      endTime: isEnded ? (previous?.endTime ?? timestamp(scene.now)) : undefined,
+    };
+  });
+  return {
+    ...before,
+    phase,
+    lastFailedTime,
+    progressDetails: progressDetails.length > 0 ? progressDetails : undefined,
+  };
+}

@@ -1,0 +1,177 @@
+import type { ApiResource, KubeObject } from '../core/meta.js';
+import type { Quantity } from '../core/quantity.js';
+import type { InstanceTemplate, Resources } from './wire.js';
+
+// The fields that we use of KubeBlocks 1.0's other kinds.
+
+export interface ClaimTemplate {
+  name: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  spec?: { resources?: { requests?: { storage?: Quantity } } };
+}
+
+export interface ComponentSpec {
+  name?: string;
+  componentDef?: string;
+  serviceVersion?: string;
+  replicas?: number;
+  stop?: boolean;
+  annotations?: Record<string, string>;
+  resources?: Resources;
+  instances?: InstanceTemplate[];
+  offlineInstances?: string[];
+  volumeClaimTemplates?: ClaimTemplate[];
+  services?: object[];
+  schedulingPolicy?: object;
+}
+
+export interface Sharding {
+  name: string;
+  shardingDef?: string;
+  shards: number;
+  template: ComponentSpec;
+}
+
+export interface ServicePort {
+  name?: string;
+  port: number;
+  protocol?: string;
+  targetPort?: number | string;
+}
+
+export interface ClusterService {
+  name: string;
+  serviceName?: string;
+  componentSelector?: string;
+  roleSelector?: string;
+  annotations?: Record<string, string>;
+  spec?: {
+    type?: string;
+    ports?: ServicePort[];
+    selector?: Record<string, string>;
+    ipFamilies?: string[];
+    ipFamilyPolicy?: string;
+  };
+}
+
+export interface ComponentStatus {
+  phase?: string;
+  observedGeneration?: number;
+  upToDate?: boolean;
+  message?: Record<string, string>;
+}
+
+export interface Cluster extends KubeObject {
+  spec: {
+    clusterDef?: string;
+    componentSpecs?: ComponentSpec[];
+    shardings?: Sharding[];
+    services?: ClusterService[];
+  };
+  status?: {
+    phase?: string;
+    observedGeneration?: number;
+    components?: Record<string, ComponentStatus>;
+    shardings?: Record<string, ComponentStatus>;
+  };
+}
+
+export interface Component extends KubeObject {
+  spec: { compDef?: string };
+  status?: { phase?: string; observedGeneration?: number };
+}
+
+export interface InstanceSet extends KubeObject {
+  spec: { minReadySeconds?: number };
+  status?: { replicas?: number; readyReplicas?: number };
+}
+
+export interface PodSelection {
+  targetPodSelector?: string;
+  matchingKey?: string;
+}
+
+export interface ComponentDefinition extends KubeObject {
+  spec: {
+    serviceVersion?: string;
+    minReadySeconds?: number;
+    runtime: { containers: { name: string; image?: string }[] };
+    replicasLimit?: { minReplicas: number; maxReplicas: number };
+    roles?: { name: string; updatePriority?: number }[];
+    services?: { name: string; spec?: ClusterService['spec'] }[];
+    lifecycleActions?: { switchover?: PodSelection & { exec?: PodSelection; preCondition?: string } };
+  };
+}
+
+export interface ComponentVersion extends KubeObject {
+  spec: {
+    compatibilityRules: { compDefs: string[]; releases: string[] }[];
+    releases: { name: string; serviceVersion: string; images: Record<string, string> }[];
+  };
+}
+
+export interface ShardingDefinition extends KubeObject {
+  spec: { shardsLimit?: { minShards: number; maxShards: number } };
+}
+
+export interface BackupPolicy extends KubeObject {
+  spec: { backupMethods?: { name: string; snapshotVolumes?: boolean }[] };
+  status?: { phase?: string };
+}
+
+export interface Backup extends KubeObject {
+  spec: { backupPolicyName: string; backupMethod: string };
+  status?: {
+    phase?: string;
+    failureReason?: string;
+    timeRange?: { start?: string; end?: string };
+    backupMethod?: { targetVolumes?: { volumes?: string[]; volumeMounts?: { name: string }[] } };
+  };
+}
+
+export interface Restore extends KubeObject {
+  spec: object;
+  status?: { phase?: string };
+}
+
+export interface Parameter extends KubeObject {
+  spec: { clusterName?: string; componentParameters: { componentName: string; parameters?: object }[] };
+  status?: { phase?: string; message?: string };
+}
+
+function resource<T extends KubeObject>(
+  group: string,
+  kind: string,
+  plural: string,
+  namespaced = true,
+): ApiResource<T> {
+  const version = group === 'apps' || group === 'workloads' ? 'v1' : 'v1alpha1';
+  return { apiVersion: `${group}.kubeblocks.io/${version}`, kind, plural, namespaced };
+}
+
+export const clusters = resource<Cluster>('apps', 'Cluster', 'clusters');
+export const components = resource<Component>('apps', 'Component', 'components');
+export const componentDefinitions = resource<ComponentDefinition>(
+  'apps',
+  'ComponentDefinition',
+  'componentdefinitions',
+  false,
+);
+export const componentVersions = resource<ComponentVersion>(
+  'apps',
+  'ComponentVersion',
+  'componentversions',
+  false,
+);
+export const shardingDefinitions = resource<ShardingDefinition>(
+  'apps',
+  'ShardingDefinition',
+  'shardingdefinitions',
+  false,
+);
+export const instanceSets = resource<InstanceSet>('workloads', 'InstanceSet', 'instancesets');
+export const backupPolicies = resource<BackupPolicy>('dataprotection', 'BackupPolicy', 'backuppolicies');
+export const backups = resource<Backup>('dataprotection', 'Backup', 'backups');
+export const restores = resource<Restore>('dataprotection', 'Restore', 'restores');
+export const parameters = resource<Parameter>('parameters', 'Parameter', 'parameters');

@@ -1,0 +1,77 @@
+import { hasFinalizer, isDeleting } from '../core/meta.js';
+import { SECOND } from '../core/time.js';
+import type { RequestKind } from '../request.js';
+import { readRecord } from './record.js';
+import {
+  Annotation,
+  EVENT_SOURCE,
+  OPS_FINALIZER,
+  type OpsRequest,
+  opsRequests,
+  type Orders,
+} from './wire.js';
+
+export const opsRequest: RequestKind<OpsRequest> = {
+  resource: opsRequests,
+  workflowType: 'opsRequest',
+  annotations: [Annotation.record],
+  eventSource: EVENT_SOURCE,
+  hasWork: (request) =>
+    isDeleting(request)
+      ? hasFinalizer(request, OPS_FINALIZER)
+      : !isFinal(request) || isUnsettled(request) || expiresAt(request) !== undefined,
+  targetOf: (request) => `Cluster/${clusterNameOf(request)}`,
+};
+
+export function isFinal({ status }: OpsRequest): boolean {
+  return ['Succeed', 'Failed', 'Cancelled', 'Aborted'].includes(status?.phase ?? '');
+}
+
+export function isPending({ status }: OpsRequest): boolean {
+  return (status?.phase ?? 'Pending') === 'Pending';
+}
+
+/** Past `Pending`, and not yet at its end. */
+export function isUnderWay(request: OpsRequest): boolean {
+  return !isPending(request) && !isFinal(request);
+}
+
+/** One that upstream ended has no record, and has been cleaned up after. */
+export function isUnsettled(request: OpsRequest): boolean {
+  const record = readRecord(request);
+  return record !== undefined && !record.settled;
+}
+
+export function clusterNameOf(request: OpsRequest): string {
+  return readRecord(request)?.started?.clusterName ?? request.spec?.clusterName ?? '';
+}
+
+export function ordersOf(request: OpsRequest): Orders {
+  return readRecord(request)?.started?.orders ?? request.spec ?? {};
+}
+
+export function dependenciesOf({ metadata }: OpsRequest): string[] {
+  return commaList(metadata.annotations?.[Annotation.dependsOn]);
+}
+
+export function commaList(text = ''): string[] {
+  return [...new Set(text.split(/[\s,]+/).filter(Boolean))];
+}
+
+export function startedAt({ status, metadata }: OpsRequest): number {
+  return Date.parse(status?.startTimestamp ?? metadata.creationTimestamp);
+}
+
+/** Time in the queue is free. */
+export function timesOutAt(request: OpsRequest): number | undefined {
+  const seconds = request.spec?.timeoutSeconds ?? 0;
+  return seconds > 0 && isUnderWay(request) ? startedAt(request) + seconds * SECOND : undefined;
+}
+
+export function expiresAt(request: OpsRequest): number | undefined {
+  const { spec, status } = request;
+  const ttl =
+    status?.phase === 'Succeed' ? spec?.ttlSecondsAfterSucceed : spec?.ttlSecondsAfterUnsuccessfulCompletion;
+  if (!isFinal(request) || !status?.completionTimestamp || ttl === undefined || ttl <= 0) return undefined;
+  return Date.parse(status.completionTimestamp) + ttl * SECOND;
+}

@@ -1,0 +1,149 @@
+import type { Change } from '../../core/change.js';
+import { timestamp } from '../../core/time.js';
+import { mayRefer } from '../../settings.js';
+import { type Instance, ordinalOf } from '../instances.js';
+import { type Backup, backups, type ClaimTemplate, restores } from '../kubeblocks.js';
+import type { Scene, Target } from '../scene.js';
+import { type Ending, failed, refused } from '../status.js';
+import { Label } from '../wire.js';
+import { checkNameFitsLabel } from './created.js';
+import type { Writing } from './operation.js';
+import type { Scaling } from './scaling-plan.js';
+
+// A scale-out whose new pods start on volumes that were filled from a Backup.
+
+type Source = NonNullable<NonNullable<Scaling['scaleOut']>['fromBackup']>;
+
+export async function findSource(
+  scene: Scene,
+  target: Target,
+  source: Source,
+  path: string,
+): Promise<Backup | Ending> {
+  const { name, restorePointInTime } = source;
+  const namespace = source.namespace ? source.namespace : scene.namespace;
+  if (!mayRefer(scene.settings, scene.namespace, namespace)) {
+    return refused(
+      `${path}.namespace: requests in ${scene.namespace} may not use ${namespace}. See --allow-references`,
+    );
+  }
+  const backup = await scene.reader.find(backups, { namespace, name });
+  if (backup?.status?.phase !== 'Completed') return refused(`${path}.name: ${name} is no Completed Backup`);
+  if (backedUp(target, backup).length === 0) {
+    return refused(`${path}.name: Backup ${name} holds none of the volumes of component ${target.name}`);
+  }
+  if (restorePointInTime) {
+    const { start = '', end = '' } = backup.status.timeRange ?? {};
+    const time = parseTime(restorePointInTime);
+    if (Number.isNaN(time))
+      return refused(`${path}.restorePointInTime: expected a time such as 2030-01-31T12:00:00Z`);
+    if (time < Date.parse(start) || time > Date.parse(end)) {
+      return refused(`${path}.restorePointInTime: the Backup covers only ${start} to ${end}`);
+    }
+  }
+  return checkNameFitsLabel(scene) ?? backup;
+}
+
+/** One Restore for each new pod. Nothing is left to write or wait for once they have all completed. */
+export async function restoreVolumes(
+  scene: Scene,
+  target: Target,
+  source: Source,
+  added: Instance[],
+): Promise<Writing> {
+  const changes: Change[] = [];
+  let waitingFor: string | undefined;
+  for (const instance of added) {
+    const name = restoreName(scene, target, instance);
+    const restore = await scene.find(restores, name);
+    if (restore?.status?.phase === 'Failed')
+      return { ending: failed(`Restore ${name} failed, so no pod was added`) };
+    if (restore?.status?.phase !== 'Completed') waitingFor ??= `Restore ${name}`;
+    if (restore) continue;
+    const backup = await findSource(scene, target, source, 'scaleOut.fromBackup');
+    if ('phase' in backup) return { ending: failed(backup.condition.message) };
+    changes.push(newRestore(scene, target, source, backup, instance));
+  }
+  const messages = { [target.name]: waitingFor ? 'Restore Data In Progress' : 'Restore Data Completed' };
+  return { changes, waitingFor, messages };
+}
+
+function restoreName({ request, cluster }: Scene, target: Target, { name, template }: Instance): string {
+  const [requestId, clusterId] = [request, cluster].map(({ metadata }) => metadata.uid.slice(0, 8));
+  const ordinal = ordinalOf(name) === 0 ? undefined : ordinalOf(name);
+  const parts = [
+    requestId,
+    cluster.metadata.name,
+    target.name,
+    clusterId,
+    'preparedata',
+    template?.name,
+    ordinal,
+  ];
+  return parts.filter((part) => part !== undefined).join('-');
+}
+
+function newRestore(
+  scene: Scene,
+  target: Target,
+  source: Source,
+  backup: Backup,
+  instance: Instance,
+): Change {
+  const labels = {
+    [Label.managedBy]: 'kubeblocks',
+    [Label.cluster]: scene.clusterName,
+    [Label.component]: target.name,
+  };
+  const template = instance.template?.name;
+  const templates = backedUp(target, backup).map((claim) => {
+    const own = instance.template?.volumeClaimTemplates?.find(({ name }) => name === claim.name);
+    const { name, spec, annotations, labels: claimLabels }: ClaimTemplate = own ?? claim;
+    return {
+      metadata: {
+        name: [name, scene.clusterName, target.name, template].filter(Boolean).join('-'),
+        labels: {
+          ...claimLabels,
+          ...labels,
+          [Label.claimTemplate]: name,
+          [Label.instanceTemplate]: template,
+        },
+        annotations,
+      },
+      volumeClaimSpec: spec ?? {},
+      volumeSource: name,
+    };
+  });
+  const manifest = {
+    metadata: {
+      namespace: scene.namespace,
+      name: restoreName(scene, target, instance),
+      labels: { ...labels, [Label.opsName]: scene.request.metadata.name },
+      ownerReferences: scene.ownerReferences,
+    },
+    spec: {
+      backup: { name: backup.metadata.name, namespace: backup.metadata.namespace },
+      restoreTime: source.restorePointInTime ? timestamp(parseTime(source.restorePointInTime)) : undefined,
+      env: source.restoreEnv,
+      prepareDataConfig: {
+        volumeClaimRestorePolicy: 'Parallel',
+        volumeClaimsTemplate: { replicas: 1, startingIndex: ordinalOf(instance.name), templates },
+        // A local volume ties its pod to the node on which it is filled.
+        schedulingSpec: instance.template?.schedulingPolicy ?? target.spec.schedulingPolicy,
+      },
+    },
+  };
+  return { do: 'create', resource: restores, manifest };
+}
+
+function backedUp({ spec }: Target, { status }: Backup): ClaimTemplate[] {
+  const { volumes = [], volumeMounts = [] } = status?.backupMethod?.targetVolumes ?? {};
+  const names = [...volumes, ...volumeMounts.map(({ name }) => name)];
+  return spec.volumeClaimTemplates?.filter(({ name }) => names.includes(name)) ?? [];
+}
+
+/** RFC 3339, or the form that kbcli prints. A time with no zone could mean any. */
+function parseTime(text: string): number {
+  const hasZone = /^\d{4}-.*T.*(Z|[+-]\d\d:\d\d)$|^\w{3} \d\d,\d{4} [\d:]{8} UTC[+-]\d{4}$/.test(text);
+  return hasZone ? Date.parse(text) : NaN;
+}

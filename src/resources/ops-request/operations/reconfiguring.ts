@@ -1,0 +1,62 @@
+import { controllerOf } from '../../core/meta.js';
+import { type Parameter, parameters } from '../kubeblocks.js';
+import type { Scene } from '../scene.js';
+import { failed, refused } from '../status.js';
+import { Label, opsRequests } from '../wire.js';
+import { checkNameFitsLabel } from './created.js';
+import { namedIn, type Operation, UP } from './operation.js';
+
+/** KubeBlocks' parameters controller validates, renders and reloads. We ask it with a Parameter. */
+export const reconfiguring: Operation = {
+  field: 'reconfigures',
+  startCondition: { type: 'Reconfigure', reason: 'ReconfigureStarted' },
+  lane: 'cluster',
+  clusterPhases: [...UP, 'Updating'],
+  components: (orders) => namedIn('reconfigures', orders.reconfigures),
+
+  check: (scene) =>
+    componentParameters(scene).length === 0
+      ? refused('spec.reconfigures sets no parameters')
+      : checkNameFitsLabel(scene),
+
+  async write(scene) {
+    const { name, uid } = scene.request.metadata;
+    const existing = await scene.find(parameters, name);
+    const owner = existing && controllerOf(existing);
+    if (owner?.uid === uid) return {};
+    // The garbage collector is about to take the one that an earlier request of this name made.
+    if (owner?.kind === opsRequests.kind && owner.name === name)
+      return { waitingFor: `an earlier Parameter ${name} to go` };
+    if (existing)
+      return { ending: failed(`metadata.name: a Parameter named ${name} exists, and is not this request's`) };
+
+    const labels = { [Label.cluster]: scene.clusterName, [Label.opsName]: name };
+    const manifest = {
+      metadata: { namespace: scene.namespace, name, labels, ownerReferences: scene.ownerReferences },
+      spec: { clusterName: scene.clusterName, componentParameters: componentParameters(scene) },
+    };
+    return { changes: [{ do: 'create', resource: parameters, manifest }] };
+  },
+
+  async track(scene) {
+    const { name, uid } = scene.request.metadata;
+    const parameter = await scene.find(parameters, name);
+    if (!parameter || controllerOf(parameter)?.uid !== uid)
+      return { verdict: { failure: `Parameter ${name} is gone` } };
+    const { phase, message } = parameter.status ?? {};
+    if (phase === 'Finished') return { verdict: {} };
+    if (phase !== 'MergeFailed' && phase !== 'FailedAndPause') return { waitingFor: `Parameter ${name}` };
+    return { verdict: { failure: `Parameter ${name} is ${phase}: ${message ?? ''}` } };
+  },
+};
+
+function componentParameters({ orders }: Scene): Parameter['spec']['componentParameters'] {
+  return (orders.reconfigures ?? []).flatMap(({ componentName, parameters: pairs = [] }) =>
+    pairs.length === 0
+      ? []
+      : {
+          componentName,
+          parameters: Object.fromEntries(pairs.map(({ key, value }) => [key, value ?? null])),
+        },
+  );
+}

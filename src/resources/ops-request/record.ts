@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { parseJson } from '../core/annotations.js';
+import { ordersSchema } from './schema.js';
+import { Annotation, type OpsRequest } from './wire.js';
+
+const memoSchema = z.object({
+  /** Restart: the time that it writes. */
+  stamp: z.iso.datetime().optional(),
+  /** What existed just before the write: the start of each pod's UID, or the names of shards. */
+  existing: z.array(z.string()).optional(),
+});
+
+/** What a fresh run needs and upstream's status has no field for. */
+const schema = z.object({
+  version: z.literal(1),
+  uid: z.string(),
+  /** The version at which it was first seen. Creation times count whole seconds, too few to order a queue. */
+  arrival: z.number(),
+  seenAt: z.number(),
+  /** It has had to wait for another request. */
+  queued: z.boolean().optional(),
+  /** When its turn came, if it then had to wait for the Cluster. */
+  turnAt: z.number().optional(),
+  /** Dependencies that have succeeded, which their TTL may delete before our turn. */
+  met: z.array(z.string()).optional(),
+  /** Frozen when it starts, so that later edits change nothing. */
+  started: z.object({ clusterName: z.string(), clusterUid: z.string(), orders: ordersSchema }).optional(),
+  memo: memoSchema.optional(),
+  /** The rollback of a cancellation may have been written. */
+  undoing: z.boolean().optional(),
+  /** It has ended, and its queue entry and HA switch are dealt with. */
+  settled: z.boolean().optional(),
+});
+
+export type OpsRecord = z.infer<typeof schema>;
+export type Memo = z.infer<typeof memoSchema>;
+
+/** A record that is damaged, or was copied from another request, counts as none. */
+export function readRecord({ metadata }: OpsRequest): OpsRecord | undefined {
+  const record = schema.safeParse(parseJson(metadata.annotations?.[Annotation.record])).data;
+  return record?.uid === metadata.uid ? record : undefined;
+}
+
+export function newRecord({ metadata }: OpsRequest, now: number): OpsRecord {
+  return { version: 1, uid: metadata.uid, arrival: Number(metadata.resourceVersion) || 0, seenAt: now };
+}

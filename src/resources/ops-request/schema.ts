@@ -1,0 +1,118 @@
+import { z } from 'zod';
+
+// The parts of an OpsRequest's spec that say what to do. KubeBlocks brings the CRD, so these only give the
+// types, and check the copy that is kept in the record. Fields that we do not know pass through.
+
+const object = z.looseObject;
+const strings = z.record(z.string(), z.string());
+const quantity = z.union([z.string(), z.number()]);
+const componentName = z.string();
+const count = z.int();
+
+const resources = {
+  requests: z.record(z.string(), quantity).optional(),
+  limits: z.record(z.string(), quantity).optional(),
+};
+
+export const instanceTemplateSchema = object({
+  name: z.string(),
+  replicas: count.optional(),
+  ordinals: object({
+    discrete: z.array(count).optional(),
+    ranges: z.array(object({ start: count, end: count })).optional(),
+  }).optional(),
+  resources: object(resources).optional(),
+  volumeClaimTemplates: z.array(object({ name: z.string() })).optional(),
+});
+
+const replicaChanges = {
+  replicaChanges: count.optional(),
+  instances: z.array(object({ name: z.string(), replicaChanges: count })).optional(),
+};
+
+const horizontalScaling = object({
+  componentName,
+  shards: count.optional(),
+  scaleIn: object({ ...replicaChanges, onlineInstancesToOffline: z.array(z.string()).optional() }).optional(),
+  scaleOut: object({
+    ...replicaChanges,
+    newInstances: z.array(instanceTemplateSchema).optional(),
+    offlineInstancesToOnline: z.array(z.string()).optional(),
+    fromBackup: object({
+      name: z.string(),
+      namespace: z.string().optional(),
+      restorePointInTime: z.string().optional(),
+      restoreEnv: z.array(object({})).optional(),
+    }).optional(),
+  }).optional(),
+});
+
+const service = object({
+  name: z.string(),
+  serviceType: z.string().optional(),
+  annotations: strings.optional(),
+  ports: z.array(object({ port: count, protocol: z.string().optional() })).optional(),
+  roleSelector: z.string().optional(),
+  podSelector: strings.optional(),
+  ipFamilies: z.array(z.string()).optional(),
+  ipFamilyPolicy: z.string().optional(),
+});
+
+export const ordersSchema = z
+  .object({
+    restart: z.array(object({ componentName })),
+    stop: z.array(object({ componentName })),
+    start: z.array(object({ componentName })),
+    horizontalScaling: z.array(horizontalScaling),
+    verticalScaling: z.array(
+      object({
+        componentName,
+        ...resources,
+        instances: z.array(object({ name: z.string(), ...resources })).optional(),
+      }),
+    ),
+    volumeExpansion: z.array(
+      object({
+        componentName,
+        volumeClaimTemplates: z.array(object({ name: z.string(), storage: quantity })),
+      }),
+    ),
+    upgrade: object({
+      components: z
+        .array(
+          object({
+            componentName,
+            componentDefinitionName: z.string().optional(),
+            serviceVersion: z.string().optional(),
+          }),
+        )
+        .optional(),
+    }),
+    reconfigures: z.array(
+      object({
+        componentName,
+        parameters: z.array(object({ key: z.string(), value: z.string().optional() })).optional(),
+      }),
+    ),
+    expose: z.array(
+      object({ componentName: componentName.optional(), switch: z.string(), services: z.array(service) }),
+    ),
+    switchover: z.array(
+      object({
+        componentName: componentName.optional(),
+        componentObjectName: z.string().optional(),
+        instanceName: z.string(),
+        candidateName: z.string().optional(),
+      }),
+    ),
+    backup: object({
+      backupName: z.string().optional(),
+      backupPolicyName: z.string().optional(),
+      backupMethod: z.string().optional(),
+      deletionPolicy: z.string().optional(),
+      retentionPeriod: z.string().optional(),
+      parentBackupName: z.string().optional(),
+      parameters: z.array(object({ name: z.string(), value: z.string() })).optional(),
+    }),
+  })
+  .partial();
