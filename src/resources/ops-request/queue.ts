@@ -104,12 +104,9 @@ function activeOf(line: Member[], members: Member[], hadTurn: Set<string>): Set<
   const active = new Set(line.filter(({ state }) => state === 'started'));
   const waiting = line.filter((member) => member.state === 'pending' && !yields(member));
   const isFree = (member: Member): boolean => ![...active].some((other) => laneOf(other) === laneOf(member));
-  // A turn that has been given stands, even if a forced request has started since.
-  const isOnlyTurn = (member: Member): boolean =>
-    ![...active].some((other) => laneOf(other) === laneOf(member) && !other.forced);
 
-  for (const member of waiting)
-    if (hadTurn.has(member.name) && (member.forced || isOnlyTurn(member))) active.add(member);
+  // A turn that has been given stands, unless a forced request has started in the lane since.
+  for (const member of waiting) if (hadTurn.has(member.name) && isFree(member)) active.add(member);
   for (const member of waiting) if (member.forced || isFree(member)) active.add(member);
   return active;
 }
