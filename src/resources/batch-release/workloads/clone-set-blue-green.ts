@@ -53,7 +53,10 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
 
   protected override setHold(copy: CloneSet, allowance: Allowance | undefined): void {
     super.setHold(copy, undefined);
-    if (!allowance) return restoreOriginals(copy);
+    if (!allowance) {
+      restoreOriginals(copy);
+      return;
+    }
 
     const { spec } = copy;
     const saved = savedOriginals(copy);
