@@ -1,0 +1,29 @@
+import type { Cluster } from '../../resources/ops-request/kubeblocks.js';
+
+export const PREFIX = 'sandbox.sandglass.dev/';
+
+/** How the stand-in treats one Cluster. Durations are in milliseconds. */
+export interface Behaviour {
+  /** From a change of the spec until anything reacts, the status included. */
+  lag: number;
+  /** From the start of a pod until it is ready. */
+  podTime: number;
+  /** A grown volume's capacity is a multiple of this quantity. */
+  roundUp?: string;
+  /** `fail`, `ignore` or `hang`. */
+  switchover?: string;
+  /** `hold` or `fail`, for Backups, Restores and Parameters. `hold` also stalls growing volumes. */
+  tasks?: string;
+}
+
+export function behaviourOf({ metadata: { annotations } }: Cluster): Behaviour {
+  const value = (key: string): string | undefined => annotations?.[PREFIX + key];
+  const duration = (key: string): number => (/^\d+$/.test(value(key) ?? '') ? Number(value(key)) : 0);
+  return {
+    lag: duration('lag'),
+    podTime: duration('pod-time'),
+    roundUp: value('round-up'),
+    switchover: value('switchover'),
+    tasks: value('tasks'),
+  };
+}

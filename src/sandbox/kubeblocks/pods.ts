@@ -1,0 +1,125 @@
+import type { Manifest } from '../../kube/client.js';
+import { keyOf } from '../../resources/core/meta.js';
+import type { Pod } from '../../resources/core/objects.js';
+import {
+  containerStatuses,
+  findContainerStatus,
+  isPodReady,
+  podCondition,
+} from '../../resources/core/pod.js';
+import { SECOND } from '../../resources/core/time.js';
+import { Label } from '../../resources/ops-request/wire.js';
+import { PREFIX } from './behaviour.js';
+import type { Member } from './members.js';
+import { podManifest, REVISION_LABEL } from './pod-template.js';
+import { metadataOf, type Step } from './world.js';
+
+const FAILING_FOR_MS = 10 * SECOND;
+
+/** A member's pods as a step found them. */
+export interface Census {
+  present: number;
+  /** Exactly the pods that the spec asks for, each up to date and available. */
+  isSettled: boolean;
+  failed: string[];
+}
+
+/** Creates and removes pods all at once, and updates them one at a time. */
+export async function syncPods(step: Step, member: Member): Promise<Census> {
+  const store = step.stores.pods;
+  const instances = member.spec.stop ? [] : member.instances;
+  const wanted = new Map(instances.map((each) => [each.name, podManifest(step, member, each)]));
+  const present = store.of(step.cluster, member.name);
+  const staying = present.flatMap((pod) => {
+    const manifest = wanted.get(pod.metadata.name);
+    return manifest && !store.isGoing(pod) ? { pod, manifest } : [];
+  });
+  const available = staying.filter(({ pod }) => isAvailable(member, pod));
+  const outdated = staying.filter(({ pod, manifest }) => !isCurrent(pod, manifest));
+  const isWhole = available.length === wanted.size && present.length === wanted.size;
+
+  for (const pod of present) if (!wanted.has(pod.metadata.name)) await store.delete(pod);
+  for (const [name, manifest] of wanted) {
+    if (!present.some(({ metadata }) => metadata.name === name)) await store.create(manifest);
+  }
+  // One that serves nobody goes at once, so a later change can undo the one that broke it.
+  const due = isWhole
+    ? outdated.toSorted((a, b) => updateOrder(member, a.pod, b.pod)).slice(0, 1)
+    : outdated.filter(({ pod }) => !isPodReady(pod));
+  for (const { pod, manifest } of due) await update(step, pod, manifest);
+  for (const each of staying) if (!due.includes(each)) await syncFault(step, each.pod);
+  await syncInstanceSet(step, member, present);
+
+  const failed = staying.filter(({ pod }) => hasFailed(step, pod)).map(({ pod }) => pod.metadata.name);
+  return { present: present.length, isSettled: isWhole && outdated.length === 0, failed };
+}
+
+/** Ready, and on the images of its spec: after a change in place, the status is stale for a moment. */
+export function isServing(pod: Pod): boolean {
+  const runsItsImage = ({ name, image = '' }: Pod['spec']['containers'][number]): boolean =>
+    findContainerStatus(pod, name)?.image.endsWith(image) ?? false;
+  return isPodReady(pod) && pod.spec.containers.every(runsItsImage);
+}
+
+function isAvailable({ definition }: Member, pod: Pod): boolean {
+  return (
+    isServing(pod) && (!definition.spec.roles?.length || pod.metadata.labels?.[Label.role] !== undefined)
+  );
+}
+
+function isSameRevision({ metadata }: Pod, manifest: Manifest<Pod>): boolean {
+  return metadata.labels?.[REVISION_LABEL] === manifest.metadata.labels?.[REVISION_LABEL];
+}
+
+function isCurrent(pod: Pod, manifest: Manifest<Pod>): boolean {
+  const images = ({ spec }: Manifest<Pod>): string => spec.containers.map(({ image }) => image).join();
+  return isSameRevision(pod, manifest) && images(pod) === images(manifest);
+}
+
+/** Lesser roles first, then from the highest ordinal down. */
+function updateOrder({ definition }: Member, a: Pod, b: Pod): number {
+  const priority = ({ metadata }: Pod): number =>
+    definition.spec.roles?.find(({ name }) => name === metadata.labels?.[Label.role])?.updatePriority ?? 0;
+  return priority(a) - priority(b) || b.metadata.name.localeCompare(a.metadata.name, 'en', { numeric: true });
+}
+
+async function update({ stores }: Step, pod: Pod, manifest: Manifest<Pod>): Promise<void> {
+  const { containers } = manifest.spec;
+  if (!isSameRevision(pod, manifest) || containers.length !== pod.spec.containers.length) {
+    await stores.pods.delete(pod);
+    return;
+  }
+  await stores.pods.edit(pod, ({ metadata, spec }) => {
+    metadata.annotations = { ...metadata.annotations, ...manifest.metadata.annotations };
+    for (const [index, container] of spec.containers.entries()) container.image = containers[index]?.image;
+  });
+}
+
+/** A fault spares a pod that is ready already. */
+async function syncFault({ stores, faults }: Step, pod: Pod): Promise<void> {
+  const fault = faults.get(keyOf(pod.metadata));
+  const isMarked = (key: string): boolean => pod.metadata.annotations?.[PREFIX + key] === 'true';
+  const wrong = ['unready', 'crash'].filter((key) => isMarked(key) !== (key === fault));
+  if (wrong.length === 0 || (fault && isPodReady(pod))) return;
+  await stores.pods.edit(pod, ({ metadata }) => {
+    for (const key of wrong) (metadata.annotations ??= {})[PREFIX + key] = String(key === fault);
+  });
+}
+
+function hasFailed({ reached }: Step, pod: Pod): boolean {
+  const isFailing = containerStatuses(pod).some(
+    ({ ready, state, lastState }) =>
+      !ready && Boolean(state?.waiting?.message ?? (state?.terminated ?? lastState?.terminated)?.exitCode),
+  );
+  const since = podCondition(pod, 'ContainersReady')?.lastTransitionTime ?? pod.metadata.creationTimestamp;
+  return isFailing && reached(Date.parse(since) + FAILING_FOR_MS);
+}
+
+async function syncInstanceSet({ cluster, stores }: Step, member: Member, pods: Pod[]): Promise<void> {
+  const metadata = metadataOf(cluster, member.component.metadata.name, member.labels);
+  const spec = { minReadySeconds: 0, selector: { matchLabels: metadata.labels }, template: {} };
+  const [existing] = stores.instanceSets.of(cluster, member.name);
+  const workload = existing ?? (await stores.instanceSets.create({ metadata, spec }));
+  const status = { replicas: pods.length, readyReplicas: pods.filter(isPodReady).length };
+  await stores.instanceSets.setStatus(workload, status);
+}

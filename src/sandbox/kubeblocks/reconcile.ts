@@ -1,0 +1,81 @@
+import { isDeleting } from '../../resources/core/meta.js';
+import type { ComponentStatus } from '../../resources/ops-request/kubeblocks.js';
+import { Label } from '../../resources/ops-request/wire.js';
+import { syncClaims } from './claims.js';
+import { type Member, syncMembers } from './members.js';
+import { clusterPhase, componentPhase, shardingPhase } from './phases.js';
+import { syncPods } from './pods.js';
+import { syncRoles } from './roles.js';
+import { syncServices } from './services.js';
+import { syncTasks } from './tasks.js';
+import type { Step } from './world.js';
+
+/** Takes one step for one Cluster. Each write causes another. */
+export async function reconcile(step: Step): Promise<void> {
+  const { cluster, stores, behaviour, elapsed } = step;
+  const { uid, generation } = cluster.metadata;
+  if (isDeleting(cluster)) {
+    await stores.clusters.setStatus(cluster, { ...cluster.status, phase: 'Deleting' });
+    return;
+  }
+  if (cluster.status && !elapsed(`${uid}/${generation ?? 0}`, behaviour.lag)) return;
+  if (await resolveVersions(step)) return;
+
+  const members = await syncMembers(step);
+  const phases = new Map<Member, string>();
+  for (const member of members) phases.set(member, await syncMember(step, member));
+  await syncServices(step);
+  await syncTasks(step);
+
+  const entry = (phase: string): ComponentStatus => ({
+    phase,
+    observedGeneration: generation,
+    upToDate: true,
+  });
+  const components: Record<string, ComponentStatus> = {};
+  const shardings: Record<string, ComponentStatus> = {};
+  for (const [{ name, sharding }, phase] of phases) if (!sharding) components[name] = entry(phase);
+  for (const { name, shards } of cluster.spec.shardings ?? []) {
+    const own = [...phases].flatMap(([{ sharding }, phase]) => (sharding === name ? phase : []));
+    const present = stores.components
+      .of(cluster)
+      .filter((each) => each.metadata.labels?.[Label.sharding] === name);
+    shardings[name] = entry(present.length > shards ? 'Updating' : shardingPhase(own));
+  }
+  const all = [...Object.values(components), ...Object.values(shardings)].map(({ phase = '' }) => phase);
+  // Last, so that an observed generation has also been acted on.
+  await stores.clusters.setStatus(cluster, {
+    phase: clusterPhase(all) ?? cluster.status?.phase,
+    observedGeneration: generation,
+    components: cluster.spec.componentSpecs && components,
+    shardings: cluster.spec.shardings && shardings,
+  });
+}
+
+async function syncMember(step: Step, member: Member): Promise<string> {
+  const { component, spec } = member;
+  const hasVolumes = await syncClaims(step, member);
+  await syncRoles(step, member);
+  const census = await syncPods(step, member);
+  const isSettled = census.isSettled && hasVolumes;
+  const phase = componentPhase(component.status?.phase, spec.stop === true, { ...census, isSettled });
+  await step.stores.components.setStatus(component, {
+    phase,
+    observedGeneration: component.metadata.generation,
+  });
+  return phase;
+}
+
+/** KubeBlocks writes the service version that it chose back into the spec. Resolves to whether it did. */
+async function resolveVersions({ cluster, stores }: Step): Promise<boolean> {
+  const resolved = await stores.clusters.edit(
+    cluster,
+    ({ spec: { componentSpecs = [], shardings = [] } }) => {
+      for (const spec of [...componentSpecs, ...shardings.map(({ template }) => template)]) {
+        if (spec.serviceVersion) continue;
+        spec.serviceVersion = stores.definitions.find(spec.componentDef ?? '')?.spec.serviceVersion;
+      }
+    },
+  );
+  return resolved !== cluster;
+}

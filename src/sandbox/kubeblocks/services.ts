@@ -1,0 +1,24 @@
+import { Label } from '../../resources/ops-request/wire.js';
+import { metadataOf, type Step } from './world.js';
+
+/** One Service for each entry of `spec.services`. Nothing gives a LoadBalancer an address. */
+export async function syncServices({ cluster, stores }: Step): Promise<void> {
+  const wanted = new Map(
+    cluster.spec.services?.map((each) => [`${cluster.metadata.name}-${each.serviceName ?? each.name}`, each]),
+  );
+  const present = stores.services.of(cluster);
+  for (const service of present)
+    if (!wanted.has(service.metadata.name)) await stores.services.delete(service);
+
+  for (const [name, { componentSelector, roleSelector, annotations, spec }] of wanted) {
+    if (present.some(({ metadata }) => metadata.name === name)) continue;
+    const selector = {
+      ...spec?.selector,
+      [Label.cluster]: cluster.metadata.name,
+      ...(componentSelector && { [Label.component]: componentSelector }),
+      ...(roleSelector && { [Label.role]: roleSelector }),
+    };
+    const metadata = { ...metadataOf(cluster, name), annotations };
+    await stores.services.create({ metadata, spec: { ...spec, selector } });
+  }
+}

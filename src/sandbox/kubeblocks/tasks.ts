@@ -1,0 +1,60 @@
+import type { KubeObject } from '../../resources/core/meta.js';
+import { Annotation } from '../../resources/ops-request/wire.js';
+import type { Store } from './store.js';
+import { metadataOf, type Step } from './world.js';
+
+const RUNS_FOR_MS = 200;
+const REASON = 'the stand-in was told to fail';
+
+type Task = KubeObject & { status?: { phase?: string } };
+
+/** Backups, Restores and Parameters that carry the Cluster's label go through their phases, and do nothing. */
+export async function syncTasks(step: Step): Promise<void> {
+  const { backups, restores, parameters } = step.stores;
+  const volumes = await syncBackupPolicy(step);
+  await advance(
+    step,
+    backups,
+    ({ spec }) => ({
+      phase: 'Completed',
+      backupMethod: { name: spec.backupMethod, targetVolumes: { volumes } },
+    }),
+    { phase: 'Failed', failureReason: REASON },
+  );
+  await advance(step, restores, () => ({ phase: 'Completed' }), { phase: 'Failed' });
+  await advance(step, parameters, () => ({ phase: 'Finished' }), { phase: 'MergeFailed', message: REASON });
+}
+
+async function advance<T extends Task>(
+  { cluster, behaviour, elapsed }: Step,
+  store: Store<T>,
+  success: (task: T) => NonNullable<T['status']>,
+  failure: NonNullable<T['status']>,
+): Promise<void> {
+  for (const task of store.of(cluster)) {
+    const phase = task.status?.phase;
+    if (!phase) await store.setStatus(task, { phase: 'Running' });
+    if (phase !== 'Running' || behaviour.tasks === 'hold' || !elapsed(task.metadata.uid, RUNS_FOR_MS))
+      continue;
+    await store.setStatus(task, behaviour.tasks === 'fail' ? failure : success(task));
+  }
+}
+
+/** A Cluster gets a default policy for its first component that has volumes. Resolves to their names. */
+async function syncBackupPolicy({ cluster, stores: { policies } }: Step): Promise<string[]> {
+  const stateful = cluster.spec.componentSpecs?.find((each) => each.volumeClaimTemplates?.length);
+  const volumes = stateful?.volumeClaimTemplates?.map(({ name }) => name) ?? [];
+  if (stateful && policies.of(cluster).length === 0) {
+    const metadata = metadataOf(cluster, `${cluster.metadata.name}-${stateful.name ?? ''}-backup-policy`);
+    const backupMethods = [{ name: 'snapshot', snapshotVolumes: true }, { name: 'dump' }];
+    const spec = { target: { podSelector: { matchLabels: metadata.labels } }, backupMethods };
+    await policies.create({
+      metadata: { ...metadata, annotations: { [Annotation.defaultPolicy]: 'true' } },
+      spec,
+    });
+  }
+  for (const policy of policies.of(cluster)) {
+    if (!policy.status?.phase) await policies.setStatus(policy, { phase: 'Available' });
+  }
+  return volumes;
+}

@@ -1,0 +1,84 @@
+import type { KubeClient } from '../../kube/client.js';
+import type { ApiResource, KubeObject, ObjectMeta } from '../../resources/core/meta.js';
+import { type Pod, pods, type Service, services } from '../../resources/core/objects.js';
+import { type VolumeClaim, volumeClaims } from '../../resources/core/storage.js';
+import * as kinds from '../../resources/ops-request/kubeblocks.js';
+import { Label } from '../../resources/ops-request/wire.js';
+import type { Behaviour } from './behaviour.js';
+import { Store } from './store.js';
+
+export interface Stores {
+  clusters: Store<kinds.Cluster>;
+  components: Store<kinds.Component>;
+  instanceSets: Store<kinds.InstanceSet>;
+  definitions: Store<kinds.ComponentDefinition>;
+  versions: Store<kinds.ComponentVersion>;
+  policies: Store<kinds.BackupPolicy>;
+  backups: Store<kinds.Backup>;
+  restores: Store<kinds.Restore>;
+  parameters: Store<kinds.Parameter>;
+  pods: Store<Pod>;
+  claims: Store<VolumeClaim>;
+  services: Store<Service>;
+}
+
+/** An annotation that a simulated node obeys. */
+export type PodFault = 'unready' | 'crash';
+
+/** All that the stand-in knows. */
+export interface World {
+  kube: KubeClient;
+  stores: Stores;
+  /** By `<namespace>/<pod>`. */
+  faults: Map<string, PodFault>;
+  /** The name of the leading pod, by the UID of its Component, once a switchover has moved it. */
+  leaders: Map<string, string>;
+  agentPort: number;
+}
+
+/** One look at one Cluster. */
+export interface Step extends World {
+  cluster: kinds.Cluster;
+  behaviour: Behaviour;
+  /** Whether that time has come. If not, there will be another step when it does. */
+  reached: (time: number) => boolean;
+  /** Whether this long has passed since the first step that asked about `key`. */
+  elapsed: (key: string, ms: number) => boolean;
+}
+
+export function createStores(
+  kube: KubeClient,
+  onChange: (object: KubeObject, kind: ApiResource) => void,
+): Stores {
+  const store = <T extends KubeObject>(resource: ApiResource<T>): Store<T> =>
+    new Store(kube, resource, (object) => onChange(object, resource));
+  return {
+    clusters: store(kinds.clusters),
+    components: store(kinds.components),
+    instanceSets: store(kinds.instanceSets),
+    definitions: store(kinds.componentDefinitions),
+    versions: store(kinds.componentVersions),
+    policies: store(kinds.backupPolicies),
+    backups: store(kinds.backups),
+    restores: store(kinds.restores),
+    parameters: store(kinds.parameters),
+    pods: store(pods),
+    claims: store(volumeClaims),
+    services: store(services),
+  };
+}
+
+/** For an object that goes when the Cluster does. */
+export function metadataOf(
+  { metadata: { namespace, name: cluster, uid } }: kinds.Cluster,
+  name: string,
+  labels: Record<string, string> = {},
+): Partial<ObjectMeta> {
+  const { apiVersion, kind } = kinds.clusters;
+  return {
+    namespace,
+    name,
+    labels: { [Label.managedBy]: 'kubeblocks', [Label.cluster]: cluster, ...labels },
+    ownerReferences: [{ apiVersion, kind, name: cluster, uid, controller: true }],
+  };
+}
