@@ -1,0 +1,131 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
+import { componentDefinitions, componentVersions } from '../../src/resources/ops-request/kubeblocks.js';
+import { freePort } from '../../src/sandbox/free-port.js';
+import { failure } from '../../src/sandbox/process/child.js';
+import {
+  realNodeProblem,
+  type Sandbox,
+  type SandboxProcess,
+  startSandbox,
+} from '../../src/sandbox/sandbox.js';
+import { installSandglass } from '../../src/sandbox/sandglass.js';
+import { waitFor } from '../../src/sandbox/wait-for.js';
+import type { Backend } from '../ops-request/fixture/backend.js';
+import { skip } from './cluster.js';
+import { busyboxDatabase } from './kubeblocks-database.js';
+
+// The real KubeBlocks v1.0.2, which we do not ship. Variables give the paths:
+//   KUBEBLOCKS_MANAGER, KUBEBLOCKS_AGENT  its manager, and a statically linked kbagent
+//   KUBEBLOCKS_CRDS                       the `crds` folder of its Helm chart
+
+const VARIABLES = ['KUBEBLOCKS_MANAGER', 'KUBEBLOCKS_AGENT', 'KUBEBLOCKS_CRDS'] as const;
+const START_TIMEOUT_MS = 600_000;
+
+/** The agents report roles in Events. */
+const AGENT_RBAC = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: kbagent }
+rules: [{ apiGroups: [''], resources: [events], verbs: [create, get, update, patch] }]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: { name: kbagent }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kbagent }
+subjects: [{ apiGroup: rbac.authorization.k8s.io, kind: Group, name: 'system:serviceaccounts' }]
+`;
+
+export interface RealKubeBlocks extends Backend {
+  /** Stops the manager, and starts it with its own OpsRequest controller on or off. It is off at first. */
+  restartManager(options: { operations: boolean }): Promise<void>;
+}
+
+/** Why the real KubeBlocks is not to be run, if it is not. */
+export function kubeBlocksAbsence(): string | undefined {
+  const missing = VARIABLES.filter((variable) => !process.env[variable]);
+  return missing.length > 0 ? `set ${missing.join(', ')} to run against the real KubeBlocks` : undefined;
+}
+
+/** For `before` hooks: `startKubeBlocks`, or else the suite is skipped. */
+export function realKubeBlocks(context: Mocha.Context): Promise<RealKubeBlocks> {
+  const absence = kubeBlocksAbsence();
+  if (absence) skip(context, absence);
+  context.timeout(START_TIMEOUT_MS);
+  return startKubeBlocks();
+}
+
+/** In a new real-node sandbox, which has our RBAC but no operator, and which `stop` ends. */
+export async function startKubeBlocks(): Promise<RealKubeBlocks> {
+  const problem = realNodeProblem();
+  if (problem) throw new Error(`KubeBlocks was asked for, and needs the real node: ${problem}`);
+  const sandbox = await startSandbox({ realNode: true });
+  try {
+    const state = join(sandbox.directory, 'database');
+    const { manifests, ...controls } = await busyboxDatabase(state, pathOf('KUBEBLOCKS_AGENT'));
+    await Promise.all([installCrds(sandbox), installSandglass(sandbox), sandbox.apply(AGENT_RBAC)]);
+    await sandbox.apply(manifests);
+    let manager = await startManager(sandbox, false);
+    await waitFor('the definitions to be available', () => areDefinitionsAvailable(sandbox));
+    return {
+      sandbox,
+      ...controls,
+      async restartManager({ operations }) {
+        await manager.stop();
+        manager = await startManager(sandbox, operations);
+      },
+      stop: () => sandbox.stop(),
+    };
+  } catch (error) {
+    await sandbox.stop();
+    throw error;
+  }
+}
+
+async function installCrds(sandbox: Sandbox): Promise<void> {
+  const folder = pathOf('KUBEBLOCKS_CRDS');
+  const files = (await readdir(folder)).filter((file) => file.endsWith('.yaml'));
+  await Promise.all(files.map(async (file) => sandbox.apply(await readFile(join(folder, file), 'utf8'))));
+}
+
+/** Its webhook server listens on all interfaces, so it runs only in the real node's private network. */
+async function startManager(sandbox: Sandbox, operations: boolean): Promise<SandboxProcess> {
+  const flags = [
+    '--extensions=false',
+    `--operations=${operations}`,
+    '--zap-devel=false',
+    `--metrics-bind-address=127.0.0.1:${await freePort()}`,
+    `--health-probe-bind-address=127.0.0.1:${await freePort()}`,
+  ];
+  const env = { KUBEBLOCKS_TOOLS_IMAGE: 'busybox:1.35', ENABLE_RBAC_MANAGER: 'false' };
+  const manager = sandbox.spawn('kubeblocks-manager', pathOf('KUBEBLOCKS_MANAGER'), flags, { env });
+  const controllers = ['cluster', 'component', 'instanceset', ...(operations ? ['opsrequest'] : [])];
+  const hasStarted = () => {
+    const lines = manager.output().split('\n');
+    const starts = lines.filter((line) => line.includes('Starting workers'));
+    return controllers.every((name) => starts.some((line) => line.includes(`"${name}"`)));
+  };
+  const exit = new AbortController();
+  void manager.exited.then(() => exit.abort(new Error('it exited')));
+  await waitFor('its controllers', hasStarted, 90_000, exit.signal).catch((error: unknown) => {
+    throw failure(`KubeBlocks did not start: ${String(error)}`, manager);
+  });
+  return manager;
+}
+
+async function areDefinitionsAvailable({ kube }: Sandbox): Promise<boolean> {
+  type Phased = KubeObject & { status?: { phase?: string; message?: string } };
+  const kinds: ApiResource<Phased>[] = [componentDefinitions, componentVersions];
+  for (const { metadata, status } of (await Promise.all(kinds.map((kind) => kube.list(kind)))).flat()) {
+    if (status?.phase !== 'Available')
+      throw new Error(`${metadata.name}: ${status?.message ?? 'no status yet'}`);
+  }
+  return true;
+}
+
+function pathOf(variable: (typeof VARIABLES)[number]): string {
+  const path = process.env[variable];
+  if (!path) throw new Error(`${variable} is not set`);
+  return resolve(path);
+}
