@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { messageOf } from '../../kube/errors.js';
+import { type KubeBlocksStandIn, startKubeBlocks } from '../kubeblocks/kubeblocks.js';
 import { type Sandbox, startSandbox } from '../sandbox.js';
 import { installSandglass, packageFile, startAgent, startOperator } from '../sandglass.js';
 import { waitFor } from '../wait-for.js';
@@ -8,8 +9,9 @@ import { batchReleaseExamples } from './batch-release.js';
 import { containerRecreateExamples } from './container-recreate.js';
 import type { Example, Stage } from './example.js';
 import { Narrator } from './narrator.js';
+import { opsRequestExamples } from './ops-request.js';
 
-const EXAMPLES: Example[] = [...containerRecreateExamples, ...batchReleaseExamples];
+const EXAMPLES: Example[] = [...containerRecreateExamples, ...batchReleaseExamples, ...opsRequestExamples];
 const NAMESPACE = 'default';
 const PATIENCE_MS = 120_000;
 
@@ -25,10 +27,15 @@ export interface DemoOptions {
 export async function demo(options: DemoOptions): Promise<boolean> {
   const { realNode, signal, say } = options;
   const sandbox = await startSandbox({ realNode, signal, report: say });
+  let kubeBlocks: KubeBlocksStandIn | undefined;
   try {
-    say('Starting the operator, and an agent for each node');
+    say('Starting the operator, an agent for each node, and a stand-in for KubeBlocks');
+    kubeBlocks = await startKubeBlocks(sandbox);
     await installSandglass(sandbox);
-    await Promise.all([startOperator(sandbox), ...sandbox.nodes.map((node) => startAgent(sandbox, node))]);
+    await Promise.all([
+      startOperator(sandbox, { args: ['--kubeblocks', 'current'] }),
+      ...sandbox.nodes.map((node) => startAgent(sandbox, node)),
+    ]);
 
     const narrator = new Narrator(sandbox.kube, say);
     let failures = 0;
@@ -48,6 +55,7 @@ export async function demo(options: DemoOptions): Promise<boolean> {
     }
     return failures === 0;
   } finally {
+    await kubeBlocks?.stop();
     await sandbox.stop();
   }
 }

@@ -1,5 +1,6 @@
 import type { KubeClient } from '../../kube/client.js';
 import { events } from '../../resources/core/objects.js';
+import { EVENT_SOURCE } from '../../resources/ops-request/wire.js';
 
 /** Tells the Events that Sandglass writes, which are what `kubectl describe` would show. */
 export class Narrator {
@@ -13,8 +14,8 @@ export class Narrator {
   }
 
   async catchUp(): Promise<void> {
-    const ours = (await this.#kube.list(events)).filter(({ source }) =>
-      source?.component?.startsWith('sandglass'),
+    const ours = (await this.#kube.list(events)).filter(
+      ({ source }) => source?.component === EVENT_SOURCE || source?.component?.startsWith('sandglass'),
     );
     // Timestamps count whole seconds, so only the versions keep the order of writing.
     ours.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));

@@ -1,0 +1,38 @@
+import type { KubeObject } from '../../resources/core/meta.js';
+import { clusters } from '../../resources/ops-request/kubeblocks.js';
+import { opsRequest } from '../../resources/ops-request/lifecycle.js';
+import { readRecord } from '../../resources/ops-request/record.js';
+import { type OpsRequest, opsRequests } from '../../resources/ops-request/wire.js';
+import type { Example, Stage } from './example.js';
+
+export const opsRequestExamples: Example[] = [
+  {
+    title: 'Two operations on one database take turns (on a stand-in for KubeBlocks)',
+    async run(stage) {
+      const { metadata } = await stage.apply('ops-request/cluster.yaml');
+      await stage.until(
+        'the Cluster to run',
+        async () => (await stage.kube.get(clusters, metadata)).status?.phase === 'Running',
+      );
+      const first = await stage.apply('ops-request/restart.yaml');
+      const second = await stage.apply('ops-request/scale-out.yaml');
+
+      const [restart, scaleOut] = [await endOf(stage, first), await endOf(stage, second)];
+      stage.expect(
+        'the restart succeeded at 2/2',
+        restart.status?.phase === 'Succeed' && restart.status.progress === '2/2',
+      );
+      stage.expect('the scale-out waited for it', readRecord(scaleOut)?.queued === true);
+      stage.expect('the scale-out succeeded', scaleOut.status?.phase === 'Succeed');
+      const { spec } = await stage.kube.get(clusters, metadata);
+      stage.expect('the Cluster has 3 replicas', spec.componentSpecs?.[0]?.replicas === 3);
+    },
+  },
+];
+
+function endOf(stage: Stage, { metadata }: KubeObject): Promise<OpsRequest> {
+  return stage.until(`request ${metadata.name} to end`, async () => {
+    const request = await stage.kube.get(opsRequests, metadata);
+    return !opsRequest.hasWork(request) && request;
+  });
+}
