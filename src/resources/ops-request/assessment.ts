@@ -1,4 +1,5 @@
 import { SECOND, timestamp } from '../core/time.js';
+import type { Cluster } from './kubeblocks.js';
 import type { Tracking } from './operations/operation.js';
 import { findTarget, type Scene } from './scene.js';
 import { statusOf } from './status.js';
@@ -7,6 +8,8 @@ import type { ComponentProgress, ProgressDetail, Status } from './wire.js';
 
 /** How long a component must stay Failed before its failing pods count, since a crash may heal. */
 const FAILED_FOR_MS = 30 * SECOND;
+/** How long a success waits for a phase that it does not need, lest the next request be refused for that phase. */
+const SETTLING_MS = 10 * SECOND;
 const AT_REST = ['Running', 'Stopped', 'Failed'];
 
 export interface Assessment {
@@ -30,7 +33,8 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
   const components = { ...before.components };
   const details: ProgressDetail[] = [];
   const rechecks = [tracking.recheckAt, ...items.map(({ recheckAt }) => recheckAt)];
-  for (const name of new Set([...(tracking.components ?? []), ...items.map(({ component }) => component)])) {
+  const names = [...new Set([...(tracking.components ?? []), ...items.map(({ component }) => component)])];
+  for (const name of names) {
     const own = items.filter(({ component }) => component === name);
     const progress = componentProgress(scene, name, own, isFresh);
     components[name] = { ...progress, message: tracking.messages?.[name] ?? progress.message };
@@ -43,7 +47,15 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
     (tracking.unseen ?? 0) + details.filter(({ status }) => status === 'Succeed').length + failures.length;
   const total = tracking.total ?? details.length;
   const busy = details.find(({ status }) => status === 'Processing');
-  const moving = awaited.find((name) => !AT_REST.includes(components[name]?.phase ?? ''));
+  const ends = details.map(({ endTime }) => (endTime ? Date.parse(endTime) : 0));
+  const settledBy = ends.reduce((latest, end) => Math.max(latest, end), 0) + SETTLING_MS;
+  const settling = failures.length === 0 && done >= total && scene.now < settledBy ? names : [];
+  if (settling.length > 0) rechecks.push(settledBy);
+  const unsure = tracking.needsFreshStatus && tracking.items && failures.length === 0 ? names : [];
+  const moving =
+    unsure.find((name) => hasStalePhase(scene.cluster, name)) ??
+    awaited.find((name) => !AT_REST.includes(components[name]?.phase ?? '')) ??
+    settling.find((name) => components[name]?.phase === 'Updating');
   // KubeBlocks goes no further than a pod that stays broken, so those behind it would be Pending for ever.
   const isOver = done >= total || (tracking.stopsAtFailure === true && failures.length > 0 && !busy);
 
@@ -70,6 +82,15 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
       (isFresh && moving ? `component ${moving} to settle` : 'KubeBlocks to act on the change'),
     recheckAt: future.length > 0 ? Math.min(...future) : undefined,
   };
+}
+
+/**
+ * KubeBlocks raises `observedGeneration` when it has passed the change on to the Component, while the phase is
+ * still the old one. Only `upToDate` says that the phase is new. A version that has neither field cannot tell us.
+ */
+function hasStalePhase({ status }: Cluster, name: string): boolean {
+  const component = status?.components?.[name] ?? status?.shardings?.[name];
+  return component?.observedGeneration !== undefined && !component.upToDate;
 }
 
 function componentProgress(scene: Scene, name: string, items: Item[], isFresh: boolean): ComponentProgress {

@@ -41,15 +41,11 @@ export async function trackRolling(
   instances: Placed[],
   rolling: Rolling,
 ): Promise<Item[]> {
-  const reported = new Set(scene.reported(target.name).map(({ objectKey }) => objectKey));
   const items: Item[] = [];
   for (const instance of target.spec.stop ? [] : instances) {
     const objectKey = `Pod/${instance.name}`;
     const pod = await scene.pod(instance.name);
     const isApplied = pod !== undefined && rolling.isApplied(pod, instance);
-    // A pod that the cancelled change never reached has nothing to take back.
-    if (scene.isCancelling && isApplied && !reported.has(objectKey)) continue;
-
     let judgement: Judgement = { status: 'Processing', message: `${objectKey} is being replaced` };
     if (pod && !isDeleting(pod)) {
       const isOld = Date.parse(pod.metadata.creationTimestamp) <= scene.startedAt;

@@ -1,4 +1,5 @@
 import { matchChoice } from '../../core/annotations.js';
+import { isDeleting } from '../../core/meta.js';
 import { type Service, services } from '../../core/objects.js';
 import type { ClusterService, ServicePort } from '../kubeblocks.js';
 import type { Scene } from '../scene.js';
@@ -47,10 +48,17 @@ export const expose: Operation = {
     return undefined;
   },
 
-  checkAtTurn(scene) {
+  async checkAtTurn(scene) {
     for (const order of ordersOf(scene)) {
       const existing = scene.cluster.spec.services?.find(({ name }) => name === order.name);
-      if (!existing) continue;
+      if (!existing) {
+        // Such as the headless one: an Enable would take it for its own, and a Disable would wait for it for ever.
+        const taken = await scene.find(services, `${scene.clusterName}-${order.name}`);
+        if (!taken || isDeleting(taken)) continue;
+        return refused(
+          `${order.path}.name: Service ${taken.metadata.name} exists, and is not one of the Cluster's spec.services`,
+        );
+      }
       // Leaving it as it is would report a success that gave the user nothing of what was asked for.
       const type = existing.spec?.type ?? 'ClusterIP';
       if (!isFor(existing, order))

@@ -60,8 +60,13 @@ export const upgrade: Operation = {
     }),
   }),
 
-  track: (scene) =>
-    ofPods(namesOf(entriesOf(scene)), async (name) => {
+  async track(scene) {
+    // The images are worked out from the Cluster, so pods that never changed would pass once it is set back.
+    const failure = entriesOf(scene)
+      .map((entry) => reversal(scene, entry))
+      .find(Boolean);
+    if (failure) return { verdict: { failure } };
+    return ofPods(namesOf(entriesOf(scene)), async (name) => {
       const target = scene.target(name);
       const images = await expectedImages(scene, target);
       const has = (imageOf: (container: string) => string | undefined): boolean =>
@@ -73,8 +78,21 @@ export const upgrade: Operation = {
         isTouched: inSpec,
         isApplied: (pod) => inSpec(pod) && has((container) => findContainerStatus(pod, container)?.image),
       });
-    }),
+    });
+  },
 };
+
+function reversal(
+  scene: Scene,
+  { componentName, componentDefinitionName, serviceVersion }: Entry,
+): string | undefined {
+  const { componentDef = '', serviceVersion: version = '' } = scene.target(componentName).spec;
+  const changed = `Another writer has set component ${componentName} to`;
+  if (serviceVersion && !satisfies(version, serviceVersion)) return `${changed} serviceVersion "${version}"`;
+  if (componentDefinitionName && !matches(componentDef, componentDefinitionName))
+    return `${changed} componentDef "${componentDef}"`;
+  return undefined;
+}
 
 function entriesOf({ orders }: Scene): Entry[] {
   return orders.upgrade?.components ?? [];

@@ -1,0 +1,60 @@
+import assert from 'node:assert/strict';
+import { services } from '../../../src/resources/core/objects.js';
+import type { TestCluster } from '../fixture/cluster.js';
+import type { TestRequest } from '../fixture/request.js';
+import type { Scenario } from '../fixture/workbench.js';
+import { outcomeOf } from './outcome.js';
+
+export function exposeScenarios(scenario: Scenario): void {
+  scenario(
+    '24: a NodePort is done when its Service exists, and its removal when that is gone',
+    async (bench) => {
+      const db = await bench.cluster({ components: [{ replicas: 1 }] });
+      const service = await serviceAtEnd(db, await expose(db, 'Enable', 'NodePort'));
+      assert.equal(service?.spec.type, 'NodePort');
+      assert.deepEqual(
+        service.spec.ports?.map(({ port }) => port),
+        [80],
+      );
+
+      assert.equal(await serviceAtEnd(db, await expose(db, 'Disable', 'NodePort')), undefined);
+      assert.deepEqual((await db.read()).spec.services ?? [], []);
+    },
+  );
+
+  scenario('24: a LoadBalancer is done only when it has an ingress', async (bench) => {
+    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+    const request = await expose(db, 'Enable', 'LoadBalancer');
+    const name = `${db.name}-main-outside`;
+    await bench.until(services, name, 'to exist', () => true);
+    await request.until('to count it as not done', ({ status }) => status?.progress === '0/1');
+    await db.phase('Running');
+
+    const ingress = [{ hostname: 'db.invalid' }];
+    await bench.patch(services, name, { status: { loadBalancer: { ingress } } }, 'status');
+    assert.deepEqual((await serviceAtEnd(db, request))?.status?.loadBalancer?.ingress, ingress);
+  });
+
+  scenario('24: the name of a Service that Expose did not make is refused', async (bench) => {
+    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+    const metadata = { namespace: bench.namespace, name: `${db.name}-main-outside` };
+    await bench.kube.create(services, { metadata, spec: { ports: [{ port: 80 }] } });
+    for (const action of ['Enable', 'Disable']) {
+      assert.match(
+        await (await expose(db, action, 'NodePort')).refused(),
+        /services\[0\]\.name: Service .* exists/,
+      );
+    }
+  });
+}
+
+function expose(db: TestCluster, action: string, serviceType: string): Promise<TestRequest> {
+  const entry = { componentName: 'main', switch: action, services: [{ name: 'outside', serviceType }] };
+  return db.request({ type: 'Expose', expose: [entry] });
+}
+
+async function serviceAtEnd(db: TestCluster, request: TestRequest) {
+  const { status, list } = await outcomeOf(request);
+  assert.equal(status.progress, '1/1');
+  return (await list(services)).find(({ metadata }) => metadata.name === `${db.name}-main-outside`);
+}

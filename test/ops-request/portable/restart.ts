@@ -1,0 +1,61 @@
+import assert from 'node:assert/strict';
+import type { Scenario } from '../fixture/workbench.js';
+import { census, itemsOf, outcomeOf, rolesOf, uidsOf } from './outcome.js';
+
+export function restartScenarios(scenario: Scenario): void {
+  scenario(
+    '1: a Restart passes through each phase, and succeeds once every pod is new and ready',
+    async (bench) => {
+      const db = await bench.cluster({ components: [{ replicas: 3 }] });
+      const old = await db.podUids();
+      const request = await db.restart();
+      const { status, pods } = await outcomeOf(request);
+
+      assert.deepEqual(census(pods), ['main-0', 'main-1', 'main-2']);
+      assert.deepEqual(
+        uidsOf(pods).filter((uid) => old.includes(uid)),
+        [],
+      );
+      assert.deepEqual(request.phases, ['Pending', 'Creating', 'Running', 'Succeed']);
+      assert.equal(status.progress, '3/3');
+      assert.deepEqual(
+        itemsOf(status),
+        [0, 1, 2].map((ordinal) => `Pod/${db.podName(ordinal)} Succeed`),
+      );
+      assert.deepEqual(
+        status.conditions?.map(({ type, status: holds, reason }) => `${type} ${holds} ${reason}`),
+        [
+          'WaitForProgressing True WaitForProgressing',
+          'Validated True ValidateOpsRequestPassed',
+          'Restarting True RestartStarted',
+          'Succeed True OpsRequestProcessedSuccessfully',
+        ],
+      );
+      const { labels, ownerReferences, finalizers } = (await request.read()).metadata;
+      assert.deepEqual(labels, {
+        'app.kubernetes.io/instance': db.name,
+        'operations.kubeblocks.io/ops-type': 'Restart',
+      });
+      assert.deepEqual(ownerReferences, [
+        { apiVersion: 'apps.kubeblocks.io/v1', kind: 'Cluster', name: db.name, uid: db.ref.uid },
+      ]);
+      assert.deepEqual(finalizers, ['opsrequest.kubeblocks.io/finalizer']);
+      await db.queueIsFree();
+    },
+  );
+
+  scenario(
+    '2: of two Restarts made together, each waits for new pods of its own, and for their roles',
+    async (bench) => {
+      const db = await bench.cluster({ components: [{ componentDef: 'replicated' }] });
+      const seen = await db.podUids();
+      for (const request of [await db.restart(), await db.restart()]) {
+        const { pods } = await outcomeOf(request);
+        assert.deepEqual(census(pods), ['main-0', 'main-1']);
+        assert.ok(rolesOf(pods).every(Boolean), 'a pod had no role');
+        seen.push(...uidsOf(pods));
+      }
+      assert.equal(new Set(seen).size, 6);
+    },
+  );
+}

@@ -1,0 +1,53 @@
+import assert from 'node:assert/strict';
+import type { TestCluster } from '../fixture/cluster.js';
+import type { TestRequest } from '../fixture/request.js';
+import type { Scenario } from '../fixture/workbench.js';
+import { census, outcomeOf, uidsOf } from './outcome.js';
+
+export function upgradeScenarios(scenario: Scenario): void {
+  scenario(
+    '22: an Upgrade that is applied in place succeeds once the same pods run the new image',
+    async (bench) => {
+      const db = await bench.cluster();
+      const uids = await db.podUids();
+      const { status, pods } = await outcomeOf(await upgrade(db, '1.37.0'));
+
+      assert.deepEqual(census(pods), ['main-0', 'main-1']);
+      assert.deepEqual(uidsOf(pods), uids);
+      for (const pod of pods) assert.match(pod.status?.containerStatuses?.[0]?.image ?? '', /busybox:1\.37$/);
+      assert.equal(status.progress, '2/2');
+      assert.deepEqual(status.lastConfiguration?.components?.main, {
+        componentDefinitionName: 'plain',
+        serviceVersion: '1.36.0',
+      });
+    },
+  );
+
+  scenario('22: an Upgrade that another writer sets back fails', async (bench) => {
+    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+    await db.hold(0);
+    const request = await upgrade(db, '1.37.0');
+    await request.phase('Running');
+    await db.edit(({ spec }) => (spec.componentSpecs![0]!.serviceVersion = '1.36.0'));
+    await db.release(0);
+    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /serviceVersion "1\.36\.0"/);
+  });
+
+  scenario(
+    '22: a version that is partial, or that no release offers, is refused with no write',
+    async (bench) => {
+      const db = await bench.cluster({ components: [{ replicas: 1 }] });
+      const { spec } = await db.read();
+      assert.match(await (await upgrade(db, '17.5')).refused(), /serviceVersion.*17\.5/);
+      assert.match(await (await upgrade(db, '17.5.0')).refused(), /serviceVersion.*1\.37\.0/);
+      assert.deepEqual((await db.read()).spec, spec);
+    },
+  );
+}
+
+function upgrade(db: TestCluster, serviceVersion: string): Promise<TestRequest> {
+  return db.request({
+    type: 'Upgrade',
+    upgrade: { components: [{ componentName: 'main', serviceVersion }] },
+  });
+}
