@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { ApiResource, KubeObject, ObjectMeta, ObjectName, ObjectRef } from '../resources/core/meta.js';
 import { type ClusterOptions, findCluster } from './credentials.js';
 import { ignoring, KubeError, type Status } from './errors.js';
@@ -51,6 +52,8 @@ export class KubeClient {
 
   /** The same connections, for requests that end when `signal` aborts. */
   withSignal(signal: AbortSignal): KubeClient {
+    // Each request in flight listens to it, which Node would take for a leak.
+    setMaxListeners(0, signal);
     return new KubeClient(this.#transport, signal);
   }
 

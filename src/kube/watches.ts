@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { ApiResource, KubeObject } from '../resources/core/meta.js';
 import type { KubeClient } from './client.js';
@@ -33,8 +32,6 @@ export class Watches {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    // Every watch and every pause listens to it.
-    setMaxListeners(0, signal);
     const { namespaces, ...options } = this.#options;
     for (const [resource, sinks] of this.#sinks) {
       const sink: Sink<KubeObject> = {
