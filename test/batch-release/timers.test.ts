@@ -5,9 +5,9 @@ import { Control, type Reason } from '../../src/resources/batch-release/wire.js'
 import { DAY, HOUR, MINUTE } from '../../src/resources/core/time.js';
 import { AFTER_OUTAGE, CHANGED_SIGNAL } from '../../src/resources/request.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { SkippingTemporal } from '../support/skipping-temporal.js';
 import type { Clock, RequestRun } from '../support/time-skipping.js';
 import { pending, releaseWith } from './controls/helpers.js';
-import { SkippingTemporal } from './controls/skipping-temporal.js';
 import { statefulSet } from './fixture/drivers.js';
 import { passes } from './fixture/eventually.js';
 import { conditionOf, type ReleaseOptions, type TestRelease } from './fixture/release.js';

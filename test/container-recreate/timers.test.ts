@@ -11,7 +11,8 @@ import {
 import { podCondition } from '../../src/resources/core/pod.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/resources/core/time.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { type Clock, MARGIN_MS, withTimeSkipping } from '../support/time-skipping.js';
+import { withTimeSkipping } from '../support/skipping-temporal.js';
+import { type Clock, MARGIN_MS } from '../support/time-skipping.js';
 import { GATED, Workbench } from './workbench.js';
 
 // No agent runs: each test writes the status that one would.

@@ -5,6 +5,7 @@ import { Client, Connection } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
 import { workflowIdOf } from '../../src/resources/request.js';
+import { startKubeBlocks } from '../../src/sandbox/kubeblocks/kubeblocks.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, packageFile, startAgent, startOperator } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
@@ -22,10 +23,11 @@ const PRIVATE_FIELDS = new Set(['identity', 'workerIdentity', 'stackTrace']);
 /** Writes `<folder>/<name>.json` for each recipe that has no such file yet. */
 export async function record(folder: string, recipes: Record<string, Recipe>): Promise<void> {
   const sandbox = await startSandbox({ simulatedNodes: 1 });
+  const kubeBlocks = await startKubeBlocks(sandbox);
   try {
     await installSandglass(sandbox);
     await Promise.all([
-      startOperator(sandbox, { args: ['--cluster-id', 'recorded'] }),
+      startOperator(sandbox, { args: ['--cluster-id', 'recorded', '--kubeblocks', 'current'] }),
       ...sandbox.nodes.map((node) => startAgent(sandbox, node)),
     ]);
     const connection = await Connection.connect({ address: sandbox.temporal.address });
@@ -39,6 +41,7 @@ export async function record(folder: string, recipes: Record<string, Recipe>): P
     }
     await connection.close();
   } finally {
+    await kubeBlocks.stop();
     await sandbox.stop();
   }
 }

@@ -1,16 +1,11 @@
 import type { WorkflowHandle } from '@temporalio/client';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
-import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { pino } from 'pino';
-import { KINDS } from '../../src/operator/kinds.js';
-import { WORKFLOW_BUNDLE } from '../../src/operator/worker.js';
+import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
 import { CHANGED_SIGNAL, type RequestKind, workflowIdOf } from '../../src/resources/request.js';
-import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
-import { startTimeSkipping } from './time-skipping-server.js';
 
-const TASK_QUEUE = 'time-skipping';
+export const TASK_QUEUE = 'time-skipping';
 
 /** How near "just before" and "just after" are. The clock also runs by itself, so a busy machine needs some room. */
 export const MARGIN_MS = 5000;
@@ -23,32 +18,6 @@ export function installTestRuntime(): void {
   const telemetryOptions = { logging: { filter: { core: 'ERROR', other: 'ERROR' } } } as const;
   Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [], telemetryOptions });
   isRuntimeInstalled = true;
-}
-
-/**
- * Runs the built workflows and the real activities against the sandbox's API server, on a clock that `body`
- * moves. No watcher runs, so only a timer or `wake` makes a workflow act. Each call has a fresh server,
- * because the clock cannot go back to the real time, with which the API server stamps new objects.
- */
-export async function withTimeSkipping(
-  sandbox: Sandbox,
-  body: (clock: Clock) => Promise<void>,
-): Promise<void> {
-  installTestRuntime();
-  const environment = await startTimeSkipping();
-  try {
-    const dependencies = { kube: sandbox.kube, log: pino({ level: 'silent' }) };
-    const activities = KINDS.flatMap((kind) => Object.entries(kind.createActivities(dependencies)));
-    const worker = await Worker.create({
-      connection: environment.nativeConnection,
-      taskQueue: TASK_QUEUE,
-      workflowBundle: { codePath: WORKFLOW_BUNDLE },
-      activities: Object.fromEntries(activities),
-    });
-    await worker.runUntil(() => body(new Clock(environment)));
-  } finally {
-    await environment.teardown();
-  }
 }
 
 /** Temporal's clock, and the workflows on it. Whatever sets them going resolves when they are idle again. */

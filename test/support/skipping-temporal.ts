@@ -1,18 +1,33 @@
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { Worker } from '@temporalio/worker';
 import { pino } from 'pino';
-import { KINDS } from '../../../src/operator/kinds.js';
-import { WORKFLOW_BUNDLE } from '../../../src/operator/worker.js';
-import type { Sandbox } from '../../../src/sandbox/sandbox.js';
-import { startTimeSkipping } from '../../support/time-skipping-server.js';
-import { Clock, installTestRuntime } from '../../support/time-skipping.js';
-import { eventually } from '../fixture/eventually.js';
+import { KINDS } from '../../src/operator/kinds.js';
+import { WORKFLOW_BUNDLE } from '../../src/operator/worker.js';
+import type { Sandbox } from '../../src/sandbox/sandbox.js';
+import { startTimeSkipping } from './time-skipping-server.js';
+import { Clock, installTestRuntime, TASK_QUEUE } from './time-skipping.js';
 
 type TestService = Record<'lockTimeSkipping' | 'unlockTimeSkipping', (request: object) => Promise<unknown>>;
 
 /**
- * A time-skipping server whose worker can be taken away. Tests use it one after another: a release takes all
- * of its times from the workflow's clock, so it does not matter that this one is ahead of the API server's.
+ * A fresh server for one test, for a kind whose timers count from times that the API server stamps:
+ * the clock cannot go back to the real time.
+ */
+export async function withTimeSkipping(
+  sandbox: Sandbox,
+  body: (clock: Clock) => Promise<void>,
+): Promise<void> {
+  const temporal = await SkippingTemporal.start(sandbox);
+  try {
+    await body(temporal.clock());
+  } finally {
+    await temporal.stop();
+  }
+}
+
+/**
+ * Runs the built workflows and the real activities against the sandbox's API server, on a clock that tests
+ * move. No watcher runs, so only a timer or `wake` makes a workflow act.
  */
 export class SkippingTemporal {
   #stopWorker?: () => Promise<void>;
@@ -24,8 +39,7 @@ export class SkippingTemporal {
 
   static async start(sandbox: Sandbox): Promise<SkippingTemporal> {
     installTestRuntime();
-    // The SDK gives the server 5 s to start, which a busy machine can miss.
-    const temporal = new SkippingTemporal(sandbox, await eventually('a server', startTimeSkipping));
+    const temporal = new SkippingTemporal(sandbox, await startTimeSkipping());
     await temporal.#startWorker();
     return temporal;
   }
@@ -57,7 +71,7 @@ export class SkippingTemporal {
     const activities = KINDS.flatMap((kind) => Object.entries(kind.createActivities(dependencies)));
     const worker = await Worker.create({
       connection: this.environment.nativeConnection,
-      taskQueue: 'time-skipping',
+      taskQueue: TASK_QUEUE,
       workflowBundle: { codePath: WORKFLOW_BUNDLE },
       activities: Object.fromEntries(activities),
       // No task may wait on the sticky queue of a worker that has gone.
