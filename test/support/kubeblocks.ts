@@ -86,7 +86,8 @@ export async function startKubeBlocks(): Promise<RealKubeBlocks> {
 async function installCrds(sandbox: Sandbox): Promise<void> {
   const folder = pathOf('KUBEBLOCKS_CRDS');
   const files = (await readdir(folder)).filter((file) => file.endsWith('.yaml'));
-  await Promise.all(files.map(async (file) => sandbox.apply(await readFile(join(folder, file), 'utf8'))));
+  // One by one: they are so big that, together, they keep a busy API server from establishing any in time.
+  for (const file of files) await sandbox.apply(await readFile(join(folder, file), 'utf8'));
 }
 
 /** Its webhook server listens on all interfaces, so it runs only in the real node's private network. */
