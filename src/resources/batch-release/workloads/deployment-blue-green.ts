@@ -17,7 +17,7 @@ import {
 import { ownOriginals, ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { resize, sizeOf, sum } from './replica-sets.js';
-import { type Allowance, listSelected, type Setting } from './workload.js';
+import { type Allowance, isObserved, listSelected, type Setting } from './workload.js';
 
 /** The Deployment's own controller adds the new pods, and keeps every old one until promotion. */
 export class BlueGreenDeployment extends DeploymentWorkload {
@@ -64,6 +64,17 @@ export class BlueGreenDeployment extends DeploymentWorkload {
     const missing = this.replicas - sum(this.oldSets, sizeOf);
     if (blue && missing > 0) return resize(blue, sizeOf(blue) + missing);
     return this.newSet && missing === 0 && sizeOf(this.newSet) > updated ? resize(this.newSet, updated) : [];
+  }
+
+  /**
+   * The blue pods must count as available before the hand-over. If they turned so during it, the built-in
+   * controller would remove some as unhealthy and then count them as available too, breaching maxUnavailable.
+   */
+  override promote(): Change[] {
+    const originals = savedOriginals(this.object);
+    if (!originals) return super.promote();
+    const first = this.letPodsBeAvailable(originals.minReadySeconds);
+    return first.length > 0 || !this.oldSets.every(isObserved) ? first : super.promote();
   }
 
   /** The green pods go first. With its own strategy back, the Deployment would remove blue ones for them. */

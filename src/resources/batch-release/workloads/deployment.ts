@@ -124,7 +124,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
       restoreOwnStrategy(copy);
       copy.spec.paused = true;
     });
-    return paused.length > 0 ? paused : this.#letPodsBeAvailable(this.object.spec.minReadySeconds);
+    return paused.length > 0 ? paused : this.letPodsBeAvailable(this.object.spec.minReadySeconds);
   }
 
   protected markStable(copy: Deployment): void {
@@ -148,11 +148,11 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
       restoreOwnStrategy(copy);
       setPaused(copy);
     });
-    return [...this.#letPodsBeAvailable(restored.spec.minReadySeconds), ...handedBack];
+    return [...this.letPodsBeAvailable(restored.spec.minReadySeconds), ...handedBack];
   }
 
   /** Undoes what BlueGreen does to old ReplicaSets. The built-in controller keeps the new one in step. */
-  #letPodsBeAvailable(minReadySeconds: number | undefined): Change[] {
+  protected letPodsBeAvailable(minReadySeconds: number | undefined): Change[] {
     return this.oldSets
       .filter((set) => set.spec.minReadySeconds === NEVER_AVAILABLE_SECONDS)
       .flatMap((set) => edit(replicaSets, set, (copy) => (copy.spec.minReadySeconds = minReadySeconds)));
