@@ -19,6 +19,6 @@ describe('BatchRelease controls', function () {
   after(() => bench?.close());
 
   const test = concurrently(10);
-  const scenario: Scenario = (title, body) => test(title, () => body(bench!));
+  const scenario: Scenario = (title, body) => test(title, () => bench!.play(body));
   for (const group of [abort, otherWriters, deadlines, pauses, badInput, reporting]) group(scenario);
 });

@@ -27,7 +27,7 @@ describe(`BatchRelease beside ${process.env.KRUISE_MANAGER ? 'kruise-manager' : 
     }
   });
 
-  const scenario: Scenario = (title, body) => test(title, () => body(bench!));
+  const scenario: Scenario = (title, body) => test(title, () => bench!.play(body));
   managerScenarios(scenario);
   releaseScenarios(scenario);
   blueGreenScenarios(scenario);

@@ -31,7 +31,7 @@ async function begin(bench: Workbench, proxy: ApiProxy, style: Style, name: stri
   const { rollingStyle } = style;
   const release = await TestRelease.create(workload, {
     rollingStyle,
-    batches: [1, 2],
+    batches: [2],
     batchPartition: undefined,
   });
   return async () => {

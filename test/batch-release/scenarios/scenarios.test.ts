@@ -26,7 +26,7 @@ describe('BatchRelease scenarios', function () {
   after(() => bench?.close());
 
   const test = concurrently(8);
-  const scenario: Scenario = (title, body) => test(title, () => body(bench!));
+  const scenario: Scenario = (title, body) => test(title, () => bench!.play(body));
   // The longest come first, so that the rest runs beside them.
   const kinds = [crashes, janitor, daemonSets, partition, canary, blueGreen];
   const rules = [batches, readiness, revisions, managed, takeOver, endings, admission];
