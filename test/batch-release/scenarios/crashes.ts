@@ -54,14 +54,16 @@ async function begin(bench: Workbench, proxy: ApiProxy, style: Style, name: stri
 
 /**
  * Runs one release for each write that an undisturbed one makes, and freezes it there: that write is applied but
- * never answered, and later ones are refused. One kill is then a crash at every point.
+ * never answered, and later calls about it are refused. One kill is then a crash at every point.
  */
 async function crashEverywhere(bench: Workbench, proxy: ApiProxy) {
   const start = () =>
     bench.startOperator({ args: ['--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } });
   const operator = await start();
   const frozen = new Set<string>();
-  proxy.faults.add((call) => ([...frozen].some((name) => isWriteFor(name, call)) ? 503 : undefined));
+  proxy.faults.add((call) =>
+    [...frozen].some((name) => (call.path + call.body).includes(name)) ? 503 : undefined,
+  );
   const writesFor = (name: string) => proxy.writes.filter((write) => isWriteFor(name, write));
 
   const crashAt = async (style: Style, point: number) => {
@@ -96,8 +98,8 @@ async function crashEverywhere(bench: Workbench, proxy: ApiProxy) {
 export function crashes(scenario: Scenario): void {
   scenario(
     '28. An operator killed after any write makes nothing twice and deletes no extra pod',
-    async ({ sandbox }) => {
-      const bench = await Workbench.open(sandbox, 'release-crashes');
+    async ({ sandbox, nodes }) => {
+      const bench = await Workbench.open(sandbox, 'release-crashes', nodes);
       const proxy = await startApiProxy(sandbox, 'sandglass-operator');
       try {
         await crashEverywhere(bench, proxy);
