@@ -2,10 +2,12 @@ import { cpus } from 'node:os';
 import { batchReleaseBenchmark } from './batch-release.js';
 import { containerRecreateBenchmark } from './container-recreate.js';
 import type { Benchmark, Figure } from './measure.js';
+import { opsRequestBenchmark } from './ops-request.js';
 
 const BENCHMARKS: Record<string, Benchmark> = {
   'container-recreate': containerRecreateBenchmark,
   'batch-release': batchReleaseBenchmark,
+  'ops-request': opsRequestBenchmark,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
