@@ -1,5 +1,5 @@
 import { isDeleting } from '../../core/meta.js';
-import { type Component, shardingDefinitions } from '../kubeblocks.js';
+import { type Component, components, shardingDefinitions } from '../kubeblocks.js';
 import type { Scene, Target } from '../scene.js';
 import { type Ending, refused } from '../status.js';
 import type { Item } from '../tracking.js';
@@ -21,49 +21,51 @@ export async function checkShards(
     : refused(`${path}.shards: ${shards} is outside the limit of ${minShards} to ${maxShards}`);
 }
 
+/** It counts what exists, since a request that this one has superseded may have left another number than the spec's. */
 export async function trackShards(
   scene: Scene,
   target: Target,
   shards: number,
 ): Promise<{ items: Item[]; total: number; unseen: number }> {
   const before = scene.last(target.name)?.shards ?? shards;
+  const { existing } = scene.memo;
   const present = await scene.shards(target);
+  const staying = present.filter((shard) => !isDeleting(shard));
+  const isNew = ({ metadata }: Component): boolean =>
+    existing
+      ? !existing.includes(metadata.name)
+      : shards > before && Date.parse(metadata.creationTimestamp) >= scene.startedAt;
   const item = (name: string, status: Item['status'], state: string): Item => ({
     component: target.name,
     objectKey: `Component/${name}`,
     status,
     message: `Component/${name} ${state}`,
   });
-  const total = Math.abs(shards - before);
 
-  if (shards >= before) {
-    const { existing } = scene.memo;
-    const isNew = ({ metadata }: Component): boolean =>
-      existing
-        ? !existing.includes(metadata.name)
-        : Date.parse(metadata.creationTimestamp) >= scene.startedAt;
-    const items = present.filter(isNew).map(({ metadata: { name }, status }) => {
+  const gone = await goneShards(scene, target);
+  const items = [
+    ...staying.filter(isNew).map(({ metadata: { name }, status }) => {
       if (status?.phase === 'Running') return item(name, 'Succeed', 'is running');
       return status?.phase === 'Failed'
         ? item(name, 'Failing', 'has failed')
         : item(name, 'Processing', 'is starting');
-    });
-    return { items, total, unseen: 0 };
-  }
-
-  const reported = scene
-    .reported(target.name)
-    .map(({ objectKey = '' }) => objectKey.replace('Component/', ''));
-  const prefix = `${scene.clusterName}-${target.name}-`;
-  const known = new Set([
-    ...reported,
-    ...(scene.memo.existing ?? []).filter((name) => name.startsWith(prefix)),
-  ]);
-  const gone = [...known].filter((name) => !present.some(({ metadata }) => metadata.name === name));
-  const items = [
+    }),
     ...gone.map((name) => item(name, 'Succeed', 'is gone')),
     ...present.filter(isDeleting).map(({ metadata }) => item(metadata.name, 'Processing', 'is going')),
   ];
   // In a request that upstream began, a shard may have gone before anyone noted its name.
-  return { items, total, unseen: Math.max(before - present.length - gone.length, 0) };
+  const unseen = existing ? 0 : Math.max(before - Math.max(present.length, shards) - gone.length, 0);
+  return { items, total: items.length + unseen + Math.abs(shards - staying.length), unseen };
+}
+
+async function goneShards(scene: Scene, target: Target): Promise<string[]> {
+  const reported = scene
+    .reported(target.name)
+    .map(({ objectKey = '' }) => objectKey.replace('Component/', ''));
+  const remembered = (scene.memo.existing ?? []).filter(
+    (name) => name.slice(0, name.lastIndexOf('-')) === `${scene.clusterName}-${target.name}`,
+  );
+  // All of them, since a component of its own, such as `shard-api`, can be named just as a shard is.
+  const present = new Set((await scene.owned(components)).map(({ metadata }) => metadata.name));
+  return [...new Set([...reported, ...remembered])].filter((name) => !present.has(name));
 }
