@@ -1,5 +1,5 @@
 import { timestamp } from '../../core/time.js';
-import { type Backup, backupPolicies, type BackupPolicy, backups } from '../kubeblocks.js';
+import { type Backup, backupPolicies, type BackupPolicy, backups, clusters } from '../kubeblocks.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
 import { Annotation, Label } from '../wire.js';
@@ -17,7 +17,7 @@ export const backup: Operation = {
   clusterPhases: ['Running', 'Updating', 'Abnormal'],
   components: () => [],
 
-  async check(scene) {
+  check(scene) {
     const { retentionPeriod } = scene.orders.backup ?? {};
     if (retentionPeriod && !RETENTION.test(retentionPeriod)) {
       return refused(`${FIELD}.retentionPeriod: "${retentionPeriod}" is not a period such as 7d or 1y6mo`);
@@ -111,8 +111,14 @@ async function choose(scene: Scene): Promise<Backup['spec'] | Ending> {
 async function choosePolicy(scene: Scene): Promise<BackupPolicy | Ending> {
   const field = `${FIELD}.backupPolicyName`;
   const name = scene.orders.backup?.backupPolicyName;
-  if (name)
-    return (await scene.find(backupPolicies, name)) ?? refused(`${field}: there is no BackupPolicy ${name}`);
+  if (name) {
+    const policy = await scene.find(backupPolicies, name);
+    if (!policy) return refused(`${field}: there is no BackupPolicy ${name}`);
+    // The policy chooses the pods, so the request would succeed with a copy of another database.
+    const cluster = policy.metadata.labels?.[Label.cluster] ?? scene.clusterName;
+    const isForAnother = cluster !== scene.clusterName && (await scene.find(clusters, cluster));
+    return isForAnother ? refused(`${field}: BackupPolicy ${name} is for Cluster ${cluster}`) : policy;
+  }
   const defaults = (await scene.owned(backupPolicies)).filter(
     ({ metadata }) => metadata.annotations?.[Annotation.defaultPolicy] === 'true',
   );

@@ -53,6 +53,7 @@ export async function restoreVolumes(
 ): Promise<Writing> {
   const changes: Change[] = [];
   let waitingFor: string | undefined;
+  const online = new Set((await scene.instances(target)).map(({ name }) => name));
   for (const instance of added) {
     const name = restoreName(scene, target, instance);
     const restore = await scene.find(restores, name);
@@ -60,6 +61,12 @@ export async function restoreVolumes(
       return { ending: failed(`Restore ${name} failed, so no pod was added`) };
     if (restore?.status?.phase !== 'Completed') waitingFor ??= `Restore ${name}`;
     if (restore) continue;
+    // As after a crash just past the write, if the Restore has been deleted since.
+    if (online.has(instance.name)) {
+      return {
+        ending: failed(`${instance.name} is in the Cluster already, so its volumes are not overwritten`),
+      };
+    }
     const backup = await findSource(scene, target, source, 'scaleOut.fromBackup');
     if ('phase' in backup) return { ending: failed(backup.condition.message) };
     changes.push(newRestore(scene, target, source, backup, instance));

@@ -19,16 +19,19 @@ export const reconfiguring: Operation = {
       ? refused('spec.reconfigures sets no parameters')
       : checkNameFitsLabel(scene),
 
+  async checkAtTurn(scene) {
+    const clash = await nameClash(scene);
+    return clash === undefined ? undefined : refused(clash);
+  },
+
   async write(scene) {
     const { name, uid } = scene.request.metadata;
+    const clash = await nameClash(scene);
+    if (clash !== undefined) return { ending: failed(clash) };
     const existing = await scene.find(parameters, name);
-    const owner = existing && controllerOf(existing);
-    if (owner?.uid === uid) return {};
+    if (existing && controllerOf(existing)?.uid === uid) return {};
     // The garbage collector is about to take the one that an earlier request of this name made.
-    if (owner?.kind === opsRequests.kind && owner.name === name)
-      return { waitingFor: `an earlier Parameter ${name} to go` };
-    if (existing)
-      return { ending: failed(`metadata.name: a Parameter named ${name} exists, and is not this request's`) };
+    if (existing) return { waitingFor: `an earlier Parameter ${name} to go` };
 
     const labels = { [Label.cluster]: scene.clusterName, [Label.opsName]: name };
     const manifest = {
@@ -49,6 +52,14 @@ export const reconfiguring: Operation = {
     return { verdict: { failure: `Parameter ${name} is ${phase}: ${message ?? ''}` } };
   },
 };
+
+async function nameClash(scene: Scene): Promise<string | undefined> {
+  const { name } = scene.request.metadata;
+  const existing = await scene.find(parameters, name);
+  const owner = existing && controllerOf(existing);
+  if (!existing || (owner?.kind === opsRequests.kind && owner.name === name)) return undefined;
+  return `metadata.name: a Parameter named ${name} exists, and is not this request's`;
+}
 
 function componentParameters({ orders }: Scene): Parameter['spec']['componentParameters'] {
   return (orders.reconfigures ?? []).flatMap(({ componentName, parameters: pairs = [] }) =>
