@@ -18,7 +18,7 @@ import { type Context, frozen, progressOfEnded } from './subject.js';
 
 // The steps of a request that has not started.
 
-/** Workflows run side by side, so a later request can be ready to join first. It waits this long at most. */
+/** Workflows run side by side, so a later request can be ready to join first. It waits this long for each. */
 const TIME_FOR_ELDERS_MS = 10 * SECOND;
 /** A request can end a moment before its Cluster reads Running again, which must not fail the next in line. */
 const TIME_TO_SETTLE_MS = 15 * SECOND;
@@ -94,7 +94,7 @@ export function snapshot(context: Context): Promise<Progress> {
       ...withConditions(subject.status, conditions, context.now),
       phase: 'Creating',
       startTimestamp: timestamp(context.now),
-      lastConfiguration: { components: operation.snapshot?.(scene) },
+      lastConfiguration: operation.snapshot && { components: operation.snapshot(scene) },
     });
     return { stage: 'Creating' };
   });
@@ -118,13 +118,14 @@ function hasEntry({ scene, subject }: Job): boolean {
 function unjoinedElder({ subject, scene }: Job, all: OpsRequest[], joined: string[]): Wait | undefined {
   const members = membersOf(scene.clusterName, all);
   const own = members.find(({ name }) => name === subject.name);
-  const until = subject.record.seenAt + TIME_FOR_ELDERS_MS;
-  if (!own || scene.now >= until) return undefined;
-  const elder = members
+  if (!own) return undefined;
+  const elders = members
     .slice(0, members.indexOf(own))
-    .findLast(
-      (other) => other.state === 'pending' && laneOf(other) === laneOf(own) && !joined.includes(other.name),
-    );
+    .filter((other) => other.state === 'pending' && laneOf(other) === laneOf(own));
+  // A burst joins one by one, and with one deadline for all, its tail would rush in out of order.
+  const until = subject.record.seenAt + TIME_FOR_ELDERS_MS * Math.min(elders.length, QUEUE_CAPACITY);
+  if (scene.now >= until) return undefined;
+  const elder = elders.findLast(({ name }) => !joined.includes(name));
   return elder && { waitingFor: `request ${elder.name} to join the queue`, until };
 }
 
