@@ -4,7 +4,7 @@ export const PREFIX = 'sandbox.sandglass.dev/';
 
 /** How the stand-in treats one Cluster. Durations are in milliseconds. */
 export interface Behaviour {
-  /** From a change of the spec until anything reacts, the status included. */
+  /** From a change of the spec until any pod or phase reacts. */
   lag: number;
   /** From the start of a pod until it is ready. */
   podTime: number;

@@ -24,7 +24,7 @@ export interface Member {
   instances: Instance[];
 }
 
-/** Makes a Component for each member that the Cluster's spec asks for, and takes the others away. */
+/** Makes a Component and an InstanceSet for each member that the spec asks for, and takes the others away. */
 export async function syncMembers(step: Step): Promise<Member[]> {
   const { cluster, stores } = step;
   const members: Member[] = [];
@@ -74,6 +74,12 @@ async function sync(step: Step, name: string, spec: ComponentSpec, sharding?: st
         metadata: { ...metadataOf(cluster, workload, labels), annotations },
         spec: wanted,
       }));
+  if (stores.instanceSets.of(cluster, name).length === 0) {
+    const metadata = metadataOf(cluster, workload, labels);
+    const { minReadySeconds = 0 } = definition.spec;
+    const outline = { minReadySeconds, selector: { matchLabels: metadata.labels }, template: {} };
+    await stores.instanceSets.create({ metadata, spec: outline });
+  }
   return { name, sharding, spec, definition, component, labels, instances: instancesOf(workload, spec) };
 }
 

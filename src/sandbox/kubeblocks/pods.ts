@@ -12,7 +12,7 @@ import { Label } from '../../resources/ops-request/wire.js';
 import { PREFIX } from './behaviour.js';
 import type { Member } from './members.js';
 import { podManifest, REVISION_LABEL } from './pod-template.js';
-import { metadataOf, type Step } from './world.js';
+import type { Step } from './world.js';
 
 const FAILING_FOR_MS = 10 * SECOND;
 
@@ -48,7 +48,6 @@ export async function syncPods(step: Step, member: Member): Promise<Census> {
     : outdated.filter(({ pod }) => !isPodReady(pod));
   for (const { pod, manifest } of due) await update(step, pod, manifest);
   for (const each of staying) if (!due.includes(each)) await syncFault(step, each.pod);
-  await syncInstanceSet(step, member, present);
 
   const failed = staying.filter(({ pod }) => hasFailed(step, pod)).map(({ pod }) => pod.metadata.name);
   return { present: present.length, isSettled: isWhole && outdated.length === 0, failed };
@@ -113,13 +112,4 @@ function hasFailed({ reached }: Step, pod: Pod): boolean {
   );
   const since = podCondition(pod, 'ContainersReady')?.lastTransitionTime ?? pod.metadata.creationTimestamp;
   return isFailing && reached(Date.parse(since) + FAILING_FOR_MS);
-}
-
-async function syncInstanceSet({ cluster, stores }: Step, member: Member, pods: Pod[]): Promise<void> {
-  const metadata = metadataOf(cluster, member.component.metadata.name, member.labels);
-  const spec = { minReadySeconds: 0, selector: { matchLabels: metadata.labels }, template: {} };
-  const [existing] = stores.instanceSets.of(cluster, member.name);
-  const workload = existing ?? (await stores.instanceSets.create({ metadata, spec }));
-  const status = { replicas: pods.length, readyReplicas: pods.filter(isPodReady).length };
-  await stores.instanceSets.setStatus(workload, status);
 }

@@ -12,14 +12,13 @@ import type { Step } from './world.js';
 
 /** Takes one step for one Cluster. Each write causes another. */
 export async function reconcile(step: Step): Promise<void> {
-  const { cluster, stores, behaviour, elapsed } = step;
-  const { uid, generation } = cluster.metadata;
+  const { cluster, stores } = step;
+  const { generation } = cluster.metadata;
   if (isDeleting(cluster)) {
     await stores.clusters.setStatus(cluster, { ...cluster.status, phase: 'Deleting' });
     return;
   }
-  if (cluster.status && !elapsed(`${uid}/${generation ?? 0}`, behaviour.lag)) return;
-  if (await resolveVersions(step)) return;
+  if ((await isLagging(step)) || (await resolveVersions(step))) return;
 
   const members = await syncMembers(step);
   const phases = new Map<Member, string>();
@@ -50,6 +49,21 @@ export async function reconcile(step: Step): Promise<void> {
     components: cluster.spec.componentSpecs && components,
     shardings: cluster.spec.shardings && shardings,
   });
+}
+
+/** Halfway through, the status does as KubeBlocks' own: it has the new generation, and still the old phases. */
+async function isLagging({ cluster, stores, behaviour, elapsed }: Step): Promise<boolean> {
+  const { uid, generation: observedGeneration = 0 } = cluster.metadata;
+  const change = `${uid}/${observedGeneration}`;
+  if (!cluster.status || elapsed(change, behaviour.lag)) return false;
+  if (!elapsed(change, behaviour.lag / 2) || cluster.status.observedGeneration === observedGeneration)
+    return true;
+  const status = structuredClone({ ...cluster.status, observedGeneration });
+  for (const entry of Object.values({ ...status.components, ...status.shardings })) {
+    Object.assign(entry, { observedGeneration, upToDate: undefined });
+  }
+  await stores.clusters.setStatus(cluster, status);
+  return true;
 }
 
 async function syncMember(step: Step, member: Member): Promise<string> {
