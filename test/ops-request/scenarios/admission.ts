@@ -1,0 +1,141 @@
+import assert from 'node:assert/strict';
+import { clusters } from '../../../src/resources/ops-request/kubeblocks.js';
+import {
+  Annotation,
+  OPS_FINALIZER,
+  opsRequests,
+  type Spec,
+} from '../../../src/resources/ops-request/wire.js';
+import type { TestCluster } from '../fixture/cluster.js';
+import { conditionOf, TestRequest } from '../fixture/request.js';
+import {
+  assertUnwritten,
+  expand,
+  MAIN,
+  reconfigure,
+  resize,
+  scaleOut,
+  type Scenario,
+  SINGLE,
+} from './helpers.js';
+
+const componentName = 'nothing';
+const NAMING_A_COMPONENT: Spec[] = [
+  { type: 'Restart', restart: [{ componentName }] },
+  { type: 'Stop', stop: [{ componentName }] },
+  { type: 'Start', start: [{ componentName }] },
+  scaleOut(1, {}, componentName),
+  resize('10m', componentName),
+  expand('11Gi', 'data', componentName),
+  reconfigure(componentName),
+  { type: 'Upgrade', upgrade: { components: [{ componentName, serviceVersion: '1.37.0' }] } },
+  { type: 'Expose', expose: [{ componentName, switch: 'Enable', services: [{ name: 'out' }] }] },
+  { type: 'Switchover', switchover: [{ componentName, instanceName: 'pod-0' }] },
+];
+
+/** By an edit of its own, so that its queue is empty. */
+async function makeUpdating(db: TestCluster): Promise<void> {
+  await db.hold(1);
+  await db.edit(({ spec }) => (spec.componentSpecs![0]!.replicas = 2));
+  await db.phase('Updating');
+}
+
+export function admission(scenario: Scenario): void {
+  scenario('4: A request for no Cluster is ClusterNotFound, and can be deleted', async (bench) => {
+    const request = await TestRequest.create(bench, {
+      clusterName: 'absent',
+      type: 'Restart',
+      restart: [MAIN],
+    });
+    assert.match(await request.refused('ClusterNotFound'), /spec\.clusterName.*absent/);
+    await request.delete();
+    await request.gone();
+  });
+
+  scenario('4, F3: A succeeded request keeps its status when its Cluster goes', async (bench) => {
+    const db = await bench.cluster(SINGLE);
+    // The finalizer keeps it in view after the operator has let it go.
+    const request = await db.request(reconfigure(), { finalizers: ['example.com/keep'] });
+    const { status } = await request.phase('Succeed');
+    await db.queueIsFree();
+    await db.delete();
+    await request.delete();
+
+    const released = await bench.until(
+      opsRequests,
+      request.name,
+      'to be released',
+      ({ metadata }) => !metadata.finalizers?.includes(OPS_FINALIZER),
+    );
+    assert.deepEqual(released.status, status);
+  });
+
+  scenario(
+    '5, F5: Every type refuses an unknown component, and leaves the Cluster unwritten',
+    async (bench) => {
+      const db = await bench.cluster(SINGLE);
+      for (const request of await Promise.all(NAMING_A_COMPONENT.map((spec) => db.request(spec)))) {
+        assert.match(await request.refused(), /^spec\.\S+\[0\]\.componentName: .*"nothing"/);
+      }
+      await assertUnwritten(db);
+    },
+  );
+
+  scenario(
+    'F1: What can never work is refused by its field, and leaves the Cluster unwritten',
+    async (bench) => {
+      const db = await bench.cluster(SINGLE);
+      const cases: [Spec, RegExp][] = [
+        [{ type: 'Restart' }, /spec\.restart /],
+        [scaleOut(100), /spec\.horizontalScaling\[0\].*replicasLimit/],
+        [{ type: 'HorizontalScaling', horizontalScaling: [{ ...MAIN, shards: 2 }] }, /\[0\]\.shards/],
+        [{ type: 'Reconfiguring', reconfigures: [MAIN] }, /spec\.reconfigures/],
+        [{ type: 'Backup' }, /spec\.backup\.backupPolicyName/],
+        [{ type: 'Backup', backup: { retentionPeriod: 'a week' } }, /spec\.backup\.retentionPeriod/],
+      ];
+      for (const [spec, message] of cases) assert.match(await (await db.request(spec)).refused(), message);
+      await assertUnwritten(db);
+    },
+  );
+
+  scenario('A type that is not served ends OpsTypeNotSupported', async (bench) => {
+    const spec = { clusterName: 'restored', type: 'Restore', restore: { backupName: 'nightly' } };
+    const request = await TestRequest.create(bench, spec);
+    assert.match(await request.refused('OpsTypeNotSupported'), /spec\.type: Restore/);
+    assert.equal(
+      await bench.kube.find(clusters, { namespace: bench.namespace, name: 'restored' }),
+      undefined,
+    );
+  });
+
+  scenario('6: On an Updating Cluster a Restart fails at once, or when its wait is over', async (bench) => {
+    const db = await bench.cluster(SINGLE);
+    await makeUpdating(db);
+    assert.match(await (await db.restart()).refused(), /is Updating.*preConditionDeadlineSeconds/);
+
+    const patient = await db.restart({ preConditionDeadlineSeconds: 2 });
+    assert.match(await patient.refused(), /is Updating.*after the 2s/);
+    const { metadata, status } = await patient.read();
+    const waitedFrom = Date.parse(metadata.annotations![Annotation.queueEndTime]!);
+    assert.ok(Date.parse(status!.completionTimestamp!) - waitedFrom >= 2000);
+    await db.queueIsFree();
+    assert.equal((await db.component()).annotations, undefined);
+  });
+
+  scenario(
+    '6: A request with a wait keeps its turn, and starts once the Cluster is Running',
+    async (bench) => {
+      const db = await bench.cluster(SINGLE);
+      await makeUpdating(db);
+      const restart = await db.restart({ preConditionDeadlineSeconds: 600 });
+      await restart.until('to say why it waits', (request) =>
+        conditionOf(request, 'WaitForProgressing')?.message.includes('to be Running'),
+      );
+      assert.deepEqual(await db.queue(), [{ name: restart.name, type: 'Restart' }]);
+      assert.deepEqual(restart.phases, ['Pending']);
+
+      await db.release(1);
+      assert.equal((await restart.phase('Succeed')).status?.progress, '2/2');
+    },
+  );
+}

@@ -1,0 +1,255 @@
+import assert from 'node:assert/strict';
+import { EventEmitter, once } from 'node:events';
+import { timestamp } from '../../../src/resources/core/time.js';
+import { backups, parameters, restores } from '../../../src/resources/ops-request/kubeblocks.js';
+import { Annotation, Label, opsRequests, type Status } from '../../../src/resources/ops-request/wire.js';
+import { type ApiProxy, startApiProxy, type Write } from '../../support/api-proxy.js';
+import { eventually } from '../fixture/eventually.js';
+import type { StandIn } from '../fixture/stand-in.js';
+import { Workbench } from '../fixture/workbench.js';
+import {
+  assertStartedAfter,
+  behave,
+  reconfigure,
+  resize,
+  scaleOut,
+  SINGLE,
+  stuck,
+  switchOver,
+  withVolume,
+} from './helpers.js';
+
+/** One scenario's way through the crash that they all share. */
+interface Crash {
+  bench: Workbench<StandIn>;
+  proxy: ApiProxy;
+  /** Resolves when the first such write has been applied. The operator never hears of it. */
+  freezeAt: (matches: (write: Write) => boolean) => Promise<void>;
+  /** Resolves when a new operator runs. `meanwhile` happens while there is none. */
+  kill: (meanwhile?: () => Promise<unknown>) => Promise<void>;
+}
+
+function isSpecWrite(cluster: string, { path, body }: Write): boolean {
+  return path.endsWith(`/clusters/${cluster}`) && body.includes('"spec"');
+}
+
+const CASES: Record<string, (crash: Crash) => Promise<void>> = {
+  async '16: A scale-out from 3 ends at 5, though the worker died just after its write'({
+    bench,
+    freezeAt,
+    kill,
+  }) {
+    const db = await bench.cluster({ components: [{ replicas: 3 }] });
+    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const request = await db.request(scaleOut(2));
+    await frozen;
+    await kill();
+    assert.equal((await request.phase('Succeed')).status?.progress, '2/2');
+    assert.equal((await db.component()).replicas, 5);
+  },
+
+  async 'F4: A Restart restarts once, though the worker died just after its write'({
+    bench,
+    freezeAt,
+    kill,
+  }) {
+    const db = await bench.cluster(SINGLE);
+    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const request = await db.restart();
+    await frozen;
+    await kill(() => db.phase('Running'));
+    assert.equal((await request.phase('Succeed')).status?.progress, '1/1');
+    assert.equal((await db.read()).metadata.generation, 2);
+  },
+
+  async '27, F10: There is one Backup, though the worker died just after making it'({
+    bench,
+    freezeAt,
+    kill,
+  }) {
+    const db = await bench.cluster({ components: [withVolume()] });
+    const frozen = freezeAt(({ path, body }) => path.endsWith('/backups') && body.includes(db.name));
+    const request = await db.request({ type: 'Backup' });
+    await frozen;
+    await kill();
+    const { status } = await request.phase('Succeed');
+    const name = `backup-${bench.namespace}-${db.name}-${status!.startTimestamp!.replace(/\D/g, '')}`;
+    const made = await bench.list(backups, { [Label.cluster]: db.name });
+    assert.deepEqual(
+      made.map((backup) => [backup.metadata.name, backup.spec.backupMethod, backup.status?.phase]),
+      [[name, 'snapshot', 'Completed']],
+    );
+  },
+
+  async '23, F10: A request knows its own Parameter after a crash'({ bench, freezeAt, kill }) {
+    const db = await bench.cluster(SINGLE);
+    const frozen = freezeAt(({ path, body }) => path.endsWith('/parameters') && body.includes(db.name));
+    const request = await db.request(reconfigure());
+    await frozen;
+    const { metadata } = await bench.get(parameters, request.name);
+    await kill();
+    await request.phase('Succeed');
+    assert.equal((await bench.get(parameters, request.name)).metadata.uid, metadata.uid);
+  },
+
+  async 'F10: No data is restored over a pod that the request has already added'({ bench, freezeAt, kill }) {
+    const db = await bench.cluster({ components: [withVolume()] });
+    const name = bench.uniqueName('source');
+    await (await db.request({ type: 'Backup', backup: { backupName: name } })).phase('Succeed');
+    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const request = await db.request(scaleOut(1, { fromBackup: { name } }));
+    await frozen;
+    const made = () => bench.list(restores, { [Label.opsName]: request.name });
+    await kill(async () => bench.kube.delete(restores, (await made())[0]!.metadata));
+    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /not overwritten/);
+    assert.deepEqual(await made(), []);
+  },
+
+  async '25, F10: The agent gets one call, though the worker died during it'({ bench, kill }) {
+    const db = await bench.cluster({ components: [{ componentDef: 'replicated' }] });
+    await behave(db, { switchover: 'hang' });
+    const calls = () => bench.backend.switchoverCalls(bench.namespace, db.name);
+    const request = await db.request(switchOver(db));
+    await eventually('the call', async () => (await calls()).length > 0);
+    await kill();
+    await request.phase('Succeed');
+    assert.equal((await calls()).length, 1);
+    assert.deepEqual(
+      (await db.pods()).map(({ metadata }) => metadata.labels?.[Label.role]),
+      ['follower', 'leader'],
+    );
+  },
+
+  async '10, F6: With enqueueOnForce a forced request waits, even across a restart'({ bench, kill }) {
+    const db = await bench.cluster(SINGLE);
+    const first = await stuck(db, resize('10m'));
+    const second = await db.request({ ...resize('20m'), force: true, enqueueOnForce: true });
+    await second.queued();
+    await kill();
+    await db.release(0);
+    await Promise.all([first.phase('Succeed'), second.phase('Succeed')]);
+    assertStartedAfter(second, first);
+  },
+
+  async '13: A TTL holds across a restart'({ bench, kill }) {
+    const db = await bench.cluster(SINGLE);
+    const request = await db.request({ ...reconfigure(), ttlSecondsAfterSucceed: 3600 });
+    const completedAt = Date.parse((await request.phase('Succeed')).status!.completionTimestamp!);
+    let seconds = 0;
+    await kill(() => {
+      // Only now is it known how long the others took to reach the crash.
+      seconds = Math.ceil((Date.now() - completedAt) / 1000) + 10;
+      return request.patch({ spec: { ttlSecondsAfterSucceed: seconds } });
+    });
+    assert.ok((await request.gone()) >= completedAt + seconds * 1000);
+  },
+
+  async '33: A request that upstream left Running is finished without another write'({ bench, proxy, kill }) {
+    const db = await bench.cluster(SINGLE);
+    const name = bench.uniqueName('inherited');
+    const startTimestamp = timestamp(Date.now());
+    const lastConfiguration = { components: { main: { replicas: 1 } } };
+    await kill(async () => {
+      await db.request(scaleOut(1), { name });
+      const { metadata } = await db.edit((cluster) => {
+        cluster.metadata.annotations = {
+          [Annotation.queue]: `[{"name":"${name}","type":"HorizontalScaling"}]`,
+        };
+        cluster.spec.componentSpecs![0]!.replicas = 2;
+      });
+      const status: Status = { phase: 'Running', progress: '0/1', startTimestamp, lastConfiguration };
+      await bench.patch(
+        opsRequests,
+        name,
+        { status: { ...status, clusterGeneration: metadata.generation } },
+        'status',
+      );
+    });
+    const { status } = await bench.until(
+      opsRequests,
+      name,
+      'to succeed',
+      (each) => each.status?.phase === 'Succeed',
+    );
+    assert.deepEqual(
+      [status?.progress, status?.startTimestamp, status?.lastConfiguration],
+      ['1/1', startTimestamp, lastConfiguration],
+    );
+    await db.queueIsFree();
+    assert.deepEqual(
+      proxy.writes.filter((write) => isSpecWrite(db.name, write)),
+      [],
+    );
+  },
+
+  async 'A Running request that vanishes while no operator runs holds nobody up'({ bench, kill }) {
+    const db = await bench.cluster(SINGLE);
+    const vanishing = await stuck(db);
+    const next = await db.request(reconfigure());
+    await next.queued();
+    await kill(async () => {
+      await vanishing.patch({ metadata: { finalizers: null } });
+      await vanishing.delete();
+    });
+    await next.phase('Succeed');
+    await db.queueIsFree();
+  },
+};
+
+/** Starts every case, and kills the operator once, when each has reached its own worst moment. */
+async function crashAll(bench: Workbench<StandIn>, proxy: ApiProxy): Promise<Map<string, Promise<void>>> {
+  const start = () =>
+    bench.startOperator({ args: ['--lease-duration', '4s'], env: { KUBECONFIG: proxy.kubeconfig } });
+  const operator = await start();
+  const freezeAt: Crash['freezeAt'] = (matches) => {
+    let isFrozen = false;
+    proxy.afterWrite.add(async (write) => {
+      if (isFrozen || !matches(write)) return;
+      isFrozen = true;
+      await operator.exited;
+    });
+    return eventually('the write to freeze at', () => isFrozen).then(() => undefined);
+  };
+
+  const moments = new EventEmitter().setMaxListeners(0);
+  const meanwhile: (() => Promise<unknown>)[] = [];
+  const results = new Map<string, Promise<void>>();
+  const arrivals = Object.entries(CASES).map(([title, body]) => {
+    const arrived = once(moments, title);
+    const kill: Crash['kill'] = async (action) => {
+      if (action) meanwhile.push(action);
+      moments.emit(title);
+      await once(moments, 'restarted');
+    };
+    const result = body({ bench, proxy, freezeAt, kill });
+    results.set(title, result);
+    return Promise.race([arrived, result.catch(() => undefined)]);
+  });
+  await Promise.all(arrivals);
+  await operator.stop('SIGKILL');
+  await Promise.all(meanwhile.map((action) => action()));
+  await start();
+  moments.emit('restarted');
+  return results;
+}
+
+/** They have a namespace and an operator of their own. */
+export function crashes(
+  test: (title: string, body: () => Promise<void>) => void,
+  backend: () => StandIn,
+  namespace: string,
+): void {
+  let bench: Workbench<StandIn> | undefined;
+  let proxy: ApiProxy | undefined;
+  let results: ReturnType<typeof crashAll> | undefined;
+  const begin = async () => {
+    bench = await Workbench.open(backend(), namespace);
+    proxy = await startApiProxy(bench.sandbox, 'sandglass-operator');
+    return crashAll(bench, proxy);
+  };
+  after(async () => {
+    await bench?.close();
+    await proxy?.stop();
+  });
+  for (const title of Object.keys(CASES)) test(title, async () => (await (results ??= begin())).get(title));
+}

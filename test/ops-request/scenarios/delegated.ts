@@ -1,0 +1,116 @@
+import assert from 'node:assert/strict';
+import { controllerOf } from '../../../src/resources/core/meta.js';
+import { backups, parameters } from '../../../src/resources/ops-request/kubeblocks.js';
+import { Label } from '../../../src/resources/ops-request/wire.js';
+import { detailsOf } from '../fixture/request.js';
+import {
+  assertUnwritten,
+  behave,
+  reconfigure,
+  type Scenario,
+  SINGLE,
+  switchOver,
+  withVolume,
+} from './helpers.js';
+
+/** The types whose work is done by another controller, or by the database's agent. */
+export function delegated(scenario: Scenario): void {
+  scenario(
+    '23: Reconfiguring makes exactly one Parameter, and succeeds when that is Finished',
+    async (bench) => {
+      const db = await bench.cluster(SINGLE);
+      const request = await db.request(reconfigure());
+      assert.equal((await request.phase('Succeed')).status?.progress, '-/-');
+
+      const [parameter, ...others] = await bench.list(parameters, { [Label.cluster]: db.name });
+      assert.deepEqual([parameter?.status?.phase, others], ['Finished', []]);
+      assert.equal(controllerOf(parameter!)?.uid, request.ref.uid);
+      assert.deepEqual(parameter!.spec, {
+        clusterName: db.name,
+        componentParameters: [{ componentName: 'main', parameters: { max_connections: '200' } }],
+      });
+    },
+  );
+
+  scenario('23: MergeFailed fails the request with its message', async (bench) => {
+    const db = await bench.cluster(SINGLE);
+    await behave(db, { tasks: 'fail' });
+    const request = await db.request(reconfigure());
+    assert.match(
+      await request.ends('Failed', 'OpsRequestFailed'),
+      /MergeFailed: the stand-in was told to fail/,
+    );
+  });
+
+  scenario("23, F10: Somebody else's Finished Parameter of the same name is no success", async (bench) => {
+    const db = await bench.cluster(SINGLE);
+    const name = bench.uniqueName('taken');
+    await bench.kube.create(parameters, {
+      metadata: { namespace: bench.namespace, name, labels: { [Label.cluster]: db.name } },
+      spec: { clusterName: db.name, componentParameters: [{ componentName: 'main' }] },
+    });
+    const request = await db.request(reconfigure(), { name });
+    assert.match(await request.refused(), /is not this request's/);
+    await assertUnwritten(db);
+  });
+
+  scenario('27: A Backup that fails, or vanishes, fails its request and is not made again', async (bench) => {
+    const db = await bench.cluster({ components: [withVolume()] });
+    await behave(db, { tasks: 'hold' });
+    const [vanishing, failing] = [await db.request({ type: 'Backup' }), await db.request({ type: 'Backup' })];
+    await Promise.all([vanishing.phase('Running'), failing.phase('Running')]);
+
+    const [own] = await bench.list(backups, { [Label.opsName]: vanishing.name });
+    await bench.kube.delete(backups, own!.metadata);
+    assert.match(await vanishing.ends('Failed', 'OpsRequestFailed'), /is gone/);
+    await behave(db, { tasks: 'fail' });
+    assert.match(await failing.ends('Failed', 'OpsRequestFailed'), /failed: the stand-in was told to fail/);
+    assert.equal((await bench.list(backups, { [Label.cluster]: db.name })).length, 1);
+  });
+
+  scenario(
+    '27, F1, F10: A Backup request is refused for a bad method, parent, policy or name',
+    async (bench) => {
+      const stateful = { components: [withVolume()] };
+      const [db, other] = await Promise.all([bench.cluster(stateful), bench.cluster(stateful)]);
+      const backupName = bench.uniqueName('nightly');
+      await (
+        await db.request({ type: 'Backup', backup: { backupName, backupMethod: 'dump' } })
+      ).phase('Succeed');
+
+      const cases = [
+        [{ backupMethod: 'tape' }, /backupMethod: .*no method tape; it has snapshot, dump/],
+        [{ parentBackupName: 'absent' }, /parentBackupName/],
+        [{ backupPolicyName: `${other.name}-main-backup-policy` }, /backupPolicyName: .*is for Cluster/],
+        [{ backupName }, /backupName: .*is not this request's/],
+      ] as const;
+      for (const [backup, message] of cases) {
+        assert.match(await (await db.request({ type: 'Backup', backup })).refused(), message);
+      }
+      const made = await bench.list(backups, { [Label.cluster]: db.name });
+      assert.deepEqual(
+        made.map(({ metadata, spec }) => [metadata.name, spec.backupMethod]),
+        [[backupName, 'dump']],
+      );
+    },
+  );
+
+  scenario("25, F8: An agent's error fails a Switchover, after one call", async (bench) => {
+    const db = await bench.cluster({ components: [{ componentDef: 'replicated' }] });
+    await behave(db, { switchover: 'fail' });
+    const request = await db.request(switchOver(db));
+    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /the candidate is too far behind/);
+    assert.equal((await bench.backend.switchoverCalls(bench.namespace, db.name)).length, 1);
+  });
+
+  scenario('25, F8: A Switchover that the agent accepts is no success while no role moves', async (bench) => {
+    const db = await bench.cluster({ components: [{ componentDef: 'replicated' }] });
+    await behave(db, { switchover: 'ignore' });
+    const request = await db.request(switchOver(db));
+    await request.until('to be accepted', (each) => detailsOf(each)[0]?.message?.includes('accepted'));
+    // A verdict would come before the timeout.
+    await request.patch({ spec: { timeoutSeconds: 1 } });
+    await request.phase('Aborted');
+    assert.equal((await bench.backend.switchoverCalls(bench.namespace, db.name)).length, 1);
+  });
+}

@@ -1,0 +1,73 @@
+import assert from 'node:assert/strict';
+import { backups, restores } from '../../../src/resources/ops-request/kubeblocks.js';
+import { Label } from '../../../src/resources/ops-request/wire.js';
+import type { Workbench } from '../fixture/workbench.js';
+import { assertUnwritten, behave, scaleOut, type Scenario, withVolume } from './helpers.js';
+
+async function backedUp(bench: Workbench) {
+  const db = await bench.cluster({ components: [withVolume()] });
+  const name = bench.uniqueName('source');
+  await (await db.request({ type: 'Backup', backup: { backupName: name } })).phase('Succeed');
+  return { db, name };
+}
+
+export function fromBackup(scenario: Scenario): void {
+  scenario(
+    'A scale-out from a Backup writes the Cluster only once each new pod has its data',
+    async (bench) => {
+      const { db, name } = await backedUp(bench);
+      await behave(db, { tasks: 'hold' });
+      const restoreEnv = [{ name: 'THREADS', value: '4' }];
+      const request = await db.request(scaleOut(2, { fromBackup: { name, restoreEnv } }));
+      await request.until(
+        'to restore',
+        ({ status }) => status?.components?.main?.message === 'Restore Data In Progress',
+      );
+      assert.equal((await db.component()).replicas, 1);
+      await behave(db, { tasks: 'run' });
+
+      const { status } = await request.phase('Succeed');
+      assert.deepEqual(
+        [status?.progress, status?.components?.main?.message],
+        ['2/2', 'Restore Data Completed'],
+      );
+      const made = await bench.list(restores, { [Label.opsName]: request.name });
+      const prefix = `${request.ref.uid.slice(0, 8)}-${db.name}-main-${db.ref.uid.slice(0, 8)}-preparedata`;
+      assert.deepEqual(
+        made.map(({ metadata, spec }) => [metadata.name, (spec as { env?: object }).env]),
+        [1, 2].map((ordinal) => [`${prefix}-${ordinal}`, restoreEnv]),
+      );
+    },
+  );
+
+  scenario('A failed Restore fails the scale-out, and adds no pod', async (bench) => {
+    const { db, name } = await backedUp(bench);
+    await behave(db, { tasks: 'fail' });
+    const request = await db.request(scaleOut(1, { fromBackup: { name } }));
+    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /Restore .* failed/);
+    await db.queueIsFree();
+    assert.equal((await db.read()).metadata.generation, 1);
+  });
+
+  scenario(
+    'A Backup in another namespace is used only where --allow-references names the pair',
+    async (bench) => {
+      const db = await bench.cluster({ components: [withVolume()] });
+      const request = await db.request(
+        scaleOut(1, { fromBackup: { name: 'theirs', namespace: 'kube-public' } }),
+      );
+      assert.match(await request.refused(), /fromBackup\.namespace: .*--allow-references/);
+      await assertUnwritten(db);
+
+      const source = { namespace: 'default', name: db.name };
+      const spec = { backupPolicyName: 'theirs', backupMethod: 'dump' };
+      const backupMethod = { name: 'dump', targetVolumes: { volumes: ['data'] } };
+      const backup = await bench.kube.create(backups, { metadata: source, spec });
+      await bench.kube.setStatus(backups, backup, { phase: 'Completed', backupMethod });
+      const allowed = await db.request(scaleOut(1, { fromBackup: source }));
+      await allowed.phase('Succeed');
+      const [restore] = await bench.list(restores, { [Label.opsName]: allowed.name });
+      assert.deepEqual((restore?.spec as { backup?: object }).backup, source);
+    },
+  );
+}

@@ -1,0 +1,90 @@
+import assert from 'node:assert/strict';
+import { pods } from '../../../src/resources/core/objects.js';
+import { isPodReady } from '../../../src/resources/core/pod.js';
+import { Annotation } from '../../../src/resources/ops-request/wire.js';
+import { detailsOf } from '../fixture/request.js';
+import { behave, type Scenario, SINGLE } from './helpers.js';
+
+export function restarts(scenario: Scenario): void {
+  scenario('3, F4: A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (bench) => {
+    const db = await bench.cluster();
+    bench.backend.crash(bench.namespace, db.podName(1));
+    const restart = await db.restart();
+
+    assert.match(await restart.ends('Failed', 'OpsRequestFailed', 40_000), new RegExp(db.podName(1)));
+    const ended = await restart.read();
+    const { completionTimestamp, components } = ended.status!;
+    assert.ok(Date.parse(completionTimestamp!) - Date.parse(components!.main!.lastFailedTime!) >= 30_000);
+    assert.deepEqual(
+      detailsOf(ended).map(({ status }) => status),
+      ['Pending', 'Failed'],
+    );
+    await db.queueIsFree();
+  });
+
+  scenario('3, F4: A Restart outlasts a crash that heals, though the component was Failed', async (bench) => {
+    const db = await bench.cluster(SINGLE);
+    bench.backend.crash(bench.namespace, db.podName(0));
+    const restart = await db.restart();
+    await restart.until(
+      'to see the failure',
+      ({ status }) => status?.components?.main?.lastFailedTime,
+      10_000,
+    );
+    await db.release(0);
+
+    assert.equal((await restart.phase('Succeed')).status?.progress, '1/1');
+    assert.deepEqual(await restart.events('Failed'), []);
+  });
+
+  scenario(
+    '2, F4: Of two Restarts on a lagging Cluster, each waits for new pods of its own',
+    async (bench) => {
+      const db = await bench.cluster();
+      await behave(db, { lag: '1500' });
+      const [first, second] = [await db.restart(), await db.restart()];
+
+      for (const restart of [first, second]) {
+        const { metadata } = await restart.phase('Succeed');
+        const endedAt = Number(
+          restart.versions.find(({ status }) => status?.phase === 'Succeed')!.metadata.resourceVersion,
+        );
+        const written = db.versions.find(
+          (cluster) => cluster.metadata.generation === (restart === first ? 2 : 3),
+        )!;
+        const stamp = written.spec.componentSpecs![0]!.annotations![Annotation.restart];
+        const served = bench.pods
+          .all()
+          .filter(
+            (pod) =>
+              pod.metadata.name.startsWith(db.name) &&
+              pod.metadata.annotations?.[Annotation.restart] === stamp &&
+              isPodReady(pod) &&
+              Number(pod.metadata.resourceVersion) > Number(written.metadata.resourceVersion) &&
+              Number(pod.metadata.resourceVersion) < endedAt,
+          );
+        assert.equal(new Set(served.map((pod) => pod.metadata.uid)).size, 2, metadata.name);
+      }
+    },
+  );
+
+  scenario(
+    'F4: A pod that is replaced before KubeBlocks has seen the Restart does not count',
+    async (bench) => {
+      const db = await bench.cluster(SINGLE);
+      const [old] = await db.pods();
+      await behave(db, { lag: '600000' });
+      const restart = await db.restart();
+      await restart.phase('Running');
+
+      await bench.kube.delete(pods, old!.metadata, 0);
+      const { name, namespace, labels } = old!.metadata;
+      await bench.kube.create(pods, { metadata: { name, namespace, labels }, spec: old!.spec });
+      const impostor = await bench.until(pods, name, 'to be ready', isPodReady);
+      await behave(db, { lag: '0' });
+
+      await restart.phase('Succeed');
+      assert.notDeepEqual(await db.podUids(), [impostor.metadata.uid]);
+    },
+  );
+}
