@@ -22,6 +22,8 @@ export async function switchHa(context: Context, request: OpsRequest, enable: bo
     context.kube,
     edit(configMaps, configMap, (copy) => mark(copy, 'annotations', { [ENABLE]: String(enable) })),
   );
+  // The next request may have started meanwhile, and found it still off.
+  if (enable && (await listRequests(context)).some(needsItOff)) await switchHa(context, request, false);
 }
 
 function switchOf({ metadata }: OpsRequest): string | undefined {
