@@ -4,12 +4,14 @@ import { parseAllDocuments } from 'yaml';
 import type { KubeObject } from '../../src/resources/core/meta.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
+import { withKubeBlocksCrds } from '../ops-request/fixture/stand-in.js';
 import { simulatedCluster } from '../support/cluster.js';
 
 describe('the manifests that we ship', () => {
   let sandbox: Sandbox;
   before(async function () {
     sandbox = await simulatedCluster(this);
+    await withKubeBlocksCrds(sandbox);
   });
 
   async function dryRun(manifest: Required<KubeObject>) {

@@ -188,7 +188,8 @@ describe('the operator', () => {
         subjects: [{ kind: 'ServiceAccount', namespace: name, name: 'default' }],
       },
     ]);
-    await start(name, { env: { KUBECONFIG: await sandbox.kubeconfigFor(name, 'default') } });
+    const env = { KUBECONFIG: await sandbox.kubeconfigFor(name, 'default') };
+    await start(name, { args: ['--kinds', 'ContainerRecreateRequest'], env });
     const { request, finished } = await submit(sandbox, name, 'blocked');
     assert.match(
       (await eventOn(sandbox, request, 'Blocked')).message ?? '',
