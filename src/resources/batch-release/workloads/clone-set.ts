@@ -3,8 +3,8 @@ import type { Change } from '../../core/change.js';
 import type { IntOrString } from '../../core/meta.js';
 import { cloneSetPartition, type Counts, share } from '../arithmetic.js';
 import { nameForDeletion } from './clone-set-deletion.js';
+import { unpause } from './partition.js';
 import { loadOwned, RevisionedWorkload } from './revisioned.js';
-import { unpause } from './stateful-set.js';
 import type { Allowance, Rollback, Setting } from './workload.js';
 
 export const DEFAULT_MAX_UNAVAILABLE = '20%';

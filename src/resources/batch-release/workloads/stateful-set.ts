@@ -7,14 +7,17 @@ import {
 import type { Change } from '../../core/change.js';
 import type { IntOrString } from '../../core/meta.js';
 import { isPodReady } from '../../core/pod.js';
-import { share } from '../arithmetic.js';
 import type { Situation } from '../situation.js';
+import {
+  clearPartition,
+  FULL_PARTITION,
+  isHeldByPartition,
+  refusalOfOnDelete,
+  setPartition,
+} from './partition.js';
 import { deletion } from './pod-replacement.js';
 import { loadOwned, RevisionedWorkload, runs } from './revisioned.js';
 import type { Allowance, Setting } from './workload.js';
-
-/** Above any number of replicas, so that the hold outlasts scaling. */
-export const FULL_PARTITION = 32767;
 
 /** Its controller updates the pods from the partition up. */
 export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
@@ -34,14 +37,11 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   }
 
   get isHeld(): boolean {
-    const { partition = 0, paused = false } = this.object.spec.updateStrategy?.rollingUpdate ?? {};
-    return paused || share(partition, this.replicas) >= Math.max(this.replicas, 1);
+    return isHeldByPartition(this.object, this.replicas);
   }
 
   override get refusal(): Situation | undefined {
-    if (this.object.spec.updateStrategy?.type !== 'OnDelete') return undefined;
-    const message = `StatefulSet ${this.object.metadata.name} has spec.updateStrategy.type OnDelete; expected RollingUpdate`;
-    return { reason: 'UnsupportedStrategy', message };
+    return refusalOfOnDelete(this.resource, this.object);
   }
 
   override unstick(): Change[] {
@@ -70,21 +70,12 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
     return this.object.status?.currentRevision;
   }
 
-  protected setHold({ spec }: StatefulSet, allowance: Allowance | undefined): void {
-    // Someone may have switched to OnDelete since the claim. That holds it too, and allows no partition.
-    if (spec.updateStrategy?.type === 'OnDelete') return;
-    const partition = allowance?.updated ? this.partitionFor(allowance) : FULL_PARTITION;
-    spec.updateStrategy = {
-      ...spec.updateStrategy,
-      rollingUpdate: { ...spec.updateStrategy?.rollingUpdate, partition },
-    };
-    unpause(spec.updateStrategy.rollingUpdate);
+  protected setHold(copy: StatefulSet, allowance: Allowance | undefined): void {
+    setPartition(copy, allowance?.updated ? this.partitionFor(allowance) : FULL_PARTITION);
   }
 
-  protected clearHold({ spec }: StatefulSet): void {
-    const { rollingUpdate } = spec.updateStrategy ?? {};
-    if (rollingUpdate?.partition) rollingUpdate.partition = undefined;
-    unpause(rollingUpdate);
+  protected clearHold(copy: StatefulSet): void {
+    clearPartition(copy);
   }
 
   /** In a batched rollback, the pods that are already there are those below the partition. */
@@ -95,9 +86,4 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   protected nameOf({ metadata }: ControllerRevision): string {
     return metadata.name;
   }
-}
-
-/** Kruise's workloads can also be held by `paused`, which would keep a partition from having any effect. */
-export function unpause(strategy: { paused?: boolean } | undefined): void {
-  if (strategy?.paused) strategy.paused = undefined;
 }
