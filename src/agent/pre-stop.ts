@@ -1,10 +1,9 @@
 import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
+import { LONGEST_TIMER_MS } from '../kube/backoff.js';
 import type { Container, LifecycleHandler, Pod } from '../resources/core/objects.js';
 import type { Runtime } from './runtime.js';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface HookOptions {
   /** The hook comes from the Pod, never from the request: anyone who can create a request can write its copy. */

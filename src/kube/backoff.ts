@@ -1,5 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
+/** Node fires any longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export interface Backoff {
   initialMs: number;
   maxMs: number;

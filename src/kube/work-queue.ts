@@ -1,7 +1,4 @@
-import { type Backoff, backoffMs } from './backoff.js';
-
-/** Node fires any longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { type Backoff, backoffMs, LONGEST_TIMER_MS } from './backoff.js';
 
 export interface WorkQueueOptions {
   work: (key: string) => Promise<void>;

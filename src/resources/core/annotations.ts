@@ -1,7 +1,5 @@
 import type { KubeObject } from './meta.js';
 
-export const OUR_PREFIX = 'sandglass.dev/';
-
 /** Our prefix, and the ways in which it is mistyped: `Sandglass.dev/`, `sandglass.io/`, `sandglass/`. */
 const MEANT_FOR_US = /^sand-?glass?(\.[a-z]+)?\//i;
 

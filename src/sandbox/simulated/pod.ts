@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from '../../kube/backoff.js';
 import { isDeleting } from '../../resources/core/meta.js';
 import type { Container, Pod } from '../../resources/core/objects.js';
 import { behaviourOf } from './behaviour.js';
@@ -5,7 +6,6 @@ import { SimulatedContainer, type Step } from './container.js';
 import { KILLED } from './instance.js';
 
 export const HOST_IP = '127.0.0.1';
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export type Phase = 'Pending' | 'Running' | 'Succeeded' | 'Failed';
 

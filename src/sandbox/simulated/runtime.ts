@@ -1,11 +1,10 @@
 import { status as Code } from '@grpc/grpc-js';
+import { LONGEST_TIMER_MS } from '../../kube/backoff.js';
 import type { CriContainerStatus, RuntimeCalls } from '../../agent/cri-protocol.js';
 import { interpret } from './command.js';
 import { type Instance, KILLED } from './instance.js';
 import type { Kubelet } from './kubelet.js';
 import type { SimulatedPod } from './pod.js';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Request<M extends keyof RuntimeCalls> = RuntimeCalls[M]['request'];
 type Response<M extends keyof RuntimeCalls> = RuntimeCalls[M]['response'];
