@@ -7,7 +7,7 @@ import { KINDS } from '../../src/operator/kinds.js';
 import { registryNamespaces } from '../../src/resources/image-namespace/wire.js';
 import { opsDefinitions } from '../../src/resources/ops-definition/wire.js';
 import { backups, parameters, restores } from '../../src/resources/ops-request/kubeblocks.js';
-import { startKruiseStandIn } from '../../src/sandbox/kruise/manager.js';
+import { startKruiseStandIn } from '../stand-ins/kruise/manager.js';
 import { type Sandbox, type SandboxProcess, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, PROGRAM, startAgent, whenReady } from '../../src/sandbox/sandglass.js';
 import { Workbench as Releases } from '../batch-release/fixture/workbench.js';

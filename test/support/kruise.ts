@@ -5,7 +5,7 @@ import { retryOnConflict } from '../../src/kube/errors.js';
 import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
 import { nodes } from '../../src/resources/core/objects.js';
 import { freePort } from '../../src/sandbox/free-port.js';
-import { startKruiseStandIn } from '../../src/sandbox/kruise/manager.js';
+import { startKruiseStandIn } from '../stand-ins/kruise/manager.js';
 import { failure } from '../../src/sandbox/process/child.js';
 import {
   realNodeProblem,

@@ -1,4 +1,4 @@
-import { startKruiseStandIn } from '../../../src/sandbox/kruise/manager.js';
+import { startKruiseStandIn } from '../../stand-ins/kruise/manager.js';
 import { startAgent, startOperator } from '../../../src/sandbox/sandglass.js';
 import { Workbench as Releases } from '../../batch-release/fixture/workbench.js';
 import { Workbench as Restarts } from '../../container-recreate/workbench.js';

@@ -1,6 +1,6 @@
-import { isDeleting } from '../../resources/core/meta.js';
-import type { Pod } from '../../resources/core/objects.js';
-import { isPodReady, podCondition } from '../../resources/core/pod.js';
+import { isDeleting } from '../../../src/resources/core/meta.js';
+import type { Pod } from '../../../src/resources/core/objects.js';
+import { isPodReady, podCondition } from '../../../src/resources/core/pod.js';
 import type { Revision } from './workload.js';
 
 export const REVISION_LABEL = 'controller-revision-hash';

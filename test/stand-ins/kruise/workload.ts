@@ -1,7 +1,7 @@
-import type { KubeClient } from '../../kube/client.js';
-import type { PodTemplate } from '../../resources/core/apps.js';
-import type { ApiResource, IntOrString, KubeObject, OwnerReference } from '../../resources/core/meta.js';
-import type { Node, Pod } from '../../resources/core/objects.js';
+import type { KubeClient } from '../../../src/kube/client.js';
+import type { PodTemplate } from '../../../src/resources/core/apps.js';
+import type { ApiResource, IntOrString, KubeObject, OwnerReference } from '../../../src/resources/core/meta.js';
+import type { Node, Pod } from '../../../src/resources/core/objects.js';
 
 /** What the three workloads have in common. */
 export interface Workload extends KubeObject {

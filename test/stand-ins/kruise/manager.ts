@@ -1,19 +1,19 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { Cache } from '../../kube/cache.js';
-import { classify } from '../../kube/errors.js';
-import { Reflector, type Sink } from '../../kube/reflector.js';
-import { WorkQueue } from '../../kube/work-queue.js';
+import { Cache } from '../../../src/kube/cache.js';
+import { classify } from '../../../src/kube/errors.js';
+import { Reflector, type Sink } from '../../../src/kube/reflector.js';
+import { WorkQueue } from '../../../src/kube/work-queue.js';
 import {
   type ApiResource,
   controllerOf,
   type KubeObject,
   type ObjectRef,
   refOf,
-} from '../../resources/core/meta.js';
-import { type Node, nodes, pods } from '../../resources/core/objects.js';
-import type { Sandbox } from '../sandbox.js';
+} from '../../../src/resources/core/meta.js';
+import { type Node, nodes, pods } from '../../../src/resources/core/objects.js';
+import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import { cloneSetController } from './clone-set.js';
 import { installWorkloadCrds } from './crds.js';
 import { daemonSetController } from './daemon-set.js';

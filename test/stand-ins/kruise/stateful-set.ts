@@ -1,7 +1,7 @@
-import { advancedStatefulSets, type StatefulSet } from '../../resources/core/apps.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import type { Pod } from '../../resources/core/objects.js';
-import { isPodReady } from '../../resources/core/pod.js';
+import { advancedStatefulSets, type StatefulSet } from '../../../src/resources/core/apps.js';
+import { isDeleting } from '../../../src/resources/core/meta.js';
+import type { Pod } from '../../../src/resources/core/objects.js';
+import { isPodReady } from '../../../src/resources/core/pod.js';
 import { availableAt, count, isOn, REVISION_LABEL } from './pods.js';
 import { amount, type Controller, type NewPod, selectorText, type Situation } from './workload.js';
 

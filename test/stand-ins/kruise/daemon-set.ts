@@ -1,7 +1,7 @@
-import { advancedDaemonSetsV1beta1, type DaemonSet } from '../../resources/core/apps.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import type { Node, Pod } from '../../resources/core/objects.js';
-import { isPodReady } from '../../resources/core/pod.js';
+import { advancedDaemonSetsV1beta1, type DaemonSet } from '../../../src/resources/core/apps.js';
+import { isDeleting } from '../../../src/resources/core/meta.js';
+import type { Node, Pod } from '../../../src/resources/core/objects.js';
+import { isPodReady } from '../../../src/resources/core/pod.js';
 import { availableAt, count, isOn, REVISION_LABEL, withinBudget } from './pods.js';
 import { amount, type Controller, type Situation } from './workload.js';
 

@@ -1,7 +1,7 @@
-import type { KubeClient } from '../../kube/client.js';
-import { advancedDaemonSets, advancedStatefulSets, cloneSets } from '../../resources/core/apps.js';
-import type { ApiResource } from '../../resources/core/meta.js';
-import { applyManifests } from '../cluster/manifests.js';
+import type { KubeClient } from '../../../src/kube/client.js';
+import { advancedDaemonSets, advancedStatefulSets, cloneSets } from '../../../src/resources/core/apps.js';
+import type { ApiResource } from '../../../src/resources/core/meta.js';
+import { applyManifests } from '../../../src/sandbox/cluster/manifests.js';
 
 const GROUP = 'apps.kruise.io';
 const SCALE = {

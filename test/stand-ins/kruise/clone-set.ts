@@ -1,7 +1,7 @@
-import { type CloneSet, cloneSets } from '../../resources/core/apps.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import type { Pod } from '../../resources/core/objects.js';
-import { hasPodEnded, isPodReady } from '../../resources/core/pod.js';
+import { type CloneSet, cloneSets } from '../../../src/resources/core/apps.js';
+import { isDeleting } from '../../../src/resources/core/meta.js';
+import type { Pod } from '../../../src/resources/core/objects.js';
+import { hasPodEnded, isPodReady } from '../../../src/resources/core/pod.js';
 import { availableAt, count, isOn, leastValuableFirst, REVISION_LABEL, withinBudget } from './pods.js';
 import { amount, type Controller, type NewPod, selectorText, type Situation, type Step } from './workload.js';
 
