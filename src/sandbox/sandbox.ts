@@ -33,8 +33,8 @@ export interface Sandbox {
   readonly nodes: SandboxNode[];
   readonly simulated: SimulatedNode[];
   realNode?: RealNode;
-  /** Resolves when pods can be scheduled on it. */
-  addSimulatedNode(name: string): Promise<SimulatedNode>;
+  /** Resolves when pods can be scheduled on it. A `cordoned` one runs only the pods that name it. */
+  addSimulatedNode(name: string, options?: { cordoned?: boolean }): Promise<SimulatedNode>;
   /** Deletes the Node and its pods. */
   removeSimulatedNode(name: string): Promise<void>;
   /** Server-side apply of objects or of multi-document YAML, in order. It waits for CRDs to be served. */
@@ -80,9 +80,9 @@ function sandboxOf({ site, controlPlane, kube, temporal, fleet, realNode, stop }
     },
     simulated: fleet.nodes,
     realNode,
-    async addSimulatedNode(name) {
-      const node = await fleet.add(name);
-      await waitFor(`${name} to take pods`, () => takesPods(kube, name));
+    async addSimulatedNode(name, { cordoned = false } = {}) {
+      const node = await fleet.add(name, cordoned);
+      if (!cordoned) await waitFor(`${name} to take pods`, () => takesPods(kube, name));
       return node;
     },
     removeSimulatedNode: (name) => fleet.remove(name),

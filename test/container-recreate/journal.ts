@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Container, Pod } from '../../src/resources/core/objects.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
-import { IMAGE } from './workbench.js';
+import { IMAGE } from './helpers.js';
 
 /** A shell command that adds an entry to the journal. */
 export function note(entry: string): string {

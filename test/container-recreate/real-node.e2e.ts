@@ -4,44 +4,47 @@ import { join } from 'node:path';
 import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
 import { type Container, type LifecycleHandler, pods } from '../../src/resources/core/objects.js';
 import { findContainerStatus, hasPodEnded } from '../../src/resources/core/pod.js';
-import type { SandboxProcess } from '../../src/sandbox/sandbox.js';
-import { startAgent, startOperator } from '../../src/sandbox/sandglass.js';
 import { realCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
+import { Fixture } from '../support/fixture.js';
+import {
+  createPod,
+  createRequest,
+  finished,
+  IMAGE,
+  restartCounts,
+  runningPod,
+  succeeded,
+} from './helpers.js';
 import { Journal, note, witness } from './journal.js';
 import { checkDrain, checkPlainRestart, checkTwoRequests } from './shared-checks.js';
-import { IMAGE, Workbench } from './workbench.js';
 
 const NAMESPACE = 'crr-real-node';
 
 describe('ContainerRecreateRequest on a real node', () => {
   const test = concurrently(8);
-  const cleanUps: (() => Promise<void>)[] = [];
-  let bench: Workbench;
+  let fixture: Fixture;
 
   before(async function () {
     const sandbox = await realCluster(this);
-    bench = await Workbench.open(sandbox, NAMESPACE);
-    cleanUps.push(() => bench.close());
-    const keep = (server: SandboxProcess) => cleanUps.push(() => server.stop());
-    await Promise.all([
-      startOperator(sandbox, { args: ['--namespaces', NAMESPACE, '--installation', NAMESPACE] }).then(keep),
-      startAgent(sandbox, sandbox.realNode!).then(keep),
-    ]);
+    fixture = await new Fixture(sandbox, NAMESPACE).open();
+    await Promise.all([fixture.startOperator(), fixture.startAgent(sandbox.realNode!)]);
   });
 
-  after(() => Promise.all(cleanUps.map((cleanUp) => cleanUp())));
+  after(() => fixture.close());
 
   /** Restarts a container that has this hook. `killedAfter` is the seconds from its SIGTERM to its end. */
   async function restartWithHook(name: string, app: Container, preStop: LifecycleHandler, grace = 10) {
-    const journal = new Journal(bench.sandbox);
-    await bench.createPod(name, journal.podSpec({ ...app, lifecycle: { preStop } }));
-    await bench.createRequest(name, ['app'], { strategy: { terminationGracePeriodSeconds: grace } });
-    await bench.succeeded(name, ['app']);
-    const pod = await bench.pod(name);
+    const journal = new Journal(fixture.sandbox);
+    await createPod(fixture, name, journal.podSpec({ ...app, lifecycle: { preStop } }));
+    await createRequest(fixture, name, ['app'], { strategy: { terminationGracePeriodSeconds: grace } });
+    await succeeded(fixture, name, ['app']);
+    const pod = await fixture.get(pods, name);
     const { finishedAt, exitCode } = findContainerStatus(pod, 'app')!.lastState!.terminated!;
     const killedAfter = Date.parse(finishedAt!) / 1000 - journal.timeOf('app term');
-    const hookFailures = (await bench.events(pod, 'FailedPreStopHook')).map(({ message }) => message);
+    const hookFailures = (await fixture.events(pod.metadata, 'FailedPreStopHook')).map(
+      ({ message }) => message,
+    );
     return { journal, pod, exitCode, killedAfter, hookFailures };
   }
 
@@ -69,25 +72,25 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.equal(hookFailures.length, 1);
   });
 
-  test('11: a gated pod is held unready for the unready grace, then released', () => checkDrain(bench));
+  test('11: a gated pod is held unready for the unready grace, then released', () => checkDrain(fixture));
 
-  test('20: two requests for one pod take turns, and both finish', () => checkTwoRequests(bench));
+  test('20: two requests for one pod take turns, and both finish', () => checkTwoRequests(fixture));
 
   /** Its `app` takes a second to exit, and is not ready again until `letAppBeReady`. */
   async function restartBoth(name: string, orderedRecreate: boolean) {
-    const journal = new Journal(bench.sandbox);
+    const journal = new Journal(fixture.sandbox);
     const app = {
       ...witness('app', { onTerm: `touch /journal/hold; sleep 1; ${note('app exit')}; exit 0` }),
       readinessProbe: { ...exec('test ! -e /journal/hold'), periodSeconds: 1, timeoutSeconds: 10 },
     };
-    await bench.createPod(name, journal.podSpec(app, witness('side')));
-    await bench.createRequest(name, ['app', 'side'], { strategy: { orderedRecreate } });
+    await createPod(fixture, name, journal.podSpec(app, witness('side')));
+    await createRequest(fixture, name, ['app', 'side'], { strategy: { orderedRecreate } });
     return { journal, letAppBeReady: () => rm(join(journal.directory, 'hold')) };
   }
 
   test('5: unordered, the next container stops once the first has exited, before it is ready', async () => {
     const { journal, letAppBeReady } = await restartBoth('unordered', false);
-    const { status } = await bench.until(
+    const { status } = await fixture.until(
       containerRecreateRequests,
       'unordered',
       'to restart side',
@@ -98,22 +101,22 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.equal(status?.containerRecreateStates?.[0]?.phase, 'Recreating');
     assert.deepEqual(journal.entries(), ['app term', 'app exit', 'side term']);
     await letAppBeReady();
-    await bench.succeeded('unordered', ['app', 'side']);
+    await succeeded(fixture, 'unordered', ['app', 'side']);
   });
 
   test('5: ordered, the next container stops only once the first has succeeded', async () => {
     const { journal, letAppBeReady } = await restartBoth('ordered', true);
-    await bench.until(containerRecreateRequests, 'ordered', 'to wait for app', ({ status }) => {
+    await fixture.until(containerRecreateRequests, 'ordered', 'to wait for app', ({ status }) => {
       return status?.containerRecreateStates?.[0]?.message === 'waiting for the new container to be ready';
     });
     assert.deepEqual(journal.entries(), ['app term', 'app exit']);
     await letAppBeReady();
-    await bench.succeeded('ordered', ['app', 'side']);
-    assert.deepEqual(await bench.restartCounts('ordered'), { app: 1, side: 1 });
+    await succeeded(fixture, 'ordered', ['app', 'side']);
+    assert.deepEqual(await restartCounts(fixture, 'ordered'), { app: 1, side: 1 });
   });
 
   test('1: the named container restarts in place, and its neighbour does not', () =>
-    checkPlainRestart(bench));
+    checkPlainRestart(fixture));
 
   test('9: with no grace the hook is skipped, and the stop still gets 2 s', async () => {
     const { journal, killedAfter } = await restartWithHook('no-grace', stubborn, exec(note('hook ran')), 0);
@@ -140,7 +143,7 @@ describe('ContainerRecreateRequest on a real node', () => {
   test('10, F4: a sleep hook delays the stop', async () => {
     const hook = { sleep: { seconds: 4 } };
     const { journal, pod, hookFailures } = await restartWithHook('sleep-hook', witness('app'), hook);
-    const [killing] = await bench.events(pod, 'Killing');
+    const [killing] = await fixture.events(pod.metadata, 'Killing');
     assert.equal(killing?.message, 'Stopping container app by ContainerRecreateRequest sleep-hook');
     assertBetween(journal.timeOf('app term') - Date.parse(killing.firstTimestamp!) / 1000, 3, 9);
     assert.deepEqual(hookFailures, []);
@@ -152,16 +155,16 @@ describe('ContainerRecreateRequest on a real node', () => {
   });
 
   test('23, F6: containers that will not restart are all stopped, and the request says so', async () => {
-    await bench.createPod('never', { restartPolicy: 'Never' });
+    await createPod(fixture, 'never', { restartPolicy: 'Never' });
     const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
-    await bench.createRequest('never', ['app', 'side'], { strategy });
-    const { status } = await bench.finished('never');
+    await createRequest(fixture, 'never', ['app', 'side'], { strategy });
+    const { status } = await finished(fixture, 'never');
     assert.match(status!.message!, /app failed: .*will not restart.*side failed: .*will not restart/);
     const states = status?.containerRecreateStates?.map(
       ({ phase, isKilled }) => `${phase} ${String(isKilled)}`,
     );
     assert.deepEqual(states, ['Failed true', 'Failed true']);
-    await bench.until(pods, 'never', 'to end', hasPodEnded);
+    await fixture.until(pods, 'never', 'to end', hasPodEnded);
   });
 
   test('24, F7: a native sidecar restarts, and an ordinary init container is refused', async () => {
@@ -169,17 +172,17 @@ describe('ContainerRecreateRequest on a real node', () => {
       { name: 'setup', ...IMAGE, command: ['true'] },
       { name: 'proxy', ...IMAGE, restartPolicy: 'Always' },
     ];
-    await bench.createPod('sidecar', { initContainers, containers: [{ name: 'app', ...IMAGE }] });
-    await bench.createRequest('sidecar', ['proxy']);
-    await bench.createRequest('init', ['setup'], { podName: 'sidecar' });
-    await bench.succeeded('sidecar', ['proxy']);
-    const { status } = await bench.finished('init');
+    await createPod(fixture, 'sidecar', { initContainers, containers: [{ name: 'app', ...IMAGE }] });
+    await createRequest(fixture, 'sidecar', ['proxy']);
+    await createRequest(fixture, 'init', ['setup'], { podName: 'sidecar' });
+    await succeeded(fixture, 'sidecar', ['proxy']);
+    const { status } = await finished(fixture, 'init');
     assert.equal(status?.message, 'not found setup containerStatus in Pod Status');
-    assert.deepEqual(await bench.restartCounts('sidecar'), { setup: 0, proxy: 1, app: 0 });
+    assert.deepEqual(await restartCounts(fixture, 'sidecar'), { setup: 0, proxy: 1, app: 0 });
   });
 
   test("a static pod's container restarts, though the runtime knows the pod by another UID", async () => {
-    const { name: node, staticPodDirectory } = bench.sandbox.realNode!;
+    const { name: node, staticPodDirectory } = fixture.sandbox.realNode!;
     const spec = { containers: ['app', 'side'].map((name) => ({ name, ...IMAGE })) };
     const manifest = {
       apiVersion: 'v1',
@@ -191,12 +194,12 @@ describe('ContainerRecreateRequest on a real node', () => {
     const [draft, file] = [join(staticPodDirectory, '.crr.json'), join(staticPodDirectory, 'crr.json')];
     await writeFile(draft, JSON.stringify(manifest));
     await rename(draft, file);
-    cleanUps.push(() => rm(file));
+    fixture.defer(() => rm(file));
 
     const name = `static-${node}`;
-    await bench.runningPod(name);
-    await bench.createRequest(name, ['app']);
-    await bench.succeeded(name, ['app']);
-    assert.deepEqual(await bench.restartCounts(name), { app: 1, side: 0 });
+    await runningPod(fixture, name);
+    await createRequest(fixture, name, ['app']);
+    await succeeded(fixture, name, ['app']);
+    assert.deepEqual(await restartCounts(fixture, name), { app: 1, side: 0 });
   });
 });

@@ -8,30 +8,32 @@ import {
 import { hasFinalizer } from '../../src/resources/core/meta.js';
 import { pods } from '../../src/resources/core/objects.js';
 import { findContainerStatus, isPodReady, podCondition } from '../../src/resources/core/pod.js';
-import { GATED, versionOf, type Workbench } from './workbench.js';
+import type { Fixture } from '../support/fixture.js';
+import { versionOf } from '../support/watch.js';
+import { createPod, createRequest, GATED, readyPod, restartCounts, succeeded, trace } from './helpers.js';
 
 // What must hold on a real node, whether our agent or kruise-daemon serves it.
 
-export async function checkPlainRestart(bench: Workbench): Promise<void> {
-  const before = await bench.createPod('plain');
-  await bench.createRequest('plain', ['app']);
-  await bench.succeeded('plain', ['app']);
+export async function checkPlainRestart(fixture: Fixture): Promise<void> {
+  const before = await createPod(fixture, 'plain');
+  await createRequest(fixture, 'plain', ['app']);
+  await succeeded(fixture, 'plain', ['app']);
 
-  const after = await bench.pod('plain');
+  const after = await fixture.get(pods, 'plain');
   assert.equal(after.metadata.uid, before.metadata.uid);
   assert.equal(after.status?.podIP, before.status?.podIP);
-  assert.deepEqual(await bench.restartCounts('plain'), { app: 1, side: 0 });
+  assert.deepEqual(await restartCounts(fixture, 'plain'), { app: 1, side: 0 });
   assert.deepEqual(findContainerStatus(after, 'side'), findContainerStatus(before, 'side'));
 }
 
-export async function checkDrain(bench: Workbench): Promise<void> {
-  await bench.createPod('drained', GATED);
-  await bench.readyPod('drained');
-  const podVersions = await bench.trace(pods, 'drained');
-  const requestVersions = await bench.trace(containerRecreateRequests, 'drained');
-  await bench.createRequest('drained', ['app'], { strategy: { unreadyGracePeriodSeconds: 5 } });
-  const request = await bench.succeeded('drained', ['app']);
-  const pod = await bench.readyPod('drained');
+export async function checkDrain(fixture: Fixture): Promise<void> {
+  await createPod(fixture, 'drained', GATED);
+  await readyPod(fixture, 'drained');
+  const podVersions = await trace(fixture, pods, 'drained');
+  const requestVersions = await trace(fixture, containerRecreateRequests, 'drained');
+  await createRequest(fixture, 'drained', ['app'], { strategy: { unreadyGracePeriodSeconds: 5 } });
+  const request = await succeeded(fixture, 'drained', ['app']);
+  const pod = await readyPod(fixture, 'drained');
 
   const versions = await requestVersions(request);
   const guarded = versions.find((each) => hasFinalizer(each, DRAIN_FINALIZER));
@@ -49,16 +51,16 @@ export async function checkDrain(bench: Workbench): Promise<void> {
   assert.ok(Date.parse(stoppedAt) >= Date.parse(stamp) + 5000, `stamped ${stamp}, stopped ${stoppedAt}`);
   assert.equal(request.metadata.annotations?.[Annotation.drainStamp], stamp);
   assert.equal(podCondition(pod, READINESS_GATE)?.message, '[]');
-  assert.deepEqual(await bench.restartCounts('drained'), { app: 1, side: 0 });
+  assert.deepEqual(await restartCounts(fixture, 'drained'), { app: 1, side: 0 });
 }
 
-export async function checkTwoRequests(bench: Workbench): Promise<void> {
-  await bench.createPod('contended');
+export async function checkTwoRequests(fixture: Fixture): Promise<void> {
+  await createPod(fixture, 'contended');
   // A container each, since the kubelet backs off when one is stopped twice.
   const names = ['app', 'side'];
-  const versions = await bench.trace(containerRecreateRequests, ...names);
-  await Promise.all(names.map((name) => bench.createRequest(name, [name], { podName: 'contended' })));
-  const finished = await Promise.all(names.map((name) => bench.succeeded(name, [name])));
+  const versions = await trace(fixture, containerRecreateRequests, ...names);
+  await Promise.all(names.map((name) => createRequest(fixture, name, [name], { podName: 'contended' })));
+  const finished = await Promise.all(names.map((name) => succeeded(fixture, name, [name])));
 
   const recreating = new Set<string>();
   let most = 0;
@@ -70,5 +72,5 @@ export async function checkTwoRequests(bench: Workbench): Promise<void> {
     most = Math.max(most, recreating.size);
   }
   assert.equal(most, 1, 'requests that were Recreating at once');
-  assert.deepEqual(await bench.restartCounts('contended'), { app: 1, side: 1 });
+  assert.deepEqual(await restartCounts(fixture, 'contended'), { app: 1, side: 1 });
 }

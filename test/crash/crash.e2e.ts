@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import type { Fault } from '../support/api-proxy.js';
 import { WRITE_FAULTS } from './faults.js';
+import { SweepFixture } from './fixture.js';
 import { SCENARIOS } from './scenarios/index.js';
 import { type Case, sample, Sweep } from './sweep.js';
 import type { Result } from './trial.js';
-import { World } from './world.js';
 
 const SEED = process.env.CRASH_SEED ?? '1';
 
@@ -13,13 +13,13 @@ describe(`a sample of the crash sweep, with seed ${SEED}`, function () {
   const results = new Map<string, Result>();
   const problems = () =>
     [...results].flatMap(([name, { problem }]) => (problem ? `${name}: ${problem}` : []));
-  let world: World;
+  let fixture: SweepFixture;
   let sweep: Sweep;
   let cases: Case[];
 
   before(async () => {
-    world = await World.open(false);
-    sweep = new Sweep(world, (name, result) => results.set(name, result));
+    fixture = await SweepFixture.start(false);
+    sweep = new Sweep(fixture, (name, result) => results.set(name, result));
     const names = Object.keys(SCENARIOS).filter((name) => !SCENARIOS[name]!.isLegacy);
     const chosen = sample(
       names.map((name) => ({ name })),
@@ -30,7 +30,7 @@ describe(`a sample of the crash sweep, with seed ${SEED}`, function () {
     assert.deepEqual(problems(), []);
   });
   beforeEach(() => results.clear());
-  after(() => (world as World | undefined)?.close());
+  after(() => (fixture as SweepFixture | undefined)?.close());
 
   it('ends as the clean run does, whichever write a fault hits', async () => {
     const ofWrites = cases.filter(({ fault }) => WRITE_FAULTS.some((each) => each === fault));
@@ -52,7 +52,7 @@ describe(`a sample of the crash sweep, with seed ${SEED}`, function () {
       request.body = JSON.stringify(JSON.parse(request.body), without);
       return undefined;
     };
-    for (const { faults } of world.proxies) faults.add(strip);
+    for (const { faults } of fixture.proxies) faults.add(strip);
     await sweep.run(cases.filter(({ name }) => name.startsWith('restart-drained/late/')));
     assert.match(problems().join('\n'), /a final status changed|differs from the clean run|left behind/);
   });

@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
+import { SweepFixture } from './fixture.js';
 import { SCENARIOS } from './scenarios/index.js';
 import { sample, Sweep } from './sweep.js';
 import type { Result } from './trial.js';
-import { World } from './world.js';
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -42,14 +42,14 @@ function report(name: string, { problem, hit, writes, gaveUp, endState }: Result
 for (const isLegacy of [false, true]) {
   const here = scenarios.filter((name) => (SCENARIOS[name]!.isLegacy ?? false) === isLegacy);
   if (here.length === 0) continue;
-  const world = await World.open(isLegacy);
+  const fixture = await SweepFixture.start(isLegacy);
   try {
-    const sweep = new Sweep(world, report);
+    const sweep = new Sweep(fixture, report);
     const cases = (await sweep.record(here)).filter(({ name }) => isChosen(name));
     const share = Math.ceil((Number(options.sample) * here.length) / scenarios.length);
     await sweep.run(options.sample ? sample(cases, share, options.seed) : cases);
   } finally {
-    await world.close();
+    await fixture.close();
   }
 }
 console.log(

@@ -6,17 +6,21 @@ import { Client, Connection } from '@temporalio/client';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Fault } from '../support/api-proxy.js';
-import type { World } from './world.js';
+import type { SweepFixture } from './fixture.js';
 
 const OUTAGE_MS = 8000;
 
 /** Strikes while each trial waits for the answer to a write. `goOn` gives them their answers. */
-export type Outage = (world: World, goOn: () => void, expectService: () => Promise<unknown>) => Promise<void>;
+export type Outage = (
+  fixture: SweepFixture,
+  goOn: () => void,
+  expectService: () => Promise<unknown>,
+) => Promise<void>;
 
-export const kill: Outage = async (world, goOn) => {
-  await world.kill();
+export const kill: Outage = async (fixture, goOn) => {
+  await fixture.kill();
   goOn();
-  await world.start();
+  await fixture.start();
 };
 
 export const OUTAGES: Record<string, Outage> = {
@@ -57,12 +61,12 @@ export const OUTAGES: Record<string, Outage> = {
     await sandbox.apiServer.start();
   },
 
-  'watches-expire': (world, goOn) =>
+  'watches-expire': (fixture, goOn) =>
     during(
-      world,
+      fixture,
       (_, { isWatch }) => (isWatch ? 410 : undefined),
       () => {
-        for (const proxy of world.proxies) proxy.breakWatches('cut');
+        for (const proxy of fixture.proxies) proxy.breakWatches('cut');
         goOn();
       },
     ),
@@ -73,21 +77,21 @@ export const OUTAGES: Record<string, Outage> = {
     return Promise.resolve();
   },
 
-  throttled(world, goOn) {
+  throttled(fixture, goOn) {
     let calls = 0;
-    return during(world, () => (++calls % 4 === 0 ? undefined : 429), goOn);
+    return during(fixture, () => (++calls % 4 === 0 ? undefined : 429), goOn);
   },
 
-  async downgraded(world, goOn) {
-    const program = await buildThatCannotReplay(world);
-    await world.kill();
+  async downgraded(fixture, goOn) {
+    const program = await buildThatCannotReplay(fixture);
+    await fixture.kill();
     goOn();
-    await world.start(program);
-    await waitFor('a run to be replaced', () => world.operatorLog().includes('replacing a run'), 120_000);
+    await fixture.start(program);
+    await waitFor('a run to be replaced', () => fixture.operatorLog().includes('replacing a run'), 120_000);
   },
 };
 
-async function during({ proxies }: World, fault: Fault, begin: () => void) {
+async function during({ proxies }: SweepFixture, fault: Fault, begin: () => void) {
   for (const { faults } of proxies) faults.add(fault);
   begin();
   await lasting(OUTAGE_MS);
@@ -97,7 +101,7 @@ async function during({ proxies }: World, fault: Fault, begin: () => void) {
 let otherBuilds = 0;
 
 /** A copy of the program whose workflows all begin with one timer more than those of the build before it. */
-async function buildThatCannotReplay({ sandbox }: World): Promise<string> {
+async function buildThatCannotReplay({ sandbox }: SweepFixture): Promise<string> {
   const root = join(sandbox.directory, 'other-build');
   await rm(root, { recursive: true, force: true });
   await cp(packageFile('dist'), join(root, 'dist'), { recursive: true });

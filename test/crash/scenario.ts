@@ -1,13 +1,13 @@
 import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
 import type { Outcome } from '../../src/resources/request.js';
-import { eventually } from '../ops-request/fixture/eventually.js';
+import { eventually } from '../support/eventually.js';
+import type { SweepFixture } from './fixture.js';
 import { kindOf } from './invariants.js';
 import type { Story } from './journal.js';
-import type { World } from './world.js';
 
 export interface Scenario {
   /** Makes what the request acts on, named after the story. No fault is injected yet. */
-  prepare(world: World, story: Story): Promise<Play>;
+  prepare(fixture: SweepFixture, story: Story): Promise<Play>;
   /** It needs the legacy KubeBlocks, which has a cluster of its own. */
   isLegacy?: boolean;
   /** It takes a pod out of service, so Temporal goes down at each of its writes and not only at one. */
@@ -40,7 +40,7 @@ export function outcomeOf(story: Story, { uid, name }: { uid: string; name: stri
 }
 
 export async function remove(
-  { sandbox }: World,
+  { sandbox }: SweepFixture,
   story: Story,
   { uid, name }: { uid: string; name: string },
 ): Promise<void> {

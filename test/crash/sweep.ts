@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../../src/kube/errors.js';
 import { Injector, WRITE_FAULTS, type WriteFault } from './faults.js';
+import type { SweepFixture } from './fixture.js';
 import { kill, type Outage, OUTAGES } from './outages.js';
 import { SCENARIOS } from './scenarios/index.js';
 import { type Result, Trial } from './trial.js';
-import type { World } from './world.js';
 
 /** A write that waits for its answer holds one of the operator's 32 connections. */
 const AT_ONCE = 24;
@@ -32,14 +32,14 @@ export class Sweep {
   readonly clean = new Map<string, Result>();
 
   constructor(
-    private readonly world: World,
+    private readonly fixture: SweepFixture,
     private readonly onResult: (name: string, result: Result) => void,
   ) {}
 
   /** Resolves to every case of the scenarios that ran well. An outage strikes once, at the middle write. */
   async record(scenarios: string[]): Promise<Case[]> {
     await inParallel(scenarios, async (name) => {
-      const result = await (await Trial.prepare(this.world, SCENARIOS[name]!, new Injector())).run();
+      const result = await (await Trial.prepare(this.fixture, SCENARIOS[name]!, new Injector())).run();
       if (!result.problem && result.writes.length === 0) result.problem = 'no write was seen';
       if (!result.problem) this.clean.set(name, result);
       this.onResult(`${name}/clean`, result);
@@ -93,7 +93,7 @@ export class Sweep {
     await Promise.all(trials.map(({ injector }, index) => Promise.race([injector.frozen, endings[index]])));
     const struckAt = Date.now();
     const thaw = () => trials.forEach(({ injector }) => injector.thaw());
-    const trouble = await outage(this.world, thaw, () =>
+    const trouble = await outage(this.fixture, thaw, () =>
       Promise.all(trials.map((trial) => trial.expectService())),
     ).then(() => undefined, messageOf);
     thaw();
@@ -105,8 +105,8 @@ export class Sweep {
   }
 
   #prepare({ scenario, write }: Case, fault: WriteFault) {
-    const injector = new Injector(fault, write, (path) => this.world.interfere(path));
-    return Trial.prepare(this.world, SCENARIOS[scenario]!, injector);
+    const injector = new Injector(fault, write, (path) => this.fixture.interfere(path));
+    return Trial.prepare(this.fixture, SCENARIOS[scenario]!, injector);
   }
 
   #play({ scenario, fault }: Case, trial: Trial) {

@@ -5,10 +5,10 @@ import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Fault, Write } from '../support/api-proxy.js';
 import { endStateOf } from './end-state.js';
 import { type Injector, isCounted } from './faults.js';
+import type { SweepFixture } from './fixture.js';
 import { assertFinalStatusStands, assertNothingIsLeft, assertOtherWritesStand } from './invariants.js';
 import { nextTrialName, type Story } from './journal.js';
 import type { Play, Scenario } from './scenario.js';
-import type { World } from './world.js';
 
 /** A story has ended when nothing has happened in it for this long. */
 const QUIET_MS = 2000;
@@ -28,15 +28,15 @@ export class Trial {
   #wasOutOfService = false;
 
   private constructor(
-    private readonly world: World,
+    private readonly fixture: SweepFixture,
     readonly story: Story,
     private readonly play: Play,
     readonly injector: Injector,
   ) {}
 
-  static async prepare(world: World, scenario: Scenario, injector: Injector): Promise<Trial> {
-    const story = world.journal.open(nextTrialName());
-    return new Trial(world, story, await scenario.prepare(world, story), injector);
+  static async prepare(fixture: SweepFixture, scenario: Scenario, injector: Injector): Promise<Trial> {
+    const story = fixture.journal.open(nextTrialName());
+    return new Trial(fixture, story, await scenario.prepare(fixture, story), injector);
   }
 
   /** `expected` is the clean run's end state. It never rejects. */
@@ -91,18 +91,18 @@ export class Trial {
   }
 
   #arm(): () => void {
-    const { world, story, injector } = this;
+    const { fixture, story, injector } = this;
     const isOurs = (request: Parameters<Fault>[0]) =>
-      isCounted(request) && world.journal.trialOf(request) === story.name;
+      isCounted(request) && fixture.journal.trialOf(request) === story.name;
     const before: Fault = (request, more) =>
       isOurs(request) ? injector.beforeWrite(request, more) : undefined;
     const after = (write: Write) => (isOurs(write) ? injector.afterWrite(write) : undefined);
-    for (const { faults, afterWrite } of world.proxies) {
+    for (const { faults, afterWrite } of fixture.proxies) {
       faults.add(before);
       afterWrite.add(after);
     }
     return () => {
-      for (const { faults, afterWrite } of world.proxies) {
+      for (const { faults, afterWrite } of fixture.proxies) {
         faults.delete(before);
         afterWrite.delete(after);
       }
@@ -111,11 +111,11 @@ export class Trial {
 
   /** Otherwise each list would cost more than the one before. */
   async #clear(): Promise<void> {
-    const { world, story } = this;
-    world.journal.close(story);
+    const { fixture, story } = this;
+    fixture.journal.close(story);
     for (const { resource, latest, isGone } of story.lives.values()) {
       if (!isGone && !latest.metadata.ownerReferences?.length)
-        await ignoring(world.sandbox.kube.delete(resource, refOf(latest)), 'Conflict');
+        await ignoring(fixture.sandbox.kube.delete(resource, refOf(latest)), 'Conflict');
     }
   }
 }

@@ -1,25 +1,20 @@
-import { Client, Connection } from '@temporalio/client';
 import type { ImageNamespace } from '../../src/resources/image-namespace/wire.js';
 import type { SandboxProcess } from '../../src/sandbox/sandbox.js';
-import { startOperator } from '../../src/sandbox/sandglass.js';
-import { type ApiProxy, type ApiRequest, startApiProxy, type Write } from '../support/api-proxy.js';
+import type { ApiProxy, ApiRequest, Write } from '../support/api-proxy.js';
 import type { RequestRun } from '../support/time-skipping.js';
-import { PROJECT_A, PROJECT_B, runOf, UNSERVED, Workbench } from './workbench.js';
+import { PROJECT_A, PROJECT_B, Projects, runOf, UNSERVED } from './projects.js';
 
 /** One of the two servers, with the built operator behind a proxy. */
-export class Installation extends Workbench {
+export class Installation extends Projects {
   proxy!: ApiProxy;
   /** For `--registry-kubeconfig`. */
   registryProxy!: ApiProxy;
   operator?: SandboxProcess;
-  #connection?: Connection;
 
   async open(): Promise<void> {
-    const { sandbox } = this;
-    for (const project of [PROJECT_A, PROJECT_B, UNSERVED]) await sandbox.createNamespace(project);
-    this.proxy = await startApiProxy(sandbox, 'sandglass-operator');
-    this.registryProxy = await startApiProxy(sandbox, 'sandglass-operator');
-    this.#connection = await Connection.connect({ address: sandbox.temporal.address });
+    const { fixture } = this;
+    for (const project of [PROJECT_A, PROJECT_B, UNSERVED]) await fixture.sandbox.createNamespace(project);
+    [this.proxy, this.registryProxy] = await Promise.all([fixture.startProxy(), fixture.startProxy()]);
     await this.startOperator();
   }
 
@@ -28,20 +23,15 @@ export class Installation extends Workbench {
       ...['--kinds', 'ImageNamespace', '--namespaces', `${PROJECT_A},${PROJECT_B}`],
       ...['--installation', 'image-namespace', '--lease-duration', '5s', ...more],
     ];
-    this.operator = await startOperator(this.sandbox, { args, env: { KUBECONFIG: this.proxy.kubeconfig } });
+    this.operator = await this.fixture.startOperator({ args, env: { KUBECONFIG: this.proxy.kubeconfig } });
   }
 
   async killOperator(): Promise<void> {
     await this.operator?.stop('SIGKILL');
   }
 
-  async close(): Promise<void> {
-    await this.killOperator();
-    await Promise.all([this.proxy.stop(), this.registryProxy.stop(), this.#connection?.close()]);
-  }
-
   run(object: ImageNamespace): RequestRun {
-    return runOf(new Client({ connection: this.#connection }), object);
+    return runOf(this.fixture.temporal, object);
   }
 
   /** The operator's writes to the object and its registry namespace, oldest first. */

@@ -2,7 +2,7 @@ import { startKubeBlocks } from '../../src/sandbox/kubeblocks/kubeblocks.js';
 import { findProgram } from '../../src/sandbox/sandbox.js';
 import { realCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
-import { Workbench } from './fixture/workbench.js';
+import { OpsFixture } from './fixture/fixture.js';
 import { customScenarios } from './real-node/custom.js';
 import { dataScriptScenarios } from './real-node/data-script.js';
 import { installUpstreamCrds, type RealScenario, type Setting } from './real-node/helpers.js';
@@ -11,8 +11,7 @@ import { rebuildScenarios } from './real-node/rebuild.js';
 const NAMESPACE = 'ops-real-node';
 const TOOLS_IMAGE = 'sandbox.invalid/tools:1';
 
-describe('OpsRequest on a real node', function () {
-  this.timeout(300_000);
+describe('OpsRequest on a real node', () => {
   const cleanUps: (() => Promise<void>)[] = [];
   let setting: Setting;
 
@@ -25,11 +24,11 @@ describe('OpsRequest on a real node', function () {
     cleanUps.push(() => standIn.stop());
     const lacking = () => Promise.reject(new Error('the stand-in has this on simulated nodes only'));
     const backend = { sandbox, hold: lacking, release: lacking, switchoverCalls: lacking, stop: lacking };
-    const bench = await Workbench.open(backend, NAMESPACE);
-    cleanUps.push(() => bench.close());
+    const fixture = await new OpsFixture(backend, NAMESPACE).open();
+    cleanUps.push(() => fixture.close());
     setting = {
-      bench,
-      operator: await bench.startOperator({ args: ['--kubeblocks-tools-image', TOOLS_IMAGE] }),
+      fixture,
+      operator: await fixture.startOperator({ args: ['--kubeblocks-tools-image', TOOLS_IMAGE] }),
     };
   });
 

@@ -5,15 +5,15 @@ import { standingOf } from '../../src/resources/core/standing.js';
 import { metricChecks } from '../../src/resources/metric-check/wire.js';
 import { statefulSet } from '../batch-release/fixture/drivers.js';
 import { conditionOf, TestRelease } from '../batch-release/fixture/release.js';
-import type { Scenario, Workbench } from '../batch-release/fixture/workbench.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';
-import { User } from '../cli/requests/user.js';
+import { User } from '../cli/user.js';
+import { type Fixture, type Scenario, uniqueName } from '../support/fixture.js';
 import type { Gauges } from '../support/prometheus.js';
 import { createCheck } from './fixture.js';
 
 const ERRORS = { query: 'errors{app="{{workload}}"}', max: 0.05 };
 
-const pending = (bench: Workbench) => TestWorkload.pending(bench, statefulSet, { replicas: 2 });
+const pending = (fixture: Fixture) => TestWorkload.pending(fixture, statefulSet, { replicas: 2 });
 
 function releaseWith(workload: TestWorkload, checks: string, more: Record<string, string> = {}) {
   const annotations = { [Control.checks]: checks, ...more };
@@ -28,21 +28,21 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
   const setErrors = ({ name }: TestWorkload, value: number | string, more = '') =>
     gauges().set(`errors{app="${name}"${more}}`, value);
 
-  scenario('each batch is measured with its placeholders filled in, and the value shows', async (bench) => {
-    const workload = await pending(bench);
+  scenario('each batch is measured with its placeholders filled in, and the value shows', async (fixture) => {
+    const workload = await pending(fixture);
     await setErrors(workload, 0.0123);
     const query = `${ERRORS.query} or never{namespace="{{namespace}}",revision=~"{{ revision }}"}`;
-    const check = await createCheck(bench, { ...ERRORS, query });
+    const check = await createCheck(fixture, { ...ERRORS, query });
     const done = await (await releaseWith(workload, check)).completed();
     assert.equal(conditionOf(done, 'ChecksPassing')?.message, `${check} is 0.0123, expected at most 0.05`);
-    const asked = `errors{app="${workload.name}"} or never{namespace="${bench.namespace}",revision=~"${done.status!.updateRevision!}"}`;
+    const asked = `errors{app="${workload.name}"} or never{namespace="${fixture.namespace}",revision=~"${done.status!.updateRevision!}"}`;
     assert.ok(gauges().queries.filter((each) => each === asked).length >= 3, gauges().queries.join('\n'));
   });
 
-  scenario('a check that fails in the soak of the last batch rolls the release back', async (bench) => {
-    const workload = await pending(bench);
+  scenario('a check that fails in the soak of the last batch rolls the release back', async (fixture) => {
+    const workload = await pending(fixture);
     await setErrors(workload, 0);
-    const check = await createCheck(bench, { ...ERRORS, failureLimit: 1 });
+    const check = await createCheck(fixture, { ...ERRORS, failureLimit: 1 });
     const release = await releaseWith(workload, check, {
       [Control.soak]: '0,1h',
       [Control.onFailure]: 'Rollback',
@@ -56,9 +56,9 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
     await workload.settles({ v1: 2 });
   });
 
-  scenario('no data, NaN, an infinity and one series out of range each hold the release', async (bench) => {
-    const workload = await pending(bench);
-    const check = await createCheck(bench, { ...ERRORS, failureLimit: 0 });
+  scenario('no data, NaN, an infinity and one series out of range each hold the release', async (fixture) => {
+    const workload = await pending(fixture);
+    const check = await createCheck(fixture, { ...ERRORS, failureLimit: 0 });
     const release = await releaseWith(workload, check);
     const says = (text: string) =>
       release.until(
@@ -80,10 +80,10 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
 
   scenario(
     'a failure within its limit holds the next batch back, although another check passes',
-    async (bench) => {
-      const workload = await pending(bench);
-      const good = await createCheck(bench, { query: '1', min: 1 });
-      const bad = await createCheck(bench, { query: 'vector(0)', min: 1, failureLimit: 1000 });
+    async (fixture) => {
+      const workload = await pending(fixture);
+      const good = await createCheck(fixture, { query: '1', min: 1 });
+      const bad = await createCheck(fixture, { query: 'vector(0)', min: 1, failureLimit: 1000 });
       const release = await releaseWith(workload, `${good}, ${bad}`, { [Control.onFailure]: 'Rollback' });
       const held = await release.until(
         'to fail thrice',
@@ -93,17 +93,17 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
         [conditionOf(held)?.reason, held.status?.canaryStatus?.currentBatch],
         ['CheckFailing', 0],
       );
-      await bench.patch(metricChecks, bad, { spec: { min: 0 } });
+      await fixture.patch(metricChecks, bad, { spec: { min: 0 } });
       await release.completed();
     },
   );
 
   scenario(
     'an unreachable Prometheus holds the release, and neither fails it nor counts as soak',
-    async (bench) => {
-      const workload = await pending(bench);
+    async (fixture) => {
+      const workload = await pending(fixture);
       await setErrors(workload, 0);
-      const check = await createCheck(bench, { ...ERRORS, failureLimit: 0 });
+      const check = await createCheck(fixture, { ...ERRORS, failureLimit: 0 });
       const release = await releaseWith(workload, check, {
         [Control.soak]: '1h',
         [Control.onFailure]: 'Rollback',
@@ -123,9 +123,9 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
     },
   );
 
-  scenario('a missing or rejected check holds the release before its first batch', async (bench) => {
-    const workload = await pending(bench);
-    const name = bench.uniqueName('check');
+  scenario('a missing or rejected check holds the release before its first batch', async (fixture) => {
+    const workload = await pending(fixture);
+    const name = uniqueName('check');
     const release = await releaseWith(workload, name);
     const says = (text: RegExp) =>
       release.until(
@@ -133,28 +133,28 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
         (now) => conditionOf(now)?.reason === 'InvalidCheck' && text.test(now.status!.message!),
       );
     await says(/does not exist/);
-    await createCheck(bench, { query: 'sum(errors', max: 1, intervalSeconds: 3600 }, name);
+    await createCheck(fixture, { query: 'sum(errors', max: 1, intervalSeconds: 3600 }, name);
     await says(/Prometheus rejects spec\.query: .*unclosed left parenthesis/);
-    await bench.until(metricChecks, name, 'to stall', (check) => standingOf(check)?.is === 'Stalled');
-    await bench.patch(metricChecks, name, { spec: { query: 'errors[5m]' } });
+    await fixture.until(metricChecks, name, 'to stall', (check) => standingOf(check)?.is === 'Stalled');
+    await fixture.patch(metricChecks, name, { spec: { query: 'errors[5m]' } });
     assert.equal((await says(/gives a matrix/)).status?.phase, 'Preparing');
     await workload.settles({ v1: 2 });
 
-    await bench.patch(metricChecks, name, { spec: { query: 'vector(1)' } });
+    await fixture.patch(metricChecks, name, { spec: { query: 'vector(1)' } });
     await release.completed();
-    await bench.until(metricChecks, name, 'to be ready', (check) => standingOf(check)?.is === 'Ready');
-    const { stdout } = await new User(bench.sandbox, bench.namespace).runs(`status check/${name}`);
+    await fixture.until(metricChecks, name, 'to be ready', (check) => standingOf(check)?.is === 'Ready');
+    const { stdout } = await new User(fixture).runs(`status check/${name}`);
     assert.match(stdout, /Accepted[^]*vector\(1\)/);
   });
 
-  scenario('a check with no range, or an empty one, is refused', async (bench) => {
-    await assert.rejects(createCheck(bench, { query: 'up' }), /spec\.min or spec\.max is required/);
+  scenario('a check with no range, or an empty one, is refused', async (fixture) => {
+    await assert.rejects(createCheck(fixture, { query: 'up' }), /spec\.min or spec\.max is required/);
     await assert.rejects(
-      createCheck(bench, { query: 'up', min: 1, max: 0.5 }),
+      createCheck(fixture, { query: 'up', min: 1, max: 0.5 }),
       /spec\.min must not be above/,
     );
     await assert.rejects(
-      createCheck(bench, { query: 'up', min: 1, intervalSeconds: 0 }),
+      createCheck(fixture, { query: 'up', min: 1, intervalSeconds: 0 }),
       /spec\.intervalSeconds/,
     );
   });

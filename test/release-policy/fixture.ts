@@ -15,32 +15,33 @@ import {
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { deployment } from '../batch-release/fixture/drivers.js';
-import { eventually } from '../batch-release/fixture/eventually.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
-import type { Workbench } from '../batch-release/fixture/workbench.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';
+import { eventually } from '../support/eventually.js';
+import { type Fixture, uniqueName } from '../support/fixture.js';
 
 export const KINDS = ['--kinds', 'BatchRelease,ReleasePolicy,MetricCheck'];
 
 /** What a user does with one policy. */
 export class TestPolicy {
   private constructor(
-    readonly bench: Workbench,
+    readonly fixture: Fixture,
     readonly ref: ObjectRef,
   ) {}
 
   /** By default it waits for approval after the first of two batches. */
   static async create(
-    { bench, ref: workloadRef }: { bench: Workbench; ref: WorkloadRef },
+    { fixture, ref: workloadRef }: { fixture: Fixture; ref: WorkloadRef },
     spec: Partial<Spec> = {},
     name = workloadRef.name,
   ): Promise<TestPolicy> {
-    const created = await bench.kube.create(releasePolicies, {
-      metadata: { namespace: bench.namespace, name },
+    // So that every version of its releases is recorded.
+    await fixture.watch(batchReleases);
+    const created = await fixture.create(releasePolicies, {
+      metadata: { namespace: fixture.namespace, name },
       spec: { workloadRef, batches: [1, '100%'], approveAfter: [1], ...spec },
     });
-    bench.own(releasePolicies, created);
-    return new TestPolicy(bench, refOf(created));
+    return new TestPolicy(fixture, refOf(created));
   }
 
   /** Resolves once it has its workload. */
@@ -51,17 +52,17 @@ export class TestPolicy {
   }
 
   read(): Promise<ReleasePolicy> {
-    return this.bench.get(releasePolicies, this.ref.name);
+    return this.fixture.get(releasePolicies, this.ref.name);
   }
 
   patch(patch: object): Promise<ReleasePolicy> {
-    return this.bench.patch(releasePolicies, this.ref.name, patch);
+    return this.fixture.patch(releasePolicies, this.ref.name, patch);
   }
 
   until(what: string, holds: (policy: ReleasePolicy) => unknown): Promise<ReleasePolicy> {
     const isCurrent = ({ metadata, status }: ReleasePolicy) =>
       status?.observedGeneration === metadata.generation;
-    return this.bench.until(
+    return this.fixture.until(
       releasePolicies,
       this.ref.name,
       what,
@@ -81,28 +82,24 @@ export class TestPolicy {
     });
   }
 
-  async release(number: number): Promise<TestRelease> {
-    const name = `${this.ref.name}-${number}`;
-    return new TestRelease(this.bench, await eventually(name, () => this.bench.get(batchReleases, name)));
+  release(number: number): Promise<TestRelease> {
+    return TestRelease.named(this.fixture, `${this.ref.name}-${number}`);
   }
 
   async delete(): Promise<void> {
-    const { kube } = this.bench;
+    const { kube } = this.fixture;
     await kube.delete(releasePolicies, this.ref);
     await eventually('the policy to go', async () => !(await kube.find(releasePolicies, this.ref)));
   }
 }
 
 export async function createCheck(
-  bench: Workbench,
+  fixture: Fixture,
   spec: MetricCheck['spec'],
-  name = bench.uniqueName('check'),
+  name = uniqueName('check'),
 ): Promise<string> {
-  const metadata = { namespace: bench.namespace, name };
-  bench.own(
-    metricChecks,
-    await bench.kube.create(metricChecks, { metadata, spec: { intervalSeconds: 1, ...spec } }),
-  );
+  const metadata = { namespace: fixture.namespace, name };
+  await fixture.create(metricChecks, { metadata, spec: { intervalSeconds: 1, ...spec } });
   return name;
 }
 
@@ -132,8 +129,8 @@ export async function approve(release: TestRelease): Promise<void> {
 }
 
 /** The API server takes a moment. Call it before an operator runs, which would take the label off. */
-export async function untilHoldIsInForce(bench: Workbench): Promise<void> {
-  const probe = await TestWorkload.create(bench, deployment, { replicas: 0 });
+export async function untilHoldIsInForce(fixture: Fixture): Promise<void> {
+  const probe = await TestWorkload.create(fixture, deployment, { replicas: 0 });
   await probe.patch({ metadata: { labels: { [POLICY_LABEL]: 'probe' } } });
   let tries = 1;
   await eventually('admission to hold', async () => (await probe.change(`v${++tries}`)).spec.paused);

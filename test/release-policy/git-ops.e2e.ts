@@ -7,11 +7,12 @@ import type { ApiResource } from '../../src/resources/core/meta.js';
 import { isPodReady } from '../../src/resources/core/pod.js';
 import type { MetricCheck } from '../../src/resources/metric-check/wire.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
-import { passes } from '../batch-release/fixture/eventually.js';
+import { livePods, recordPods } from '../batch-release/fixture/recording.js';
 import { countByVersion } from '../batch-release/fixture/template.js';
-import { Workbench } from '../batch-release/fixture/workbench.js';
 import { realCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
+import { passes } from '../support/eventually.js';
+import { Fixture } from '../support/fixture.js';
 import { type Prometheus, startPrometheus } from '../support/prometheus.js';
 import { approve, createCheck, installHold, KINDS, TestPolicy, untilHoldIsInForce } from './fixture.js';
 
@@ -35,7 +36,7 @@ describe('Delivery from Git on a real node', function () {
   const loops = new AbortController();
   const running: Promise<void>[] = [];
   let prometheus: Prometheus | undefined, removeHold: (() => Promise<void>) | undefined;
-  let plain: Workbench | undefined, admitted: Workbench | undefined;
+  let plain: Fixture | undefined, admitted: Fixture | undefined;
 
   function repeat(work: () => Promise<unknown>) {
     const loop = async () => {
@@ -49,8 +50,8 @@ describe('Delivery from Git on a real node', function () {
     for (const [version, failing] of Object.entries({ v1: 0, v2: 0, v3: 5, v4: 0 }))
       await sandbox.realNode!.addImage(`shop:${version}`, { files: { '/bin/serve': server(failing) } });
     prometheus = await startPrometheus(sandbox);
-    plain = await Workbench.open(sandbox, 'git');
-    admitted = await Workbench.open(sandbox, 'git-admitted');
+    plain = await new Fixture(sandbox, 'git').open();
+    admitted = await new Fixture(sandbox, 'git-admitted').open();
     removeHold = await installHold(sandbox, admitted.namespace);
     await untilHoldIsInForce(admitted);
     const args = [...KINDS, '--prometheus-url', prometheus.url, '--namespaces', 'git,git-admitted'];
@@ -58,8 +59,8 @@ describe('Delivery from Git on a real node', function () {
 
     // Debian's build has no Kubernetes discovery, so this lists the pods for it.
     repeat(() => {
-      const pods = [plain!, admitted!].flatMap((bench) =>
-        ['deployment', 'statefulset'].flatMap((app) => bench.pods.live(app)),
+      const pods = [plain!, admitted!].flatMap((fixture) =>
+        ['deployment', 'statefulset'].flatMap((app) => livePods(fixture, app)),
       );
       const groups = pods.filter(isPodReady).map(({ metadata: { namespace = '', labels = {} }, status }) => ({
         targets: [`${status!.podIP!}:8080`],
@@ -77,7 +78,7 @@ describe('Delivery from Git on a real node', function () {
     await Promise.all([admitted?.close(), prometheus?.stop()]);
   });
 
-  async function deliver(bench: Workbench, resource: ApiResource, heldBy: string) {
+  async function deliver(fixture: Fixture, resource: ApiResource, heldBy: string) {
     const { apiVersion, kind } = resource;
     const name = kind.toLowerCase();
     const labels = { app: name };
@@ -86,28 +87,28 @@ describe('Delivery from Git on a real node', function () {
       const containers = [{ name: 'app', image: `shop:${committed}`, command: ['serve'] }];
       const template = { metadata: { labels }, spec: { containers, automountServiceAccountToken: false } };
       const spec = { replicas: REPLICAS, selector: { matchLabels: labels }, template };
-      const manifest = { metadata: { namespace: bench.namespace, name }, spec };
-      await bench.kube.apply(resource, manifest, 'kustomize-controller');
+      const manifest = { metadata: { namespace: fixture.namespace, name }, spec };
+      await fixture.kube.apply(resource, manifest, 'kustomize-controller');
       applies++;
     });
     const runsOnly = (version: string) =>
       passes(`only ready pods on ${version}`, () => {
-        assert.deepEqual(countByVersion(bench.pods.live(name)), { [version]: REPLICAS });
-        assert.ok(bench.pods.live(name).every(isPodReady));
+        assert.deepEqual(countByVersion(livePods(fixture, name)), { [version]: REPLICAS });
+        assert.ok(livePods(fixture, name).every(isPodReady));
       });
 
     const example = parse(
       await readFile(packageFile('examples/release-policy/error-rate.yaml'), 'utf8'),
     ) as MetricCheck;
     // A new pod has no rate until its second scrape.
-    const check = await createCheck(bench, { ...example.spec, intervalSeconds: 2, failureLimit: 10 });
+    const check = await createCheck(fixture, { ...example.spec, intervalSeconds: 2, failureLimit: 10 });
     const spec = { batches: [1, '100%'], soak: '2s', checks: [check] };
     await runsOnly('v1');
-    const policy = await TestPolicy.over({ bench, ref: { apiVersion, kind, name } }, spec);
+    const policy = await TestPolicy.over({ fixture, ref: { apiVersion, kind, name } }, spec);
     assert.equal((await policy.read()).status?.heldBy, heldBy);
 
     async function goesThrough(version: string, number: number, ...outcomes: string[]) {
-      const pods = bench.pods.record(name);
+      const pods = recordPods(fixture, name);
       committed = version;
       const release = await policy.release(number);
       await release.reason('WaitingForApproval');
@@ -119,12 +120,12 @@ describe('Delivery from Git on a real node', function () {
 
     await goesThrough('v2', 1, 'Promoted');
 
-    const pods = bench.pods.record(name);
+    const pods = recordPods(fixture, name);
     committed = 'v3';
     const { status } = await policy.reason('Rejected');
     assert.match(status!.history![0]!.message, /is 0\.5, expected at most 0\.05 .* in batch 1\/2/);
     await runsOnly('v2');
-    const [afterwards, appliedBefore] = [bench.pods.record(name), applies];
+    const [afterwards, appliedBefore] = [recordPods(fixture, name), applies];
     await passes('ten more applies', () => assert.ok(applies >= appliedBefore + 10));
     assert.deepEqual([pods.most('v3'), afterwards.most('v3')], [1, 0]);
     assert.equal((await policy.reason('Rejected')).status?.releaseCount, 2);

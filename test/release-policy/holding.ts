@@ -3,9 +3,9 @@ import { Control } from '../../src/resources/batch-release/wire.js';
 import { standingOf } from '../../src/resources/core/standing.js';
 import type { Spec } from '../../src/resources/release-policy/wire.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
-import type { Scenario } from '../batch-release/fixture/workbench.js';
 import { type Driver, TestWorkload } from '../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../batch-release/kruise/drivers.js';
+import type { Fixture, Scenario } from '../support/fixture.js';
 import { approve, TestPolicy } from './fixture.js';
 
 const SUBJECTS: [string, Driver, Partial<Spec>?][] = [
@@ -22,8 +22,8 @@ const SUBJECTS: [string, Driver, Partial<Spec>?][] = [
 /** What must hold both with the admission policy and without it. */
 export function holding(scenario: Scenario, heldBy: 'Admission' | 'Operator'): void {
   for (const [title, driver, spec] of SUBJECTS) {
-    scenario(`${title} gets each version only in batches, and is handed back`, async (bench) => {
-      const workload = await TestWorkload.create(bench, driver, { replicas: 2 });
+    scenario(`${title} gets each version only in batches, and is handed back`, async (fixture) => {
+      const workload = await TestWorkload.create(fixture, driver, { replicas: 2 });
       const policy = await TestPolicy.over(workload, spec);
       await policy.until(`to be held by ${heldBy}`, ({ status }) => status?.heldBy === heldBy);
       await workload.until('to rest', (now) => driver.isHeld(now) === (heldBy === 'Operator'));
@@ -47,8 +47,8 @@ export function holding(scenario: Scenario, heldBy: 'Admission' | 'Operator'): v
 
   // Only admission can keep an open batch of a StatefulSet from the next template.
   for (const [title, driver, spec] of SUBJECTS.slice(0, heldBy === 'Admission' ? 5 : 2)) {
-    scenario(`a newer template of ${title} gets a release of its own, and no approval`, async (bench) => {
-      const workload = await TestWorkload.create(bench, driver, { replicas: 3 });
+    scenario(`a newer template of ${title} gets a release of its own, and no approval`, async (fixture) => {
+      const workload = await TestWorkload.create(fixture, driver, { replicas: 3 });
       const policy = await TestPolicy.over(workload, {
         ...spec,
         batches: [1, 2, '100%'],
@@ -75,13 +75,13 @@ export function holding(scenario: Scenario, heldBy: 'Admission' | 'Operator'): v
     });
   }
 
-  scenario('a manifest that applies paused: false is Stalled, until that is taken out', async (bench) => {
-    const workload = await TestWorkload.create(bench, deployment, { replicas: 2 });
+  scenario('a manifest that applies paused: false is Stalled, until that is taken out', async (fixture) => {
+    const workload = await TestWorkload.create(fixture, deployment, { replicas: 2 });
     const policy = await TestPolicy.over(workload);
     const apply = (spec: object) =>
-      bench.sandbox.kube.apply(
+      fixture.sandbox.kube.apply(
         deployment.resource,
-        { metadata: { namespace: bench.namespace, name: workload.name }, spec } as never,
+        { metadata: { namespace: fixture.namespace, name: workload.name }, spec } as never,
         'flux',
       );
     await apply({ paused: false });
@@ -107,4 +107,12 @@ export function holding(scenario: Scenario, heldBy: 'Admission' | 'Operator'): v
     await apply({});
     await policy.reason('WaitingForApproval');
   });
+}
+
+export async function checkHoldReturns(admitted: Fixture, removeHold: () => Promise<void>): Promise<void> {
+  const workload = await TestWorkload.create(admitted, deployment, { replicas: 1 });
+  const policy = await TestPolicy.over(workload);
+  assert.equal((await policy.read()).status?.heldBy, 'Admission');
+  await removeHold();
+  await workload.until('to be held', (now) => deployment.isHeld(now));
 }

@@ -4,52 +4,55 @@ import { batchReleases, Control } from '../../src/resources/batch-release/wire.j
 import { standingOf } from '../../src/resources/core/standing.js';
 import { POLICY_LABEL, releasePolicies } from '../../src/resources/release-policy/wire.js';
 import { deployment, statefulSet } from '../batch-release/fixture/drivers.js';
-import { eventually, passes } from '../batch-release/fixture/eventually.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import { broken, templateOf } from '../batch-release/fixture/template.js';
-import type { Scenario, Workbench } from '../batch-release/fixture/workbench.js';
 import { type Driver, TestWorkload } from '../batch-release/fixture/workload.js';
-import { User } from '../cli/requests/user.js';
+import { User } from '../cli/user.js';
+import { eventually, passes } from '../support/eventually.js';
+import { type Fixture, type Scenario, uniqueName } from '../support/fixture.js';
 import { healthOf } from './argo-cd.js';
 import { approve, TestPolicy } from './fixture.js';
 
-const web = (bench: Workbench) => TestWorkload.create(bench, deployment, { replicas: 2 });
+const web = (fixture: Fixture) => TestWorkload.create(fixture, deployment, { replicas: 2 });
 
 export function lifecycle(scenario: Scenario): void {
   for (const driver of [deployment, statefulSet] as Driver[]) {
-    scenario(`a ${driver.resource.kind}'s rejected revision stays rejected until a retry`, async (bench) => {
-      const workload = await TestWorkload.create(bench, driver, { replicas: 2 });
-      const policy = await TestPolicy.over(workload, { batchDeadline: '1s' });
-      await workload.change(broken('v2'));
-      const { status } = await policy.reason('Rejected');
-      assert.equal(status?.rejectedRevision, status?.currentRevision);
-      assert.notEqual(status?.stableRevision, status?.currentRevision);
-      assert.match(status!.history![0]!.message, /was not ready within 1s/);
-      await workload.settles({ v1: 2 });
+    scenario(
+      `a ${driver.resource.kind}'s rejected revision stays rejected until a retry`,
+      async (fixture) => {
+        const workload = await TestWorkload.create(fixture, driver, { replicas: 2 });
+        const policy = await TestPolicy.over(workload, { batchDeadline: '1s' });
+        await workload.change(broken('v2'));
+        const { status } = await policy.reason('Rejected');
+        assert.equal(status?.rejectedRevision, status?.currentRevision);
+        assert.notEqual(status?.stableRevision, status?.currentRevision);
+        assert.match(status!.history![0]!.message, /was not ready within 1s/);
+        await workload.settles({ v1: 2 });
 
-      const pods = workload.record();
-      await workload.change('v1');
-      await policy.rests('Rejected');
-      await workload.change(broken('v2'));
-      assert.equal((await policy.reason('Rejected')).status?.releaseCount, 1);
-      assert.equal(pods.most(broken('v2')), 0);
+        const pods = workload.record();
+        await workload.change('v1');
+        await policy.rests('Rejected');
+        await workload.change(broken('v2'));
+        assert.equal((await policy.reason('Rejected')).status?.releaseCount, 1);
+        assert.equal(pods.most(broken('v2')), 0);
 
-      await policy.patch({
-        metadata: { annotations: { [Control.retry]: '1' } },
-        spec: { batchDeadline: '1h' },
-      });
-      await workload.someOn(broken('v2'));
-      await policy.until(
-        'to forget',
-        (now) => now.status?.releaseCount === 2 && !now.status.rejectedRevision,
-      );
-    });
+        await policy.patch({
+          metadata: { annotations: { [Control.retry]: '1' } },
+          spec: { batchDeadline: '1h' },
+        });
+        await workload.someOn(broken('v2'));
+        await policy.until(
+          'to forget',
+          (now) => now.status?.releaseCount === 2 && !now.status.rejectedRevision,
+        );
+      },
+    );
   }
 
   scenario(
     'deleting a rejected release does not lift the rejection, and a new revision does',
-    async (bench) => {
-      const workload = await web(bench);
+    async (fixture) => {
+      const workload = await web(fixture);
       const policy = await TestPolicy.over(workload, {
         approveAfter: [],
         batchDeadline: '1s',
@@ -66,7 +69,7 @@ export function lifecycle(scenario: Scenario): void {
       await workload.change('v3');
       assert.equal((await policy.rests('Rejected', 'Promoted')).status?.rejectedRevision, undefined);
       await passes('the history to be pruned', async () =>
-        assert.deepEqual(await bench.list(batchReleases, { [POLICY_LABEL]: workload.name }), []),
+        assert.deepEqual(await fixture.list(batchReleases, { [POLICY_LABEL]: workload.name }), []),
       );
     },
   );
@@ -80,30 +83,34 @@ export function lifecycle(scenario: Scenario): void {
     return { policy, release };
   }
 
-  scenario('a fix that overtakes a rollback does not make the rejected revision stable', async (bench) => {
-    const name = bench.uniqueName('overtaken');
-    await bench.nodes.assign(name, 1);
-    const template = templateOf(name, 'v1', { nodeSelector: bench.nodes.selector(name) });
-    const workload = await TestWorkload.create(bench, statefulSet, { name, replicas: 2, spec: { template } });
+  scenario('a fix that overtakes a rollback does not make the rejected revision stable', async (fixture) => {
+    const name = uniqueName('overtaken');
+    await fixture.nodes.assign(name, 1);
+    const template = templateOf(name, 'v1', { nodeSelector: fixture.nodes.selector(name) });
+    const workload = await TestWorkload.create(fixture, statefulSet, {
+      name,
+      replicas: 2,
+      spec: { template },
+    });
     const { policy, release } = await inLastBatch(workload);
     const { stableRevision } = (await policy.read()).status!;
     // With no node for its stable pods, the rollback cannot finish.
-    await bench.nodes.assign(name, 0);
+    await fixture.nodes.assign(name, 0);
     await release.annotate({ [Control.abort]: 'true' });
     await workload.has({ v1: 1, v2: 1 });
     await workload.change('v3');
     const fix = await policy.release(2);
     const started = await fix.until('to start', (now) => readRecord(now)?.stable);
     assert.equal(readRecord(started)?.stable, stableRevision);
-    await bench.nodes.assign(name, 1);
+    await fixture.nodes.assign(name, 1);
     await fix.annotate({ [Control.abort]: 'true' });
     await workload.settles({ v1: 2 });
   });
 
   scenario(
     'a rollback that wrote the template back ends although the rejected one is applied again',
-    async (bench) => {
-      const workload = await TestWorkload.create(bench, statefulSet, { replicas: 2 });
+    async (fixture) => {
+      const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 2 });
       const { policy, release } = await inLastBatch(workload);
       await release.annotate({ [Control.abort]: 'true' });
       for (let applies = 0; applies < 3; applies++) {
@@ -119,8 +126,8 @@ export function lifecycle(scenario: Scenario): void {
     },
   );
 
-  scenario('a rejected revision does not become stable by having every pod, or none', async (bench) => {
-    const workload = await TestWorkload.create(bench, statefulSet, { replicas: 2 });
+  scenario('a rejected revision does not become stable by having every pod, or none', async (fixture) => {
+    const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 2 });
     const policy = await TestPolicy.over(workload);
     await workload.change('v2');
     const release = await policy.release(1);
@@ -135,8 +142,8 @@ export function lifecycle(scenario: Scenario): void {
     assert.equal((await policy.reason('Rejected')).status?.stableRevision, status?.stableRevision);
   });
 
-  scenario('a return to the stable template needs no release', async (bench) => {
-    const workload = await TestWorkload.create(bench, statefulSet, { replicas: 2 });
+  scenario('a return to the stable template needs no release', async (fixture) => {
+    const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 2 });
     const policy = await TestPolicy.over(workload);
     await workload.change('v2');
     await policy.reason('WaitingForApproval');
@@ -146,8 +153,8 @@ export function lifecycle(scenario: Scenario): void {
     assert.ok(await workload.isHeld());
   });
 
-  scenario('scaling works while idle, in a release, after a rejection, and from zero', async (bench) => {
-    const workload = await web(bench);
+  scenario('scaling works while idle, in a release, after a rejection, and from zero', async (fixture) => {
+    const workload = await web(fixture);
     const policy = await TestPolicy.over(workload);
     const scales = (replicas: number, more = {}) =>
       workload.scale(replicas).then(() => workload.settles({ v1: replicas, ...more }));
@@ -163,21 +170,21 @@ export function lifecycle(scenario: Scenario): void {
     await scales(1);
   });
 
-  scenario('a policy that comes before its workload lets it get its first pods', async (bench) => {
-    const name = bench.uniqueName('later');
+  scenario('a policy that comes before its workload lets it get its first pods', async (fixture) => {
+    const name = uniqueName('later');
     const policy = await TestPolicy.create({
-      bench,
+      fixture,
       ref: { apiVersion: 'apps/v1', kind: 'Deployment', name },
     });
     await policy.reason('WorkloadNotFound');
-    await TestWorkload.create(bench, deployment, { name, replicas: 2 });
+    await TestWorkload.create(fixture, deployment, { name, replicas: 2 });
     await policy.rests();
   });
 
   scenario(
     'an edit reaches the open release, and a last batch is added for the pods that are left',
-    async (bench) => {
-      const workload = await TestWorkload.create(bench, statefulSet, { replicas: 2 });
+    async (fixture) => {
+      const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 2 });
       const policy = await TestPolicy.over(workload, { batches: [1], soak: '1h', approveAfter: [] });
       await workload.change('v2');
       const release = await policy.release(1);
@@ -188,28 +195,28 @@ export function lifecycle(scenario: Scenario): void {
     },
   );
 
-  scenario('deleting a policy in mid-release promotes nothing, and says how to resume', async (bench) => {
-    const workload = await web(bench);
+  scenario('deleting a policy in mid-release promotes nothing, and says how to resume', async (fixture) => {
+    const workload = await web(fixture);
     const policy = await TestPolicy.over(workload);
     await workload.change('v2');
     await policy.reason('WaitingForApproval');
     await policy.delete();
     await workload.settles({ v1: 2 });
     assert.deepEqual([await workload.isHeld(), await workload.marks()], [true, []]);
-    const [event] = await bench.events((await workload.read()).metadata.uid, 'StaysHeld');
+    const [event] = await fixture.events((await workload.read()).metadata, 'StaysHeld');
     assert.match(event?.message ?? '', /set spec\.paused to false/);
   });
 
-  scenario('the label of a policy that has vanished is taken off', async (bench) => {
-    const workload = await web(bench);
+  scenario('the label of a policy that has vanished is taken off', async (fixture) => {
+    const workload = await web(fixture);
     await workload.patch({ metadata: { labels: { [POLICY_LABEL]: 'vanished' } } });
     await workload.until('to lose the label', ({ metadata }) => !metadata.labels?.[POLICY_LABEL]);
   });
 
-  scenario('a second policy is Stalled, and takes over when the first goes', async (bench) => {
-    const workload = await web(bench);
+  scenario('a second policy is Stalled, and takes over when the first goes', async (fixture) => {
+    const workload = await web(fixture);
     const first = await TestPolicy.over(workload);
-    const second = await TestPolicy.create(workload, {}, bench.uniqueName('another'));
+    const second = await TestPolicy.create(workload, {}, uniqueName('another'));
     const { is, message } = standingOf(await second.reason('DuplicatePolicy'))!;
     assert.deepEqual(
       [is, message],
@@ -220,8 +227,8 @@ export function lifecycle(scenario: Scenario): void {
     assert.ok(await workload.isHeld());
   });
 
-  scenario("it waits for another's release, and holds the workload again after it", async (bench) => {
-    const workload = await web(bench);
+  scenario("it waits for another's release, and holds the workload again after it", async (fixture) => {
+    const workload = await web(fixture);
     const policy = await TestPolicy.over(workload);
     const other = await TestRelease.create(workload, { batches: ['100%'], batchPartition: undefined });
     await policy.reason('WorkloadClaimed');
@@ -231,8 +238,8 @@ export function lifecycle(scenario: Scenario): void {
     assert.ok(await workload.isHeld());
   });
 
-  scenario('a client that keeps resuming the workload is Stalled the third time', async (bench) => {
-    const workload = await web(bench);
+  scenario('a client that keeps resuming the workload is Stalled the third time', async (fixture) => {
+    const workload = await web(fixture);
     const policy = await TestPolicy.over(workload);
     for (const count of [1, 2, 3]) {
       await workload.patch({ spec: { paused: false } }, 'argocd');
@@ -247,8 +254,8 @@ export function lifecycle(scenario: Scenario): void {
     await policy.rests();
   });
 
-  scenario('a mistake is named, and no version slips through until it is mended', async (bench) => {
-    const workload = await TestWorkload.create(bench, statefulSet, { replicas: 2 });
+  scenario('a mistake is named, and no version slips through until it is mended', async (fixture) => {
+    const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 2 });
     const policy = await TestPolicy.create(workload, { soak: '5' });
     const names = (field: RegExp) =>
       policy.until(
@@ -278,8 +285,8 @@ export function lifecycle(scenario: Scenario): void {
     await assert.rejects(TestPolicy.create(workload, { batches: [] }, 'empty'), /spec\.batches/);
   });
 
-  scenario("Argo CD's health check follows a policy and its release", async (bench) => {
-    const workload = await web(bench);
+  scenario("Argo CD's health check follows a policy and its release", async (fixture) => {
+    const workload = await web(fixture);
     const policy = await TestPolicy.over(workload, { soak: '1h,0' });
     assert.equal(await healthOf({ ...(await policy.read()), status: undefined }), 'Progressing');
     assert.equal(await healthOf(await policy.read()), 'Healthy');
@@ -297,9 +304,9 @@ export function lifecycle(scenario: Scenario): void {
     assert.equal(await healthOf(await policy.rests('Rejected', 'Promoted')), 'Healthy');
   });
 
-  scenario('the command line shows, steers and unsticks a policy', async (bench) => {
-    const user = new User(bench.sandbox, bench.namespace);
-    const workload = await web(bench);
+  scenario('the command line shows, steers and unsticks a policy', async (fixture) => {
+    const user = new User(fixture);
+    const workload = await web(fixture);
     const policy = await TestPolicy.over(workload);
     const name = `policy/${workload.name}`;
     await user.isRefused(`release ${workload.name} --image app:v2`, /is under policy\//);
@@ -314,7 +321,7 @@ export function lifecycle(scenario: Scenario): void {
     await policy.rests('Promoted');
 
     await user.runs(`unstick deploy/${workload.name} --yes`);
-    await eventually('the policy to go', async () => !(await bench.kube.find(releasePolicies, policy.ref)));
+    await eventually('the policy to go', async () => !(await fixture.kube.find(releasePolicies, policy.ref)));
     assert.deepEqual([await workload.isHeld(), await workload.marks()], [false, []]);
   });
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { untilChanged } from '../../src/kube/until-changed.js';
 import { batchRelease } from '../../src/resources/batch-release/lifecycle.js';
 import { readRecord } from '../../src/resources/batch-release/record.js';
 import { readState, writeState } from '../../src/resources/batch-release/state.js';
@@ -8,13 +9,12 @@ import { releasePolicy } from '../../src/resources/release-policy/lifecycle.js';
 import { OUTCOMES_KEPT, POLICY_LABEL } from '../../src/resources/release-policy/wire.js';
 import { CHANGED_SIGNAL } from '../../src/resources/request.js';
 import { DEFAULT_SETTINGS } from '../../src/resources/settings.js';
-import { untilChanged } from '../../src/kube/until-changed.js';
 import { deployment, statefulSet } from '../batch-release/fixture/drivers.js';
-import { passes } from '../batch-release/fixture/eventually.js';
 import { conditionOf, TestRelease } from '../batch-release/fixture/release.js';
-import { Workbench } from '../batch-release/fixture/workbench.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { passes } from '../support/eventually.js';
+import { Fixture } from '../support/fixture.js';
 import { Gauges } from '../support/prometheus.js';
 import { SkippingTemporal } from '../support/skipping-temporal.js';
 import type { RequestRun } from '../support/time-skipping.js';
@@ -30,19 +30,19 @@ async function assertIsShort({ handle }: RequestRun) {
 
 describe('Histories that would grow for ever', function () {
   this.timeout(900_000);
-  let bench: Workbench, gauges: Gauges, temporal: SkippingTemporal;
+  let fixture: Fixture, gauges: Gauges, temporal: SkippingTemporal;
 
   before(async function () {
     const sandbox = await simulatedCluster(this);
-    bench = await Workbench.open(sandbox, 'long-runs');
+    fixture = await new Fixture(sandbox, 'long-runs').open();
     gauges = await Gauges.start(sandbox);
     const settings = { ...DEFAULT_SETTINGS, prometheus: { url: gauges.url } };
     temporal = await SkippingTemporal.start(sandbox, { maxCachedWorkflows: 10, settings });
   });
-  after(() => Promise.all([temporal.stop(), gauges.stop(), bench.close()]));
+  after(() => Promise.all([temporal.stop(), gauges.stop(), fixture.close()]));
 
   it('a policy that sees 1,000 revisions keeps its history, its status and its releases few', async () => {
-    const workload = await TestWorkload.create(bench, deployment, { replicas: 1 });
+    const workload = await TestWorkload.create(fixture, deployment, { replicas: 1 });
     const policy = await TestPolicy.create(workload, { historyLimit: 2 });
     const run = await temporal.clock().start(releasePolicy, await policy.read());
     await passes('the hold', () =>
@@ -56,31 +56,31 @@ describe('Histories that would grow for ever', function () {
         changed.status?.observedGeneration !== changed.metadata.generation;
         changed = await workload.read()
       )
-        await untilChanged(bench.kube, deployment.resource, changed, 1000);
+        await untilChanged(fixture.kube, deployment.resource, changed, 1000);
       await run.handle.signal(CHANGED_SIGNAL, ['test']);
       let seen = await policy.read();
       for (; seen.status?.releaseCount !== revision; seen = await policy.read())
         assert.ok(
-          await untilChanged(bench.kube, releasePolicy.resource, seen, 60_000),
+          await untilChanged(fixture.kube, releasePolicy.resource, seen, 60_000),
           `no release ${revision}`,
         );
 
       // Stands in for the release's own workflow, which would take seconds over each.
-      const release = await bench.get(batchReleases, seen.status.activeRelease!);
+      const release = await fixture.get(batchReleases, seen.status.activeRelease!);
       const situation = { reason: 'Superseded', message: 'by the next' } as const;
       const state = { ...readState(release), phase: 'Completed', situation } as const;
-      await bench.kube.setStatus(batchReleases, release, writeState(release, state, Date.now()));
+      await fixture.kube.setStatus(batchReleases, release, writeState(release, state, Date.now()));
       if (revision % 37 === 0) await assertIsShort(run);
     }
     await run.idle();
     assert.equal((await policy.read()).status?.history?.length, OUTCOMES_KEPT);
-    assert.ok((await bench.list(batchReleases, { [POLICY_LABEL]: policy.ref.name })).length <= 3);
+    assert.ok((await fixture.list(batchReleases, { [POLICY_LABEL]: policy.ref.name })).length <= 3);
     await run.handle.terminate();
   });
 
   it('a check that runs for a week keeps its history short, and shows its value on the timeline', async () => {
-    const workload = await TestWorkload.pending(bench, statefulSet, { replicas: 1 });
-    const check = await createCheck(bench, { query: 'vector(7)', max: 10, intervalSeconds: 1800 });
+    const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 1 });
+    const check = await createCheck(fixture, { query: 'vector(7)', max: 10, intervalSeconds: 1800 });
     const annotations = { [Control.checks]: check, [Control.soak]: '7d' };
     const release = await TestRelease.create(workload, {
       batches: [1],

@@ -16,7 +16,8 @@ import {
   type StaticPodOperator,
 } from '../../src/resources/static-pods/wire.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
-import { passes } from '../batch-release/fixture/eventually.js';
+import { passes } from '../support/eventually.js';
+import type { Fixture } from '../support/fixture.js';
 
 export const OLD = 'registry.invalid:5000/control:1.0';
 export const NEW = 'registry.invalid:5000/control:2.0';
@@ -34,6 +35,8 @@ export interface PodOptions {
   init?: State;
 }
 
+export type PodsByNode = Record<string, PodOptions | undefined>;
+
 export function failing(...lines: string[]): Health {
   return { status: 'True', reason: 'Error', message: lines.join('\n') };
 }
@@ -46,66 +49,45 @@ export function runningSince(epochMs: number): State {
   return { running: { startedAt: timestamp(epochMs) } };
 }
 
-/** Owns what a suite makes outside its namespace, which would otherwise meet other suites. */
-export class Workbench {
-  readonly #made: [ApiResource, Parameters<typeof refOf>[0]][] = [];
+export async function createMonitor(
+  fixture: Fixture,
+  staticPodName: string,
+  spec?: Partial<StaticPodMonitor['spec']>,
+) {
+  const { namespace } = fixture;
+  const object = await fixture.create(staticPodMonitors, {
+    metadata: { name: `${namespace}-${staticPodName}` },
+    spec: { namespace, staticPodName, nodeSelector: { [GROUP]: staticPodName }, ...spec },
+  });
+  return new Subject(fixture.sandbox, staticPodMonitors, object);
+}
 
-  constructor(
-    readonly sandbox: Sandbox,
-    readonly namespace: string,
-  ) {}
-
-  static async open(sandbox: Sandbox, namespace: string): Promise<Workbench> {
-    await sandbox.createNamespace(namespace);
-    return new Workbench(sandbox, namespace);
-  }
-
-  readonly create: Sandbox['kube']['create'] = async (resource, manifest) => {
-    const object = await this.sandbox.kube.create(resource, manifest);
-    this.#made.push([resource, object]);
-    return object;
+export async function monitored(
+  fixture: Fixture,
+  name: string,
+  on: PodsByNode,
+  spec?: Partial<StaticPodMonitor['spec']>,
+) {
+  return {
+    pod: await StaticPod.create(fixture, name, on),
+    monitor: await createMonitor(fixture, name, spec),
   };
-
-  /** A static pod with one node for each key. */
-  async staticPod(name: string, on: Record<string, PodOptions | undefined>, namespace = this.namespace) {
-    const staticPod = new StaticPod(this, namespace, name);
-    await Promise.all(Object.entries(on).map(([key, options]) => staticPod.addNode(key, options)));
-    return staticPod;
-  }
-
-  async monitor(staticPodName: string, spec?: Partial<StaticPodMonitor['spec']>) {
-    const { namespace } = this;
-    const object = await this.create(staticPodMonitors, {
-      metadata: { name: `${namespace}-${staticPodName}` },
-      spec: { namespace, staticPodName, nodeSelector: { [GROUP]: staticPodName }, ...spec },
-    });
-    return new Subject(this.sandbox, staticPodMonitors, object);
-  }
-
-  async monitored(
-    name: string,
-    on: Record<string, PodOptions | undefined>,
-    spec?: Partial<StaticPodMonitor['spec']>,
-  ) {
-    return { pod: await this.staticPod(name, on), monitor: await this.monitor(name, spec) };
-  }
-
-  async clear(): Promise<void> {
-    const { kube } = this.sandbox;
-    const made = this.#made.splice(0);
-    await Promise.all(
-      made.map(([resource, object]) => kube.delete(resource, refOf(object), { graceSeconds: 0 })),
-    );
-  }
 }
 
 /** Pods on nodes that have no kubelet, so that their status is exactly what a test writes. */
 export class StaticPod {
-  constructor(
-    private readonly bench: Workbench,
+  private constructor(
+    private readonly fixture: Fixture,
     private readonly namespace: string,
     private readonly name: string,
   ) {}
+
+  /** With one node for each key. */
+  static async create(fixture: Fixture, name: string, on: PodsByNode, namespace = fixture.namespace) {
+    const staticPod = new StaticPod(fixture, namespace, name);
+    await Promise.all(Object.entries(on).map(([key, options]) => staticPod.addNode(key, options)));
+    return staticPod;
+  }
 
   node(key: string): string {
     return `${this.name}.${key}`;
@@ -124,7 +106,7 @@ export class StaticPod {
   }
 
   async addNode(key: string, options?: PodOptions): Promise<void> {
-    await this.bench.create(nodes, {
+    await this.fixture.create(nodes, {
       metadata: { name: this.node(key), labels: { [GROUP]: this.name } },
       spec: { taints: [{ key: GROUP, effect: 'NoSchedule' }] },
       status: { conditions: [{ type: 'Ready', status: 'True' }] },
@@ -133,12 +115,12 @@ export class StaticPod {
   }
 
   async removeNode(key: string): Promise<void> {
-    const { kube } = this.bench.sandbox;
+    const { kube } = this.fixture.sandbox;
     await kube.delete(nodes, refOf(await kube.get(nodes, { name: this.node(key) })));
   }
 
   async setNodeReady(key: string, status: string, since: number): Promise<void> {
-    const { kube } = this.bench.sandbox;
+    const { kube } = this.fixture.sandbox;
     const conditions = [{ type: 'Ready', status, lastTransitionTime: timestamp(since) }];
     await retryOnConflict(async () =>
       kube.patch(
@@ -152,7 +134,7 @@ export class StaticPod {
 
   /** Creates the pod or changes it. */
   async put(key: string, { image = OLD, state, containers = [{ name: 'c' }], init }: PodOptions = {}) {
-    const { kube } = this.bench.sandbox;
+    const { kube } = this.fixture.sandbox;
     const metadata = { namespace: this.namespace, name: this.podName(key) };
     const statusOf = (name: string, given?: State): ContainerStatus => ({
       name,
@@ -177,7 +159,7 @@ export class StaticPod {
       ...(init && { initContainers: [{ name: 'setup', image }] }),
     };
     await retryOnConflict(async () => {
-      let pod = (await kube.find(pods, metadata)) ?? (await this.bench.create(pods, { metadata, spec }));
+      let pod = (await kube.find(pods, metadata)) ?? (await this.fixture.create(pods, { metadata, spec }));
       if (pod.spec.containers[0]?.image !== image) {
         const changed = pod.spec.containers.map((container) => ({ ...container, image }));
         pod = await kube.patch(pods, pod, { spec: { containers: changed } });
@@ -187,7 +169,7 @@ export class StaticPod {
   }
 
   async remove(key: string): Promise<void> {
-    const { kube } = this.bench.sandbox;
+    const { kube } = this.fixture.sandbox;
     const pod = await kube.get(pods, { namespace: this.namespace, name: this.podName(key) });
     await kube.delete(pods, refOf(pod), { graceSeconds: 0 });
   }

@@ -5,7 +5,8 @@ import { OPENSHIFT_TARGETS } from '../../src/resources/static-pods/kinds.js';
 import { clusterOperators } from '../../src/resources/static-pods/wire.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
-import { type PodOptions, Subject, type Workbench } from './fixture.js';
+import type { Fixture } from '../support/fixture.js';
+import { type PodsByNode, StaticPod, Subject } from './fixture.js';
 
 const UPSTREAM_FILES: Record<string, string | undefined> = {
   ClusterOperator: '0000_00_cluster-version-operator_01_clusteroperators.crd.yaml',
@@ -45,20 +46,16 @@ async function crdOf({ apiVersion, kind, plural }: ApiResource): Promise<string 
 }
 
 /** The `cluster` object of a kind, which lists its nodes in the order given. */
-export async function openShiftTarget(
-  bench: Workbench,
-  kindName: string,
-  on: Record<string, PodOptions | undefined>,
-) {
+export async function openShiftTarget(fixture: Fixture, kindName: string, on: PodsByNode) {
   const { kind, namespace, staticPodName } = OPENSHIFT_TARGETS.find(
     (each) => each.kind.resource.kind === kindName,
   )!;
-  const pod = await bench.staticPod(staticPodName, on, namespace);
-  const created = await bench.create(kind.resource, {
+  const pod = await StaticPod.create(fixture, staticPodName, on, namespace);
+  const created = await fixture.create(kind.resource, {
     metadata: { name: 'cluster' },
     spec: { managementState: 'Managed' },
   });
-  const target = new Subject(bench.sandbox, kind.resource, created);
+  const target = new Subject(fixture.sandbox, kind.resource, created);
   const nodeStatuses = Object.keys(on).map((key) => ({ nodeName: pod.node(key) }));
   await target.patch({ status: { nodeStatuses } }, 'status');
   return { kind, pod, target, nodeStatuses };

@@ -1,8 +1,14 @@
+import type { Scenario } from './fixture.js';
+import { isSelected } from './selection.js';
+
+/** Declares a test, as `it` does. */
+export type Test = (title: string, body: () => Promise<void>) => void;
+
 /**
  * Declares tests that run at the same time, `limit` at once, though mocha reports them one by one.
- * Most scenarios spend their time waiting for a cluster. Call it inside `describe`, and use the result as `it`.
+ * Call it inside `describe`, and use the result as `it`, there or in a nested suite that has no `before` hook.
  */
-export function concurrently(limit = 6): (title: string, body: () => Promise<void>) => void {
+export function concurrently(limit = 6): Test {
   const waiting = new Map<Mocha.Test, () => Promise<void>>();
   const results = new Map<Mocha.Test, Promise<void>>();
   let running = 0;
@@ -24,6 +30,9 @@ export function concurrently(limit = 6): (title: string, body: () => Promise<voi
     for (const test of waiting.keys()) if (running < limit && isSelected(test)) start(test);
   }
 
+  // After `--bail`, the rest would start on fixtures that are closed.
+  after(() => waiting.clear());
+
   return (title, body) => {
     const test: Mocha.Test = it(title, () => {
       start(test);
@@ -34,7 +43,14 @@ export function concurrently(limit = 6): (title: string, body: () => Promise<voi
   };
 }
 
-function isSelected(test: Mocha.Test) {
-  const at = process.argv.findIndex((argument) => ['-g', '--grep'].includes(argument));
-  return at < 0 || new RegExp(process.argv[at + 1] ?? '').test(test.fullTitle());
+/** Tests that share one fixture. The first of them to start opens it, and it is closed after their suite. */
+export function sharing<F extends { open(): Promise<unknown>; close(): Promise<void> }>(
+  test: Test,
+  make: () => F | Promise<F>,
+): Scenario<F> {
+  let fixture: F | undefined;
+  let opening: Promise<unknown> | undefined;
+  const open = async () => (fixture = await make()).open();
+  after(() => fixture?.close());
+  return (title, body) => test(title, () => (opening ??= open()).then(() => body(fixture!)));
 }

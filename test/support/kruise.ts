@@ -5,7 +5,6 @@ import { retryOnConflict } from '../../src/kube/errors.js';
 import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
 import { nodes } from '../../src/resources/core/objects.js';
 import { freePort } from '../../src/sandbox/free-port.js';
-import { startKruiseStandIn } from '../stand-ins/kruise/manager.js';
 import { failure } from '../../src/sandbox/process/child.js';
 import {
   realNodeProblem,
@@ -15,8 +14,8 @@ import {
 } from '../../src/sandbox/sandbox.js';
 import { installSandglass } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
-import { simulatedCluster, skip } from './cluster.js';
-import { installCrds, pathOf } from './kubeblocks.js';
+import { type KruiseStandIn, startKruiseStandIn } from '../stand-ins/kruise/manager.js';
+import { installCrds, pathOf, requirePaths } from './kubeblocks.js';
 
 // The real Kruise v1.9.0, which we do not ship. Variables give the paths:
 //   KRUISE_MANAGER, KRUISE_DAEMON  its two programs
@@ -49,11 +48,6 @@ const START_TIMEOUT_MS = 600_000;
 const CONVERTED_CRDS = ['statefulsets.apps.kruise.io', 'daemonsets.apps.kruise.io'];
 const WORKLOAD_PLURALS = ['clonesets', 'statefulsets', 'daemonsets'];
 
-export interface KruiseWorkloads {
-  sandbox: Sandbox;
-  stop(): Promise<void>;
-}
-
 /**
  * The daemon looks for the runtime under /hostvarrun. Even a mount point there would stay on the host,
  * so the daemon gets a root of its own, which shows the host's folders and ends with it.
@@ -74,11 +68,10 @@ exec chroot "$root" "$@"
 
 /**
  * For `before` hooks: a new real-node sandbox with Kruise's CRDs and our RBAC, which the caller stops.
- * The suite is skipped unless the programs that it needs are given.
+ * It fails unless the programs that it needs are given.
  */
 export async function kruiseCluster(context: Mocha.Context, ...needs: Program[]): Promise<Sandbox> {
-  const missing = [...needs, 'KRUISE_CONFIG'].filter((variable) => !process.env[variable]);
-  if (missing.length > 0) skip(context, `set ${missing.join(', ')} to run against the real Kruise`);
+  requirePaths('Kruise', [...needs, 'KRUISE_CONFIG']);
   const problem = realNodeProblem();
   if (problem) throw new Error(`Kruise was asked for, and needs the real node: ${problem}`);
   context.timeout(START_TIMEOUT_MS);
@@ -128,19 +121,17 @@ export async function startKruiseManager(sandbox: Sandbox, args: string[] = []):
   });
 }
 
-/**
- * For `before` hooks: a cluster that runs Kruise's workloads on simulated nodes.
- * It has the real manager when `KRUISE_MANAGER` is set, and otherwise the stand-in.
- */
-export async function kruiseWorkloads(context: Mocha.Context): Promise<KruiseWorkloads> {
-  if (!process.env.KRUISE_MANAGER) {
-    const sandbox = await simulatedCluster(context);
-    const folder = process.env.UPSTREAM_CRDS;
-    for (const plural of folder ? WORKLOAD_PLURALS : []) {
-      await sandbox.apply(await readFile(join(folder!, 'kruise', `apps.kruise.io_${plural}.yaml`), 'utf8'));
-    }
-    return { sandbox, ...(await startKruiseStandIn(sandbox)) };
+/** The stand-in, under upstream's CRDs if `UPSTREAM_CRDS` is set. */
+export async function kruiseStandInOn(sandbox: Sandbox): Promise<KruiseStandIn> {
+  const folder = process.env.UPSTREAM_CRDS;
+  for (const plural of folder ? WORKLOAD_PLURALS : []) {
+    await sandbox.apply(await readFile(join(folder!, 'kruise', `apps.kruise.io_${plural}.yaml`), 'utf8'));
   }
+  return startKruiseStandIn(sandbox);
+}
+
+/** For `before` hooks: a `kruiseCluster` in which the real manager runs workloads on simulated nodes. */
+export async function kruiseWorkloads(context: Mocha.Context): Promise<Sandbox> {
   const sandbox = await kruiseCluster(context, 'KRUISE_MANAGER');
   try {
     const cordon = { spec: { unschedulable: true } };
@@ -151,7 +142,7 @@ export async function kruiseWorkloads(context: Mocha.Context): Promise<KruiseWor
     // By default it sends 30 requests a second.
     const limits = ['--rest-config-qps=1000', '--rest-config-burst=2000'];
     await Promise.all([sandbox.addSimulatedNode('node-2'), startKruiseManager(sandbox, limits)]);
-    return { sandbox, stop: () => sandbox.stop() };
+    return sandbox;
   } catch (error) {
     await sandbox.stop();
     throw error;

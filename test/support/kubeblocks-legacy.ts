@@ -4,14 +4,13 @@ import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Backend } from '../ops-request/fixture/backend.js';
 import { catalog, CONFIG_SPECS, LEGACY } from '../ops-request/legacy/catalog.js';
 import { clusterDefinitions, clusterVersions } from '../ops-request/legacy/wire.js';
-import { skip } from './cluster.js';
 import { HOLDABLE_APP, holdsIn } from './kubeblocks-database.js';
 import {
   areAvailable,
   installCrds,
-  kubeBlocksAbsence,
   onRealNode,
   pathOf,
+  requirePaths,
   runManager,
   START_TIMEOUT_MS,
 } from './kubeblocks.js';
@@ -22,10 +21,9 @@ import {
 
 const [MANAGER, CRDS] = ['KUBEBLOCKS_LEGACY_MANAGER', 'KUBEBLOCKS_LEGACY_CRDS'];
 
-/** For `before` hooks: in a new real-node sandbox, or else the suite is skipped. It has no `replicated`. */
+/** For `before` hooks: in a new real-node sandbox. It has no `replicated`. */
 export function realLegacyKubeBlocks(context: Mocha.Context): Promise<Backend> {
-  const absence = kubeBlocksAbsence([MANAGER, CRDS]);
-  if (absence) skip(context, absence);
+  requirePaths('legacy KubeBlocks', [MANAGER, CRDS]);
   context.timeout(START_TIMEOUT_MS);
   return onRealNode(async (sandbox) => {
     const state = join(sandbox.directory, 'database');

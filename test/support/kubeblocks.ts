@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
@@ -13,7 +14,6 @@ import {
 import { installSandglass, type StartOptions } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Backend } from '../ops-request/fixture/backend.js';
-import { skip } from './cluster.js';
 import { busyboxDatabase } from './kubeblocks-database.js';
 
 // The real KubeBlocks v1.0.2, which we do not ship. Variables give the paths:
@@ -43,15 +43,26 @@ export interface RealKubeBlocks extends Backend {
 }
 
 /** Why the real KubeBlocks is not to be run, if it is not. */
-export function kubeBlocksAbsence(variables: readonly string[] = VARIABLES): string | undefined {
-  const missing = variables.filter((variable) => !process.env[variable]);
-  return missing.length > 0 ? `set ${missing.join(', ')} to run against the real KubeBlocks` : undefined;
+export function kubeBlocksAbsence(): string | undefined {
+  return absenceOf('KubeBlocks', VARIABLES);
 }
 
-/** For `before` hooks: `startKubeBlocks`, or else the suite is skipped. */
+/** A suite against a real controller fails without it, since a skip would pass for a run. */
+export function requirePaths(controller: string, variables: readonly string[]): void {
+  const absence = absenceOf(controller, variables);
+  if (absence) throw new Error(absence);
+}
+
+function absenceOf(controller: string, variables: readonly string[]): string | undefined {
+  const missing = variables.filter((variable) => !existsSync(process.env[variable] ?? ''));
+  return missing.length > 0
+    ? `set ${missing.join(', ')} to paths that exist, to run against the real ${controller}`
+    : undefined;
+}
+
+/** For `before` hooks: `startKubeBlocks`. */
 export function realKubeBlocks(context: Mocha.Context): Promise<RealKubeBlocks> {
-  const absence = kubeBlocksAbsence();
-  if (absence) skip(context, absence);
+  requirePaths('KubeBlocks', VARIABLES);
   context.timeout(START_TIMEOUT_MS);
   return startKubeBlocks();
 }

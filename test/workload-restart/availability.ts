@@ -6,12 +6,12 @@ import { pods } from '../../src/resources/core/objects.js';
 import { isPodReady } from '../../src/resources/core/pod.js';
 import { workloadRestarts } from '../../src/resources/workload-restart/wire.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
-import { eventually } from '../batch-release/fixture/eventually.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
-import type { Scenario } from '../batch-release/fixture/workbench.js';
 import type { Driver } from '../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../batch-release/kruise/drivers.js';
-import { GATED } from '../container-recreate/workbench.js';
+import { GATED } from '../container-recreate/helpers.js';
+import { eventually } from '../support/eventually.js';
+import { type Scenario, uniqueName } from '../support/fixture.js';
 import { hasRestarts, TestRestart } from './fixture.js';
 import { doom, fleet, NODES, podsOf } from './fleet.js';
 
@@ -27,8 +27,8 @@ const DRIVERS = [
 export function availability(scenario: Scenario): void {
   for (const driver of DRIVERS) {
     const { kind, apiVersion } = driver.resource;
-    scenario(`each pod of a ${kind} of ${apiVersion} is restarted once, one at a time`, async (bench) => {
-      const workload = await fleet(bench, NODES, { driver });
+    scenario(`each pod of a ${kind} of ${apiVersion} is restarted once, one at a time`, async (fixture) => {
+      const workload = await fleet(fixture, NODES, { driver });
       const seen = workload.record();
       const restart = await TestRestart.create(workload, { containers: ['side'] });
       const { is, phase, total, restarted } = await restart.reason('Restarted');
@@ -43,8 +43,8 @@ export function availability(scenario: Scenario): void {
 
   scenario(
     'a percentage rounds down, and by default every container restarts, after its drain',
-    async (bench) => {
-      const workload = await fleet(bench, 5, { podSpec: GATED });
+    async (fixture) => {
+      const workload = await fleet(fixture, 5, { podSpec: GATED });
       const seen = workload.record();
       const spec = { maxUnavailable: '50 %', strategy: { unreadyGracePeriodSeconds: 1 } };
       await (await TestRestart.create(workload, spec)).reason('Restarted');
@@ -53,8 +53,8 @@ export function availability(scenario: Scenario): void {
     },
   );
 
-  scenario('unready pods go first at no cost, and the ready ones wait for them', async (bench) => {
-    const workload = await fleet(bench, 3);
+  scenario('unready pods go first at no cost, and the ready ones wait for them', async (fixture) => {
+    const workload = await fleet(fixture, 3);
     const unready = podsOf(workload).slice(1);
     for (const pod of unready) await workload.setReady(pod, false);
     await eventually('two unready pods', () => workload.pods().filter(isPodReady).length === 1);
@@ -69,21 +69,21 @@ export function availability(scenario: Scenario): void {
 
   scenario(
     "a pod under another's request counts as down, and one that is replaced counts as done",
-    async (bench) => {
-      const workload = await fleet(bench, 2);
+    async (fixture) => {
+      const workload = await fleet(fixture, 2);
       const [stuck] = podsOf(workload);
       const { namespace, name } = stuck!.metadata;
       await doom(workload, stuck!);
       const spec = { podName: name, containers: [{ name: 'app' }] };
-      await bench.kube.create(containerRecreateRequests, { metadata: { namespace, name }, spec });
-      await bench.until(containerRecreateRequests, name, 'to start', ({ status }) => status?.phase);
+      await fixture.kube.create(containerRecreateRequests, { metadata: { namespace, name }, spec });
+      await fixture.until(containerRecreateRequests, name, 'to start', ({ status }) => status?.phase);
       const restart = await TestRestart.create(workload);
       assert.ok(
         (await restart.reason('PodsUnavailable')).message.includes(`${name} (under another request)`),
       );
       assert.deepEqual(await restart.requests(), []);
 
-      await bench.kube.delete(pods, stuck!.metadata);
+      await fixture.kube.delete(pods, stuck!.metadata);
       const { total, restarted, replaced } = await restart.reason('Restarted');
       assert.deepEqual([total, restarted, replaced], [2, 1, 1]);
       await hasRestarts(workload, [0, 1]);
@@ -92,11 +92,14 @@ export function availability(scenario: Scenario): void {
 
   scenario(
     'a PodDisruptionBudget holds it, and is kept when it allows less than maxUnavailable',
-    async (bench) => {
-      const workload = await fleet(bench, 4);
+    async (fixture) => {
+      const workload = await fleet(fixture, 4);
       const { name } = workload;
       const spec = { selector: { matchLabels: { app: name } }, minAvailable: 4 };
-      await bench.kube.create(disruptionBudgets, { metadata: { namespace: bench.namespace, name }, spec });
+      await fixture.kube.create(disruptionBudgets, {
+        metadata: { namespace: fixture.namespace, name },
+        spec,
+      });
       const seen = workload.record();
       const restart = await TestRestart.create(workload, { maxUnavailable: '100%' });
       assert.match(
@@ -104,34 +107,34 @@ export function availability(scenario: Scenario): void {
         new RegExp(`^PodDisruptionBudget ${name} `),
       );
       assert.deepEqual(await restart.requests(), []);
-      await bench.patch(disruptionBudgets, name, { spec: { minAvailable: 3 } });
+      await fixture.patch(disruptionBudgets, name, { spec: { minAvailable: 3 } });
       await restart.reason('Restarted');
       await hasRestarts(workload, [1, 1, 1, 1]);
       assert.equal(seen.fewestReady, 3);
     },
   );
 
-  scenario('the restarts of two workloads keep a budget that covers both', async (bench) => {
-    const workloads = [await fleet(bench, 2), await fleet(bench, 2)];
-    const [name, values] = [bench.uniqueName('both'), workloads.map((each) => each.name)];
+  scenario('the restarts of two workloads keep a budget that covers both', async (fixture) => {
+    const workloads = [await fleet(fixture, 2), await fleet(fixture, 2)];
+    const [name, values] = [uniqueName('both'), workloads.map((each) => each.name)];
     const spec = {
       selector: { matchExpressions: [{ key: 'app', operator: 'In', values }] },
       minAvailable: 4,
     };
-    await bench.kube.create(disruptionBudgets, { metadata: { namespace: bench.namespace, name }, spec });
+    await fixture.kube.create(disruptionBudgets, { metadata: { namespace: fixture.namespace, name }, spec });
     const [first, second] = [
       await TestRestart.create(workloads[0]!),
       await TestRestart.create(workloads[1]!),
     ];
     await Promise.all([first.reason('DisruptionBudget'), second.reason('WaitingForRestart')]);
-    await bench.patch(disruptionBudgets, name, { spec: { minAvailable: 3 } });
+    await fixture.patch(disruptionBudgets, name, { spec: { minAvailable: 3 } });
     await second.until('to ask', ({ status }) => status?.requested);
-    assert.equal((await bench.get(workloadRestarts, first.name)).status?.phase, 'Succeeded');
+    assert.equal((await fixture.get(workloadRestarts, first.name)).status?.phase, 'Succeeded');
     await second.reason('Restarted');
   });
 
-  scenario('it waits while a release holds the workload, or while it is paused', async (bench) => {
-    const workload = await fleet(bench, 1);
+  scenario('it waits while a release holds the workload, or while it is paused', async (fixture) => {
+    const workload = await fleet(fixture, 1);
     const release = await TestRelease.create(workload, { batches: [1] });
     await release.reason('WaitingForNewRevision');
     const restart = await TestRestart.create(workload);
@@ -145,8 +148,8 @@ export function availability(scenario: Scenario): void {
     await restart.reason('Restarted');
   });
 
-  scenario('two restarts of one workload take turns', async (bench) => {
-    const workload = await fleet(bench, 3);
+  scenario('two restarts of one workload take turns', async (fixture) => {
+    const workload = await fleet(fixture, 3);
     const seen = workload.record();
     const both = [await TestRestart.create(workload), await TestRestart.create(workload)];
     for (const restart of both) await restart.reason('Restarted');

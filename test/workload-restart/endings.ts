@@ -3,14 +3,14 @@ import { containerRecreateRequests } from '../../src/resources/container-recreat
 import { isPodReady } from '../../src/resources/core/pod.js';
 import { metricChecks } from '../../src/resources/metric-check/wire.js';
 import { workloadRestarts } from '../../src/resources/workload-restart/wire.js';
-import { eventually, passes } from '../batch-release/fixture/eventually.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
-import type { Scenario } from '../batch-release/fixture/workbench.js';
 import type { TestWorkload } from '../batch-release/fixture/workload.js';
-import { User } from '../cli/requests/user.js';
-import { GATED } from '../container-recreate/workbench.js';
+import { User } from '../cli/user.js';
+import { GATED } from '../container-recreate/helpers.js';
 import { healthOf } from '../release-policy/argo-cd.js';
 import { createCheck } from '../release-policy/fixture.js';
+import { eventually, passes } from '../support/eventually.js';
+import { type Scenario, uniqueName } from '../support/fixture.js';
 import { hasRestarts, TestRestart } from './fixture.js';
 import { doom, fleet, podsOf } from './fleet.js';
 
@@ -18,8 +18,8 @@ const hasNoRequests = (restart: TestRestart) =>
   passes('its requests to go', async () => assert.deepEqual(await restart.requests(), []));
 
 export function endings(scenario: Scenario): void {
-  scenario('the first pod that does not come back stops it, and is named', async (bench) => {
-    const workload = await fleet(bench, 3);
+  scenario('the first pod that does not come back stops it, and is named', async (fixture) => {
+    const workload = await fleet(fixture, 3);
     const [, second] = podsOf(workload);
     await doom(workload, second!);
     const restart = await TestRestart.create(workload);
@@ -40,25 +40,25 @@ export function endings(scenario: Scenario): void {
 
   scenario(
     'a missing check holds the first pod back, and a failed one stops it after that pod',
-    async (bench) => {
-      const workload = await fleet(bench, 2);
-      const check = bench.uniqueName('check');
+    async (fixture) => {
+      const workload = await fleet(fixture, 2);
+      const check = uniqueName('check');
       const restart = await TestRestart.create(workload, { checks: [check] });
       assert.match((await restart.reason('InvalidCheck')).message, /does not exist/);
       assert.deepEqual(await restart.requests(), []);
-      await createCheck(bench, { query: '1', max: 0, failureLimit: 1 }, check);
+      await createCheck(fixture, { query: '1', max: 0, failureLimit: 1 }, check);
       const { phase, message, requested } = await restart.reason('CheckFailed');
       assert.deepEqual([phase, requested], ['Failed', 1]);
       assert.equal(message, `${check} is 1, expected at most 0 (failure 2 in a row, 1 tolerated)`);
     },
   );
 
-  scenario('a check that recovers lets it go on, and the last pod is judged too', async (bench) => {
-    const workload = await fleet(bench, 1);
-    const check = await createCheck(bench, { query: '1', max: 0, failureLimit: 1000 });
+  scenario('a check that recovers lets it go on, and the last pod is judged too', async (fixture) => {
+    const workload = await fleet(fixture, 1);
+    const check = await createCheck(fixture, { query: '1', max: 0, failureLimit: 1000 });
     const restart = await TestRestart.create(workload, { checks: [check] });
     assert.equal((await restart.reason('CheckFailing')).restarted, 1);
-    await bench.patch(metricChecks, check, { spec: { max: 1 } });
+    await fixture.patch(metricChecks, check, { spec: { max: 1 } });
     assert.equal((await restart.reason('Restarted')).checks?.[0]?.verdict, 'Passed');
   });
 
@@ -67,13 +67,13 @@ export function endings(scenario: Scenario): void {
     eventually(`${count} ready pods`, () => workload.pods().filter(isPodReady).length === count);
 
   for (const how of ['deleting', 'unsticking', 'failing']) {
-    scenario(`${how} it ends a drain, and stops no container`, async (bench) => {
-      const workload = await fleet(bench, 2, { podSpec: GATED });
+    scenario(`${how} it ends a drain, and stops no container`, async (fixture) => {
+      const workload = await fleet(fixture, 2, { podSpec: GATED });
       const restart = await TestRestart.create(workload, LONG_DRAIN);
       await hasReady(workload, 1);
-      if (how === 'deleting') await bench.kube.delete(workloadRestarts, restart.created.metadata);
+      if (how === 'deleting') await fixture.kube.delete(workloadRestarts, restart.created.metadata);
       else if (how === 'failing') await restart.patch({ activeDeadlineSeconds: 1 });
-      else await new User(bench.sandbox, bench.namespace).runs(`unstick deploy/${workload.name} --yes`);
+      else await new User(fixture).runs(`unstick deploy/${workload.name} --yes`);
       await hasNoRequests(restart);
       await hasReady(workload, 2);
       await hasRestarts(workload, [0, 0]);
@@ -82,8 +82,8 @@ export function endings(scenario: Scenario): void {
 
   scenario(
     "a failed restart keeps a request that has stopped a container until its pod's deadline",
-    async (bench) => {
-      const workload = await fleet(bench, 1);
+    async (fixture) => {
+      const workload = await fleet(fixture, 1);
       await doom(workload, podsOf(workload)[0]!);
       const restart = await TestRestart.create(workload);
       await hasReady(workload, 0);
@@ -97,38 +97,36 @@ export function endings(scenario: Scenario): void {
     },
   );
 
-  scenario('an edit after its end leaves it healthy', async (bench) => {
-    const restart = await TestRestart.create(await fleet(bench, 1), { ttlSecondsAfterFinished: 3600 });
+  scenario('an edit after its end leaves it healthy', async (fixture) => {
+    const restart = await TestRestart.create(await fleet(fixture, 1), { ttlSecondsAfterFinished: 3600 });
     await restart.reason('Restarted');
     assert.equal(await healthOf(await restart.patch({ maxUnavailable: 2 })), 'Progressing');
     await passes('its health', async () =>
-      assert.equal(await healthOf(await bench.get(workloadRestarts, restart.name)), 'Healthy'),
+      assert.equal(await healthOf(await fixture.get(workloadRestarts, restart.name)), 'Healthy'),
     );
   });
 
-  scenario('a command for the workload steers its release, and not an older restart', async (bench) => {
-    const workload = await fleet(bench, 1);
-    await TestRestart.create(workload, { paused: true }, bench.uniqueName('a'));
+  scenario('a command for the workload steers its release, and not an older restart', async (fixture) => {
+    const workload = await fleet(fixture, 1);
+    await TestRestart.create(workload, { paused: true }, uniqueName('a'));
     const release = await TestRelease.create(workload, { batches: [1] });
     await release.reason('WaitingForNewRevision');
-    const { stdout } = await new User(bench.sandbox, bench.namespace).runs(
-      `cancel deploy/${workload.name} --dry-run`,
-    );
+    const { stdout } = await new User(fixture).runs(`cancel deploy/${workload.name} --dry-run`);
     assert.match(stdout, /^release\//);
   });
 
-  scenario('it fails rather than restart a pod again whose request was deleted', async (bench) => {
-    const workload = await fleet(bench, 1);
+  scenario('it fails rather than restart a pod again whose request was deleted', async (fixture) => {
+    const workload = await fleet(fixture, 1);
     await doom(workload, podsOf(workload)[0]!);
     const restart = await TestRestart.create(workload);
     await restart.until('to ask', ({ status }) => status?.requested === 1);
-    await bench.kube.delete(containerRecreateRequests, (await restart.requests())[0]!.metadata);
+    await fixture.kube.delete(containerRecreateRequests, (await restart.requests())[0]!.metadata);
     await restart.reason('RequestDeleted');
     await hasNoRequests(restart);
   });
 
-  scenario('its deadline ends a wait and says which, and its TTL deletes it', async (bench) => {
-    const restart = await TestRestart.create(await fleet(bench, 1), {
+  scenario('its deadline ends a wait and says which, and its TTL deletes it', async (fixture) => {
+    const restart = await TestRestart.create(await fleet(fixture, 1), {
       paused: true,
       activeDeadlineSeconds: 1,
     });
@@ -139,18 +137,18 @@ export function endings(scenario: Scenario): void {
     await restart.patch({ ttlSecondsAfterFinished: 1 });
     await eventually(
       'it to go',
-      async () => !(await bench.kube.find(workloadRestarts, restart.created.metadata)),
+      async () => !(await fixture.kube.find(workloadRestarts, restart.created.metadata)),
     );
   });
 
-  scenario('a workload with no pods is done at once', async (bench) => {
-    assert.equal((await (await TestRestart.create(await fleet(bench, 0))).reason('Restarted')).total, 0);
+  scenario('a workload with no pods is done at once', async (fixture) => {
+    assert.equal((await (await TestRestart.create(await fleet(fixture, 0))).reason('Restarted')).total, 0);
   });
 
   scenario(
     'a missing workload or container fails it before anything is stopped, naming what exists',
-    async (bench) => {
-      const workload = await fleet(bench, 1);
+    async (fixture) => {
+      const workload = await fleet(fixture, 1);
       const fails = async (spec: object, reason: string, message: RegExp) => {
         const restart = await TestRestart.create(workload, spec);
         const status = await restart.reason(reason);
@@ -172,8 +170,8 @@ export function endings(scenario: Scenario): void {
     },
   );
 
-  scenario('the API server refuses a value that cannot work, and names its field', async (bench) => {
-    const target = { bench, ref: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'none' } };
+  scenario('the API server refuses a value that cannot work, and names its field', async (fixture) => {
+    const target = { fixture, ref: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'none' } };
     for (const maxUnavailable of [0, -1, '0%', 'half', '1.5%'])
       await assert.rejects(TestRestart.create(target, { maxUnavailable }), /spec\.maxUnavailable/);
     for (const strategy of [{ failurePolicy: 'Retry' }, { unreadyGracePeriodSeconds: -1 }])
@@ -192,9 +190,9 @@ export function endings(scenario: Scenario): void {
     );
   });
 
-  scenario('the command line starts, lists, shows and steers it', async (bench) => {
-    const user = new User(bench.sandbox, bench.namespace);
-    const workload = await fleet(bench, 2);
+  scenario('the command line starts, lists, shows and steers it', async (fixture) => {
+    const user = new User(fixture);
+    const workload = await fleet(fixture, 2);
     const target = `deploy/${workload.name}`;
     await user.isRefused(`restart ${target} -c cache`, /has no container "cache"; there are: app, side/);
     await user.isRefused(`restart ${target} --max-unavailable 0`, /--max-unavailable is "0"/);

@@ -10,31 +10,31 @@ import {
   type WorkloadRestart,
   workloadRestarts,
 } from '../../src/resources/workload-restart/wire.js';
-import { passes } from '../batch-release/fixture/eventually.js';
-import type { Workbench } from '../batch-release/fixture/workbench.js';
+import { livePods } from '../batch-release/fixture/recording.js';
+import { passes } from '../support/eventually.js';
+import { type Fixture, uniqueName } from '../support/fixture.js';
 
 export const KINDS = ['--kinds', 'WorkloadRestart,ContainerRecreateRequest,BatchRelease,MetricCheck'];
 
 interface Target {
-  bench: Workbench;
+  fixture: Fixture;
   ref: WorkloadRef;
 }
 
 /** What a user does with one restart. */
 export class TestRestart {
   private constructor(
-    readonly bench: Workbench,
+    readonly fixture: Fixture,
     readonly created: WorkloadRestart,
   ) {}
 
-  static async create({ bench, ref }: Target, spec: Partial<Spec> = {}, name = bench.uniqueName('restart')) {
-    const metadata = { namespace: bench.namespace, name };
-    const created = await bench.kube.create(workloadRestarts, {
+  static async create({ fixture, ref }: Target, spec: Partial<Spec> = {}, name = uniqueName('restart')) {
+    const metadata = { namespace: fixture.namespace, name };
+    const created = await fixture.create(workloadRestarts, {
       metadata,
       spec: { workloadRef: ref, ...spec },
     });
-    bench.own(workloadRestarts, created);
-    return new TestRestart(bench, created);
+    return new TestRestart(fixture, created);
   }
 
   get name() {
@@ -42,11 +42,11 @@ export class TestRestart {
   }
 
   patch(spec: object) {
-    return this.bench.patch(workloadRestarts, this.name, { spec });
+    return this.fixture.patch(workloadRestarts, this.name, { spec });
   }
 
   until(what: string, holds: (restart: WorkloadRestart) => unknown) {
-    return this.bench.until(workloadRestarts, this.name, what, holds);
+    return this.fixture.until(workloadRestarts, this.name, what, holds);
   }
 
   /** Resolves to its status, with the message and the condition that is true. */
@@ -59,7 +59,7 @@ export class TestRestart {
   }
 
   requests() {
-    return this.bench.list(containerRecreateRequests, labelsOf(this.created));
+    return this.fixture.list(containerRecreateRequests, labelsOf(this.created));
   }
 }
 
@@ -68,8 +68,8 @@ export function restartsOf(pods: Pod[], container = 'app'): (number | undefined)
 }
 
 /** The watch of pods may be behind that of restarts. */
-export function hasRestarts({ bench, ref }: Target, counts: number[], container?: string): Promise<void> {
+export function hasRestarts({ fixture, ref }: Target, counts: number[], container?: string): Promise<void> {
   return passes(`${ref.name} to have restarts ${counts.join()}`, () =>
-    assert.deepEqual(restartsOf(bench.pods.live(ref.name), container), counts),
+    assert.deepEqual(restartsOf(livePods(fixture, ref.name), container), counts),
   );
 }

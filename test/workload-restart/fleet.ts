@@ -1,8 +1,8 @@
 import { type Pod, pods } from '../../src/resources/core/objects.js';
 import { deployment } from '../batch-release/fixture/drivers.js';
 import { templateOf } from '../batch-release/fixture/template.js';
-import type { Workbench } from '../batch-release/fixture/workbench.js';
 import { type Driver, TestWorkload } from '../batch-release/fixture/workload.js';
+import { type Fixture, uniqueName } from '../support/fixture.js';
 
 /** The nodes that have an agent. */
 export const POOL = 'agents';
@@ -10,18 +10,18 @@ export const NODES = 2;
 
 /** A workload whose pods have the containers `app` and `side`. */
 export function fleet(
-  bench: Workbench,
+  fixture: Fixture,
   replicas: number,
   { driver = deployment, spec, podSpec }: { driver?: Driver; spec?: object; podSpec?: object } = {},
 ): Promise<TestWorkload> {
-  const name = bench.uniqueName('fleet');
+  const name = uniqueName('fleet');
   const containers = ['app', 'side'].map((each) => ({ name: each, image: `${each}:v1` }));
   const template = templateOf(name, 'v1', {
-    nodeSelector: bench.nodes.selector(POOL),
+    nodeSelector: fixture.nodes.selector(POOL),
     containers,
     ...podSpec,
   });
-  return TestWorkload.create(bench, driver, { name, replicas, spec: { template, ...spec } });
+  return TestWorkload.create(fixture, driver, { name, replicas, spec: { template, ...spec } });
 }
 
 /** In the order in which they are restarted. */
@@ -30,7 +30,7 @@ export function podsOf(workload: TestWorkload): Pod[] {
 }
 
 /** Its containers stay away once they are stopped. */
-export async function doom({ bench }: TestWorkload, { metadata }: Pod): Promise<void> {
+export async function doom({ fixture }: TestWorkload, { metadata }: Pod): Promise<void> {
   const annotations = { 'sandbox.sandglass.dev/restart-after': '3600000' };
-  await bench.patch(pods, metadata.name, { metadata: { annotations } });
+  await fixture.patch(pods, metadata.name, { metadata: { annotations } });
 }

@@ -1,30 +1,28 @@
 import assert from 'node:assert/strict';
 import { deployments } from '../../src/resources/core/apps.js';
 import { isPodReady } from '../../src/resources/core/pod.js';
-import type { SandboxProcess } from '../../src/sandbox/sandbox.js';
-import { startAgent } from '../../src/sandbox/sandglass.js';
-import { eventually } from '../batch-release/fixture/eventually.js';
-import { Workbench } from '../batch-release/fixture/workbench.js';
-import { IMAGE } from '../container-recreate/workbench.js';
+import { livePods, recordPods } from '../batch-release/fixture/recording.js';
+import { IMAGE } from '../container-recreate/helpers.js';
 import { realCluster } from '../support/cluster.js';
+import { eventually } from '../support/eventually.js';
+import { Fixture } from '../support/fixture.js';
 import { hasRestarts, KINDS, TestRestart } from './fixture.js';
 
 const name = 'web';
 const OPERATOR = { args: [...KINDS, '--lease-duration', '5s'] };
 
-describe('WorkloadRestart on a real node', function () {
-  this.timeout(400_000);
-  let bench: Workbench, agent: SandboxProcess;
+describe('WorkloadRestart on a real node', () => {
+  let fixture: Fixture;
 
   before(async function () {
     const sandbox = await realCluster(this);
-    bench = await Workbench.open(sandbox, 'fleet-real-node');
-    agent = await startAgent(sandbox, sandbox.realNode!);
+    fixture = await new Fixture(sandbox, 'fleet-real-node').open();
+    await fixture.startAgent(sandbox.realNode!);
   });
-  after(() => Promise.all([agent.stop(), bench.close()]));
+  after(() => fixture.close());
 
   it('10 pods restart 2 at a time and keep their UIDs, with 8 ready throughout, also when the operator is killed', async () => {
-    let operator = await bench.startOperator(OPERATOR);
+    let operator = await fixture.startOperator(OPERATOR);
     const labels = { app: name };
     // It is not ready at once, so that a pod that is down shows.
     const app = {
@@ -38,24 +36,20 @@ describe('WorkloadRestart on a real node', function () {
       spec: { containers: [app], automountServiceAccountToken: false },
     };
     const spec = { replicas: 10, selector: { matchLabels: labels }, template };
-    bench.own(
-      deployments,
-      await bench.kube.create(deployments, { metadata: { namespace: bench.namespace, name }, spec }),
-    );
-    await eventually('10 ready pods', () => bench.pods.live(name).filter(isPodReady).length === 10);
+    await fixture.create(deployments, { metadata: { namespace: fixture.namespace, name }, spec });
+    await eventually('10 ready pods', () => livePods(fixture, name).filter(isPodReady).length === 10);
     const identities = () =>
-      bench.pods
-        .live(name)
+      livePods(fixture, name)
         .map(({ metadata, status }) => `${metadata.uid} ${status!.podIP!}`)
         .sort();
-    const [before, seen] = [identities(), bench.pods.record(name)];
+    const [before, seen] = [identities(), recordPods(fixture, name)];
 
-    const target = { bench, ref: { apiVersion: 'apps/v1', kind: 'Deployment', name } };
+    const target = { fixture, ref: { apiVersion: 'apps/v1', kind: 'Deployment', name } };
     const restart = await TestRestart.create(target, { maxUnavailable: 2 });
     for (const requested of [3, 7]) {
       await restart.until(`to reach pod ${requested}`, ({ status }) => (status?.requested ?? 0) >= requested);
       await operator.stop('SIGKILL');
-      operator = await bench.startOperator(OPERATOR);
+      operator = await fixture.startOperator(OPERATOR);
     }
     assert.equal((await restart.reason('Restarted')).restarted, 10);
     await hasRestarts(target, Array<number>(10).fill(1));

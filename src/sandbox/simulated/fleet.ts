@@ -23,8 +23,8 @@ export class Fleet {
     this.#log = pino({}, { write: (line) => appendFileSync(join(directory, 'simulated-nodes.log'), line) });
   }
 
-  async add(name: string): Promise<SimulatedNode> {
-    await this.#kube.create(nodes, nodeManifest(name));
+  async add(name: string, unschedulable = false): Promise<SimulatedNode> {
+    await this.#kube.create(nodes, { ...nodeManifest(name), spec: { unschedulable } });
     const log = this.#log.child({ node: name });
     const node = await SimulatedNode.start({ name, access: this.#access, directory: this.#directory, log });
     this.nodes.push(node);

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { Control, type Style } from '../../../src/resources/batch-release/wire.js';
 import { deployments } from '../../../src/resources/core/apps.js';
+import { passes } from '../../support/eventually.js';
+import type { Fixture, Scenario } from '../../support/fixture.js';
 import { addAutoscaler, canariesOf, rolling } from '../fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../fixture/drivers.js';
-import { passes } from '../fixture/eventually.js';
 import type { TestRelease } from '../fixture/release.js';
 import { broken } from '../fixture/template.js';
-import type { Scenario, Workbench } from '../fixture/workbench.js';
 import { type Driver, TestWorkload } from '../fixture/workload.js';
-import { kstatusOf, looksAgain, messageOf, pending, releaseWith, withWorkflow } from './helpers.js';
+import { kstatusOf, looksAgain, messageOf, pending, releaseWith, workflowOf } from './helpers.js';
 
 const REPLICAS = 3;
 
@@ -67,20 +67,20 @@ export function abort(scenario: Scenario): void {
   for (const each of CASES) {
     // Each way out follows one kind of abort, for every workload. Only a healthy template is worth a retry.
     for (const way of [retry!, stable!]) {
-      scenario(`${each.title}: an abort at 100% brings every pod back, and then ${way}`, async (bench) =>
-        WAYS_OUT[way](await runAndAbort(bench, each, 'v2')),
+      scenario(`${each.title}: an abort at 100% brings every pod back, and then ${way}`, async (fixture) =>
+        WAYS_OUT[way](await runAndAbort(fixture, each, 'v2')),
       );
     }
     for (const way of [newTemplate!, deletion!]) {
       scenario(
         `${each.title}: an abort of a broken batch brings every pod back, and then ${way}`,
-        async (bench) => WAYS_OUT[way](await runAndAbort(bench, each, broken('v2'))),
+        async (fixture) => WAYS_OUT[way](await runAndAbort(fixture, each, broken('v2'))),
       );
     }
   }
 
-  scenario('cancelling the workflow aborts, also after an earlier abort and retry', async (bench) => {
-    const workload = await pending(bench, deployment);
+  scenario('cancelling the workflow aborts, also after an earlier abort and retry', async (fixture) => {
+    const workload = await pending(fixture, deployment);
     const release = await releaseWith(workload, {});
     await release.batch(0);
     await release.annotate({ [Control.abort]: 'true' });
@@ -88,13 +88,13 @@ export function abort(scenario: Scenario): void {
     await release.annotate({ [Control.retry]: '1' });
     await release.batch(0);
 
-    await withWorkflow(release, (handle) => handle.cancel());
+    await workflowOf(release).cancel();
     await release.reason('Aborted');
     await workload.settles({ v1: REPLICAS });
   });
 
-  scenario('a retry that was set before the abort does not undo it', async (bench) => {
-    const release = await releaseWith(await pending(bench, deployment), { [Control.retry]: 'old' });
+  scenario('a retry that was set before the abort does not undo it', async (fixture) => {
+    const release = await releaseWith(await pending(fixture, deployment), { [Control.retry]: 'old' });
     await release.batch(0);
     await release.annotate({ [Control.abort]: 'true' });
     await release.reason('Aborted');
@@ -103,11 +103,11 @@ export function abort(scenario: Scenario): void {
 }
 
 /** Goes as far as `rejected` can, aborts, and checks all that holds for an aborted release. */
-async function runAndAbort(bench: Workbench, each: Case, rejected: string): Promise<Aborted> {
+async function runAndAbort(fixture: Fixture, each: Case, rejected: string): Promise<Aborted> {
   const { driver, style } = each;
   const spec = style ? { strategy: rolling(1, 0) } : {};
   const workload = await TestWorkload.create(
-    bench,
+    fixture,
     { ...driver, spec: { ...driver.spec, ...spec } },
     { replicas: REPLICAS },
   );
@@ -132,7 +132,7 @@ async function runAndAbort(bench: Workbench, each: Case, rejected: string): Prom
   // A DaemonSet makes every pod from its template.
   const isWrittenBack = driver === daemonSet || (isHealthy && each.needsTemplateBack);
   assert.equal(await workload.version(), isWrittenBack ? 'v1' : rejected);
-  if (style) assert.deepEqual((await bench.get(deployments, workload.name)).spec.strategy, rolling(1, 0));
+  if (style) assert.deepEqual((await fixture.get(deployments, workload.name)).spec.strategy, rolling(1, 0));
   if (autoscaled) assert.equal(await autoscaled(), workload.name);
   await passes('the canary to go', async () => assert.deepEqual(await canariesOf(workload), []));
 

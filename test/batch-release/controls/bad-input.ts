@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { Control } from '../../../src/resources/batch-release/wire.js';
+import { passes } from '../../support/eventually.js';
+import type { Scenario } from '../../support/fixture.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';
-import { passes } from '../fixture/eventually.js';
 import { batchesOf } from '../fixture/release.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { BATCHES, kstatusOf, messageOf, pending, releaseWith } from './helpers.js';
 
 const MISTAKES: [key: string, value: string][] = [
@@ -18,8 +18,8 @@ const MISTAKES: [key: string, value: string][] = [
 ];
 
 export function badInput(scenario: Scenario): void {
-  scenario('a bad annotation is named, and nothing is written until it is corrected', async (bench) => {
-    const workload = await pending(bench, deployment);
+  scenario('a bad annotation is named, and nothing is written until it is corrected', async (fixture) => {
+    const workload = await pending(fixture, deployment);
     await workload.settles({ v1: 3 });
     const { generation } = (await workload.read()).metadata;
     let earlier = 'sandglass.dev/first';
@@ -39,8 +39,8 @@ export function badInput(scenario: Scenario): void {
     await release.batch(0);
   });
 
-  scenario('a bad plan keeps the hold, goes no further, and carries on once corrected', async (bench) => {
-    const workload = await pending(bench, statefulSet);
+  scenario('a bad plan keeps the hold, goes no further, and carries on once corrected', async (fixture) => {
+    const workload = await pending(fixture, statefulSet);
     const release = await releaseWith(workload, {});
     await release.batch(0);
     await release.editPlan({ batches: batchesOf([1, 'half', 3]), batchPartition: 1 });
@@ -55,8 +55,8 @@ export function badInput(scenario: Scenario): void {
     await release.batch(1);
   });
 
-  scenario('a misspelt abort holds back a promotion, and no mistake blocks the real one', async (bench) => {
-    const workload = await pending(bench, deployment);
+  scenario('a misspelt abort holds back a promotion, and no mistake blocks the real one', async (fixture) => {
+    const workload = await pending(fixture, deployment);
     const release = await releaseWith(workload, {});
     await release.batch(0);
     await release.annotate({ 'sandglass.dev/abrot': 'true' });
@@ -69,8 +69,8 @@ export function badInput(scenario: Scenario): void {
     await workload.settles({ v1: 3 });
   });
 
-  scenario('no mistake blocks a deletion, which leaves no Recreate of ours', async (bench) => {
-    const workload = await pending(bench, deployment);
+  scenario('no mistake blocks a deletion, which leaves no Recreate of ours', async (fixture) => {
+    const workload = await pending(fixture, deployment);
     const release = await releaseWith(workload, {});
     await release.batch(0);
     await release.annotate({ [Control.soak]: 'long' });

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { Control } from '../../../src/resources/batch-release/wire.js';
+import { eventually } from '../../support/eventually.js';
+import type { Scenario } from '../../support/fixture.js';
 import { daemonSet, deployment, statefulSet } from '../fixture/drivers.js';
-import { eventually } from '../fixture/eventually.js';
 import { broken } from '../fixture/template.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { kstatusOf, messageOf, pending, releaseWith } from './helpers.js';
 
 const BROKEN = broken('v2');
@@ -11,8 +11,8 @@ const BROKEN = broken('v2');
 export function deadlines(scenario: Scenario): void {
   scenario(
     'a missed deadline holds, names the pod, and the release carries on when it heals',
-    async (bench) => {
-      const workload = await pending(bench, statefulSet, BROKEN);
+    async (fixture) => {
+      const workload = await pending(fixture, statefulSet, BROKEN);
       const release = await releaseWith(workload, {});
       const pod = await eventually('the broken pod', () => workload.pods(BROKEN)[0]);
       await release.annotate({ [Control.batchDeadline]: '1s' });
@@ -30,8 +30,8 @@ export function deadlines(scenario: Scenario): void {
     },
   );
 
-  scenario('a deadline that was held rolls back once on-failure says so', async (bench) => {
-    const workload = await pending(bench, deployment, BROKEN);
+  scenario('a deadline that was held rolls back once on-failure says so', async (fixture) => {
+    const workload = await pending(fixture, deployment, BROKEN);
     const release = await releaseWith(workload, { [Control.batchDeadline]: '1s' });
     await release.reason('DeadlineExceeded');
     await workload.has({ v1: 3, [BROKEN]: 1 });
@@ -44,8 +44,8 @@ export function deadlines(scenario: Scenario): void {
     await workload.settles({ v1: 3 });
   });
 
-  scenario('a retry of a rolled back release gets a deadline of its own', async (bench) => {
-    const workload = await pending(bench, daemonSet, BROKEN);
+  scenario('a retry of a rolled back release gets a deadline of its own', async (fixture) => {
+    const workload = await pending(fixture, daemonSet, BROKEN);
     const release = await releaseWith(workload, { [Control.onFailure]: 'Rollback' });
     await workload.has({ v1: 2, [BROKEN]: 1 });
     await release.annotate({ [Control.batchDeadline]: '1s' });

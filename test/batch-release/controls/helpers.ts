@@ -1,15 +1,15 @@
-import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
+import type { WorkflowHandle } from '@temporalio/client';
 import { type BatchRelease, batchReleases } from '../../../src/resources/batch-release/wire.js';
 import { workflowIdOf } from '../../../src/resources/request.js';
+import type { Fixture } from '../../support/fixture.js';
 import { conditionOf, type ReleaseOptions, TestRelease } from '../fixture/release.js';
-import type { Workbench } from '../fixture/workbench.js';
 import { type Driver, TestWorkload, type Workload } from '../fixture/workload.js';
 
 export const BATCHES = [1, 2, 3];
 
 /** Three pods at v1, held, with `version` in their template. */
-export async function pending<T extends Workload>(bench: Workbench, driver: Driver<T>, version = 'v2') {
-  const workload = await TestWorkload.create(bench, driver, { replicas: 3 });
+export async function pending<T extends Workload>(fixture: Fixture, driver: Driver<T>, version = 'v2') {
+  const workload = await TestWorkload.create(fixture, driver, { replicas: 3 });
   await workload.holdAndChange(version);
   return workload;
 }
@@ -32,17 +32,8 @@ export function messageOf({ status }: BatchRelease): string {
   return status?.message ?? '';
 }
 
-export async function withWorkflow<R>(
-  { bench, ref }: TestRelease,
-  use: (handle: WorkflowHandle) => Promise<R>,
-): Promise<R> {
-  const connection = await Connection.connect({ address: bench.sandbox.temporal.address });
-  try {
-    const workflowId = workflowIdOf({ kind: batchReleases.kind, ...ref });
-    return await use(new Client({ connection }).workflow.getHandle(workflowId));
-  } finally {
-    await connection.close();
-  }
+export function workflowOf({ fixture, ref }: TestRelease): WorkflowHandle {
+  return fixture.temporal.workflow.getHandle(workflowIdOf({ kind: batchReleases.kind, ...ref }));
 }
 
 /** Resolves once the release has looked at its workload again, by making it answer a harmless edit. */

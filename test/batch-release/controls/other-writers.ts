@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
 import { Control } from '../../../src/resources/batch-release/wire.js';
+import type { Fixture, Scenario } from '../../support/fixture.js';
 import { rolling } from '../fixture/deployments.js';
 import { deployment } from '../fixture/drivers.js';
-import type { Scenario, Workbench } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 import { kstatusOf, looksAgain, messageOf, releaseWith } from './helpers.js';
 
 const strategy = rolling(1, 0);
 
 /** A release in its first batch, whose hold a tool undoes with `spec` until the release gives way. */
-async function fight(bench: Workbench, spec: { strategy: typeof strategy; paused?: boolean }) {
-  const workload = await TestWorkload.pending(bench, deployment, { replicas: 6, spec: { strategy } });
+async function fight(fixture: Fixture, spec: { strategy: typeof strategy; paused?: boolean }) {
+  const workload = await TestWorkload.pending(fixture, deployment, { replicas: 6, spec: { strategy } });
   const release = await releaseWith(workload, {});
   await release.batch(0);
   const pods = workload.record();
@@ -27,9 +27,9 @@ async function fight(bench: Workbench, spec: { strategy: typeof strategy; paused
 export function otherWriters(scenario: Scenario): void {
   scenario(
     'a manager that keeps resuming the Deployment is named and left to it, with no outage',
-    async (bench) => {
+    async (fixture) => {
       const spec = { strategy, paused: false };
-      const { workload, release, pods } = await fight(bench, spec);
+      const { workload, release, pods } = await fight(fixture, spec);
       await looksAgain(release);
       const { generation } = (await workload.patch({ spec }, 'gitops')).metadata;
       await workload.settles({ v2: 6 });
@@ -44,8 +44,8 @@ export function otherWriters(scenario: Scenario): void {
 
   scenario(
     'a manager that keeps putting back the strategy is named, and a retry takes over again',
-    async (bench) => {
-      const { workload, release, pods } = await fight(bench, { strategy });
+    async (fixture) => {
+      const { workload, release, pods } = await fight(fixture, { strategy });
       await looksAgain(release);
       assert.deepEqual((await workload.read()).spec.strategy, strategy);
 

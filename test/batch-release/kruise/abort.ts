@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { Control, type Style } from '../../../src/resources/batch-release/wire.js';
+import type { Scenario } from '../../support/fixture.js';
 import { conditionOf, TestRelease } from '../fixture/release.js';
 import { broken } from '../fixture/template.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 import {
   advancedDaemonSet,
@@ -43,8 +43,8 @@ export function abortScenarios(scenario: Scenario): void {
     for (const [batchPartition, moment] of ['mid-release', 'at 100%'].entries()) {
       scenario(
         `abort ${moment}, ${driver.title}, ${rollingStyle}: every pod returns and stays, until a retry`,
-        async (bench) => {
-          const workload = await TestWorkload.pending(bench, driver, { replicas: REPLICAS });
+        async (fixture) => {
+          const workload = await TestWorkload.pending(fixture, driver, { replicas: REPLICAS });
           const release = await TestRelease.create(workload, {
             rollingStyle,
             batches: [2, '100%'],
@@ -88,8 +88,8 @@ export function abortScenarios(scenario: Scenario): void {
   for (const [driver, rollingStyle] of withOrdered) {
     scenario(
       `abort, ${driver.title}, ${rollingStyle}: a pod that never got ready is replaced, and a retry tries it again`,
-      async (bench) => {
-        const workload = await TestWorkload.create(bench, driver, { replicas: 2 });
+      async (fixture) => {
+        const workload = await TestWorkload.create(fixture, driver, { replicas: 2 });
         await workload.holdAndChange(broken('v2'));
         const release = await TestRelease.create(workload, { rollingStyle, batches: [1, 2] });
         const firstBatch = { v1: rollingStyle === 'BlueGreen' ? 2 : 1, [broken('v2')]: 1 };
@@ -106,9 +106,9 @@ export function abortScenarios(scenario: Scenario): void {
 
   scenario(
     'abort, CloneSet with maxUnavailable 0: no pod goes before its successor is ready',
-    async (bench) => {
+    async (fixture) => {
       const spec = { updateStrategy: { maxSurge: 1, maxUnavailable: 0 } };
-      const workload = await TestWorkload.pending(bench, cloneSet, { replicas: REPLICAS, spec });
+      const workload = await TestWorkload.pending(fixture, cloneSet, { replicas: REPLICAS, spec });
       const release = await TestRelease.create(workload, { batches: [2, '100%'] });
       await release.batch(0);
       await workload.settles({ v1: 2, v2: 2 });

@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import { HPA_SUFFIX } from '../../../src/resources/batch-release/wire.js';
 import { autoscalers, type CloneSet } from '../../../src/resources/core/apps.js';
+import type { Scenario } from '../../support/fixture.js';
 import { TestRelease } from '../fixture/release.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 import { cloneSet } from './drivers.js';
 
 const SPEC = { minReadySeconds: 1, updateStrategy: { maxSurge: '10%', maxUnavailable: 3 } };
 
 /** Returns a function that reads the name of its target. */
-async function autoscale({ bench, name, ref }: TestWorkload): Promise<() => Promise<string>> {
+async function autoscale({ fixture, name, ref }: TestWorkload): Promise<() => Promise<string>> {
   const spec = { scaleTargetRef: ref, minReplicas: 1, maxReplicas: 20 };
-  await bench.kube.create(autoscalers, { metadata: { namespace: bench.namespace, name }, spec });
-  return async () => (await bench.get(autoscalers, name)).spec.scaleTargetRef.name;
+  await fixture.kube.create(autoscalers, { metadata: { namespace: fixture.namespace, name }, spec });
+  return async () => (await fixture.get(autoscalers, name)).spec.scaleTargetRef.name;
 }
 
 async function assertOwnSettings(workload: TestWorkload<CloneSet>): Promise<void> {
@@ -25,8 +25,8 @@ async function assertOwnSettings(workload: TestWorkload<CloneSet>): Promise<void
 export function blueGreenScenarios(scenario: Scenario): void {
   scenario(
     '10, BlueGreen CloneSet: 2, 5 and 10 pods run beside all the old, and promotion restores all',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, cloneSet, { spec: SPEC });
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, cloneSet, { spec: SPEC });
       const target = await autoscale(workload);
       const recording = workload.record();
       const release = await TestRelease.create(workload, { rollingStyle: 'BlueGreen' });
@@ -51,8 +51,8 @@ export function blueGreenScenarios(scenario: Scenario): void {
 
   scenario(
     '23, BlueGreen CloneSet: deleting a part-done release restores the HPA and promotes nothing',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, cloneSet, { replicas: 4, spec: SPEC });
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, cloneSet, { replicas: 4, spec: SPEC });
       const target = await autoscale(workload);
       const release = await TestRelease.create(workload, { rollingStyle: 'BlueGreen', batches: [2, 4] });
       await release.batch(0);
@@ -66,8 +66,8 @@ export function blueGreenScenarios(scenario: Scenario): void {
 
   scenario(
     '21, BlueGreen CloneSet: the stable template ends the release, and no old pod goes',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, cloneSet, { replicas: 4, spec: SPEC });
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, cloneSet, { replicas: 4, spec: SPEC });
       const recording = workload.record();
       const release = await TestRelease.create(workload, {
         rollingStyle: 'BlueGreen',

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import type { CloneSet, StatefulSet } from '../../../src/resources/core/apps.js';
 import { refOf } from '../../../src/resources/core/meta.js';
 import { pods } from '../../../src/resources/core/objects.js';
-import { eventually } from '../fixture/eventually.js';
+import { eventually } from '../../support/eventually.js';
+import type { Scenario } from '../../support/fixture.js';
 import { broken } from '../fixture/template.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 import {
   advancedDaemonSet,
@@ -17,7 +17,7 @@ import {
 /** Deletes one pod of that version, and waits until the watch shows that it has gone. */
 export async function deletePod(workload: TestWorkload, version: string): Promise<void> {
   const victim = refOf(workload.pods(version)[0]!);
-  await workload.bench.kube.delete(pods, victim);
+  await workload.fixture.kube.delete(pods, victim);
   await eventually(`${victim.name} to go`, () =>
     workload.pods().every(({ metadata }) => metadata.uid !== victim.uid),
   );
@@ -34,8 +34,8 @@ export function managerScenarios(scenario: Scenario): void {
   for (const [driver, version] of returning) {
     scenario(
       `Kruise alone, ${driver.title}: a hold reverts no pod, and a deleted one returns on ${version}`,
-      async (bench) => {
-        const workload = await TestWorkload.pending(bench, driver, { replicas: 3 });
+      async (fixture) => {
+        const workload = await TestWorkload.pending(fixture, driver, { replicas: 3 });
         const updateStrategy = driver === cloneSet ? { partition: 2 } : { rollingUpdate: { partition: 2 } };
         await workload.patch({ spec: { updateStrategy } });
         await workload.settles({ v1: 2, v2: 1 });
@@ -53,8 +53,8 @@ export function managerScenarios(scenario: Scenario): void {
   ] as const) {
     scenario(
       `Kruise alone, ${driver.title}: a revision that is not ready ${moves ? 'becomes' : 'does not become'} current`,
-      async (bench) => {
-        const workload = await TestWorkload.create<CloneSet | StatefulSet>(bench, driver, { replicas: 2 });
+      async (fixture) => {
+        const workload = await TestWorkload.create<CloneSet | StatefulSet>(fixture, driver, { replicas: 2 });
         const { metadata } = await workload.change(broken('v2'));
         const status = await eventually('both pods to be updated', async () => {
           const { status } = await workload.read();
@@ -69,9 +69,9 @@ export function managerScenarios(scenario: Scenario): void {
 
   scenario(
     'Kruise alone, CloneSet: it surges only for pods left to update, or for those named for deletion',
-    async (bench) => {
+    async (fixture) => {
       const spec = { minReadySeconds: 2 ** 31 - 2, updateStrategy: { maxSurge: 2, maxUnavailable: 0 } };
-      const workload = await TestWorkload.create(bench, cloneSet, { replicas: 4, spec });
+      const workload = await TestWorkload.create(fixture, cloneSet, { replicas: 4, spec });
       await workload.change('v2');
       await workload.settles({ v1: 4, v2: 2 });
       const { metadata } = await workload.patch({ spec: { updateStrategy: { maxSurge: 4 } } });
@@ -80,7 +80,7 @@ export function managerScenarios(scenario: Scenario): void {
         return status?.observedGeneration === metadata.generation && status;
       });
       assert.equal(status.replicas, 6);
-      assert.equal((await bench.list(pods, { app: workload.name })).length, 6);
+      assert.equal((await fixture.list(pods, { app: workload.name })).length, 6);
 
       const podsToDelete = workload.pods('v1').map((pod) => pod.metadata.name);
       await workload.patch({ spec: { scaleStrategy: { podsToDelete } } as object });

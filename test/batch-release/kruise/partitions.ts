@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { type IntOrString, refOf } from '../../../src/resources/core/meta.js';
 import { nodes, pods } from '../../../src/resources/core/objects.js';
-import { eventually, passes } from '../fixture/eventually.js';
+import { eventually, passes } from '../../support/eventually.js';
+import { type Fixture, type Scenario, uniqueName } from '../../support/fixture.js';
 import { TestRelease } from '../fixture/release.js';
 import { templateOf } from '../fixture/template.js';
-import type { Scenario, Workbench } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 import {
   advancedDaemonSet,
@@ -36,11 +36,11 @@ export function partitionScenarios(scenario: Scenario): void {
       const partition = driver === cloneSet ? ofCloneSet : old;
       scenario(
         `12, ${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
-        async (bench) => {
-          const workload = await TestWorkload.pending(bench, driver, { replicas });
+        async (fixture) => {
+          const workload = await TestWorkload.pending(fixture, driver, { replicas });
           const release = await TestRelease.create(workload, { batches: [batch] });
           await release.batch(0);
-          assert.equal(await readPartition(bench, driver, workload.name), partition);
+          assert.equal(await readPartition(fixture, driver, workload.name), partition);
           await workload.settles({ v1: old, v2: replicas - old });
         },
       );
@@ -54,16 +54,16 @@ export function partitionScenarios(scenario: Scenario): void {
       const partition = driver === cloneSet ? ofCloneSet : old;
       scenario(
         `12, ${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
-        async (bench) => {
-          const name = bench.uniqueName('big');
+        async (fixture) => {
+          const name = uniqueName('big');
           const { apiVersion, kind } = driver.resource;
-          await withPendingPods(bench, driver, name, replicas, async () => {
-            await bench.patch(driver.resource, name, {
+          await withPendingPods(fixture, driver, name, replicas, async () => {
+            await fixture.patch(driver.resource, name, {
               spec: { ...driver.hold, template: templateOf(name, 'v2') },
             });
-            await TestRelease.create({ bench, ref: { apiVersion, kind, name } }, { batches: [batch] });
+            await TestRelease.create({ fixture, ref: { apiVersion, kind, name } }, { batches: [batch] });
             await passes('the partition to be lowered', async () =>
-              assert.equal(await readPartition(bench, driver, name), partition),
+              assert.equal(await readPartition(fixture, driver, name), partition),
             );
           });
         },
@@ -73,16 +73,16 @@ export function partitionScenarios(scenario: Scenario): void {
 }
 
 async function readPartition(
-  bench: Workbench,
+  fixture: Fixture,
   { resource }: KruiseDriver,
   name: string,
 ): Promise<IntOrString> {
-  return partitionOf(await bench.get(resource, name));
+  return partitionOf(await fixture.get(resource, name));
 }
 
 /** A workload whose pods never start, which costs far less. A DaemonSet gets Nodes that have no kubelet. */
 async function withPendingPods(
-  { kube, namespace }: Workbench,
+  { kube, namespace }: Fixture,
   { resource, perNode, spec }: KruiseDriver,
   name: string,
   replicas: number,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Annotation, Label } from '../../../src/resources/batch-release/wire.js';
+import type { Scenario } from '../../support/fixture.js';
 import { TestRelease } from '../fixture/release.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 import {
   advancedDaemonSetV1beta1,
@@ -18,8 +18,8 @@ export function releaseScenarios(scenario: Scenario): void {
   for (const driver of KINDS) {
     scenario(
       `2, ${driver.title}: 2, 5 and 10 pods update, and promotion leaves no claim or hold`,
-      async (bench) => {
-        const workload = await TestWorkload.pending(bench, driver, { replicas: 10 });
+      async (fixture) => {
+        const workload = await TestWorkload.pending(fixture, driver, { replicas: 10 });
         const recording = workload.record();
         const release = await TestRelease.create(workload, { rolloutID: 'r1' });
         for (const [index, updated] of [2, 5, 10].entries()) {
@@ -51,8 +51,8 @@ export function releaseScenarios(scenario: Scenario): void {
 
     scenario(
       `5, ${driver.title}: a release holds first, and a new template then reaches one batch`,
-      async (bench) => {
-        const workload = await TestWorkload.create(bench, driver, { replicas: 4 });
+      async (fixture) => {
+        const workload = await TestWorkload.create(fixture, driver, { replicas: 4 });
         const recording = workload.record();
         const release = await TestRelease.create(workload);
         await release.reason('WaitingForNewRevision');
@@ -72,11 +72,11 @@ export function releaseScenarios(scenario: Scenario): void {
     [advancedDaemonSetV1beta1, 'v1beta1'],
   ];
   for (const [driver, version] of references) {
-    scenario(`3, ${driver.title}: a ${version} reference runs to the end unaided`, async (bench) => {
-      const workload = await TestWorkload.pending(bench, driver, { replicas: 2 });
+    scenario(`3, ${driver.title}: a ${version} reference runs to the end unaided`, async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, driver, { replicas: 2 });
       const ref = { ...workload.ref, apiVersion: `apps.kruise.io/${version}` };
       const release = await TestRelease.create(
-        { bench, ref },
+        { fixture, ref },
         { batches: [1, 2], batchPartition: undefined },
       );
       const { status } = await release.completed();
@@ -94,8 +94,8 @@ export function releaseScenarios(scenario: Scenario): void {
   for (const [driver, partition] of rollbacks) {
     scenario(
       `22, ${driver.title}: a rollback in batches counts only the pods that must return`,
-      async (bench) => {
-        const workload = await TestWorkload.pending(bench, driver);
+      async (fixture) => {
+        const workload = await TestWorkload.pending(fixture, driver);
         const release = await TestRelease.create(workload, {
           batches: ['20%', '40%', '100%'],
           batchPartition: 1,

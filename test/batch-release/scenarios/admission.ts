@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { Annotation, batchReleases } from '../../../src/resources/batch-release/wire.js';
+import type { Scenario } from '../../support/fixture.js';
 import { canariesOf } from '../fixture/deployments.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';
 import { batchesOf, type ReleaseOptions, TestRelease } from '../fixture/release.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 const INVALID: [plan: ReleaseOptions, field: string][] = [
@@ -34,16 +34,16 @@ const HASHES: [plan: ReleaseOptions, hash: string][] = [
 ];
 
 export function admission(scenario: Scenario): void {
-  scenario('17. The plan hash is the one that a Rollout computes', async (bench) => {
+  scenario('17. The plan hash is the one that a Rollout computes', async (fixture) => {
     const ref = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'absent' };
     for (const [plan, hash] of HASHES) {
-      const release = await TestRelease.create({ bench, ref }, plan);
+      const release = await TestRelease.create({ fixture, ref }, plan);
       assert.equal((await release.phase('Preparing')).status?.observedReleasePlanHash, hash);
     }
   });
 
-  scenario('27. An invalid plan names its field, writes no workload, and can be deleted', async (bench) => {
-    const workload = await TestWorkload.create(bench, statefulSet, { replicas: 1 });
+  scenario('27. An invalid plan names its field, writes no workload, and can be deleted', async (fixture) => {
+    const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 1 });
     const { metadata, spec } = await workload.holdAndChange('v2');
     for (const [plan, field] of INVALID) {
       const release = await TestRelease.create(workload, plan);
@@ -55,8 +55,8 @@ export function admission(scenario: Scenario): void {
     assert.deepEqual([after.metadata.generation, after.spec], [metadata.generation, spec]);
   });
 
-  scenario('27. A plan runs once corrected, and "1" and "50 %" need no correction', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet, { replicas: 4 });
+  scenario('27. A plan runs once corrected, and "1" and "50 %" need no correction', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 4 });
     const release = await TestRelease.create(workload, { batches: ['abc'], batchPartition: 1 });
     await release.reason('InvalidPlan');
     await release.editPlan({ batches: batchesOf(['1', '50 %']) });
@@ -64,9 +64,9 @@ export function admission(scenario: Scenario): void {
     await workload.settles({ v1: 2, v2: 2 });
   });
 
-  scenario('27. An unsupported kind is refused with a Warning, and can be deleted', async (bench) => {
+  scenario('27. An unsupported kind is refused with a Warning, and can be deleted', async (fixture) => {
     const release = await TestRelease.create({
-      bench,
+      fixture,
       ref: { apiVersion: 'batch/v1', kind: 'Job', name: 'job' },
     });
     await release.reason('UnsupportedWorkload');
@@ -74,9 +74,9 @@ export function admission(scenario: Scenario): void {
     await release.delete();
   });
 
-  scenario('27. A StatefulSet on OnDelete is refused until its strategy changes', async (bench) => {
+  scenario('27. A StatefulSet on OnDelete is refused until its strategy changes', async (fixture) => {
     const spec = { updateStrategy: { type: 'OnDelete' } };
-    const workload = await TestWorkload.create(bench, statefulSet, { replicas: 2, spec });
+    const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 2, spec });
     await workload.change('v2');
     const release = await TestRelease.create(workload);
     await release.reason('UnsupportedStrategy');
@@ -89,8 +89,8 @@ export function admission(scenario: Scenario): void {
 
   scenario(
     '27. Another target or style is refused after the claim, which deletion still undoes',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
       const release = await TestRelease.create(workload);
       await release.batch(0);
       await release.editPlan({ rollingStyle: 'Canary' });
@@ -103,10 +103,10 @@ export function admission(scenario: Scenario): void {
     },
   );
 
-  scenario('30. A v1alpha1 manifest runs like its v1beta1 twin', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
-    const { namespace } = bench;
-    const created = await bench.kube.create(
+  scenario('30. A v1alpha1 manifest runs like its v1beta1 twin', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
+    const { namespace } = fixture;
+    const created = await fixture.kube.create(
       { ...batchReleases, apiVersion: 'rollouts.kruise.io/v1alpha1' },
       {
         metadata: { namespace, name: workload.name, annotations: { [Annotation.rollingStyle]: 'canary' } },
@@ -116,7 +116,7 @@ export function admission(scenario: Scenario): void {
         },
       },
     );
-    const release = new TestRelease(bench, created);
+    const release = await TestRelease.named(fixture, created.metadata.name);
     await release.batch(0);
     assert.equal((await canariesOf(workload)).length, 1);
     await release.promote();

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { RELEASE_FINALIZER } from '../../../src/resources/batch-release/wire.js';
+import type { StatefulSet } from '../../../src/resources/core/apps.js';
+import type { IntOrString } from '../../../src/resources/core/meta.js';
+import type { Scenario } from '../../support/fixture.js';
 import { statefulSet } from '../fixture/drivers.js';
 import { batchesOf, TestRelease } from '../fixture/release.js';
 import { ownedByRollout } from '../fixture/rollout.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
-import type { StatefulSet } from '../../../src/resources/core/apps.js';
-import type { IntOrString } from '../../../src/resources/core/meta.js';
 
 const SIZES: [replicas: number, batch: IntOrString, partition: number][] = [
   [10, '25%', 7],
@@ -27,56 +27,62 @@ function batchesSeen({ versions }: TestRelease) {
 }
 
 export function batches(scenario: Scenario): void {
-  scenario('1, 2. A StatefulSet rests at each allowed batch, and ends only when promoted', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet);
-    const pods = workload.record();
-    const release = await TestRelease.create(workload);
-    const { metadata, status } = await release.batch(0);
-    assert.deepEqual(metadata.finalizers, [RELEASE_FINALIZER]);
-    assert.equal(await workload.claimant(), release.ref.uid);
-    assert.equal(await partitionOf(workload), 8);
-    assert.equal(status?.canaryStatus?.updatedReplicas, 2);
-    assert.equal(status.canaryStatus.updatedReadyReplicas, 2);
-    const { currentRevision, updateRevision } = (await workload.read()).status!;
-    assert.deepEqual([status.stableRevision, status.updateRevision], [currentRevision, updateRevision]);
-    await workload.settles({ v1: 8, v2: 2 });
+  scenario(
+    '1, 2. A StatefulSet rests at each allowed batch, and ends only when promoted',
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, statefulSet);
+      const pods = workload.record();
+      const release = await TestRelease.create(workload);
+      const { metadata, status } = await release.batch(0);
+      assert.deepEqual(metadata.finalizers, [RELEASE_FINALIZER]);
+      assert.equal(await workload.claimant(), release.ref.uid);
+      assert.equal(await partitionOf(workload), 8);
+      assert.equal(status?.canaryStatus?.updatedReplicas, 2);
+      assert.equal(status.canaryStatus.updatedReadyReplicas, 2);
+      const { currentRevision, updateRevision } = (await workload.read()).status!;
+      assert.deepEqual([status.stableRevision, status.updateRevision], [currentRevision, updateRevision]);
+      await workload.settles({ v1: 8, v2: 2 });
 
-    await release.allow(1);
-    await release.batch(1);
-    await workload.settles({ v1: 5, v2: 5 });
-    await release.allow(2);
-    await release.batch(2);
-    await workload.settles({ v2: 10 });
-    assert.equal((await release.reason('WaitingForApproval')).status?.phase, 'Progressing');
-    assert.equal(await workload.claimant(), release.ref.uid);
+      await release.allow(1);
+      await release.batch(1);
+      await workload.settles({ v1: 5, v2: 5 });
+      await release.allow(2);
+      await release.batch(2);
+      await workload.settles({ v2: 10 });
+      assert.equal((await release.reason('WaitingForApproval')).status?.phase, 'Progressing');
+      assert.equal(await workload.claimant(), release.ref.uid);
 
-    await release.promote();
-    await release.completed();
-    assert.deepEqual(await workload.marks(), []);
-    assert.equal(await workload.isHeld(), false);
-    assert.equal(pods.removed('v2'), 0);
-  });
+      await release.promote();
+      await release.completed();
+      assert.deepEqual(await workload.marks(), []);
+      assert.equal(await workload.isHeld(), false);
+      assert.equal(pods.removed('v2'), 0);
+    },
+  );
 
-  scenario('3. With no batchPartition, every batch runs in turn and the release completes', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet);
-    const pods = workload.record();
-    const release = await TestRelease.create(workload, { batchPartition: undefined });
-    await release.completed();
-    assert.equal((await workload.read()).status?.updatedReplicas, 10);
-    await workload.settles({ v2: 10 });
-    assert.deepEqual(batchesSeen(release), [0, 1, 2]);
-    for (const size of [2, 5]) {
-      const next = pods.moments.find(({ live }) => (live.v1 ?? 0) < 10 - size);
-      assert.equal(next?.ready.v2, size);
-    }
-  });
+  scenario(
+    '3. With no batchPartition, every batch runs in turn and the release completes',
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, statefulSet);
+      const pods = workload.record();
+      const release = await TestRelease.create(workload, { batchPartition: undefined });
+      await release.completed();
+      assert.equal((await workload.read()).status?.updatedReplicas, 10);
+      await workload.settles({ v2: 10 });
+      assert.deepEqual(batchesSeen(release), [0, 1, 2]);
+      for (const size of [2, 5]) {
+        const next = pods.moments.find(({ live }) => (live.v1 ?? 0) < 10 - size);
+        assert.equal(next?.ready.v2, size);
+      }
+    },
+  );
 
   for (const [who, metadata, seen] of [
     ['standalone release passes through batch 1', {}, [0, 1, 2]],
     ['managed release jumps', ownedByRollout(), [0, 2]],
   ] as const) {
-    scenario(`4. Allowed two batches more, a ${who}; allowed 9, it rests at the last`, async (bench) => {
-      const workload = await TestWorkload.pending(bench, statefulSet, { replicas: 3 });
+    scenario(`4. Allowed two batches more, a ${who}; allowed 9, it rests at the last`, async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 3 });
       const release = await TestRelease.create(workload, { batches: [1, 2, 3], metadata });
       await release.batch(0);
       await release.allow(2);
@@ -90,40 +96,43 @@ export function batches(scenario: Scenario): void {
     });
   }
 
-  scenario('6. A StatefulSet that is already rolling is held where it is, with a warning', async (bench) => {
-    const spec = { podManagementPolicy: 'OrderedReady' };
-    const workload = await TestWorkload.create(bench, statefulSet, { spec });
-    // Its controller stops at the fourth pod for as long as a lower one is unready.
-    await workload.holdAndChange('v2');
-    await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 6 } } } });
-    await workload.settles({ v1: 6, v2: 4 });
-    const blocker = workload.pods().find(({ metadata }) => metadata.name.endsWith('-0'))!;
-    await workload.setReady(blocker, false);
-    await workload.until('to see the unready pod', ({ status }) => status?.readyReplicas === 9);
-    await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 0 } } } });
+  scenario(
+    '6. A StatefulSet that is already rolling is held where it is, with a warning',
+    async (fixture) => {
+      const spec = { podManagementPolicy: 'OrderedReady' };
+      const workload = await TestWorkload.create(fixture, statefulSet, { spec });
+      // Its controller stops at the fourth pod for as long as a lower one is unready.
+      await workload.holdAndChange('v2');
+      await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 6 } } } });
+      await workload.settles({ v1: 6, v2: 4 });
+      const blocker = workload.pods().find(({ metadata }) => metadata.name.endsWith('-0'))!;
+      await workload.setReady(blocker, false);
+      await workload.until('to see the unready pod', ({ status }) => status?.readyReplicas === 9);
+      await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 0 } } } });
 
-    const pods = workload.record();
-    const release = await TestRelease.create(workload);
-    assert.equal((await release.event('HeldLate')).type, 'Warning');
-    await workload.setReady(blocker, true);
-    await release.batch(0);
-    await workload.settles({ v1: 6, v2: 4 });
-    assert.equal(pods.removed('v1') + pods.removed('v2'), 0);
-    await release.allow(1);
-    await release.batch(1);
-    await workload.settles({ v1: 5, v2: 5 });
-  });
+      const pods = workload.record();
+      const release = await TestRelease.create(workload);
+      assert.equal((await release.event('HeldLate')).type, 'Warning');
+      await workload.setReady(blocker, true);
+      await release.batch(0);
+      await workload.settles({ v1: 6, v2: 4 });
+      assert.equal(pods.removed('v1') + pods.removed('v2'), 0);
+      await release.allow(1);
+      await release.batch(1);
+      await workload.settles({ v1: 5, v2: 5 });
+    },
+  );
 
   for (const [replicas, batch, partition] of SIZES) {
-    scenario(`12. A batch of ${batch} of ${replicas} pods is the partition ${partition}`, async (bench) => {
-      const workload = await TestWorkload.pending(bench, statefulSet, { replicas });
+    scenario(`12. A batch of ${batch} of ${replicas} pods is the partition ${partition}`, async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, statefulSet, { replicas });
       await (await TestRelease.create(workload, { batches: [batch] })).batch(0);
       assert.equal(await partitionOf(workload), partition);
     });
   }
 
-  scenario('18. A plan that shrinks lowers the batch, and reverts no pod', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet);
+  scenario('18. A plan that shrinks lowers the batch, and reverts no pod', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, statefulSet);
     const release = await TestRelease.create(workload, { batchPartition: 1 });
     await release.batch(1);
     const pods = workload.record();
@@ -134,8 +143,8 @@ export function batches(scenario: Scenario): void {
     assert.equal(pods.removed('v2'), 0);
   });
 
-  scenario('19. A StatefulSet scaled in a batch gets the share of its new size', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet, { replicas: 6 });
+  scenario('19. A StatefulSet scaled in a batch gets the share of its new size', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 6 });
     const release = await TestRelease.create(workload, { batchPartition: 1 });
     await release.batch(1);
     await workload.scale(2);
@@ -144,8 +153,8 @@ export function batches(scenario: Scenario): void {
     await release.batch(1);
   });
 
-  scenario('Scaling is seen even when every pod is updated', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet, { replicas: 2 });
+  scenario('Scaling is seen even when every pod is updated', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 2 });
     const release = await TestRelease.create(workload, { batches: ['100%'] });
     await release.batch(0);
     await workload.scale(3);

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { HPA_SUFFIX } from '../../../src/resources/batch-release/wire.js';
 import type { Deployment } from '../../../src/resources/core/apps.js';
+import type { Scenario } from '../../support/fixture.js';
 import { addAutoscaler, replicaSetsOf, rolling } from '../fixture/deployments.js';
 import { deployment } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 const BLUE_GREEN = { rollingStyle: 'BlueGreen', batchPartition: 1 };
@@ -27,8 +27,8 @@ async function assertRestored(workload: TestWorkload<Deployment>) {
 export function blueGreen(scenario: Scenario): void {
   scenario(
     '10. BlueGreen keeps every old pod with the HPA off, and promotion restores all',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, deployment, { spec: OWN });
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, deployment, { spec: OWN });
       const target = await addAutoscaler(workload);
       const pods = workload.record();
       const release = await TestRelease.create(workload, BLUE_GREEN);
@@ -50,8 +50,8 @@ export function blueGreen(scenario: Scenario): void {
 
   scenario(
     '19. BlueGreen scaled in a batch keeps all the old pods and its share of new ones',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, deployment, { replicas: 4 });
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
       const release = await TestRelease.create(workload, BLUE_GREEN);
       await release.batch(1);
       for (const replicas of [8, 2]) {
@@ -66,8 +66,8 @@ export function blueGreen(scenario: Scenario): void {
     },
   );
 
-  scenario('20, 21. After a second template, BlueGreen waits for a rollback', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 4, spec: OWN });
+  scenario('20, 21. After a second template, BlueGreen waits for a rollback', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4, spec: OWN });
     const target = await addAutoscaler(workload);
     const pods = workload.record();
     const release = await TestRelease.create(workload, BLUE_GREEN);
@@ -84,8 +84,8 @@ export function blueGreen(scenario: Scenario): void {
 
   scenario(
     '23. Deleting a BlueGreen release restores the settings and the HPA, still held',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, deployment, { replicas: 4, spec: OWN });
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4, spec: OWN });
       const target = await addAutoscaler(workload);
       const release = await TestRelease.create(workload, BLUE_GREEN);
       await release.batch(1);
@@ -98,8 +98,8 @@ export function blueGreen(scenario: Scenario): void {
     },
   );
 
-  scenario('26. Settings written during a BlueGreen release are the ones restored', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario('26. Settings written during a BlueGreen release are the ones restored', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, BLUE_GREEN);
     await release.batch(1);
     await workload.patch({ spec: { ...OWN, minReadySeconds: null, paused: true } });
@@ -109,8 +109,8 @@ export function blueGreen(scenario: Scenario): void {
     await assertRestored(workload);
   });
 
-  scenario('24. The HPA is restored when the Deployment is deleted', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario('24. The HPA is restored when the Deployment is deleted', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const target = await addAutoscaler(workload);
     const release = await TestRelease.create(workload, BLUE_GREEN);
     await release.batch(1);

@@ -1,49 +1,57 @@
 import assert from 'node:assert/strict';
 import { CANARY_FINALIZER } from '../../../src/resources/batch-release/wire.js';
 import { controllerOf } from '../../../src/resources/core/meta.js';
+import { passes } from '../../support/eventually.js';
+import type { Scenario } from '../../support/fixture.js';
 import { canariesOf } from '../fixture/deployments.js';
 import { deployment } from '../fixture/drivers.js';
-import { passes } from '../fixture/eventually.js';
+import { recordPods } from '../fixture/recording.js';
 import { TestRelease } from '../fixture/release.js';
 import { versionOf } from '../fixture/template.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 const CANARY = { rollingStyle: 'Canary' };
 
 export function canary(scenario: Scenario): void {
-  scenario('9. A canary runs beside the stable pods, and goes only after they have rolled', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment);
-    const pods = workload.record();
-    const release = await TestRelease.create(workload, {
-      ...CANARY,
-      finalizingPolicy: 'WaitResume',
-      patchPodTemplateMetadata: { labels: { track: 'canary' } },
-    });
-    await release.batch(0);
-    await workload.settles({ v1: 10, v2: 2 });
-    assert.deepEqual(
-      workload.pods('v2').map(({ metadata }) => metadata.labels?.track),
-      ['canary', 'canary'],
-    );
-    const [only, ...others] = await canariesOf(workload);
-    assert.deepEqual(others, []);
-    assert.deepEqual(only?.metadata.finalizers, [CANARY_FINALIZER]);
-    assert.equal(controllerOf(only)?.uid, release.ref.uid);
-    assert.equal(pods.removed('v1'), 0);
+  scenario(
+    '9. A canary runs beside the stable pods, and goes only after they have rolled',
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, deployment);
+      const pods = workload.record();
+      const release = await TestRelease.create(workload, {
+        ...CANARY,
+        finalizingPolicy: 'WaitResume',
+        patchPodTemplateMetadata: { labels: { track: 'canary' } },
+      });
+      await release.batch(0);
+      await workload.settles({ v1: 10, v2: 2 });
+      assert.deepEqual(
+        workload.pods('v2').map(({ metadata }) => metadata.labels?.track),
+        ['canary', 'canary'],
+      );
+      const [only, ...others] = await canariesOf(workload);
+      assert.deepEqual(others, []);
+      assert.deepEqual(only?.metadata.finalizers, [CANARY_FINALIZER]);
+      assert.equal(controllerOf(only)?.uid, release.ref.uid);
+      assert.equal(pods.removed('v1'), 0);
 
-    const beside = bench.pods.record(workload.name, ({ metadata }) => metadata.labels?.track === 'canary');
-    await release.promote();
-    await release.completed();
-    await workload.settles({ v2: 10 });
-    assert.deepEqual(await canariesOf(workload), []);
-    assert.deepEqual(await workload.marks(), []);
-    const shrunkAt = beside.moments.findIndex(({ live }) => live.v2 !== 2) - beside.moments.length;
-    assert.equal(pods.moments.at(shrunkAt)?.live.v1, undefined);
-  });
+      const beside = recordPods(
+        fixture,
+        workload.name,
+        ({ metadata }) => metadata.labels?.track === 'canary',
+      );
+      await release.promote();
+      await release.completed();
+      await workload.settles({ v2: 10 });
+      assert.deepEqual(await canariesOf(workload), []);
+      assert.deepEqual(await workload.marks(), []);
+      const shrunkAt = beside.moments.findIndex(({ live }) => live.v2 !== 2) - beside.moments.length;
+      assert.equal(pods.moments.at(shrunkAt)?.live.v1, undefined);
+    },
+  );
 
-  scenario('20. A second template replaces the canary, from batch 0', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 4 });
+  scenario('20. A second template replaces the canary, from batch 0', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
     const release = await TestRelease.create(workload, { ...CANARY, batchPartition: 1 });
     const before = await release.batch(1);
     const pods = workload.record();
@@ -62,8 +70,8 @@ export function canary(scenario: Scenario): void {
     assert.equal(pods.removed('v1'), 0);
   });
 
-  scenario('19. A canary follows the size of its Deployment', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 4 });
+  scenario('19. A canary follows the size of its Deployment', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
     const release = await TestRelease.create(workload, {
       enableExtraWorkloadForCanary: true,
       batches: ['50%'],
@@ -75,13 +83,13 @@ export function canary(scenario: Scenario): void {
     }
   });
 
-  scenario('A canary whose template something else has altered is kept', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario('A canary whose template something else has altered is kept', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, { ...CANARY, batches: [1, 2] });
     await release.batch(0);
     const { name, uid } = (await canariesOf(workload))[0]!.metadata;
     const template = { metadata: { annotations: { injected: 'true' } } };
-    await bench.patch(deployment.resource, name, { spec: { template } });
+    await fixture.patch(deployment.resource, name, { spec: { template } });
     await release.allow(1);
     await release.batch(1);
     assert.deepEqual(
@@ -90,12 +98,12 @@ export function canary(scenario: Scenario): void {
     );
   });
 
-  scenario('A canary that someone deletes is made again', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario('A canary that someone deletes is made again', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, CANARY);
     await release.batch(0);
     const [first] = await canariesOf(workload);
-    await bench.kube.delete(deployment.resource, { ...first!.metadata });
+    await fixture.kube.delete(deployment.resource, { ...first!.metadata });
     await passes('a new canary', async () => {
       const isNew = (await canariesOf(workload)).map(({ metadata }) => metadata.uid !== first?.metadata.uid);
       assert.deepEqual(isNew, [true]);
@@ -104,8 +112,8 @@ export function canary(scenario: Scenario): void {
     await release.batch(0);
   });
 
-  scenario('23. Deleting a release deletes its canary, and keeps the hold', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario('23. Deleting a release deletes its canary, and keeps the hold', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, CANARY);
     await release.batch(0);
     await release.delete();
@@ -115,8 +123,8 @@ export function canary(scenario: Scenario): void {
     assert.equal(await workload.isHeld(), true);
   });
 
-  scenario('24. The canary goes with its Deployment', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario('24. The canary goes with its Deployment', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, CANARY);
     await release.batch(0);
     await workload.delete();

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { type ApiProxy, type ApiRequest, startApiProxy } from '../../support/api-proxy.js';
+import { deployments, replicaSets } from '../../../src/resources/core/apps.js';
+import type { ApiProxy, ApiRequest } from '../../support/api-proxy.js';
+import { passes } from '../../support/eventually.js';
+import { type Fixture, type Scenario, uniqueName } from '../../support/fixture.js';
 import { canariesOf, rolling } from '../fixture/deployments.js';
 import { daemonSet, deployment } from '../fixture/drivers.js';
-import { passes } from '../fixture/eventually.js';
 import { TestRelease } from '../fixture/release.js';
-import { type Scenario, Workbench } from '../fixture/workbench.js';
 import { type Driver, TestWorkload } from '../fixture/workload.js';
-import { deployments, replicaSets } from '../../../src/resources/core/apps.js';
 
 const surging: Driver = { ...deployment, spec: { strategy: rolling(1, 0) } };
 
@@ -25,8 +25,8 @@ function isWriteFor(name: string, { method, path, body }: ApiRequest) {
 }
 
 /** Starts a release that runs by itself. The result waits for its end, and checks how it got there. */
-async function begin(bench: Workbench, proxy: ApiProxy, style: Style, name: string) {
-  const workload = await TestWorkload.pending(bench, style.driver, { name, replicas: 2 });
+async function begin(fixture: Fixture, proxy: ApiProxy, style: Style, name: string) {
+  const workload = await TestWorkload.pending(fixture, style.driver, { name, replicas: 2 });
   const pods = workload.record();
   const { rollingStyle } = style;
   const release = await TestRelease.create(workload, {
@@ -56,9 +56,9 @@ async function begin(bench: Workbench, proxy: ApiProxy, style: Style, name: stri
  * Runs one release for each write that an undisturbed one makes, and freezes it there: that write is applied but
  * never answered, and later calls about it are refused. One kill is then a crash at every point.
  */
-async function crashEverywhere(bench: Workbench, proxy: ApiProxy) {
+async function crashEverywhere(fixture: Fixture, proxy: ApiProxy) {
   const start = () =>
-    bench.startOperator({ args: ['--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } });
+    fixture.startOperator({ args: ['--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } });
   const operator = await start();
   const frozen = new Set<string>();
   proxy.faults.add((call) =>
@@ -67,7 +67,7 @@ async function crashEverywhere(bench: Workbench, proxy: ApiProxy) {
   const writesFor = (name: string) => proxy.writes.filter((write) => isWriteFor(name, write));
 
   const crashAt = async (style: Style, point: number) => {
-    const name = bench.uniqueName('crash');
+    const name = uniqueName('crash');
     proxy.afterWrite.add(async (write) => {
       const writes = writesFor(name);
       // The number of writes varies a little, so the last point may come early.
@@ -75,14 +75,14 @@ async function crashEverywhere(bench: Workbench, proxy: ApiProxy) {
       frozen.add(name);
       await operator.exited;
     });
-    const finish = await begin(bench, proxy, style, name);
+    const finish = await begin(fixture, proxy, style, name);
     await passes(`${name} to reach write ${point}`, () => assert.ok(frozen.has(name)));
     return finish;
   };
   const crashStyle = async (style: Style) => {
-    const name = bench.uniqueName('calm');
+    const name = uniqueName('calm');
     await (
-      await begin(bench, proxy, style, name)
+      await begin(fixture, proxy, style, name)
     )();
     return Promise.all(writesFor(name).map((_, index) => crashAt(style, index + 1)));
   };
@@ -100,15 +100,6 @@ async function crashEverywhere(bench: Workbench, proxy: ApiProxy) {
 export function crashes(scenario: Scenario): void {
   scenario(
     '28. An operator killed after any write makes nothing twice and deletes no extra pod',
-    async ({ sandbox, nodes }) => {
-      const bench = await Workbench.open(sandbox, 'release-crashes', nodes);
-      const proxy = await startApiProxy(sandbox, 'sandglass-operator');
-      try {
-        await crashEverywhere(bench, proxy);
-      } finally {
-        await bench.close();
-        await proxy.stop();
-      }
-    },
+    async (fixture) => crashEverywhere(fixture, await fixture.startProxy()),
   );
 }

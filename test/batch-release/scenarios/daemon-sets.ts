@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
 import { Annotation } from '../../../src/resources/batch-release/wire.js';
 import { readySince } from '../../../src/resources/core/pod.js';
+import type { Scenario } from '../../support/fixture.js';
 import { daemonSet } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 export function daemonSets(scenario: Scenario): void {
   scenario(
     '11. A DaemonSet has its pods replaced one at a time, and gets its strategy back',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, daemonSet);
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, daemonSet);
       const pods = workload.record();
       const release = await TestRelease.create(workload, { batchPartition: 1 });
       const { status } = await release.batch(1);
@@ -30,30 +30,33 @@ export function daemonSets(scenario: Scenario): void {
     },
   );
 
-  scenario("11. A DaemonSet's unready pod goes first, and its own limits outlast the hold", async (bench) => {
-    const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
-    const workload = await TestWorkload.create(bench, daemonSet, { spec: { updateStrategy } });
-    const release = await TestRelease.create(workload, { batches: [1, 4] });
-    await release.reason('WaitingForNewRevision');
-    const sick = workload.pods()[2]!;
-    await workload.setReady(sick, false);
-    await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
-    const pods = workload.record();
-    await workload.change('v2');
-    await release.batch(0);
-    await workload.settles({ v1: 4, v2: 1 });
-    assert.equal(workload.pods('v2')[0]?.spec.nodeName, sick.spec.nodeName);
-    await release.allow(1);
-    await release.batch(1);
-    await workload.settles({ v1: 1, v2: 4 });
-    assert.equal(pods.fewestReady, 3);
-    await release.promote();
-    await release.completed();
-    assert.deepEqual((await workload.read()).spec.updateStrategy, updateStrategy);
-  });
+  scenario(
+    "11. A DaemonSet's unready pod goes first, and its own limits outlast the hold",
+    async (fixture) => {
+      const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
+      const workload = await TestWorkload.create(fixture, daemonSet, { spec: { updateStrategy } });
+      const release = await TestRelease.create(workload, { batches: [1, 4] });
+      await release.reason('WaitingForNewRevision');
+      const sick = workload.pods()[2]!;
+      await workload.setReady(sick, false);
+      await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
+      const pods = workload.record();
+      await workload.change('v2');
+      await release.batch(0);
+      await workload.settles({ v1: 4, v2: 1 });
+      assert.equal(workload.pods('v2')[0]?.spec.nodeName, sick.spec.nodeName);
+      await release.allow(1);
+      await release.batch(1);
+      await workload.settles({ v1: 1, v2: 4 });
+      assert.equal(pods.fewestReady, 3);
+      await release.promote();
+      await release.completed();
+      assert.deepEqual((await workload.read()).spec.updateStrategy, updateStrategy);
+    },
+  );
 
-  scenario("11. A DaemonSet's next pod waits for minReadySeconds", async (bench) => {
-    const workload = await TestWorkload.pending(bench, daemonSet, {
+  scenario("11. A DaemonSet's next pod waits for minReadySeconds", async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, daemonSet, {
       replicas: 2,
       spec: { minReadySeconds: 3 },
     });
@@ -63,8 +66,8 @@ export function daemonSets(scenario: Scenario): void {
     assert.ok(Date.parse(second!.metadata.creationTimestamp) - readySince(first!)! >= 3000);
   });
 
-  scenario("19. A DaemonSet's new nodes count towards its batch", async (bench) => {
-    const workload = await TestWorkload.pending(bench, daemonSet, { replicas: 3 });
+  scenario("19. A DaemonSet's new nodes count towards its batch", async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, daemonSet, { replicas: 3 });
     const release = await TestRelease.create(workload, { batches: ['30%', '60%'] });
     await release.batch(0);
     await workload.scale(5);

@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import { batchReleases } from '../../../src/resources/batch-release/wire.js';
+import { type Scenario, uniqueName } from '../../support/fixture.js';
 import { rolling } from '../fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../fixture/drivers.js';
 import { conditionOf, TestRelease } from '../fixture/release.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { type Driver, TestWorkload } from '../fixture/workload.js';
 
 const KINDS: Driver[] = [deployment, statefulSet, daemonSet];
 const TWO = { replicas: 2 };
 
 export function endings(scenario: Scenario): void {
-  scenario('23. Deleting a release leaves the Deployment paused on its own strategy', async (bench) => {
+  scenario('23. Deleting a release leaves the Deployment paused on its own strategy', async (fixture) => {
     const strategy = rolling('25%', '25%');
-    const workload = await TestWorkload.pending(bench, deployment, { spec: { strategy } });
+    const workload = await TestWorkload.pending(fixture, deployment, { spec: { strategy } });
     const release = await TestRelease.create(workload);
     await release.batch(0);
     await workload.settles({ v1: 8, v2: 2 });
@@ -33,8 +33,8 @@ export function endings(scenario: Scenario): void {
 
     scenario(
       `23. Deleting a release that saw no new template undoes the hold on a ${kind}`,
-      async (bench) => {
-        const workload = await TestWorkload.create(bench, driver, TWO);
+      async (fixture) => {
+        const workload = await TestWorkload.create(fixture, driver, TWO);
         const release = await TestRelease.create(workload);
         await release.reason('WaitingForNewRevision');
         assert.equal(await workload.isHeld(), true);
@@ -46,8 +46,8 @@ export function endings(scenario: Scenario): void {
 
     scenario(
       `29. A ${kind} stays held between two releases of one name, and the second starts fresh`,
-      async (bench) => {
-        const workload = await TestWorkload.pending(bench, driver, { replicas: 3 });
+      async (fixture) => {
+        const workload = await TestWorkload.pending(fixture, driver, { replicas: 3 });
         const pods = workload.record();
         const first = await TestRelease.create(workload, {
           batches: [0, 1],
@@ -79,21 +79,21 @@ export function endings(scenario: Scenario): void {
     );
   }
 
-  scenario('24. A release waits for its workload to appear, and ends when it goes', async (bench) => {
-    const name = bench.uniqueName('late');
+  scenario('24. A release waits for its workload to appear, and ends when it goes', async (fixture) => {
+    const name = uniqueName('late');
     const release = await TestRelease.create({
-      bench,
+      fixture,
       ref: { apiVersion: 'apps/v1', kind: 'Deployment', name },
     });
     assert.equal((await release.reason('WorkloadNotFound')).status?.phase, 'Preparing');
-    const workload = await TestWorkload.create(bench, deployment, { ...TWO, name });
+    const workload = await TestWorkload.create(fixture, deployment, { ...TWO, name });
     await release.reason('WaitingForNewRevision');
     await workload.delete();
     await release.completed('WorkloadGone');
   });
 
-  scenario('25. Of two releases one claims, and deleting the other changes nothing', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet, TWO);
+  scenario('25. Of two releases one claims, and deleting the other changes nothing', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, statefulSet, TWO);
     const rivals = await Promise.all([1, 2, 3].map(() => TestRelease.create(workload)));
     const isDecided = ['WorkloadClaimed', 'WaitingForApproval'];
     for (const each of rivals)
@@ -113,8 +113,8 @@ export function endings(scenario: Scenario): void {
     assert.equal(await workload.claimant(), next!.ref.uid);
   });
 
-  scenario('Only our own finalizer is removed, and a finished release touches nothing', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet, { replicas: 1 });
+  scenario('Only our own finalizer is removed, and a finished release touches nothing', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 1 });
     const finalizers = ['example.com/keep'];
     const release = await TestRelease.create(workload, {
       batchPartition: undefined,
@@ -122,8 +122,8 @@ export function endings(scenario: Scenario): void {
     });
     await release.completed();
     const { spec } = await workload.holdAndChange('v3');
-    await bench.kube.delete(batchReleases, release.ref);
-    await bench.until(
+    await fixture.kube.delete(batchReleases, release.ref);
+    await fixture.until(
       batchReleases,
       release.ref.name,
       'to be let go',

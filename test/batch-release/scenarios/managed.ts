@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { CANARY_FINALIZER, HPA_SUFFIX } from '../../../src/resources/batch-release/wire.js';
+import type { Scenario } from '../../support/fixture.js';
 import { addAutoscaler, canariesOf } from '../fixture/deployments.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';
 import { ownedByRollout } from '../fixture/rollout.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 const FOUR = { replicas: 4 };
@@ -14,8 +14,8 @@ export function managed(scenario: Scenario): void {
 
   scenario(
     'A Rollout can drive a release to its end, and finds its spec and annotations untouched',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, deployment, FOUR);
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, deployment, FOUR);
       const release = await TestRelease.create(workload, { metadata, rolloutID: 'r1' });
       const first = await release.batch(0);
       await release.allow(1);
@@ -41,8 +41,8 @@ export function managed(scenario: Scenario): void {
     },
   );
 
-  scenario('A managed release with no batchPartition promotes at once', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet, { replicas: 2 });
+  scenario('A managed release with no batchPartition promotes at once', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 2 });
     const release = await TestRelease.create(workload, { metadata, batchPartition: undefined });
     await release.phase('Completed');
     assert.ok(release.versions.every(({ status }) => status?.phase !== 'Progressing'));
@@ -51,8 +51,8 @@ export function managed(scenario: Scenario): void {
 
   scenario(
     'After a second template, a managed release leaves the workload to its successor',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, deployment, FOUR);
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, deployment, FOUR);
       const release = await TestRelease.create(workload, { metadata, batchPartition: 1 });
       await release.batch(1);
       await workload.settles({ v1: 2, v2: 2 });
@@ -74,8 +74,8 @@ export function managed(scenario: Scenario): void {
     },
   );
 
-  scenario('Back at the stable template, a managed release waits for its Rollout', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, FOUR);
+  scenario('Back at the stable template, a managed release waits for its Rollout', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, FOUR);
     const release = await TestRelease.create(workload, { metadata, batchPartition: 1 });
     await release.batch(1);
     await workload.change('v1');
@@ -87,8 +87,8 @@ export function managed(scenario: Scenario): void {
     await workload.settles({ v1: 4 });
   });
 
-  scenario('23. Deleting a managed release drops only its claim', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, FOUR);
+  scenario('23. Deleting a managed release drops only its claim', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, FOUR);
     const release = await TestRelease.create(workload, { metadata });
     await release.batch(0);
     await release.delete();
@@ -97,8 +97,8 @@ export function managed(scenario: Scenario): void {
     assert.deepEqual([spec.paused, spec.strategy?.type], [true, 'Recreate']);
   });
 
-  scenario('23. Deleting a managed BlueGreen release undoes nothing', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario('23. Deleting a managed BlueGreen release undoes nothing', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const target = await addAutoscaler(workload);
     const release = await TestRelease.create(workload, { metadata, rollingStyle: 'BlueGreen' });
     await release.batch(0);
@@ -108,8 +108,8 @@ export function managed(scenario: Scenario): void {
     assert.equal(await target(), workload.name + HPA_SUFFIX);
   });
 
-  scenario("A managed release's canary lives until the release is deleted", async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario("A managed release's canary lives until the release is deleted", async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, { metadata, rollingStyle: 'Canary' });
     await release.batch(0);
     await release.editPlan({ batchPartition: null, finalizingPolicy: 'WaitResume' });

@@ -2,17 +2,17 @@ import assert from 'node:assert/strict';
 import type { Style } from '../../../src/resources/batch-release/wire.js';
 import type { Deployment } from '../../../src/resources/core/apps.js';
 import { pods } from '../../../src/resources/core/objects.js';
+import type { Fixture, Scenario } from '../../support/fixture.js';
 import { deployment } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';
-import type { Scenario, Workbench } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 const strategy = { type: 'Recreate' };
 const OLD_PODS_IN_FIRST_BATCH = { Partition: 3, BlueGreen: 4, Canary: 4 };
 
 /** Four pods of a Deployment whose own strategy is `Recreate`, and one on v2. */
-async function midRelease(bench: Workbench, rollingStyle: Style) {
-  const workload = await TestWorkload.pending(bench, deployment, { replicas: 4, spec: { strategy } });
+async function midRelease(fixture: Fixture, rollingStyle: Style) {
+  const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4, spec: { strategy } });
   const release = await TestRelease.create(workload, { rollingStyle });
   await release.batch(0);
   await workload.settles({ v1: OLD_PODS_IN_FIRST_BATCH[rollingStyle], v2: 1 });
@@ -23,7 +23,7 @@ async function midRelease(bench: Workbench, rollingStyle: Style) {
 async function stopSlowly(workload: TestWorkload<Deployment>, version: string) {
   const annotations = { 'sandbox.sandglass.dev/stop-after': '3000' };
   for (const { metadata } of workload.pods(version))
-    await workload.bench.patch(pods, metadata.name, { metadata: { annotations } });
+    await workload.fixture.patch(pods, metadata.name, { metadata: { annotations } });
 }
 
 async function assertHandedBack(workload: TestWorkload<Deployment>, version: string) {
@@ -36,8 +36,8 @@ export function ownRecreate(scenario: Scenario): void {
   for (const rollingStyle of ['Partition', 'BlueGreen', 'Canary'] as const) {
     scenario(
       `A Deployment's own Recreate is kept, and ${rollingStyle} promotes all its pods`,
-      async (bench) => {
-        const { workload, release } = await midRelease(bench, rollingStyle);
+      async (fixture) => {
+        const { workload, release } = await midRelease(fixture, rollingStyle);
         await stopSlowly(workload, 'v1');
         await release.promote();
         await release.completed();
@@ -46,8 +46,8 @@ export function ownRecreate(scenario: Scenario): void {
     );
   }
 
-  scenario('A Deployment with its own Recreate gets all its pods back with its template', async (bench) => {
-    const { workload, release } = await midRelease(bench, 'Partition');
+  scenario('A Deployment with its own Recreate gets all its pods back with its template', async (fixture) => {
+    const { workload, release } = await midRelease(fixture, 'Partition');
     await stopSlowly(workload, 'v2');
     const recording = workload.record();
     await workload.change('v1');

@@ -1,31 +1,34 @@
 import assert from 'node:assert/strict';
 import { Annotation, Label } from '../../../src/resources/batch-release/wire.js';
+import { passes } from '../../support/eventually.js';
+import type { Scenario } from '../../support/fixture.js';
 import { replicaSetsOf, rolling } from '../fixture/deployments.js';
 import { deployment } from '../fixture/drivers.js';
-import { passes } from '../fixture/eventually.js';
 import { batchesOf, TestRelease } from '../fixture/release.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 export function partition(scenario: Scenario): void {
-  scenario('5. A release made first holds the Deployment, and waits for its new template', async (bench) => {
-    const workload = await TestWorkload.create(bench, deployment);
-    const pods = workload.record();
-    const release = await TestRelease.create(workload);
-    assert.equal((await release.reason('WaitingForNewRevision')).status?.phase, 'Preparing');
-    const { spec } = await workload.read();
-    assert.deepEqual([spec.paused, spec.strategy?.type], [true, 'RollingUpdate']);
-    await workload.change('v2');
-    await release.batch(0);
-    await workload.settles({ v1: 8, v2: 2 });
-    assert.equal(pods.most('v2'), 2);
-  });
+  scenario(
+    '5. A release made first holds the Deployment, and waits for its new template',
+    async (fixture) => {
+      const workload = await TestWorkload.create(fixture, deployment);
+      const pods = workload.record();
+      const release = await TestRelease.create(workload);
+      assert.equal((await release.reason('WaitingForNewRevision')).status?.phase, 'Preparing');
+      const { spec } = await workload.read();
+      assert.deepEqual([spec.paused, spec.strategy?.type], [true, 'RollingUpdate']);
+      await workload.change('v2');
+      await release.batch(0);
+      await workload.settles({ v1: 8, v2: 2 });
+      assert.equal(pods.most('v2'), 2);
+    },
+  );
 
   scenario(
     '7. Partition style keeps to surge 1 and unavailable 0, and replaces no pod twice',
-    async (bench) => {
+    async (fixture) => {
       const strategy = rolling(1, 0);
-      const workload = await TestWorkload.pending(bench, deployment, { spec: { strategy } });
+      const workload = await TestWorkload.pending(fixture, deployment, { spec: { strategy } });
       const stableHash = workload.pods()[0]?.metadata.labels?.['pod-template-hash'];
       const pods = workload.record();
       const release = await TestRelease.create(workload, { finalizingPolicy: 'WaitResume' });
@@ -61,8 +64,8 @@ export function partition(scenario: Scenario): void {
     },
   );
 
-  scenario('8. At surge 0, batches of 20%, 5 and 95% have 2, 5 and 9 new pods', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { spec: { strategy: rolling(0, 1) } });
+  scenario('8. At surge 0, batches of 20%, 5 and 95% have 2, 5 and 9 new pods', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { spec: { strategy: rolling(0, 1) } });
     const pods = workload.record();
     const release = await TestRelease.create(workload, { batches: ['20%', 5, '95%'] });
     for (const [index, size] of [2, 5, 9].entries()) {
@@ -77,8 +80,8 @@ export function partition(scenario: Scenario): void {
     assert.deepEqual(excess, []);
   });
 
-  scenario('18. A plan that shrinks takes no pod from the new ReplicaSet', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 4 });
+  scenario('18. A plan that shrinks takes no pod from the new ReplicaSet', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
     const release = await TestRelease.create(workload, { batchPartition: 1 });
     await release.batch(1);
     const pods = workload.record();
@@ -88,8 +91,8 @@ export function partition(scenario: Scenario): void {
     assert.equal(pods.removed('v2'), 0);
   });
 
-  scenario('19. A Deployment scaled again and again keeps the share of its batch', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment);
+  scenario('19. A Deployment scaled again and again keeps the share of its batch', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment);
     const release = await TestRelease.create(workload, { batchPartition: 1 });
     await release.batch(1);
     for (const replicas of [20, 4, 10, 0, 4]) {
@@ -105,8 +108,8 @@ export function partition(scenario: Scenario): void {
 
   scenario(
     '26. The hold returns after another tool restores RollingUpdate, whose values stay',
-    async (bench) => {
-      const workload = await TestWorkload.pending(bench, deployment, { replicas: 5 });
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, deployment, { replicas: 5 });
       const release = await TestRelease.create(workload);
       await release.batch(0);
       await workload.patch({ spec: { strategy: rolling(2, 0) } }, 'other-tool');
@@ -123,16 +126,16 @@ export function partition(scenario: Scenario): void {
     },
   );
 
-  scenario('A Deployment of one pod is released without a gap', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 1 });
+  scenario('A Deployment of one pod is released without a gap', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 1 });
     const pods = workload.record();
     await (await TestRelease.create(workload, { batchPartition: undefined })).completed();
     await workload.settles({ v2: 1 });
     assert.deepEqual([pods.mostLive, pods.fewestReady, pods.removed('v2')], [2, 1, 0]);
   });
 
-  scenario('A batch of 0 is ready at once, and moves no pod', async (bench) => {
-    const workload = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  scenario('A batch of 0 is ready at once, and moves no pod', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const pods = workload.record();
     const release = await TestRelease.create(workload, { batches: [0, 1] });
     await release.batch(0);

@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { Label } from '../../../src/resources/batch-release/wire.js';
 import { refOf } from '../../../src/resources/core/meta.js';
 import { pods as podResource } from '../../../src/resources/core/objects.js';
+import { passes } from '../../support/eventually.js';
+import type { Scenario } from '../../support/fixture.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';
-import { passes } from '../fixture/eventually.js';
 import { TestRelease } from '../fixture/release.js';
 import { broken } from '../fixture/template.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { type Driver, TestWorkload } from '../fixture/workload.js';
 
 const KINDS: Driver[] = [deployment, statefulSet];
@@ -25,8 +25,8 @@ export function readiness(scenario: Scenario): void {
 
     scenario(
       `13, 14. An unready pod of a ${kind} is named, and fails its batch unless tolerated`,
-      async (bench) => {
-        const workload = await TestWorkload.pending(bench, driver);
+      async (fixture) => {
+        const workload = await TestWorkload.pending(fixture, driver);
         const release = await TestRelease.create(workload, { batches: ['50%'] });
         assert.ok((await release.batch(0)).status?.canaryStatus?.batchReadyTime);
         await workload.settles({ v1: 5, v2: 5 });
@@ -47,8 +47,8 @@ export function readiness(scenario: Scenario): void {
       },
     );
 
-    scenario(`13. No threshold passes a batch of a ${kind} in which no pod is ready`, async (bench) => {
-      const workload = await TestWorkload.create(bench, driver, { replicas: 2 });
+    scenario(`13. No threshold passes a batch of a ${kind} in which no pod is ready`, async (fixture) => {
+      const workload = await TestWorkload.create(fixture, driver, { replicas: 2 });
       await workload.holdAndChange(broken('v2'));
       const options = { batches: [1, 2], batchPartition: 1, failureThreshold: '100%' };
       const release = await TestRelease.create(workload, options);
@@ -60,8 +60,8 @@ export function readiness(scenario: Scenario): void {
 
     scenario(
       `15, 16. The pods of a ${kind} carry their batch, through a replacement and a new ID`,
-      async (bench) => {
-        const workload = await TestWorkload.pending(bench, driver);
+      async (fixture) => {
+        const workload = await TestWorkload.pending(fixture, driver);
         const release = await TestRelease.create(workload, { rolloutID: 'r1', batchPartition: 1 });
         await release.batch(1);
         const places = ['1', '1', '2', '2', '2'];
@@ -70,7 +70,7 @@ export function readiness(scenario: Scenario): void {
 
         const pods = workload.record();
         const early = workload.pods('v2').find(({ metadata }) => metadata.labels?.[Label.batchId] === '1')!;
-        await bench.kube.delete(podResource, refOf(early));
+        await fixture.kube.delete(podResource, refOf(early));
         await passes('the pod to go', () => assert.equal(pods.removed('v2'), 1));
         await labelled(workload, 'r1', places);
         await release.batch(1);
@@ -87,10 +87,10 @@ export function readiness(scenario: Scenario): void {
       },
     );
 
-    scenario(`WaitResume does not complete while a pod of a ${kind} is unready`, async (bench) => {
+    scenario(`WaitResume does not complete while a pod of a ${kind} is unready`, async (fixture) => {
       const spec = kind === 'Deployment' ? { strategy: { rollingUpdate: { maxUnavailable: 0 } } } : {};
       const workload = await TestWorkload.pending(
-        bench,
+        fixture,
         { ...driver, spec: { ...driver.spec, ...spec } },
         { replicas: 2 },
       );

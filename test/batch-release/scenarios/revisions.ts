@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { Annotation, Label } from '../../../src/resources/batch-release/wire.js';
+import type { Scenario } from '../../support/fixture.js';
 import { daemonSet, deployment, statefulSet } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';
 import { broken, countByVersion } from '../fixture/template.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { type Driver, TestWorkload, type Workload } from '../fixture/workload.js';
 
 const PARTITIONED: Driver[] = [deployment, statefulSet, daemonSet];
@@ -13,8 +13,8 @@ export function revisions(scenario: Scenario): void {
   for (const driver of PARTITIONED) {
     const { kind } = driver.resource;
 
-    scenario(`20. A second template starts a ${kind} again from batch 0`, async (bench) => {
-      const workload = await TestWorkload.pending(bench, driver, FOUR);
+    scenario(`20. A second template starts a ${kind} again from batch 0`, async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, driver, FOUR);
       const release = await TestRelease.create(workload, { batchPartition: 1 });
       const first = (await release.batch(1)).status;
       await workload.change('v3');
@@ -27,8 +27,8 @@ export function revisions(scenario: Scenario): void {
       await workload.settles({ v1: 2, v3: 2 });
     });
 
-    scenario(`20. A ${kind} stuck on a broken template goes on with its fix`, async (bench) => {
-      const workload = await TestWorkload.create(bench, driver, FOUR);
+    scenario(`20. A ${kind} stuck on a broken template goes on with its fix`, async (fixture) => {
+      const workload = await TestWorkload.create(fixture, driver, FOUR);
       await workload.holdAndChange(broken('v2'));
       const pods = workload.record();
       const release = await TestRelease.create(workload);
@@ -46,8 +46,8 @@ export function revisions(scenario: Scenario): void {
   ];
   for (const [driver, rollingStyle] of styles) {
     const title = `21. The stable template rolls a ${driver.resource.kind} back, in ${rollingStyle} style`;
-    scenario(title, async (bench) => {
-      const workload = await TestWorkload.pending<Workload>(bench, driver, FOUR);
+    scenario(title, async (fixture) => {
+      const workload = await TestWorkload.pending<Workload>(fixture, driver, FOUR);
       const pods = workload.record();
       const release = await TestRelease.create(workload, { rollingStyle, batchPartition: 1 });
       await release.batch(1);
@@ -61,8 +61,8 @@ export function revisions(scenario: Scenario): void {
 
     scenario(
       `21. A fully updated ${driver.resource.kind} can still roll back, in ${rollingStyle} style`,
-      async (bench) => {
-        const workload = await TestWorkload.pending<Workload>(bench, driver, { replicas: 2 });
+      async (fixture) => {
+        const workload = await TestWorkload.pending<Workload>(fixture, driver, { replicas: 2 });
         const release = await TestRelease.create(workload, { rollingStyle, batches: ['100%'] });
         await release.batch(0);
         await workload.change('v1');
@@ -72,8 +72,8 @@ export function revisions(scenario: Scenario): void {
     );
   }
 
-  scenario('22. A StatefulSet rolls back in batches, sparing the pods that never left', async (bench) => {
-    const workload = await TestWorkload.pending(bench, statefulSet);
+  scenario('22. A StatefulSet rolls back in batches, sparing the pods that never left', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, statefulSet);
     const metadata = { annotations: { [Annotation.rollbackInBatch]: 'true' } };
     const release = await TestRelease.create(workload, {
       batches: ['40%', '50%'],

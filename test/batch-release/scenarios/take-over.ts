@@ -5,16 +5,15 @@ import {
   Label,
   RELEASE_FINALIZER,
 } from '../../../src/resources/batch-release/wire.js';
-import { replicaSets } from '../../../src/resources/core/apps.js';
+import { type Deployment, replicaSets } from '../../../src/resources/core/apps.js';
+import type { ObjectMeta } from '../../../src/resources/core/meta.js';
+import type { Scenario } from '../../support/fixture.js';
 import { replicaSetsOf, rolling } from '../fixture/deployments.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';
 import { ownedByRollout } from '../fixture/rollout.js';
 import { templateOf } from '../fixture/template.js';
-import { type Scenario, Workbench } from '../fixture/workbench.js';
 import { TestWorkload, type Workload } from '../fixture/workload.js';
-import type { Deployment } from '../../../src/resources/core/apps.js';
-import type { ObjectMeta } from '../../../src/resources/core/meta.js';
 
 const PLAN_HASH = 'a791180ffe3eba516934d032a55563cb191aa24192d2d34893cb03aa3532d00d';
 
@@ -24,12 +23,12 @@ async function leftByUpstream<T extends Workload>(
   revisions: { stableRevision?: string; updateRevision?: string },
   metadata: Partial<ObjectMeta> = {},
 ) {
-  const { bench, driver, name } = workload;
+  const { fixture, driver, name } = workload;
   const release = await TestRelease.create(workload, {
     batches: [1, '50%', '100%'],
     metadata: { ...metadata, finalizers: [RELEASE_FINALIZER] },
   });
-  await bench.kube.setStatus(batchReleases, await release.read(), {
+  await fixture.kube.setStatus(batchReleases, await release.read(), {
     ...revisions,
     phase: 'Progressing',
     canaryStatus: { currentBatch: 0, batchState: 'Verifying', updatedReplicas: 1 },
@@ -41,13 +40,13 @@ async function leftByUpstream<T extends Workload>(
   const { name: releaseName, uid } = release.ref;
   const claim = { apiVersion, kind, name: releaseName, uid, controller: true, blockOwnerDeletion: true };
   const annotations = { [Annotation.claim]: JSON.stringify(claim) };
-  await bench.patch<Workload>(driver.resource, name, { metadata: { annotations } });
+  await fixture.patch<Workload>(driver.resource, name, { metadata: { annotations } });
   return release;
 }
 
 /** Moves one pod as upstream's own Deployment controller would. Its saved strategy lacks `maxSurge`. */
 async function partitionByUpstream(workload: TestWorkload<Deployment>) {
-  const { bench, name } = workload;
+  const { fixture, name } = workload;
   const [stable] = await replicaSetsOf(workload);
   const stableRevision = stable!.metadata.labels!['pod-template-hash']!;
   const saved = { rollingStyle: 'Partition', rollingUpdate: { maxUnavailable: 0 }, partition: 1 };
@@ -60,9 +59,9 @@ async function partitionByUpstream(workload: TestWorkload<Deployment>) {
   });
   const labels = { app: name, 'pod-template-hash': 'upstream' };
   const template = templateOf(name, 'v2');
-  await bench.kube.create(replicaSets, {
+  await fixture.kube.create(replicaSets, {
     metadata: {
-      namespace: bench.namespace,
+      namespace: fixture.namespace,
       name: `${name}-upstream`,
       labels,
       annotations: { 'deployment.kubernetes.io/revision': '2' },
@@ -75,7 +74,7 @@ async function partitionByUpstream(workload: TestWorkload<Deployment>) {
     },
   });
   await workload.until('to see the new pod', ({ status }) => status?.replicas === 5);
-  await bench.patch(replicaSets, stable!.metadata.name, { spec: { replicas: 3 } });
+  await fixture.patch(replicaSets, stable!.metadata.name, { spec: { replicas: 3 } });
   // Upstream's hash of a template is not the ReplicaSet's.
   return { stableRevision, updateRevision: '5f6d7c8b9' };
 }
@@ -83,46 +82,41 @@ async function partitionByUpstream(workload: TestWorkload<Deployment>) {
 export function takeOver(scenario: Scenario): void {
   scenario(
     'Releases that upstream left in a batch go on from there, and no pod is replaced twice',
-    async (shared) => {
-      const bench = await Workbench.open(shared.sandbox, 'release-take-over');
-      try {
-        const ordered = async () => {
-          const workload = await TestWorkload.pending(bench, statefulSet, { replicas: 4 });
-          await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 3 } } } });
-          await workload.settles({ v1: 3, v2: 1 });
-          const { currentRevision: stableRevision, updateRevision } = (await workload.read()).status!;
-          return { workload, release: await leftByUpstream(workload, { stableRevision, updateRevision }) };
-        };
-        const partitioned = async (metadata?: Partial<ObjectMeta>) => {
-          const workload = await TestWorkload.pending(bench, deployment, { replicas: 4 });
-          const revisions = await partitionByUpstream(workload);
-          await workload.settles({ v1: 3, v2: 1 });
-          return { workload, release: await leftByUpstream(workload, revisions, metadata) };
-        };
-        const cases = await Promise.all([ordered(), partitioned(), partitioned(ownedByRollout())]);
-        const recorded = cases.map((each) => ({ ...each, pods: each.workload.record() }));
-        await bench.startOperator();
+    async (fixture) => {
+      const ordered = async () => {
+        const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 4 });
+        await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 3 } } } });
+        await workload.settles({ v1: 3, v2: 1 });
+        const { currentRevision: stableRevision, updateRevision } = (await workload.read()).status!;
+        return { workload, release: await leftByUpstream(workload, { stableRevision, updateRevision }) };
+      };
+      const partitioned = async (metadata?: Partial<ObjectMeta>) => {
+        const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
+        const revisions = await partitionByUpstream(workload);
+        await workload.settles({ v1: 3, v2: 1 });
+        return { workload, release: await leftByUpstream(workload, revisions, metadata) };
+      };
+      const cases = await Promise.all([ordered(), partitioned(), partitioned(ownedByRollout())]);
+      const recorded = cases.map((each) => ({ ...each, pods: each.workload.record() }));
+      await fixture.startOperator();
 
-        await Promise.all(
-          recorded.map(async ({ workload, release, pods }) => {
-            await release.batch(0);
-            await release.allow(1);
-            await release.batch(1);
-            await workload.settles({ v1: 2, v2: 2 });
-            await release.promote();
-            await release.phase('Completed');
-            await workload.settles({ v2: 4 });
-            assert.deepEqual(await workload.marks(), []);
-            assert.equal(pods.removed('v2'), 0);
-            assert.ok(release.versions.every(({ status }) => status?.phase !== 'Preparing'));
-          }),
-        );
-        // A missing maxSurge gets its default, and leaves maxUnavailable alone.
-        assert.deepEqual((await cases[1].workload.read()).spec.strategy, rolling('25%', 0));
-        assert.equal(recorded[1]?.pods.fewestReady, 4);
-      } finally {
-        await bench.close();
-      }
+      await Promise.all(
+        recorded.map(async ({ workload, release, pods }) => {
+          await release.batch(0);
+          await release.allow(1);
+          await release.batch(1);
+          await workload.settles({ v1: 2, v2: 2 });
+          await release.promote();
+          await release.phase('Completed');
+          await workload.settles({ v2: 4 });
+          assert.deepEqual(await workload.marks(), []);
+          assert.equal(pods.removed('v2'), 0);
+          assert.ok(release.versions.every(({ status }) => status?.phase !== 'Preparing'));
+        }),
+      );
+      // A missing maxSurge gets its default, and leaves maxUnavailable alone.
+      assert.deepEqual((await cases[1].workload.read()).spec.strategy, rolling('25%', 0));
+      assert.equal(recorded[1]?.pods.fewestReady, 4);
     },
   );
 }

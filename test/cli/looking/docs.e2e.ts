@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createProgram } from '../../../src/cli/program.js';
 import { normalised } from '../../../src/cli/user-options.js';
-import { startSandbox, type Sandbox } from '../../../src/sandbox/sandbox.js';
+import { type Sandbox, startSandbox } from '../../../src/sandbox/sandbox.js';
 import { installSandglass, packageFile, startAgent } from '../../../src/sandbox/sandglass.js';
-import { Desk } from './desk.js';
+import type { Fixture } from '../../support/fixture.js';
+import { User } from '../user.js';
+import { exampleCluster, exampleDeployment, examplePod, openForExamples } from './examples.js';
 
 /** The arguments of each `sandglass` line in a page's `sh` blocks, up to a pipe, a redirection or a comment. */
 function commandsIn(page: string): string[] {
@@ -23,22 +25,27 @@ describe('the commands in the docs', () => {
     describe(page, () => {
       const lines = commandsIn(page);
       let sandbox: Sandbox | undefined;
-      let desk: Desk;
+      let fixture: Fixture;
 
       // A sandbox of its own, since `doctor` looks at the whole cluster.
       before(async function () {
         this.timeout(600_000);
         sandbox = await startSandbox();
         await installSandglass(sandbox);
-        desk = await Desk.open(sandbox, 'docs');
-        const agents = sandbox.simulated.slice(1).map((node) => startAgent(desk.sandbox, node));
-        await Promise.all([desk.pod('web'), desk.deployment('shop'), desk.cluster('db'), ...agents]);
+        fixture = await openForExamples(sandbox, 'docs');
+        const agents = sandbox.simulated.slice(1).map((node) => startAgent(fixture.sandbox, node));
+        await Promise.all([
+          examplePod(fixture, 'web'),
+          exampleDeployment(fixture, 'shop'),
+          exampleCluster(fixture, 'db'),
+          ...agents,
+        ]);
       });
-      after(() => desk.close().finally(() => sandbox?.stop()));
+      after(() => fixture.close().finally(() => sandbox?.stop()));
 
       for (const line of lines) {
         it(`sandglass ${line}`, async () => {
-          const { code, stdout, stderr } = await desk.run(line);
+          const { code, stdout, stderr } = await new User(fixture).run(line);
           assert.equal(code, 0, stdout + stderr);
           assert.notEqual(stdout + stderr, '');
         });

@@ -1,17 +1,17 @@
 import assert from 'node:assert/strict';
 import type { Finding } from '../../../src/cli/doctor/finding.js';
 import { nodes } from '../../../src/resources/core/objects.js';
-import type { Scenario } from './desk.js';
+import { exampleDeployment, type Scenario } from './examples.js';
 
 export function doctor(scenario: Scenario): void {
   scenario(
     'doctor passes what works, skips a kind that is not installed, and names a node with no agent',
-    async (desk) => {
-      const { kube } = desk.sandbox;
-      const [node] = await desk.sandbox.apply([
+    async (user, fixture) => {
+      const { kube } = fixture.sandbox;
+      const [node] = await fixture.sandbox.apply([
         { apiVersion: 'v1', kind: 'Node', metadata: { name: 'a-bare-node' }, spec: { unschedulable: true } },
       ]);
-      const { code, stdout } = await desk
+      const { code, stdout } = await user
         .run('doctor --installation looking -o json')
         .finally(() => kube.delete(nodes, node!.metadata));
       const findings = JSON.parse(stdout) as Finding[];
@@ -30,27 +30,35 @@ export function doctor(scenario: Scenario): void {
     },
   );
 
-  scenario('doctor gives the fix for a missing operator and for a wrong Temporal namespace', async (desk) => {
-    const { code, stdout } = await desk.run('doctor --installation nobody', { TEMPORAL_NAMESPACE: 'absent' });
-    assert.match(stdout, /^FAIL Operator +no operator has ever led.*\n +Fix: Install Sandglass/m);
-    for (const check of ['Permissions', 'Agents', 'Rivals'])
-      assert.match(stdout, new RegExp(`^- +${check} +not checked`, 'm'));
-    assert.match(stdout, /^FAIL Temporal +cannot use Temporal.*absent.*\n +Fix: .*TEMPORAL_/m);
-    assert.equal(code, 1);
-  });
+  scenario(
+    'doctor gives the fix for a missing operator and for a wrong Temporal namespace',
+    async (user, fixture) => {
+      const { code, stdout } = await user.run('doctor --installation nobody', {
+        TEMPORAL_NAMESPACE: 'absent',
+      });
+      assert.match(stdout, /^FAIL Operator +no operator has ever led.*\n +Fix: Install Sandglass/m);
+      for (const check of ['Permissions', 'Agents', 'Rivals'])
+        assert.match(stdout, new RegExp(`^- +${check} +not checked`, 'm'));
+      assert.match(stdout, /^FAIL Temporal +cannot use Temporal.*absent.*\n +Fix: .*TEMPORAL_/m);
+      assert.equal(code, 1);
+    },
+  );
 
-  scenario('doctor --uninstall lists a hold and a finalizer, each with its way out', async (desk) => {
-    await desk.deployment('held');
-    await desk.read('release deployment/held --image app=busybox:1.37 --manual --wait=false');
-    const { code, stdout } = await desk.run('doctor --uninstall');
-    assert.match(
-      stdout,
-      /Deployment looking\/held is held by release held-.*\n.*sandglass unstick -n looking deployment\/held/,
-    );
-    assert.match(
-      stdout,
-      /BatchRelease looking\/held-\S+ has the finalizer .*\n.*Let it end first[^]*kubectl delete -n looking batchrelease\/held-/,
-    );
-    assert.equal(code, 1);
-  });
+  scenario(
+    'doctor --uninstall lists a hold and a finalizer, each with its way out',
+    async (user, fixture) => {
+      await exampleDeployment(fixture, 'held');
+      await user.read('release deployment/held --image app=busybox:1.37 --manual --wait=false');
+      const { code, stdout } = await user.run('doctor --uninstall');
+      assert.match(
+        stdout,
+        /Deployment looking\/held is held by release held-.*\n.*sandglass unstick -n looking deployment\/held/,
+      );
+      assert.match(
+        stdout,
+        /BatchRelease looking\/held-\S+ has the finalizer .*\n.*Let it end first[^]*kubectl delete -n looking batchrelease\/held-/,
+      );
+      assert.equal(code, 1);
+    },
+  );
 }

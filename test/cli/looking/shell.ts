@@ -5,7 +5,7 @@ import type { Command } from 'commander';
 import { createProgram } from '../../../src/cli/program.js';
 import { withoutUserSettings } from '../../../src/sandbox/process/environment.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';
-import type { Scenario } from './desk.js';
+import { applyRestart, type Scenario, unservedNamespace } from './examples.js';
 
 const COMPLETE = `node=$1 program=$2; shift 2
 sandglass() { "$node" "$program" "$@"; }
@@ -19,9 +19,9 @@ for line; do
 done`;
 
 export function shell(scenario: Scenario): void {
-  scenario('bash completes commands, flags, kinds and names from the cluster', async (desk) => {
-    const namespace = await desk.elsewhere('bash');
-    await desk.restart('tabbed', {}, {}, namespace);
+  scenario('bash completes commands, flags, kinds and names from the cluster', async (user, fixture) => {
+    const namespace = await unservedNamespace(fixture, 'bash');
+    await applyRestart(fixture, 'tabbed', {}, {}, namespace);
     const expected = {
       tim: 'timeline',
       'status --wa': '--watch',
@@ -31,13 +31,13 @@ export function shell(scenario: Scenario): void {
       'completion ': 'bash zsh fish',
       [`status -n ${namespace} crr/`]: 'crr/tabbed',
     };
-    const env = { ...withoutUserSettings(process.env), ...desk.env };
+    const env = { ...withoutUserSettings(process.env), ...user.env };
     const args = ['-c', COMPLETE, 'bash', process.execPath, PROGRAM, ...Object.keys(expected)];
     const { stdout } = await promisify(execFile)('bash', args, { env });
     assert.deepEqual(stdout.trimEnd().split('\n'), Object.values(expected));
   });
 
-  scenario("every command's --help has an example", async (desk) => {
+  scenario("every command's --help has an example", async (user, fixture) => {
     const lacking = (command: Command): string[] => {
       let help = '';
       command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
@@ -48,6 +48,6 @@ export function shell(scenario: Scenario): void {
       ];
     };
     assert.deepEqual(lacking(createProgram((problem) => assert.fail(problem))), []);
-    assert.match(await desk.read('status --help'), /Examples:\n {2}sandglass status/);
+    assert.match(await user.read('status --help'), /Examples:\n {2}sandglass status/);
   });
 }

@@ -2,17 +2,22 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { type Browser, launch, type Page } from 'puppeteer-core';
+import type { Span } from '../../../src/cli/temporal/spans.js';
+import type { View } from '../../../src/cli/views/view.js';
 import type { KubeObject } from '../../../src/resources/core/meta.js';
 import { events } from '../../../src/resources/core/objects.js';
 import { SearchAttribute } from '../../../src/resources/request.js';
 import { waitFor } from '../../../src/sandbox/wait-for.js';
-import type { Span } from '../../../src/cli/temporal/spans.js';
 import { simulatedCluster, skip } from '../../support/cluster.js';
-import { Desk, PATIENCE_MS } from './desk.js';
+import { PATIENCE_MS } from '../../support/eventually.js';
+import type { Fixture } from '../../support/fixture.js';
+import { User } from '../user.js';
+import { applyExample, exampleCluster, exampleDeployment, examplePod, openForExamples } from './examples.js';
 
 describe('the Temporal UI', () => {
-  let desk: Desk | undefined;
+  let fixture: Fixture | undefined;
   let browser: Browser | undefined;
+  let user: User;
   let page: Page;
   let requests: Record<'crr' | 'release' | 'ops', KubeObject>;
 
@@ -22,15 +27,20 @@ describe('the Temporal UI', () => {
     }).trim();
     assert.ok(executablePath || !process.env.CI, 'CI must have chromium');
     if (!executablePath) skip(this, 'chromium is not on PATH');
-    desk = await Desk.open(await simulatedCluster(this), 'temporal-ui');
-    await Promise.all([desk.pod('web'), desk.deployment('shop'), desk.cluster('db')]);
+    fixture = await openForExamples(await simulatedCluster(this), 'temporal-ui');
+    user = new User(fixture);
+    await Promise.all([
+      examplePod(fixture, 'web'),
+      exampleDeployment(fixture, 'shop'),
+      exampleCluster(fixture, 'db'),
+    ]);
     requests = {
-      crr: await desk.example('container-recreate/restart'),
-      release: await desk.example('batch-release/release', { 'soak: 2s': 'soak: 10m' }),
-      ops: await desk.example('ops-request/restart'),
+      crr: await applyExample(fixture, 'container-recreate/restart'),
+      release: await applyExample(fixture, 'batch-release/release', { 'soak: 2s': 'soak: 10m' }),
+      ops: await applyExample(fixture, 'ops-request/restart'),
     };
-    await desk.until('status release/shop-next', /template|version/);
-    await desk.example('batch-release/deployment-next');
+    await user.until('status release/shop-next', /template|version/);
+    await applyExample(fixture, 'batch-release/deployment-next');
     browser = await launch({
       executablePath,
       // Chromium's own sandbox does not run as root.
@@ -44,7 +54,7 @@ describe('the Temporal UI', () => {
 
   after(async () => {
     await browser?.close();
-    await desk?.close();
+    await fixture?.close();
   });
 
   /** `SCREENSHOTS` names a folder for a picture of each page. */
@@ -71,7 +81,10 @@ describe('the Temporal UI', () => {
 
   function linkOf({ metadata: { namespace, uid } }: KubeObject): Promise<string> {
     return waitFor('an Event with a link', async () => {
-      const all = await desk!.sandbox.kube.list(events, { namespace, fields: { 'involvedObject.uid': uid } });
+      const all = await fixture!.sandbox.kube.list(events, {
+        namespace,
+        fields: { 'involvedObject.uid': uid },
+      });
       return /Timeline: (http\S+)/.exec(all.map(({ message }) => message).join('\n'))?.[1];
     });
   }
@@ -84,8 +97,8 @@ describe('the Temporal UI', () => {
   for (const [kind, state, telling] of cases) {
     it(`shows the labelled steps of the ${kind} example, at the link in its Event`, async () => {
       const reference = `${kind}/${requests[kind].metadata.name}`;
-      await desk!.until(`status ${reference}`, state);
-      const { spans } = JSON.parse(await desk!.read(`timeline ${reference} -o json`)) as { spans: Span[] };
+      await user.until(`status ${reference}`, state);
+      const { spans } = JSON.parse(await user.read(`timeline ${reference} -o json`)) as { spans: Span[] };
       const labels = [...new Set(spans.map(({ summary }) => summary))];
       assert.match(labels.join('\n'), telling);
       await page.goto(await linkOf(requests[kind]));
@@ -94,19 +107,19 @@ describe('the Temporal UI', () => {
   }
 
   it('shows a summary, what the workflow waits for, and its next timer', async () => {
-    await desk!.until('status release/shop-next', /the soak ends/);
-    const { title, timer } = await desk!.view('release/shop-next');
+    await user.until('status release/shop-next', /the soak ends/);
+    const { title, timer } = await user.json<View>('status release/shop-next');
     await page.goto((await linkOf(requests.release)).replace(/timeline\?.*/, 'user-metadata'));
     const minute = new Date(timer!.at).toISOString().slice(0, 16);
     await shows('details', [`${title} · Deployment/shop`, 'Now: ', `Next timer: ${minute}`]);
   });
 
   it('finds a workflow by its target', async () => {
-    const query = `${SearchAttribute.namespace}="${desk!.namespace}" AND ${SearchAttribute.target}="Cluster/db"`;
+    const query = `${SearchAttribute.namespace}="${fixture!.namespace}" AND ${SearchAttribute.target}="Cluster/db"`;
     await page.goto(
-      `${desk!.sandbox.temporal.uiUrl}/namespaces/default/workflows?query=${encodeURIComponent(query)}`,
+      `${fixture!.sandbox.temporal.uiUrl}/namespaces/default/workflows?query=${encodeURIComponent(query)}`,
     );
-    await shows('search', [`opsrequest/${desk!.namespace}/restart-db`]);
+    await shows('search', [`opsrequest/${fixture!.namespace}/restart-db`]);
     assert.doesNotMatch(String(await page.evaluate('document.body.textContent')), /shop-next|restart-app/);
   });
 });

@@ -5,7 +5,8 @@ import { promisify } from 'node:util';
 import { withoutUserSettings } from '../../../src/sandbox/process/environment.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';
 import { waitFor } from '../../../src/sandbox/wait-for.js';
-import { type Desk, PATIENCE_MS } from './desk.js';
+import { PATIENCE_MS } from '../../support/eventually.js';
+import type { User } from '../user.js';
 
 export interface Terminal {
   /** The screen and all that has scrolled off it, once that matches. A line that the terminal had to wrap is one line. */
@@ -16,15 +17,15 @@ export interface Terminal {
 
 /** Runs a command in a tmux of its own, at 80 by 24. Its last line is `exit CODE`. */
 export async function inTerminal<T>(
-  desk: Desk,
+  user: User,
   line: string,
   use: (terminal: Terminal) => Promise<T>,
   settings = {},
 ): Promise<T> {
-  const socket = join(desk.sandbox.directory, `tmux-${randomUUID().slice(0, 8)}`);
+  const socket = join(user.fixture.sandbox.directory, `tmux-${randomUUID().slice(0, 8)}`);
   const env = {
     ...withoutUserSettings(process.env),
-    ...desk.env,
+    ...user.env,
     TEMPORAL_CONFIG_FILE: '/dev/null',
     NO_COLOR: '',
     ...settings,
@@ -33,7 +34,7 @@ export async function inTerminal<T>(
     (await promisify(execFile)('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...args], { env })).stdout;
   const capture = async (...flags: string[]) =>
     (await tmux('capture-pane', '-p', '-J', '-S', '-', ...flags)).replace(/ +$/gm, '').trimEnd();
-  const command = [process.execPath, PROGRAM, ...desk.argumentsOf(line)];
+  const command = [process.execPath, PROGRAM, ...user.args(line)];
   await tmux(
     'new-session',
     '-d',
@@ -67,8 +68,8 @@ export async function inTerminal<T>(
   }
 }
 
-export function screenOf(desk: Desk, line: string): Promise<string> {
-  return inTerminal(desk, line, (terminal) => terminal.shows(/^exit \d+/m));
+export function screenOf(user: Desk, line: string): Promise<string> {
+  return inTerminal(user, line, (terminal) => terminal.shows(/^exit \d+/m));
 }
 
 export function tooWide(screen: string): string[] {

@@ -3,16 +3,23 @@ import { parse } from 'yaml';
 import type { Headline, View } from '../../../src/cli/views/view.js';
 import { containerRecreateRequests } from '../../../src/resources/container-recreate/wire.js';
 import { opsRequests } from '../../../src/resources/ops-request/wire.js';
-import type { Scenario } from './desk.js';
+import {
+  applyExample,
+  applyRestart,
+  exampleCluster,
+  exampleDeployment,
+  type Scenario,
+  unservedNamespace,
+} from './examples.js';
 import { inTerminal, screenOf, type Terminal, tooWide } from './terminal.js';
 
 export function views(scenario: Scenario): void {
   scenario(
     'the live view is redrawn in place at 80 columns, and Ctrl-C leaves the request alone',
-    async (desk) => {
-      await desk.deployment('shop');
-      await desk.read('release deployment/shop --image app=busybox:1.37 --soak 10m --wait=false');
-      await inTerminal(desk, 'status deployment/shop --watch', async (terminal) => {
+    async (user, fixture) => {
+      await exampleDeployment(fixture, 'shop');
+      await user.read('release deployment/shop --image app=busybox:1.37 --soak 10m --wait=false');
+      await inTerminal(user, 'status deployment/shop --watch', async (terminal) => {
         const first = await terminal.shows(/Next +the soak ends in/);
         const later = await terminal.shows(
           new RegExp(`^(?![^]*${/ends in .*/.exec(first)![0]}$)[^]*ends in`),
@@ -28,15 +35,15 @@ export function views(scenario: Scenario): void {
         await terminal.shows(/Next: the soak ends at \d{4}-/);
         assert.ok(!(await terminal.withColours()).includes('\x1b'));
       };
-      await inTerminal(desk, 'status deployment/shop --watch', plain, { NO_COLOR: '1' });
+      await inTerminal(user, 'status deployment/shop --watch', plain, { NO_COLOR: '1' });
 
-      const piped = await desk.run('status deployment/shop --watch --timeout 2s');
+      const piped = await user.run('status deployment/shop --watch --timeout 2s');
       assert.equal(piped.code, 3);
       assert.equal(piped.stdout.match(/Next: the soak ends/g)?.length, 1, piped.stdout);
       assert.ok(!piped.stdout.includes('\x1b'));
 
       for (const line of ['list', 'timeline deployment/shop', 'history deployment/shop']) {
-        const screen = await screenOf(desk, line);
+        const screen = await screenOf(user, line);
         assert.match(screen, /release\/shop-[^]*exit 0/);
         assert.deepEqual(tooWide(screen), []);
       }
@@ -45,10 +52,10 @@ export function views(scenario: Scenario): void {
 
   scenario(
     "status gives a failing pod's reason, the deadline and a remedy that can be pasted",
-    async (desk) => {
-      await desk.deployment('broken');
-      await desk.read('release deployment/broken --image app=busybox:missing --deadline 10m --wait=false');
-      const text = await desk.until(
+    async (user, fixture) => {
+      await exampleDeployment(fixture, 'broken');
+      await user.read('release deployment/broken --image app=busybox:missing --deadline 10m --wait=false');
+      const text = await user.until(
         'status deploy/broken',
         /Failing +pod broken-.*(ImagePullBackOff|ErrImagePull)[^]*Remedy/,
       );
@@ -56,88 +63,97 @@ export function views(scenario: Scenario): void {
       assert.match(text, /Next +its deadline stalls it in \d+m/);
       const remedy = /Remedy +sandglass (abort .* -n looking)$/m.exec(text);
       assert.ok(remedy, text);
-      assert.match(await desk.read(remedy[1]!), /is aborted/);
+      assert.match(await user.read(remedy[1]!), /is aborted/);
     },
   );
 
-  scenario('status follows a queue to its head, and the remedy frees it', async (desk) => {
-    await desk.cluster('db');
-    desk.kubeBlocks.hold(desk.namespace, 'db-main-2');
-    await desk.example('ops-request/scale-out');
-    await desk.bench.until(opsRequests, 'grow-db', 'to run', ({ status }) => status?.phase === 'Running');
-    await desk.example('ops-request/restart');
-    const text = await desk.until('status ops/restart-db', /Behind +ops\/grow-db/);
+  scenario('status follows a queue to its head, and the remedy frees it', async (user, fixture) => {
+    await exampleCluster(fixture, 'db');
+    await fixture.backend.hold(fixture.namespace, 'db-main-2');
+    await applyExample(fixture, 'ops-request/scale-out');
+    await fixture.until(opsRequests, 'grow-db', 'to run', ({ status }) => status?.phase === 'Running');
+    await applyExample(fixture, 'ops-request/restart');
+    const text = await user.until('status ops/restart-db', /Behind +ops\/grow-db/);
     assert.match(text, /Cause +That .* is Running/);
-    assert.match(await desk.read('list ops'), /ops\/restart-db +Cluster\/db +Pending .*grow-db/);
-    assert.equal((await desk.view('cluster/db')).name, 'ops/grow-db');
-    await desk.read(/run: sandglass (.*)/.exec(text)![1]!);
-    assert.match(await desk.read('status ops restart-db --watch'), /Succeed 2\/2/);
+    assert.match(await user.read('list ops'), /ops\/restart-db +Cluster\/db +Pending .*grow-db/);
+    assert.equal((await user.json<View>('status cluster/db')).name, 'ops/grow-db');
+    await user.read(/run: sandglass (.*)/.exec(text)![1]!);
+    assert.match(await user.read('status ops restart-db --watch'), /Succeed 2\/2/);
   });
 
-  scenario('list shows every kind, of one namespace or of all, as a table or as data', async (desk) => {
-    const namespace = await desk.elsewhere('kinds');
-    const files = [
-      'container-recreate/restart',
-      'batch-release/release',
-      'ops-request/restart',
-      'static-pods/monitor',
-      'image-namespace/web',
-    ];
-    const objects = await Promise.all(
-      files.map((file) => desk.example(file, { 'name: node-cache': 'name: looking' }, namespace)),
-    );
-    try {
-      const [table, json, yaml, all] = await Promise.all([
-        desk.read(`list -n ${namespace}`),
-        desk.read(`list -n ${namespace} -o json`),
-        desk.read(`list containerrecreaterequests,release -n ${namespace} -o yaml`),
-        desk.read('list -A'),
-      ]);
-      const names = (data: unknown) => (data as Headline[]).map(({ name }) => name).sort();
-      for (const name of [
-        'crr/restart-app',
-        'release/shop-next',
-        'ops/restart-db',
-        'spm/looking',
-        'imn/web',
-      ]) {
-        assert.ok(names(JSON.parse(json)).includes(name), json);
-        assert.ok(table.includes(`\n${name} `), table);
+  scenario(
+    'list shows every kind, of one namespace or of all, as a table or as data',
+    async (user, fixture) => {
+      const namespace = await unservedNamespace(fixture, 'kinds');
+      const files = [
+        'container-recreate/restart',
+        'batch-release/release',
+        'ops-request/restart',
+        'static-pods/monitor',
+        'image-namespace/web',
+      ];
+      const objects = await Promise.all(
+        files.map((file) => applyExample(fixture, file, { 'name: node-cache': 'name: looking' }, namespace)),
+      );
+      try {
+        const [table, json, yaml, all] = await Promise.all([
+          user.read(`list -n ${namespace}`),
+          user.read(`list -n ${namespace} -o json`),
+          user.read(`list containerrecreaterequests,release -n ${namespace} -o yaml`),
+          user.read('list -A'),
+        ]);
+        const names = (data: unknown) => (data as Headline[]).map(({ name }) => name).sort();
+        for (const name of [
+          'crr/restart-app',
+          'release/shop-next',
+          'ops/restart-db',
+          'spm/looking',
+          'imn/web',
+        ]) {
+          assert.ok(names(JSON.parse(json)).includes(name), json);
+          assert.ok(table.includes(`\n${name} `), table);
+        }
+        assert.deepEqual(names(parse(yaml)), ['crr/restart-app', 'release/shop-next']);
+        const wide = await applyRestart(
+          fixture,
+          'a-name-that-leaves-the-target-no-room-at-all',
+          {},
+          {},
+          namespace,
+        );
+        const screen = await screenOf(user, `list crr -n ${namespace}`);
+        assert.ok(screen.includes(`\n  Pod/${wide.metadata.name} · No operator`), screen);
+        assert.deepEqual(tooWide(screen), []);
+        assert.match(table, /^REQUEST +TARGET +PHASE +DONE +AGE +MESSAGE\n/);
+        assert.match(all, /^looking-kinds +crr\/restart-app +Pod\/web .* No operator has taken it yet$/m);
+      } finally {
+        const monitors = {
+          apiVersion: 'sandglass.dev/v1alpha1',
+          kind: 'StaticPodMonitor',
+          plural: 'staticpodmonitors',
+          namespaced: Boolean(objects[3]!.metadata.namespace),
+        };
+        await fixture.sandbox.kube.delete(monitors, objects[3]!.metadata);
       }
-      assert.deepEqual(names(parse(yaml)), ['crr/restart-app', 'release/shop-next']);
-      const wide = await desk.restart('a-name-that-leaves-the-target-no-room-at-all', {}, {}, namespace);
-      const screen = await screenOf(desk, `list crr -n ${namespace}`);
-      assert.ok(screen.includes(`\n  Pod/${wide.metadata.name} · No operator`), screen);
-      assert.deepEqual(tooWide(screen), []);
-      assert.match(table, /^REQUEST +TARGET +PHASE +DONE +AGE +MESSAGE\n/);
-      assert.match(all, /^looking-kinds +crr\/restart-app +Pod\/web .* No operator has taken it yet$/m);
-    } finally {
-      const monitors = {
-        apiVersion: 'sandglass.dev/v1alpha1',
-        kind: 'StaticPodMonitor',
-        plural: 'staticpodmonitors',
-        namespaced: Boolean(objects[3]!.metadata.namespace),
-      };
-      await desk.sandbox.kube.delete(monitors, objects[3]!.metadata);
-    }
-  });
+    },
+  );
 
-  scenario('a wrong kind or name gets one line that says what exists', async (desk) => {
-    const namespace = await desk.elsewhere('wrong');
-    await desk.restart('only', {}, {}, namespace);
+  scenario('a wrong kind or name gets one line that says what exists', async (user, fixture) => {
+    const namespace = await unservedNamespace(fixture, 'wrong');
+    await applyRestart(fixture, 'only', {}, {}, namespace);
     const [kind, name] = await Promise.all([
-      desk.run('list nonsense'),
-      desk.run(`status crr/other -n ${namespace}`),
+      user.run('list nonsense'),
+      user.run(`status crr/other -n ${namespace}`),
     ]);
     assert.deepEqual([kind.code, name.code], [2, 2]);
     assert.match(kind.stderr, /^.*"nonsense"; there are: .*\(crr\).*\n$/);
     assert.match(name.stderr, /^.*"other".*there is: only\n$/);
   });
 
-  scenario('control characters from the cluster are printed in no format', async (desk) => {
-    const namespace = await desk.elsewhere('controls');
-    const { metadata } = await desk.restart('odd', {}, {}, namespace);
-    const { kube } = desk.sandbox;
+  scenario('control characters from the cluster are printed in no format', async (user, fixture) => {
+    const namespace = await unservedNamespace(fixture, 'controls');
+    const { metadata } = await applyRestart(fixture, 'odd', {}, {}, namespace);
+    const { kube } = fixture.sandbox;
     const [message, note] = ['before\x1b[31m\x07\r\x9b\x7fafter', 'before\u202eafter'];
     await kube.setStatus(containerRecreateRequests, await kube.get(containerRecreateRequests, metadata), {
       phase: 'Completed',
@@ -152,7 +168,7 @@ export function views(scenario: Scenario): void {
       'status crr/odd -o json',
       'status crr/odd -o yaml',
     ]) {
-      const { code, stdout, stderr } = await desk.run(`${line} -n ${namespace}`);
+      const { code, stdout, stderr } = await user.run(`${line} -n ${namespace}`);
       assert.equal(code, line.endsWith('-w') ? 1 : 0, line);
       assert.match(stdout, /before.+after/, line);
       assert.doesNotMatch((stdout + stderr).replaceAll('\n', ''), /[\p{Cc}\u202e]/u, line);

@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { type BatchRelease, batchReleases, Control } from '../../../src/resources/batch-release/wire.js';
 import { canariesOf } from '../../batch-release/fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../../batch-release/fixture/drivers.js';
-import { eventually } from '../../batch-release/fixture/eventually.js';
 import { conditionOf, TestRelease } from '../../batch-release/fixture/release.js';
 import { broken, templateOf } from '../../batch-release/fixture/template.js';
-import type { Workbench } from '../../batch-release/fixture/workbench.js';
 import { type Driver, TestWorkload } from '../../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../../batch-release/kruise/drivers.js';
-import type { Scenario, User } from './user.js';
+import { eventually } from '../../support/eventually.js';
+import { type Fixture, uniqueName } from '../../support/fixture.js';
+import type { Scenario, User } from '../user.js';
 
 const KINDS: [kind: string, driver: Driver, flags?: string][] = [
   ['deploy', deployment, ' --style Canary'],
@@ -20,19 +20,20 @@ const KINDS: [kind: string, driver: Driver, flags?: string][] = [
   ['ads', advancedDaemonSet],
 ];
 
-export async function releasesOf({ bench, name }: TestWorkload): Promise<BatchRelease[]> {
-  return (await bench.list(batchReleases)).filter(({ spec }) => spec?.workloadRef?.name === name);
+export async function releasesOf({ fixture, name }: TestWorkload): Promise<BatchRelease[]> {
+  return (await fixture.list(batchReleases)).filter(({ spec }) => spec?.workloadRef?.name === name);
 }
 
-export function releaseOf(workload: TestWorkload): Promise<TestRelease> {
-  return eventually(`a release of ${workload.name}`, async () => {
-    const [found] = await releasesOf(workload);
-    return found && new TestRelease(workload.bench, found);
-  });
+export async function releaseOf({ fixture, name }: TestWorkload): Promise<TestRelease> {
+  const watch = await fixture.watch(batchReleases);
+  const { metadata } = await eventually(`a release of ${name}`, () =>
+    watch.stored().find(({ spec }) => spec?.workloadRef?.name === name),
+  );
+  return TestRelease.named(fixture, metadata.name);
 }
 
-export function web(bench: Workbench, replicas = 3): Promise<TestWorkload> {
-  return TestWorkload.create<Awaited<ReturnType<TestWorkload['read']>>>(bench, deployment, { replicas });
+export function web(fixture: Fixture, replicas = 3): Promise<TestWorkload> {
+  return TestWorkload.create<Awaited<ReturnType<TestWorkload['read']>>>(fixture, deployment, { replicas });
 }
 
 function waitsAfter(release: TestRelease, index: number): Promise<BatchRelease> {
@@ -53,9 +54,9 @@ async function gated(user: User, app: TestWorkload, flags = ''): Promise<TestRel
   return release;
 }
 
-export function releases(scenario: Scenario<Workbench>): void {
-  scenario('promote allows one batch, and --full the rest with their soaks', async (user, bench) => {
-    const app = await web(bench, 4);
+export function releases(scenario: Scenario<Fixture>): void {
+  scenario('promote allows one batch, and --full the rest with their soaks', async (user, fixture) => {
+    const app = await web(fixture, 4);
     const release = await gated(user, app, ' --batches 1,2,3,100% --soak 1s');
     assert.match((await user.runs(`promote deploy/${app.name}`)).stdout, /may go on to batch 2 of 4/);
     await waitsAfter(release, 1);
@@ -67,8 +68,8 @@ export function releases(scenario: Scenario<Workbench>): void {
     await user.isRefused(`promote deploy/${app.name}`, /already completed/);
   });
 
-  scenario('the next version supersedes one, with its own plan and no approval', async (user, bench) => {
-    const app = await web(bench, 4);
+  scenario('the next version supersedes one, with its own plan and no approval', async (user, fixture) => {
+    const app = await web(fixture, 4);
     const pods = app.record();
     const first = user.starts(`release ${app.name} --image app:v2 --batches 1,2,100% --manual`);
     const release = await releaseOf(app);
@@ -85,8 +86,8 @@ export function releases(scenario: Scenario<Workbench>): void {
     assert.equal((await release.read()).metadata.annotations?.[Control.paused], undefined);
   });
 
-  scenario('abort returns the pods, a retry has no approval, and undo ends it', async (user, bench) => {
-    const app = await web(bench);
+  scenario('abort returns the pods, a retry has no approval, and undo ends it', async (user, fixture) => {
+    const app = await web(fixture);
     const release = await gated(user, app);
     await user.runs(`promote deploy/${app.name}`);
     await waitsAfter(release, 1);
@@ -107,8 +108,8 @@ export function releases(scenario: Scenario<Workbench>): void {
     assert.deepEqual([await app.version(), await app.marks()], ['v1', []]);
   });
 
-  scenario('an aborted version whose template we took back can be released again', async (user, bench) => {
-    const app = await TestWorkload.create(bench, daemonSet, { replicas: 2 });
+  scenario('an aborted version whose template we took back can be released again', async (user, fixture) => {
+    const app = await TestWorkload.create(fixture, daemonSet, { replicas: 2 });
     const line = `release ds/${app.name} --image app:v2 --batches 1,100%`;
     await user.runs(`${line} --manual --wait=false`);
     const release = await releaseOf(app);
@@ -120,8 +121,8 @@ export function releases(scenario: Scenario<Workbench>): void {
     await release.completed();
   });
 
-  scenario('a raised batchPartition does not carry over, and promote steers it', async (user, bench) => {
-    const app = await TestWorkload.pending(bench, statefulSet, { replicas: 3 });
+  scenario('a raised batchPartition does not carry over, and promote steers it', async (user, fixture) => {
+    const app = await TestWorkload.pending(fixture, statefulSet, { replicas: 3 });
     const release = await TestRelease.create(app, { batches: [1, 2, '100%'], batchPartition: 1 });
     await waitsAfter(release, 1);
     const pods = app.record();
@@ -136,8 +137,8 @@ export function releases(scenario: Scenario<Workbench>): void {
     await app.settles({ v3: 3 });
   });
 
-  scenario('it outlasts --timeout, Ctrl-C and a pause, and is attached to again', async (user, bench) => {
-    const app = await web(bench, 2);
+  scenario('it outlasts --timeout, Ctrl-C and a pause, and is attached to again', async (user, fixture) => {
+    const app = await web(fixture, 2);
     const release = await gated(user, app, ' --batches 1,100%');
     const again = `release ${app.name} --image app:v2`;
     assert.match((await user.runs(`${again} --timeout 1s`, 3)).stderr, /Attaching[^]*Still running/);
@@ -159,11 +160,11 @@ export function releases(scenario: Scenario<Workbench>): void {
     assert.equal((await releasesOf(app)).length, 1);
   });
 
-  scenario('several images go live once, and undo puts them back', async (user, bench) => {
-    const name = bench.uniqueName('pair');
+  scenario('several images go live once, and undo puts them back', async (user, fixture) => {
+    const name = uniqueName('pair');
     const containers = ['app', 'proxy'].map((each) => ({ name: each, image: `${each}:v1` }));
     const spec = { template: templateOf(name, 'v1', { containers }) };
-    const app = await TestWorkload.create(bench, deployment, { name, replicas: 2, spec });
+    const app = await TestWorkload.create(fixture, deployment, { name, replicas: 2, spec });
     const line = `release deployment ${name} --image app=app:v2 --image proxy=proxy:v7 --batches 1,100%`;
     assert.equal((await user.json<BatchRelease>(line)).status?.phase, 'Completed');
     await app.settles({ v2: 2 });
@@ -177,8 +178,8 @@ export function releases(scenario: Scenario<Workbench>): void {
     await app.settles({ v1: 2 });
   });
 
-  scenario('--rollback exits with 1, and a version that was pending gets no pod', async (user, bench) => {
-    const app = await web(bench, 2);
+  scenario('--rollback exits with 1, and a version that was pending gets no pod', async (user, fixture) => {
+    const app = await web(fixture, 2);
     // The next version inherits the annotation that keeps this one unready.
     await app.holdAndChange(broken('v2'));
     const pods = app.record();
@@ -193,8 +194,9 @@ export function releases(scenario: Scenario<Workbench>): void {
   });
 
   for (const [kind, driver, flags = ''] of KINDS)
-    scenario(`release ${kind}/NAME${flags} runs its batches and lets go`, async (user, bench) => {
-      const app = await TestWorkload.create(bench, driver, { replicas: 2 });
+    scenario(`release ${kind}/NAME${flags} runs its batches and lets go`, async (user, fixture) => {
+      const app = await TestWorkload.create(fixture, driver, { replicas: 2 });
+      await fixture.watch(batchReleases);
       await user.runs(`release ${kind}/${app.name} --image app=app:v2 --batches 1,100%${flags}`);
       await app.settles({ v2: 2 });
       const { versions } = await releaseOf(app);
@@ -203,8 +205,8 @@ export function releases(scenario: Scenario<Workbench>): void {
       await eventually('its canaries to go', async () => (await canariesOf(app)).length === 0);
     });
 
-  scenario('bad input to release, and --dry-run, write nothing', async (user, bench) => {
-    const app = await web(bench, 1);
+  scenario('bad input to release, and --dry-run, write nothing', async (user, fixture) => {
+    const app = await web(fixture, 1);
     const line = `release ${app.name} --image`;
     await user.isRefused('release deploy/absent --image app:v2', /no Deployment "absent".*there (is|are): /);
     await user.isRefused(`${line} ap=app:v2`, /no container "ap"; there is: app/);
@@ -217,9 +219,9 @@ export function releases(scenario: Scenario<Workbench>): void {
 }
 
 /** In a namespace that no operator serves. */
-export function unservedReleases(scenario: Scenario<Workbench>): void {
-  scenario('an unserved or interrupted release leaves nothing behind', async (user, bench) => {
-    const app = await web(bench, 1);
+export function unservedReleases(scenario: Scenario<Fixture>): void {
+  scenario('an unserved or interrupted release leaves nothing behind', async (user, fixture) => {
+    const app = await web(fixture, 1);
     await user.isRefused(`release ${app.name} --image app:v2 --timeout 1s`, /no operator has taken the hold/);
     assert.deepEqual(await releasesOf(app), []);
     const command = user.starts(`release ${app.name} --image app:v2`);
@@ -229,12 +231,12 @@ export function unservedReleases(scenario: Scenario<Workbench>): void {
     assert.deepEqual([await releasesOf(app), (await app.read()).metadata.generation], [[], 1]);
   });
 
-  scenario('an interrupted next version leaves the open release as it was', async (user, bench) => {
-    const app = await web(bench, 1);
+  scenario('an interrupted next version leaves the open release as it was', async (user, fixture) => {
+    const app = await web(fixture, 1);
     const release = await TestRelease.create(app);
     const before = await release.read();
     const command = user.starts(`release ${app.name} --image app:v2 --batches 100% --soak 1m`);
-    await bench.until(
+    await fixture.until(
       batchReleases,
       release.ref.name,
       'to be paused',

@@ -8,12 +8,12 @@ import { withoutUserSettings } from '../../../src/sandbox/process/environment.js
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';
 import { canariesOf } from '../../batch-release/fixture/deployments.js';
 import { deployment, statefulSet } from '../../batch-release/fixture/drivers.js';
-import { eventually } from '../../batch-release/fixture/eventually.js';
 import { TestRelease } from '../../batch-release/fixture/release.js';
 import { TestWorkload } from '../../batch-release/fixture/workload.js';
-import { GATED } from '../../container-recreate/workbench.js';
-import { withAgent } from './restarts.js';
-import type { Suite } from './suite.js';
+import { createPod, createRequest, GATED, readyPod } from '../../container-recreate/helpers.js';
+import type { OpsFixture, Scenario } from '../../ops-request/fixture/fixture.js';
+import { eventually } from '../../support/eventually.js';
+import { User } from '../user.js';
 
 /** Types `keys` at the question, in a real terminal. Resolves to the exit code. */
 async function answer(kubeconfig: string, args: string[], keys: string): Promise<number | null> {
@@ -30,14 +30,14 @@ async function answer(kubeconfig: string, args: string[], keys: string): Promise
 }
 
 /** Each gets its target stuck, and resolves to the rest of the test, which runs once the operator is dead. */
-export const STUCK: Record<string, (suite: Suite) => Promise<() => Promise<void>>> = {
-  async 'asks first, and resumes a workload that has nothing pending'({ releases: { user, bench } }) {
-    const app = await TestWorkload.create(bench, statefulSet, { replicas: 1 });
+const STUCK: Record<string, (user: User, fixture: OpsFixture) => Promise<() => Promise<void>>> = {
+  async 'asks first, and resumes a workload that has nothing pending'(user, fixture) {
+    const app = await TestWorkload.create(fixture, statefulSet, { replicas: 1 });
     const release = await TestRelease.create(app);
     await release.reason('WaitingForNewRevision');
     return async () => {
       const line = `unstick sts/${app.name}`;
-      const typing = (keys: string) => answer(bench.sandbox.kubeconfig, user.args(line), keys);
+      const typing = (keys: string) => answer(fixture.sandbox.kubeconfig, user.args(line), keys);
       assert.match((await user.runs(line, 2)).stderr, /Pass --yes/);
       assert.deepEqual([await typing('\r'), await typing('\x03')], [2, 130]);
       assert.equal(await app.claimant(), release.ref.uid);
@@ -47,8 +47,8 @@ export const STUCK: Record<string, (suite: Suite) => Promise<() => Promise<void>
     };
   },
 
-  async 'deletes a canary, and keeps a pending version held'({ releases: { user, bench } }) {
-    const app = await TestWorkload.pending(bench, deployment, { replicas: 2 });
+  async 'deletes a canary, and keeps a pending version held'(user, fixture) {
+    const app = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const plan = { batches: [1, '100%'], rollingStyle: 'Canary', enableExtraWorkloadForCanary: true };
     const release = await TestRelease.create(app, plan);
     await release.batch(0);
@@ -62,22 +62,24 @@ export const STUCK: Record<string, (suite: Suite) => Promise<() => Promise<void>
     };
   },
 
-  async "ends a pod's drain"({ restarts: { user, bench } }) {
-    await bench.createPod('stuck', { ...GATED, ...withAgent(bench) });
-    await bench.readyPod('stuck');
-    await bench.createRequest('stuck', ['app'], { strategy: { unreadyGracePeriodSeconds: 600 } });
-    await bench.until(pods, 'stuck', 'to drain', (pod) => !isPodReady(pod));
+  async "ends a pod's drain"(user, fixture) {
+    const node = await fixture.addNode();
+    await fixture.startAgent(node);
+    await createPod(fixture, 'stuck', { ...GATED, nodeName: node.name });
+    await readyPod(fixture, 'stuck');
+    await createRequest(fixture, 'stuck', ['app'], { strategy: { unreadyGracePeriodSeconds: 600 } });
+    await fixture.until(pods, 'stuck', 'to drain', (pod) => !isPodReady(pod));
     return async () => {
       await user.runs('unstick pod/stuck --yes');
-      await bench.readyPod('stuck');
-      const ref = { namespace: bench.namespace, name: 'stuck' };
-      assert.equal(await bench.sandbox.kube.find(containerRecreateRequests, ref), undefined);
+      await readyPod(fixture, 'stuck');
+      const ref = { namespace: fixture.namespace, name: 'stuck' };
+      assert.equal(await fixture.sandbox.kube.find(containerRecreateRequests, ref), undefined);
       assert.match((await user.runs('unstick pod/stuck')).stdout, /has none of our marks/);
     };
   },
 
-  async "empties a Cluster's queue"({ operations: { user, bench } }) {
-    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+  async "empties a Cluster's queue"(user, fixture) {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await db.hold(0);
     const running = await db.restart();
     await running.phase('Running');
@@ -90,3 +92,19 @@ export const STUCK: Record<string, (suite: Suite) => Promise<() => Promise<void>
     };
   },
 };
+
+/** Resolves to the rest of each test. */
+async function stickAll(fixture: OpsFixture) {
+  const args = ['--kinds', 'BatchRelease,ContainerRecreateRequest,OpsRequest'];
+  const [user, operator] = await Promise.all([User.confinedTo(fixture), fixture.startOperator({ args })]);
+  const rests = await Promise.all(Object.values(STUCK).map((stick) => stick(user, fixture)));
+  await operator.stop('SIGKILL');
+  return rests;
+}
+
+/** They share a fixture, and start its operator. */
+export function unstick(scenario: Scenario): void {
+  let rests: ReturnType<typeof stickAll> | undefined;
+  for (const [index, title] of Object.keys(STUCK).entries())
+    scenario(title, async (fixture) => (await (rests ??= stickAll(fixture)))[index]!());
+}

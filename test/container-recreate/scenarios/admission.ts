@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { nodes, pods } from '../../../src/resources/core/objects.js';
 import { findContainerStatus, hasPodEnded } from '../../../src/resources/core/pod.js';
-import { eventually } from './fixture/history.js';
+import { uniqueName } from '../../support/fixture.js';
+import type { Scenario } from './fixture/fixture.js';
 import { execHook, IMAGE, TestPod } from './fixture/pod.js';
 import {
   ACTIVE,
@@ -14,7 +15,6 @@ import {
   submit,
   UNREADY,
 } from './fixture/request.js';
-import type { Scenario } from './fixture/world.js';
 
 async function assertRefused(pod: TestPod, options: RequestOptions, message: string) {
   const request = await submit(pod, options);
@@ -24,26 +24,29 @@ async function assertRefused(pod: TestPod, options: RequestOptions, message: str
 }
 
 export function admission(scenario: Scenario): void {
-  scenario('1. a bare request is filled in by one update, and restarts only its container', async (world) => {
-    const pod = await TestPod.ready(world);
-    const expected = await filledIn(pod);
-    const request = await submit(pod);
-    await request.succeeds();
+  scenario(
+    '1. a bare request is filled in by one update, and restarts only its container',
+    async (fixture) => {
+      const pod = await TestPod.ready(fixture);
+      const expected = await filledIn(pod);
+      const request = await submit(pod);
+      await request.succeeds();
 
-    const first = request.history.versions.find(({ object }) => object.metadata.labels)?.object;
-    assert.deepEqual(first?.metadata.labels, expected.metadata.labels);
-    const { containers, strategy } = expected;
-    assert.deepEqual(first.spec, { podName: pod.ref.name, containers, strategy });
-    const { metadata } = await request.tidied();
-    assert.equal(metadata.generation, 2);
-    assert.deepEqual(metadata.labels, { [POD_UID]: pod.ref.uid, [NODE_NAME]: pod.node.name });
-    assert.equal((await pod.container('app')).restartCount, 1);
-    assert.equal((await pod.container('side')).restartCount, 0);
-    assert.equal(await request.workflowEnding(), 'COMPLETED');
-  });
+      const first = request.history.versions.find((object) => object.metadata.labels)?.object;
+      assert.deepEqual(first?.metadata.labels, expected.metadata.labels);
+      const { containers, strategy } = expected;
+      assert.deepEqual(first.spec, { podName: pod.ref.name, containers, strategy });
+      const { metadata } = await request.tidied();
+      assert.equal(metadata.generation, 2);
+      assert.deepEqual(metadata.labels, { [POD_UID]: pod.ref.uid, [NODE_NAME]: pod.node.name });
+      assert.equal((await pod.container('app')).restartCount, 1);
+      assert.equal((await pod.container('side')).restartCount, 0);
+      assert.equal(await request.workflowEnding(), 'COMPLETED');
+    },
+  );
 
-  scenario("2. a spec that cannot work is refused with upstream's message", async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario("2. a spec that cannot work is refused with upstream's message", async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     const negative = 'must be non-negative integer';
     const refusals: [RequestOptions, string][] = [
       [{ podName: '' }, 'podName can not be empty'],
@@ -67,81 +70,86 @@ export function admission(scenario: Scenario): void {
     await Promise.all(refusals.map(([options, message]) => assertRefused(pod, options, message)));
   });
 
-  scenario("2. a Pod that cannot be worked on is refused with upstream's message", async (world) => {
+  scenario("2. a Pod that cannot be worked on is refused with upstream's message", async (fixture) => {
     const inactive = 'not allowed to recreate containers in an inactive Pod';
-    const ended = await TestPod.create(world, {
+    const ended = await TestPod.create(fixture, {
       spec: { restartPolicy: 'Never' },
       behaviour: { 'run-for': '10' },
     });
     await ended.history.until('the pod to end', hasPodEnded);
     await assertRefused(ended, {}, inactive);
 
-    const deleting = await TestPod.ready(world, { behaviour: { 'stop-after': '600000' } });
-    await world.kube.delete(pods, deleting.ref, { graceSeconds: 600 });
+    const deleting = await TestPod.ready(fixture, { behaviour: { 'stop-after': '600000' } });
+    await fixture.kube.delete(pods, deleting.ref, { graceSeconds: 600 });
     await assertRefused(deleting, {}, inactive);
 
-    const unscheduled = await TestPod.create(world, { spec: { nodeName: undefined, schedulerName: 'none' } });
+    const unscheduled = await TestPod.create(fixture, {
+      spec: { nodeName: undefined, schedulerName: 'none' },
+    });
     await assertRefused(unscheduled, {}, 'not allowed to recreate containers in a pending Pod');
-    await world.kube.delete(pods, unscheduled.ref);
+    await fixture.kube.delete(pods, unscheduled.ref);
 
-    const orphan = await TestPod.create(world, { spec: { nodeName: 'lost' } });
+    const orphan = await TestPod.create(fixture, { spec: { nodeName: 'lost' } });
     await assertRefused(orphan, {}, 'failed to get Node lost: nodes "lost" not found');
 
-    const unpulled = await TestPod.create(world, { app: { image: 'busybox:missing' } });
+    const unpulled = await TestPod.create(fixture, { app: { image: 'busybox:missing' } });
     await unpulled.history.until('a status', (pod) => findContainerStatus(pod, 'app'));
     const noId = 'no containerID in app containerStatus, maybe the container has not been initialized';
     await assertRefused(unpulled, {}, noId);
   });
 
-  scenario('2. a failed read is retried, not refused', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('2. a failed read is retried, not refused', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     let failures = 0;
-    world.operatorApi.faults.add(({ path }) =>
+    fixture.operatorApi.faults.add(({ path }) =>
       path.endsWith(`/pods/${pod.ref.name}`) && failures++ < 2 ? 500 : undefined,
     );
     await (await submit(pod)).succeeds();
     assert.ok(failures > 2);
   });
 
-  scenario('a pod name that is no name is refused like any absent Pod', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('a pod name that is no name is refused like any absent Pod', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     const names = ['../x', 'a/b', '..', `${pod.ref.name}/status`, `${pod.ref.name}?x`, 'é'.repeat(300)];
     await Promise.all(
       names.map((podName) => assertRefused(pod, { podName }, `no found Pod named ${podName}`)),
     );
   });
 
-  scenario('a Pod on a node whose name fits no label is refused', async (world) => {
+  scenario('a Pod on a node whose name fits no label is refused', async (fixture) => {
     const nodeName = 'n'.repeat(64);
-    const { metadata } = await world.kube.create(nodes, { metadata: { name: nodeName } });
-    world.defer(() => world.kube.delete(nodes, metadata));
-    const pod = await TestPod.create(world, { spec: { nodeName } });
-    world.defer(() => world.kube.delete(pods, pod.ref, { graceSeconds: 0 }));
+    const { metadata } = await fixture.kube.create(nodes, { metadata: { name: nodeName } });
+    fixture.defer(() => fixture.kube.delete(nodes, metadata));
+    const pod = await TestPod.create(fixture, { spec: { nodeName } });
+    fixture.defer(() => fixture.kube.delete(pods, pod.ref, { graceSeconds: 0 }));
     await assertRefused(pod, {}, `the name of Node ${nodeName} is too long for label ${NODE_NAME}`);
   });
 
   for (const labelled of [false, true]) {
-    scenario(`4. ${labelled ? 'with' : 'without'} labels, only the Pod's own hook is run`, async (world) => {
-      const pod = await TestPod.ready(world, { app: execHook('echo', 'pod') });
-      const { metadata, containers } = await filledIn(pod);
-      const own = { preStop: { exec: { command: ['echo', 'request'] } }, ports: [{ containerPort: 81 }] };
-      const request = await submit(pod, {
-        containers: containers.map((container) => ({ ...container, ...own })),
-        ...(labelled && { metadata }),
-      });
-      await request.succeeds();
-      assert.deepEqual(
-        pod.execs().map(({ command }) => command),
-        [['echo', 'pod']],
-      );
-      if (labelled) return;
-      const copy = (await request.read())?.spec?.containers[0];
-      assert.deepEqual([copy?.preStop, copy?.ports], [{ exec: { command: ['echo', 'pod'] } }, undefined]);
-    });
+    scenario(
+      `4. ${labelled ? 'with' : 'without'} labels, only the Pod's own hook is run`,
+      async (fixture) => {
+        const pod = await TestPod.ready(fixture, { app: execHook('echo', 'pod') });
+        const { metadata, containers } = await filledIn(pod);
+        const own = { preStop: { exec: { command: ['echo', 'request'] } }, ports: [{ containerPort: 81 }] };
+        const request = await submit(pod, {
+          containers: containers.map((container) => ({ ...container, ...own })),
+          ...(labelled && { metadata }),
+        });
+        await request.succeeds();
+        assert.deepEqual(
+          pod.execs().map(({ command }) => command),
+          [['echo', 'pod']],
+        );
+        if (labelled) return;
+        const copy = (await request.read())?.spec?.containers[0];
+        assert.deepEqual([copy?.preStop, copy?.ports], [{ exec: { command: ['echo', 'pod'] } }, undefined]);
+      },
+    );
   }
 
-  scenario('4. labels that name another Pod or node stop nothing', async (world) => {
-    const [pod, other] = await Promise.all([TestPod.ready(world), TestPod.ready(world)]);
+  scenario('4. labels that name another Pod or node stop nothing', async (fixture) => {
+    const [pod, other] = await Promise.all([TestPod.ready(fixture), TestPod.ready(fixture)]);
     await assertRefused(pod, await filledIn(other), 'pod has gone');
     assert.deepEqual(other.stopped(), []);
 
@@ -151,40 +159,46 @@ export function admission(scenario: Scenario): void {
     await assertRefused(pod, elsewhere, message);
   });
 
-  scenario('F3: a filled-in request that loses its Pod before admission keeps its states', async (world) => {
-    const pod = await TestPod.ready(world);
-    await pod.keepAppUnready(true);
-    const name = world.uniqueName('crr');
-    const blind = ({ path }: { path: string }) => (path.endsWith(`/${name}`) ? 500 : undefined);
-    world.operatorApi.faults.add(blind);
-    const options = await filledIn(pod);
-    const request = await submit(pod, { ...options, metadata: { ...options.metadata, name } });
-    await request.awaitsReadiness();
-    await world.kube.delete(pods, pod.ref, { graceSeconds: 0 });
-    world.operatorApi.faults.delete(blind);
+  scenario(
+    'F3: a filled-in request that loses its Pod before admission keeps its states',
+    async (fixture) => {
+      const pod = await TestPod.ready(fixture);
+      await pod.keepAppUnready(true);
+      const name = uniqueName('crr');
+      const blind = ({ path }: { path: string }) => (path.endsWith(`/${name}`) ? 500 : undefined);
+      fixture.operatorApi.faults.add(blind);
+      const options = await filledIn(pod);
+      const request = await submit(pod, { ...options, metadata: { ...options.metadata, name } });
+      await request.awaitsReadiness();
+      await fixture.kube.delete(pods, pod.ref, { graceSeconds: 0 });
+      fixture.operatorApi.faults.delete(blind);
 
-    assert.deepEqual((await request.finished()).containerRecreateStates, [
-      { name: 'app', phase: 'Failed', message: 'pod has gone', isKilled: true },
-    ]);
-  });
+      assert.deepEqual((await request.finished()).containerRecreateStates, [
+        { name: 'app', phase: 'Failed', message: 'pod has gone', isKilled: true },
+      ]);
+    },
+  );
 
-  scenario('24. F7: a native sidecar restarts, and an ordinary init container is refused', async (world) => {
-    const initContainers = [
-      { name: 'setup', image: IMAGE },
-      { name: 'proxy', image: IMAGE, restartPolicy: 'Always' },
-    ];
-    const pod = await TestPod.ready(world, { spec: { initContainers } });
-    await assertRefused(
-      pod,
-      { containers: [{ name: 'setup' }] },
-      'not found setup containerStatus in Pod Status',
-    );
-    await (await submit(pod, { containers: [{ name: 'proxy' }] })).succeeds([restarted('proxy')]);
-    assert.equal((await pod.container('proxy')).restartCount, 1);
-  });
+  scenario(
+    '24. F7: a native sidecar restarts, and an ordinary init container is refused',
+    async (fixture) => {
+      const initContainers = [
+        { name: 'setup', image: IMAGE },
+        { name: 'proxy', image: IMAGE, restartPolicy: 'Always' },
+      ];
+      const pod = await TestPod.ready(fixture, { spec: { initContainers } });
+      await assertRefused(
+        pod,
+        { containers: [{ name: 'setup' }] },
+        'not found setup containerStatus in Pod Status',
+      );
+      await (await submit(pod, { containers: [{ name: 'proxy' }] })).succeeds([restarted('proxy')]);
+      assert.equal((await pod.container('proxy')).restartCount, 1);
+    },
+  );
 
-  scenario('a manifest copied from a finished request drains and restarts again', async (world) => {
-    const pod = await TestPod.ready(world, { gated: true });
+  scenario('a manifest copied from a finished request drains and restarts again', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { gated: true });
     const original = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 1 } });
     const { spec, metadata } = await original.tidied();
     assert.equal(metadata.labels?.[ACTIVE], undefined);
@@ -192,7 +206,7 @@ export function admission(scenario: Scenario): void {
     const copy = await submit(pod, { ...spec, metadata: { labels, annotations } });
     await copy.succeeds();
     assert.notEqual((await copy.tidied()).metadata.annotations?.[UNREADY], annotations?.[UNREADY]);
-    await eventually('the second drain', () => world.events(copy.ref.uid, 'Draining').length > 0);
+    await copy.event('Draining');
     assert.deepEqual(pod.stopped(), ['app', 'app']);
   });
 }

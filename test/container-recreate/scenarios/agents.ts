@@ -2,67 +2,73 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { pods } from '../../../src/resources/core/objects.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';
-import { eventually } from './fixture/history.js';
+import { eventually } from '../../support/eventually.js';
+import type { Scenario } from './fixture/fixture.js';
 import { addKruiseDaemonNode } from './fixture/kruise-daemon.js';
 import { TestPod } from './fixture/pod.js';
 import { filledIn, SNAPSHOT, submit } from './fixture/request.js';
-import type { Scenario } from './fixture/world.js';
 
 const FIVE_MINUTES = 300_000;
 
 export function agents(scenario: Scenario): void {
-  scenario("3. a request from Kruise's webhook keeps its spec and gets Kruise's snapshot", async (world) => {
-    const pod = await TestPod.ready(world, { node: await addKruiseDaemonNode(world) });
-    const request = await submit(pod, await filledIn(pod));
-    await request.succeeds();
-    const { metadata } = await request.tidied();
-    const { containerID } = await pod.container('app');
-    assert.equal(
-      metadata.annotations?.[SNAPSHOT],
-      `[{"name":"app","ready":true,"restartCount":1,"containerID":"${containerID}"}]`,
-    );
-    assert.equal(metadata.generation, 1);
-    assert.deepEqual(
-      request.operatorWrites().filter(({ body }) => 'spec' in (JSON.parse(body) as object)),
-      [],
-    );
-  });
+  scenario(
+    "3. a request from Kruise's webhook keeps its spec and gets Kruise's snapshot",
+    async (fixture) => {
+      const pod = await TestPod.ready(fixture, { node: await addKruiseDaemonNode(fixture) });
+      const request = await submit(pod, await filledIn(pod));
+      await request.succeeds();
+      const { metadata } = await request.tidied();
+      const { containerID } = await pod.container('app');
+      assert.equal(
+        metadata.annotations?.[SNAPSHOT],
+        `[{"name":"app","ready":true,"restartCount":1,"containerID":"${containerID}"}]`,
+      );
+      assert.equal(metadata.generation, 1);
+      assert.deepEqual(
+        request.operatorWrites().filter(({ body }) => 'spec' in (JSON.parse(body) as object)),
+        [],
+      );
+    },
+  );
 
   for (const agent of ['our agent', 'kruise-daemon']) {
-    scenario(`21. F2: with ${agent}, a node clock that is behind or ahead changes nothing`, async (world) => {
-      const node = await (agent === 'our agent' ? world.addNode() : addKruiseDaemonNode(world));
-      if (agent === 'our agent') await world.agent(node);
-      for (const offset of [-FIVE_MINUTES, FIVE_MINUTES]) {
-        node.setClockOffset(offset);
-        const pod = await TestPod.ready(world, { node });
-        await (await submit(pod)).succeeds();
-        assert.deepEqual(pod.stopped(), ['app']);
-      }
-    });
+    scenario(
+      `21. F2: with ${agent}, a node clock that is behind or ahead changes nothing`,
+      async (fixture) => {
+        const node = await (agent === 'our agent' ? fixture.addNode() : addKruiseDaemonNode(fixture));
+        if (agent === 'our agent') await fixture.startAgent(node);
+        for (const offset of [-FIVE_MINUTES, FIVE_MINUTES]) {
+          node.setClockOffset(offset);
+          const pod = await TestPod.ready(fixture, { node });
+          await (await submit(pod)).succeeds();
+          assert.deepEqual(pod.stopped(), ['app']);
+        }
+      },
+    );
   }
 
-  scenario('the agent stands down for as long as kruise-daemon runs on its node', async (world) => {
-    const node = await world.addNode();
+  scenario('the agent stands down for as long as kruise-daemon runs on its node', async (fixture) => {
+    const node = await fixture.addNode();
     const namespace = 'kruise-system';
-    await world.sandbox.createNamespace(namespace);
-    const rival = await TestPod.ready(world, { node, namespace, labels: { 'control-plane': 'daemon' } });
-    const agent = await world.agent(node);
+    await fixture.sandbox.createNamespace(namespace);
+    const rival = await TestPod.ready(fixture, { node, namespace, labels: { 'control-plane': 'daemon' } });
+    const agent = await fixture.startAgent(node);
     await eventually('the warning', () => agent.output().includes('standing down'));
 
-    const pod = await TestPod.ready(world, { node });
+    const pod = await TestPod.ready(fixture, { node });
     const unserved = await submit(pod, { ...(await filledIn(pod)), activeDeadlineSeconds: 4 });
     await unserved.finished();
-    assert.ok(unserved.history.versions.every(({ object }) => object.status?.phase !== 'Recreating'));
+    assert.ok(unserved.history.versions.every((object) => object.status?.phase !== 'Recreating'));
     assert.deepEqual(pod.stopped(), []);
 
     const request = await submit(pod);
     await request.admitted();
-    await world.kube.delete(pods, rival.ref, { graceSeconds: 0 });
+    await fixture.kube.delete(pods, rival.ref, { graceSeconds: 0 });
     await request.succeeds();
   });
 
-  scenario('a baseline from another runtime ends the request', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('a baseline from another runtime ends the request', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     const containers = [{ name: 'app', statusContext: { containerID: 'cri-o://1', restartCount: 0 } }];
     const request = await submit(pod, { ...(await filledIn(pod)), containers });
     const message = 'failed to find runtime service: not found runtime service for cri-o in daemon';

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import type { SandboxProcess } from '../../../src/sandbox/sandbox.js';
 import type { ApiProxy, ApiRequest } from '../../support/api-proxy.js';
-import { eventually } from './fixture/history.js';
+import { eventually } from '../../support/eventually.js';
+import { Fixture, uniqueName } from '../../support/fixture.js';
+import type { RestartFixture, Scenario } from './fixture/fixture.js';
 import { type PodOptions, TestPod } from './fixture/pod.js';
 import { ACTIVE, SNAPSHOT, submit, type TestRequest, UNREADY } from './fixture/request.js';
-import type { Scenario, World } from './fixture/world.js';
 
 /** A write, known by a piece of its body, or else the stop itself. */
 type CrashPoint = string | typeof THE_STOP;
@@ -39,7 +40,7 @@ const AGENT_STEPS: CrashPoint[] = [
  * answered, and later ones are refused. One kill is then a crash at every point, for the price of one restart.
  */
 async function crashEverywhere(
-  world: World,
+  fixture: RestartFixture,
   { proxy, start, points }: { proxy: ApiProxy; start: () => Promise<SandboxProcess>; points: CrashPoint[] },
   podOptions: PodOptions,
 ) {
@@ -52,8 +53,8 @@ async function crashEverywhere(
 
   const cases = await Promise.all(
     points.map(async (point) => {
-      const pod = await TestPod.ready(world, { ...podOptions, gated: true });
-      const name = world.uniqueName('crr');
+      const pod = await TestPod.ready(fixture, { ...podOptions, gated: true });
+      const name = uniqueName('crr');
       const isOurs = ({ path, body }: ApiRequest) =>
         [name, pod.ref.name].some((each) => (path + body).includes(each));
       proxy.faults.add((call) =>
@@ -88,7 +89,7 @@ async function assertDoneOnce(pod: TestPod, request: TestRequest) {
   await pod.backInService();
   assert.equal((await pod.container('app')).restartCount, 1);
   assert.deepEqual(pod.stopped(), ['app']);
-  const versions = request.history.versions.map(({ object }) => object.metadata);
+  const versions = request.history.versions.map((object) => object.metadata);
   assert.equal(new Set(versions.flatMap(({ annotations }) => annotations?.[UNREADY] ?? [])).size, 1);
   assert.ok(versions.every(({ finalizers = [] }) => finalizers.length <= 1));
 }
@@ -96,18 +97,23 @@ async function assertDoneOnce(pod: TestPod, request: TestRequest) {
 export function crashes(scenario: Scenario): void {
   scenario(
     '22. F11: an operator killed after any write leaves one restart and nothing held',
-    async (world) => {
-      const namespace = 'crr-crashes';
-      const proxy = await world.proxy('operator');
-      const options = { args: ['--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } };
-      const start = () => world.operator(namespace, options);
-      await crashEverywhere(world, { proxy, start, points: OPERATOR_WRITES }, { namespace });
+    async (fixture) => {
+      await new Fixture(fixture.sandbox).use(async (own) => {
+        const proxy = await own.startProxy();
+        const options = { args: ['--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } };
+        const start = () => own.startOperator(options);
+        await crashEverywhere(
+          fixture,
+          { proxy, start, points: OPERATOR_WRITES },
+          { namespace: own.namespace },
+        );
+      });
     },
   );
 
-  scenario('22. F10: an agent killed after any write or the stop leaves one restart', async (world) => {
-    const [proxy, node] = await Promise.all([world.proxy('agent'), world.addNode()]);
-    const start = () => world.agent(node, { env: { KUBECONFIG: proxy.kubeconfig } });
-    await crashEverywhere(world, { proxy, start, points: AGENT_STEPS }, { node });
+  scenario('22. F10: an agent killed after any write or the stop leaves one restart', async (fixture) => {
+    const [proxy, node] = await Promise.all([fixture.startProxy('agent'), fixture.addNode()]);
+    const start = () => fixture.startAgent(node, { env: { KUBECONFIG: proxy.kubeconfig } });
+    await crashEverywhere(fixture, { proxy, start, points: AGENT_STEPS }, { node });
   });
 }

@@ -1,17 +1,17 @@
 import assert from 'node:assert/strict';
 import { isPodReady, podCondition } from '../../../src/resources/core/pod.js';
+import type { Scenario } from './fixture/fixture.js';
 import { GATE, TestPod } from './fixture/pod.js';
 import { submit, type TestRequest, UNREADY } from './fixture/request.js';
-import { NAMESPACE, type Scenario } from './fixture/world.js';
 
 const LIFECYCLE = { userAgent: 'Lifecycle', key: 'preDelete' };
 
 function holder({ ref }: TestRequest) {
-  return { userAgent: 'ContainerRecreateRequest', key: `${NAMESPACE}/${ref.name}` };
+  return { userAgent: 'ContainerRecreateRequest', key: `${ref.namespace!}/${ref.name}` };
 }
 
-function writesTo({ world, ref }: TestPod) {
-  return world.operatorApi.writes.filter(({ path }) => path.includes(`/pods/${ref.name}`));
+function writesTo({ fixture, ref }: TestPod) {
+  return fixture.operatorApi.writes.filter(({ path }) => path.includes(`/pods/${ref.name}`));
 }
 
 async function assertStoppedAfterGrace(pod: TestPod, request: TestRequest, seconds: number) {
@@ -21,20 +21,18 @@ async function assertStoppedAfterGrace(pod: TestPod, request: TestRequest, secon
 }
 
 export function drain(scenario: Scenario): void {
-  scenario('11. F11: finalizer, condition and stamp come in that order, then the grace', async (world) => {
-    const pod = await TestPod.ready(world, { gated: true });
+  scenario('11. F11: finalizer, condition and stamp come in that order, then the grace', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { gated: true });
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 5 } });
     await request.succeeds();
     await assertStoppedAfterGrace(pod, request, 5);
     await request.tidied();
     await pod.backInService();
 
-    const requests = request.history.versions.map(({ object }) => object);
+    const requests = request.history.versions;
     const finalized = requests.find(({ metadata }) => metadata.finalizers)!;
     const stamped = requests.find(({ metadata }) => metadata.annotations?.[UNREADY])!;
-    const held = pod.history.versions.find(
-      ({ object }) => podCondition(object, GATE)?.status === 'False',
-    )!.object;
+    const held = pod.history.versions.find((object) => podCondition(object, GATE)?.status === 'False')!;
     // The sandbox has one etcd, so versions can be compared across resources.
     const [first = 0, second = 0, third = 0] = [finalized, held, stamped].map(({ metadata }) =>
       Number(metadata.resourceVersion),
@@ -46,8 +44,8 @@ export function drain(scenario: Scenario): void {
     assert.deepEqual([status, reason], ['False', 'ReadinessGatesNotReady']);
   });
 
-  scenario("12. another holder's entry outlives the drain", async (world) => {
-    const pod = await TestPod.ready(world, { gated: true });
+  scenario("12. another holder's entry outlives the drain", async (fixture) => {
+    const pod = await TestPod.ready(fixture, { gated: true });
     await pod.keepAppUnready(true);
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 1 } });
     await request.stamped();
@@ -58,31 +56,31 @@ export function drain(scenario: Scenario): void {
     assert.deepEqual(await pod.gate(), { status: 'False', message: JSON.stringify([LIFECYCLE]) });
   });
 
-  scenario('13. F8: without the gate there is the same wait, a Warning and no hold', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('13. F8: without the gate there is the same wait, a Warning and no hold', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 2 } });
     await request.succeeds();
     await assertStoppedAfterGrace(pod, request, 2);
     await request.tidied();
     assert.equal((await request.event('NoReadinessGate')).type, 'Warning');
-    assert.ok(request.history.versions.every(({ object }) => !object.metadata.finalizers));
+    assert.ok(request.history.versions.every((object) => !object.metadata.finalizers));
     assert.deepEqual(writesTo(pod), []);
   });
 
-  scenario('14. a new gate is opened, and one that is False is left alone', async (world) => {
-    const pod = await TestPod.create(world, { gated: true });
+  scenario('14. a new gate is opened, and one that is False is left alone', async (fixture) => {
+    const pod = await TestPod.create(fixture, { gated: true });
     await pod.history.until('the pod to be ready', isPodReady);
     assert.equal((await pod.gate()).status, 'True');
 
     await pod.setGate('False', '');
     // The operator has seen that change by the time it opens a later Pod's gate.
-    await TestPod.ready(world, { gated: true });
+    await TestPod.ready(fixture, { gated: true });
     assert.equal((await pod.gate()).status, 'False');
     assert.equal(writesTo(pod).length, 1);
   });
 
-  scenario('15. deleting a draining request releases the Pod and stops nothing', async (world) => {
-    const pod = await TestPod.ready(world, { gated: true });
+  scenario('15. deleting a draining request releases the Pod and stops nothing', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { gated: true });
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 600 } });
     await request.stamped();
     assert.equal((await pod.gate()).status, 'False');
@@ -92,16 +90,16 @@ export function drain(scenario: Scenario): void {
     assert.deepEqual(pod.stopped(), []);
   });
 
-  scenario('a drain that ends beyond the calendar still says what it waits for', async (world) => {
-    const pod = await TestPod.ready(world, { gated: true });
+  scenario('a drain that ends beyond the calendar still says what it waits for', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { gated: true });
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 10 ** 15 } });
     await request.history.until('the reason', ({ status }) => status?.message?.includes('drain, until'));
     await request.delete();
     await pod.backInService();
   });
 
-  scenario('F13: deleting a request whose agent has died releases the Pod', async (world) => {
-    const pod = await TestPod.ready(world, { gated: true, node: await world.addNode() });
+  scenario('F13: deleting a request whose agent has died releases the Pod', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { gated: true, node: await fixture.addNode() });
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 0 } });
     await request.admitted();
     await request.edit({ status: { phase: 'Recreating' } }, 'status');

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { pods } from '../../../src/resources/core/objects.js';
-import { eventually } from './fixture/history.js';
+import { eventually } from '../../support/eventually.js';
+import type { Scenario } from './fixture/fixture.js';
 import { execHook, TestPod } from './fixture/pod.js';
 import { BOTH, DEADLINE_EXCEEDED, restarted, submit, type TestRequest } from './fixture/request.js';
-import type { Scenario } from './fixture/world.js';
 
 function failed(name: string, message: string) {
   return { name, phase: 'Failed', message };
@@ -31,25 +31,28 @@ async function assertEndsAtDeadline(pod: TestPod, request: TestRequest, seconds:
 }
 
 export function endings(scenario: Scenario): void {
-  scenario('17. a request that no agent takes ends after 60 s, and a late agent leaves it', async (world) => {
-    const message = 'daemon has not responded for a long time';
-    const pod = await TestPod.ready(world, { node: await world.addNode() });
-    const submittedAt = Date.now();
-    const request = await submit(pod);
-    await request.admitted();
-    const status = await request.finished();
-    assert.ok(Date.now() >= submittedAt + 60_000);
-    assert.deepEqual([status.message, status.containerRecreateStates], [message, [failed('app', message)]]);
+  scenario(
+    '17. a request that no agent takes ends after 60 s, and a late agent leaves it',
+    async (fixture) => {
+      const message = 'daemon has not responded for a long time';
+      const pod = await TestPod.ready(fixture, { node: await fixture.addNode() });
+      const submittedAt = Date.now();
+      const request = await submit(pod);
+      await request.admitted();
+      const status = await request.finished();
+      assert.ok(Date.now() >= submittedAt + 60_000);
+      assert.deepEqual([status.message, status.containerRecreateStates], [message, [failed('app', message)]]);
 
-    await world.agent(pod.node);
-    await assertOnlyALaterRequestStops(pod);
-  });
+      await fixture.startAgent(pod.node);
+      await assertOnlyALaterRequestStops(pod);
+    },
+  );
 
   const drained = { containers: BOTH, strategy: { unreadyGracePeriodSeconds: 0 } };
 
   // On a busy machine 3 s can pass before the hook starts. The longer case is sure to end during it.
-  scenario('18. F9: a deadline that passes during the hook prevents the stop', async (world) => {
-    const pod = await TestPod.ready(world, {
+  scenario('18. F9: a deadline that passes during the hook prevents the stop', async (fixture) => {
+    const pod = await TestPod.ready(fixture, {
       gated: true,
       app: execHook('sleep', '40'),
       spec: { terminationGracePeriodSeconds: 60 },
@@ -59,35 +62,38 @@ export function endings(scenario: Scenario): void {
     await pod.backInService();
   });
 
-  scenario('18. F3: the deadline fails every container, releases the Pod and is final', async (world) => {
-    const pod = await TestPod.ready(world, { gated: true, app: execHook('sleep', '8') });
+  scenario('18. F3: the deadline fails every container, releases the Pod and is final', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { gated: true, app: execHook('sleep', '8') });
     await assertEndsAtDeadline(pod, await submit(pod, { ...drained, activeDeadlineSeconds: 3 }), 3);
   });
 
   for (const replaced of [false, true]) {
-    scenario(`16. F3: a request ends when its Pod is ${replaced ? 'replaced' : 'deleted'}`, async (world) => {
-      const pod = await TestPod.ready(world, { gated: true });
-      await pod.keepAppUnready(true);
-      const strategy = { orderedRecreate: true, unreadyGracePeriodSeconds: 0 };
-      const request = await submit(pod, { containers: BOTH, strategy });
-      await request.awaitsReadiness();
-      await world.kube.delete(pods, pod.ref, { graceSeconds: replaced ? 0 : undefined });
-      const successor = replaced && (await TestPod.ready(world, { name: pod.ref.name, gated: true }));
+    scenario(
+      `16. F3: a request ends when its Pod is ${replaced ? 'replaced' : 'deleted'}`,
+      async (fixture) => {
+        const pod = await TestPod.ready(fixture, { gated: true });
+        await pod.keepAppUnready(true);
+        const strategy = { orderedRecreate: true, unreadyGracePeriodSeconds: 0 };
+        const request = await submit(pod, { containers: BOTH, strategy });
+        await request.awaitsReadiness();
+        await fixture.kube.delete(pods, pod.ref, { graceSeconds: replaced ? 0 : undefined });
+        const successor = replaced && (await TestPod.ready(fixture, { name: pod.ref.name, gated: true }));
 
-      const { status } = await request.tidied();
-      assert.equal(status?.message, 'pod has gone');
-      assert.deepEqual(status.containerRecreateStates, [
-        { ...failed('app', 'pod has gone'), isKilled: true },
-        failed('side', 'pod has gone'),
-      ]);
-      if (!successor) return;
-      assert.deepEqual(successor.stopped(), []);
-      assert.deepEqual(await successor.gate(), { status: 'True', message: undefined });
-    });
+        const { status } = await request.tidied();
+        assert.equal(status?.message, 'pod has gone');
+        assert.deepEqual(status.containerRecreateStates, [
+          { ...failed('app', 'pod has gone'), isKilled: true },
+          failed('side', 'pod has gone'),
+        ]);
+        if (!successor) return;
+        assert.deepEqual(successor.stopped(), []);
+        assert.deepEqual(await successor.gate(), { status: 'True', message: undefined });
+      },
+    );
   }
 
-  scenario('19. F11: the TTL deletes that very request, and no other', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('19. F11: the TTL deletes that very request, and no other', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     const older = await submit(pod, { ttlSecondsAfterFinished: 3 });
     await older.finished();
     await older.delete();
@@ -101,15 +107,15 @@ export function endings(scenario: Scenario): void {
     assert.ok(await namesake.read());
   });
 
-  scenario('19. the TTL applies to a refused request too', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('19. the TTL applies to a refused request too', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     const request = await submit(pod, { podName: 'absent', ttlSecondsAfterFinished: 0 });
     await request.gone();
     assert.equal(request.history.latest?.status?.message, 'no found Pod named absent');
   });
 
-  scenario("F9: kruise-daemon's late write to a finished request is left as it is", async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario("F9: kruise-daemon's late write to a finished request is left as it is", async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     const request = await submit(pod, { ttlSecondsAfterFinished: 600 });
     await request.tidied();
     const late = [{ ...restarted('app'), phase: 'Recreating' }];

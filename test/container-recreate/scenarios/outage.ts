@@ -2,14 +2,15 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
-import { eventually } from './fixture/history.js';
+import { eventually } from '../../support/eventually.js';
+import { Fixture } from '../../support/fixture.js';
+import type { RestartFixture, Scenario } from './fixture/fixture.js';
 import { execHook, TestPod } from './fixture/pod.js';
 import { DEADLINE_EXCEEDED, submit } from './fixture/request.js';
-import type { Scenario, World } from './fixture/world.js';
 
 /** A way to Temporal that can be cut for one operator, while the other scenarios keep theirs. */
-async function relayToTemporal(world: World) {
-  const { hostname, port } = new URL(`http://${world.sandbox.temporal.address}`);
+async function relayToTemporal(fixture: RestartFixture) {
+  const { hostname, port } = new URL(`http://${fixture.sandbox.temporal.address}`);
   const sockets = new Set<Socket>();
   let isCut = false;
   const server = createServer({ noDelay: true }, (socket) => {
@@ -19,7 +20,7 @@ async function relayToTemporal(world: World) {
     pipeline(socket, temporal, socket).catch(() => undefined);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  world.defer(() => server.close());
+  fixture.defer(() => server.close());
   return {
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     cut() {
@@ -33,14 +34,16 @@ async function relayToTemporal(world: World) {
 export function outage(scenario: Scenario): void {
   scenario(
     'without Temporal, a Pod is released when its request finishes, goes or is late',
-    async (world) => {
-      const relay = await relayToTemporal(world);
-      const gated = { namespace: 'crr-outage', gated: true };
-      const operator = await world.operator(gated.namespace, { env: { TEMPORAL_ADDRESS: relay.address } });
+    async (fixture) => {
+      const relay = await relayToTemporal(fixture);
+      const own = await new Fixture(fixture.sandbox).open();
+      fixture.defer(() => own.close());
+      const gated = { namespace: own.namespace, gated: true };
+      const operator = await own.startOperator({ env: { TEMPORAL_ADDRESS: relay.address } });
       const pods = await Promise.all([
-        TestPod.ready(world, gated),
-        TestPod.ready(world, gated),
-        TestPod.ready(world, { ...gated, app: execHook('sleep', '600') }),
+        TestPod.ready(fixture, gated),
+        TestPod.ready(fixture, gated),
+        TestPod.ready(fixture, { ...gated, app: execHook('sleep', '600') }),
       ]);
       await pods[0].keepAppUnready(true);
       const [finishing, deleted, late] = await Promise.all([
@@ -61,7 +64,7 @@ export function outage(scenario: Scenario): void {
       await deleted.delete();
       assert.equal((await late.finished()).message, DEADLINE_EXCEEDED);
       for (const pod of pods) await pod.backInService();
-      assert.deepEqual(world.events(finishing.ref.uid, 'Succeeded'), []);
+      assert.deepEqual(await fixture.events(finishing.ref, 'Succeeded'), []);
 
       relay.mend();
       await Promise.all([finishing.event('Succeeded'), finishing.tidied(), late.tidied()]);

@@ -1,21 +1,21 @@
 import assert from 'node:assert/strict';
-import { eventually } from './fixture/history.js';
+import { eventually } from '../../support/eventually.js';
+import type { Scenario } from './fixture/fixture.js';
 import { addKruiseDaemonNode } from './fixture/kruise-daemon.js';
 import { execHook, TestPod } from './fixture/pod.js';
 import { BOTH, restarted, submit, type TestRequest } from './fixture/request.js';
-import type { Scenario } from './fixture/world.js';
 
 /** The resource version at which it first had this phase. */
 function versionAt({ history }: TestRequest, phase: string) {
-  const first = history.versions.find(({ object }) => object.status?.phase === phase);
-  return Number(first?.object.metadata.resourceVersion);
+  const first = history.versions.find((object) => object.status?.phase === phase);
+  return Number(first?.metadata.resourceVersion);
 }
 
 export function queue(scenario: Scenario): void {
   for (const agent of ['our agent', 'kruise-daemon']) {
-    scenario(`20. F1: with ${agent}, two requests for one Pod take turns unaided`, async (world) => {
-      const node = agent === 'our agent' ? world.node : await addKruiseDaemonNode(world);
-      const pod = await TestPod.ready(world, { node });
+    scenario(`20. F1: with ${agent}, two requests for one Pod take turns unaided`, async (fixture) => {
+      const node = agent === 'our agent' ? fixture.node : await addKruiseDaemonNode(fixture);
+      const pod = await TestPod.ready(fixture, { node });
       await pod.keepAppUnready(true);
       const both = await Promise.all([submit(pod), submit(pod)]);
       const inPhase = (phase: string) => both.find(({ history }) => history.latest?.status?.phase === phase);
@@ -31,8 +31,8 @@ export function queue(scenario: Scenario): void {
     });
   }
 
-  scenario('F1: a request is answered while the hook of a deleted one still runs', async (world) => {
-    const pod = await TestPod.ready(world, {
+  scenario('F1: a request is answered while the hook of a deleted one still runs', async (fixture) => {
+    const pod = await TestPod.ready(fixture, {
       app: execHook('sleep', '600'),
       spec: { terminationGracePeriodSeconds: 600 },
     });
@@ -46,8 +46,8 @@ export function queue(scenario: Scenario): void {
     assert.deepEqual(pod.stopped(), ['side']);
   });
 
-  scenario('25. a container added to a waiting request is not stopped', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('25. a container added to a waiting request is not stopped', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     await pod.keepAppUnready(true);
     const ahead = await submit(pod);
     await ahead.awaitsReadiness();

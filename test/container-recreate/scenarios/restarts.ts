@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
-import { eventually } from './fixture/history.js';
+import { eventually } from '../../support/eventually.js';
+import type { Scenario } from './fixture/fixture.js';
 import { TestPod } from './fixture/pod.js';
 import { BOTH, filledIn, restarted, submit } from './fixture/request.js';
-import type { Scenario } from './fixture/world.js';
 
 const STOP_ERROR = /^kill container error: .*device busy/;
 
 export function restarts(scenario: Scenario): void {
-  scenario('8. minStartedSeconds counts from the start of the newest replacement', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('8. minStartedSeconds counts from the start of the newest replacement', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     await pod.keepAppUnready(true);
     const request = await submit(pod, { strategy: { minStartedSeconds: 10 } });
     const { at } = await eventually('the stop', () => pod.stops()[0]);
@@ -19,13 +19,13 @@ export function restarts(scenario: Scenario): void {
     await pod.keepAppUnready(false);
     await request.succeeds();
 
-    const success = request.history.versions.find(({ object }) => object.status?.completionTime);
-    assert.ok(success!.seenAt >= crashedAt + 10_000);
+    const success = request.history.versions.find((object) => object.status?.completionTime);
+    assert.ok(request.history.seenAt.get(success!)! >= crashedAt + 10_000);
     assert.deepEqual(pod.stopped(), ['app']);
   });
 
-  scenario('5. unordered: side is stopped after app exits and before it is ready', async (world) => {
-    const pod = await TestPod.ready(world, { behaviour: { 'stop-after.app': '500' } });
+  scenario('5. unordered: side is stopped after app exits and before it is ready', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { behaviour: { 'stop-after.app': '500' } });
     await pod.keepAppUnready(true);
     const request = await submit(pod, { containers: BOTH });
     const side = await eventually('side to be stopped', () => pod.stops('side')[0]);
@@ -35,8 +35,8 @@ export function restarts(scenario: Scenario): void {
     await request.succeeds([restarted('app'), restarted('side')]);
   });
 
-  scenario('5. ordered: side is stopped only once app has succeeded', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('5. ordered: side is stopped only once app has succeeded', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     await pod.keepAppUnready(true);
     const request = await submit(pod, { containers: BOTH, strategy: { orderedRecreate: true } });
     await request.awaitsReadiness();
@@ -45,12 +45,12 @@ export function restarts(scenario: Scenario): void {
     await request.succeeds([restarted('app'), restarted('side')]);
 
     assert.ok(pod.stops('side')[0]!.at >= readyAt);
-    const states = request.history.versions.map(({ object }) => object.status?.containerRecreateStates);
+    const states = request.history.versions.map((object) => object.status?.containerRecreateStates);
     assert.equal(states.find((each) => each?.[1]?.message)?.[0]?.phase, 'Succeeded');
   });
 
-  scenario('6. F5: under Fail, a failed stop ends the request and names the container', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('6. F5: under Fail, a failed stop ends the request and names the container', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     pod.node.onStop(pod.ref.uid, 'app', { error: 'device busy' });
     const request = await submit(pod, { containers: BOTH });
     const { message = '', containerRecreateStates: [app, side] = [] } = await request.finished();
@@ -63,17 +63,20 @@ export function restarts(scenario: Scenario): void {
     assert.deepEqual([event.type, event.message], ['Warning', message]);
   });
 
-  scenario('6. a request that a later container fails no longer waits for an earlier one', async (world) => {
-    const pod = await TestPod.ready(world);
-    await pod.keepAppUnready(true);
-    pod.node.onStop(pod.ref.uid, 'side', { error: 'device busy' });
-    const { containerRecreateStates } = await (await submit(pod, { containers: BOTH })).finished();
-    assert.deepEqual(containerRecreateStates?.[0], { name: 'app', phase: 'Recreating', isKilled: true });
-  });
+  scenario(
+    '6. a request that a later container fails no longer waits for an earlier one',
+    async (fixture) => {
+      const pod = await TestPod.ready(fixture);
+      await pod.keepAppUnready(true);
+      pod.node.onStop(pod.ref.uid, 'side', { error: 'device busy' });
+      const { containerRecreateStates } = await (await submit(pod, { containers: BOTH })).finished();
+      assert.deepEqual(containerRecreateStates?.[0], { name: 'app', phase: 'Recreating', isKilled: true });
+    },
+  );
 
   for (const failurePolicy of ['Ignore', 'ignore']) {
-    scenario(`6. under ${failurePolicy}, the next container is still restarted`, async (world) => {
-      const pod = await TestPod.ready(world);
+    scenario(`6. under ${failurePolicy}, the next container is still restarted`, async (fixture) => {
+      const pod = await TestPod.ready(fixture);
       pod.node.onStop(pod.ref.uid, 'app', { error: 'device busy' });
       const request = await submit(pod, { containers: BOTH, strategy: { failurePolicy } });
       const { message = '', containerRecreateStates: [app, side] = [] } = await request.finished();
@@ -86,8 +89,8 @@ export function restarts(scenario: Scenario): void {
 
   scenario(
     '7. a container that has restarted since the baseline is stopped only if forced',
-    async (world) => {
-      const pod = await TestPod.ready(world);
+    async (fixture) => {
+      const pod = await TestPod.ready(fixture);
       const stale = await filledIn(pod);
       await pod.crash('app');
       await (await submit(pod, stale)).succeeds([{ name: 'app', phase: 'Succeeded' }]);
@@ -98,8 +101,8 @@ export function restarts(scenario: Scenario): void {
     },
   );
 
-  scenario('F10: a forced request that finds its container exited accepts the next one', async (world) => {
-    const pod = await TestPod.ready(world, { behaviour: { 'restart-after.app': '20000' } });
+  scenario('F10: a forced request that finds its container exited accepts the next one', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { behaviour: { 'restart-after.app': '20000' } });
     const options = await filledIn(pod);
     pod.node.crash(pod.ref.uid, 'app');
     const request = await submit(pod, { ...options, strategy: { forceRecreate: true } });
@@ -108,8 +111,8 @@ export function restarts(scenario: Scenario): void {
   });
 
   for (const restartPolicy of ['Never', 'OnFailure']) {
-    scenario(`23. F6: under ${restartPolicy}, all are stopped and said not to restart`, async (world) => {
-      const pod = await TestPod.ready(world, { spec: { restartPolicy } });
+    scenario(`23. F6: under ${restartPolicy}, all are stopped and said not to restart`, async (fixture) => {
+      const pod = await TestPod.ready(fixture, { spec: { restartPolicy } });
       const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
       const request = await submit(pod, { containers: BOTH, strategy });
       const { message = '', containerRecreateStates = [] } = await request.finished();
@@ -122,14 +125,14 @@ export function restarts(scenario: Scenario): void {
     });
   }
 
-  scenario('F14: Events name the request, and the old and new containers', async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario('F14: Events name the request, and the old and new containers', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     const before = await pod.container('app');
     const request = await submit(pod);
     const outcome = await request.event('Succeeded');
     const after = await pod.container('app');
     assert.equal(outcome.message, `Restarted app (${before.containerID} is now ${after.containerID})`);
-    const { type, message } = await world.event(pod.ref.uid, 'Killing');
+    const { type, message } = await fixture.event(pod.ref, 'Killing');
     assert.equal(type, 'Normal');
     assert.equal(message, `Stopping container app by ContainerRecreateRequest ${request.ref.name}`);
   });

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { WorkflowFailedError } from '@temporalio/client';
+import type { RestartFixture, Scenario } from './fixture/fixture.js';
 import { TestPod } from './fixture/pod.js';
 import { submit } from './fixture/request.js';
-import type { Scenario, World } from './fixture/world.js';
 
-async function midway(world: World) {
-  const pod = await TestPod.ready(world, { gated: true });
+async function midway(fixture: RestartFixture) {
+  const pod = await TestPod.ready(fixture, { gated: true });
   await pod.keepAppUnready(true);
   const request = await submit(pod, { strategy: { forceRecreate: true, unreadyGracePeriodSeconds: 0 } });
   await request.awaitsReadiness();
@@ -21,23 +21,23 @@ async function midway(world: World) {
 }
 
 export function workflow(scenario: Scenario): void {
-  scenario('cancelling the workflow gives a Warning, and the request carries on', async (world) => {
-    const { request, carriesOn } = await midway(world);
+  scenario('cancelling the workflow gives a Warning, and the request carries on', async (fixture) => {
+    const { request, carriesOn } = await midway(fixture);
     await request.workflow.cancel();
     assert.equal((await request.event('CancelIgnored')).type, 'Warning');
     await carriesOn();
   });
 
-  scenario('terminating the workflow only restarts the run', async (world) => {
-    const { request, carriesOn } = await midway(world);
+  scenario('terminating the workflow only restarts the run', async (fixture) => {
+    const { request, carriesOn } = await midway(fixture);
     const { runId } = await request.workflow.describe();
     await request.workflow.terminate();
     await carriesOn();
     assert.notEqual((await request.workflow.describe()).runId, runId);
   });
 
-  scenario("a failed request's workflow fails with its message", async (world) => {
-    const pod = await TestPod.ready(world);
+  scenario("a failed request's workflow fails with its message", async (fixture) => {
+    const pod = await TestPod.ready(fixture);
     pod.node.onStop(pod.ref.uid, 'app', { error: 'device busy' });
     for (const options of [{}, { podName: 'absent' }]) {
       const request = await submit(pod, options);

@@ -4,7 +4,6 @@ import { opsRequests } from '../../../src/resources/ops-request/wire.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import type { ClusterOptions, TestCluster } from '../../ops-request/fixture/cluster.js';
 import type { AnySpec } from '../../ops-request/fixture/dialect.js';
-import { eventually } from '../../ops-request/fixture/eventually.js';
 import { NEW_VERSION } from '../../ops-request/legacy/catalog.js';
 import * as legacy from '../../ops-request/legacy/helpers.js';
 import { REPLICATED } from '../../ops-request/legacy/jobs.js';
@@ -21,6 +20,7 @@ import {
   withVolume,
 } from '../../ops-request/scenarios/helpers.js';
 import { recordedBackup } from '../../ops-request/scenarios/restore.js';
+import { eventually } from '../../support/eventually.js';
 import { fewestReady } from '../invariants.js';
 import type { Story } from '../journal.js';
 import { outcomeOf, remove, type Scenario } from '../scenario.js';
@@ -44,11 +44,11 @@ const RESTART = { type: 'Restart', restart: [MAIN] };
 
 function operation({ rolls, cluster = rolls ? {} : SINGLE, spec, meanwhile, calls, next }: Recipe): Scenario {
   return {
-    async prepare(world, story) {
-      const bench = world.benches.operations;
-      const db = await bench.cluster({ ...cluster, metadata: { name: story.name } });
+    async prepare(fixture, story) {
+      const db = await fixture.cluster({ ...cluster, metadata: { name: story.name } });
       const orders = typeof spec === 'function' ? await spec(db) : spec;
-      const callsMade = async () => (await world.backend.switchoverCalls(bench.namespace, db.name)).length;
+      const callsMade = async () =>
+        (await fixture.backend.switchoverCalls(fixture.namespace, db.name)).length;
       const since = Number((await db.read()).metadata.resourceVersion);
       let gaveUp = false;
       return {
@@ -62,7 +62,7 @@ function operation({ rolls, cluster = rolls ? {} : SINGLE, spec, meanwhile, call
           gaveUp = calls === true && outcome !== 'Succeeded' && /not known|unknown/.test(ended);
           assert.ok(gaveUp || outcome === 'Succeeded', ended);
           if (queued) assert.equal(await outcomeOf(story, queued), 'Succeeded');
-          for (const each of [ref, queued ?? []].flat()) await remove(world, story, each);
+          for (const each of [ref, queued ?? []].flat()) await remove(fixture, story, each);
         },
         async check() {
           if (calls) assert.equal(await callsMade(), gaveUp ? 0 : 1);
@@ -75,7 +75,7 @@ function operation({ rolls, cluster = rolls ? {} : SINGLE, spec, meanwhile, call
 }
 
 /** A simulated pod runs until it is told to end. */
-async function endTask({ bench }: TestCluster, story: Story) {
+async function endTask({ fixture }: TestCluster, story: Story) {
   const isTask = ({ spec }: Pod) => spec.restartPolicy !== 'Always';
   const { metadata } = await eventually(
     'a task',
@@ -88,7 +88,7 @@ async function endTask({ bench }: TestCluster, story: Story) {
   );
   const annotations = { [`${PREFIX}run-for`]: '1' };
   await eventually('the task to be ended', () =>
-    bench.patch(pods, metadata.name, { metadata: { annotations } }),
+    fixture.patch(pods, metadata.name, { metadata: { annotations } }),
   );
 }
 
@@ -137,14 +137,14 @@ const CURRENT: Record<string, Recipe> = {
     spec: async (db) => ({
       type: 'Restore',
       clusterName: `${db.name}-copy`,
-      restore: { backupName: await recordedBackup(db.bench) },
+      restore: { backupName: await recordedBackup(db.fixture) },
     }),
   },
   'rebuild-by-replacement': { cluster: {}, spec: rebuild(false) },
   'rebuild-in-place': { cluster: STORED, spec: rebuild(true), meanwhile: endTask },
   custom: {
-    async spec({ bench }) {
-      const opsDefinitionName = await define(bench, { actions: [job('once')] });
+    async spec({ fixture }) {
+      const opsDefinitionName = await define(fixture, { actions: [job('once')] });
       return { type: 'Custom', custom: { opsDefinitionName, components: [MAIN] } };
     },
     meanwhile: endTask,
@@ -162,7 +162,7 @@ const LEGACY: Record<string, Recipe> = {
     spec: legacy.switchTo('*'),
     async meanwhile(db, story) {
       await endTask(db, story);
-      (db.bench.backend as LegacyStandIn).promote(db.bench.namespace, db.podName(1));
+      (db.fixture.backend as LegacyStandIn).promote(db.fixture.namespace, db.podName(1));
     },
   },
   script: { spec: (db) => legacy.createCredential(db).then(() => legacy.script()), meanwhile: endTask },

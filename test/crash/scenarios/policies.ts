@@ -9,15 +9,14 @@ import { persistently, reaches, remove, type Scenario } from '../scenario.js';
 /** One version under a policy, which a check passes or rejects. */
 function policy(driver: Driver, isRejected: boolean): Scenario {
   return {
-    async prepare(world, story) {
-      const bench = world.benches.releases;
-      const workload = await TestWorkload.create(bench, driver, { name: story.name, replicas: 2 });
+    async prepare(fixture, story) {
+      const workload = await TestWorkload.create(fixture, driver, { name: story.name, replicas: 2 });
       const pods = workload.record();
       return {
         async run() {
           const spec = { query: '1', max: isRejected ? 0 : 1, failureLimit: 0, intervalSeconds: 3600 };
-          const checks = [await createCheck(bench, spec, story.name)];
-          await reaches(story, await persistently(() => bench.get(metricChecks, story.name)), 'Accepted');
+          const checks = [await createCheck(fixture, spec, story.name)];
+          await reaches(story, await persistently(() => fixture.get(metricChecks, story.name)), 'Accepted');
           const made = await persistently(() =>
             TestPolicy.create(workload, { batches: [1], approveAfter: [], checks }),
           );
@@ -29,7 +28,7 @@ function policy(driver: Driver, isRejected: boolean): Scenario {
           }
           await persistently(() => made.rests(isRejected ? 'Rejected' : 'Promoted'));
           await workload.settles({ [isRejected ? 'v1' : 'v2']: 2 });
-          await remove(world, story, made.ref);
+          await remove(fixture, story, made.ref);
         },
         check() {
           assert.equal(story.of(batchReleases).length, 1);

@@ -5,7 +5,7 @@ import { daemonSet, deployment, statefulSet } from '../../batch-release/fixture/
 import { TestRelease } from '../../batch-release/fixture/release.js';
 import { type Driver, TestWorkload } from '../../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../../batch-release/kruise/drivers.js';
-import { eventually } from '../../ops-request/fixture/eventually.js';
+import { eventually } from '../../support/eventually.js';
 import { outcomeOf, remove, type Scenario } from '../scenario.js';
 
 /** What two replicas must keep to, over every pod event. */
@@ -19,8 +19,8 @@ const surging: Driver = { ...deployment, spec: { strategy: rolling(1, 0) } };
 
 function release(driver: Driver, rollingStyle: string, limits: Limits, isAborted = false): Scenario {
   return {
-    async prepare(world, story) {
-      const workload = await TestWorkload.create(world.benches.releases, driver, {
+    async prepare(fixture, story) {
+      const workload = await TestWorkload.create(fixture, driver, {
         name: story.name,
         replicas: 2,
       });
@@ -47,7 +47,7 @@ function release(driver: Driver, rollingStyle: string, limits: Limits, isAborted
             assert.equal(await outcomeOf(story, request.ref), 'Succeeded');
           }
           await workload.settles({ [isAborted ? 'v1' : 'v2']: 2 });
-          await remove(world, story, request.ref);
+          await remove(fixture, story, request.ref);
         },
         check() {
           assert.ok(pods.mostLive <= limits.mostLive, `it had ${pods.mostLive} pods`);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { Spec } from '../../../src/resources/container-recreate/wire.js';
 import { type Pod, pods } from '../../../src/resources/core/objects.js';
 import { isPodReady } from '../../../src/resources/core/pod.js';
-import { GATED } from '../../container-recreate/workbench.js';
+import { createPod, createRequest, GATED, readyPod } from '../../container-recreate/helpers.js';
 import { outcomeOf, remove, type Scenario } from '../scenario.js';
 
 function restart(
@@ -12,15 +12,15 @@ function restart(
 ): Scenario {
   return {
     drains: strategy?.unreadyGracePeriodSeconds !== undefined,
-    async prepare(world, story) {
-      const [bench, node, { name }] = [world.benches.restarts, world.sandbox.simulated[0]!, story];
-      const pod = await bench.createPod(name, { nodeName: node.name, ...podSpec });
-      await bench.readyPod(name);
+    async prepare(fixture, story) {
+      const [node, { name }] = [fixture.sandbox.simulated[0]!, story];
+      const pod = await createPod(fixture, name, { nodeName: node.name, ...podSpec });
+      await readyPod(fixture, name);
       return {
         async run() {
-          const { metadata } = await bench.createRequest(name, containers, { strategy });
+          const { metadata } = await createRequest(fixture, name, containers, { strategy });
           assert.equal(await outcomeOf(story, metadata), 'Succeeded');
-          await remove(world, story, metadata);
+          await remove(fixture, story, metadata);
         },
         isInService: () => story.of(pods).some(({ latest }) => isPodReady(latest)),
         check() {

@@ -3,7 +3,7 @@ import { containerRecreateRequests } from '../../../src/resources/container-recr
 import { deployment } from '../../batch-release/fixture/drivers.js';
 import { templateOf } from '../../batch-release/fixture/template.js';
 import { TestWorkload } from '../../batch-release/fixture/workload.js';
-import { eventually } from '../../ops-request/fixture/eventually.js';
+import { eventually } from '../../support/eventually.js';
 import { TestRestart } from '../../workload-restart/fixture.js';
 import { doom, podsOf } from '../../workload-restart/fleet.js';
 import { outcomeOf, persistently, remove, type Scenario } from '../scenario.js';
@@ -11,10 +11,10 @@ import { outcomeOf, persistently, remove, type Scenario } from '../scenario.js';
 /** Two pods, one at a time. Where it `fails`, the first does not come back. */
 function workloadRestart(fails: boolean): Scenario {
   return {
-    async prepare(world, story) {
-      const [bench, node, { name }] = [world.benches.releases, world.sandbox.simulated[0]!, story];
+    async prepare(fixture, story) {
+      const [node, { name }] = [fixture.sandbox.simulated[0]!, story];
       const template = templateOf(name, 'v1', { nodeName: node.name });
-      const workload = await TestWorkload.create(bench, deployment, {
+      const workload = await TestWorkload.create(fixture, deployment, {
         name,
         replicas: 2,
         spec: { template },
@@ -33,7 +33,7 @@ function workloadRestart(fails: boolean): Scenario {
             );
           }
           assert.equal(await outcomeOf(story, restart.created.metadata), fails ? 'Failed' : 'Succeeded');
-          await remove(world, story, restart.created.metadata);
+          await remove(fixture, story, restart.created.metadata);
           await eventually(
             'its requests to go',
             () => story.of(containerRecreateRequests).every(({ isGone }) => isGone),

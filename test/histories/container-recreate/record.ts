@@ -1,16 +1,17 @@
 import { containerRecreateRequests, type Spec } from '../../../src/resources/container-recreate/wire.js';
-import { GATED, Workbench } from '../../container-recreate/workbench.js';
+import { createPod, createRequest, GATED } from '../../container-recreate/helpers.js';
+import { Fixture } from '../../support/fixture.js';
 import { type Recipe, record } from '../recorder.js';
 
 function restart(container: string, spec: Partial<Spec> = {}, ahead?: Partial<Spec>): Recipe['play'] {
   return async (sandbox, namespace) => {
-    const bench = await Workbench.open(sandbox, namespace);
-    await bench.createPod('web', GATED);
+    const fixture = await new Fixture(sandbox, namespace).open();
+    await createPod(fixture, 'web', GATED);
     if (ahead) {
-      await bench.createRequest('ahead', ['side'], { podName: 'web', ...ahead });
-      await bench.until(containerRecreateRequests, 'ahead', 'to start', ({ status }) => status !== undefined);
+      await createRequest(fixture, 'ahead', ['side'], { podName: 'web', ...ahead });
+      await fixture.until(containerRecreateRequests, 'ahead', 'to start', ({ status }) => status !== undefined);
     }
-    return bench.createRequest('web', [container], spec);
+    return createRequest(fixture, 'web', [container], spec);
   };
 }
 

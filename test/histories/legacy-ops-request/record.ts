@@ -1,16 +1,16 @@
 import type { Spec } from '../../../src/resources/ops-request/wire.js';
-import { Workbench } from '../../ops-request/fixture/workbench.js';
+import { OpsFixture } from '../../ops-request/fixture/fixture.js';
 import { startLegacyStandIn } from '../../ops-request/legacy/stand-in/index.js';
 import { type Recipe, record } from '../recorder.js';
 
 const backend = await startLegacyStandIn();
-const benches: Workbench[] = [];
+const benches: OpsFixture[] = [];
 
 function request(spec: Spec): Recipe['play'] {
   return async (_, namespace) => {
-    const bench = await Workbench.open(backend, namespace);
-    benches.push(bench);
-    return (await (await bench.cluster()).request(spec)).read();
+    const fixture = await new OpsFixture(backend, namespace).open();
+    benches.push(fixture);
+    return (await (await fixture.cluster()).request(spec)).read();
   };
 }
 
@@ -23,7 +23,7 @@ await record(
     'awaiting-ttl': { play: request({ type: 'Stop', ttlSecondsAfterSucceed: 3600 }), openAt: 'Keep the request until its TTL is up' },
   },
   () => {
-    const stop = () => Promise.all(benches.map((bench) => bench.close())).then(() => backend.stop());
+    const stop = () => Promise.all(benches.map((fixture) => fixture.close())).then(() => backend.stop());
     return Promise.resolve({ sandbox: backend.sandbox, args: ['--kubeblocks', 'legacy'], stop });
   },
 );

@@ -1,24 +1,24 @@
 import { metricChecks } from '../../../src/resources/metric-check/wire.js';
 import { releasePolicies } from '../../../src/resources/release-policy/wire.js';
 import { deployment } from '../../batch-release/fixture/drivers.js';
-import { Workbench } from '../../batch-release/fixture/workbench.js';
 import { TestWorkload } from '../../batch-release/fixture/workload.js';
 import { createCheck, TestPolicy } from '../../release-policy/fixture.js';
+import { Fixture } from '../../support/fixture.js';
 import { startPrometheus } from '../../support/prometheus.js';
 import { type Recipe, record, usualStage } from '../recorder.js';
 
 const check =
   (query: string): Recipe['play'] =>
   async (sandbox, namespace) => {
-    const bench = await Workbench.open(sandbox, namespace);
-    return bench.get(metricChecks, await createCheck(bench, { query, max: 1 }, 'errors'));
+    const fixture = await new Fixture(sandbox, namespace).open();
+    return fixture.get(metricChecks, await createCheck(fixture, { query, max: 1 }, 'errors'));
   };
 
 /** Applies v2 under a policy whose check always gives this value. */
 async function applied(...[sandbox, namespace, query]: [...Parameters<Recipe['play']>, string]) {
-  const bench = await Workbench.open(sandbox, namespace);
-  const workload = await TestWorkload.create(bench, deployment, { name: 'web', replicas: 2 });
-  const checks = [await createCheck(bench, { query, max: 1, failureLimit: 1 }, 'errors')];
+  const fixture = await new Fixture(sandbox, namespace).open();
+  const workload = await TestWorkload.create(fixture, deployment, { name: 'web', replicas: 2 });
+  const checks = [await createCheck(fixture, { query, max: 1, failureLimit: 1 }, 'errors')];
   const policy = await TestPolicy.over(workload, { approveAfter: [], soak: '2s', onFailure: 'Hold', checks });
   await workload.change('v2');
   return policy;
@@ -48,7 +48,7 @@ const recipes: Record<string, Recipe> = {
     async play(...args) {
       const policy = await applied(...args, '0');
       const rested = await policy.rests('Promoted');
-      await policy.bench.kube.delete(releasePolicies, policy.ref);
+      await policy.fixture.kube.delete(releasePolicies, policy.ref);
       return rested;
     },
   },

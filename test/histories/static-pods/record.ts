@@ -1,13 +1,14 @@
 import { refOf } from '../../../src/resources/core/meta.js';
 import { staticPodMonitors } from '../../../src/resources/static-pods/wire.js';
-import { CRASHING, failing, HEALTHY, Workbench } from '../../static-pods/fixture.js';
+import { CRASHING, failing, HEALTHY, monitored } from '../../static-pods/fixture.js';
+import { Fixture } from '../../support/fixture.js';
 import { record } from '../recorder.js';
 
 await record('static-pods', {
   deleted: {
     async play(sandbox, namespace) {
-      const bench = await Workbench.open(sandbox, namespace);
-      const { pod, monitor } = await bench.monitored('web', { a: { state: CRASHING } });
+      const fixture = await new Fixture(sandbox, namespace).open();
+      const { pod, monitor } = await monitored(fixture, 'web', { a: { state: CRASHING } });
       await monitor.becomes(failing(pod.crashLine('a')));
       await pod.put('a');
       await monitor.becomes(HEALTHY);
@@ -17,8 +18,8 @@ await record('static-pods', {
   },
   missing: {
     async play(sandbox, namespace) {
-      const bench = await Workbench.open(sandbox, namespace);
-      const { monitor } = await bench.monitored('db', { a: undefined }, { missingPodGraceSeconds: 3 });
+      const fixture = await new Fixture(sandbox, namespace).open();
+      const { monitor } = await monitored(fixture, 'db', { a: undefined }, { missingPodGraceSeconds: 3 });
       return monitor.created;
     },
     openAt: 'Degraded: pods "db-db.a" not found',

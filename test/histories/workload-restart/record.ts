@@ -1,7 +1,7 @@
 import type { Spec } from '../../../src/resources/workload-restart/wire.js';
 import { deployment } from '../../batch-release/fixture/drivers.js';
-import { Workbench } from '../../batch-release/fixture/workbench.js';
 import { TestWorkload } from '../../batch-release/fixture/workload.js';
+import { Fixture } from '../../support/fixture.js';
 import { TestRestart } from '../../workload-restart/fixture.js';
 import { doom, podsOf } from '../../workload-restart/fleet.js';
 import { type Recipe, record } from '../recorder.js';
@@ -9,8 +9,8 @@ import { type Recipe, record } from '../recorder.js';
 const restart =
   (spec: Partial<Spec>, isDoomed = false): Recipe['play'] =>
   async (sandbox, namespace) => {
-    const bench = await Workbench.open(sandbox, namespace);
-    const workload = await TestWorkload.create(bench, deployment, { name: 'web', replicas: 2 });
+    const fixture = await new Fixture(sandbox, namespace).open();
+    const workload = await TestWorkload.create(fixture, deployment, { name: 'web', replicas: 2 });
     if (isDoomed) await doom(workload, podsOf(workload)[0]!);
     return (await TestRestart.create(workload, spec)).created;
   };

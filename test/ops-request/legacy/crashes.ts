@@ -3,6 +3,7 @@ import { timestamp } from '../../../src/resources/core/time.js';
 import { backups } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Annotation, Label } from '../../../src/resources/ops-request/wire.js';
 import type { Write } from '../../support/api-proxy.js';
+import { uniqueName } from '../../support/fixture.js';
 import { type CrashCases, isSpecWrite } from '../fixture/crash.js';
 import {
   createCredential,
@@ -26,11 +27,11 @@ function creates(plural: string, cluster: string): (write: Write) => boolean {
 
 export const CRASHES: CrashCases<LegacyStandIn> = {
   async '16: A scale-out from 3 ends at 5, though the worker died just after its write'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster(having({ replicas: 3 }));
+    const db = await fixture.cluster(having({ replicas: 3 }));
     const frozen = freezeAt((write) => isSpecWrite(db.name, write));
     const request = await db.request(scaleTo(5));
     await frozen;
@@ -40,11 +41,11 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
   },
 
   async '15: Stop keeps the true counts, though the worker died just after its write'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster();
+    const db = await fixture.cluster();
     const frozen = freezeAt((write) => isSpecWrite(db.name, write));
     const request = await db.request({ type: 'Stop' });
     await frozen;
@@ -54,11 +55,11 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
   },
 
   async '15: Start knows the counts, though the worker died just after removing them'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster();
+    const db = await fixture.cluster();
     await (await db.request({ type: 'Stop' })).phase('Succeed');
     const frozen = freezeAt((write) => isSpecWrite(db.name, write));
     const request = await db.request({ type: 'Start' });
@@ -67,30 +68,34 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.equal((await request.phase('Succeed')).status?.progress, '2/2');
   },
 
-  async 'F4: A Restart restarts once, though the worker died between its writes'({ bench, freezeAt, kill }) {
-    const db = await bench.cluster(SINGLE);
+  async 'F4: A Restart restarts once, though the worker died between its writes'({
+    fixture,
+    freezeAt,
+    kill,
+  }) {
+    const db = await fixture.cluster(SINGLE);
     const frozen = freezeAt(({ path }) => path.endsWith(`/${db.name}-main`));
     const request = await db.restart();
     await frozen;
     await kill();
     assert.equal((await request.phase('Succeed')).status?.progress, '1/1');
-    const versions = bench.pods.all().filter(({ metadata }) => metadata.name === db.podName(0));
+    const versions = fixture.pods.versions().filter(({ metadata }) => metadata.name === db.podName(0));
     assert.equal(new Set(versions.map(({ metadata }) => metadata.uid)).size, 2);
   },
 
   async '27, F10: There is one Backup, though the worker died just after making it'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster(having(withVolume()));
+    const db = await fixture.cluster(having(withVolume()));
     const frozen = freezeAt(creates('backups', db.name));
     const request = await db.request({ type: 'Backup' });
     await frozen;
     await kill();
     const { status } = await request.phase('Succeed');
-    const name = `backup-${bench.namespace}-${db.name}-${status!.startTimestamp!.replace(/\D/g, '')}`;
-    const made = await bench.list(backups, { [Label.cluster]: db.name });
+    const name = `backup-${fixture.namespace}-${db.name}-${status!.startTimestamp!.replace(/\D/g, '')}`;
+    const made = await fixture.list(backups, { [Label.cluster]: db.name });
     assert.deepEqual(
       made.map((backup) => [backup.metadata.name, backup.spec.backupMethod, backup.status?.phase]),
       [[name, 'snapshot', 'Completed']],
@@ -98,11 +103,11 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
   },
 
   async '29, F10, F11: Two pods get two Jobs despite a retry, and one failure ends Failed at 1/2'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster(having({ componentDefRef: 'replicated', replicas: 3 }));
+    const db = await fixture.cluster(having({ componentDefRef: 'replicated', replicas: 3 }));
     await createCredential(db);
     const followers = (await db.pods()).slice(1).map(({ status }) => status?.podIP);
     const frozen = freezeAt(creates('jobs', db.name));
@@ -122,18 +127,18 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
   },
 
   async '26, F10: A Switchover runs one Job, though the worker died just after making it'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster(REPLICATED);
+    const db = await fixture.cluster(REPLICATED);
     const frozen = freezeAt(creates('jobs', db.name));
     const request = await db.request(switchTo('*'));
     await frozen;
     const job = (await jobsOf(db))[0]!;
     await kill(async () => {
       await endJob(db, job, 'Complete');
-      bench.backend.promote(bench.namespace, db.podName(1));
+      fixture.backend.promote(fixture.namespace, db.podName(1));
     });
     await request.phase('Succeed');
     assert.deepEqual(
@@ -142,8 +147,8 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     );
   },
 
-  async '13: A TTL holds across a restart'({ bench, kill }) {
-    const db = await bench.cluster(SINGLE);
+  async '13: A TTL holds across a restart'({ fixture, kill }) {
+    const db = await fixture.cluster(SINGLE);
     const request = await db.restart({ ttlSecondsAfterSucceed: 3600 });
     const completedAt = Date.parse((await request.phase('Succeed')).status!.completionTimestamp!);
     let seconds = 0;
@@ -155,9 +160,13 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.ok((await request.gone()) >= completedAt + seconds * 1000);
   },
 
-  async '33: A request that upstream left Running is finished without another write'({ bench, proxy, kill }) {
-    const db = await bench.cluster(SINGLE);
-    const name = bench.uniqueName('inherited');
+  async '33: A request that upstream left Running is finished without another write'({
+    fixture,
+    proxy,
+    kill,
+  }) {
+    const db = await fixture.cluster(SINGLE);
+    const name = uniqueName('inherited');
     const startTimestamp = timestamp(Date.now());
     const lastConfiguration = { components: { main: { replicas: 1 } } };
     await kill(async () => {
@@ -175,9 +184,9 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
         lastConfiguration,
         clusterGeneration: metadata.generation,
       };
-      await bench.patch(requests, name, { status }, 'status');
+      await fixture.patch(requests, name, { status }, { subresource: 'status' });
     });
-    const { status } = await bench.until(
+    const { status } = await fixture.until(
       requests,
       name,
       'to succeed',

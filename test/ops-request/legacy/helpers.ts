@@ -1,10 +1,10 @@
 import { type Pod, pods } from '../../../src/resources/core/objects.js';
 import type { ComponentSpec } from '../../../src/resources/ops-request/kubeblocks.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
+import { eventually } from '../../support/eventually.js';
 import type { ClusterOptions, TestCluster } from '../fixture/cluster.js';
-import { eventually } from '../fixture/eventually.js';
+import type { Scenario as AnyScenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';
-import type { Scenario as AnyScenario } from '../fixture/workbench.js';
 import { MAIN } from '../scenarios/helpers.js';
 import type { LegacyStandIn } from './stand-in/index.js';
 import {
@@ -31,11 +31,11 @@ export function having(
 }
 
 export async function behave(
-  { bench, name }: TestCluster,
+  { fixture, name }: TestCluster,
   key: 'lag' | 'round-up' | 'tasks',
   value: string,
 ): Promise<void> {
-  await bench.patch(clusters, name, { metadata: { annotations: { [PREFIX + key]: value } } });
+  await fixture.patch(clusters, name, { metadata: { annotations: { [PREFIX + key]: value } } });
 }
 
 export function scaleTo(replicas: number, componentName = 'main'): LegacySpec {
@@ -66,8 +66,11 @@ export function script(spec?: Partial<ScriptSpec>): LegacySpec {
   };
 }
 
-export async function statusOf({ bench, name }: TestRequest): Promise<NonNullable<LegacyRequest['status']>> {
-  return (await bench.get(requests, name)).status!;
+export async function statusOf({
+  fixture,
+  name,
+}: TestRequest): Promise<NonNullable<LegacyRequest['status']>> {
+  return (await fixture.get(requests, name)).status!;
 }
 
 /** A Restart that has replaced pod 0 of a Cluster of one, and stays Running until that is released. */
@@ -80,12 +83,12 @@ export async function stuck(db: TestCluster): Promise<TestRequest> {
 }
 
 export async function createSecret(
-  { bench }: TestCluster,
+  { fixture }: TestCluster,
   name: string,
   stringData: Record<string, string>,
 ): Promise<void> {
-  await bench.sandbox.apply([
-    { apiVersion: 'v1', kind: 'Secret', metadata: { namespace: bench.namespace, name }, stringData },
+  await fixture.sandbox.apply([
+    { apiVersion: 'v1', kind: 'Secret', metadata: { namespace: fixture.namespace, name }, stringData },
   ]);
 }
 
@@ -94,26 +97,26 @@ export function createCredential(db: TestCluster, password = 'secret'): Promise<
 }
 
 /** The Cluster's Jobs, once there are at least `count`. */
-export function jobsOf({ bench, name }: TestCluster, count = 1): Promise<Job[]> {
+export function jobsOf({ fixture, name }: TestCluster, count = 1): Promise<Job[]> {
   return eventually(`${count} Jobs of ${name}`, async () => {
-    const found = await bench.list(jobs, { 'app.kubernetes.io/instance': name });
+    const found = await fixture.list(jobs, { 'app.kubernetes.io/instance': name });
     return found.length >= count ? found : undefined;
   });
 }
 
 /** A simulated pod runs until it is told how to end. */
 export async function endJob(
-  { bench }: TestCluster,
+  { fixture }: TestCluster,
   { metadata }: Job,
   outcome: 'Complete' | 'Failed',
 ): Promise<void> {
   const pod = await eventually<Pod>(
     `the pod of ${metadata.name}`,
-    async () => (await bench.list(pods, { 'batch.kubernetes.io/controller-uid': metadata.uid }))[0],
+    async () => (await fixture.list(pods, { 'batch.kubernetes.io/controller-uid': metadata.uid }))[0],
   );
   const annotations = outcome === 'Failed' ? { [`${PREFIX}crash`]: 'true' } : { [`${PREFIX}run-for`]: '1' };
-  await bench.patch(pods, pod.metadata.name, { metadata: { annotations } });
-  await bench.until(jobs, metadata.name, `to be ${outcome}`, ({ status }) =>
+  await fixture.patch(pods, pod.metadata.name, { metadata: { annotations } });
+  await fixture.until(jobs, metadata.name, `to be ${outcome}`, ({ status }) =>
     status?.conditions?.some(({ type }) => type === outcome),
   );
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { pods } from '../../../src/resources/core/objects.js';
+import { eventually } from '../../support/eventually.js';
 import { assertNoLeak } from '../../support/leaks.js';
-import { eventually } from '../fixture/eventually.js';
 import { conditionOf, detailsOf } from '../fixture/request.js';
 import { itemsOf, outcomeOf, rolesOf } from '../portable/outcome.js';
 import {
@@ -25,8 +25,8 @@ export const REPLICATED = having({ componentDefRef: 'replicated' });
 export function switchovers(scenario: Scenario): void {
   scenario(
     '26, F8: A Switchover runs the Job of the definition, and succeeds only once the role has moved',
-    async (bench) => {
-      const db = await bench.cluster(REPLICATED);
+    async (fixture) => {
+      const db = await fixture.cluster(REPLICATED);
       const [leader, candidate] = [db.podName(0), db.podName(1)];
       const request = await db.request(switchTo(candidate));
       const job = (await jobsOf(db))[0]!;
@@ -47,7 +47,7 @@ export function switchovers(scenario: Scenario): void {
         Object.entries(envOf(job)),
         Object.entries({
           PASSWORD: `${db.name}-conn-credential/password`,
-          KB_REPLICATION_PRIMARY_POD_IP: (await bench.get(pods, leader)).status?.podIP,
+          KB_REPLICATION_PRIMARY_POD_IP: (await fixture.get(pods, leader)).status?.podIP,
           KB_REPLICATION_PRIMARY_POD_NAME: leader,
           KB_REPLICATION_PRIMARY_POD_FQDN: `${leader}.${db.name}-main-headless`,
           FROM_LEADER: 'yes',
@@ -61,7 +61,7 @@ export function switchovers(scenario: Scenario): void {
         'to see the Job end',
         ({ status }) => status && itemsOf(status).includes(`CheckJob/${job.metadata.name} Succeed`),
       );
-      bench.backend.promote(bench.namespace, candidate);
+      fixture.backend.promote(fixture.namespace, candidate);
       const outcome = await outcomeOf(request);
       assert.equal(rolesOf(outcome.pods.filter(({ metadata }) => metadata.name === candidate))[0], 'primary');
       assert.equal(outcome.status.progress, '1/1');
@@ -74,7 +74,7 @@ export function switchovers(scenario: Scenario): void {
         main: { ...MAIN, instanceName: candidate, OldPrimary: leader, Cluster: db.name },
       });
       await eventually('the Job to be given its TTL', async () => {
-        const found = await bench.kube.find(jobs, job.metadata);
+        const found = await fixture.kube.find(jobs, job.metadata);
         return !found || found.spec.ttlSecondsAfterFinished === 5;
       });
     },
@@ -82,8 +82,8 @@ export function switchovers(scenario: Scenario): void {
 
   scenario(
     '26, F8, F11: A failed Job fails with its exit code, and the next request does not trust it',
-    async (bench) => {
-      const db = await bench.cluster(REPLICATED);
+    async (fixture) => {
+      const db = await fixture.cluster(REPLICATED);
       const first = await db.request(switchTo(db.podName(1)));
       const failed = (await jobsOf(db))[0]!;
       await endJob(db, failed, 'Failed');
@@ -102,15 +102,15 @@ export function switchovers(scenario: Scenario): void {
       );
       assert.deepEqual(containerOf(own).args, ['any']);
       await endJob(db, own, 'Complete');
-      bench.backend.promote(bench.namespace, db.podName(1));
+      fixture.backend.promote(fixture.namespace, db.podName(1));
       await second.phase('Succeed');
     },
   );
 
   scenario(
     '26, F5: The leader, a stranger, and a component with no switchover are refused',
-    async (bench) => {
-      const db = await bench.cluster(
+    async (fixture) => {
+      const db = await fixture.cluster(
         having({ componentDefRef: 'replicated' }, { name: 'side', replicas: 1 }),
       );
       for (const pod of [db.podName(0), db.podName(0, 'side'), db.podName(7)]) {
@@ -125,8 +125,8 @@ export function switchovers(scenario: Scenario): void {
 export function scripts(scenario: Scenario): void {
   scenario(
     '29, F11: A DataScript runs one Job against the Service, with its script as data',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       await createCredential(db);
       const request = await db.request(script({ script: ['select "$(KB_PASSWD)", `id`'] }));
       const job = (await jobsOf(db))[0]!;
@@ -157,8 +157,8 @@ export function scripts(scenario: Scenario): void {
 
   scenario(
     '29, F5: No script, no matching pod and an unknown engine each fail with no Job',
-    async (bench) => {
-      const db = await bench.cluster(
+    async (fixture) => {
+      const db = await fixture.cluster(
         having({ replicas: 1 }, { name: 'other', componentDefRef: 'configured', replicas: 1 }),
       );
       await createCredential(db);
@@ -174,15 +174,18 @@ export function scripts(scenario: Scenario): void {
 }
 
 export function secrets(scenario: Scenario, log: () => string): void {
-  scenario("26, 29, F11: No Secret's value reaches a history, status, Event, Job or log", async (bench) => {
-    const { sandbox, namespace } = bench;
+  scenario("26, 29, F11: No Secret's value reaches a history, status, Event, Job or log", async (fixture) => {
+    const { sandbox, namespace } = fixture;
     const marker = 'planted-in-every-secret';
-    const db = await bench.cluster(REPLICATED);
+    const db = await fixture.cluster(REPLICATED);
     const [login, source] = [`${db.name}-login`, `${db.name}-source`];
     await createCredential(db, marker);
     await createSecret(db, login, { user: marker, pass: marker });
     await createSecret(db, source, { sql: `select '${marker}'` });
-    await bench.kube.create(configMaps, { metadata: { namespace, name: source }, data: { sql: 'select 2' } });
+    await fixture.kube.create(configMaps, {
+      metadata: { namespace, name: source },
+      data: { sql: 'select 2' },
+    });
     const from = [{ name: source, key: 'sql' }];
     const spec = script({
       scriptFrom: { configMapRef: from, secretRef: from },
@@ -194,7 +197,7 @@ export function secrets(scenario: Scenario, log: () => string): void {
       const request = await db.request(spec);
       const job = await eventually(
         'its Job',
-        async () => (await bench.list(jobs, { [OPS_NAME]: request.name }))[0],
+        async () => (await fixture.list(jobs, { [OPS_NAME]: request.name }))[0],
       );
       const references = containerOf(job).env?.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef ?? []);
       assert.deepEqual(references?.map(({ name, key }) => `${name}/${key}`).sort(), [

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Annotation } from '../../../src/resources/ops-request/wire.js';
-import { eventually } from '../fixture/eventually.js';
+import { eventually } from '../../support/eventually.js';
 import { TestRequest } from '../fixture/request.js';
 import { census, itemsOf, outcomeOf, rolesOf, uidsOf } from '../portable/outcome.js';
 import {
@@ -21,9 +21,9 @@ import {
 import { clusters, OPS_TYPE, requests } from './wire.js';
 
 export function restarts(scenario: Scenario): void {
-  scenario('3, F4: A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (bench) => {
-    const db = await bench.cluster();
-    bench.backend.crash(bench.namespace, db.podName(1));
+  scenario('3, F4: A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (fixture) => {
+    const db = await fixture.cluster();
+    fixture.backend.crash(fixture.namespace, db.podName(1));
     const restart = await db.restart();
 
     assert.match(await restart.ends('Failed', 'OpsRequestFailed', 40_000), new RegExp(db.podName(1)));
@@ -36,9 +36,9 @@ export function restarts(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('3, F4: A Restart outlasts a crash of 15 s, though the component was Failed', async (bench) => {
-    const db = await bench.cluster(SINGLE);
-    bench.backend.crash(bench.namespace, db.podName(0));
+  scenario('3, F4: A Restart outlasts a crash of 15 s, though the component was Failed', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    fixture.backend.crash(fixture.namespace, db.podName(0));
     const restart = await db.restart();
     await restart.until(
       'to have seen the failure for 15 s',
@@ -53,8 +53,8 @@ export function restarts(scenario: Scenario): void {
 
   scenario(
     '2, F4: Of two Restarts on a lagging Cluster, each waits for new pods of its own, and for their roles',
-    async (bench) => {
-      const db = await bench.cluster(having({ componentDefRef: 'replicated', replicas: 3 }));
+    async (fixture) => {
+      const db = await fixture.cluster(having({ componentDefRef: 'replicated', replicas: 3 }));
       await behave(db, 'lag', '1500');
       const seen = await db.podUids();
       // One after the other, since here a second request is refused and not queued.
@@ -68,8 +68,8 @@ export function restarts(scenario: Scenario): void {
     },
   );
 
-  scenario('F4: A status from before the write gives no verdict', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('F4: A status from before the write gives no verdict', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     await behave(db, 'lag', '2000');
     const { pods } = await outcomeOf(await db.request(resize('10m')));
     assert.deepEqual(
@@ -80,8 +80,8 @@ export function restarts(scenario: Scenario): void {
 }
 
 export function admission(scenario: Scenario): void {
-  scenario('4: A request for no Cluster fails with ClusterNotFound, and can be deleted', async (bench) => {
-    const request = await TestRequest.create(bench, {
+  scenario('4: A request for no Cluster fails with ClusterNotFound, and can be deleted', async (fixture) => {
+    const request = await TestRequest.create(fixture, {
       type: 'Restart',
       clusterRef: 'absent',
       restart: [MAIN],
@@ -91,14 +91,14 @@ export function admission(scenario: Scenario): void {
     await request.gone();
   });
 
-  scenario('4, F3: A request that has succeeded keeps its status when its Cluster goes', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('4, F3: A request that has succeeded keeps its status when its Cluster goes', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const request = await db.restart({}, { finalizers: ['example.com/keep'] });
     const { status } = await request.phase('Succeed');
     await db.delete();
-    await eventually('the Cluster to go', () => bench.clusters.goneAt(db.ref.uid));
+    await eventually('the Cluster to go', () => fixture.clusters.of(db.ref.uid).goneAt);
     await request.delete();
-    const released = await bench.until(
+    const released = await fixture.until(
       requests,
       request.name,
       'to be released',
@@ -109,8 +109,8 @@ export function admission(scenario: Scenario): void {
 
   scenario(
     '5, F5: An unknown component is refused for each type that names one, with no write',
-    async (bench) => {
-      const db = await bench.cluster(having(withVolume()));
+    async (fixture) => {
+      const db = await fixture.cluster(having(withVolume()));
       const absent = { componentName: 'absent' };
       const configurations = [{ name: 'extra', keys: [{ key: 'notes.txt', fileContent: 'x' }] }];
       for (const spec of [
@@ -131,8 +131,8 @@ export function admission(scenario: Scenario): void {
 
   scenario(
     '20, 22, F5: A request above its limit, or an unknown version, is refused with no write',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const verticalScaling = [{ ...MAIN, requests: { memory: '1Gi' }, limits: { memory: '512Mi' } }];
       assert.match(
         await (await db.request({ type: 'VerticalScaling', verticalScaling })).refused(),
@@ -144,8 +144,8 @@ export function admission(scenario: Scenario): void {
     },
   );
 
-  scenario('F5: The owner is set even if both labels are there already', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('F5: The owner is set even if both labels are there already', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const labels = { 'app.kubernetes.io/instance': db.name, [OPS_TYPE]: 'Restart' };
     const { metadata } = await (await db.restart({}, { labels })).phase('Succeed');
     assert.deepEqual(
@@ -156,8 +156,8 @@ export function admission(scenario: Scenario): void {
 
   scenario(
     '6: On an Updating Cluster a Restart fails at once, or when its wait ends, or starts once it is Running',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       await db.hold(1);
       await db.edit(({ spec }) => (spec.componentSpecs![0]!.replicas = 2));
       await db.phase('Updating');
@@ -177,8 +177,8 @@ export function admission(scenario: Scenario): void {
 
   scenario(
     '7: Beside a running Restart a VerticalScaling is refused, and a VolumeExpansion runs',
-    async (bench) => {
-      const db = await bench.cluster(having(withVolume()));
+    async (fixture) => {
+      const db = await fixture.cluster(having(withVolume()));
       const restart = await stuck(db);
       // With a wait, so that it is not the Cluster's phase that refuses it.
       const scaling = await db.request({ ...resize('10m'), ttlSecondsBeforeAbort: 600 });
@@ -194,8 +194,8 @@ export function admission(scenario: Scenario): void {
     },
   );
 
-  scenario('7: Of requests made together, one runs and the rest are refused', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('7: Of requests made together, one runs and the rest are refused', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     await behave(db, 'lag', '600000');
     const all = await Promise.all([2, 3, 4].map((replicas) => db.request(scaleTo(replicas))));
     const settled = await Promise.all(
@@ -207,9 +207,9 @@ export function admission(scenario: Scenario): void {
     assert.equal((await db.read()).metadata.generation, 2);
   });
 
-  scenario('7: An entry whose request is gone refuses nobody', async (bench) => {
+  scenario('7: An entry whose request is gone refuses nobody', async (fixture) => {
     const annotations = { [Annotation.queue]: '[{"name":"long-gone","type":"Restart"}]' };
-    const db = await bench.cluster({ ...SINGLE, metadata: { annotations } });
+    const db = await fixture.cluster({ ...SINGLE, metadata: { annotations } });
     assert.equal((await (await db.request(scaleTo(2))).phase('Succeed')).status?.progress, '1/1');
     await db.queueIsFree();
   });
@@ -218,8 +218,8 @@ export function admission(scenario: Scenario): void {
 export function endings(scenario: Scenario): void {
   scenario(
     '13: The TTL deletes a success that long after its end, and neither a failure nor with 0',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const failed = await db.request({ ...scaleTo(2, 'absent'), ttlSecondsAfterSucceed: 1 });
       await failed.refused();
       const kept = await db.restart({ ttlSecondsAfterSucceed: 0 });
@@ -233,8 +233,8 @@ export function endings(scenario: Scenario): void {
     },
   );
 
-  scenario('14: A deleted request stays while it is Running', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('14: A deleted request stays while it is Running', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const request = await stuck(db);
     await request.delete();
     assert.equal((await request.read()).status?.phase, 'Running');
@@ -245,8 +245,8 @@ export function endings(scenario: Scenario): void {
 
   scenario(
     '14, 18: A Pending request goes at once if deleted, is Cancelled if cancelled, and writes nothing',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       await db.edit(({ spec }) => (spec.componentSpecs![0]!.replicas = 0));
       const { metadata } = await db.phase('Stopped');
       const waiting = { ...scaleTo(2), ttlSecondsBeforeAbort: 600 };
@@ -267,10 +267,10 @@ export function endings(scenario: Scenario): void {
 
   scenario(
     "33: Another writer's edits, and fields that we do not know, survive our writes",
-    async (bench) => {
+    async (fixture) => {
       const unknown = { replicas: 1, enabledLogs: ['slow'], serviceAccountName: 'theirs' };
-      const db = await bench.cluster({ components: [unknown] });
-      const path = `/apis/${clusters.apiVersion}/namespaces/${bench.namespace}/clusters/${db.name}`;
+      const db = await fixture.cluster({ components: [unknown] });
+      const path = `/apis/${clusters.apiVersion}/namespaces/${fixture.namespace}/clusters/${db.name}`;
       const logs = [...unknown.enabledLogs];
       for (const spec of [resize('10m'), scaleTo(2)]) {
         await db.phase('Running');
@@ -282,7 +282,7 @@ export function endings(scenario: Scenario): void {
             { op: 'add', path: '/spec/componentSpecs/0/enabledLogs/-', value: `log-${logs.length}` },
           ];
           logs.push(body[0]!.value);
-          await bench.kube.request({
+          await fixture.kube.request({
             method: 'PATCH',
             path,
             contentType: 'application/json-patch+json',

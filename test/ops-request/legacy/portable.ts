@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { type Pod, services } from '../../../src/resources/core/objects.js';
-import { eventually } from '../fixture/eventually.js';
+import { eventually } from '../../support/eventually.js';
+import type { Scenario } from '../fixture/fixture.js';
 import { conditionOf } from '../fixture/request.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { census, itemsOf, outcomeOf, uidsOf } from '../portable/outcome.js';
 import { NEW_VERSION, OLD_VERSION } from './catalog.js';
 import {
@@ -30,8 +30,8 @@ const limitsOf = (pods: Pod[]) => pods.map(({ spec }) => spec.containers[0]?.res
 export function portable(scenario: Scenario): void {
   scenario(
     '1: A Restart passes through each phase, and succeeds once every pod is new and ready',
-    async (bench) => {
-      const db = await bench.cluster(having({ replicas: 3 }));
+    async (fixture) => {
+      const db = await fixture.cluster(having({ replicas: 3 }));
       const old = await db.podUids();
       const request = await db.restart();
       const { status, pods } = await outcomeOf(request);
@@ -63,8 +63,8 @@ export function portable(scenario: Scenario): void {
     },
   );
 
-  scenario('15: Stop keeps the counts in an annotation, and Start brings them back', async (bench) => {
-    const db = await bench.cluster(having({}, { name: 'side', replicas: 1 }));
+  scenario('15: Stop keeps the counts in an annotation, and Start brings them back', async (fixture) => {
+    const db = await fixture.cluster(having({}, { name: 'side', replicas: 1 }));
     const stop = await db.request({ type: 'Stop' });
     const stopped = await outcomeOf(stop);
     assert.deepEqual([census(stopped.pods), stopped.status.progress], [[], '3/3']);
@@ -86,8 +86,8 @@ export function portable(scenario: Scenario): void {
     assert.equal((await db.read()).metadata.annotations?.[SNAPSHOT], undefined);
   });
 
-  scenario('16: A scaling succeeds once the new pods are ready, or the old ones gone', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('16: A scaling succeeds once the new pods are ready, or the old ones gone', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const out = await outcomeOf(await db.request(scaleTo(3)));
     const items = [1, 2].map((ordinal) => `Pod/${db.podName(ordinal)} Succeed`);
     assert.deepEqual(census(out.pods), ['main-0', 'main-1', 'main-2']);
@@ -99,8 +99,8 @@ export function portable(scenario: Scenario): void {
     assert.deepEqual([back.status.progress, itemsOf(back.status)], ['2/2', items]);
   });
 
-  scenario('18: A cancelled scale-out restores the count, and ends once its pod is gone', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('18: A cancelled scale-out restores the count, and ends once its pod is gone', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     await db.hold(1);
     const request = await db.request(scaleTo(2));
     await eventually('the new pod', async () => (await db.podNames()).includes(db.podName(1)));
@@ -113,8 +113,8 @@ export function portable(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('20: A VerticalScaling succeeds once every pod has the new resources', async (bench) => {
-    const db = await bench.cluster(having({ resources: SMALL }));
+  scenario('20: A VerticalScaling succeeds once every pod has the new resources', async (fixture) => {
+    const db = await fixture.cluster(having({ resources: SMALL }));
     const { status, pods } = await outcomeOf(await db.request(GROW));
 
     assert.deepEqual(
@@ -126,15 +126,15 @@ export function portable(scenario: Scenario): void {
     );
     assert.equal(status.progress, '2/2');
     assert.deepEqual(status.lastConfiguration?.components?.main?.limits, SMALL.limits);
-    assert.deepEqual((await bench.get(clusters, db.name)).spec.componentSpecs?.[0]?.classDefRef, {
+    assert.deepEqual((await fixture.get(clusters, db.name)).spec.componentSpecs?.[0]?.classDefRef, {
       class: '',
     });
   });
 
   scenario(
     '20: Cancelled after one pod has changed, it ends once the old resources are back',
-    async (bench) => {
-      const db = await bench.cluster(having({ resources: SMALL }));
+    async (fixture) => {
+      const db = await fixture.cluster(having({ resources: SMALL }));
       await db.hold(1);
       const request = await db.request(GROW);
       await eventually('a pod to change', async () => limitsOf(await db.pods()).includes('128Mi'));
@@ -157,8 +157,8 @@ export function portable(scenario: Scenario): void {
 
   scenario(
     '22, F9: An Upgrade changes clusterVersionRef, records the old one, and has its own condition',
-    async (bench) => {
-      const db = await bench.cluster();
+    async (fixture) => {
+      const db = await fixture.cluster();
       const request = await db.request({ type: 'Upgrade', upgrade: { clusterVersionRef: NEW_VERSION } });
       const { status, pods } = await outcomeOf(request);
 
@@ -167,14 +167,14 @@ export function portable(scenario: Scenario): void {
         pods.map(({ spec }) => spec.containers[0]?.image),
         ['busybox:1.37', 'busybox:1.37'],
       );
-      assert.equal((await bench.get(clusters, db.name)).spec.clusterVersionRef, NEW_VERSION);
+      assert.equal((await fixture.get(clusters, db.name)).spec.clusterVersionRef, NEW_VERSION);
       assert.equal((await statusOf(request)).lastConfiguration?.clusterVersionRef, OLD_VERSION);
       assert.equal(conditionOf(await request.read(), 'VersionUpgrading')?.reason, 'VersionUpgradeStarted');
     },
   );
 
-  scenario('23, F9: A Reconfiguring succeeds once both configurations are rendered', async (bench) => {
-    const db = await bench.cluster(CONFIGURED);
+  scenario('23, F9: A Reconfiguring succeeds once both configurations are rendered', async (fixture) => {
+    const db = await fixture.cluster(CONFIGURED);
     const request = await db.request(reconfigure({ server: PARAMETER, extra: CONTENT }));
     const { list } = await outcomeOf(request);
     const { progress, reconfiguringStatus } = await statusOf(request);
@@ -189,8 +189,8 @@ export function portable(scenario: Scenario): void {
     assert.equal(dataOf('extra')?.['notes.txt'], 'new');
   });
 
-  scenario('24, F9: A NodePort is done when it exists, and its removal when it is gone', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('24, F9: A NodePort is done when it exists, and its removal when it is gone', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const typeAfter = async (spec: ReturnType<typeof expose>) => {
       const { list } = await outcomeOf(await db.request({ ...spec, ttlSecondsBeforeAbort: 60 }));
       return (await list(services)).find(({ metadata }) => metadata.name === `${db.name}-main-node`)?.spec

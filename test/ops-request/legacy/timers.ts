@@ -3,11 +3,20 @@ import { MINUTE } from '../../../src/resources/core/time.js';
 import { legacyOpsRequest } from '../../../src/resources/ops-request/lifecycle.js';
 import { withTimeSkipping } from '../../support/skipping-temporal.js';
 import type { Clock } from '../../support/time-skipping.js';
+import type { OpsFixture } from '../fixture/fixture.js';
 import { detailsOf, type TestRequest } from '../fixture/request.js';
-import { Workbench } from '../fixture/workbench.js';
-import { behave, endJob, expand, having, jobsOf, statusOf, switchTo, withVolume } from './helpers.js';
+import {
+  behave,
+  endJob,
+  expand,
+  having,
+  jobsOf,
+  type Scenario,
+  statusOf,
+  switchTo,
+  withVolume,
+} from './helpers.js';
 import { REPLICATED } from './jobs.js';
-import type { LegacyStandIn } from './stand-in/index.js';
 
 /** Resolves to the reason. */
 async function failsAt(clock: Clock, dueAt: number, request: TestRequest): Promise<string> {
@@ -18,43 +27,23 @@ async function failsAt(clock: Clock, dueAt: number, request: TestRequest): Promi
 }
 
 /** Each in a namespace that no operator serves, so that only the skipping clock moves its request. */
-export function timers(
-  test: (title: string, body: () => Promise<void>) => void,
-  backend: () => LegacyStandIn,
-): void {
-  function scenario(
-    namespace: string,
-    title: string,
-    body: (bench: Workbench, clock: Clock) => Promise<void>,
-  ) {
-    test(title, async () => {
-      const bench = await Workbench.open(backend(), namespace);
-      try {
-        await withTimeSkipping(bench.sandbox, (clock) => body(bench, clock));
-      } finally {
-        await bench.close();
-      }
-    });
-  }
+export function timers(unserved: Scenario): void {
+  const scenario = (title: string, body: (fixture: OpsFixture, clock: Clock) => Promise<void>) =>
+    unserved(title, (fixture) => withTimeSkipping(fixture.sandbox, (clock) => body(fixture, clock)));
+
+  scenario('21: A volume that does not grow fails its request after 30 minutes', async (fixture, clock) => {
+    const db = await fixture.cluster(having(withVolume()));
+    await behave(db, 'tasks', 'hold');
+    const request = await db.request(expand('11Gi'));
+    await clock.start(legacyOpsRequest, await request.read());
+    const dueAt = Date.parse((await statusOf(request)).startTimestamp!) + 30 * MINUTE;
+    assert.match(await failsAt(clock, dueAt, request), /PVC\/data-/);
+  });
 
   scenario(
-    'stalled-volume',
-    '21: A volume that does not grow fails its request after 30 minutes',
-    async (bench, clock) => {
-      const db = await bench.cluster(having(withVolume()));
-      await behave(db, 'tasks', 'hold');
-      const request = await db.request(expand('11Gi'));
-      await clock.start(legacyOpsRequest, await request.read());
-      const dueAt = Date.parse((await statusOf(request)).startTimestamp!) + 30 * MINUTE;
-      assert.match(await failsAt(clock, dueAt, request), /PVC\/data-/);
-    },
-  );
-
-  scenario(
-    'unmoved-role',
     '26, F8: A Job that completes and moves no role fails its request after 5 minutes',
-    async (bench, clock) => {
-      const db = await bench.cluster(REPLICATED);
+    async (fixture, clock) => {
+      const db = await fixture.cluster(REPLICATED);
       const request = await db.request(switchTo('*'));
       const run = await clock.start(legacyOpsRequest, await request.read());
       await endJob(db, (await jobsOf(db))[0]!, 'Complete');

@@ -3,6 +3,7 @@ import { services } from '../../../src/resources/core/objects.js';
 import { volumeClaims } from '../../../src/resources/core/storage.js';
 import { backups } from '../../../src/resources/ops-request/kubeblocks.js';
 import { FIXED_CLASS } from '../../../src/sandbox/kubeblocks/catalog.js';
+import { uniqueName } from '../../support/fixture.js';
 import { conditionOf } from '../fixture/request.js';
 import { itemsOf, outcomeOf } from '../portable/outcome.js';
 import { NEW_VERSION } from './catalog.js';
@@ -11,11 +12,11 @@ import {
   behave,
   CONFIGURED,
   CONTENT,
+  expand,
   expose,
+  having,
   PARAMETER,
   reconfigure,
-  expand,
-  having,
   type Scenario,
   SINGLE,
   statusOf,
@@ -24,8 +25,8 @@ import {
 import { configurations, type FileChange, OPS_NAME, OPS_TYPE } from './wire.js';
 
 export function types(scenario: Scenario): void {
-  scenario('21, F9: A VolumeExpansion to 11Gi succeeds on a capacity rounded up to 12Gi', async (bench) => {
-    const db = await bench.cluster(having(withVolume('sandbox', 3)));
+  scenario('21, F9: A VolumeExpansion to 11Gi succeeds on a capacity rounded up to 12Gi', async (fixture) => {
+    const db = await fixture.cluster(having(withVolume('sandbox', 3)));
     await behave(db, 'round-up', '4Gi');
     const { status, list } = await outcomeOf(await db.request(expand('11Gi')));
     assert.equal(status.progress, '3/3');
@@ -41,9 +42,9 @@ export function types(scenario: Scenario): void {
 
   scenario(
     '21, F5: Shrinking, an unknown claim template and a class that cannot expand are refused',
-    async (bench) => {
-      const db = await bench.cluster(having(withVolume(), { ...withVolume(FIXED_CLASS), name: 'fixed' }));
-      await bench.until(
+    async (fixture) => {
+      const db = await fixture.cluster(having(withVolume(), { ...withVolume(FIXED_CLASS), name: 'fixed' }));
+      await fixture.until(
         volumeClaims,
         `data-${db.podName(0)}`,
         'to be bound',
@@ -59,8 +60,8 @@ export function types(scenario: Scenario): void {
     },
   );
 
-  scenario('21: A second VolumeExpansion is refused while one is Running', async (bench) => {
-    const db = await bench.cluster(having(withVolume()));
+  scenario('21: A second VolumeExpansion is refused while one is Running', async (fixture) => {
+    const db = await fixture.cluster(having(withVolume()));
     await behave(db, 'tasks', 'hold');
     const first = await db.request(expand('11Gi'));
     await first.phase('Running');
@@ -69,8 +70,8 @@ export function types(scenario: Scenario): void {
     await first.phase('Succeed');
   });
 
-  scenario('22: An Upgrade follows only the components whose version differs', async (bench) => {
-    const db = await bench.cluster(
+  scenario('22: An Upgrade follows only the components whose version differs', async (fixture) => {
+    const db = await fixture.cluster(
       having({ replicas: 1 }, { name: 'side', componentDefRef: 'replicated', replicas: 1 }),
     );
     const { status } = await outcomeOf(
@@ -79,38 +80,41 @@ export function types(scenario: Scenario): void {
     assert.deepEqual([status.progress, Object.keys(status.components ?? {})], ['1/1', ['main']]);
   });
 
-  scenario('23, F9: Two configurations are both patched, and a stale Finished is ignored', async (bench) => {
-    const db = await bench.cluster(CONFIGURED);
-    await behave(db, 'tasks', 'hold');
-    const request = await db.request(reconfigure({ server: PARAMETER, extra: CONTENT }));
-    await request.until(
-      'to have looked',
-      (each) => each.status?.phase === 'Running' && conditionOf(each, 'ReconfigurePersisted'),
-    );
-    const { spec } = await bench.get(configurations, `${db.name}-main`);
-    assert.deepEqual(
-      spec.configItemDetails.map((item) => item.configFileParams),
-      [{ 'my.cnf': { parameters: { max_connections: '200' } } }, { 'notes.txt': { content: 'new' } }],
-    );
-    // A whole other request, which a Reconfiguring does not exclude, gives it time to go wrong.
-    await (await db.restart()).phase('Succeed');
-    assert.equal((await request.read()).status?.phase, 'Running');
+  scenario(
+    '23, F9: Two configurations are both patched, and a stale Finished is ignored',
+    async (fixture) => {
+      const db = await fixture.cluster(CONFIGURED);
+      await behave(db, 'tasks', 'hold');
+      const request = await db.request(reconfigure({ server: PARAMETER, extra: CONTENT }));
+      await request.until(
+        'to have looked',
+        (each) => each.status?.phase === 'Running' && conditionOf(each, 'ReconfigurePersisted'),
+      );
+      const { spec } = await fixture.get(configurations, `${db.name}-main`);
+      assert.deepEqual(
+        spec.configItemDetails.map((item) => item.configFileParams),
+        [{ 'my.cnf': { parameters: { max_connections: '200' } } }, { 'notes.txt': { content: 'new' } }],
+      );
+      // A whole other request, which a Reconfiguring does not exclude, gives it time to go wrong.
+      await (await db.restart()).phase('Succeed');
+      assert.equal((await request.read()).status?.phase, 'Running');
 
-    await behave(db, 'tasks', 'run');
-    await request.ends('Succeed', 'ReconfigureSucceed');
-    const { progress, reconfiguringStatus } = await statusOf(request);
-    assert.deepEqual(
-      reconfiguringStatus?.configurationStatus.map(({ name, status }) => `${name} ${status}`),
-      ['server Finished', 'extra Finished'],
-    );
-    assert.equal(progress, '2/2');
-    await (await db.request(reconfigure({ server: PARAMETER }))).ends('Succeed', 'ReconfigureNoChanged');
-  });
+      await behave(db, 'tasks', 'run');
+      await request.ends('Succeed', 'ReconfigureSucceed');
+      const { progress, reconfiguringStatus } = await statusOf(request);
+      assert.deepEqual(
+        reconfiguringStatus?.configurationStatus.map(({ name, status }) => `${name} ${status}`),
+        ['server Finished', 'extra Finished'],
+      );
+      assert.equal(progress, '2/2');
+      await (await db.request(reconfigure({ server: PARAMETER }))).ends('Succeed', 'ReconfigureNoChanged');
+    },
+  );
 
   scenario(
     '23: A change of the wrong form is refused, and one that KubeBlocks gives up on fails',
-    async (bench) => {
-      const db = await bench.cluster(CONFIGURED);
+    async (fixture) => {
+      const db = await fixture.cluster(CONFIGURED);
       const wrong: [RegExp, Record<string, FileChange>][] = [
         [/my\.cnf/, { server: { ...CONTENT, key: 'my.cnf' } }],
         [/notes\.txt/, { server: { ...PARAMETER, key: 'notes.txt' } }],
@@ -118,7 +122,7 @@ export function types(scenario: Scenario): void {
       ];
       for (const [message, changes] of wrong)
         assert.match(await (await db.request(reconfigure(changes))).refused(), message);
-      assert.equal((await bench.get(configurations, `${db.name}-main`)).metadata.generation, 1);
+      assert.equal((await fixture.get(configurations, `${db.name}-main`)).metadata.generation, 1);
 
       await behave(db, 'tasks', 'fail');
       const request = await db.request(reconfigure({ server: PARAMETER }));
@@ -129,8 +133,8 @@ export function types(scenario: Scenario): void {
 
   scenario(
     '24, F9: A NodePort is done when it exists, a LoadBalancer with an ingress, a removal when it is gone',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       await behave(db, 'lag', '500');
       const name = `${db.name}-main`;
       const servicesAfter = async (outcome: ReturnType<typeof outcomeOf>) =>
@@ -143,37 +147,40 @@ export function types(scenario: Scenario): void {
       const balanced = await db.request(expose({ name: 'public', serviceType: 'LoadBalancer' }));
       await balanced.phase('Running');
       await db.phase('Running');
-      await bench.patch(
+      await fixture.patch(
         services,
         `${name}-public`,
         { status: { loadBalancer: { ingress: [{ hostname: 'db.example.com' }] } } },
-        'status',
+        { subresource: 'status' },
       );
       assert.deepEqual(await servicesAfter(outcomeOf(balanced)), [name, `${name}-public db.example.com`]);
       assert.deepEqual(await servicesAfter(outcomeOf(await db.request(expose()))), [name]);
     },
   );
 
-  scenario('27, F9: A Backup takes the method that is named, and its failure is mirrored', async (bench) => {
-    const db = await bench.cluster(having(withVolume()));
-    await behave(db, 'tasks', 'fail');
-    const backupName = bench.uniqueName('backup');
-    const request = await db.request({ type: 'Backup', backupSpec: { backupName, backupMethod: 'dump' } });
-    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /told to fail/);
-    const { metadata, spec } = await bench.get(backups, backupName);
-    assert.equal(spec.backupMethod, 'dump');
-    assert.deepEqual(metadata.labels, {
-      'app.kubernetes.io/instance': db.name,
-      [OPS_NAME]: request.name,
-      [OPS_TYPE]: 'Backup',
-      'kubeblocks.io/backup-protection': 'Retain',
-    });
-  });
+  scenario(
+    '27, F9: A Backup takes the method that is named, and its failure is mirrored',
+    async (fixture) => {
+      const db = await fixture.cluster(having(withVolume()));
+      await behave(db, 'tasks', 'fail');
+      const backupName = uniqueName('backup');
+      const request = await db.request({ type: 'Backup', backupSpec: { backupName, backupMethod: 'dump' } });
+      assert.match(await request.ends('Failed', 'OpsRequestFailed'), /told to fail/);
+      const { metadata, spec } = await fixture.get(backups, backupName);
+      assert.equal(spec.backupMethod, 'dump');
+      assert.deepEqual(metadata.labels, {
+        'app.kubernetes.io/instance': db.name,
+        [OPS_NAME]: request.name,
+        [OPS_TYPE]: 'Backup',
+        'kubeblocks.io/backup-protection': 'Retain',
+      });
+    },
+  );
 
-  scenario('27: An unknown backup method fails at once', async (bench) => {
-    const db = await bench.cluster(having(withVolume()));
+  scenario('27: An unknown backup method fails at once', async (fixture) => {
+    const db = await fixture.cluster(having(withVolume()));
     const request = await db.request({ type: 'Backup', backupSpec: { backupMethod: 'absent' } });
     assert.match(await request.refused(), /absent/);
-    assert.deepEqual(await bench.list(backups, { [OPS_NAME]: request.name }), []);
+    assert.deepEqual(await fixture.list(backups, { [OPS_NAME]: request.name }), []);
   });
 }

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import { services } from '../../../src/resources/core/objects.js';
 import type { TestCluster } from '../fixture/cluster.js';
+import type { Scenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { outcomeOf } from './outcome.js';
 
 export function exposeScenarios(scenario: Scenario): void {
   scenario(
     '24: a NodePort is done when its Service exists, and its removal when that is gone',
-    async (bench) => {
-      const db = await bench.cluster({ components: [{ replicas: 1 }] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ replicas: 1 }] });
       const service = await serviceAtEnd(db, await expose(db, 'Enable', 'NodePort'));
       assert.equal(service?.spec.type, 'NodePort');
       assert.deepEqual(
@@ -22,23 +22,23 @@ export function exposeScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('24: a LoadBalancer is done only when it has an ingress', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+  scenario('24: a LoadBalancer is done only when it has an ingress', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     const request = await expose(db, 'Enable', 'LoadBalancer');
     const name = `${db.name}-main-outside`;
-    await bench.until(services, name, 'to exist', () => true);
+    await fixture.until(services, name, 'to exist', () => true);
     await request.until('to count it as not done', ({ status }) => status?.progress === '0/1');
     await db.phase('Running');
 
     const ingress = [{ hostname: 'db.invalid' }];
-    await bench.patch(services, name, { status: { loadBalancer: { ingress } } }, 'status');
+    await fixture.patch(services, name, { status: { loadBalancer: { ingress } } }, { subresource: 'status' });
     assert.deepEqual((await serviceAtEnd(db, request))?.status?.loadBalancer?.ingress, ingress);
   });
 
-  scenario('24: the name of a Service that Expose did not make is refused', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 1 }] });
-    const metadata = { namespace: bench.namespace, name: `${db.name}-main-outside` };
-    await bench.kube.create(services, { metadata, spec: { ports: [{ port: 80 }] } });
+  scenario('24: the name of a Service that Expose did not make is refused', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
+    const metadata = { namespace: fixture.namespace, name: `${db.name}-main-outside` };
+    await fixture.kube.create(services, { metadata, spec: { ports: [{ port: 80 }] } });
     for (const action of ['Enable', 'Disable']) {
       assert.match(
         await (await expose(db, action, 'NodePort')).refused(),

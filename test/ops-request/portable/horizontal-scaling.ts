@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import type { Scaling } from '../../../src/resources/ops-request/operations/scaling-plan.js';
+import { eventually } from '../../support/eventually.js';
 import type { TestCluster } from '../fixture/cluster.js';
-import { eventually } from '../fixture/eventually.js';
+import type { Scenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { census, itemsOf, outcomeOf } from './outcome.js';
 
 export function horizontalScalingScenarios(scenario: Scenario): void {
-  scenario('16: a scale-out from 3 to 5 succeeds once both new pods are ready', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 3 }] });
+  scenario('16: a scale-out from 3 to 5 succeeds once both new pods are ready', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 3 }] });
     const { status, pods } = await outcomeOf(await scale(db, { scaleOut: { replicaChanges: 2 } }));
 
     assert.deepEqual(census(pods), ['main-0', 'main-1', 'main-2', 'main-3', 'main-4']);
@@ -21,8 +21,8 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
     assert.equal((await db.component()).replicas, 5);
   });
 
-  scenario('17: a named instance goes offline, and comes back online', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 3 }] });
+  scenario('17: a named instance goes offline, and comes back online', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 3 }] });
     const names = [db.podName(1)];
 
     const offline = await outcomeOf(await scale(db, { scaleIn: { onlineInstancesToOffline: names } }));
@@ -37,8 +37,8 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
     assert.deepEqual({ replicas, offlineInstances }, { replicas: 3, offlineInstances: [] });
   });
 
-  scenario('17: a result outside the replicasLimit is refused, with no write', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+  scenario('17: a result outside the replicasLimit is refused, with no write', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     const { spec } = await db.read();
     assert.match(await (await scale(db, { scaleOut: { replicaChanges: 8 } })).refused(), /replicasLimit/);
     assert.match(await (await scale(db, { scaleIn: { replicaChanges: 1 } })).refused(), /replicasLimit/);
@@ -47,8 +47,8 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
 
   scenario(
     '8: a request queued behind a scaling is not refused for the phase that the scaling left',
-    async (bench) => {
-      const db = await bench.cluster({ components: [{ replicas: 1 }] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ replicas: 1 }] });
       const out = await scale(db, { scaleOut: { replicaChanges: 1 } });
       const back = await scale(db, { scaleIn: { replicaChanges: 1 } });
       const restart = await db.restart();
@@ -59,8 +59,8 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('18: a cancelled scale-out restores the count, and ends once its pod is gone', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+  scenario('18: a cancelled scale-out restores the count, and ends once its pod is gone', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await db.hold(1);
     const request = await scale(db, { scaleOut: { replicaChanges: 1 } });
     await eventually('the new pod', async () => (await db.podNames()).includes(db.podName(1)));
@@ -74,8 +74,8 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('18: cancelling a queued scaling writes no spec', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+  scenario('18: cancelling a queued scaling writes no spec', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await db.hold(0);
     const head = await db.restart();
     await head.phase('Running');

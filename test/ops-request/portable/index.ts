@@ -1,4 +1,4 @@
-import type { Scenario } from '../fixture/workbench.js';
+import type { Scenario } from '../fixture/fixture.js';
 import { exposeScenarios } from './expose.js';
 import { horizontalScalingScenarios } from './horizontal-scaling.js';
 import { queueScenarios } from './queue.js';

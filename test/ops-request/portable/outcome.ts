@@ -15,7 +15,7 @@ export interface Outcome {
 export async function outcomeOf(request: TestRequest, phase: Phase = 'Succeed'): Promise<Outcome> {
   await request.phase(phase);
   const { metadata, status } = request.versions.find((version) => version.status?.phase === phase)!;
-  const { kube, namespace } = request.bench;
+  const { kube, namespace } = request.fixture;
   async function list<T extends KubeObject>({ apiVersion, plural }: ApiResource<T>): Promise<T[]> {
     // The sandbox has one etcd, so the versions of all kinds lie on one line.
     const query = { resourceVersion: metadata.resourceVersion, resourceVersionMatch: 'Exact' };

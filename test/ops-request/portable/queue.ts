@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import type { TestCluster } from '../fixture/cluster.js';
+import type { OpsFixture, Scenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';
-import type { Scenario, Workbench } from '../fixture/workbench.js';
 
 export function queueScenarios(scenario: Scenario): void {
   scenario(
     "8: requests of the Cluster's lane wait and run in order, while an Expose runs at once",
-    async (bench) => {
-      const { db, head } = await heldRestart(bench);
+    async (fixture) => {
+      const { db, head } = await heldRestart(fixture);
       const componentName = 'main';
       const waiters: TestRequest[] = [];
       for (const spec of [
@@ -52,8 +52,8 @@ export function queueScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('8: with 20 entries in the queue, the next request is refused', async (bench) => {
-    const { db } = await heldRestart(bench);
+  scenario('8: with 20 entries in the queue, the next request is refused', async (fixture) => {
+    const { db } = await heldRestart(fixture);
     const waiters = await Promise.all(Array.from({ length: 19 }, () => db.restart()));
     for (const waiter of waiters) await waiter.queued();
     const full = await db.queue();
@@ -65,8 +65,8 @@ export function queueScenarios(scenario: Scenario): void {
   });
 }
 
-async function heldRestart(bench: Workbench): Promise<{ db: TestCluster; head: TestRequest }> {
-  const db = await bench.cluster({ components: [{ replicas: 1 }] });
+async function heldRestart(fixture: OpsFixture): Promise<{ db: TestCluster; head: TestRequest }> {
+  const db = await fixture.cluster({ components: [{ replicas: 1 }] });
   await db.hold(0);
   const head = await db.restart();
   await head.phase('Running');

@@ -3,8 +3,8 @@ import { refOf } from '../../../src/resources/core/meta.js';
 import { pods } from '../../../src/resources/core/objects.js';
 import { isPodReady } from '../../../src/resources/core/pod.js';
 import type { Spec } from '../../../src/resources/ops-request/wire.js';
+import type { Scenario } from '../fixture/fixture.js';
 import { detailsOf } from '../fixture/request.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { census, itemsOf, outcomeOf, uidsOf } from './outcome.js';
 
 function replace(name: string): Spec {
@@ -15,12 +15,12 @@ function replace(name: string): Spec {
 export function rebuildScenarios(scenario: Scenario): void {
   scenario(
     '30: a rebuild takes a broken pod offline only once its replacement is available',
-    async (bench) => {
-      const db = await bench.cluster({ components: [{ replicas: 3 }] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ replicas: 3 }] });
       const [first, broken, third] = await db.pods();
       await Promise.all([db.hold(1), db.hold(3)]);
-      await bench.kube.delete(pods, refOf(broken!));
-      await bench.until(
+      await fixture.kube.delete(pods, refOf(broken!));
+      await fixture.until(
         pods,
         db.podName(1),
         'to be back',
@@ -32,7 +32,7 @@ export function rebuildScenarios(scenario: Scenario): void {
       await request.until('to name the new pod', (now) =>
         detailsOf(now)[0]?.message?.includes(db.podName(3)),
       );
-      await bench.until(pods, db.podName(3), 'to start', ({ status }) => status?.phase === 'Running');
+      await fixture.until(pods, db.podName(3), 'to start', ({ status }) => status?.phase === 'Running');
       assert.equal((await db.component()).replicas, 4);
       await db.release(3);
       const outcome = await outcomeOf(request);
@@ -43,7 +43,7 @@ export function rebuildScenarios(scenario: Scenario): void {
       const { replicas, offlineInstances } = await db.component();
       assert.deepEqual({ replicas, offlineInstances }, { replicas: 3, offlineInstances: [db.podName(1)] });
       // The sandbox has one etcd, so the versions of all kinds lie on one line.
-      const ready = bench.pods.versions(uidsOf(outcome.pods)[2]!).find(isPodReady)!;
+      const ready = fixture.pods.of(uidsOf(outcome.pods)[2]!).versions.find(isPodReady)!;
       const offline = db.versions.find(({ spec }) => spec.componentSpecs?.[0]?.offlineInstances?.length)!;
       assert.ok(Number(ready.metadata.resourceVersion) < Number(offline.metadata.resourceVersion));
       await db.phase('Running');
@@ -51,8 +51,8 @@ export function rebuildScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('30: a healthy pod is rebuilt only with force', async (bench) => {
-    const db = await bench.cluster();
+  scenario('30: a healthy pod is rebuilt only with force', async (fixture) => {
+    const db = await fixture.cluster();
     const { generation } = (await db.read()).metadata;
     const refused = await db.request(replace(db.podName(0)));
     assert.match(await refused.refused(), /Running|force/);

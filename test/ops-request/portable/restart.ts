@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import type { Scenario } from '../fixture/workbench.js';
+import type { Scenario } from '../fixture/fixture.js';
 import { census, itemsOf, outcomeOf, rolesOf, uidsOf } from './outcome.js';
 
 export function restartScenarios(scenario: Scenario): void {
   scenario(
     '1: a Restart passes through each phase, and succeeds once every pod is new and ready',
-    async (bench) => {
-      const db = await bench.cluster({ components: [{ replicas: 3 }] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ replicas: 3 }] });
       const old = await db.podUids();
       const request = await db.restart();
       const { status, pods } = await outcomeOf(request);
@@ -46,8 +46,8 @@ export function restartScenarios(scenario: Scenario): void {
 
   scenario(
     '2: of two Restarts made together, each waits for new pods of its own, and for their roles',
-    async (bench) => {
-      const db = await bench.cluster({ components: [{ componentDef: 'replicated' }] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
       const seen = await db.podUids();
       for (const request of [await db.restart(), await db.restart()]) {
         const { pods } = await outcomeOf(request);

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import type { TestCluster } from '../fixture/cluster.js';
+import type { Scenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { census, outcomeOf, uidsOf } from './outcome.js';
 
 export function upgradeScenarios(scenario: Scenario): void {
   scenario(
     '22: an Upgrade that is applied in place succeeds once the same pods run the new image',
-    async (bench) => {
-      const db = await bench.cluster();
+    async (fixture) => {
+      const db = await fixture.cluster();
       const uids = await db.podUids();
       const { status, pods } = await outcomeOf(await upgrade(db, '1.37.0'));
 
@@ -23,8 +23,8 @@ export function upgradeScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('22: an Upgrade that another writer sets back fails', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+  scenario('22: an Upgrade that another writer sets back fails', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await db.hold(0);
     const request = await upgrade(db, '1.37.0');
     await request.phase('Running');
@@ -35,8 +35,8 @@ export function upgradeScenarios(scenario: Scenario): void {
 
   scenario(
     '22: a version that is partial, or that no release offers, is refused with no write',
-    async (bench) => {
-      const db = await bench.cluster({ components: [{ replicas: 1 }] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ replicas: 1 }] });
       const { spec } = await db.read();
       assert.match(await (await upgrade(db, '17.5')).refused(), /serviceVersion.*17\.5/);
       assert.match(await (await upgrade(db, '17.5.0')).refused(), /serviceVersion.*1\.37\.0/);

@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import type { Pod } from '../../../src/resources/core/objects.js';
 import type { Resources } from '../../../src/resources/ops-request/wire.js';
+import { eventually } from '../../support/eventually.js';
 import type { TestCluster } from '../fixture/cluster.js';
-import { eventually } from '../fixture/eventually.js';
+import type { Scenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';
-import type { Scenario } from '../fixture/workbench.js';
 import { census, outcomeOf } from './outcome.js';
 
 const SMALL = { requests: { memory: '16Mi' }, limits: { memory: '64Mi' } };
 const BIG = { requests: { memory: '32Mi' }, limits: { memory: '128Mi' } };
 
 export function verticalScalingScenarios(scenario: Scenario): void {
-  scenario('20: a VerticalScaling succeeds once every pod has the new resources', async (bench) => {
-    const db = await bench.cluster({ components: [{ resources: SMALL }] });
+  scenario('20: a VerticalScaling succeeds once every pod has the new resources', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ resources: SMALL }] });
     const { status, pods } = await outcomeOf(await scale(db, BIG));
 
     assert.deepEqual(census(pods), ['main-0', 'main-1']);
@@ -23,8 +23,8 @@ export function verticalScalingScenarios(scenario: Scenario): void {
 
   scenario(
     '20: cancelled after one pod has changed, it ends once the old resources are back',
-    async (bench) => {
-      const db = await bench.cluster({ components: [{ resources: SMALL }] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ resources: SMALL }] });
       await Promise.all([db.hold(0), db.hold(1)]);
       const request = await scale(db, BIG);
       await eventually('a pod to change', async () => memoryOf(await db.pods()).includes('32Mi 128Mi'));
@@ -40,8 +40,8 @@ export function verticalScalingScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('20: a request above its limit is refused, with no write', async (bench) => {
-    const db = await bench.cluster({ components: [{ replicas: 1 }] });
+  scenario('20: a request above its limit is refused, with no write', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     const { spec } = await db.read();
     const request = await scale(db, { requests: { memory: '1Gi' }, limits: { memory: '512Mi' } });
     assert.match(await request.refused(), /requests\.memory/);

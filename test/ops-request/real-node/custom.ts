@@ -41,13 +41,13 @@ const FAIL = 'echo "denied: $KB_ACCOUNT_PASSWORD and $TOKEN are wrong" >/dev/ter
 export function customScenarios(scenario: RealScenario): void {
   scenario(
     '32: a Job and then an exec get a parameter unchanged, and the extras that the Job writes survive',
-    async ({ bench, operator }) => {
-      const db = await bench.cluster({ components: [withData(1)] });
+    async ({ fixture, operator }) => {
+      const db = await fixture.cluster({ components: [withData(1)] });
       const exec = { podInfoExtractorName: 'target', command: ['sh', '-c', EXEC, 'sh', '$(TEXT)'] };
       const request = await run(db, [job('first', JOB), { name: 'second', exec }]);
       const ended = await request.phase('Succeed');
 
-      const { path } = await dataOf(bench, db.podName(0));
+      const { path } = await dataOf(fixture, db.podName(0));
       const read = (file: string) => readFile(path(file), 'utf8');
       assert.equal(await read('order'), `job of ${request.name}\nexec in ${db.podName(0)}\n`);
       assert.equal(await read('job-text'), AWKWARD);
@@ -62,8 +62,8 @@ export function customScenarios(scenario: RealScenario): void {
 
   scenario(
     "F11: a failed task shows its exit code and termination message, without any Secret's value",
-    async ({ bench, operator }) => {
-      const db = await bench.cluster({ components: [withData(1)] });
+    async ({ fixture, operator }) => {
+      const db = await fixture.cluster({ components: [withData(1)] });
       const request = await run(db, [job('first', FAIL)]);
       const [item] = detailsOf(await request.phase('Failed'));
 
@@ -72,7 +72,7 @@ export function customScenarios(scenario: RealScenario): void {
       assert.match(item.message ?? '', /denied: \S+ and \S+ are wrong/);
       await assertSecretsKept(request, operator.output());
       // The search can find something: this is in the history's payloads.
-      const { sandbox, namespace } = bench;
+      const { sandbox, namespace } = fixture;
       const search = { marker: request.ref.uid, sandbox, namespace, requests: [request], log: 'none' };
       await assert.rejects(assertNoLeak(search), /is in: the history of/);
     },
@@ -80,7 +80,7 @@ export function customScenarios(scenario: RealScenario): void {
 }
 
 function assertSecretsKept(request: TestRequest, log: string): Promise<void> {
-  const { sandbox, namespace } = request.bench;
+  const { sandbox, namespace } = request.fixture;
   return assertNoLeak({ marker: MARKER, sandbox, namespace, requests: [request], log });
 }
 
@@ -92,7 +92,7 @@ function job(name: string, script: string): object {
 
 /** Defines an operation of these actions, and requests it. */
 async function run(db: TestCluster, actions: object[]): Promise<TestRequest> {
-  const { sandbox, namespace } = db.bench;
+  const { sandbox, namespace } = db.fixture;
   const name = `${namespace}-${db.name}`;
   const properties = { TEXT: { type: 'string' }, TOKEN: { type: 'string' } };
   const volumeMounts = [{ name: 'data', mountPath: '/target' }];

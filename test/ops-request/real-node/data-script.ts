@@ -1,14 +1,12 @@
 import assert from 'node:assert/strict';
-import { pino } from 'pino';
-import { Reflector } from '../../../src/kube/reflector.js';
 import { type ApiResource, type KubeObject, refOf } from '../../../src/resources/core/meta.js';
 import { pods } from '../../../src/resources/core/objects.js';
 import type { Status } from '../../../src/resources/ops-request/wire.js';
 import { type Sandbox, startSandbox } from '../../../src/sandbox/sandbox.js';
 import { installSandglass, startOperator } from '../../../src/sandbox/sandglass.js';
+import { eventually } from '../../support/eventually.js';
+import { Fixture } from '../../support/fixture.js';
 import { assertNoLeak } from '../../support/leaks.js';
-import { eventually } from '../fixture/eventually.js';
-import { VersionLog } from '../fixture/version-log.js';
 import { installLegacyCrds } from '../legacy/stand-in/definitions.js';
 import { AWKWARD, kubectl, MARKER, type RealScenario, secret } from './helpers.js';
 
@@ -37,18 +35,16 @@ export function dataScriptScenarios(scenario: RealScenario): void {
   scenario('F11: a legacy DataScript reaches its client unchanged, and no command is traced', async () => {
     // The two dialects' Cluster CRDs have one name, so they cannot share a sandbox.
     const sandbox = await startSandbox({ realNode: true });
-    const watch = new AbortController();
     try {
-      await runDataScript(sandbox, watch.signal);
+      await new Fixture(sandbox, namespace).use(runDataScript);
     } finally {
-      watch.abort();
       await sandbox.stop();
     }
   });
 }
 
-async function runDataScript(sandbox: Sandbox, signal: AbortSignal): Promise<void> {
-  const { kube } = sandbox;
+async function runDataScript(fixture: Fixture): Promise<void> {
+  const { kube, sandbox } = fixture;
   await Promise.all([
     installSandglass(sandbox),
     installLegacyCluster(sandbox),
@@ -56,15 +52,15 @@ async function runDataScript(sandbox: Sandbox, signal: AbortSignal): Promise<voi
   ]);
   const args = ['--kinds', 'OpsRequest', '--kubeblocks', 'legacy', '--datascript-image', CLIENT_IMAGE];
   const operator = await startOperator(sandbox, { args });
-  const [resource, sink] = [legacy('OpsRequest'), new VersionLog<Legacy>()];
-  void new Reflector({ kube, resource, sink, selection: {}, log: pino({ level: 'silent' }) }).run(signal);
+  const resource = legacy('OpsRequest');
+  const watch = await fixture.watch(resource);
 
   const scriptFrom = { secretRef: [{ name: 'scripts', key: 'sql' }] };
   const scriptSpec = { componentName: 'main', script: [AWKWARD], scriptFrom };
   const spec = { clusterRef: 'db', type: 'DataScript', scriptSpec };
   const ref = refOf(await kube.create(resource, { metadata: { namespace, name: 'script' }, spec }));
   const status = await eventually('the request to end', () => {
-    const latest = sink.versions(ref.uid).at(-1)?.status;
+    const latest = watch.of(ref.uid).versions.at(-1)?.status;
     if (latest?.completionTimestamp) return latest;
     throw new Error(JSON.stringify(latest));
   });
@@ -83,7 +79,7 @@ async function runDataScript(sandbox: Sandbox, signal: AbortSignal): Promise<voi
   assert.match(recorded('host').join(), /^db-main\b/);
   assert.deepEqual(recorded('password'), [PASSWORD]);
   assert.ok(!output.includes(MARKER), 'the shell traced a command');
-  const requests = [{ ref, versions: sink.versions(ref.uid) }];
+  const requests = [{ ref, versions: watch.of(ref.uid).versions }];
   await assertNoLeak({ marker: MARKER, sandbox, namespace, requests, log: operator.output() });
 }
 

@@ -5,10 +5,10 @@ import type { ComponentSpec } from '../../../src/resources/ops-request/kubeblock
 import { completion } from '../../../src/sandbox/process/child.js';
 import { findProgram, type Sandbox, type SandboxProcess } from '../../../src/sandbox/sandbox.js';
 import { installCrds } from '../../support/kubeblocks.js';
-import type { Workbench } from '../fixture/workbench.js';
+import type { OpsFixture } from '../fixture/fixture.js';
 
 export interface Setting {
-  bench: Workbench;
+  fixture: OpsFixture;
   operator: SandboxProcess;
 }
 
@@ -42,9 +42,9 @@ export function withData(replicas: number): ComponentSpec {
 }
 
 /** A pod's claim, the volume that it names, and the host's path of a file there. */
-export async function dataOf(bench: Workbench, pod: string) {
-  const claim = await bench.get(volumeClaims, `data-${pod}`);
-  const volume = await bench.kube.get(volumes, { name: claim.spec.volumeName! });
+export async function dataOf(fixture: OpsFixture, pod: string) {
+  const claim = await fixture.get(volumeClaims, `data-${pod}`);
+  const volume = await fixture.kube.get(volumes, { name: claim.spec.volumeName! });
   return { claim, volume, path: (file: string) => join(volume.spec.hostPath.path, file) };
 }
 

@@ -1,21 +1,21 @@
 import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { volumeClaims } from '../../../src/resources/core/storage.js';
-import type { Workbench } from '../fixture/workbench.js';
+import type { OpsFixture } from '../fixture/fixture.js';
 import { census, outcomeOf, uidsOf } from '../portable/outcome.js';
 import { dataOf, kubectl, type RealScenario, withData } from './helpers.js';
 
 export function rebuildScenarios(scenario: RealScenario): void {
   scenario(
     '31: an in-place rebuild leaves the pod on a new volume, and spares its peer',
-    async ({ bench }) => {
-      const db = await bench.cluster({ components: [withData(2)] });
+    async ({ fixture }) => {
+      const db = await fixture.cluster({ components: [withData(2)] });
       const [peer, pod] = [db.podName(0), db.podName(1)];
       const oldUids = await db.podUids();
-      const old = await dataOf(bench, pod);
+      const old = await dataOf(fixture, pod);
       await writeFile(old.path('old'), '');
-      await writeFile((await dataOf(bench, peer)).path('peer'), '');
-      assert.equal(await filesIn(bench, pod), 'old');
+      await writeFile((await dataOf(fixture, peer)).path('peer'), '');
+      assert.equal(await filesIn(fixture, pod), 'old');
 
       const request = await db.request({
         type: 'RebuildInstance',
@@ -29,16 +29,16 @@ export function rebuildScenarios(scenario: RealScenario): void {
         uidsOf(pods).map((uid) => oldUids.includes(uid)),
         [true, false],
       );
-      const { claim, volume, path } = await dataOf(bench, pod);
+      const { claim, volume, path } = await dataOf(fixture, pod);
       assert.equal(claim.status?.phase, 'Bound');
       assert.equal(volume.spec.claimRef?.uid, claim.metadata.uid);
       // A claim that KubeBlocks made again would have an empty volume too, but not this one.
       assert.equal(volume.metadata.annotations?.['operations.kubeblocks.io/rebuild-from'], request.name);
       assert.equal(volume.spec.persistentVolumeReclaimPolicy, 'Delete');
       await writeFile(path('new'), '');
-      assert.equal(await filesIn(bench, pod), 'new');
-      assert.equal(await filesIn(bench, peer), 'peer');
-      const claims = (await bench.list(volumeClaims)).map(({ metadata }) => metadata.name);
+      assert.equal(await filesIn(fixture, pod), 'new');
+      assert.equal(await filesIn(fixture, peer), 'peer');
+      const claims = (await fixture.list(volumeClaims)).map(({ metadata }) => metadata.name);
       assert.deepEqual(
         claims.filter((name) => name.startsWith('rebuild-')),
         [],
@@ -48,7 +48,7 @@ export function rebuildScenarios(scenario: RealScenario): void {
 }
 
 /** As its container sees them. */
-async function filesIn({ sandbox, namespace }: Workbench, pod: string): Promise<string> {
+async function filesIn({ sandbox, namespace }: OpsFixture, pod: string): Promise<string> {
   const args = ['exec', '-n', namespace, pod, '--', 'sh', '-c', 'echo "files: $(ls /data)."'];
   return /files: (.*)\./.exec(await kubectl(sandbox, args))![1]!;
 }

@@ -1,8 +1,8 @@
 import type { OpsRequest, Spec } from '../../../src/resources/ops-request/wire.js';
+import { eventually } from '../../support/eventually.js';
 import type { TestCluster } from '../fixture/cluster.js';
-import { eventually } from '../fixture/eventually.js';
+import type { OpsFixture } from '../fixture/fixture.js';
 import { detailsOf } from '../fixture/request.js';
-import type { Workbench } from '../fixture/workbench.js';
 
 // The requests that are run under both controllers.
 
@@ -27,16 +27,16 @@ export interface Result {
 export interface Case {
   /** Each is run in turn on one Cluster. */
   steps: Record<string, (db: TestCluster) => Promise<OpsRequest>>;
-  cluster: (bench: Workbench, name: string) => Promise<TestCluster>;
+  cluster: (fixture: OpsFixture, name: string) => Promise<TestCluster>;
 }
 
-const plain: Case['cluster'] = (bench, name) =>
-  bench.cluster({ metadata: { name }, components: [{ resources }] });
+const plain: Case['cluster'] = (fixture, name) =>
+  fixture.cluster({ metadata: { name }, components: [{ resources }] });
 
 export const CASES: Case[] = [
   {
-    cluster: (bench, name) =>
-      bench.cluster({ metadata: { name }, components: [{ componentDef: 'replicated', resources }] }),
+    cluster: (fixture, name) =>
+      fixture.cluster({ metadata: { name }, components: [{ componentDef: 'replicated', resources }] }),
     steps: {
       Switchover: (db) =>
         succeed({
@@ -80,11 +80,11 @@ export const CASES: Case[] = [
 ];
 
 /** The results by the name of each step. */
-export async function runCases(bench: Workbench): Promise<Map<string, Result>> {
+export async function runCases(fixture: OpsFixture): Promise<Map<string, Result>> {
   const results = new Map<string, Result>();
   await Promise.all(
     CASES.map(async ({ cluster, steps }, index) => {
-      const db = await cluster(bench, `db${index}`);
+      const db = await cluster(fixture, `db${index}`);
       for (const [name, step] of Object.entries(steps)) {
         const request = await step(db);
         const { spec } = await atRest(db);

@@ -40,8 +40,8 @@ async function makeUpdating(db: TestCluster): Promise<void> {
 }
 
 export function admission(scenario: Scenario): void {
-  scenario('4: A request for no Cluster is ClusterNotFound, and can be deleted', async (bench) => {
-    const request = await TestRequest.create(bench, {
+  scenario('4: A request for no Cluster is ClusterNotFound, and can be deleted', async (fixture) => {
+    const request = await TestRequest.create(fixture, {
       clusterName: 'absent',
       type: 'Restart',
       restart: [MAIN],
@@ -51,8 +51,8 @@ export function admission(scenario: Scenario): void {
     await request.gone();
   });
 
-  scenario('4, F3: A succeeded request keeps its status when its Cluster goes', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('4, F3: A succeeded request keeps its status when its Cluster goes', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     // The finalizer keeps it in view after the operator has let it go.
     const request = await db.request(reconfigure(), { finalizers: ['example.com/keep'] });
     const { status } = await request.phase('Succeed');
@@ -60,7 +60,7 @@ export function admission(scenario: Scenario): void {
     await db.delete();
     await request.delete();
 
-    const released = await bench.until(
+    const released = await fixture.until(
       opsRequests,
       request.name,
       'to be released',
@@ -71,8 +71,8 @@ export function admission(scenario: Scenario): void {
 
   scenario(
     '5, F5: Every type refuses an unknown component, and leaves the Cluster unwritten',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       for (const request of await Promise.all(NAMING_A_COMPONENT.map((spec) => db.request(spec)))) {
         assert.match(await request.refused(), /^spec\.\S+\[0\]\.componentName: .*"nothing"/);
       }
@@ -82,8 +82,8 @@ export function admission(scenario: Scenario): void {
 
   scenario(
     'F1: What can never work is refused by its field, and leaves the Cluster unwritten',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const cases: [Spec, RegExp][] = [
         [{ type: 'Restart' }, /spec\.restart /],
         [scaleOut(100), /spec\.horizontalScaling\[0\].*replicasLimit/],
@@ -97,8 +97,8 @@ export function admission(scenario: Scenario): void {
     },
   );
 
-  scenario('A request past a limit is refused, naming the field and the limit', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('A request past a limit is refused, naming the field and the limit', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const restart = Array.from({ length: 201 }, (_, index) => ({ componentName: `c${index}` }));
     const wide = await db.request({ type: 'Restart', restart });
     assert.equal(await wide.refused(), 'spec.restart has 201 components, and the limit is 200');
@@ -110,14 +110,14 @@ export function admission(scenario: Scenario): void {
 
   // Upstream's CRD admits only the types that we serve.
   if (!process.env.UPSTREAM_CRDS) {
-    scenario('A type of the other dialect ends OpsTypeNotSupported', async (bench) => {
-      const request = await TestRequest.create(bench, { clusterName: 'db', type: 'DataScript' });
+    scenario('A type of the other dialect ends OpsTypeNotSupported', async (fixture) => {
+      const request = await TestRequest.create(fixture, { clusterName: 'db', type: 'DataScript' });
       assert.match(await request.refused('OpsTypeNotSupported'), /spec\.type: DataScript/);
     });
   }
 
-  scenario('6: On an Updating Cluster a Restart fails at once, or when its wait is over', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('6: On an Updating Cluster a Restart fails at once, or when its wait is over', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     await makeUpdating(db);
     assert.match(await (await db.restart()).refused(), /is Updating.*preConditionDeadlineSeconds/);
 
@@ -132,8 +132,8 @@ export function admission(scenario: Scenario): void {
 
   scenario(
     '6: A request with a wait keeps its turn, and starts once the Cluster is Running',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       await makeUpdating(db);
       const restart = await db.restart({ preConditionDeadlineSeconds: 600 });
       await restart.until('to say why it waits', (request) =>

@@ -3,8 +3,9 @@ import { timestamp } from '../../../src/resources/core/time.js';
 import { backups, parameters, restores } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Annotation, Label, opsRequests, type Status } from '../../../src/resources/ops-request/wire.js';
 import type { Write } from '../../support/api-proxy.js';
+import { eventually } from '../../support/eventually.js';
+import { uniqueName } from '../../support/fixture.js';
 import { type CrashCases, declareCrashes, isSpecWrite } from '../fixture/crash.js';
-import { eventually } from '../fixture/eventually.js';
 import type { StandIn } from '../fixture/stand-in.js';
 import { define, endTask, job, run } from './custom.js';
 import {
@@ -13,6 +14,7 @@ import {
   reconfigure,
   resize,
   scaleOut,
+  type Scenario,
   SINGLE,
   stuck,
   switchOver,
@@ -23,11 +25,11 @@ import { recordedBackup, restoreAs } from './restore.js';
 
 const CASES: CrashCases<StandIn> = {
   async '16: A scale-out from 3 ends at 5, though the worker died just after its write'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster({ components: [{ replicas: 3 }] });
+    const db = await fixture.cluster({ components: [{ replicas: 3 }] });
     const frozen = freezeAt((write) => isSpecWrite(db.name, write));
     const request = await db.request(scaleOut(2));
     await frozen;
@@ -37,11 +39,11 @@ const CASES: CrashCases<StandIn> = {
   },
 
   async 'F4: A Restart restarts once, though the worker died just after its write'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster(SINGLE);
+    const db = await fixture.cluster(SINGLE);
     const frozen = freezeAt((write) => isSpecWrite(db.name, write));
     const request = await db.restart();
     await frozen;
@@ -51,77 +53,81 @@ const CASES: CrashCases<StandIn> = {
   },
 
   async '27, F10: There is one Backup, though the worker died just after making it'({
-    bench,
+    fixture,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster({ components: [withVolume()] });
+    const db = await fixture.cluster({ components: [withVolume()] });
     const frozen = freezeAt(({ path, body }) => path.endsWith('/backups') && body.includes(db.name));
     const request = await db.request({ type: 'Backup' });
     await frozen;
     await kill();
     const { status } = await request.phase('Succeed');
-    const name = `backup-${bench.namespace}-${db.name}-${status!.startTimestamp!.replace(/\D/g, '')}`;
-    const made = await bench.list(backups, { [Label.cluster]: db.name });
+    const name = `backup-${fixture.namespace}-${db.name}-${status!.startTimestamp!.replace(/\D/g, '')}`;
+    const made = await fixture.list(backups, { [Label.cluster]: db.name });
     assert.deepEqual(
       made.map((backup) => [backup.metadata.name, backup.spec.backupMethod, backup.status?.phase]),
       [[name, 'snapshot', 'Completed']],
     );
   },
 
-  async '28, F10: A Restore knows its own Cluster after a crash'({ bench, freezeAt, kill }) {
-    const name = bench.uniqueName('copy');
+  async '28, F10: A Restore knows its own Cluster after a crash'({ fixture, freezeAt, kill }) {
+    const name = uniqueName('copy');
     const frozen = freezeAt(({ path, body }) => path.endsWith('/clusters') && body.includes(name));
-    const request = await restoreAs(bench, name, { backupName: await recordedBackup(bench) });
+    const request = await restoreAs(fixture, name, { backupName: await recordedBackup(fixture) });
     await frozen;
     await kill();
     assert.equal((await request.phase('Succeed')).metadata.ownerReferences?.[0]?.name, name);
   },
 
   async '32, F10: An action has one Job, though the worker died just after making it'({
-    bench,
+    fixture,
     proxy,
     freezeAt,
     kill,
   }) {
-    const db = await bench.cluster(SINGLE);
+    const db = await fixture.cluster(SINGLE);
     const isItsJob = ({ path, body }: Write) => path.endsWith('/jobs') && body.includes(db.name);
     const frozen = freezeAt(isItsJob);
-    const request = await run(db, await define(bench, { actions: [job('once')] }));
+    const request = await run(db, await define(fixture, { actions: [job('once')] }));
     await frozen;
     await kill(() => endTask(request, 'once', 'run-for'));
     await request.phase('Succeed');
     assert.equal(proxy.writes.filter(isItsJob).length, 1);
   },
 
-  async '23, F10: A request knows its own Parameter after a crash'({ bench, freezeAt, kill }) {
-    const db = await bench.cluster(SINGLE);
+  async '23, F10: A request knows its own Parameter after a crash'({ fixture, freezeAt, kill }) {
+    const db = await fixture.cluster(SINGLE);
     const frozen = freezeAt(({ path, body }) => path.endsWith('/parameters') && body.includes(db.name));
     const request = await db.request(reconfigure());
     await frozen;
-    const { metadata } = await bench.get(parameters, request.name);
+    const { metadata } = await fixture.get(parameters, request.name);
     await kill();
     await request.phase('Succeed');
-    assert.equal((await bench.get(parameters, request.name)).metadata.uid, metadata.uid);
+    assert.equal((await fixture.get(parameters, request.name)).metadata.uid, metadata.uid);
   },
 
-  async 'F10: No data is restored over a pod that the request has already added'({ bench, freezeAt, kill }) {
-    const db = await bench.cluster({ components: [withVolume()] });
-    const name = bench.uniqueName('source');
+  async 'F10: No data is restored over a pod that the request has already added'({
+    fixture,
+    freezeAt,
+    kill,
+  }) {
+    const db = await fixture.cluster({ components: [withVolume()] });
+    const name = uniqueName('source');
     await (await db.request({ type: 'Backup', backup: { backupName: name } })).phase('Succeed');
     const frozen = freezeAt((write) => isSpecWrite(db.name, write));
     const request = await db.request(scaleOut(1, { fromBackup: { name } }));
     await frozen;
-    const made = () => bench.list(restores, { [Label.opsName]: request.name });
-    await kill(async () => bench.kube.delete(restores, (await made())[0]!.metadata));
+    const made = () => fixture.list(restores, { [Label.opsName]: request.name });
+    await kill(async () => fixture.kube.delete(restores, (await made())[0]!.metadata));
     assert.match(await request.ends('Failed', 'OpsRequestFailed'), /not overwritten/);
     assert.deepEqual(await made(), []);
   },
 
-  async '25, F10: The agent gets one call, though the worker died during it'({ bench, kill }) {
-    const db = await bench.cluster({ components: [{ componentDef: 'replicated' }] });
+  async '25, F10: The agent gets one call, though the worker died during it'({ fixture, kill }) {
+    const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
     await behave(db, { switchover: 'hang' });
-    const calls = () => bench.backend.switchoverCalls(bench.namespace, db.name);
+    const calls = () => fixture.backend.switchoverCalls(fixture.namespace, db.name);
     const request = await db.request(switchOver(db));
     await eventually('the call', async () => (await calls()).length > 0);
     await kill();
@@ -133,8 +139,8 @@ const CASES: CrashCases<StandIn> = {
     );
   },
 
-  async '10, F6: With enqueueOnForce a forced request waits, even across a restart'({ bench, kill }) {
-    const db = await bench.cluster(SINGLE);
+  async '10, F6: With enqueueOnForce a forced request waits, even across a restart'({ fixture, kill }) {
+    const db = await fixture.cluster(SINGLE);
     const first = await stuck(db, resize('10m'));
     const second = await db.request({ ...resize('20m'), force: true, enqueueOnForce: true });
     await second.queued();
@@ -144,8 +150,8 @@ const CASES: CrashCases<StandIn> = {
     assertStartedAfter(second, first);
   },
 
-  async '13: A TTL holds across a restart'({ bench, kill }) {
-    const db = await bench.cluster(SINGLE);
+  async '13: A TTL holds across a restart'({ fixture, kill }) {
+    const db = await fixture.cluster(SINGLE);
     const request = await db.request({ ...reconfigure(), ttlSecondsAfterSucceed: 3600 });
     const completedAt = Date.parse((await request.phase('Succeed')).status!.completionTimestamp!);
     let seconds = 0;
@@ -157,9 +163,13 @@ const CASES: CrashCases<StandIn> = {
     assert.ok((await request.gone()) >= completedAt + seconds * 1000);
   },
 
-  async '33: A request that upstream left Running is finished without another write'({ bench, proxy, kill }) {
-    const db = await bench.cluster(SINGLE);
-    const name = bench.uniqueName('inherited');
+  async '33: A request that upstream left Running is finished without another write'({
+    fixture,
+    proxy,
+    kill,
+  }) {
+    const db = await fixture.cluster(SINGLE);
+    const name = uniqueName('inherited');
     const startTimestamp = timestamp(Date.now());
     const lastConfiguration = { components: { main: { replicas: 1 } } };
     await kill(async () => {
@@ -171,14 +181,14 @@ const CASES: CrashCases<StandIn> = {
         cluster.spec.componentSpecs![0]!.replicas = 2;
       });
       const status: Status = { phase: 'Running', progress: '0/1', startTimestamp, lastConfiguration };
-      await bench.patch(
+      await fixture.patch(
         opsRequests,
         name,
         { status: { ...status, clusterGeneration: metadata.generation } },
-        'status',
+        { subresource: 'status' },
       );
     });
-    const { status } = await bench.until(
+    const { status } = await fixture.until(
       opsRequests,
       name,
       'to succeed',
@@ -195,8 +205,8 @@ const CASES: CrashCases<StandIn> = {
     );
   },
 
-  async 'A Running request that vanishes while no operator runs holds nobody up'({ bench, kill }) {
-    const db = await bench.cluster(SINGLE);
+  async 'A Running request that vanishes while no operator runs holds nobody up'({ fixture, kill }) {
+    const db = await fixture.cluster(SINGLE);
     const vanishing = await stuck(db);
     const next = await db.request(reconfigure());
     await next.queued();
@@ -209,10 +219,6 @@ const CASES: CrashCases<StandIn> = {
   },
 };
 
-export function crashes(
-  test: (title: string, body: () => Promise<void>) => void,
-  backend: () => StandIn,
-  namespace: string,
-): void {
-  declareCrashes({ ...CASES, ...swapCrashes }, test, backend, namespace);
+export function crashes(scenario: Scenario): void {
+  declareCrashes({ ...CASES, ...swapCrashes }, scenario);
 }

@@ -8,11 +8,12 @@ import {
 import { clusters } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Label, opsRequests, type Orders, type Spec } from '../../../src/resources/ops-request/wire.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
+import { eventually } from '../../support/eventually.js';
+import { uniqueName } from '../../support/fixture.js';
 import { assertNoLeak } from '../../support/leaks.js';
 import type { TestCluster } from '../fixture/cluster.js';
-import { eventually } from '../fixture/eventually.js';
+import type { OpsFixture } from '../fixture/fixture.js';
 import { conditionOf, detailsOf, type TestRequest } from '../fixture/request.js';
-import type { Workbench } from '../fixture/workbench.js';
 import { MAIN, type Scenario, SINGLE } from './helpers.js';
 
 type Parameters = NonNullable<Orders['custom']>['components'][number]['parameters'];
@@ -30,9 +31,9 @@ const exec = (...command: string[]): Action => ({
   exec: { podInfoExtractorName: 'all', command },
 });
 
-export async function define(bench: Workbench, spec: OpsDefinition['spec']): Promise<string> {
-  const name = bench.uniqueName(`${bench.namespace}-`);
-  await bench.kube.create(opsDefinitions, { metadata: { name }, spec });
+export async function define(fixture: OpsFixture, spec: OpsDefinition['spec']): Promise<string> {
+  const name = uniqueName(fixture.namespace);
+  await fixture.kube.create(opsDefinitions, { metadata: { name }, spec });
   return name;
 }
 
@@ -51,18 +52,18 @@ export function run(
 
 /** Waits for a pod that the request has made, and ends it as told. */
 export async function endTask(
-  { bench, ref }: TestRequest,
+  { fixture, ref }: TestRequest,
   part: string,
   how: 'run-for' | 'crash',
-  namespace = bench.namespace,
+  namespace = fixture.namespace,
 ): Promise<Pod> {
   const isIt = ({ metadata: { name } }: Pod) => name.includes(ref.uid.slice(0, 8)) && name.includes(part);
   const pod = await eventually(`a pod for ${part}`, async () =>
-    (await bench.kube.list(pods, { namespace })).find(isIt),
+    (await fixture.kube.list(pods, { namespace })).find(isIt),
   );
   const path = `/api/v1/namespaces/${namespace}/pods/${pod.metadata.name}`;
   const key = `${PREFIX}${how}.${pod.spec.containers[0]!.name}`;
-  await bench.kube.request({
+  await fixture.kube.request({
     method: 'PATCH',
     path,
     contentType: 'application/merge-patch+json',
@@ -71,7 +72,7 @@ export async function endTask(
   return pod;
 }
 
-const jobsOf = ({ bench, name }: TestRequest) => bench.list(jobs, { [Label.opsName]: name });
+const jobsOf = ({ fixture, name }: TestRequest) => fixture.list(jobs, { [Label.opsName]: name });
 const envOf = ({ spec }: Pod) =>
   Object.fromEntries(
     spec.containers[0]!.env!.map(({ name, value, valueFrom }) => [name, value ?? valueFrom]),
@@ -80,33 +81,38 @@ const envOf = ({ spec }: Pod) =>
 export function customs(scenario: Scenario, operatorLog: () => string): void {
   scenario(
     "A Job whose pod cannot start says why, and its pod has the Cluster's tolerations",
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const tolerations = [{ key: 'databases', operator: 'Exists' }];
-      await bench.patch(clusters, db.name, { spec: { schedulingPolicy: { tolerations } } });
+      await fixture.patch(clusters, db.name, { spec: { schedulingPolicy: { tolerations } } });
       const nowhere = { ...podSpec, nodeSelector: { disk: 'absent' } };
       const actions = [job('stuck', { workload: { type: 'Job', podSpec: nowhere } })];
-      const request = await run(db, await define(bench, { actions }));
+      const request = await run(db, await define(fixture, { actions }));
       await request.until('to say why', (each) =>
         detailsOf(each)[0]?.message?.endsWith('is held up: Unschedulable'),
       );
-      const [pod] = await bench.list(pods, { [Label.taskOf]: request.ref.uid });
+      const [pod] = await fixture.list(pods, { [Label.taskOf]: request.ref.uid });
       assert.deepEqual(pod?.spec.tolerations?.[0], tolerations[0]);
     },
   );
 
   scenario(
     '32, F11: Actions run in order, Ignore passes over a failure, and extras survive',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
-      const definition = await define(bench, {
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
+      const definition = await define(fixture, {
         actions: [job('first', { failurePolicy: 'Ignore' }), job('second')],
       });
       const request = await run(db, definition);
       await request.until('to run its first action', (each) => detailsOf(each)[0]?.status === 'Processing');
       assert.equal((await jobsOf(request)).length, 1);
       const extras = [{ note: 'kept' }];
-      await bench.patch(opsRequests, request.name, { status: { extras } as object }, 'status');
+      await fixture.patch(
+        opsRequests,
+        request.name,
+        { status: { extras } as object },
+        { subresource: 'status' },
+      );
       await endTask(request, 'first', 'crash');
       await endTask(request, 'second', 'run-for');
 
@@ -130,10 +136,10 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
 
   scenario(
     '32: A Pod is remade up to its backoffLimit, and a failed action stops those after it',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const flaky: Action = { name: 'flaky', workload: { type: 'Pod', backoffLimit: 1, podSpec } };
-      const request = await run(db, await define(bench, { actions: [flaky, job('never')] }));
+      const request = await run(db, await define(fixture, { actions: [flaky, job('never')] }));
       await endTask(request, 'flaky-0-0', 'crash');
       await endTask(request, 'flaky-0-1', 'crash');
       assert.match(
@@ -153,9 +159,9 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
 
   scenario(
     '32: A bad parameter or a false precondition creates no Job, and force skips the rules',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
-      const definition = await define(bench, {
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
+      const definition = await define(fixture, {
         parametersSchema: {
           openAPIV3Schema: { required: ['size'], properties: { size: { type: 'integer', maximum: 9 } } },
         },
@@ -190,11 +196,11 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
 
   scenario(
     'A task is told of its pod and its parameters, and no Secret is copied or quoted',
-    async (bench) => {
-      const db = await bench.cluster();
-      const [marker, name] = ['marker-of-a-secret', bench.uniqueName('login')];
-      await bench.kube.create(secrets, {
-        metadata: { namespace: bench.namespace, name },
+    async (fixture) => {
+      const db = await fixture.cluster();
+      const [marker, name] = ['marker-of-a-secret', uniqueName('login')];
+      await fixture.kube.create(secrets, {
+        metadata: { namespace: fixture.namespace, name },
         data: { token: btoa(marker) },
       });
       const env = [
@@ -205,7 +211,7 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
         },
         { name: 'ABSENT', optional: true, valueFrom: { envRef: { envName: 'ABSENT' } } },
       ];
-      const definition = await define(bench, {
+      const definition = await define(fixture, {
         componentInfos: [
           {
             componentDefinitionName: '^pla.n$',
@@ -227,7 +233,7 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
       assert.equal(second.spec.containers[0]!.image, 'busybox:1.37');
       assert.deepEqual(envOf(second), {
         KB_OPS_NAME: request.name,
-        KB_OPS_NAMESPACE: bench.namespace,
+        KB_OPS_NAMESPACE: fixture.namespace,
         KB_CLUSTER_NAME: db.name,
         KB_COMP_NAME: 'main',
         KB_CLUSTER_COMP_NAME: `${db.name}-main`,
@@ -247,8 +253,8 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
       assert.match(await invalid.refused(), /count must be integer/);
       await assertNoLeak({
         marker,
-        sandbox: bench.sandbox,
-        namespace: bench.namespace,
+        sandbox: fixture.sandbox,
+        namespace: fixture.namespace,
         requests: [request, invalid],
         log: operatorLog(),
       });
@@ -257,15 +263,15 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
 
   scenario(
     "An exec pod in the manager's namespace gets no reference, and goes with its request",
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
-      const definition = await define(bench, {
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
+      const definition = await define(fixture, {
         podInfoExtractors: EVERY_POD,
         actions: [exec('echo', '$(word)')],
       });
-      const name = bench.uniqueName('words');
-      await bench.kube.create(configMaps, {
-        metadata: { namespace: bench.namespace, name },
+      const name = uniqueName('words');
+      await fixture.kube.create(configMaps, {
+        metadata: { namespace: fixture.namespace, name },
         data: { word: 'hello' },
       });
       const referring = await run(db, definition, [
@@ -284,7 +290,7 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
       assert.deepEqual(envOf(pod), { word: 'hello' });
       assert.deepEqual(pod.spec.containers[0]!.args, [
         'exec',
-        `--namespace=${bench.namespace}`,
+        `--namespace=${fixture.namespace}`,
         '--container=app',
         db.podName(0),
         '--',
@@ -293,27 +299,27 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
       ]);
       await request.phase('Succeed');
       await request.delete();
-      await eventually('the exec pod to go', async () => !(await bench.kube.find(pods, pod.metadata)));
+      await eventually('the exec pod to go', async () => !(await fixture.kube.find(pods, pod.metadata)));
     },
   );
 
-  scenario('An OpsDefinition is Unavailable, naming the construct, until it is mended', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('An OpsDefinition is Unavailable, naming the construct, until it is mended', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const rules = (expression: string) => [{ rule: { expression, message: 'no' } }];
-    const name = await define(bench, {
+    const name = await define(fixture, {
       preConditions: rules('{{ range .cluster.spec.componentSpecs }}{{ end }}'),
       actions: [job('only')],
     });
     const judged = (phase: string) =>
-      bench.until(opsDefinitions, name, `to be ${phase}`, ({ status }) => status?.phase === phase);
+      fixture.until(opsDefinitions, name, `to be ${phase}`, ({ status }) => status?.phase === phase);
     const broken = await judged('Unavailable');
     assert.match(broken.status!.message!, /preConditions\[0\]\.rule\.expression: "range" is not supported/);
     assert.deepEqual(broken.metadata.finalizers, ['opsdefinition.kubeblocks.io/finalizer']);
     assert.match(await (await run(db, name)).refused(), /is Unavailable/);
 
-    await bench.kube.patch(opsDefinitions, broken, { spec: { preConditions: rules('true') } });
+    await fixture.kube.patch(opsDefinitions, broken, { spec: { preConditions: rules('true') } });
     assert.deepEqual((await judged('Available')).status, { phase: 'Available', observedGeneration: 2 });
-    await bench.kube.delete(opsDefinitions, broken.metadata);
-    await eventually('it to go', async () => !(await bench.kube.find(opsDefinitions, { name })));
+    await fixture.kube.delete(opsDefinitions, broken.metadata);
+    await eventually('it to go', async () => !(await fixture.kube.find(opsDefinitions, { name })));
   });
 }

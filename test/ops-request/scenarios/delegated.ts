@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { controllerOf } from '../../../src/resources/core/meta.js';
 import { backups, parameters } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Label } from '../../../src/resources/ops-request/wire.js';
+import { uniqueName } from '../../support/fixture.js';
 import { detailsOf } from '../fixture/request.js';
 import {
   assertUnwritten,
@@ -17,12 +18,12 @@ import {
 export function delegated(scenario: Scenario): void {
   scenario(
     '23: Reconfiguring makes exactly one Parameter, and succeeds when that is Finished',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const request = await db.request(reconfigure());
       assert.equal((await request.phase('Succeed')).status?.progress, '-/-');
 
-      const [parameter, ...others] = await bench.list(parameters, { [Label.cluster]: db.name });
+      const [parameter, ...others] = await fixture.list(parameters, { [Label.cluster]: db.name });
       assert.deepEqual([parameter?.status?.phase, others], ['Finished', []]);
       assert.equal(controllerOf(parameter!)?.uid, request.ref.uid);
       assert.deepEqual(parameter!.spec, {
@@ -32,8 +33,8 @@ export function delegated(scenario: Scenario): void {
     },
   );
 
-  scenario('23: MergeFailed fails the request with its message', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('23: MergeFailed fails the request with its message', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     await behave(db, { tasks: 'fail' });
     const request = await db.request(reconfigure());
     assert.match(
@@ -42,11 +43,11 @@ export function delegated(scenario: Scenario): void {
     );
   });
 
-  scenario("23, F10: Somebody else's Finished Parameter of the same name is no success", async (bench) => {
-    const db = await bench.cluster(SINGLE);
-    const name = bench.uniqueName('taken');
-    await bench.kube.create(parameters, {
-      metadata: { namespace: bench.namespace, name, labels: { [Label.cluster]: db.name } },
+  scenario("23, F10: Somebody else's Finished Parameter of the same name is no success", async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const name = uniqueName('taken');
+    await fixture.kube.create(parameters, {
+      metadata: { namespace: fixture.namespace, name, labels: { [Label.cluster]: db.name } },
       spec: { clusterName: db.name, componentParameters: [{ componentName: 'main' }] },
     });
     const request = await db.request(reconfigure(), { name });
@@ -54,26 +55,32 @@ export function delegated(scenario: Scenario): void {
     await assertUnwritten(db);
   });
 
-  scenario('27: A Backup that fails, or vanishes, fails its request and is not made again', async (bench) => {
-    const db = await bench.cluster({ components: [withVolume()] });
-    await behave(db, { tasks: 'hold' });
-    const [vanishing, failing] = [await db.request({ type: 'Backup' }), await db.request({ type: 'Backup' })];
-    await Promise.all([vanishing.phase('Running'), failing.phase('Running')]);
+  scenario(
+    '27: A Backup that fails, or vanishes, fails its request and is not made again',
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [withVolume()] });
+      await behave(db, { tasks: 'hold' });
+      const [vanishing, failing] = [
+        await db.request({ type: 'Backup' }),
+        await db.request({ type: 'Backup' }),
+      ];
+      await Promise.all([vanishing.phase('Running'), failing.phase('Running')]);
 
-    const [own] = await bench.list(backups, { [Label.opsName]: vanishing.name });
-    await bench.kube.delete(backups, own!.metadata);
-    assert.match(await vanishing.ends('Failed', 'OpsRequestFailed'), /is gone/);
-    await behave(db, { tasks: 'fail' });
-    assert.match(await failing.ends('Failed', 'OpsRequestFailed'), /failed: the stand-in was told to fail/);
-    assert.equal((await bench.list(backups, { [Label.cluster]: db.name })).length, 1);
-  });
+      const [own] = await fixture.list(backups, { [Label.opsName]: vanishing.name });
+      await fixture.kube.delete(backups, own!.metadata);
+      assert.match(await vanishing.ends('Failed', 'OpsRequestFailed'), /is gone/);
+      await behave(db, { tasks: 'fail' });
+      assert.match(await failing.ends('Failed', 'OpsRequestFailed'), /failed: the stand-in was told to fail/);
+      assert.equal((await fixture.list(backups, { [Label.cluster]: db.name })).length, 1);
+    },
+  );
 
   scenario(
     '27, F1, F10: A Backup request is refused for a bad method, parent, policy or name',
-    async (bench) => {
+    async (fixture) => {
       const stateful = { components: [withVolume()] };
-      const [db, other] = await Promise.all([bench.cluster(stateful), bench.cluster(stateful)]);
-      const backupName = bench.uniqueName('nightly');
+      const [db, other] = await Promise.all([fixture.cluster(stateful), fixture.cluster(stateful)]);
+      const backupName = uniqueName('nightly');
       await (
         await db.request({ type: 'Backup', backup: { backupName, backupMethod: 'dump' } })
       ).phase('Succeed');
@@ -87,7 +94,7 @@ export function delegated(scenario: Scenario): void {
       for (const [backup, message] of cases) {
         assert.match(await (await db.request({ type: 'Backup', backup })).refused(), message);
       }
-      const made = await bench.list(backups, { [Label.cluster]: db.name });
+      const made = await fixture.list(backups, { [Label.cluster]: db.name });
       assert.deepEqual(
         made.map(({ metadata, spec }) => [metadata.name, spec.backupMethod]),
         [[backupName, 'dump']],
@@ -95,22 +102,25 @@ export function delegated(scenario: Scenario): void {
     },
   );
 
-  scenario("25, F8: An agent's error fails a Switchover, after one call", async (bench) => {
-    const db = await bench.cluster({ components: [{ componentDef: 'replicated' }] });
+  scenario("25, F8: An agent's error fails a Switchover, after one call", async (fixture) => {
+    const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
     await behave(db, { switchover: 'fail' });
     const request = await db.request(switchOver(db));
     assert.match(await request.ends('Failed', 'OpsRequestFailed'), /the candidate is too far behind/);
-    assert.equal((await bench.backend.switchoverCalls(bench.namespace, db.name)).length, 1);
+    assert.equal((await fixture.backend.switchoverCalls(fixture.namespace, db.name)).length, 1);
   });
 
-  scenario('25, F8: A Switchover that the agent accepts is no success while no role moves', async (bench) => {
-    const db = await bench.cluster({ components: [{ componentDef: 'replicated' }] });
-    await behave(db, { switchover: 'ignore' });
-    const request = await db.request(switchOver(db));
-    await request.until('to be accepted', (each) => detailsOf(each)[0]?.message?.includes('accepted'));
-    // A verdict would come before the timeout.
-    await request.patch({ spec: { timeoutSeconds: 1 } });
-    await request.phase('Aborted');
-    assert.equal((await bench.backend.switchoverCalls(bench.namespace, db.name)).length, 1);
-  });
+  scenario(
+    '25, F8: A Switchover that the agent accepts is no success while no role moves',
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
+      await behave(db, { switchover: 'ignore' });
+      const request = await db.request(switchOver(db));
+      await request.until('to be accepted', (each) => detailsOf(each)[0]?.message?.includes('accepted'));
+      // A verdict would come before the timeout.
+      await request.patch({ spec: { timeoutSeconds: 1 } });
+      await request.phase('Aborted');
+      assert.equal((await fixture.backend.switchoverCalls(fixture.namespace, db.name)).length, 1);
+    },
+  );
 }

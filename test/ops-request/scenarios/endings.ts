@@ -7,8 +7,8 @@ import { workflowIdOf } from '../../../src/resources/request.js';
 import type { TestRequest } from '../fixture/request.js';
 import { behave, blocker, reconfigure, scaleOut, type Scenario, SINGLE, stuck } from './helpers.js';
 
-async function cancelWorkflow({ bench, ref }: TestRequest): Promise<void> {
-  const connection = await Connection.connect({ address: bench.sandbox.temporal.address });
+async function cancelWorkflow({ fixture, ref }: TestRequest): Promise<void> {
+  const connection = await Connection.connect({ address: fixture.sandbox.temporal.address });
   try {
     const workflowId = workflowIdOf({ kind: opsRequests.kind, ...ref });
     await new Client({ connection }).workflow.getHandle(workflowId).cancel();
@@ -20,27 +20,27 @@ async function cancelWorkflow({ bench, ref }: TestRequest): Promise<void> {
 export function endings(scenario: Scenario): void {
   scenario(
     '12, F2: A timeout aborts, frees the lane and turns HA on, and the change stands',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
-      const metadata = { namespace: bench.namespace, name: db.name, annotations: { enable: 'true' } };
-      await bench.kube.create(configMaps, { metadata });
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
+      const metadata = { namespace: fixture.namespace, name: db.name, annotations: { enable: 'true' } };
+      await fixture.kube.create(configMaps, { metadata });
       await db.hold(1);
       const request = await db.request(scaleOut(1), { annotations: { [Annotation.disableHa]: db.name } });
       await request.phase('Running');
-      assert.equal((await bench.get(configMaps, db.name)).metadata.annotations?.enable, 'false');
+      assert.equal((await fixture.get(configMaps, db.name)).metadata.annotations?.enable, 'false');
 
       await request.patch({ spec: { timeoutSeconds: 5 } });
       assert.match(await request.ends('Aborted', 'Aborted'), /timeoutSeconds.*change stands/);
       const { startTimestamp, completionTimestamp } = (await request.read()).status!;
       assert.ok(Date.parse(completionTimestamp!) - Date.parse(startTimestamp!) >= 5000);
       await db.queueIsFree();
-      assert.equal((await bench.get(configMaps, db.name)).metadata.annotations?.enable, 'true');
+      assert.equal((await fixture.get(configMaps, db.name)).metadata.annotations?.enable, 'true');
       assert.equal((await db.component()).replicas, 2);
     },
   );
 
-  scenario('13: Each TTL deletes after its own kind of end and no sooner, and 0 keeps', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('13: Each TTL deletes after its own kind of end and no sooner, and 0 keeps', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const [onSuccess, otherwise] = [
       { ttlSecondsAfterSucceed: 2 },
       { ttlSecondsAfterUnsuccessfulCompletion: 2 },
@@ -65,8 +65,8 @@ export function endings(scenario: Scenario): void {
 
   scenario(
     '14: A deleted request stays while it is Running, and a Pending one goes at once',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const running = await stuck(db);
       const pending = await db.request(scaleOut(1));
       await pending.queued();
@@ -83,18 +83,18 @@ export function endings(scenario: Scenario): void {
     },
   );
 
-  scenario('14: Deleting the Cluster releases a Running request and a waiting one', async (bench) => {
-    const db = await bench.cluster({ ...SINGLE, metadata: { finalizers: ['example.com/keep'] } });
+  scenario('14: Deleting the Cluster releases a Running request and a waiting one', async (fixture) => {
+    const db = await fixture.cluster({ ...SINGLE, metadata: { finalizers: ['example.com/keep'] } });
     const running = await stuck(db);
     const waiting = await db.restart();
     await waiting.queued();
     await db.delete();
     await Promise.all([running.gone(), waiting.gone()]);
-    await bench.patch(clusters, db.name, { metadata: { finalizers: null } });
+    await fixture.patch(clusters, db.name, { metadata: { finalizers: null } });
   });
 
-  scenario('Cancelling the workflow of a scaling cancels the request, and rolls it back', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('Cancelling the workflow of a scaling cancels the request, and rolls it back', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     await db.hold(1);
     const request = await db.request(scaleOut(1));
     await request.phase('Running');
@@ -105,8 +105,8 @@ export function endings(scenario: Scenario): void {
     assert.deepEqual(await db.podNames(), [db.podName(0)]);
   });
 
-  scenario('Cancelling the workflow of a type with no cancel only warns', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('Cancelling the workflow of a type with no cancel only warns', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const request = await blocker(db);
     await cancelWorkflow(request);
     assert.equal((await request.event('CancelIgnored')).type, 'Warning');

@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { backups, restores } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Label } from '../../../src/resources/ops-request/wire.js';
-import type { Workbench } from '../fixture/workbench.js';
+import { uniqueName } from '../../support/fixture.js';
+import type { OpsFixture } from '../fixture/fixture.js';
 import { assertUnwritten, behave, scaleOut, type Scenario, withVolume } from './helpers.js';
 
-async function backedUp(bench: Workbench) {
-  const db = await bench.cluster({ components: [withVolume()] });
-  const name = bench.uniqueName('source');
+async function backedUp(fixture: OpsFixture) {
+  const db = await fixture.cluster({ components: [withVolume()] });
+  const name = uniqueName('source');
   await (await db.request({ type: 'Backup', backup: { backupName: name } })).phase('Succeed');
   return { db, name };
 }
@@ -14,8 +15,8 @@ async function backedUp(bench: Workbench) {
 export function fromBackup(scenario: Scenario): void {
   scenario(
     'A scale-out from a Backup writes the Cluster only once each new pod has its data',
-    async (bench) => {
-      const { db, name } = await backedUp(bench);
+    async (fixture) => {
+      const { db, name } = await backedUp(fixture);
       await behave(db, { tasks: 'hold' });
       const restoreEnv = [{ name: 'THREADS', value: '4' }];
       const request = await db.request(scaleOut(2, { fromBackup: { name, restoreEnv } }));
@@ -31,7 +32,7 @@ export function fromBackup(scenario: Scenario): void {
         [status?.progress, status?.components?.main?.message],
         ['2/2', 'Restore Data Completed'],
       );
-      const made = await bench.list(restores, { [Label.opsName]: request.name });
+      const made = await fixture.list(restores, { [Label.opsName]: request.name });
       const prefix = `${request.ref.uid.slice(0, 8)}-${db.name}-main-${db.ref.uid.slice(0, 8)}-preparedata`;
       assert.deepEqual(
         made.map(({ metadata, spec }) => [metadata.name, (spec as { env?: object }).env]),
@@ -40,8 +41,8 @@ export function fromBackup(scenario: Scenario): void {
     },
   );
 
-  scenario('A failed Restore fails the scale-out, and adds no pod', async (bench) => {
-    const { db, name } = await backedUp(bench);
+  scenario('A failed Restore fails the scale-out, and adds no pod', async (fixture) => {
+    const { db, name } = await backedUp(fixture);
     await behave(db, { tasks: 'fail' });
     const request = await db.request(scaleOut(1, { fromBackup: { name } }));
     assert.match(await request.ends('Failed', 'OpsRequestFailed'), /Restore .* failed/);
@@ -51,8 +52,8 @@ export function fromBackup(scenario: Scenario): void {
 
   scenario(
     'A Backup in another namespace is used only where --allow-references names the pair',
-    async (bench) => {
-      const db = await bench.cluster({ components: [withVolume()] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [withVolume()] });
       const request = await db.request(
         scaleOut(1, { fromBackup: { name: 'theirs', namespace: 'kube-public' } }),
       );
@@ -62,15 +63,15 @@ export function fromBackup(scenario: Scenario): void {
       const source = { namespace: 'default', name: db.name };
       const spec = { backupPolicyName: 'theirs', backupMethod: 'dump' };
       const backupMethod = { name: 'dump', targetVolumes: { volumes: ['data'] } };
-      const backup = await bench.kube.create(backups, { metadata: source, spec });
-      await bench.kube.setStatus(backups, backup, {
+      const backup = await fixture.kube.create(backups, { metadata: source, spec });
+      await fixture.kube.setStatus(backups, backup, {
         phase: 'Completed',
         backupMethod,
         target: { podSelector: { strategy: 'All' } },
       });
       const allowed = await db.request(scaleOut(1, { fromBackup: source }));
       await allowed.phase('Succeed');
-      const [restore] = await bench.list(restores, { [Label.opsName]: allowed.name });
+      const [restore] = await fixture.list(restores, { [Label.opsName]: allowed.name });
       const made = restore?.spec as { backup: object; prepareDataConfig: Record<string, object> };
       assert.deepEqual(made.backup, source);
       assert.deepEqual(made.prepareDataConfig.requiredPolicyForAllPodSelection, {

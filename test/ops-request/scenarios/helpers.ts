@@ -4,9 +4,9 @@ import { clusters, type ComponentSpec } from '../../../src/resources/ops-request
 import { Annotation, type Spec } from '../../../src/resources/ops-request/wire.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import type { ClusterOptions, TestCluster } from '../fixture/cluster.js';
+import type { Scenario as AnyScenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';
 import type { StandIn } from '../fixture/stand-in.js';
-import type { Scenario as AnyScenario } from '../fixture/workbench.js';
 
 export type Scenario = AnyScenario<StandIn>;
 
@@ -24,11 +24,11 @@ export function withVolume(storageClassName = 'sandbox', replicas = 1): Componen
   return { replicas, volumeClaimTemplates: [{ name: 'data', spec }] };
 }
 
-export async function behave({ bench, name }: TestCluster, behaviour: Behaviour): Promise<void> {
+export async function behave({ fixture, name }: TestCluster, behaviour: Behaviour): Promise<void> {
   const annotations = Object.fromEntries(
     Object.entries(behaviour).map(([key, value]) => [PREFIX + key, value]),
   );
-  await bench.patch(clusters, name, { metadata: { annotations } });
+  await fixture.patch(clusters, name, { metadata: { annotations } });
 }
 
 export function resize(cpu: string, componentName = 'main'): Spec {

@@ -5,20 +5,25 @@ import { resize, scaleOut, type Scenario, SINGLE, stuck } from './helpers.js';
 export function otherWriters(scenario: Scenario): void {
   scenario(
     "33: Another writer's edits, and fields that we do not know, survive our writes",
-    async (bench) => {
+    async (fixture) => {
       const unknown = { env: [{ name: 'MODE', value: 'strict' }], disableExporter: true };
-      const db = await bench.cluster({ components: [{ replicas: 1, ...unknown }] });
+      const db = await fixture.cluster({ components: [{ replicas: 1, ...unknown }] });
       const requests = [await db.restart(), await db.request(resize('10m')), await db.request(scaleOut(1))];
 
       const edits: string[] = [];
       const edit = async () => {
         const key = `edit-${edits.length}`;
         edits.push(key);
-        const path = `/apis/${clusters.apiVersion}/namespaces/${bench.namespace}/clusters/${db.name}`;
+        const path = `/apis/${clusters.apiVersion}/namespaces/${fixture.namespace}/clusters/${db.name}`;
         const body = [
           { op: 'add', path: '/spec/componentSpecs/0/env/-', value: { name: key, value: 'kept' } },
         ];
-        await bench.kube.request({ method: 'PATCH', path, contentType: 'application/json-patch+json', body });
+        await fixture.kube.request({
+          method: 'PATCH',
+          path,
+          contentType: 'application/json-patch+json',
+          body,
+        });
       };
       for (const request of requests) {
         // Its write comes next, so these race with it.
@@ -37,8 +42,8 @@ export function otherWriters(scenario: Scenario): void {
     },
   );
 
-  scenario('An edit of the orders after the start is ignored', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('An edit of the orders after the start is ignored', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const request = await stuck(db, resize('10m'));
     await request.patch({ spec: { verticalScaling: resize('20m').verticalScaling } });
     await db.release(0);

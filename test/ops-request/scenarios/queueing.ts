@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { clusters } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Annotation } from '../../../src/resources/ops-request/wire.js';
+import { uniqueName } from '../../support/fixture.js';
 import { queueIn } from '../fixture/queue.js';
 import { conditionOf } from '../fixture/request.js';
 import {
@@ -20,8 +21,8 @@ import {
 export function queueing(scenario: Scenario): void {
   scenario(
     '9, F6: When the head fails, the waiters of its lane are cancelled, and no others',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const head = await blocker(db);
       const expose = (serviceType: string) => {
         const services = [{ name: serviceType.toLowerCase(), serviceType }];
@@ -44,8 +45,8 @@ export function queueing(scenario: Scenario): void {
     },
   );
 
-  scenario('9: When the head is aborted, the next starts', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('9: When the head is aborted, the next starts', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const head = await blocker(db);
     const next = await db.restart();
     await next.queued();
@@ -55,8 +56,8 @@ export function queueing(scenario: Scenario): void {
     assertStartedAfter(next, head);
   });
 
-  scenario('9: When the head is cancelled, the next starts after the rollback', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('9: When the head is cancelled, the next starts after the rollback', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     await db.hold(1);
     const head = await db.request(scaleOut(1));
     await head.phase('Running');
@@ -68,8 +69,8 @@ export function queueing(scenario: Scenario): void {
     assertStartedAfter(next, head);
   });
 
-  scenario('10, F6: A forced VerticalScaling aborts a stuck one, which names it', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('10, F6: A forced VerticalScaling aborts a stuck one, which names it', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     // No node has room for it.
     const first = await db.request(resize('100000'));
     await first.phase('Running');
@@ -82,8 +83,8 @@ export function queueing(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('A forced Stop aborts the Restart and the waiting scaling that it overtakes', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('A forced Stop aborts the Restart and the waiting scaling that it overtakes', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const restart = await stuck(db);
     const scaling = await db.request(scaleOut(1));
     await scaling.queued();
@@ -97,10 +98,10 @@ export function queueing(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('11, F7: A request starts after its dependency, though it was queued first', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('11, F7: A request starts after its dependency, though it was queued first', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const head = await blocker(db);
-    const name = bench.uniqueName('dependency');
+    const name = uniqueName('dependency');
     const dependent = await db.request(reconfigure(), dependingOn(name));
     const dependency = await db.request(reconfigure(), { name });
     await Promise.all([dependent.queued(), dependency.queued()]);
@@ -117,8 +118,8 @@ export function queueing(scenario: Scenario): void {
 
   scenario(
     '11: A dependency on another Cluster holds a request up, and its failure cancels it',
-    async (bench) => {
-      const [db, other] = await Promise.all([bench.cluster(SINGLE), bench.cluster(SINGLE)]);
+    async (fixture) => {
+      const [db, other] = await Promise.all([fixture.cluster(SINGLE), fixture.cluster(SINGLE)]);
       const dependency = await blocker(other);
       const dependent = await db.restart({}, dependingOn(dependency.name));
       await dependent.until('to name its dependency', (request) =>
@@ -132,9 +133,9 @@ export function queueing(scenario: Scenario): void {
     },
   );
 
-  scenario('11, F7: Neither a cycle of dependencies nor a missing one waits for ever', async (bench) => {
-    const db = await bench.cluster(SINGLE);
-    const [a, b] = [bench.uniqueName('cycle'), bench.uniqueName('cycle')];
+  scenario('11, F7: Neither a cycle of dependencies nor a missing one waits for ever', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const [a, b] = [uniqueName('cycle'), uniqueName('cycle')];
     const cycle = [
       await db.restart({}, { name: a, ...dependingOn(b) }),
       await db.restart({}, { name: b, ...dependingOn(a) }),
@@ -153,8 +154,8 @@ export function queueing(scenario: Scenario): void {
     assert.equal((await db.read()).metadata.generation, 1);
   });
 
-  scenario('A damaged or removed queue annotation is repaired, and nobody overtakes', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('A damaged or removed queue annotation is repaired, and nobody overtakes', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const head = await blocker(db);
     const waiters = [await db.request(reconfigure()), await db.request(reconfigure())];
     for (const waiter of waiters) {
@@ -165,7 +166,7 @@ export function queueing(scenario: Scenario): void {
     const intact = (await db.read()).metadata.annotations![Annotation.queue];
 
     for (const damage of ['[{"name":', null]) {
-      await bench.patch(clusters, db.name, { metadata: { annotations: { [Annotation.queue]: damage } } });
+      await fixture.patch(clusters, db.name, { metadata: { annotations: { [Annotation.queue]: damage } } });
       await db.until('to be repaired', ({ metadata }) => metadata.annotations?.[Annotation.queue] === intact);
     }
     await behave(db, { tasks: 'run' });
@@ -174,10 +175,10 @@ export function queueing(scenario: Scenario): void {
     assertStartedAfter(waiters[1]!, waiters[0]!);
   });
 
-  scenario('The janitor clears the entry of a request that has vanished', async (bench) => {
-    const db = await bench.cluster(SINGLE);
+  scenario('The janitor clears the entry of a request that has vanished', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
     const annotations = { [Annotation.queue]: '[{"name":"vanished","type":"Restart"}]' };
-    await bench.patch(clusters, db.name, { metadata: { annotations } });
+    await fixture.patch(clusters, db.name, { metadata: { annotations } });
     await db.queueIsFree();
   });
 }

@@ -7,11 +7,12 @@ import {
   restores,
 } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Label } from '../../../src/resources/ops-request/wire.js';
+import { eventually } from '../../support/eventually.js';
+import { uniqueName } from '../../support/fixture.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import type { CrashCases } from '../fixture/crash.js';
-import { eventually } from '../fixture/eventually.js';
+import type { OpsFixture } from '../fixture/fixture.js';
 import type { StandIn } from '../fixture/stand-in.js';
-import type { Workbench } from '../fixture/workbench.js';
 import { endTask } from './custom.js';
 import { MAIN, type Scenario, withVolume } from './helpers.js';
 import { recordedBackup } from './restore.js';
@@ -25,15 +26,15 @@ function rebuild(db: TestCluster, more: object = {}, instance: object = {}) {
   });
 }
 
-const claimOf = (db: TestCluster) => db.bench.get(volumeClaims, `data-${db.podName(0)}`);
+const claimOf = (db: TestCluster) => db.fixture.get(volumeClaims, `data-${db.podName(0)}`);
 
-async function backupWith(bench: Workbench, restore: object): Promise<string> {
-  const actionSetName = bench.uniqueName(`${bench.namespace}-`);
-  await bench.kube.create(actionSets, {
+async function backupWith(fixture: OpsFixture, restore: object): Promise<string> {
+  const actionSetName = uniqueName(fixture.namespace);
+  await fixture.kube.create(actionSets, {
     metadata: { name: actionSetName },
     spec: { backupType: 'Full', restore },
   });
-  return recordedBackup(bench, {}, {}, { backupMethod: { name: 'dump', actionSetName } });
+  return recordedBackup(fixture, {}, {}, { backupMethod: { name: 'dump', actionSetName } });
 }
 
 /** Retain, delete and release the temporary claim, reserve, delete and release the old, create, policy, pod. */
@@ -43,16 +44,16 @@ const WRITES = 9;
 export const swapCrashes: CrashCases<StandIn> = Object.fromEntries(
   Array.from({ length: WRITES }, (_, index): [string, CrashCases<StandIn>[string]] => [
     `31: A crash after write ${index + 1} of the swap ends with the claim on the new volume, and the old policy`,
-    async ({ bench, freezeAt, kill }) => {
-      const db = await bench.cluster({ components: [withVolume()] });
+    async ({ fixture, freezeAt, kill }) => {
+      const db = await fixture.cluster({ components: [withVolume()] });
       const [old, [oldPod]] = [await claimOf(db), await db.podUids()];
       const policy = index % 2 ? 'Retain' : 'Delete';
-      const oldVolume = await bench.kube.get(volumes, { name: old.spec.volumeName! });
-      await bench.kube.patch(volumes, oldVolume, { spec: { persistentVolumeReclaimPolicy: policy } });
+      const oldVolume = await fixture.kube.get(volumes, { name: old.spec.volumeName! });
+      await fixture.kube.patch(volumes, oldVolume, { spec: { persistentVolumeReclaimPolicy: policy } });
 
       const request = await rebuild(db);
       const temporary = `rebuild-${request.ref.uid.slice(0, 8)}-main-data-0`;
-      const bound = await bench.until(
+      const bound = await fixture.until(
         volumeClaims,
         temporary,
         'to be bound',
@@ -73,7 +74,7 @@ export const swapCrashes: CrashCases<StandIn> = Object.fromEntries(
       await request.phase('Succeed');
       const [claim, volume] = [
         await claimOf(db),
-        await bench.kube.get(volumes, { name: bound.spec.volumeName! }),
+        await fixture.kube.get(volumes, { name: bound.spec.volumeName! }),
       ];
       assert.deepEqual(
         [
@@ -86,8 +87,8 @@ export const swapCrashes: CrashCases<StandIn> = Object.fromEntries(
         ['Bound', volume.metadata.name, claim.metadata.uid, policy, old.metadata.labels],
       );
       assert.equal(
-        bench.pods
-          .all()
+        fixture.pods
+          .versions()
           .filter(({ metadata }) => metadata.name === db.podName(0))
           .map(({ metadata }) => metadata.uid)
           .filter((uid, at, all) => all.indexOf(uid) === at).length,
@@ -101,8 +102,8 @@ export const swapCrashes: CrashCases<StandIn> = Object.fromEntries(
 export function rebuilds(scenario: Scenario): void {
   scenario(
     'A rebuild whose new volume cannot be prepared leaves the pod and its data alone',
-    async (bench) => {
-      const db = await bench.cluster({ components: [withVolume()] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [withVolume()] });
       const [claim, uids] = [await claimOf(db), await db.podUids('main')];
       const request = await rebuild(db);
       await endTask(request, 'rebuild', 'crash');
@@ -113,17 +114,17 @@ export function rebuilds(scenario: Scenario): void {
 
   scenario(
     'A rebuild from a Backup fills the volume first, and loads the rest once the pod is ready',
-    async (bench) => {
-      const db = await bench.cluster({ components: [withVolume()] });
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [withVolume()] });
       const step = { image: 'busybox:1.36', command: ['true'] };
-      const backupName = await backupWith(bench, { prepareData: step, postReady: [{ job: step }] });
-      await bench.patch(backups, backupName, { metadata: { labels: { [Label.backupType]: 'Full' } } });
+      const backupName = await backupWith(fixture, { prepareData: step, postReady: [{ job: step }] });
+      await fixture.patch(backups, backupName, { metadata: { labels: { [Label.backupType]: 'Full' } } });
       await db.edit(({ metadata }) => (metadata.annotations = { 'sandbox.sandglass.dev/tasks': 'hold' }));
-      const targetNodeName = bench.sandbox.nodes[0]!.name;
+      const targetNodeName = fixture.sandbox.nodes[0]!.name;
       const request = await rebuild(db, { backupName }, { targetNodeName });
 
       // The stand-in's Restores do nothing, so the claim is made here.
-      const made = () => bench.list(restores, { [Label.opsName]: request.name });
+      const made = () => fixture.list(restores, { [Label.opsName]: request.name });
       const filling = await eventually('a Restore', async () => (await made())[0]);
       const { prepareDataConfig } = filling.spec as {
         prepareDataConfig: {
@@ -135,11 +136,11 @@ export function rebuilds(scenario: Scenario): void {
         'kubernetes.io/hostname': targetNodeName,
       });
       const { metadata, volumeClaimSpec } = prepareDataConfig.volumeClaims[0]!;
-      const temporary = await bench.kube.create(volumeClaims, {
-        metadata: { ...metadata, namespace: bench.namespace },
+      const temporary = await fixture.kube.create(volumeClaims, {
+        metadata: { ...metadata, namespace: fixture.namespace },
         spec: volumeClaimSpec,
       });
-      const { spec } = await bench.until(
+      const { spec } = await fixture.until(
         volumeClaims,
         temporary.metadata.name,
         'to be bound',
@@ -156,7 +157,7 @@ export function rebuilds(scenario: Scenario): void {
           ['preparedata', 'Completed'],
         ],
       );
-      const { annotations } = (await bench.get(instanceSets, `${db.name}-main`)).metadata;
+      const { annotations } = (await fixture.get(instanceSets, `${db.name}-main`)).metadata;
       assert.equal(
         annotations?.['workloads.kubeblocks.io/node-selector-once'],
         JSON.stringify({ [db.podName(0)]: targetNodeName }),
@@ -164,13 +165,19 @@ export function rebuilds(scenario: Scenario): void {
     },
   );
 
-  scenario('F1: A rebuild refuses a missing pod, and a Backup that could restore nothing', async (bench) => {
-    const db = await bench.cluster({ components: [withVolume()] });
-    assert.match(
-      await (await rebuild(db, {}, { name: 'absent' })).refused(),
-      /instances: main has no pod absent/,
-    );
-    const backupName = await backupWith(bench, {});
-    assert.match(await (await rebuild(db, { backupName })).refused(), /backupName: .* no way to restore it/);
-  });
+  scenario(
+    'F1: A rebuild refuses a missing pod, and a Backup that could restore nothing',
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [withVolume()] });
+      assert.match(
+        await (await rebuild(db, {}, { name: 'absent' })).refused(),
+        /instances: main has no pod absent/,
+      );
+      const backupName = await backupWith(fixture, {});
+      assert.match(
+        await (await rebuild(db, { backupName })).refused(),
+        /backupName: .* no way to restore it/,
+      );
+    },
+  );
 }

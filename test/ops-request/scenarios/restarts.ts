@@ -6,9 +6,9 @@ import { detailsOf } from '../fixture/request.js';
 import { behave, type Scenario, SINGLE } from './helpers.js';
 
 export function restarts(scenario: Scenario): void {
-  scenario('3, F4: A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (bench) => {
-    const db = await bench.cluster();
-    bench.backend.crash(bench.namespace, db.podName(1));
+  scenario('3, F4: A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (fixture) => {
+    const db = await fixture.cluster();
+    fixture.backend.crash(fixture.namespace, db.podName(1));
     const restart = await db.restart();
 
     assert.match(await restart.ends('Failed', 'OpsRequestFailed', 40_000), new RegExp(db.podName(1)));
@@ -22,25 +22,28 @@ export function restarts(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('3, F4: A Restart outlasts a crash that heals, though the component was Failed', async (bench) => {
-    const db = await bench.cluster(SINGLE);
-    bench.backend.crash(bench.namespace, db.podName(0));
-    const restart = await db.restart();
-    await restart.until(
-      'to see the failure',
-      ({ status }) => status?.components?.main?.lastFailedTime,
-      10_000,
-    );
-    await db.release(0);
+  scenario(
+    '3, F4: A Restart outlasts a crash that heals, though the component was Failed',
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
+      fixture.backend.crash(fixture.namespace, db.podName(0));
+      const restart = await db.restart();
+      await restart.until(
+        'to see the failure',
+        ({ status }) => status?.components?.main?.lastFailedTime,
+        10_000,
+      );
+      await db.release(0);
 
-    assert.equal((await restart.phase('Succeed')).status?.progress, '1/1');
-    assert.deepEqual(await restart.events('Failed'), []);
-  });
+      assert.equal((await restart.phase('Succeed')).status?.progress, '1/1');
+      assert.deepEqual(await restart.events('Failed'), []);
+    },
+  );
 
   scenario(
     '2, F4: Of two Restarts on a lagging Cluster, each waits for new pods of its own',
-    async (bench) => {
-      const db = await bench.cluster();
+    async (fixture) => {
+      const db = await fixture.cluster();
       await behave(db, { lag: '1500' });
       const [first, second] = [await db.restart(), await db.restart()];
 
@@ -53,8 +56,8 @@ export function restarts(scenario: Scenario): void {
           (cluster) => cluster.metadata.generation === (restart === first ? 2 : 3),
         )!;
         const stamp = written.spec.componentSpecs![0]!.annotations![Annotation.restart];
-        const served = bench.pods
-          .all()
+        const served = fixture.pods
+          .versions()
           .filter(
             (pod) =>
               pod.metadata.name.startsWith(db.name) &&
@@ -70,17 +73,17 @@ export function restarts(scenario: Scenario): void {
 
   scenario(
     'F4: A pod that is replaced before KubeBlocks has seen the Restart does not count',
-    async (bench) => {
-      const db = await bench.cluster(SINGLE);
+    async (fixture) => {
+      const db = await fixture.cluster(SINGLE);
       const [old] = await db.pods();
       await behave(db, { lag: '600000' });
       const restart = await db.restart();
       await restart.phase('Running');
 
-      await bench.kube.delete(pods, old!.metadata, { graceSeconds: 0 });
+      await fixture.kube.delete(pods, old!.metadata, { graceSeconds: 0 });
       const { name, namespace, labels } = old!.metadata;
-      await bench.kube.create(pods, { metadata: { name, namespace, labels }, spec: old!.spec });
-      const impostor = await bench.until(pods, name, 'to be ready', isPodReady);
+      await fixture.kube.create(pods, { metadata: { name, namespace, labels }, spec: old!.spec });
+      const impostor = await fixture.until(pods, name, 'to be ready', isPodReady);
       await behave(db, { lag: '0' });
 
       await restart.phase('Succeed');

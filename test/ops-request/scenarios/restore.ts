@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { backups, clusters } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Label, type Orders } from '../../../src/resources/ops-request/wire.js';
+import { uniqueName } from '../../support/fixture.js';
+import type { OpsFixture } from '../fixture/fixture.js';
 import { queueIn } from '../fixture/queue.js';
 import { TestRequest } from '../fixture/request.js';
-import type { Workbench } from '../fixture/workbench.js';
 import { assertUnwritten, type Scenario, SINGLE } from './helpers.js';
 
 const RESTORE_FROM = 'kubeblocks.io/restore-from-backup';
@@ -11,41 +12,46 @@ const MAIN = { name: 'main', componentDef: 'plain', serviceVersion: '1.36.0', re
 
 /** A Completed Backup of a Cluster `origin`, which no longer exists. */
 export async function recordedBackup(
-  bench: Workbench,
+  fixture: OpsFixture,
   spec: object = {},
   labels = {},
   status = {},
 ): Promise<string> {
-  const name = bench.uniqueName('nightly');
+  const name = uniqueName('nightly');
   const snapshot = {
     metadata: { name: 'origin' },
     spec: { terminationPolicy: 'Delete', componentSpecs: [MAIN], ...spec },
   };
-  await bench.kube.create(backups, {
+  await fixture.kube.create(backups, {
     metadata: {
-      namespace: bench.namespace,
+      namespace: fixture.namespace,
       name,
       labels: { [Label.component]: 'main', ...labels },
       annotations: { 'kubeblocks.io/cluster-snapshot': JSON.stringify(snapshot) },
     },
     spec: { backupPolicyName: 'origin', backupMethod: 'dump' },
   });
-  await bench.patch(backups, name, { status: { phase: 'Completed', ...status } }, 'status');
+  await fixture.patch(
+    backups,
+    name,
+    { status: { phase: 'Completed', ...status } },
+    { subresource: 'status' },
+  );
   return name;
 }
 
 export function restoreAs(
-  bench: Workbench,
+  fixture: OpsFixture,
   clusterName: string,
   restore: Orders['restore'],
 ): Promise<TestRequest> {
-  return TestRequest.create(bench, { clusterName, type: 'Restore', restore });
+  return TestRequest.create(fixture, { clusterName, type: 'Restore', restore });
 }
 
 export function restores(scenario: Scenario): void {
   scenario(
     '28: Restore creates the recorded Cluster under a new name, and succeeds when it runs',
-    async (bench) => {
+    async (fixture) => {
       const apart = (name: string) => ({
         topologySpreadConstraints: [
           {
@@ -56,7 +62,7 @@ export function restores(scenario: Scenario): void {
           },
         ],
       });
-      const backupName = await recordedBackup(bench, {
+      const backupName = await recordedBackup(fixture, {
         componentSpecs: [
           { ...MAIN, offlineInstances: ['origin-main-1'], tls: true, schedulingPolicy: apart('origin') },
         ],
@@ -72,18 +78,18 @@ export function restores(scenario: Scenario): void {
           },
         ],
       });
-      const name = bench.uniqueName('copy');
-      await bench.backend.hold(bench.namespace, `${name}-main-0`);
+      const name = uniqueName('copy');
+      await fixture.backend.hold(fixture.namespace, `${name}-main-0`);
       const env = [{ name: 'THREADS', value: '4' }];
-      const request = await restoreAs(bench, name, { backupName, env });
+      const request = await restoreAs(fixture, name, { backupName, env });
       await request.event('Waiting');
 
-      const made = await bench.get(clusters, name);
+      const made = await fixture.get(clusters, name);
       assert.deepEqual(queueIn(made), [{ name: request.name, type: 'Restore' }]);
       assert.deepEqual(JSON.parse(made.metadata.annotations![RESTORE_FROM]!), {
         main: {
           name: backupName,
-          namespace: bench.namespace,
+          namespace: fixture.namespace,
           volumeRestorePolicy: 'Parallel',
           doReadyRestoreAfterClusterRunning: 'false',
           restoreEnv: JSON.stringify(env),
@@ -103,19 +109,19 @@ export function restores(scenario: Scenario): void {
         [['node', { a: 'b' }, false]],
       );
 
-      await bench.backend.release(bench.namespace, `${name}-main-0`);
+      await fixture.backend.release(fixture.namespace, `${name}-main-0`);
       const { metadata } = await request.phase('Succeed');
       assert.deepEqual(
         [metadata.labels?.[Label.cluster], metadata.ownerReferences?.[0]?.uid],
         [name, made.metadata.uid],
       );
-      await bench.until(clusters, name, 'to have no queue', (cluster) => !queueIn(cluster));
+      await fixture.until(clusters, name, 'to have no queue', (cluster) => !queueIn(cluster));
     },
   );
 
-  scenario('28, F10: Restore refuses a Cluster that exists, even with its label preset', async (bench) => {
-    const db = await bench.cluster(SINGLE);
-    const restore = { backupName: await recordedBackup(bench) };
+  scenario('28, F10: Restore refuses a Cluster that exists, even with its label preset', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const restore = { backupName: await recordedBackup(fixture) };
     const request = await db.request({ type: 'Restore', restore }, { labels: { [Label.cluster]: db.name } });
     assert.match(await request.refused(), /spec\.clusterName: Cluster .* exists/);
     assert.equal((await request.read()).metadata.ownerReferences, undefined);
@@ -124,22 +130,22 @@ export function restores(scenario: Scenario): void {
 
   scenario(
     'F1: Restore takes a time only within a continuous Backup, and rewrites it as UTC',
-    async (bench) => {
+    async (fixture) => {
       const timeRange = { start: '2030-01-01T00:00:00Z', end: '2030-01-02T00:00:00Z' };
       const backupName = await recordedBackup(
-        bench,
+        fixture,
         {},
         { [Label.backupType]: 'Continuous' },
         { phase: 'Running', timeRange },
       );
-      const name = bench.uniqueName('copy');
-      const late = await restoreAs(bench, name, { backupName, restorePointInTime: '2030-01-03T00:00:00Z' });
+      const name = uniqueName('copy');
+      const late = await restoreAs(fixture, name, { backupName, restorePointInTime: '2030-01-03T00:00:00Z' });
       assert.match(await late.refused(), /restorePointInTime: the Backup covers only/);
       await (
-        await restoreAs(bench, name, { backupName, restorePointInTime: 'Jan 01,2030 20:00:00 UTC+0800' })
+        await restoreAs(fixture, name, { backupName, restorePointInTime: 'Jan 01,2030 20:00:00 UTC+0800' })
       ).phase('Succeed');
       assert.match(
-        (await bench.get(clusters, name)).metadata.annotations![RESTORE_FROM]!,
+        (await fixture.get(clusters, name)).metadata.annotations![RESTORE_FROM]!,
         /"restoreTime":"2030-01-01T12:00:00Z"/,
       );
     },
@@ -147,13 +153,13 @@ export function restores(scenario: Scenario): void {
 
   scenario(
     "Restore reaches neither another namespace's Backup, nor its Secret through a snapshot",
-    async (bench) => {
-      const name = bench.uniqueName('copy');
+    async (fixture) => {
+      const name = uniqueName('copy');
       const systemAccounts = [{ name: 'root', secretRef: { name: 'root', namespace: 'kube-system' } }];
-      const backupName = await recordedBackup(bench, { componentSpecs: [{ ...MAIN, systemAccounts }] });
+      const backupName = await recordedBackup(fixture, { componentSpecs: [{ ...MAIN, systemAccounts }] });
       for (const restore of [{ backupName, backupNamespace: 'kube-system' }, { backupName }])
-        assert.match(await (await restoreAs(bench, name, restore)).refused(), /may not use kube-system/);
-      assert.equal(await bench.kube.find(clusters, { namespace: bench.namespace, name }), undefined);
+        assert.match(await (await restoreAs(fixture, name, restore)).refused(), /may not use kube-system/);
+      assert.equal(await fixture.kube.find(clusters, { namespace: fixture.namespace, name }), undefined);
     },
   );
 }

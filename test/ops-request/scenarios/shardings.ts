@@ -11,9 +11,9 @@ function reshard(shards: number): Spec {
 }
 
 export function shardings(scenario: Scenario): void {
-  scenario('19: A new shard is one item, and a cancel only warns', async (bench) => {
-    const db = await bench.cluster({ shardings: [{ name: 'shard', shards: 2 }] });
-    const before = (await bench.list(components, { [Label.cluster]: db.name })).map(
+  scenario('19: A new shard is one item, and a cancel only warns', async (fixture) => {
+    const db = await fixture.cluster({ shardings: [{ name: 'shard', shards: 2 }] });
+    const before = (await fixture.list(components, { [Label.cluster]: db.name })).map(
       ({ metadata }) => metadata.name,
     );
     await behave(db, { lag: '600000' });
@@ -24,7 +24,7 @@ export function shardings(scenario: Scenario): void {
     await behave(db, { lag: '0' });
 
     const ended = await request.phase('Succeed');
-    const after = await bench.list(components, { [Label.cluster]: db.name });
+    const after = await fixture.list(components, { [Label.cluster]: db.name });
     const added = after.filter(({ metadata }) => !before.includes(metadata.name));
     assert.deepEqual(
       detailsOf(ended, 'shard').map(({ objectKey, status }) => [objectKey, status]),
@@ -34,13 +34,13 @@ export function shardings(scenario: Scenario): void {
     assert.deepEqual(ended.status?.lastConfiguration?.components, { shard: { shards: 2 } });
   });
 
-  scenario('19: Removing a shard waits for that shard, whatever else is named like one', async (bench) => {
-    const db = await bench.cluster({
+  scenario('19: Removing a shard waits for that shard, whatever else is named like one', async (fixture) => {
+    const db = await fixture.cluster({
       components: [{ name: 'shard-api', replicas: 1 }],
       shardings: [{ name: 'shard', shards: 2 }],
     });
     const ended = await (await db.request(reshard(1))).phase('Succeed');
-    const left = (await bench.list(components, { [Label.cluster]: db.name })).map(
+    const left = (await fixture.list(components, { [Label.cluster]: db.name })).map(
       ({ metadata }) => metadata.name,
     );
     assert.equal(left.length, 2);
@@ -51,8 +51,8 @@ export function shardings(scenario: Scenario): void {
 
   scenario(
     '19: A resharding that supersedes another ends only when its own number of shards exists',
-    async (bench) => {
-      const db = await bench.cluster({ shardings: [{ name: 'shard', shards: 1 }] });
+    async (fixture) => {
+      const db = await fixture.cluster({ shardings: [{ name: 'shard', shards: 1 }] });
       await behave(db, { lag: '600000' });
       const first = await db.request(reshard(4));
       await first.phase('Running');
@@ -71,8 +71,8 @@ export function shardings(scenario: Scenario): void {
     },
   );
 
-  scenario('An operation on a sharding reaches every shard, and reports under its name', async (bench) => {
-    const db = await bench.cluster({ shardings: [{ name: 'shard', shards: 2, template: withVolume() }] });
+  scenario('An operation on a sharding reaches every shard, and reports under its name', async (fixture) => {
+    const db = await fixture.cluster({ shardings: [{ name: 'shard', shards: 2, template: withVolume() }] });
     const run = async (spec: Spec) => {
       const ended = await (await db.request(spec)).phase('Succeed');
       assert.deepEqual(Object.keys(ended.status!.components!), ['shard'], spec.type);

@@ -1,0 +1,28 @@
+import { portableScenarios } from '../portable/index.js';
+import { admission } from './admission.js';
+import { customs } from './custom.js';
+import { delegated } from './delegated.js';
+import { endings } from './endings.js';
+import { fromBackup } from './from-backup.js';
+import type { Scenario } from './helpers.js';
+import { otherWriters } from './other-writers.js';
+import { queueing } from './queueing.js';
+import { rebuilds } from './rebuild.js';
+import { restarts } from './restarts.js';
+import { restores } from './restore.js';
+import { shardings } from './shardings.js';
+import { volumes } from './volumes.js';
+
+/** The operator's flags that these need. */
+export const OPS_FLAGS = [
+  ...['--kubeblocks', 'current', '--allow-references', '*:default'],
+  ...['--kubeblocks-namespace', 'default', '--kubeblocks-service-account', 'default'],
+];
+
+export function opsScenarios(scenario: Scenario, operatorLog: () => string): void {
+  // The longest come first, so that the rest runs beside them.
+  restarts(scenario);
+  customs(scenario, operatorLog);
+  const types = [rebuilds, restores, shardings, portableScenarios, fromBackup, volumes, delegated];
+  for (const group of [...types, otherWriters, queueing, endings, admission]) group(scenario);
+}

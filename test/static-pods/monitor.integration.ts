@@ -1,0 +1,232 @@
+import assert from 'node:assert/strict';
+import { HOUR } from '../../src/resources/core/time.js';
+import { RECORD } from '../../src/resources/static-pods/wire.js';
+import { freePort } from '../../src/sandbox/free-port.js';
+import { SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
+import type { ApiProxy, Fault } from '../support/api-proxy.js';
+import { simulatedCluster } from '../support/cluster.js';
+import { concurrently } from '../support/concurrently.js';
+import { passes } from '../support/eventually.js';
+import { Fixture } from '../support/fixture.js';
+import { CRASHING, createMonitor, failing, HEALTHY, monitored, NEW, noted, OLD } from './fixture.js';
+import { runPasses } from './passes.js';
+
+const MULTIPLE = `Normal MultipleVersions: multiple versions found, probably in transition: ${OLD},${NEW}`;
+
+describe('StaticPodMonitor', () => {
+  let fixture: Fixture;
+  let proxy: ApiProxy;
+  let address: string;
+
+  before(async function () {
+    fixture = await new Fixture(await simulatedCluster(this), 'monitors').open();
+    proxy = await fixture.startProxy();
+    address = `127.0.0.1:${await freePort()}`;
+    await fixture.startOperator({
+      args: ['--http-address', address, '--kinds', 'StaticPodMonitor,Etcd', '--openshift', 'Etcd'],
+      env: { KUBECONFIG: proxy.kubeconfig },
+    });
+  });
+  after(() => fixture.close());
+  const test = concurrently();
+
+  test('1: ready pods give False with no reason, the version, and each node', async () => {
+    const { pod, monitor } = await monitored(
+      fixture,
+      'ready',
+      { a: {}, b: {}, c: {} },
+      { expectedImage: OLD },
+    );
+    await monitor.becomes(HEALTHY);
+    await monitor.shows('versions', [{ name: 'ready', version: '1.0' }]);
+    await monitor.shows('ready', '3/3');
+    await monitor.shows(
+      'nodes',
+      ['a', 'b', 'c'].map((key) => ({ name: pod.node(key), image: OLD, ready: true })),
+    );
+    assert.equal((await monitor.read()).metadata.annotations?.[RECORD], undefined);
+  });
+
+  test('2: a crash loop gives True, and the metric follows the condition', async () => {
+    const { pod, monitor } = await monitored(fixture, 'crash', { a: { state: CRASHING } });
+    const gauge = (value: number) =>
+      passes('the metric', async () => {
+        const lines = (await (await fetch(`http://${address}/metrics`)).text()).split('\n');
+        const series = 'sandglass_static_pods_degraded{kind="StaticPodMonitor",name="monitors-crash"}';
+        assert.equal(
+          lines.find((line) => line.startsWith(series)),
+          `${series} ${value}`,
+        );
+      });
+    await monitor.becomes(
+      failing('pod/crash-crash.a container "c" is waiting: CrashLoopBackOff: back-off 5m0s'),
+    );
+    await gauge(1);
+    await pod.put('a');
+    await gauge(0);
+  });
+
+  test('3: PodInitializing gives no line, and ContainerCreating gives True', async () => {
+    const waiting = (reason: string) => ({ state: { waiting: { reason } } });
+    const { pod, monitor } = await monitored(fixture, 'waiting', { a: waiting('PodInitializing') });
+    await monitor.becomes(HEALTHY);
+    await pod.put('a', waiting('ContainerCreating'));
+    await monitor.becomes(failing(pod.line('a', 'is waiting: ContainerCreating: ')));
+  });
+
+  test('4: a terminated container has a line, and fails unless it exited with 0', async () => {
+    const ended = (exitCode: number) => ({ state: { terminated: { reason: 'Completed', exitCode } } });
+    const { pod, monitor } = await monitored(fixture, 'ended', { a: ended(0) });
+    const line = pod.line('a', 'is terminated: Completed: ');
+    await monitor.becomes(noted(line));
+    await pod.put('a', ended(1));
+    await monitor.becomes(failing(line));
+  });
+
+  test('8: the transition time moves only with the status, and recovery clears the reason', async () => {
+    const { pod, monitor } = await monitored(fixture, 'moves', { a: { state: CRASHING }, b: {} });
+    await monitor.becomes(failing(pod.crashLine('a')));
+    const lastTransitionTime = '2020-01-01T00:00:00Z';
+    await monitor.patch(
+      { status: { conditions: [{ ...(await monitor.condition()), lastTransitionTime }] } },
+      'status',
+    );
+    await pod.put('b', { state: CRASHING });
+    await monitor.becomes(failing(pod.crashLine('a'), pod.crashLine('b')));
+    assert.equal((await monitor.condition())?.lastTransitionTime, lastTransitionTime);
+    await Promise.all([pod.put('a'), pod.put('b')]);
+    await monitor.becomes(HEALTHY);
+    assert.notEqual((await monitor.condition())?.lastTransitionTime, lastTransitionTime);
+  });
+
+  test('9: passes that find nothing new write nothing', async () => {
+    const { pod, monitor } = await monitored(fixture, 'quiet', { a: { state: CRASHING }, b: undefined });
+    await monitor.becomes(failing(pod.crashLine('a')));
+    await runPasses(fixture, monitor.created);
+    const writes = () => proxy.writes.filter(({ path, body }) => (path + body).includes('monitors-quiet'));
+    const before = writes();
+    assert.ok(before.length > 0);
+    await runPasses(fixture, monitor.created, 3);
+    assert.deepEqual(writes(), before);
+  });
+
+  test('10, F5: ten passes over two images give one Event, and keep the version', async () => {
+    const { pod, monitor } = await monitored(fixture, 'mixed', { a: {}, b: {} });
+    await monitor.shows('versions', [{ name: 'mixed', version: '1.0' }]);
+    await pod.put('a', { image: NEW });
+    await runPasses(fixture, monitor.created, 10);
+    assert.deepEqual(await monitor.events(), [MULTIPLE]);
+    assert.equal((await monitor.read()).status?.versions?.[0]?.version, '1.0');
+    await pod.put('b', { image: NEW });
+    await monitor.shows('versions', [{ name: 'mixed', version: '2.0' }]);
+    await pod.put('b', { image: OLD });
+    await passes('the next transition', async () =>
+      assert.deepEqual(await monitor.events(), [MULTIPLE, MULTIPLE]),
+    );
+  });
+
+  test('F5: a pass that loses a race for the object does not tell twice', async () => {
+    const { pod, monitor } = await monitored(fixture, 'raced', { a: {}, b: {} });
+    await monitor.becomes(HEALTHY);
+    let refused = 0;
+    const counted: Fault = ({ method, path }) => {
+      if (method !== 'PATCH' || !path.endsWith('/monitors-raced')) return undefined;
+      refused++;
+      return 409;
+    };
+    proxy.faults.add(counted);
+    await pod.put('a', { image: NEW });
+    await passes('a conflict', () => assert.ok(refused > 0));
+    await monitor.patch({ metadata: { labels: { edited: 'yes' } } });
+    proxy.faults.delete(counted);
+    await runPasses(fixture, monitor.created);
+    assert.deepEqual(await monitor.events(), [MULTIPLE]);
+  });
+
+  for (const [name, rule, on] of [
+    ['other', 'pods on another image', { a: {}, b: {} }],
+    ['absent', 'a missing pod', { a: { image: NEW }, b: undefined }],
+    ['looping', 'a crash-looping pod', { a: { image: NEW }, b: { image: NEW, state: CRASHING } }],
+  ] as const) {
+    test(`11, F2: no version is recorded with ${rule}`, async () => {
+      const { pod, monitor } = await monitored(fixture, name, on, { expectedImage: NEW });
+      await monitor.shows('observedGeneration', 1);
+      assert.equal((await monitor.read()).status?.versions, undefined);
+      await Promise.all([pod.put('a', { image: NEW }), pod.put('b', { image: NEW })]);
+      await monitor.shows('versions', [{ name, version: '2.0' }]);
+    });
+  }
+
+  test('15, F4: one failed read is retried, and never shows', async () => {
+    const { pod, monitor } = await monitored(fixture, 'blip', { a: {} });
+    await monitor.becomes(HEALTHY);
+    await runPasses(fixture, monitor.created);
+    const writes = () => proxy.writes.filter(({ path }) => path.endsWith('/monitors-blip/status'));
+    const before = writes();
+    let reads = 0;
+    proxy.faults.add(({ path }) =>
+      path.endsWith(`/pods/${pod.podName('a')}`) && ++reads === 1 ? 500 : undefined,
+    );
+    await runPasses(fixture, monitor.created);
+    await passes('the retry', async () => {
+      assert.ok(reads > 1);
+      assert.equal((await monitor.read()).metadata.annotations?.[RECORD], undefined);
+    });
+    assert.deepEqual(writes(), before);
+  });
+
+  test("17: the pods follow the nodes, and the operator is ready without OpenShift's CRDs", async () => {
+    const { pod, monitor } = await monitored(fixture, 'follows', { a: {} });
+    await monitor.shows('ready', '1/1');
+    await pod.addNode('b', { state: CRASHING });
+    await monitor.becomes(failing(pod.crashLine('b')));
+    await pod.removeNode('b');
+    await monitor.becomes(HEALTHY);
+    await monitor.shows('ready', '1/1');
+    assert.equal((await fetch(`http://${address}/readyz`)).status, 200);
+  });
+
+  test('18, F8: an init container fails by waiting or by a non-zero exit', async () => {
+    const state = { waiting: { reason: 'PodInitializing' } };
+    const { pod, monitor } = await monitored(fixture, 'init', { a: { state, init: CRASHING } });
+    await monitor.becomes(failing(pod.crashLine('a', 'setup')));
+    await pod.put('a', { state, init: { terminated: { reason: 'Error', exitCode: 2 } } });
+    await monitor.becomes(failing(pod.line('a', 'is terminated: Error: ', 'setup')));
+    await pod.put('a', { state, init: { terminated: { reason: 'Completed', exitCode: 0 } } });
+    await monitor.becomes(HEALTHY);
+  });
+
+  test('F10: a node that has long been unready fails, whatever its pod last said', async () => {
+    const { pod, monitor } = await monitored(fixture, 'dead', { a: {} });
+    await monitor.becomes(HEALTHY);
+    await pod.setNodeReady('a', 'Unknown', Date.now() - HOUR);
+    await monitor.becomes(failing('node/dead.a is not ready'));
+  });
+
+  test('an invalid monitor shows why, holds up no other, and can be corrected', async () => {
+    const invalid = await createMonitor(fixture, 'invalid', { nodeSelector: { 'not a key': 'x' } });
+    await passes('the reason', async () => {
+      const { status, reason, message = '' } = (await invalid.condition()) ?? {};
+      assert.deepEqual([status, reason], ['Unknown', 'InvalidSpec']);
+      assert.match(message, /^spec\.nodeSelector: /);
+    });
+    assert.equal((await invalid.events('InvalidSpec')).length, 1);
+    await (await monitored(fixture, 'valid', { a: {} })).monitor.becomes(HEALTHY);
+    await invalid.patch({ spec: { nodeSelector: { 'not a key': null, key: 'x' } } });
+    await invalid.becomes(HEALTHY);
+  });
+
+  test('a condition that is removed is put back', async () => {
+    const { pod, monitor } = await monitored(fixture, 'wiped', { a: { state: CRASHING } });
+    await monitor.becomes(failing(pod.crashLine('a')));
+    await runPasses(fixture, monitor.created);
+    await monitor.patch({ status: { conditions: null } }, 'status');
+    await monitor.becomes(failing(pod.crashLine('a')));
+  });
+
+  test('a monitor of a namespace that is not served is left alone', async () => {
+    const foreign = await createMonitor(fixture, 'foreign', { namespace: SYSTEM_NAMESPACE });
+    await (await createMonitor(fixture, 'local')).becomes(HEALTHY);
+    assert.equal((await foreign.read()).status, undefined);
+  });
+});

@@ -1,0 +1,196 @@
+import assert from 'node:assert/strict';
+import { KubeClient } from '../../src/kube/client.js';
+import { DAY, MINUTE, SECOND, timestamp } from '../../src/resources/core/time.js';
+import { CHANGED_SIGNAL } from '../../src/resources/request.js';
+import { staticPodMonitor } from '../../src/resources/static-pods/kinds.js';
+import { readMemory } from '../../src/resources/static-pods/record.js';
+import type { ApiProxy } from '../support/api-proxy.js';
+import { simulatedCluster } from '../support/cluster.js';
+import { Fixture } from '../support/fixture.js';
+import { SkippingTemporal } from '../support/skipping-temporal.js';
+import type { Clock, RequestRun } from '../support/time-skipping.js';
+import { CRASHING, failing, HEALTHY, monitored, noted, type PodsByNode, runningSince } from './fixture.js';
+import { installOpenShift, openShiftTarget } from './openshift-fixture.js';
+
+const GRACE_MS = 5 * MINUTE;
+
+function stillNotReady(startedAt: number): string {
+  return `started at ${timestamp(startedAt).replace('T', ' ').replace('Z', ' +0000 UTC')} is still not ready`;
+}
+
+describe('static pod timers', () => {
+  let fixture: Fixture;
+  let proxy: ApiProxy;
+  let kube: KubeClient;
+  let temporal: SkippingTemporal;
+  let clock: Clock;
+  let run: RequestRun;
+
+  before(async function () {
+    fixture = await new Fixture(await simulatedCluster(this), 'pod-timers').open();
+    proxy = await fixture.startProxy();
+    kube = await KubeClient.connect({ kubeconfig: proxy.kubeconfig });
+    temporal = await SkippingTemporal.start({ ...fixture.sandbox, kube });
+  });
+  beforeEach(() => {
+    clock = temporal.clock();
+  });
+  afterEach(async () => {
+    proxy.faults.clear();
+    proxy.afterWrite.clear();
+    await run.handle.terminate();
+    await fixture.clear();
+  });
+  after(async () => {
+    await temporal.stop();
+    kube.close();
+    await fixture.close();
+  });
+
+  async function start(name: string, on: PodsByNode) {
+    const made = await monitored(fixture, name, on);
+    run = await clock.start(staticPodMonitor, made.monitor.created);
+    return made;
+  }
+
+  it('5, F7: an unready container without probes gets its line after 40 s, with no watch event', async () => {
+    const { pod, monitor } = await start('slow', { a: {} });
+    const startedAt = await clock.now();
+    await pod.put('a', { state: runningSince(startedAt) });
+    await clock.justBefore(startedAt + 40 * SECOND);
+    await monitor.is(HEALTHY);
+    await clock.justAfter(startedAt + 40 * SECOND);
+    await monitor.is(noted(pod.line('a', stillNotReady(startedAt))));
+  });
+
+  it('6, F3: each container has the allowance of its own probes', async () => {
+    const exec = { command: ['true'] };
+    const livenessProbe = { exec, initialDelaySeconds: 60, failureThreshold: 3, periodSeconds: 10 };
+    const startupProbe = { exec, failureThreshold: 25, periodSeconds: 10 };
+    const containers = [{ name: 'z', livenessProbe, startupProbe }, { name: 'a' }];
+    const startedAt = await clock.now();
+    const { pod, monitor } = await start('probed', { a: { containers, state: runningSince(startedAt) } });
+    const line = (name: string) => pod.line('a', stillNotReady(startedAt), name);
+    await clock.advanceTo(startedAt + MINUTE);
+    await monitor.is(noted(line('a')));
+    await clock.justBefore(startedAt + 350 * SECOND);
+    await monitor.is(noted(line('a')));
+    await clock.justAfter(startedAt + 350 * SECOND);
+    await monitor.is(noted(line('a'), line('z')));
+  });
+
+  it('13, F1: a missing pod fails only after its grace period, which outlives the run and the worker', async () => {
+    const { pod, monitor } = await start('lost', { a: {}, b: {} });
+    const lose = async () => {
+      await pod.remove('a');
+      await run.wake();
+      return readMemory(await monitor.read()).missingSince![pod.node('a')]! + GRACE_MS;
+    };
+    const forgivenAt = await lose();
+    await clock.justBefore(forgivenAt);
+    await pod.put('a');
+    await clock.justAfter(forgivenAt);
+    await monitor.is(HEALTHY);
+    assert.deepEqual(await monitor.events(), []);
+
+    const dueAt = await lose();
+    await clock.advanceTo(dueAt - 2 * MINUTE);
+    await run.handle.terminate();
+    run = await clock.start(staticPodMonitor, monitor.created);
+    await clock.justBefore(dueAt);
+    await monitor.is(HEALTHY);
+    await temporal.miss(dueAt, SECOND);
+    await run.idle();
+    await monitor.is(failing(`pods "${pod.podName('a')}" not found`));
+    assert.deepEqual(await monitor.events('MissingVersion'), []);
+  });
+
+  it('F4: failed reads are reported after 60 s, and forgotten when one succeeds', async () => {
+    const { monitor } = await start('unread', { a: {} });
+    proxy.faults.add(({ path }) => (path.includes('/pods/') ? 500 : undefined));
+    await run.wake();
+    const dueAt = readMemory(await monitor.read()).unreadableSince! + MINUTE;
+    await clock.justBefore(dueAt);
+    await monitor.is(HEALTHY);
+    await clock.justAfter(dueAt);
+    await monitor.is(failing('injected by the test proxy'));
+    proxy.faults.clear();
+    await clock.justAfter(dueAt + MINUTE);
+    await monitor.is(HEALTHY);
+  });
+
+  it('F6: MissingVersion is told once, when no node has had a pod for the grace period', async () => {
+    const { pod, monitor } = await start('none', { a: undefined, b: undefined });
+    const dueAt = readMemory(await monitor.read()).missingSince![pod.node('a')]! + GRACE_MS;
+    await clock.justBefore(dueAt);
+    assert.deepEqual(await monitor.events(), []);
+    await clock.justAfter(dueAt);
+    const told = ['Warning MissingVersion: no image found for operand pod'];
+    assert.deepEqual(await monitor.events('MissingVersion'), told);
+    await run.wake();
+    assert.deepEqual(await monitor.events('MissingVersion'), told);
+  });
+
+  it('F10: an unready node fails after the grace period', async () => {
+    const { pod, monitor } = await start('down', { a: {} });
+    const since = await clock.now();
+    await pod.setNodeReady('a', 'False', since);
+    await clock.justBefore(since + GRACE_MS);
+    await monitor.is(HEALTHY);
+    await clock.justAfter(since + GRACE_MS);
+    await monitor.is(failing('node/down.a is not ready'));
+  });
+
+  // As an Etcd, which ignores its nodes' health: ours have no kubelet, and soon look dead.
+  describe('over a long life', () => {
+    let uninstall: () => Promise<void>;
+    before(async () => {
+      await temporal.stop();
+      [uninstall, temporal] = await Promise.all([
+        installOpenShift(fixture.sandbox),
+        SkippingTemporal.start({ ...fixture.sandbox, kube }, { maxCachedWorkflows: 10 }),
+      ]);
+    });
+    after(() => uninstall());
+
+    const describeRun = async () => {
+      const { runId } = await run.handle.describe();
+      return { runId, length: (await run.handle.fetchHistory()).events?.length ?? 0 };
+    };
+
+    it('a year of changes is followed across hand-overs, with a bounded history', async function () {
+      const { kind, pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {} });
+      run = await clock.start(kind, target.created);
+      const [began, runs] = [await clock.now(), new Set<string>()];
+      for (let month = 1; month <= 12; month++) {
+        const state = month % 2 ? CRASHING : undefined;
+        await pod.put('a', { state });
+        await run.wake();
+        await target.is(state ? failing(pod.crashLine('a')) : HEALTHY);
+        await clock.advanceTo(began + month * 30.5 * DAY);
+        const { runId, length } = await describeRun();
+        runs.add(runId);
+        assert.ok(length < 550, `${length} events`);
+      }
+      assert.ok(runs.size > 2, `${runs.size} runs`);
+      assert.equal(await run.status(), 'RUNNING');
+    });
+
+    it('a change signalled during the last step of a run is seen by the next run', async () => {
+      const { kind, pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {} });
+      run = await clock.start(kind, target.created);
+      const { runId } = await describeRun();
+      const signal = () => run.handle.signal(CHANGED_SIGNAL, ['test']);
+      // The step has read the pod by now. The signals take the history past its limit, so it is the last.
+      proxy.afterWrite.add(async () => {
+        proxy.afterWrite.clear();
+        await pod.put('a', { state: { waiting: { reason: 'Late' } } });
+        await Promise.all(Array.from({ length: 500 }, signal));
+      });
+      await pod.put('a', { state: CRASHING });
+      await signal();
+      await target.becomes(failing(pod.line('a', 'is waiting: Late: ')));
+      assert.notEqual((await describeRun()).runId, runId);
+    });
+  });
+});
