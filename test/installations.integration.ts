@@ -1,5 +1,4 @@
 import type { Sandbox } from '../src/sandbox/sandbox.js';
-import { crashes as releaseCrashes } from './batch-release/scenarios/crashes.js';
 import { janitor } from './batch-release/scenarios/janitor.js';
 import { takeOver } from './batch-release/scenarios/take-over.js';
 import { unservedReleases } from './cli/requests/releases.js';
@@ -33,7 +32,7 @@ describe('With an operator each:', () => {
     restartScenarios(sharing(test, () => new RestartFixture(sandbox))));
 
   describe('BatchRelease', () => {
-    for (const group of [releaseCrashes, janitor, takeOver]) group(scenario);
+    for (const group of [janitor, takeOver]) group(scenario);
   });
 
   describe('OpsRequest, through a crash', () => opsCrashes(sharing(test, () => new OpsFixture(kubeBlocks!))));

@@ -24,19 +24,19 @@ describe('ContainerRecreateRequest with kruise-daemon in place of our agent', ()
 
   after(() => sandbox && fixture.close().finally(() => sandbox!.stop()));
 
-  test('1: the named container restarts in place, and its neighbour does not', () =>
+  test('the named container restarts in place, and its neighbour does not', () =>
     checkPlainRestart(fixture));
 
-  test('11: a gated pod is held unready for the unready grace, then released', () => checkDrain(fixture));
+  test('a gated pod is held unready for the unready grace, then released', () => checkDrain(fixture));
 
-  test('7: a forced request stops its container once', async () => {
+  test('a forced request stops its container once', async () => {
     await createPod(fixture, 'forced');
     await createRequest(fixture, 'forced', ['app'], { strategy: { forceRecreate: true } });
     await succeeded(fixture, 'forced', ['app']);
     assert.deepEqual(await restartCounts(fixture, 'forced'), { app: 1, side: 0 });
   });
 
-  test('20, F1: two requests for one pod take turns, and both finish', () => checkTwoRequests(fixture));
+  test('two requests for one pod take turns, and both finish', () => checkTwoRequests(fixture));
 });
 
 describe('ContainerRecreateRequest beside stock Kruise', () => {
@@ -54,7 +54,7 @@ describe('ContainerRecreateRequest beside stock Kruise', () => {
 
   after(() => sandbox && fixture.close().finally(() => sandbox!.stop()));
 
-  test('3: we write no spec, and the two controllers agree on the snapshot', async () => {
+  test('we write no spec, and the two controllers agree on the snapshot', async () => {
     await createPod(fixture, 'both');
     const versions = await trace(fixture, containerRecreateRequests, 'both');
     // The wait for the new container to age is when a disagreement would show.
@@ -82,7 +82,7 @@ describe('ContainerRecreateRequest beside stock Kruise', () => {
     assert.deepEqual(await restartCounts(fixture, 'both'), { app: 1, side: 0 });
   });
 
-  test('11: a gated pod is held unready for the unready grace, then released', () => checkDrain(fixture));
+  test('a gated pod is held unready for the unready grace, then released', () => checkDrain(fixture));
 
-  test('20, F1: two requests for one pod take turns, and both finish', () => checkTwoRequests(fixture));
+  test('two requests for one pod take turns, and both finish', () => checkTwoRequests(fixture));
 });

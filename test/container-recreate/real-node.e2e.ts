@@ -56,7 +56,7 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.ok(seconds >= least && seconds <= most, `${seconds} s is not within ${least} to ${most} s`);
   }
 
-  test('9: the time that an exec hook takes comes off the stop timeout', async () => {
+  test('the time that an exec hook takes comes off the stop timeout', async () => {
     const hook = exec(`sleep 3; ${note('hook done')}`);
     const { journal, exitCode, killedAfter, hookFailures } = await restartWithHook('hook', stubborn, hook);
     assert.deepEqual(journal.entries(), ['hook done', 'app term']);
@@ -64,7 +64,7 @@ describe('ContainerRecreateRequest on a real node', () => {
     assertBetween(killedAfter, 4, 9);
   });
 
-  test('9: a hook that hangs is given up after the grace period, and the stop still gets 2 s', async () => {
+  test('a hook that hangs is given up after the grace period, and the stop still gets 2 s', async () => {
     const hook = exec(`${note('hook began')}; sleep 600`);
     const { journal, killedAfter, hookFailures } = await restartWithHook('hung-hook', stubborn, hook);
     assertBetween(journal.timeOf('app term') - journal.timeOf('hook began'), 8, 15);
@@ -72,9 +72,9 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.equal(hookFailures.length, 1);
   });
 
-  test('11: a gated pod is held unready for the unready grace, then released', () => checkDrain(fixture));
+  test('a gated pod is held unready for the unready grace, then released', () => checkDrain(fixture));
 
-  test('20: two requests for one pod take turns, and both finish', () => checkTwoRequests(fixture));
+  test('two requests for one pod take turns, and both finish', () => checkTwoRequests(fixture));
 
   /** Its `app` takes a second to exit, and is not ready again until `letAppBeReady`. */
   async function restartBoth(name: string, orderedRecreate: boolean) {
@@ -88,7 +88,7 @@ describe('ContainerRecreateRequest on a real node', () => {
     return { journal, letAppBeReady: () => rm(join(journal.directory, 'hold')) };
   }
 
-  test('5: unordered, the next container stops once the first has exited, before it is ready', async () => {
+  test('unordered, the next container stops once the first has exited, before it is ready', async () => {
     const { journal, letAppBeReady } = await restartBoth('unordered', false);
     const { status } = await fixture.until(
       containerRecreateRequests,
@@ -104,7 +104,7 @@ describe('ContainerRecreateRequest on a real node', () => {
     await succeeded(fixture, 'unordered', ['app', 'side']);
   });
 
-  test('5: ordered, the next container stops only once the first has succeeded', async () => {
+  test('ordered, the next container stops only once the first has succeeded', async () => {
     const { journal, letAppBeReady } = await restartBoth('ordered', true);
     await fixture.until(containerRecreateRequests, 'ordered', 'to wait for app', ({ status }) => {
       return status?.containerRecreateStates?.[0]?.message === 'waiting for the new container to be ready';
@@ -115,16 +115,16 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.deepEqual(await restartCounts(fixture, 'ordered'), { app: 1, side: 1 });
   });
 
-  test('1: the named container restarts in place, and its neighbour does not', () =>
+  test('the named container restarts in place, and its neighbour does not', () =>
     checkPlainRestart(fixture));
 
-  test('9: with no grace the hook is skipped, and the stop still gets 2 s', async () => {
+  test('with no grace the hook is skipped, and the stop still gets 2 s', async () => {
     const { journal, killedAfter } = await restartWithHook('no-grace', stubborn, exec(note('hook ran')), 0);
     assert.deepEqual(journal.entries(), ['app term']);
     assertBetween(killedAfter, 1, 6);
   });
 
-  test("10, F4: an httpGet hook reaches the pod's named port, and is answered before the stop", async () => {
+  test("an httpGet hook reaches the pod's named port, and is answered before the stop", async () => {
     // Its answer ends lines with a bare LF, as shell scripts do and the kubelet accepts.
     const cgi = `#!/bin/sh\nsleep 1\n${note('hook $QUERY_STRING')}\necho Content-Type: text/plain\necho\n`;
     const install = 'mkdir -p /www/cgi-bin; echo "$CGI" >/www/cgi-bin/bye; chmod +x /www/cgi-bin/bye';
@@ -140,7 +140,7 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.deepEqual(hookFailures, []);
   });
 
-  test('10, F4: a sleep hook delays the stop', async () => {
+  test('a sleep hook delays the stop', async () => {
     const hook = { sleep: { seconds: 4 } };
     const { journal, pod, hookFailures } = await restartWithHook('sleep-hook', witness('app'), hook);
     const [killing] = await fixture.events(pod.metadata, 'Killing');
@@ -149,12 +149,12 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.deepEqual(hookFailures, []);
   });
 
-  test('10: a hook that fails is reported, and the request still succeeds', async () => {
+  test('a hook that fails is reported, and the request still succeeds', async () => {
     const { hookFailures } = await restartWithHook('failing-hook', witness('app'), exec('exit 3'));
     assert.deepEqual(hookFailures, ['preStop hook of container app failed: its command exited with 3']);
   });
 
-  test('23, F6: containers that will not restart are all stopped, and the request says so', async () => {
+  test('containers that will not restart are all stopped, and the request says so', async () => {
     await createPod(fixture, 'never', { restartPolicy: 'Never' });
     const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
     await createRequest(fixture, 'never', ['app', 'side'], { strategy });
@@ -167,7 +167,7 @@ describe('ContainerRecreateRequest on a real node', () => {
     await fixture.until(pods, 'never', 'to end', hasPodEnded);
   });
 
-  test('24, F7: a native sidecar restarts, and an ordinary init container is refused', async () => {
+  test('a native sidecar restarts, and an ordinary init container is refused', async () => {
     const initContainers = [
       { name: 'setup', ...IMAGE, command: ['true'] },
       { name: 'proxy', ...IMAGE, restartPolicy: 'Always' },

@@ -54,7 +54,7 @@ describe('ContainerRecreateRequest timers', () => {
     assert.equal(metadata.labels?.[Label.active], undefined);
   }
 
-  test('17: with no agent, a request ends 60 s after its admission, however late that was', async (clock) => {
+  test('with no agent, a request ends 60 s after its admission, however late that was', async (clock) => {
     const request = await create('unanswered');
     await clock.advanceTo(Date.now() + HOUR);
     const run = await clock.start(containerRecreate, request);
@@ -68,7 +68,7 @@ describe('ContainerRecreateRequest timers', () => {
     assert.equal(await run.status(), 'FAILED');
   });
 
-  test('18, F3: a deadline of 1 h counts from creation, outlives its run, and releases the pod', async (clock) => {
+  test('a deadline of 1 h counts from creation, outlives its run, and releases the pod', async (clock) => {
     const spec = { activeDeadlineSeconds: 3600, strategy: { unreadyGracePeriodSeconds: 30 } };
     const { request, run: first } = await startRecreating(clock, 'late', spec);
     const dueAt = Date.parse(request.metadata.creationTimestamp) + HOUR;
@@ -86,7 +86,7 @@ describe('ContainerRecreateRequest timers', () => {
     assert.equal(await run.status(), 'FAILED');
   });
 
-  test('18: a request that finished unnoticed is not failed when its deadline fires', async (clock) => {
+  test('a request that finished unnoticed is not failed when its deadline fires', async (clock) => {
     const { request, run } = await startRecreating(clock, 'unnoticed', { activeDeadlineSeconds: 3600 });
     const dueAt = Date.parse(request.metadata.creationTimestamp) + HOUR;
     await clock.justBefore(dueAt);
@@ -97,7 +97,7 @@ describe('ContainerRecreateRequest timers', () => {
     assert.equal(await run.status(), 'COMPLETED');
   });
 
-  test('19: a TTL of 30 days counts from completion, and a request without one stays', async (clock) => {
+  test('a TTL of 30 days counts from completion, and a request without one stays', async (clock) => {
     const expiring = await startRecreating(clock, 'expiring', { ttlSecondsAfterFinished: 30 * 86_400 });
     const kept = await startRecreating(clock, 'kept');
     await clock.advanceTo(Date.now() + HOUR);
@@ -119,7 +119,7 @@ describe('ContainerRecreateRequest timers', () => {
     assert.deepEqual([await expiring.run.status(), await kept.run.status()], ['COMPLETED', 'COMPLETED']);
   });
 
-  test('11: an unready grace of 10 min counts from the stamp, and is no stall', async (clock) => {
+  test('an unready grace of 10 min counts from the stamp, and is no stall', async (clock) => {
     const spec = { strategy: { unreadyGracePeriodSeconds: 600 } };
     const { request, run } = await startRecreating(clock, 'draining', spec);
     const stamp = async () =>
@@ -136,7 +136,7 @@ describe('ContainerRecreateRequest timers', () => {
     assert.deepEqual(await fixture.events(request.metadata, 'Stalled'), []);
   });
 
-  test('F13: a stall is reported once, 2 min after the grace period, and never ends the request', async (clock) => {
+  test('a stall is reported once, 2 min after the grace period, and never ends the request', async (clock) => {
     const spec = { strategy: { terminationGracePeriodSeconds: 30 } };
     const request = await create('stalled', spec);
     const run = await clock.start(containerRecreate, request);

@@ -74,7 +74,7 @@ describe('ImageNamespace', () => {
   describe('with the operator running', () => {
     const test = onBothServers();
 
-    it('scenario 18: an operator that was ready with neither API begins once both appear', async () => {
+    it('an operator that was ready with neither API begins once both appear', async () => {
       await tke.available('first');
       assert.match(
         tke.operator!.output(),
@@ -91,7 +91,7 @@ describe('ImageNamespace', () => {
       assert.match(stdout, s.isAggregated ? /^WARN Rivals +TKEStack serves/m : /^ok +Rivals/m);
     });
 
-    test('scenario 1, fault 11: a new object gets one registry namespace, Public by default', async (s) => {
+    test('a new object gets one registry namespace, Public by default', async (s) => {
       const object = await s.available('web');
       assertStatus(object, AVAILABLE);
       const { metadata, spec } = await s.record(object);
@@ -101,13 +101,13 @@ describe('ImageNamespace', () => {
       assert.deepEqual(s.finalizersOf(object), [s.isAggregated ? 'imagenamespace' : FINALIZER]);
     });
 
-    test('fault 1: a refusal fails the object, with the API error as its reason', async (s) => {
+    test('a refusal fails the object, with the API error as its reason', async (s) => {
       s.fail(400, (request) => isCreationOf('refused', request));
       const object = await s.reaches(await s.create('refused'), 'Failed');
       assertStatus(object, { phase: 'Failed', message: NOT_CREATED, reason: 'injected by the test proxy' });
     });
 
-    test('fault 2: after a duplicate error, it looks again and adopts what is ours', async (s) => {
+    test('after a duplicate error, it looks again and adopts what is ours', async (s) => {
       const object = await s.create('twice', UNSERVED);
       // As when an earlier attempt's request lands between our look and our own.
       const late = async (request: HttpRequest) =>
@@ -117,7 +117,7 @@ describe('ImageNamespace', () => {
       assert.equal((await s.records(object)).length, 1);
     });
 
-    test("scenario 4, fault 3: the loser of a name fails, and its deletion spares the winner's", async (s) => {
+    test("the loser of a name fails, and its deletion spares the winner's", async (s) => {
       // TKEStack admits both only while the registry has neither.
       const held = s.fail(
         503,
@@ -132,7 +132,7 @@ describe('ImageNamespace', () => {
       assert.equal((await s.record(winner)).metadata.annotations?.projectName, PROJECT_B);
     });
 
-    test('fault 3: a namespace that names no project keeps the object up, and is not deleted', async (s) => {
+    test('a namespace that names no project keeps the object up, and is not deleted', async (s) => {
       const object = await s.available('unclaimed');
       await s.edit(s.registry, await s.record(object), { metadata: { annotations: null } });
       await s.report(object, { locked: true });
@@ -142,7 +142,7 @@ describe('ImageNamespace', () => {
       assert.equal((await s.records(object)).length, 1);
     });
 
-    test('scenario 5: of two projects that claim a name at once, exactly one gets it', async (s) => {
+    test('of two projects that claim a name at once, exactly one gets it', async (s) => {
       const held = s.fail(503, (request) => isCreationOf('raced', request));
       const rivals = await Promise.all([s.create('raced'), s.create('raced', PROJECT_B)]);
       held.end();
@@ -154,12 +154,12 @@ describe('ImageNamespace', () => {
       assert.equal((await s.records(rivals[0])).length, 1);
     });
 
-    test('scenario 5: different tenants both get the name, whatever characters they have', async (s) => {
+    test('different tenants both get the name, whatever characters they have', async (s) => {
       const both = await Promise.all([s.available('shared'), s.available('shared', PROJECT_B, 't,x=\\y')]);
       for (const each of both) assert.equal((await s.records(each)).length, 1);
     });
 
-    test('scenario 6, fault 9: a lock is mirrored and cleared on its event, with no timer', async (s) => {
+    test('a lock is mirrored and cleared on its event, with no timer', async (s) => {
       const object = await s.available('locked');
       for (const locked of [false, null]) {
         await s.report(object, { locked: true });
@@ -171,7 +171,7 @@ describe('ImageNamespace', () => {
       assert.ok(!events!.some((event) => event.timerFiredEventAttributes));
     });
 
-    test('scenarios 7 and 8, fault 5: a removed namespace fails it, until one that is ours appears', async (s) => {
+    test('a removed namespace fails it, until one that is ours appears', async (s) => {
       const object = await s.available('removed');
       await s.deleteRecord(object);
       assertStatus(await s.reaches(object, 'Failed'), REMOVED);
@@ -181,7 +181,7 @@ describe('ImageNamespace', () => {
       assertStatus(await s.reaches(object, 'Available'), AVAILABLE);
     });
 
-    test('scenarios 7 and 8: so does a locked one, and resetting the phase makes it again', async (s) => {
+    test('so does a locked one, and resetting the phase makes it again', async (s) => {
       const object = await s.available('reset');
       await s.report(object, { locked: true });
       await s.reaches(object, 'Locked');
@@ -192,7 +192,7 @@ describe('ImageNamespace', () => {
       assert.equal((await s.records(object)).length, 1);
     });
 
-    test('scenarios 9 and 10, fault 4: checks go by metadata.name, and write nothing', async (s) => {
+    test('checks go by metadata.name, and write nothing', async (s) => {
       const object = await s.available('');
       if (s.isAggregated) await s.edit(imageNamespaces, object, { spec: { name: 'edited' } });
       const record = (await s.record(object)).metadata.name;
@@ -203,7 +203,7 @@ describe('ImageNamespace', () => {
     });
 
     for (const phase of ['Available', 'Locked', 'Failed']) {
-      test(`scenario 11, fault 7: from ${phase}, the registry namespace goes before the finalizer`, async (s) => {
+      test(`from ${phase}, the registry namespace goes before the finalizer`, async (s) => {
         const object = await s.available(`from-${phase.toLowerCase()}`);
         const { name, uid } = (await s.record(object)).metadata;
         if (phase === 'Locked') await s.report(object, { locked: true });
@@ -228,7 +228,7 @@ describe('ImageNamespace', () => {
       });
     }
 
-    test('scenarios 11 and 14, fault 7: deleted during creation, it is never Available and leaves nothing', async (s) => {
+    test('deleted during creation, it is never Available and leaves nothing', async (s) => {
       s.proxy.afterWrite.add(async (write) => {
         if (isCreationOf('brief', write)) await s.delete(await creating);
       });
@@ -239,7 +239,7 @@ describe('ImageNamespace', () => {
       assert.ok(!s.phasesWritten(object).includes('Available'));
     });
 
-    test('scenario 12, fault 6: repositories keep it Terminating, and it says why', async (s) => {
+    test('repositories keep it Terminating, and it says why', async (s) => {
       const object = await s.available('full');
       await s.report(object, { repoCount: 2 });
       await s.delete(object);
@@ -250,7 +250,7 @@ describe('ImageNamespace', () => {
       assert.deepEqual(await s.records(object), []);
     });
 
-    test('fault 6: a refused deletion says why, and is tried again', async (s) => {
+    test('a refused deletion says why, and is tried again', async (s) => {
       const object = await s.available('kept');
       const { name } = (await s.record(object)).metadata;
       const refusal = s.fail(503, ({ method, path }) => method === 'DELETE' && path.endsWith(name));
@@ -272,7 +272,7 @@ describe('ImageNamespace', () => {
       assert.equal((await imageNamespaceSteps.remove(contextOf(s, object))).stage, 'ToFinalize');
     });
 
-    test("scenario 13: another controller's finalizer stays, and keeps the object", async (s) => {
+    test("another controller's finalizer stays, and keeps the object", async (s) => {
       const object = await s.available('co-owned');
       await s.setFinalizers(object, [...s.finalizersOf(object), 'example.com/other']);
       await s.delete(object);
@@ -281,14 +281,14 @@ describe('ImageNamespace', () => {
       assert.deepEqual(await s.records(object), []);
     });
 
-    test('scenario 17, fault 10: the registry namespace follows the display name', async (s) => {
+    test('the registry namespace follows the display name', async (s) => {
       const object = await s.available('renamed');
       await s.edit(imageNamespaces, object, { spec: { displayName: 'New' } });
       await waitFor('the new name', async () => (await s.record(object)).spec?.displayName === 'New');
       assert.deepEqual((await s.read(object))?.status, object.status);
     });
 
-    test('fault 8: a status write that failed is made again, from a fresh read', async (s) => {
+    test('a status write that failed is made again, from a fresh read', async (s) => {
       const fault = s.fail(500, ({ path }) => path.endsWith('/unsaved/status'));
       const object = await s.create('unsaved');
       await waitFor('a failed write', () => fault.failed.length > 0);
@@ -300,7 +300,7 @@ describe('ImageNamespace', () => {
 
   describe('while the registry answers 503', () => {
     onBothServers()(
-      'scenarios 3 and 9, fault 1: no status changes, and creation goes on afterwards',
+      'no status changes, and creation goes on afterwards',
       async (s) => {
         const steady = await s.available('steady');
         const outage = s.fail(503, isToRegistry);
@@ -358,19 +358,19 @@ describe('ImageNamespace', () => {
 
     before(() => Promise.all([crds, tke].map(async (s) => left.set(s, await crash(s)))));
 
-    test('scenario 2, fault 2: killed between the create and the status, it adopts what it made', async (s) => {
+    test('killed between the create and the status, it adopts what it made', async (s) => {
       const { halfway } = left.get(s)!;
       assertStatus(await s.reaches(halfway, 'Available'), AVAILABLE);
       assert.equal((await s.records(halfway)).length, 1);
     });
 
-    test('scenario 14: an object deleted while the operator was down leaves nothing', async (s) => {
+    test('an object deleted while the operator was down leaves nothing', async (s) => {
       const { deleted } = left.get(s)!;
       await s.gone(deleted);
       assert.deepEqual(await s.records(deleted), []);
     });
 
-    test('scenario 15: the old workflow ends without touching a new object of its name', async (s) => {
+    test('the old workflow ends without touching a new object of its name', async (s) => {
       const { old, reborn } = left.get(s)!;
       const before = [await s.reaches(reborn, 'Available'), await s.record(reborn)];
       // The resync may have woken it already.
@@ -379,14 +379,14 @@ describe('ImageNamespace', () => {
       assert.deepEqual([await s.read(reborn), await s.record(reborn)], before);
     });
 
-    test("scenario 16: an object that upstream's controller left Available is not written to", async (s) => {
+    test("an object that upstream's controller left Available is not written to", async (s) => {
       const { inherited, record } = left.get(s)!;
       await s.run(inherited).idle();
       assert.deepEqual(s.writesTo(inherited, record.metadata.name), []);
       assert.deepEqual([await s.read(inherited), await s.record(inherited)], [inherited, record]);
     });
 
-    test('fault 11: --registry-visibility makes new namespaces Private, and leaves old ones', async (s) => {
+    test('--registry-visibility makes new namespaces Private, and leaves old ones', async (s) => {
       assert.equal((await s.record(await s.available('private'))).spec?.visibility, 'Private');
       const halfway = await s.reaches(left.get(s)!.halfway, 'Available');
       assert.equal((await s.record(halfway)).spec?.visibility, 'Public');

@@ -47,7 +47,7 @@ describe('OpsRequest timers', () => {
     assert.equal(await phaseOf(request), to);
   }
 
-  test('12, F2: a timeout of 2 h counts from the start, not from a day in the queue, and can be edited', async (clock) => {
+  test('a timeout of 2 h counts from the start, not from a day in the queue, and can be edited', async (clock) => {
     const cluster = await fixture.cluster({ components: [{ replicas: 1 }] });
     await cluster.hold(1);
     const scaling = [{ componentName: 'main', scaleOut: { replicaChanges: 1 } }];
@@ -70,7 +70,7 @@ describe('OpsRequest timers', () => {
     assert.equal(await run.status(), 'FAILED');
   });
 
-  test('6: a request waits 60 s for a Cluster in the wrong phase, and then fails', async (clock) => {
+  test('a request waits 60 s for a Cluster in the wrong phase, and then fails', async (clock) => {
     const cluster = await fixture.cluster({ components: [{ replicas: 1 }] });
     await cluster.edit(({ spec }) => (spec.componentSpecs![0]!.stop = true));
     await cluster.phase('Stopped');
@@ -85,7 +85,7 @@ describe('OpsRequest timers', () => {
     ['ttlSecondsAfterSucceed', 'main', 'Succeed'],
     ['ttlSecondsAfterUnsuccessfulCompletion', 'absent', 'Failed'],
   ] as const) {
-    test(`13: ${field} of 30 days deletes the request then and no sooner, even in a new run`, async (clock) => {
+    test(`${field} of 30 days deletes the request then and no sooner, even in a new run`, async (clock) => {
       const cluster = await fixture.cluster({ components: [{ replicas: 1 }] });
       const request = await cluster.request({
         type: 'Start',
@@ -106,7 +106,7 @@ describe('OpsRequest timers', () => {
     });
   }
 
-  test('21: a volume that does not grow fails its request after 30 minutes', async (clock) => {
+  test('a volume that does not grow fails its request after 30 minutes', async (clock) => {
     const components = [withVolume()];
     const cluster = await fixture.cluster({ components, metadata: behaving('tasks', 'hold') });
     const volumeExpansion = [
@@ -118,7 +118,7 @@ describe('OpsRequest timers', () => {
     assert.match(await request.ends('Failed', 'OpsRequestFailed'), /PVC\/data-/);
   });
 
-  test('25, F8: a switchover that moves no role fails after 5 minutes, with one call', async (clock) => {
+  test('a switchover that moves no role fails after 5 minutes, with one call', async (clock) => {
     const cluster = await fixture.cluster({
       components: [{ componentDef: 'replicated' }],
       metadata: behaving('switchover', 'ignore'),

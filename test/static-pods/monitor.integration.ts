@@ -30,7 +30,7 @@ describe('StaticPodMonitor', () => {
   after(() => fixture.close());
   const test = concurrently();
 
-  test('1: ready pods give False with no reason, the version, and each node', async () => {
+  test('ready pods give False with no reason, the version, and each node', async () => {
     const { pod, monitor } = await monitored(
       fixture,
       'ready',
@@ -47,7 +47,7 @@ describe('StaticPodMonitor', () => {
     assert.equal((await monitor.read()).metadata.annotations?.[RECORD], undefined);
   });
 
-  test('2: a crash loop gives True, and the metric follows the condition', async () => {
+  test('a crash loop gives True, and the metric follows the condition', async () => {
     const { pod, monitor } = await monitored(fixture, 'crash', { a: { state: CRASHING } });
     const gauge = (value: number) =>
       passes('the metric', async () => {
@@ -66,7 +66,7 @@ describe('StaticPodMonitor', () => {
     await gauge(0);
   });
 
-  test('3: PodInitializing gives no line, and ContainerCreating gives True', async () => {
+  test('PodInitializing gives no line, and ContainerCreating gives True', async () => {
     const waiting = (reason: string) => ({ state: { waiting: { reason } } });
     const { pod, monitor } = await monitored(fixture, 'waiting', { a: waiting('PodInitializing') });
     await monitor.becomes(HEALTHY);
@@ -74,7 +74,7 @@ describe('StaticPodMonitor', () => {
     await monitor.becomes(failing(pod.line('a', 'is waiting: ContainerCreating: ')));
   });
 
-  test('4: a terminated container has a line, and fails unless it exited with 0', async () => {
+  test('a terminated container has a line, and fails unless it exited with 0', async () => {
     const ended = (exitCode: number) => ({ state: { terminated: { reason: 'Completed', exitCode } } });
     const { pod, monitor } = await monitored(fixture, 'ended', { a: ended(0) });
     const line = pod.line('a', 'is terminated: Completed: ');
@@ -83,7 +83,7 @@ describe('StaticPodMonitor', () => {
     await monitor.becomes(failing(line));
   });
 
-  test('8: the transition time moves only with the status, and recovery clears the reason', async () => {
+  test('the transition time moves only with the status, and recovery clears the reason', async () => {
     const { pod, monitor } = await monitored(fixture, 'moves', { a: { state: CRASHING }, b: {} });
     await monitor.becomes(failing(pod.crashLine('a')));
     const lastTransitionTime = '2020-01-01T00:00:00Z';
@@ -99,7 +99,7 @@ describe('StaticPodMonitor', () => {
     assert.notEqual((await monitor.condition())?.lastTransitionTime, lastTransitionTime);
   });
 
-  test('9: passes that find nothing new write nothing', async () => {
+  test('passes that find nothing new write nothing', async () => {
     const { pod, monitor } = await monitored(fixture, 'quiet', { a: { state: CRASHING }, b: undefined });
     await monitor.becomes(failing(pod.crashLine('a')));
     await runPasses(fixture, monitor.created);
@@ -110,7 +110,7 @@ describe('StaticPodMonitor', () => {
     assert.deepEqual(writes(), before);
   });
 
-  test('10, F5: ten passes over two images give one Event, and keep the version', async () => {
+  test('ten passes over two images give one Event, and keep the version', async () => {
     const { pod, monitor } = await monitored(fixture, 'mixed', { a: {}, b: {} });
     await monitor.shows('versions', [{ name: 'mixed', version: '1.0' }]);
     await pod.put('a', { image: NEW });
@@ -125,7 +125,7 @@ describe('StaticPodMonitor', () => {
     );
   });
 
-  test('F5: a pass that loses a race for the object does not tell twice', async () => {
+  test('a pass that loses a race for the object does not tell twice', async () => {
     const { pod, monitor } = await monitored(fixture, 'raced', { a: {}, b: {} });
     await monitor.becomes(HEALTHY);
     let refused = 0;
@@ -148,7 +148,7 @@ describe('StaticPodMonitor', () => {
     ['absent', 'a missing pod', { a: { image: NEW }, b: undefined }],
     ['looping', 'a crash-looping pod', { a: { image: NEW }, b: { image: NEW, state: CRASHING } }],
   ] as const) {
-    test(`11, F2: no version is recorded with ${rule}`, async () => {
+    test(`no version is recorded with ${rule}`, async () => {
       const { pod, monitor } = await monitored(fixture, name, on, { expectedImage: NEW });
       await monitor.shows('observedGeneration', 1);
       assert.equal((await monitor.read()).status?.versions, undefined);
@@ -157,7 +157,7 @@ describe('StaticPodMonitor', () => {
     });
   }
 
-  test('15, F4: one failed read is retried, and never shows', async () => {
+  test('one failed read is retried, and never shows', async () => {
     const { pod, monitor } = await monitored(fixture, 'blip', { a: {} });
     await monitor.becomes(HEALTHY);
     await runPasses(fixture, monitor.created);
@@ -175,7 +175,7 @@ describe('StaticPodMonitor', () => {
     assert.deepEqual(writes(), before);
   });
 
-  test("17: the pods follow the nodes, and the operator is ready without OpenShift's CRDs", async () => {
+  test("the pods follow the nodes, and the operator is ready without OpenShift's CRDs", async () => {
     const { pod, monitor } = await monitored(fixture, 'follows', { a: {} });
     await monitor.shows('ready', '1/1');
     await pod.addNode('b', { state: CRASHING });
@@ -186,7 +186,7 @@ describe('StaticPodMonitor', () => {
     assert.equal((await fetch(`http://${address}/readyz`)).status, 200);
   });
 
-  test('18, F8: an init container fails by waiting or by a non-zero exit', async () => {
+  test('an init container fails by waiting or by a non-zero exit', async () => {
     const state = { waiting: { reason: 'PodInitializing' } };
     const { pod, monitor } = await monitored(fixture, 'init', { a: { state, init: CRASHING } });
     await monitor.becomes(failing(pod.crashLine('a', 'setup')));
@@ -196,7 +196,7 @@ describe('StaticPodMonitor', () => {
     await monitor.becomes(HEALTHY);
   });
 
-  test('F10: a node that has long been unready fails, whatever its pod last said', async () => {
+  test('a node that has long been unready fails, whatever its pod last said', async () => {
     const { pod, monitor } = await monitored(fixture, 'dead', { a: {} });
     await monitor.becomes(HEALTHY);
     await pod.setNodeReady('a', 'Unknown', Date.now() - HOUR);

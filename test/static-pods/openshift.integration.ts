@@ -43,14 +43,14 @@ describe("OpenShift's static pod state", () => {
       assert.deepEqual((await operatorOf(name))?.status?.versions, expected);
     });
 
-  it('16: with no nodes it is False, with no Event and no version', async () => {
+  it('with no nodes it is False, with no Event and no version', async () => {
     const { target } = await openShiftTarget(fixture, 'Etcd', {});
     await target.becomes(HEALTHY);
     await runPasses(fixture, target.created);
     assert.deepEqual([await target.events(), await operatorOf('etcd')], [[], undefined]);
   });
 
-  it('1, 11: both versions are recorded, in a new ClusterOperator, once the pods run the expected image', async () => {
+  it('both versions are recorded, in a new ClusterOperator, once the pods run the expected image', async () => {
     const { pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {}, b: {}, c: {} });
     await target.becomes(HEALTHY);
     await runPasses(fixture, target.created);
@@ -60,7 +60,7 @@ describe("OpenShift's static pod state", () => {
     await target.is(HEALTHY);
   });
 
-  it('7, 9: lines are sorted, and other conditions and the nodes are never touched', async () => {
+  it('lines are sorted, and other conditions and the nodes are never touched', async () => {
     const { pod, target, nodeStatuses } = await openShiftTarget(fixture, 'KubeAPIServer', { b: {}, a: {} });
     await target.becomes(HEALTHY);
     await target.patch({ status: { conditions: [AVAILABLE, await target.condition()] } }, 'status');
@@ -76,7 +76,7 @@ describe("OpenShift's static pod state", () => {
     assert.deepEqual(await target.read(), before);
   });
 
-  it('12: other versions and the conditions of a ClusterOperator survive, with an Event per change', async () => {
+  it('other versions and the conditions of a ClusterOperator survive, with an Event per change', async () => {
     const created = await fixture.create(clusterOperators, {
       metadata: { name: 'kube-apiserver' },
       spec: {},
@@ -98,7 +98,7 @@ describe("OpenShift's static pod state", () => {
     ]);
   });
 
-  it('14: nothing is written while it is Unmanaged or Removed', async () => {
+  it('nothing is written while it is Unmanaged or Removed', async () => {
     const { pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {} });
     await target.becomes(HEALTHY);
     for (const [off, on, state] of [
@@ -115,7 +115,7 @@ describe("OpenShift's static pod state", () => {
     }
   });
 
-  it('F9: a version that is not set is not recorded', async () => {
+  it('a version that is not set is not recorded', async () => {
     await openShiftTarget(fixture, 'KubeScheduler', { a: UPGRADED });
     await records('kube-scheduler', { 'kube-scheduler': '1.34' });
   });

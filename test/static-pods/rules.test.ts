@@ -6,7 +6,7 @@ import { versionOf } from '../../src/resources/static-pods/kinds.js';
 import { HEALTHY, noted, runningSince } from './fixture.js';
 
 describe('static pod rules', () => {
-  it("5: the line appears between 39 s and 41 s, with the time in Go's layout", () => {
+  it("the line appears between 39 s and 41 s, with the time in Go's layout", () => {
     const startedAt = Date.parse('2024-05-01T10:00:00Z');
     const pod = {
       metadata: { name: 'p' },

@@ -53,7 +53,7 @@ describe('static pod timers', () => {
     return made;
   }
 
-  it('5, F7: an unready container without probes gets its line after 40 s, with no watch event', async () => {
+  it('an unready container without probes gets its line after 40 s, with no watch event', async () => {
     const { pod, monitor } = await start('slow', { a: {} });
     const startedAt = await clock.now();
     await pod.put('a', { state: runningSince(startedAt) });
@@ -63,7 +63,7 @@ describe('static pod timers', () => {
     await monitor.is(noted(pod.line('a', stillNotReady(startedAt))));
   });
 
-  it('6, F3: each container has the allowance of its own probes', async () => {
+  it('each container has the allowance of its own probes', async () => {
     const exec = { command: ['true'] };
     const livenessProbe = { exec, initialDelaySeconds: 60, failureThreshold: 3, periodSeconds: 10 };
     const startupProbe = { exec, failureThreshold: 25, periodSeconds: 10 };
@@ -79,7 +79,7 @@ describe('static pod timers', () => {
     await monitor.is(noted(line('a'), line('z')));
   });
 
-  it('13, F1: a missing pod fails only after its grace period, which outlives the run and the worker', async () => {
+  it('a missing pod fails only after its grace period, which outlives the run and the worker', async () => {
     const { pod, monitor } = await start('lost', { a: {}, b: {} });
     const lose = async () => {
       await pod.remove('a');
@@ -105,7 +105,7 @@ describe('static pod timers', () => {
     assert.deepEqual(await monitor.events('MissingVersion'), []);
   });
 
-  it('F4: failed reads are reported after 60 s, and forgotten when one succeeds', async () => {
+  it('failed reads are reported after 60 s, and forgotten when one succeeds', async () => {
     const { monitor } = await start('unread', { a: {} });
     proxy.faults.add(({ path }) => (path.includes('/pods/') ? 500 : undefined));
     await run.wake();
@@ -119,7 +119,7 @@ describe('static pod timers', () => {
     await monitor.is(HEALTHY);
   });
 
-  it('F6: MissingVersion is told once, when no node has had a pod for the grace period', async () => {
+  it('MissingVersion is told once, when no node has had a pod for the grace period', async () => {
     const { pod, monitor } = await start('none', { a: undefined, b: undefined });
     const dueAt = readMemory(await monitor.read()).missingSince![pod.node('a')]! + GRACE_MS;
     await clock.justBefore(dueAt);
@@ -131,7 +131,7 @@ describe('static pod timers', () => {
     assert.deepEqual(await monitor.events('MissingVersion'), told);
   });
 
-  it('F10: an unready node fails after the grace period', async () => {
+  it('an unready node fails after the grace period', async () => {
     const { pod, monitor } = await start('down', { a: {} });
     const since = await clock.now();
     await pod.setNodeReady('a', 'False', since);

@@ -3,7 +3,7 @@ import { selectAs } from './selection.js';
 
 // The control plane is written in Go, and by default spends a fifth of its time collecting garbage.
 process.env.GOGC ??= '400';
-process.env.GOMEMLIMIT ??= '2GiB';
+process.env.GOMEMLIMIT ??= '3GiB';
 
 export function mochaGlobalSetup(this: Mocha.Runner): void {
   selectAs(this);

@@ -24,7 +24,7 @@ async function assertOwnSettings(workload: TestWorkload<CloneSet>): Promise<void
 
 export function blueGreenScenarios(scenario: Scenario): void {
   scenario(
-    '10, BlueGreen CloneSet: 2, 5 and 10 pods run beside all the old, and promotion restores all',
+    'BlueGreen CloneSet: 2, 5 and 10 pods run beside all the old, and promotion restores all',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, cloneSet, { spec: SPEC });
       const target = await autoscale(workload);
@@ -50,7 +50,7 @@ export function blueGreenScenarios(scenario: Scenario): void {
   );
 
   scenario(
-    '23, BlueGreen CloneSet: deleting a part-done release restores the HPA and promotes nothing',
+    'BlueGreen CloneSet: deleting a part-done release restores the HPA and promotes nothing',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, cloneSet, { replicas: 4, spec: SPEC });
       const target = await autoscale(workload);
@@ -65,7 +65,7 @@ export function blueGreenScenarios(scenario: Scenario): void {
   );
 
   scenario(
-    '21, BlueGreen CloneSet: the stable template ends the release, and no old pod goes',
+    'BlueGreen CloneSet: the stable template ends the release, and no old pod goes',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, cloneSet, { replicas: 4, spec: SPEC });
       const recording = workload.record();

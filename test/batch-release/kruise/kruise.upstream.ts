@@ -1,9 +1,10 @@
 import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import { startOperator } from '../../../src/sandbox/sandglass.js';
 import { concurrently } from '../../support/concurrently.js';
-import { Fixture } from '../../support/fixture.js';
+import { Fixture, type Scenario } from '../../support/fixture.js';
 import { kruiseWorkloads } from '../../support/kruise.js';
 import { kruiseScenarios } from './index.js';
+import { partitionScenarios } from './partitions.js';
 
 describe('BatchRelease beside kruise-manager', () => {
   let sandbox: Sandbox | undefined;
@@ -15,5 +16,7 @@ describe('BatchRelease beside kruise-manager', () => {
   after(() => sandbox?.stop());
 
   const test = concurrently(8);
-  kruiseScenarios((title, body) => test(title, () => new Fixture(sandbox!).use(body)));
+  const scenario: Scenario = (title, body) => test(title, () => new Fixture(sandbox!).use(body));
+  kruiseScenarios(scenario);
+  partitionScenarios(scenario);
 });

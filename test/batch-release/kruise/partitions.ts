@@ -18,24 +18,25 @@ import {
 
 type Row = [replicas: number, batch: IntOrString, partition: number, ofCloneSet: IntOrString];
 
-const SMALL: Row[] = [
+export const SMALL: Row[] = [
   [10, '25%', 7, '70%'],
   [10, 15, 0, 0],
   [10, '95%', 0, '0%'],
   [3, '50%', 1, '33%'],
   [1, '1%', 0, '0%'],
 ];
-const BIG: Row[] = [
+export const BIG: Row[] = [
   [150, '1%', 148, 148],
   [101, '99%', 1, 1],
 ];
 
+/** `rules/partitions.test.ts` has the same rows. These show that the real manager reads them as we mean them. */
 export function partitionScenarios(scenario: Scenario): void {
   for (const driver of KINDS) {
     for (const [replicas, batch, old, ofCloneSet] of SMALL) {
       const partition = driver === cloneSet ? ofCloneSet : old;
       scenario(
-        `12, ${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
+        `${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
         async (fixture) => {
           const workload = await TestWorkload.pending(fixture, driver, { replicas });
           const release = await TestRelease.create(workload, { batches: [batch] });
@@ -53,7 +54,7 @@ export function partitionScenarios(scenario: Scenario): void {
     for (const [replicas, batch, old, ofCloneSet] of BIG) {
       const partition = driver === cloneSet ? ofCloneSet : old;
       scenario(
-        `12, ${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
+        `${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
         async (fixture) => {
           const name = uniqueName('big');
           const { apiVersion, kind } = driver.resource;

@@ -17,7 +17,7 @@ import {
 export function releaseScenarios(scenario: Scenario): void {
   for (const driver of KINDS) {
     scenario(
-      `2, ${driver.title}: 2, 5 and 10 pods update, and promotion leaves no claim or hold`,
+      `${driver.title}: 2, 5 and 10 pods update, and promotion leaves no claim or hold`,
       async (fixture) => {
         const workload = await TestWorkload.pending(fixture, driver, { replicas: 10 });
         const recording = workload.record();
@@ -50,7 +50,7 @@ export function releaseScenarios(scenario: Scenario): void {
     );
 
     scenario(
-      `5, ${driver.title}: a release holds first, and a new template then reaches one batch`,
+      `${driver.title}: a release holds first, and a new template then reaches one batch`,
       async (fixture) => {
         const workload = await TestWorkload.create(fixture, driver, { replicas: 4 });
         const recording = workload.record();
@@ -72,7 +72,7 @@ export function releaseScenarios(scenario: Scenario): void {
     [advancedDaemonSetV1beta1, 'v1beta1'],
   ];
   for (const [driver, version] of references) {
-    scenario(`3, ${driver.title}: a ${version} reference runs to the end unaided`, async (fixture) => {
+    scenario(`${driver.title}: a ${version} reference runs to the end unaided`, async (fixture) => {
       const workload = await TestWorkload.pending(fixture, driver, { replicas: 2 });
       const ref = { ...workload.ref, apiVersion: `apps.kruise.io/${version}` };
       const release = await TestRelease.create(
@@ -93,7 +93,7 @@ export function releaseScenarios(scenario: Scenario): void {
   ];
   for (const [driver, partition] of rollbacks) {
     scenario(
-      `22, ${driver.title}: a rollback in batches counts only the pods that must return`,
+      `${driver.title}: a rollback in batches counts only the pods that must return`,
       async (fixture) => {
         const workload = await TestWorkload.pending(fixture, driver);
         const release = await TestRelease.create(workload, {

@@ -32,7 +32,7 @@ describe('batch arithmetic', () => {
     [101, '99%', 100, 1, 100],
   ];
   for (const [replicas, batch, planned, cloneSet, deployment] of table) {
-    it(`12: ${batch} of ${replicas} is ${planned} pods`, () => {
+    it(`${batch} of ${replicas} is ${planned} pods`, () => {
       assert.equal(plannedPods(batch, replicas), planned);
       assert.equal(cloneSetPartition(batch, replicas - planned, replicas), cloneSet);
       assert.equal(plannedPods(batch, replicas, true), deployment);
@@ -83,7 +83,7 @@ describe('batch arithmetic', () => {
     });
   });
 
-  it('22: a batched rollback applies the batch to the pods that still have to go back', () => {
+  it('a batched rollback applies the batch to the pods that still have to go back', () => {
     assert.equal(batchOf(['50%'], 10, { noNeedUpdate: 6 }).desired, 8);
     forAll(fc.tuple(amounts, sizes, sizes), ([amount, replicas, noNeedUpdate]) => {
       const { desired } = batchOf([amount], replicas, { noNeedUpdate });
@@ -91,7 +91,7 @@ describe('batch arithmetic', () => {
     });
   });
 
-  it('13: the threshold tolerates unready pods, but never a batch with none ready', () => {
+  it('the threshold tolerates unready pods, but never a batch with none ready', () => {
     assert.equal(isBatchReady({ updated: 5, updatedReady: 4 }, 5, '20%'), true);
     assert.equal(isBatchReady({ updated: 5, updatedReady: 3 }, 5, '20%'), false);
     assert.equal(isBatchReady({ updated: 5, updatedReady: 4 }, 5, 0), false);
@@ -110,7 +110,7 @@ describe('batch arithmetic', () => {
     assert.deepEqual(rollingLimits(0, '5%', 10), { surge: 0, unavailable: 1 });
   });
 
-  it('27: an amount is read as typed where it has one meaning, and refused otherwise', () => {
+  it('an amount is read as typed where it has one meaning, and refused otherwise', () => {
     assert.deepEqual([5, '5', ' 50 % ', '050%'].map(parseAmount), [5, 5, '50%', '50%']);
     for (const bad of [-1, '-1', '33.3%', 'abc', '', '%', '5 5', '1e2'])
       assert.equal(parseAmount(bad), undefined);

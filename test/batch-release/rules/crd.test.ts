@@ -11,7 +11,7 @@ describe("our BatchRelease CRD, beside upstream's", () => {
   });
 
   for (const version of ['v1alpha1', 'v1beta1']) {
-    it(`30: ${version} has every field of theirs, requires nothing more, and has one default`, () => {
+    it(`${version} has every field of theirs, requires nothing more, and has one default`, () => {
       const rules = ({ versions }: CrdSpec) => rulesOf(versions.find(({ name }) => name === version)?.schema);
       const missing = rules(theirs).filter(
         (rule) => !rules(ours).includes(rule) && !rule.includes(' requires '),

@@ -6,7 +6,7 @@ import type { ReleasePlan } from '../../../src/resources/batch-release/wire.js';
 const hash = (plan: ReleasePlan) => createHash('sha256').update(planJson(plan)).digest('hex');
 
 describe('the plan hash', () => {
-  it('17: is the one that Kruise Rollouts v0.6.2 gives, in whatever order the keys come', () => {
+  it('is the one that Kruise Rollouts v0.6.2 gives, in whatever order the keys come', () => {
     const batches = [1, '50%', '100%'].map((canaryReplicas) => ({ canaryReplicas }));
     assert.equal(
       hash({ batchPartition: 0, batches }),

@@ -31,12 +31,12 @@ function labelled(pods: Pod[], planned: number[], standIns = 0): Pod[] {
 const batchesOf = (pods: Pod[]) => pods.map(({ metadata }) => metadata.labels?.[Label.batchId]);
 
 describe('labelling pods by batch', () => {
-  it('15: a pod keeps its place, and a newcomer takes the highest free one', () => {
+  it('a pod keeps its place, and a newcomer takes the highest free one', () => {
     const pods = podsWith(inBatch('1'), {}, inBatch('2'), inBatch('1', 'r0'), inBatch('7'), {});
     assert.deepEqual(batchesOf(labelled(pods, [2, 5])), ['1', '2', '2', '2', '1', undefined]);
   });
 
-  it('22: pods that needed no update fill only the places that rolled-back pods will not', () => {
+  it('pods that needed no update fill only the places that rolled-back pods will not', () => {
     const there = { [Label.noNeedUpdate]: 'r1' };
     assert.deepEqual(batchesOf(labelled(podsWith(there, there, there, {}), [3], 1)), [
       '1',

@@ -86,7 +86,7 @@ describe('moving pods between ReplicaSets', () => {
     });
   });
 
-  it('19: after scaling, the sizes come from the goal and not from what was there', () => {
+  it('after scaling, the sizes come from the goal and not from what was there', () => {
     forAll(
       fc.tuple(moves, fc.nat(60), fc.nat(60)),
       ([{ replicas, goal, surge, unavailable }, old, updated]) => {

@@ -34,7 +34,7 @@ const HASHES: [plan: ReleaseOptions, hash: string][] = [
 ];
 
 export function admission(scenario: Scenario): void {
-  scenario('17. The plan hash is the one that a Rollout computes', async (fixture) => {
+  scenario('The plan hash is the one that a Rollout computes', async (fixture) => {
     const ref = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'absent' };
     for (const [plan, hash] of HASHES) {
       const release = await TestRelease.create({ fixture, ref }, plan);
@@ -42,7 +42,7 @@ export function admission(scenario: Scenario): void {
     }
   });
 
-  scenario('27. An invalid plan names its field, writes no workload, and can be deleted', async (fixture) => {
+  scenario('An invalid plan names its field, writes no workload, and can be deleted', async (fixture) => {
     const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 1 });
     const { metadata, spec } = await workload.holdAndChange('v2');
     for (const [plan, field] of INVALID) {
@@ -55,7 +55,7 @@ export function admission(scenario: Scenario): void {
     assert.deepEqual([after.metadata.generation, after.spec], [metadata.generation, spec]);
   });
 
-  scenario('27. A plan runs once corrected, and "1" and "50 %" need no correction', async (fixture) => {
+  scenario('A plan runs once corrected, and "1" and "50 %" need no correction', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 4 });
     const release = await TestRelease.create(workload, { batches: ['abc'], batchPartition: 1 });
     await release.reason('InvalidPlan');
@@ -64,7 +64,7 @@ export function admission(scenario: Scenario): void {
     await workload.settles({ v1: 2, v2: 2 });
   });
 
-  scenario('27. An unsupported kind is refused with a Warning, and can be deleted', async (fixture) => {
+  scenario('An unsupported kind is refused with a Warning, and can be deleted', async (fixture) => {
     const release = await TestRelease.create({
       fixture,
       ref: { apiVersion: 'batch/v1', kind: 'Job', name: 'job' },
@@ -74,7 +74,7 @@ export function admission(scenario: Scenario): void {
     await release.delete();
   });
 
-  scenario('27. A StatefulSet on OnDelete is refused until its strategy changes', async (fixture) => {
+  scenario('A StatefulSet on OnDelete is refused until its strategy changes', async (fixture) => {
     const spec = { updateStrategy: { type: 'OnDelete' } };
     const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 2, spec });
     await workload.change('v2');
@@ -88,7 +88,7 @@ export function admission(scenario: Scenario): void {
   });
 
   scenario(
-    '27. Another target or style is refused after the claim, which deletion still undoes',
+    'Another target or style is refused after the claim, which deletion still undoes',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
       const release = await TestRelease.create(workload);
@@ -103,7 +103,7 @@ export function admission(scenario: Scenario): void {
     },
   );
 
-  scenario('30. A v1alpha1 manifest runs like its v1beta1 twin', async (fixture) => {
+  scenario('A v1alpha1 manifest runs like its v1beta1 twin', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const { namespace } = fixture;
     const created = await fixture.kube.create(

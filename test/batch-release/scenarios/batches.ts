@@ -8,14 +8,6 @@ import { batchesOf, TestRelease } from '../fixture/release.js';
 import { ownedByRollout } from '../fixture/rollout.js';
 import { TestWorkload } from '../fixture/workload.js';
 
-const SIZES: [replicas: number, batch: IntOrString, partition: number][] = [
-  [10, '25%', 7],
-  [10, 15, 0],
-  [10, '95%', 0],
-  [3, '50%', 1],
-  [1, '1%', 0],
-];
-
 async function partitionOf(workload: TestWorkload<StatefulSet>) {
   return (await workload.read()).spec.updateStrategy?.rollingUpdate?.partition;
 }
@@ -28,7 +20,7 @@ function batchesSeen({ versions }: TestRelease) {
 
 export function batches(scenario: Scenario): void {
   scenario(
-    '1, 2. A StatefulSet rests at each allowed batch, and ends only when promoted',
+    'A StatefulSet rests at each allowed batch, and ends only when promoted',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, statefulSet);
       const pods = workload.record();
@@ -61,7 +53,7 @@ export function batches(scenario: Scenario): void {
   );
 
   scenario(
-    '3. With no batchPartition, every batch runs in turn and the release completes',
+    'With no batchPartition, every batch runs in turn and the release completes',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, statefulSet);
       const pods = workload.record();
@@ -81,7 +73,7 @@ export function batches(scenario: Scenario): void {
     ['standalone release passes through batch 1', {}, [0, 1, 2]],
     ['managed release jumps', ownedByRollout(), [0, 2]],
   ] as const) {
-    scenario(`4. Allowed two batches more, a ${who}; allowed 9, it rests at the last`, async (fixture) => {
+    scenario(`Allowed two batches more, a ${who}; allowed 9, it rests at the last`, async (fixture) => {
       const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 3 });
       const release = await TestRelease.create(workload, { batches: [1, 2, 3], metadata });
       await release.batch(0);
@@ -97,7 +89,7 @@ export function batches(scenario: Scenario): void {
   }
 
   scenario(
-    '6. A StatefulSet that is already rolling is held where it is, with a warning',
+    'A StatefulSet that is already rolling is held where it is, with a warning',
     async (fixture) => {
       const spec = { podManagementPolicy: 'OrderedReady' };
       const workload = await TestWorkload.create(fixture, statefulSet, { spec });
@@ -123,15 +115,7 @@ export function batches(scenario: Scenario): void {
     },
   );
 
-  for (const [replicas, batch, partition] of SIZES) {
-    scenario(`12. A batch of ${batch} of ${replicas} pods is the partition ${partition}`, async (fixture) => {
-      const workload = await TestWorkload.pending(fixture, statefulSet, { replicas });
-      await (await TestRelease.create(workload, { batches: [batch] })).batch(0);
-      assert.equal(await partitionOf(workload), partition);
-    });
-  }
-
-  scenario('18. A plan that shrinks lowers the batch, and reverts no pod', async (fixture) => {
+  scenario('A plan that shrinks lowers the batch, and reverts no pod', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, statefulSet);
     const release = await TestRelease.create(workload, { batchPartition: 1 });
     await release.batch(1);
@@ -143,7 +127,7 @@ export function batches(scenario: Scenario): void {
     assert.equal(pods.removed('v2'), 0);
   });
 
-  scenario('19. A StatefulSet scaled in a batch gets the share of its new size', async (fixture) => {
+  scenario('A StatefulSet scaled in a batch gets the share of its new size', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, statefulSet, { replicas: 6 });
     const release = await TestRelease.create(workload, { batchPartition: 1 });
     await release.batch(1);

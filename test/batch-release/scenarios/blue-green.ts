@@ -26,7 +26,7 @@ async function assertRestored(workload: TestWorkload<Deployment>) {
 
 export function blueGreen(scenario: Scenario): void {
   scenario(
-    '10. BlueGreen keeps every old pod with the HPA off, and promotion restores all',
+    'BlueGreen keeps every old pod with the HPA off, and promotion restores all',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, deployment, { spec: OWN });
       const target = await addAutoscaler(workload);
@@ -49,7 +49,7 @@ export function blueGreen(scenario: Scenario): void {
   );
 
   scenario(
-    '19. BlueGreen scaled in a batch keeps all the old pods and its share of new ones',
+    'BlueGreen scaled in a batch keeps all the old pods and its share of new ones',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
       const release = await TestRelease.create(workload, BLUE_GREEN);
@@ -66,7 +66,7 @@ export function blueGreen(scenario: Scenario): void {
     },
   );
 
-  scenario('20, 21. After a second template, BlueGreen waits for a rollback', async (fixture) => {
+  scenario('After a second template, BlueGreen waits for a rollback', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4, spec: OWN });
     const target = await addAutoscaler(workload);
     const pods = workload.record();
@@ -83,7 +83,7 @@ export function blueGreen(scenario: Scenario): void {
   });
 
   scenario(
-    '23. Deleting a BlueGreen release restores the settings and the HPA, still held',
+    'Deleting a BlueGreen release restores the settings and the HPA, still held',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4, spec: OWN });
       const target = await addAutoscaler(workload);
@@ -98,7 +98,7 @@ export function blueGreen(scenario: Scenario): void {
     },
   );
 
-  scenario('26. Settings written during a BlueGreen release are the ones restored', async (fixture) => {
+  scenario('Settings written during a BlueGreen release are the ones restored', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, BLUE_GREEN);
     await release.batch(1);
@@ -109,7 +109,7 @@ export function blueGreen(scenario: Scenario): void {
     await assertRestored(workload);
   });
 
-  scenario('24. The HPA is restored when the Deployment is deleted', async (fixture) => {
+  scenario('The HPA is restored when the Deployment is deleted', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const target = await addAutoscaler(workload);
     const release = await TestRelease.create(workload, BLUE_GREEN);

@@ -14,7 +14,7 @@ const CANARY = { rollingStyle: 'Canary' };
 
 export function canary(scenario: Scenario): void {
   scenario(
-    '9. A canary runs beside the stable pods, and goes only after they have rolled',
+    'A canary runs beside the stable pods, and goes only after they have rolled',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, deployment);
       const pods = workload.record();
@@ -50,7 +50,7 @@ export function canary(scenario: Scenario): void {
     },
   );
 
-  scenario('20. A second template replaces the canary, from batch 0', async (fixture) => {
+  scenario('A second template replaces the canary, from batch 0', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
     const release = await TestRelease.create(workload, { ...CANARY, batchPartition: 1 });
     const before = await release.batch(1);
@@ -70,7 +70,7 @@ export function canary(scenario: Scenario): void {
     assert.equal(pods.removed('v1'), 0);
   });
 
-  scenario('19. A canary follows the size of its Deployment', async (fixture) => {
+  scenario('A canary follows the size of its Deployment', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
     const release = await TestRelease.create(workload, {
       enableExtraWorkloadForCanary: true,
@@ -112,7 +112,7 @@ export function canary(scenario: Scenario): void {
     await release.batch(0);
   });
 
-  scenario('23. Deleting a release deletes its canary, and keeps the hold', async (fixture) => {
+  scenario('Deleting a release deletes its canary, and keeps the hold', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, CANARY);
     await release.batch(0);
@@ -123,7 +123,7 @@ export function canary(scenario: Scenario): void {
     assert.equal(await workload.isHeld(), true);
   });
 
-  scenario('24. The canary goes with its Deployment', async (fixture) => {
+  scenario('The canary goes with its Deployment', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const release = await TestRelease.create(workload, CANARY);
     await release.batch(0);

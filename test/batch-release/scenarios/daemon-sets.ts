@@ -8,7 +8,7 @@ import { TestWorkload } from '../fixture/workload.js';
 
 export function daemonSets(scenario: Scenario): void {
   scenario(
-    '11. A DaemonSet has its pods replaced one at a time, and gets its strategy back',
+    'A DaemonSet has its pods replaced one at a time, and gets its strategy back',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, daemonSet);
       const pods = workload.record();
@@ -31,7 +31,7 @@ export function daemonSets(scenario: Scenario): void {
   );
 
   scenario(
-    "11. A DaemonSet's unready pod goes first, and its own limits outlast the hold",
+    "A DaemonSet's unready pod goes first, and its own limits outlast the hold",
     async (fixture) => {
       const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
       const workload = await TestWorkload.create(fixture, daemonSet, { spec: { updateStrategy } });
@@ -55,7 +55,7 @@ export function daemonSets(scenario: Scenario): void {
     },
   );
 
-  scenario("11. A DaemonSet's next pod waits for minReadySeconds", async (fixture) => {
+  scenario("A DaemonSet's next pod waits for minReadySeconds", async (fixture) => {
     const workload = await TestWorkload.pending(fixture, daemonSet, {
       replicas: 2,
       spec: { minReadySeconds: 3 },
@@ -66,7 +66,7 @@ export function daemonSets(scenario: Scenario): void {
     assert.ok(Date.parse(second!.metadata.creationTimestamp) - readySince(first!)! >= 3000);
   });
 
-  scenario("19. A DaemonSet's new nodes count towards its batch", async (fixture) => {
+  scenario("A DaemonSet's new nodes count towards its batch", async (fixture) => {
     const workload = await TestWorkload.pending(fixture, daemonSet, { replicas: 3 });
     const release = await TestRelease.create(workload, { batches: ['30%', '60%'] });
     await release.batch(0);

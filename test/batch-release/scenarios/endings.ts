@@ -10,7 +10,7 @@ const KINDS: Driver[] = [deployment, statefulSet, daemonSet];
 const TWO = { replicas: 2 };
 
 export function endings(scenario: Scenario): void {
-  scenario('23. Deleting a release leaves the Deployment paused on its own strategy', async (fixture) => {
+  scenario('Deleting a release leaves the Deployment paused on its own strategy', async (fixture) => {
     const strategy = rolling('25%', '25%');
     const workload = await TestWorkload.pending(fixture, deployment, { spec: { strategy } });
     const release = await TestRelease.create(workload);
@@ -32,7 +32,7 @@ export function endings(scenario: Scenario): void {
     const { kind } = driver.resource;
 
     scenario(
-      `23. Deleting a release that saw no new template undoes the hold on a ${kind}`,
+      `Deleting a release that saw no new template undoes the hold on a ${kind}`,
       async (fixture) => {
         const workload = await TestWorkload.create(fixture, driver, TWO);
         const release = await TestRelease.create(workload);
@@ -45,7 +45,7 @@ export function endings(scenario: Scenario): void {
     );
 
     scenario(
-      `29. A ${kind} stays held between two releases of one name, and the second starts fresh`,
+      `A ${kind} stays held between two releases of one name, and the second starts fresh`,
       async (fixture) => {
         const workload = await TestWorkload.pending(fixture, driver, { replicas: 3 });
         const pods = workload.record();
@@ -79,7 +79,7 @@ export function endings(scenario: Scenario): void {
     );
   }
 
-  scenario('24. A release waits for its workload to appear, and ends when it goes', async (fixture) => {
+  scenario('A release waits for its workload to appear, and ends when it goes', async (fixture) => {
     const name = uniqueName('late');
     const release = await TestRelease.create({
       fixture,
@@ -92,7 +92,7 @@ export function endings(scenario: Scenario): void {
     await release.completed('WorkloadGone');
   });
 
-  scenario('25. Of two releases one claims, and deleting the other changes nothing', async (fixture) => {
+  scenario('Of two releases one claims, and deleting the other changes nothing', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, statefulSet, TWO);
     const rivals = await Promise.all([1, 2, 3].map(() => TestRelease.create(workload)));
     const isDecided = ['WorkloadClaimed', 'WaitingForApproval'];

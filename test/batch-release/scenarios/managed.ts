@@ -87,7 +87,7 @@ export function managed(scenario: Scenario): void {
     await workload.settles({ v1: 4 });
   });
 
-  scenario('23. Deleting a managed release drops only its claim', async (fixture) => {
+  scenario('Deleting a managed release drops only its claim', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, FOUR);
     const release = await TestRelease.create(workload, { metadata });
     await release.batch(0);
@@ -97,7 +97,7 @@ export function managed(scenario: Scenario): void {
     assert.deepEqual([spec.paused, spec.strategy?.type], [true, 'Recreate']);
   });
 
-  scenario('23. Deleting a managed BlueGreen release undoes nothing', async (fixture) => {
+  scenario('Deleting a managed BlueGreen release undoes nothing', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });
     const target = await addAutoscaler(workload);
     const release = await TestRelease.create(workload, { metadata, rollingStyle: 'BlueGreen' });

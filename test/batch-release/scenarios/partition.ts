@@ -9,7 +9,7 @@ import { TestWorkload } from '../fixture/workload.js';
 
 export function partition(scenario: Scenario): void {
   scenario(
-    '5. A release made first holds the Deployment, and waits for its new template',
+    'A release made first holds the Deployment, and waits for its new template',
     async (fixture) => {
       const workload = await TestWorkload.create(fixture, deployment);
       const pods = workload.record();
@@ -25,7 +25,7 @@ export function partition(scenario: Scenario): void {
   );
 
   scenario(
-    '7. Partition style keeps to surge 1 and unavailable 0, and replaces no pod twice',
+    'Partition style keeps to surge 1 and unavailable 0, and replaces no pod twice',
     async (fixture) => {
       const strategy = rolling(1, 0);
       const workload = await TestWorkload.pending(fixture, deployment, { spec: { strategy } });
@@ -64,7 +64,7 @@ export function partition(scenario: Scenario): void {
     },
   );
 
-  scenario('8. At surge 0, batches of 20%, 5 and 95% have 2, 5 and 9 new pods', async (fixture) => {
+  scenario('At surge 0, batches of 20%, 5 and 95% have 2, 5 and 9 new pods', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { spec: { strategy: rolling(0, 1) } });
     const pods = workload.record();
     const release = await TestRelease.create(workload, { batches: ['20%', 5, '95%'] });
@@ -80,7 +80,7 @@ export function partition(scenario: Scenario): void {
     assert.deepEqual(excess, []);
   });
 
-  scenario('18. A plan that shrinks takes no pod from the new ReplicaSet', async (fixture) => {
+  scenario('A plan that shrinks takes no pod from the new ReplicaSet', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });
     const release = await TestRelease.create(workload, { batchPartition: 1 });
     await release.batch(1);
@@ -91,7 +91,7 @@ export function partition(scenario: Scenario): void {
     assert.equal(pods.removed('v2'), 0);
   });
 
-  scenario('19. A Deployment scaled again and again keeps the share of its batch', async (fixture) => {
+  scenario('A Deployment scaled again and again keeps the share of its batch', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment);
     const release = await TestRelease.create(workload, { batchPartition: 1 });
     await release.batch(1);
@@ -107,7 +107,7 @@ export function partition(scenario: Scenario): void {
   });
 
   scenario(
-    '26. The hold returns after another tool restores RollingUpdate, whose values stay',
+    'The hold returns after another tool restores RollingUpdate, whose values stay',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, deployment, { replicas: 5 });
       const release = await TestRelease.create(workload);

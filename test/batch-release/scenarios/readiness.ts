@@ -24,7 +24,7 @@ export function readiness(scenario: Scenario): void {
     const { kind } = driver.resource;
 
     scenario(
-      `13, 14. An unready pod of a ${kind} is named, and fails its batch unless tolerated`,
+      `An unready pod of a ${kind} is named, and fails its batch unless tolerated`,
       async (fixture) => {
         const workload = await TestWorkload.pending(fixture, driver);
         const release = await TestRelease.create(workload, { batches: ['50%'] });
@@ -47,7 +47,7 @@ export function readiness(scenario: Scenario): void {
       },
     );
 
-    scenario(`13. No threshold passes a batch of a ${kind} in which no pod is ready`, async (fixture) => {
+    scenario(`No threshold passes a batch of a ${kind} in which no pod is ready`, async (fixture) => {
       const workload = await TestWorkload.create(fixture, driver, { replicas: 2 });
       await workload.holdAndChange(broken('v2'));
       const options = { batches: [1, 2], batchPartition: 1, failureThreshold: '100%' };
@@ -59,7 +59,7 @@ export function readiness(scenario: Scenario): void {
     });
 
     scenario(
-      `15, 16. The pods of a ${kind} carry their batch, through a replacement and a new ID`,
+      `The pods of a ${kind} carry their batch, through a replacement and a new ID`,
       async (fixture) => {
         const workload = await TestWorkload.pending(fixture, driver);
         const release = await TestRelease.create(workload, { rolloutID: 'r1', batchPartition: 1 });

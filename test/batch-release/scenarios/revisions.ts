@@ -13,7 +13,7 @@ export function revisions(scenario: Scenario): void {
   for (const driver of PARTITIONED) {
     const { kind } = driver.resource;
 
-    scenario(`20. A second template starts a ${kind} again from batch 0`, async (fixture) => {
+    scenario(`A second template starts a ${kind} again from batch 0`, async (fixture) => {
       const workload = await TestWorkload.pending(fixture, driver, FOUR);
       const release = await TestRelease.create(workload, { batchPartition: 1 });
       const first = (await release.batch(1)).status;
@@ -27,7 +27,7 @@ export function revisions(scenario: Scenario): void {
       await workload.settles({ v1: 2, v3: 2 });
     });
 
-    scenario(`20. A ${kind} stuck on a broken template goes on with its fix`, async (fixture) => {
+    scenario(`A ${kind} stuck on a broken template goes on with its fix`, async (fixture) => {
       const workload = await TestWorkload.create(fixture, driver, FOUR);
       await workload.holdAndChange(broken('v2'));
       const pods = workload.record();
@@ -45,7 +45,7 @@ export function revisions(scenario: Scenario): void {
     [deployment, 'Canary'] as const,
   ];
   for (const [driver, rollingStyle] of styles) {
-    const title = `21. The stable template rolls a ${driver.resource.kind} back, in ${rollingStyle} style`;
+    const title = `The stable template rolls a ${driver.resource.kind} back, in ${rollingStyle} style`;
     scenario(title, async (fixture) => {
       const workload = await TestWorkload.pending<Workload>(fixture, driver, FOUR);
       const pods = workload.record();
@@ -60,7 +60,7 @@ export function revisions(scenario: Scenario): void {
     });
 
     scenario(
-      `21. A fully updated ${driver.resource.kind} can still roll back, in ${rollingStyle} style`,
+      `A fully updated ${driver.resource.kind} can still roll back, in ${rollingStyle} style`,
       async (fixture) => {
         const workload = await TestWorkload.pending<Workload>(fixture, driver, { replicas: 2 });
         const release = await TestRelease.create(workload, { rollingStyle, batches: ['100%'] });
@@ -72,7 +72,7 @@ export function revisions(scenario: Scenario): void {
     );
   }
 
-  scenario('22. A StatefulSet rolls back in batches, sparing the pods that never left', async (fixture) => {
+  scenario('A StatefulSet rolls back in batches, sparing the pods that never left', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, statefulSet);
     const metadata = { annotations: { [Annotation.rollbackInBatch]: 'true' } };
     const release = await TestRelease.create(workload, {

@@ -65,17 +65,17 @@ describe('ContainerRecreateRequest admission', () => {
     ],
   ];
   for (const [refusal, spec, pod] of refusals) {
-    it(`2: refuses with "${refusal}"`, () => {
+    it(`refuses with "${refusal}"`, () => {
       assert.deepEqual(decideAdmission(aRequest(spec), pod, node), { refusal });
     });
   }
 
-  it('2: refuses a pod whose node is missing', () => {
+  it('refuses a pod whose node is missing', () => {
     const refusal = 'failed to get Node node-1: nodes "node-1" not found';
     assert.deepEqual(decideAdmission(aRequest(), aPod(), undefined), { refusal });
   });
 
-  it('1: fills in the labels, the defaults and the baseline', () => {
+  it('fills in the labels, the defaults and the baseline', () => {
     const { metadata, spec } = admitted().request;
     assert.deepEqual(metadata.labels, {
       'crr.apps.kruise.io/pod-uid': 'web-uid',
@@ -95,7 +95,7 @@ describe('ContainerRecreateRequest admission', () => {
     assert.deepEqual([graceOf({}), graceOf({ strategy: { terminationGracePeriodSeconds: 0 } })], [45, 0]);
   });
 
-  it("4: replaces the request's own hook and baseline with the pod's", () => {
+  it("replaces the request's own hook and baseline with the pod's", () => {
     const preStop = { httpGet: { port: 'web' } };
     const ports = [{ name: 'web', containerPort: 80 }];
     const pod = aPod({ spec: { containers: [{ name: 'app', lifecycle: { preStop }, ports }] } });
@@ -109,7 +109,7 @@ describe('ContainerRecreateRequest admission', () => {
     ]);
   });
 
-  it('4: checks the labels of a filled-in request against the pod', () => {
+  it('checks the labels of a filled-in request against the pod', () => {
     const { request } = admitted();
     assert.deepEqual(decideAdmission(request, aPod({ metadata: { uid: 'other' } }), node), {
       refusal: 'pod has gone',
@@ -119,19 +119,19 @@ describe('ContainerRecreateRequest admission', () => {
     });
   });
 
-  it('23: admits an ended pod that SidecarTerminator has marked', () => {
+  it('admits an ended pod that SidecarTerminator has marked', () => {
     const pod = aPod({
       status: { phase: 'Succeeded', conditions: [{ type: 'SidecarTerminated', status: 'True' }] },
     });
     assert.ok('plan' in decideAdmission(aRequest(), pod, node));
   });
 
-  it("24, F7: takes a native sidecar's baseline from the init statuses", () => {
+  it("takes a native sidecar's baseline from the init statuses", () => {
     const [proxy] = admitted(named('proxy'), withInit).plan.containers;
     assert.deepEqual(proxy?.statusContext, { containerID: idOf('proxy', 2), restartCount: 2 });
   });
 
-  it('3: any filled-in request keeps its plan and order, though its containers have restarted since', () => {
+  it('any filled-in request keeps its plan and order, though its containers have restarted since', () => {
     const later = aPod({ status: { containerStatuses: NAMES.map((name) => running(name, 1)) } });
     forAll(validSpecs, (spec) => {
       const { request, plan } = admitted(spec);

@@ -102,13 +102,13 @@ function worlds(happenings: readonly Happening[]): fc.Arbitrary<() => World> {
 }
 
 describe('an agent that may crash anywhere', () => {
-  it('22, F10: never stops two instances of one container', () => {
+  it('never stops two instances of one container', () => {
     forAll(worlds(HAPPENINGS), (play) => {
       for (const [name, ids] of play().stopped) assert.ok(ids.size <= 1, `${name}: ${[...ids].join(', ')}`);
     });
   });
 
-  it('22: finishes, with every requested container replaced and no other stopped', () => {
+  it('finishes, with every requested container replaced and no other stopped', () => {
     forAll(worlds(HAPPENINGS), (play) => {
       const { isComplete, saved, instances, stopped } = play();
       assert.ok(isComplete);
@@ -121,7 +121,7 @@ describe('an agent that may crash anywhere', () => {
     });
   });
 
-  it('22, F10: stops each requested container exactly once, and says so, if none exits by itself', () => {
+  it('stops each requested container exactly once, and says so, if none exits by itself', () => {
     forAll(worlds(['start', 'report']), (play) => {
       const { saved, stopped } = play();
       for (const { name, isKilled } of saved)

@@ -39,7 +39,7 @@ describe('the life of a ContainerRecreateRequest', () => {
       false,
     ],
   ];
-  it('F1: one that is Recreating with no word from its agent may have been forgotten behind another', () => {
+  it('one that is Recreating with no word from its agent may have been forgotten behind another', () => {
     const recreating = (state: Partial<ContainerState>) => {
       const containerRecreateStates = [{ name: 'app', phase: 'Pending' as const, ...state }];
       return mayAwaitItsTurn({ ...aRequest(), status: { phase: 'Recreating', containerRecreateStates } });
@@ -55,7 +55,7 @@ describe('the life of a ContainerRecreateRequest', () => {
     });
   }
 
-  it('17: the response timeout falls exactly 60 s after admission, and only with no phase', () => {
+  it('the response timeout falls exactly 60 s after admission, and only with no phase', () => {
     const { request, plan } = admitted();
     const record = { plan, admittedAt: T0 + 5000 };
     assert.equal(expiredTimeout(request, record, T0 + 64_999), undefined);
@@ -66,20 +66,20 @@ describe('the life of a ContainerRecreateRequest', () => {
     );
   });
 
-  it('18: the deadline falls exactly its length after creation', () => {
+  it('the deadline falls exactly its length after creation', () => {
     const { request, plan } = admitted({ activeDeadlineSeconds: 10 });
     const record = { plan, admittedAt: T0 + 5000 };
     assert.equal(expiredTimeout(request, record, T0 + 9999), undefined);
     assert.equal(expiredTimeout(request, record, T0 + 10_000), Ending.deadline);
   });
 
-  it('19: the TTL runs only from completion', () => {
+  it('the TTL runs only from completion', () => {
     const request = aRequest({ ttlSecondsAfterFinished: 3 });
     assert.equal(expiresAt(request), undefined);
     assert.equal(expiresAt({ ...request, status: completed(T0 + 60_000) }), T0 + 63_000);
   });
 
-  it('11: an unready grace, even of 0, waits for a stamp that can be read', () => {
+  it('an unready grace, even of 0, waits for a stamp that can be read', () => {
     const at = (unreadyGracePeriodSeconds: number | undefined, stamp: string) =>
       drainedAt(
         aRequest({}, { annotations: { [Annotation.drainStamp]: stamp } }),
@@ -91,7 +91,7 @@ describe('the life of a ContainerRecreateRequest', () => {
     );
   });
 
-  it('F3: an early end fails every unfinished container, and keeps the rest and isKilled', () => {
+  it('an early end fails every unfinished container, and keeps the rest and isKilled', () => {
     const { request, plan } = admitted(named(...NAMES));
     const phase = fc.constantFrom<ContainerState['phase']>('Pending', 'Recreating', 'Succeeded', 'Failed');
     forAll(fc.array(fc.record({ phase, isKilled: fc.boolean() }), { maxLength: 3 }), (known) => {
@@ -117,7 +117,7 @@ describe('the life of a ContainerRecreateRequest', () => {
     });
   });
 
-  it("F5: the outcome is Failed even when only a container's state says so", () => {
+  it("the outcome is Failed even when only a container's state says so", () => {
     const status = completed(T0, undefined, [
       { name: 'app', phase: 'Failed', message: 'kill container error: no' },
     ]);

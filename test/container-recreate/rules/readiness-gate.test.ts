@@ -17,14 +17,14 @@ const gated = (...conditions: PodCondition[]) => aPod({ spec, status: { conditio
 const request = meta('restart');
 
 describe('the KruisePodReady readiness gate', () => {
-  it('14: is set True only on a gated pod that lacks the condition', () => {
+  it('is set True only on a gated pod that lacks the condition', () => {
     assert.deepEqual(initialised(gated(), T0), [{ type, status: 'True', lastTransitionTime: CREATED }]);
     assert.equal(initialised(gated({ type, status: 'False' }), T0), undefined);
     assert.equal(initialised(aPod(), T0), undefined);
     assert.equal(initialised(aPod({ spec, metadata: { deletionTimestamp: CREATED } }), T0), undefined);
   });
 
-  it('11, F11: a hold writes False, and takes Ready down in the same write', () => {
+  it('a hold writes False, and takes Ready down in the same write', () => {
     const containersReady = { type: 'ContainersReady', status: 'True' };
     assert.deepEqual(held(gated(containersReady, { type: 'Ready', status: 'True' }), request, T0), [
       containersReady,
@@ -52,7 +52,7 @@ describe('the KruisePodReady readiness gate', () => {
     });
   });
 
-  it("12: after any holds and releases it lists just the holders, sorted, and keeps Kruise's own", () => {
+  it("after any holds and releases it lists just the holders, sorted, and keeps Kruise's own", () => {
     const edits = fc.array(fc.tuple(fc.boolean(), fc.constantFrom('a', 'a-1', 'ab', 'b')));
     // Kruise's holder has the key of one of ours, so only its user agent tells them apart.
     const foreign = fc.subarray([{ userAgent: 'Lifecycle', key: 'shop/a' }]);

@@ -65,7 +65,7 @@ describe('the record of what was admitted', () => {
     });
   });
 
-  it('25: shows an edit of the containers or labels, but not of the TTL', () => {
+  it('shows an edit of the containers or labels, but not of the TTL', () => {
     const stored = withRecord(request, text);
     const spec = stored.spec!;
     assert.ok(

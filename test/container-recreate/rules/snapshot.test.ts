@@ -13,7 +13,7 @@ describe('the snapshot for kruise-daemon', () => {
     changedSnapshot(aRequest({}, { annotations }), plan, aPod({ status: { containerStatuses } }));
   const startedAt = (time: number) => ({ state: { running: { startedAt: timestamp(time) } } });
 
-  it("3: has Kruise's bytes: compact, in spec order, with only the requested containers", () => {
+  it("has Kruise's bytes: compact, in spec order, with only the requested containers", () => {
     assert.equal(
       snapshotOf([running('app', 1), running('side', 2, { ready: false }), running('log', 1)]),
       '[{"name":"side","ready":false,"restartCount":2,"containerID":"containerd://side-2"},' +
@@ -25,12 +25,12 @@ describe('the snapshot for kruise-daemon', () => {
     assert.equal(snapshotOf([running('app'), running('side', 1, { state: { waiting: {} } })]), '[]');
   });
 
-  it('3: lists the old instance if it started in the second of the request, as Kruise does', () => {
+  it('lists the old instance if it started in the second of the request, as Kruise does', () => {
     assert.match(snapshotOf([running('app', 0, startedAt(T0))])!, /app-0/);
     assert.equal(snapshotOf([running('app', 0, startedAt(T0 - 1000))]), '[]');
   });
 
-  it("21, F2: lists a replacement whatever the node's clock says, and is written once", () => {
+  it("lists a replacement whatever the node's clock says, and is written once", () => {
     forAll(fc.integer({ min: -86_400_000, max: 86_400_000 }), (skew) => {
       const statuses = [running('app', 1, startedAt(T0 + skew))];
       const snapshot = snapshotOf(statuses);

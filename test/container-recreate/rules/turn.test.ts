@@ -10,7 +10,7 @@ describe("the agent's choice of request", () => {
   const { request, plan } = admitted();
   const pod = aPod();
 
-  it('20: goes by progress, then age, then name, whatever order they arrive in', () => {
+  it('goes by progress, then age, then name, whatever order they arrive in', () => {
     const jobs = (['Recreating', 'Pending', undefined] as const).flatMap((phase) =>
       [0, 1000].flatMap((later) =>
         ['a', 'b'].map((name): Job => {
@@ -27,7 +27,7 @@ describe("the agent's choice of request", () => {
     });
   });
 
-  it('4: takes only an admitted, unfinished request for this very pod on this node', () => {
+  it('takes only an admitted, unfinished request for this very pod on this node', () => {
     assert.deepEqual(toJob(request, pod, 'node-1'), { request, plan, pod });
     assert.equal(toJob(request, pod, 'node-2'), undefined);
     assert.equal(toJob(aRequest(), pod, 'node-1'), undefined);

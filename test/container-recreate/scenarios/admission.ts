@@ -25,7 +25,7 @@ async function assertRefused(pod: TestPod, options: RequestOptions, message: str
 
 export function admission(scenario: Scenario): void {
   scenario(
-    '1. a bare request is filled in by one update, and restarts only its container',
+    'a bare request is filled in by one update, and restarts only its container',
     async (fixture) => {
       const pod = await TestPod.ready(fixture);
       const expected = await filledIn(pod);
@@ -45,7 +45,7 @@ export function admission(scenario: Scenario): void {
     },
   );
 
-  scenario("2. a spec that cannot work is refused with upstream's message", async (fixture) => {
+  scenario("a spec that cannot work is refused with upstream's message", async (fixture) => {
     const pod = await TestPod.ready(fixture);
     const negative = 'must be non-negative integer';
     const refusals: [RequestOptions, string][] = [
@@ -70,7 +70,7 @@ export function admission(scenario: Scenario): void {
     await Promise.all(refusals.map(([options, message]) => assertRefused(pod, options, message)));
   });
 
-  scenario("2. a Pod that cannot be worked on is refused with upstream's message", async (fixture) => {
+  scenario("a Pod that cannot be worked on is refused with upstream's message", async (fixture) => {
     const inactive = 'not allowed to recreate containers in an inactive Pod';
     const ended = await TestPod.create(fixture, {
       spec: { restartPolicy: 'Never' },
@@ -98,7 +98,7 @@ export function admission(scenario: Scenario): void {
     await assertRefused(unpulled, {}, noId);
   });
 
-  scenario('2. a failed read is retried, not refused', async (fixture) => {
+  scenario('a failed read is retried, not refused', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     let failures = 0;
     fixture.operatorApi.faults.add(({ path }) =>
@@ -127,7 +127,7 @@ export function admission(scenario: Scenario): void {
 
   for (const labelled of [false, true]) {
     scenario(
-      `4. ${labelled ? 'with' : 'without'} labels, only the Pod's own hook is run`,
+      `${labelled ? 'with' : 'without'} labels, only the Pod's own hook is run`,
       async (fixture) => {
         const pod = await TestPod.ready(fixture, { app: execHook('echo', 'pod') });
         const { metadata, containers } = await filledIn(pod);
@@ -148,7 +148,7 @@ export function admission(scenario: Scenario): void {
     );
   }
 
-  scenario('4. labels that name another Pod or node stop nothing', async (fixture) => {
+  scenario('labels that name another Pod or node stop nothing', async (fixture) => {
     const [pod, other] = await Promise.all([TestPod.ready(fixture), TestPod.ready(fixture)]);
     await assertRefused(pod, await filledIn(other), 'pod has gone');
     assert.deepEqual(other.stopped(), []);
@@ -160,7 +160,7 @@ export function admission(scenario: Scenario): void {
   });
 
   scenario(
-    'F3: a filled-in request that loses its Pod before admission keeps its states',
+    'a filled-in request that loses its Pod before admission keeps its states',
     async (fixture) => {
       const pod = await TestPod.ready(fixture);
       await pod.keepAppUnready(true);
@@ -180,7 +180,7 @@ export function admission(scenario: Scenario): void {
   );
 
   scenario(
-    '24. F7: a native sidecar restarts, and an ordinary init container is refused',
+    'a native sidecar restarts, and an ordinary init container is refused',
     async (fixture) => {
       const initContainers = [
         { name: 'setup', image: IMAGE },

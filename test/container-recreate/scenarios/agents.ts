@@ -12,7 +12,7 @@ const FIVE_MINUTES = 300_000;
 
 export function agents(scenario: Scenario): void {
   scenario(
-    "3. a request from Kruise's webhook keeps its spec and gets Kruise's snapshot",
+    "a request from Kruise's webhook keeps its spec and gets Kruise's snapshot",
     async (fixture) => {
       const pod = await TestPod.ready(fixture, { node: await addKruiseDaemonNode(fixture) });
       const request = await submit(pod, await filledIn(pod));
@@ -33,7 +33,7 @@ export function agents(scenario: Scenario): void {
 
   for (const agent of ['our agent', 'kruise-daemon']) {
     scenario(
-      `21. F2: with ${agent}, a node clock that is behind or ahead changes nothing`,
+      `with ${agent}, a node clock that is behind or ahead changes nothing`,
       async (fixture) => {
         const node = await (agent === 'our agent' ? fixture.addNode() : addKruiseDaemonNode(fixture));
         if (agent === 'our agent') await fixture.startAgent(node);
@@ -76,7 +76,7 @@ export function agents(scenario: Scenario): void {
     assert.deepEqual(pod.stopped(), []);
   });
 
-  scenario('F12: an endpoint that does not answer is named in the error', async ({ sandbox }) => {
+  scenario('an endpoint that does not answer is named in the error', async ({ sandbox }) => {
     const socket = join(sandbox.directory, 'absent.sock');
     const args = [PROGRAM, 'agent', '--node-name', 'any', '--cri-endpoint', `unix://${socket}`];
     const agent = sandbox.spawn('agent', process.execPath, args);

@@ -96,7 +96,7 @@ async function assertDoneOnce(pod: TestPod, request: TestRequest) {
 
 export function crashes(scenario: Scenario): void {
   scenario(
-    '22. F11: an operator killed after any write leaves one restart and nothing held',
+    'an operator killed after any write leaves one restart and nothing held',
     async (fixture) => {
       await new Fixture(fixture.sandbox).use(async (own) => {
         const proxy = await own.startProxy();
@@ -111,7 +111,7 @@ export function crashes(scenario: Scenario): void {
     },
   );
 
-  scenario('22. F10: an agent killed after any write or the stop leaves one restart', async (fixture) => {
+  scenario('an agent killed after any write or the stop leaves one restart', async (fixture) => {
     const [proxy, node] = await Promise.all([fixture.startProxy('agent'), fixture.addNode()]);
     const start = () => fixture.startAgent(node, { env: { KUBECONFIG: proxy.kubeconfig } });
     await crashEverywhere(fixture, { proxy, start, points: AGENT_STEPS }, { node });

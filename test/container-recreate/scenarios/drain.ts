@@ -21,7 +21,7 @@ async function assertStoppedAfterGrace(pod: TestPod, request: TestRequest, secon
 }
 
 export function drain(scenario: Scenario): void {
-  scenario('11. F11: finalizer, condition and stamp come in that order, then the grace', async (fixture) => {
+  scenario('finalizer, condition and stamp come in that order, then the grace', async (fixture) => {
     const pod = await TestPod.ready(fixture, { gated: true });
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 5 } });
     await request.succeeds();
@@ -44,7 +44,7 @@ export function drain(scenario: Scenario): void {
     assert.deepEqual([status, reason], ['False', 'ReadinessGatesNotReady']);
   });
 
-  scenario("12. another holder's entry outlives the drain", async (fixture) => {
+  scenario("another holder's entry outlives the drain", async (fixture) => {
     const pod = await TestPod.ready(fixture, { gated: true });
     await pod.keepAppUnready(true);
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 1 } });
@@ -56,7 +56,7 @@ export function drain(scenario: Scenario): void {
     assert.deepEqual(await pod.gate(), { status: 'False', message: JSON.stringify([LIFECYCLE]) });
   });
 
-  scenario('13. F8: without the gate there is the same wait, a Warning and no hold', async (fixture) => {
+  scenario('without the gate there is the same wait, a Warning and no hold', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 2 } });
     await request.succeeds();
@@ -67,7 +67,7 @@ export function drain(scenario: Scenario): void {
     assert.deepEqual(writesTo(pod), []);
   });
 
-  scenario('14. a new gate is opened, and one that is False is left alone', async (fixture) => {
+  scenario('a new gate is opened, and one that is False is left alone', async (fixture) => {
     const pod = await TestPod.create(fixture, { gated: true });
     await pod.history.until('the pod to be ready', isPodReady);
     assert.equal((await pod.gate()).status, 'True');
@@ -79,7 +79,7 @@ export function drain(scenario: Scenario): void {
     assert.equal(writesTo(pod).length, 1);
   });
 
-  scenario('15. deleting a draining request releases the Pod and stops nothing', async (fixture) => {
+  scenario('deleting a draining request releases the Pod and stops nothing', async (fixture) => {
     const pod = await TestPod.ready(fixture, { gated: true });
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 600 } });
     await request.stamped();
@@ -98,7 +98,7 @@ export function drain(scenario: Scenario): void {
     await pod.backInService();
   });
 
-  scenario('F13: deleting a request whose agent has died releases the Pod', async (fixture) => {
+  scenario('deleting a request whose agent has died releases the Pod', async (fixture) => {
     const pod = await TestPod.ready(fixture, { gated: true, node: await fixture.addNode() });
     const request = await submit(pod, { strategy: { unreadyGracePeriodSeconds: 0 } });
     await request.admitted();

@@ -32,7 +32,7 @@ async function assertEndsAtDeadline(pod: TestPod, request: TestRequest, seconds:
 
 export function endings(scenario: Scenario): void {
   scenario(
-    '17. a request that no agent takes ends after 60 s, and a late agent leaves it',
+    'a request that no agent takes ends after 60 s, and a late agent leaves it',
     async (fixture) => {
       const message = 'daemon has not responded for a long time';
       const pod = await TestPod.ready(fixture, { node: await fixture.addNode() });
@@ -51,7 +51,7 @@ export function endings(scenario: Scenario): void {
   const drained = { containers: BOTH, strategy: { unreadyGracePeriodSeconds: 0 } };
 
   // On a busy machine 3 s can pass before the hook starts. The longer case is sure to end during it.
-  scenario('18. F9: a deadline that passes during the hook prevents the stop', async (fixture) => {
+  scenario('a deadline that passes during the hook prevents the stop', async (fixture) => {
     const pod = await TestPod.ready(fixture, {
       gated: true,
       app: execHook('sleep', '40'),
@@ -62,14 +62,14 @@ export function endings(scenario: Scenario): void {
     await pod.backInService();
   });
 
-  scenario('18. F3: the deadline fails every container, releases the Pod and is final', async (fixture) => {
+  scenario('the deadline fails every container, releases the Pod and is final', async (fixture) => {
     const pod = await TestPod.ready(fixture, { gated: true, app: execHook('sleep', '8') });
     await assertEndsAtDeadline(pod, await submit(pod, { ...drained, activeDeadlineSeconds: 3 }), 3);
   });
 
   for (const replaced of [false, true]) {
     scenario(
-      `16. F3: a request ends when its Pod is ${replaced ? 'replaced' : 'deleted'}`,
+      `a request ends when its Pod is ${replaced ? 'replaced' : 'deleted'}`,
       async (fixture) => {
         const pod = await TestPod.ready(fixture, { gated: true });
         await pod.keepAppUnready(true);
@@ -92,7 +92,7 @@ export function endings(scenario: Scenario): void {
     );
   }
 
-  scenario('19. F11: the TTL deletes that very request, and no other', async (fixture) => {
+  scenario('the TTL deletes that very request, and no other', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     const older = await submit(pod, { ttlSecondsAfterFinished: 3 });
     await older.finished();
@@ -107,14 +107,14 @@ export function endings(scenario: Scenario): void {
     assert.ok(await namesake.read());
   });
 
-  scenario('19. the TTL applies to a refused request too', async (fixture) => {
+  scenario('the TTL applies to a refused request too', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     const request = await submit(pod, { podName: 'absent', ttlSecondsAfterFinished: 0 });
     await request.gone();
     assert.equal(request.history.latest?.status?.message, 'no found Pod named absent');
   });
 
-  scenario("F9: kruise-daemon's late write to a finished request is left as it is", async (fixture) => {
+  scenario("kruise-daemon's late write to a finished request is left as it is", async (fixture) => {
     const pod = await TestPod.ready(fixture);
     const request = await submit(pod, { ttlSecondsAfterFinished: 600 });
     await request.tidied();

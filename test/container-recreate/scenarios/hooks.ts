@@ -39,7 +39,7 @@ async function listen(fixture: RestartFixture, host: string | undefined, port = 
 }
 
 export function hooks(scenario: Scenario): void {
-  scenario('9. a hook that hangs is given the grace period, and the stop 2 s more', async (fixture) => {
+  scenario('a hook that hangs is given the grace period, and the stop 2 s more', async (fixture) => {
     const pod = await TestPod.ready(fixture, { app: execHook('sleep', '600') });
     const { elapsed, timeoutSeconds } = await restart(pod);
     assert.ok(elapsed >= 9990, `stopped after ${elapsed} ms`);
@@ -47,7 +47,7 @@ export function hooks(scenario: Scenario): void {
     assert.equal((await fixture.event(pod.ref, 'FailedPreStopHook')).type, 'Warning');
   });
 
-  scenario('9. the time that a hook takes comes off the stop timeout', async (fixture) => {
+  scenario('the time that a hook takes comes off the stop timeout', async (fixture) => {
     const pod = await TestPod.ready(fixture, { app: execHook('sleep', '3') });
     const { elapsed, timeoutSeconds } = await restart(pod);
     // 7, unless a busy machine stretched the hook by whole seconds.
@@ -55,13 +55,13 @@ export function hooks(scenario: Scenario): void {
     assert.ok(timeoutSeconds <= 7 && timeoutSeconds >= least, `${timeoutSeconds}s after ${elapsed} ms`);
   });
 
-  scenario('9. a grace period of 0 skips the hook and allows 2 s', async (fixture) => {
+  scenario('a grace period of 0 skips the hook and allows 2 s', async (fixture) => {
     const pod = await TestPod.ready(fixture, { app: execHook('true') });
     assert.equal((await restart(pod, 0)).timeoutSeconds, 2);
     assert.deepEqual(pod.execs(), []);
   });
 
-  scenario("10. F4: an httpGet hook goes to the Pod's IP and named port before the stop", async (fixture) => {
+  scenario("an httpGet hook goes to the Pod's IP and named port before the stop", async (fixture) => {
     // The Pod's IP is not known yet. Holding the port on another address keeps it from being handed out.
     const { port } = await listen(fixture, '127.0.0.1');
     const httpGet = {
@@ -80,13 +80,13 @@ export function hooks(scenario: Scenario): void {
     assert.deepEqual(await fixture.events(pod.ref, 'FailedPreStopHook'), []);
   });
 
-  scenario('10. F4: a sleep hook is waited for', async (fixture) => {
+  scenario('a sleep hook is waited for', async (fixture) => {
     const pod = await podWithHook(fixture, { sleep: { seconds: 2 } });
     assert.ok((await restart(pod)).elapsed >= 1990);
     assert.deepEqual(await fixture.events(pod.ref, 'FailedPreStopHook'), []);
   });
 
-  scenario('10. a hook that fails gives a Warning, and the request still succeeds', async (fixture) => {
+  scenario('a hook that fails gives a Warning, and the request still succeeds', async (fixture) => {
     const failing: [LifecycleHandler, RegExp][] = [
       [{ exec: { command: ['false'] } }, /exited with 1/],
       [{ httpGet: { port: 'unknown' } }, /no port named unknown/],

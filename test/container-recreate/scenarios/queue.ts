@@ -13,7 +13,7 @@ function versionAt({ history }: TestRequest, phase: string) {
 
 export function queue(scenario: Scenario): void {
   for (const agent of ['our agent', 'kruise-daemon']) {
-    scenario(`20. F1: with ${agent}, two requests for one Pod take turns unaided`, async (fixture) => {
+    scenario(`with ${agent}, two requests for one Pod take turns unaided`, async (fixture) => {
       const node = agent === 'our agent' ? fixture.node : await addKruiseDaemonNode(fixture);
       const pod = await TestPod.ready(fixture, { node });
       await pod.keepAppUnready(true);
@@ -31,7 +31,7 @@ export function queue(scenario: Scenario): void {
     });
   }
 
-  scenario('F1: a request is answered while the hook of a deleted one still runs', async (fixture) => {
+  scenario('a request is answered while the hook of a deleted one still runs', async (fixture) => {
     const pod = await TestPod.ready(fixture, {
       app: execHook('sleep', '600'),
       spec: { terminationGracePeriodSeconds: 600 },
@@ -46,7 +46,7 @@ export function queue(scenario: Scenario): void {
     assert.deepEqual(pod.stopped(), ['side']);
   });
 
-  scenario('25. a container added to a waiting request is not stopped', async (fixture) => {
+  scenario('a container added to a waiting request is not stopped', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     await pod.keepAppUnready(true);
     const ahead = await submit(pod);

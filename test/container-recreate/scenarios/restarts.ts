@@ -7,7 +7,7 @@ import { BOTH, filledIn, restarted, submit } from './fixture/request.js';
 const STOP_ERROR = /^kill container error: .*device busy/;
 
 export function restarts(scenario: Scenario): void {
-  scenario('8. minStartedSeconds counts from the start of the newest replacement', async (fixture) => {
+  scenario('minStartedSeconds counts from the start of the newest replacement', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     await pod.keepAppUnready(true);
     const request = await submit(pod, { strategy: { minStartedSeconds: 10 } });
@@ -24,7 +24,7 @@ export function restarts(scenario: Scenario): void {
     assert.deepEqual(pod.stopped(), ['app']);
   });
 
-  scenario('5. unordered: side is stopped after app exits and before it is ready', async (fixture) => {
+  scenario('unordered: side is stopped after app exits and before it is ready', async (fixture) => {
     const pod = await TestPod.ready(fixture, { behaviour: { 'stop-after.app': '500' } });
     await pod.keepAppUnready(true);
     const request = await submit(pod, { containers: BOTH });
@@ -35,7 +35,7 @@ export function restarts(scenario: Scenario): void {
     await request.succeeds([restarted('app'), restarted('side')]);
   });
 
-  scenario('5. ordered: side is stopped only once app has succeeded', async (fixture) => {
+  scenario('ordered: side is stopped only once app has succeeded', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     await pod.keepAppUnready(true);
     const request = await submit(pod, { containers: BOTH, strategy: { orderedRecreate: true } });
@@ -49,7 +49,7 @@ export function restarts(scenario: Scenario): void {
     assert.equal(states.find((each) => each?.[1]?.message)?.[0]?.phase, 'Succeeded');
   });
 
-  scenario('6. F5: under Fail, a failed stop ends the request and names the container', async (fixture) => {
+  scenario('under Fail, a failed stop ends the request and names the container', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     pod.node.onStop(pod.ref.uid, 'app', { error: 'device busy' });
     const request = await submit(pod, { containers: BOTH });
@@ -64,7 +64,7 @@ export function restarts(scenario: Scenario): void {
   });
 
   scenario(
-    '6. a request that a later container fails no longer waits for an earlier one',
+    'a request that a later container fails no longer waits for an earlier one',
     async (fixture) => {
       const pod = await TestPod.ready(fixture);
       await pod.keepAppUnready(true);
@@ -75,7 +75,7 @@ export function restarts(scenario: Scenario): void {
   );
 
   for (const failurePolicy of ['Ignore', 'ignore']) {
-    scenario(`6. under ${failurePolicy}, the next container is still restarted`, async (fixture) => {
+    scenario(`under ${failurePolicy}, the next container is still restarted`, async (fixture) => {
       const pod = await TestPod.ready(fixture);
       pod.node.onStop(pod.ref.uid, 'app', { error: 'device busy' });
       const request = await submit(pod, { containers: BOTH, strategy: { failurePolicy } });
@@ -88,7 +88,7 @@ export function restarts(scenario: Scenario): void {
   }
 
   scenario(
-    '7. a container that has restarted since the baseline is stopped only if forced',
+    'a container that has restarted since the baseline is stopped only if forced',
     async (fixture) => {
       const pod = await TestPod.ready(fixture);
       const stale = await filledIn(pod);
@@ -101,7 +101,7 @@ export function restarts(scenario: Scenario): void {
     },
   );
 
-  scenario('F10: a forced request that finds its container exited accepts the next one', async (fixture) => {
+  scenario('a forced request that finds its container exited accepts the next one', async (fixture) => {
     const pod = await TestPod.ready(fixture, { behaviour: { 'restart-after.app': '20000' } });
     const options = await filledIn(pod);
     pod.node.crash(pod.ref.uid, 'app');
@@ -111,7 +111,7 @@ export function restarts(scenario: Scenario): void {
   });
 
   for (const restartPolicy of ['Never', 'OnFailure']) {
-    scenario(`23. F6: under ${restartPolicy}, all are stopped and said not to restart`, async (fixture) => {
+    scenario(`under ${restartPolicy}, all are stopped and said not to restart`, async (fixture) => {
       const pod = await TestPod.ready(fixture, { spec: { restartPolicy } });
       const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
       const request = await submit(pod, { containers: BOTH, strategy });
@@ -125,7 +125,7 @@ export function restarts(scenario: Scenario): void {
     });
   }
 
-  scenario('F14: Events name the request, and the old and new containers', async (fixture) => {
+  scenario('Events name the request, and the old and new containers', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     const before = await pod.container('app');
     const request = await submit(pod);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Control } from '../../../src/resources/batch-release/wire.js';
-import { addAutoscaler, rolling } from '../../batch-release/fixture/deployments.js';
+import { deployments, replicaSets } from '../../../src/resources/core/apps.js';
+import { addAutoscaler, canariesOf, rolling } from '../../batch-release/fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../../batch-release/fixture/drivers.js';
 import { TestRelease } from '../../batch-release/fixture/release.js';
 import { type Driver, TestWorkload } from '../../batch-release/fixture/workload.js';
@@ -49,10 +50,15 @@ function release(driver: Driver, rollingStyle: string, limits: Limits, isAborted
           await workload.settles({ [isAborted ? 'v1' : 'v2']: 2 });
           await remove(fixture, story, request.ref);
         },
-        check() {
+        async check() {
           assert.ok(pods.mostLive <= limits.mostLive, `it had ${pods.mostLive} pods`);
           assert.ok(pods.fewestReady >= limits.fewestReady, `only ${pods.fewestReady} pods were ready`);
-          if (isAborted) assert.equal(pods.most('v2'), 1);
+          if (isAborted) return assert.equal(pods.most('v2'), 1);
+          const made = driver.resource !== deployments ? [0, 0] : rollingStyle === 'Canary' ? [2, 3] : [1, 2];
+          assert.deepEqual([story.of(deployments).length, story.of(replicaSets).length], made);
+          assert.equal(pods.fewestReady, limits.fewestReady);
+          assert.deepEqual([pods.removed('v1'), pods.removed('v2')], [2, rollingStyle === 'Canary' ? 2 : 0]);
+          assert.deepEqual([await workload.marks(), await workload.isHeld(), await canariesOf(workload)], [[], false, []]);
         },
       };
     },

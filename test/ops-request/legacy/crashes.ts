@@ -26,7 +26,7 @@ function creates(plural: string, cluster: string): (write: Write) => boolean {
 }
 
 export const CRASHES: CrashCases<LegacyStandIn> = {
-  async '16: A scale-out from 3 ends at 5, though the worker died just after its write'({
+  async 'A scale-out from 3 ends at 5, though the worker died just after its write'({
     fixture,
     freezeAt,
     kill,
@@ -40,7 +40,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.equal((await db.component()).replicas, 5);
   },
 
-  async '15: Stop keeps the true counts, though the worker died just after its write'({
+  async 'Stop keeps the true counts, though the worker died just after its write'({
     fixture,
     freezeAt,
     kill,
@@ -54,7 +54,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.equal((await db.read()).metadata.annotations?.[SNAPSHOT], '{"main":2}');
   },
 
-  async '15: Start knows the counts, though the worker died just after removing them'({
+  async 'Start knows the counts, though the worker died just after removing them'({
     fixture,
     freezeAt,
     kill,
@@ -68,7 +68,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.equal((await request.phase('Succeed')).status?.progress, '2/2');
   },
 
-  async 'F4: A Restart restarts once, though the worker died between its writes'({
+  async 'A Restart restarts once, though the worker died between its writes'({
     fixture,
     freezeAt,
     kill,
@@ -83,7 +83,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.equal(new Set(versions.map(({ metadata }) => metadata.uid)).size, 2);
   },
 
-  async '27, F10: There is one Backup, though the worker died just after making it'({
+  async 'There is one Backup, though the worker died just after making it'({
     fixture,
     freezeAt,
     kill,
@@ -102,7 +102,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     );
   },
 
-  async '29, F10, F11: Two pods get two Jobs despite a retry, and one failure ends Failed at 1/2'({
+  async 'Two pods get two Jobs despite a retry, and one failure ends Failed at 1/2'({
     fixture,
     freezeAt,
     kill,
@@ -126,7 +126,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.equal((await jobsOf(db)).length, 2);
   },
 
-  async '26, F10: A Switchover runs one Job, though the worker died just after making it'({
+  async 'A Switchover runs one Job, though the worker died just after making it'({
     fixture,
     freezeAt,
     kill,
@@ -147,7 +147,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     );
   },
 
-  async '13: A TTL holds across a restart'({ fixture, kill }) {
+  async 'A TTL holds across a restart'({ fixture, kill }) {
     const db = await fixture.cluster(SINGLE);
     const request = await db.restart({ ttlSecondsAfterSucceed: 3600 });
     const completedAt = Date.parse((await request.phase('Succeed')).status!.completionTimestamp!);
@@ -160,7 +160,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.ok((await request.gone()) >= completedAt + seconds * 1000);
   },
 
-  async '33: A request that upstream left Running is finished without another write'({
+  async 'A request that upstream left Running is finished without another write'({
     fixture,
     proxy,
     kill,

@@ -24,7 +24,7 @@ export const REPLICATED = having({ componentDefRef: 'replicated' });
 
 export function switchovers(scenario: Scenario): void {
   scenario(
-    '26, F8: A Switchover runs the Job of the definition, and succeeds only once the role has moved',
+    'A Switchover runs the Job of the definition, and succeeds only once the role has moved',
     async (fixture) => {
       const db = await fixture.cluster(REPLICATED);
       const [leader, candidate] = [db.podName(0), db.podName(1)];
@@ -81,7 +81,7 @@ export function switchovers(scenario: Scenario): void {
   );
 
   scenario(
-    '26, F8, F11: A failed Job fails with its exit code, and the next request does not trust it',
+    'A failed Job fails with its exit code, and the next request does not trust it',
     async (fixture) => {
       const db = await fixture.cluster(REPLICATED);
       const first = await db.request(switchTo(db.podName(1)));
@@ -108,7 +108,7 @@ export function switchovers(scenario: Scenario): void {
   );
 
   scenario(
-    '26, F5: The leader, a stranger, and a component with no switchover are refused',
+    'The leader, a stranger, and a component with no switchover are refused',
     async (fixture) => {
       const db = await fixture.cluster(
         having({ componentDefRef: 'replicated' }, { name: 'side', replicas: 1 }),
@@ -124,7 +124,7 @@ export function switchovers(scenario: Scenario): void {
 
 export function scripts(scenario: Scenario): void {
   scenario(
-    '29, F11: A DataScript runs one Job against the Service, with its script as data',
+    'A DataScript runs one Job against the Service, with its script as data',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       await createCredential(db);
@@ -156,7 +156,7 @@ export function scripts(scenario: Scenario): void {
   );
 
   scenario(
-    '29, F5: No script, no matching pod and an unknown engine each fail with no Job',
+    'No script, no matching pod and an unknown engine each fail with no Job',
     async (fixture) => {
       const db = await fixture.cluster(
         having({ replicas: 1 }, { name: 'other', componentDefRef: 'configured', replicas: 1 }),
@@ -174,7 +174,7 @@ export function scripts(scenario: Scenario): void {
 }
 
 export function secrets(scenario: Scenario, log: () => string): void {
-  scenario("26, 29, F11: No Secret's value reaches a history, status, Event, Job or log", async (fixture) => {
+  scenario("No Secret's value reaches a history, status, Event, Job or log", async (fixture) => {
     const { sandbox, namespace } = fixture;
     const marker = 'planted-in-every-secret';
     const db = await fixture.cluster(REPLICATED);

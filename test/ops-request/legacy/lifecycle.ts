@@ -21,7 +21,7 @@ import {
 import { clusters, OPS_TYPE, requests } from './wire.js';
 
 export function restarts(scenario: Scenario): void {
-  scenario('3, F4: A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (fixture) => {
+  scenario('A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (fixture) => {
     const db = await fixture.cluster();
     fixture.backend.crash(fixture.namespace, db.podName(1));
     const restart = await db.restart();
@@ -36,7 +36,7 @@ export function restarts(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('3, F4: A Restart outlasts a crash of 15 s, though the component was Failed', async (fixture) => {
+  scenario('A Restart outlasts a crash of 15 s, though the component was Failed', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     fixture.backend.crash(fixture.namespace, db.podName(0));
     const restart = await db.restart();
@@ -52,7 +52,7 @@ export function restarts(scenario: Scenario): void {
   });
 
   scenario(
-    '2, F4: Of two Restarts on a lagging Cluster, each waits for new pods of its own, and for their roles',
+    'Of two Restarts on a lagging Cluster, each waits for new pods of its own, and for their roles',
     async (fixture) => {
       const db = await fixture.cluster(having({ componentDefRef: 'replicated', replicas: 3 }));
       await behave(db, 'lag', '1500');
@@ -68,7 +68,7 @@ export function restarts(scenario: Scenario): void {
     },
   );
 
-  scenario('F4: A status from before the write gives no verdict', async (fixture) => {
+  scenario('A status from before the write gives no verdict', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     await behave(db, 'lag', '2000');
     const { pods } = await outcomeOf(await db.request(resize('10m')));
@@ -80,7 +80,7 @@ export function restarts(scenario: Scenario): void {
 }
 
 export function admission(scenario: Scenario): void {
-  scenario('4: A request for no Cluster fails with ClusterNotFound, and can be deleted', async (fixture) => {
+  scenario('A request for no Cluster fails with ClusterNotFound, and can be deleted', async (fixture) => {
     const request = await TestRequest.create(fixture, {
       type: 'Restart',
       clusterRef: 'absent',
@@ -91,7 +91,7 @@ export function admission(scenario: Scenario): void {
     await request.gone();
   });
 
-  scenario('4, F3: A request that has succeeded keeps its status when its Cluster goes', async (fixture) => {
+  scenario('A request that has succeeded keeps its status when its Cluster goes', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const request = await db.restart({}, { finalizers: ['example.com/keep'] });
     const { status } = await request.phase('Succeed');
@@ -108,7 +108,7 @@ export function admission(scenario: Scenario): void {
   });
 
   scenario(
-    '5, F5: An unknown component is refused for each type that names one, with no write',
+    'An unknown component is refused for each type that names one, with no write',
     async (fixture) => {
       const db = await fixture.cluster(having(withVolume()));
       const absent = { componentName: 'absent' };
@@ -130,7 +130,7 @@ export function admission(scenario: Scenario): void {
   );
 
   scenario(
-    '20, 22, F5: A request above its limit, or an unknown version, is refused with no write',
+    'A request above its limit, or an unknown version, is refused with no write',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const verticalScaling = [{ ...MAIN, requests: { memory: '1Gi' }, limits: { memory: '512Mi' } }];
@@ -144,7 +144,7 @@ export function admission(scenario: Scenario): void {
     },
   );
 
-  scenario('F5: The owner is set even if both labels are there already', async (fixture) => {
+  scenario('The owner is set even if both labels are there already', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const labels = { 'app.kubernetes.io/instance': db.name, [OPS_TYPE]: 'Restart' };
     const { metadata } = await (await db.restart({}, { labels })).phase('Succeed');
@@ -155,7 +155,7 @@ export function admission(scenario: Scenario): void {
   });
 
   scenario(
-    '6: On an Updating Cluster a Restart fails at once, or when its wait ends, or starts once it is Running',
+    'On an Updating Cluster a Restart fails at once, or when its wait ends, or starts once it is Running',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       await db.hold(1);
@@ -176,7 +176,7 @@ export function admission(scenario: Scenario): void {
   );
 
   scenario(
-    '7: Beside a running Restart a VerticalScaling is refused, and a VolumeExpansion runs',
+    'Beside a running Restart a VerticalScaling is refused, and a VolumeExpansion runs',
     async (fixture) => {
       const db = await fixture.cluster(having(withVolume()));
       const restart = await stuck(db);
@@ -194,7 +194,7 @@ export function admission(scenario: Scenario): void {
     },
   );
 
-  scenario('7: Of requests made together, one runs and the rest are refused', async (fixture) => {
+  scenario('Of requests made together, one runs and the rest are refused', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     await behave(db, 'lag', '600000');
     const all = await Promise.all([2, 3, 4].map((replicas) => db.request(scaleTo(replicas))));
@@ -207,7 +207,7 @@ export function admission(scenario: Scenario): void {
     assert.equal((await db.read()).metadata.generation, 2);
   });
 
-  scenario('7: An entry whose request is gone refuses nobody', async (fixture) => {
+  scenario('An entry whose request is gone refuses nobody', async (fixture) => {
     const annotations = { [Annotation.queue]: '[{"name":"long-gone","type":"Restart"}]' };
     const db = await fixture.cluster({ ...SINGLE, metadata: { annotations } });
     assert.equal((await (await db.request(scaleTo(2))).phase('Succeed')).status?.progress, '1/1');
@@ -217,7 +217,7 @@ export function admission(scenario: Scenario): void {
 
 export function endings(scenario: Scenario): void {
   scenario(
-    '13: The TTL deletes a success that long after its end, and neither a failure nor with 0',
+    'The TTL deletes a success that long after its end, and neither a failure nor with 0',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const failed = await db.request({ ...scaleTo(2, 'absent'), ttlSecondsAfterSucceed: 1 });
@@ -233,7 +233,7 @@ export function endings(scenario: Scenario): void {
     },
   );
 
-  scenario('14: A deleted request stays while it is Running', async (fixture) => {
+  scenario('A deleted request stays while it is Running', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const request = await stuck(db);
     await request.delete();
@@ -244,7 +244,7 @@ export function endings(scenario: Scenario): void {
   });
 
   scenario(
-    '14, 18: A Pending request goes at once if deleted, is Cancelled if cancelled, and writes nothing',
+    'A Pending request goes at once if deleted, is Cancelled if cancelled, and writes nothing',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       await db.edit(({ spec }) => (spec.componentSpecs![0]!.replicas = 0));
@@ -266,7 +266,7 @@ export function endings(scenario: Scenario): void {
   );
 
   scenario(
-    "33: Another writer's edits, and fields that we do not know, survive our writes",
+    "Another writer's edits, and fields that we do not know, survive our writes",
     async (fixture) => {
       const unknown = { replicas: 1, enabledLogs: ['slow'], serviceAccountName: 'theirs' };
       const db = await fixture.cluster({ components: [unknown] });

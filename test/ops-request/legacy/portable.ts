@@ -29,7 +29,7 @@ const limitsOf = (pods: Pod[]) => pods.map(({ spec }) => spec.containers[0]?.res
 /** They run against the stand-in and against the real legacy KubeBlocks. */
 export function portable(scenario: Scenario): void {
   scenario(
-    '1: A Restart passes through each phase, and succeeds once every pod is new and ready',
+    'A Restart passes through each phase, and succeeds once every pod is new and ready',
     async (fixture) => {
       const db = await fixture.cluster(having({ replicas: 3 }));
       const old = await db.podUids();
@@ -63,7 +63,7 @@ export function portable(scenario: Scenario): void {
     },
   );
 
-  scenario('15: Stop keeps the counts in an annotation, and Start brings them back', async (fixture) => {
+  scenario('Stop keeps the counts in an annotation, and Start brings them back', async (fixture) => {
     const db = await fixture.cluster(having({}, { name: 'side', replicas: 1 }));
     const stop = await db.request({ type: 'Stop' });
     const stopped = await outcomeOf(stop);
@@ -86,7 +86,7 @@ export function portable(scenario: Scenario): void {
     assert.equal((await db.read()).metadata.annotations?.[SNAPSHOT], undefined);
   });
 
-  scenario('16: A scaling succeeds once the new pods are ready, or the old ones gone', async (fixture) => {
+  scenario('A scaling succeeds once the new pods are ready, or the old ones gone', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const out = await outcomeOf(await db.request(scaleTo(3)));
     const items = [1, 2].map((ordinal) => `Pod/${db.podName(ordinal)} Succeed`);
@@ -99,7 +99,7 @@ export function portable(scenario: Scenario): void {
     assert.deepEqual([back.status.progress, itemsOf(back.status)], ['2/2', items]);
   });
 
-  scenario('18: A cancelled scale-out restores the count, and ends once its pod is gone', async (fixture) => {
+  scenario('A cancelled scale-out restores the count, and ends once its pod is gone', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     await db.hold(1);
     const request = await db.request(scaleTo(2));
@@ -113,7 +113,7 @@ export function portable(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('20: A VerticalScaling succeeds once every pod has the new resources', async (fixture) => {
+  scenario('A VerticalScaling succeeds once every pod has the new resources', async (fixture) => {
     const db = await fixture.cluster(having({ resources: SMALL }));
     const { status, pods } = await outcomeOf(await db.request(GROW));
 
@@ -132,7 +132,7 @@ export function portable(scenario: Scenario): void {
   });
 
   scenario(
-    '20: Cancelled after one pod has changed, it ends once the old resources are back',
+    'Cancelled after one pod has changed, it ends once the old resources are back',
     async (fixture) => {
       const db = await fixture.cluster(having({ resources: SMALL }));
       await db.hold(1);
@@ -156,7 +156,7 @@ export function portable(scenario: Scenario): void {
   );
 
   scenario(
-    '22, F9: An Upgrade changes clusterVersionRef, records the old one, and has its own condition',
+    'An Upgrade changes clusterVersionRef, records the old one, and has its own condition',
     async (fixture) => {
       const db = await fixture.cluster();
       const request = await db.request({ type: 'Upgrade', upgrade: { clusterVersionRef: NEW_VERSION } });
@@ -173,7 +173,7 @@ export function portable(scenario: Scenario): void {
     },
   );
 
-  scenario('23, F9: A Reconfiguring succeeds once both configurations are rendered', async (fixture) => {
+  scenario('A Reconfiguring succeeds once both configurations are rendered', async (fixture) => {
     const db = await fixture.cluster(CONFIGURED);
     const request = await db.request(reconfigure({ server: PARAMETER, extra: CONTENT }));
     const { list } = await outcomeOf(request);
@@ -189,7 +189,7 @@ export function portable(scenario: Scenario): void {
     assert.equal(dataOf('extra')?.['notes.txt'], 'new');
   });
 
-  scenario('24, F9: A NodePort is done when it exists, and its removal when it is gone', async (fixture) => {
+  scenario('A NodePort is done when it exists, and its removal when it is gone', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const typeAfter = async (spec: ReturnType<typeof expose>) => {
       const { list } = await outcomeOf(await db.request({ ...spec, ttlSecondsBeforeAbort: 60 }));

@@ -31,7 +31,7 @@ export function timers(unserved: Scenario): void {
   const scenario = (title: string, body: (fixture: OpsFixture, clock: Clock) => Promise<void>) =>
     unserved(title, (fixture) => withTimeSkipping(fixture.sandbox, (clock) => body(fixture, clock)));
 
-  scenario('21: A volume that does not grow fails its request after 30 minutes', async (fixture, clock) => {
+  scenario('A volume that does not grow fails its request after 30 minutes', async (fixture, clock) => {
     const db = await fixture.cluster(having(withVolume()));
     await behave(db, 'tasks', 'hold');
     const request = await db.request(expand('11Gi'));
@@ -41,7 +41,7 @@ export function timers(unserved: Scenario): void {
   });
 
   scenario(
-    '26, F8: A Job that completes and moves no role fails its request after 5 minutes',
+    'A Job that completes and moves no role fails its request after 5 minutes',
     async (fixture, clock) => {
       const db = await fixture.cluster(REPLICATED);
       const request = await db.request(switchTo('*'));

@@ -25,7 +25,7 @@ import {
 import { configurations, type FileChange, OPS_NAME, OPS_TYPE } from './wire.js';
 
 export function types(scenario: Scenario): void {
-  scenario('21, F9: A VolumeExpansion to 11Gi succeeds on a capacity rounded up to 12Gi', async (fixture) => {
+  scenario('A VolumeExpansion to 11Gi succeeds on a capacity rounded up to 12Gi', async (fixture) => {
     const db = await fixture.cluster(having(withVolume('sandbox', 3)));
     await behave(db, 'round-up', '4Gi');
     const { status, list } = await outcomeOf(await db.request(expand('11Gi')));
@@ -41,7 +41,7 @@ export function types(scenario: Scenario): void {
   });
 
   scenario(
-    '21, F5: Shrinking, an unknown claim template and a class that cannot expand are refused',
+    'Shrinking, an unknown claim template and a class that cannot expand are refused',
     async (fixture) => {
       const db = await fixture.cluster(having(withVolume(), { ...withVolume(FIXED_CLASS), name: 'fixed' }));
       await fixture.until(
@@ -60,7 +60,7 @@ export function types(scenario: Scenario): void {
     },
   );
 
-  scenario('21: A second VolumeExpansion is refused while one is Running', async (fixture) => {
+  scenario('A second VolumeExpansion is refused while one is Running', async (fixture) => {
     const db = await fixture.cluster(having(withVolume()));
     await behave(db, 'tasks', 'hold');
     const first = await db.request(expand('11Gi'));
@@ -70,7 +70,7 @@ export function types(scenario: Scenario): void {
     await first.phase('Succeed');
   });
 
-  scenario('22: An Upgrade follows only the components whose version differs', async (fixture) => {
+  scenario('An Upgrade follows only the components whose version differs', async (fixture) => {
     const db = await fixture.cluster(
       having({ replicas: 1 }, { name: 'side', componentDefRef: 'replicated', replicas: 1 }),
     );
@@ -81,7 +81,7 @@ export function types(scenario: Scenario): void {
   });
 
   scenario(
-    '23, F9: Two configurations are both patched, and a stale Finished is ignored',
+    'Two configurations are both patched, and a stale Finished is ignored',
     async (fixture) => {
       const db = await fixture.cluster(CONFIGURED);
       await behave(db, 'tasks', 'hold');
@@ -112,7 +112,7 @@ export function types(scenario: Scenario): void {
   );
 
   scenario(
-    '23: A change of the wrong form is refused, and one that KubeBlocks gives up on fails',
+    'A change of the wrong form is refused, and one that KubeBlocks gives up on fails',
     async (fixture) => {
       const db = await fixture.cluster(CONFIGURED);
       const wrong: [RegExp, Record<string, FileChange>][] = [
@@ -132,7 +132,7 @@ export function types(scenario: Scenario): void {
   );
 
   scenario(
-    '24, F9: A NodePort is done when it exists, a LoadBalancer with an ingress, a removal when it is gone',
+    'A NodePort is done when it exists, a LoadBalancer with an ingress, a removal when it is gone',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       await behave(db, 'lag', '500');
@@ -159,7 +159,7 @@ export function types(scenario: Scenario): void {
   );
 
   scenario(
-    '27, F9: A Backup takes the method that is named, and its failure is mirrored',
+    'A Backup takes the method that is named, and its failure is mirrored',
     async (fixture) => {
       const db = await fixture.cluster(having(withVolume()));
       await behave(db, 'tasks', 'fail');
@@ -177,7 +177,7 @@ export function types(scenario: Scenario): void {
     },
   );
 
-  scenario('27: An unknown backup method fails at once', async (fixture) => {
+  scenario('An unknown backup method fails at once', async (fixture) => {
     const db = await fixture.cluster(having(withVolume()));
     const request = await db.request({ type: 'Backup', backupSpec: { backupMethod: 'absent' } });
     assert.match(await request.refused(), /absent/);

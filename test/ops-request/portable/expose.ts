@@ -7,7 +7,7 @@ import { outcomeOf } from './outcome.js';
 
 export function exposeScenarios(scenario: Scenario): void {
   scenario(
-    '24: a NodePort is done when its Service exists, and its removal when that is gone',
+    'a NodePort is done when its Service exists, and its removal when that is gone',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ replicas: 1 }] });
       const service = await serviceAtEnd(db, await expose(db, 'Enable', 'NodePort'));
@@ -22,7 +22,7 @@ export function exposeScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('24: a LoadBalancer is done only when it has an ingress', async (fixture) => {
+  scenario('a LoadBalancer is done only when it has an ingress', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     const request = await expose(db, 'Enable', 'LoadBalancer');
     const name = `${db.name}-main-outside`;
@@ -35,7 +35,7 @@ export function exposeScenarios(scenario: Scenario): void {
     assert.deepEqual((await serviceAtEnd(db, request))?.status?.loadBalancer?.ingress, ingress);
   });
 
-  scenario('24: the name of a Service that Expose did not make is refused', async (fixture) => {
+  scenario('the name of a Service that Expose did not make is refused', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     const metadata = { namespace: fixture.namespace, name: `${db.name}-main-outside` };
     await fixture.kube.create(services, { metadata, spec: { ports: [{ port: 80 }] } });

@@ -7,7 +7,7 @@ import type { TestRequest } from '../fixture/request.js';
 import { census, itemsOf, outcomeOf } from './outcome.js';
 
 export function horizontalScalingScenarios(scenario: Scenario): void {
-  scenario('16: a scale-out from 3 to 5 succeeds once both new pods are ready', async (fixture) => {
+  scenario('a scale-out from 3 to 5 succeeds once both new pods are ready', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 3 }] });
     const { status, pods } = await outcomeOf(await scale(db, { scaleOut: { replicaChanges: 2 } }));
 
@@ -21,7 +21,7 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
     assert.equal((await db.component()).replicas, 5);
   });
 
-  scenario('17: a named instance goes offline, and comes back online', async (fixture) => {
+  scenario('a named instance goes offline, and comes back online', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 3 }] });
     const names = [db.podName(1)];
 
@@ -37,7 +37,7 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
     assert.deepEqual({ replicas, offlineInstances }, { replicas: 3, offlineInstances: [] });
   });
 
-  scenario('17: a result outside the replicasLimit is refused, with no write', async (fixture) => {
+  scenario('a result outside the replicasLimit is refused, with no write', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     const { spec } = await db.read();
     assert.match(await (await scale(db, { scaleOut: { replicaChanges: 8 } })).refused(), /replicasLimit/);
@@ -46,7 +46,7 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
   });
 
   scenario(
-    '8: a request queued behind a scaling is not refused for the phase that the scaling left',
+    'a request queued behind a scaling is not refused for the phase that the scaling left',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ replicas: 1 }] });
       const out = await scale(db, { scaleOut: { replicaChanges: 1 } });
@@ -59,7 +59,7 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('18: a cancelled scale-out restores the count, and ends once its pod is gone', async (fixture) => {
+  scenario('a cancelled scale-out restores the count, and ends once its pod is gone', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await db.hold(1);
     const request = await scale(db, { scaleOut: { replicaChanges: 1 } });
@@ -74,7 +74,7 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('18: cancelling a queued scaling writes no spec', async (fixture) => {
+  scenario('cancelling a queued scaling writes no spec', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await db.hold(0);
     const head = await db.restart();

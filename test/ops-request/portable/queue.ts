@@ -5,7 +5,7 @@ import type { TestRequest } from '../fixture/request.js';
 
 export function queueScenarios(scenario: Scenario): void {
   scenario(
-    "8: requests of the Cluster's lane wait and run in order, while an Expose runs at once",
+    "requests of the Cluster's lane wait and run in order, while an Expose runs at once",
     async (fixture) => {
       const { db, head } = await heldRestart(fixture);
       const componentName = 'main';
@@ -52,7 +52,7 @@ export function queueScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('8: with 20 entries in the queue, the next request is refused', async (fixture) => {
+  scenario('with 20 entries in the queue, the next request is refused', async (fixture) => {
     const { db } = await heldRestart(fixture);
     const waiters = await Promise.all(Array.from({ length: 19 }, () => db.restart()));
     for (const waiter of waiters) await waiter.queued();

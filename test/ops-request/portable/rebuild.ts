@@ -14,7 +14,7 @@ function replace(name: string): Spec {
 
 export function rebuildScenarios(scenario: Scenario): void {
   scenario(
-    '30: a rebuild takes a broken pod offline only once its replacement is available',
+    'a rebuild takes a broken pod offline only once its replacement is available',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ replicas: 3 }] });
       const [first, broken, third] = await db.pods();
@@ -51,7 +51,7 @@ export function rebuildScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('30: a healthy pod is rebuilt only with force', async (fixture) => {
+  scenario('a healthy pod is rebuilt only with force', async (fixture) => {
     const db = await fixture.cluster();
     const { generation } = (await db.read()).metadata;
     const refused = await db.request(replace(db.podName(0)));

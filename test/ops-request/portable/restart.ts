@@ -4,7 +4,7 @@ import { census, itemsOf, outcomeOf, rolesOf, uidsOf } from './outcome.js';
 
 export function restartScenarios(scenario: Scenario): void {
   scenario(
-    '1: a Restart passes through each phase, and succeeds once every pod is new and ready',
+    'a Restart passes through each phase, and succeeds once every pod is new and ready',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ replicas: 3 }] });
       const old = await db.podUids();
@@ -45,7 +45,7 @@ export function restartScenarios(scenario: Scenario): void {
   );
 
   scenario(
-    '2: of two Restarts made together, each waits for new pods of its own, and for their roles',
+    'of two Restarts made together, each waits for new pods of its own, and for their roles',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
       const seen = await db.podUids();

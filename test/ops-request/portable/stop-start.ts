@@ -5,7 +5,7 @@ import { census, itemsOf, outcomeOf, uidsOf } from './outcome.js';
 
 export function stopStartScenarios(scenario: Scenario): void {
   scenario(
-    '15: Stop removes the pods and keeps the count, and Start brings as many back',
+    'Stop removes the pods and keeps the count, and Start brings as many back',
     async (fixture) => {
       const db = await fixture.cluster();
       const items = (verb: string) =>
@@ -26,7 +26,7 @@ export function stopStartScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('15: naming one of two components leaves the other alone', async (fixture) => {
+  scenario('naming one of two components leaves the other alone', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }, { name: 'other', replicas: 1 }] });
     const other = await db.podUids('other');
     const named = [{ componentName: 'main' }];

@@ -4,7 +4,7 @@ import { itemsOf, outcomeOf, rolesOf } from './outcome.js';
 
 export function switchoverScenarios(scenario: Scenario): void {
   scenario(
-    '25: a Switchover calls the agent once, and succeeds when the candidate leads',
+    'a Switchover calls the agent once, and succeeds when the candidate leads',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ componentDef: 'replicated', replicas: 3 }] });
       const [instanceName, candidateName] = [db.podName(0), db.podName(2)];
@@ -30,7 +30,7 @@ export function switchoverScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('25: with no candidate, it succeeds only when another pod leads', async (fixture) => {
+  scenario('with no candidate, it succeeds only when another pod leads', async (fixture) => {
     const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
     const switchover = [{ componentName: 'main', instanceName: db.podName(0) }];
     const { pods } = await outcomeOf(await db.request({ type: 'Switchover', switchover }));

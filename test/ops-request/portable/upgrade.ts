@@ -6,7 +6,7 @@ import { census, outcomeOf, uidsOf } from './outcome.js';
 
 export function upgradeScenarios(scenario: Scenario): void {
   scenario(
-    '22: an Upgrade that is applied in place succeeds once the same pods run the new image',
+    'an Upgrade that is applied in place succeeds once the same pods run the new image',
     async (fixture) => {
       const db = await fixture.cluster();
       const uids = await db.podUids();
@@ -23,7 +23,7 @@ export function upgradeScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('22: an Upgrade that another writer sets back fails', async (fixture) => {
+  scenario('an Upgrade that another writer sets back fails', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await db.hold(0);
     const request = await upgrade(db, '1.37.0');
@@ -34,7 +34,7 @@ export function upgradeScenarios(scenario: Scenario): void {
   });
 
   scenario(
-    '22: a version that is partial, or that no release offers, is refused with no write',
+    'a version that is partial, or that no release offers, is refused with no write',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ replicas: 1 }] });
       const { spec } = await db.read();

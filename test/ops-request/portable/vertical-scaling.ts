@@ -11,7 +11,7 @@ const SMALL = { requests: { memory: '16Mi' }, limits: { memory: '64Mi' } };
 const BIG = { requests: { memory: '32Mi' }, limits: { memory: '128Mi' } };
 
 export function verticalScalingScenarios(scenario: Scenario): void {
-  scenario('20: a VerticalScaling succeeds once every pod has the new resources', async (fixture) => {
+  scenario('a VerticalScaling succeeds once every pod has the new resources', async (fixture) => {
     const db = await fixture.cluster({ components: [{ resources: SMALL }] });
     const { status, pods } = await outcomeOf(await scale(db, BIG));
 
@@ -22,7 +22,7 @@ export function verticalScalingScenarios(scenario: Scenario): void {
   });
 
   scenario(
-    '20: cancelled after one pod has changed, it ends once the old resources are back',
+    'cancelled after one pod has changed, it ends once the old resources are back',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ resources: SMALL }] });
       await Promise.all([db.hold(0), db.hold(1)]);
@@ -40,7 +40,7 @@ export function verticalScalingScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('20: a request above its limit is refused, with no write', async (fixture) => {
+  scenario('a request above its limit is refused, with no write', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     const { spec } = await db.read();
     const request = await scale(db, { requests: { memory: '1Gi' }, limits: { memory: '512Mi' } });

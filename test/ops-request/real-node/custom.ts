@@ -40,7 +40,7 @@ const FAIL = 'echo "denied: $KB_ACCOUNT_PASSWORD and $TOKEN are wrong" >/dev/ter
 
 export function customScenarios(scenario: RealScenario): void {
   scenario(
-    '32: a Job and then an exec get a parameter unchanged, and the extras that the Job writes survive',
+    'a Job and then an exec get a parameter unchanged, and the extras that the Job writes survive',
     async ({ fixture, operator }) => {
       const db = await fixture.cluster({ components: [withData(1)] });
       const exec = { podInfoExtractorName: 'target', command: ['sh', '-c', EXEC, 'sh', '$(TEXT)'] };
@@ -61,7 +61,7 @@ export function customScenarios(scenario: RealScenario): void {
   );
 
   scenario(
-    "F11: a failed task shows its exit code and termination message, without any Secret's value",
+    "a failed task shows its exit code and termination message, without any Secret's value",
     async ({ fixture, operator }) => {
       const db = await fixture.cluster({ components: [withData(1)] });
       const request = await run(db, [job('first', FAIL)]);

@@ -32,7 +32,7 @@ function legacy(kind: string): ApiResource<Legacy> {
 }
 
 export function dataScriptScenarios(scenario: RealScenario): void {
-  scenario('F11: a legacy DataScript reaches its client unchanged, and no command is traced', async () => {
+  scenario('a legacy DataScript reaches its client unchanged, and no command is traced', async () => {
     // The two dialects' Cluster CRDs have one name, so they cannot share a sandbox.
     const sandbox = await startSandbox({ realNode: true });
     try {

@@ -7,7 +7,7 @@ import { dataOf, kubectl, type RealScenario, withData } from './helpers.js';
 
 export function rebuildScenarios(scenario: RealScenario): void {
   scenario(
-    '31: an in-place rebuild leaves the pod on a new volume, and spares its peer',
+    'an in-place rebuild leaves the pod on a new volume, and spares its peer',
     async ({ fixture }) => {
       const db = await fixture.cluster({ components: [withData(2)] });
       const [peer, pod] = [db.podName(0), db.podName(1)];

@@ -30,7 +30,7 @@ describe("Handing OpsRequests between KubeBlocks' controller and ours", function
   afterEach(() => fixture?.close());
   after(() => backend?.stop());
 
-  it('33: we finish what upstream left Running without writing again, and then run its queue', async () => {
+  it('we finish what upstream left Running without writing again, and then run its queue', async () => {
     fixture = await new OpsFixture(backend!, 'to-us').open();
     await fixture.backend.restartManager({ operations: true });
     const stalled = await stall(fixture);
@@ -40,7 +40,7 @@ describe("Handing OpsRequests between KubeBlocks' controller and ours", function
     await Promise.all(stalled.map(finish));
   });
 
-  it('33: upstream finishes what we left Running, runs our queue, and lets the requests be deleted', async () => {
+  it('upstream finishes what we left Running, runs our queue, and lets the requests be deleted', async () => {
     fixture = await new OpsFixture(backend!, 'to-upstream').open();
     await fixture.backend.restartManager({ operations: false });
     const operator = await fixture.startOperator();

@@ -35,7 +35,7 @@ describe('the instances of a component', () => {
     ]);
   });
 
-  it('17: taking any instance offline removes exactly that one, and bringing it online restores it', () => {
+  it('taking any instance offline removes exactly that one, and bringing it online restores it', () => {
     forAll(fc.tuple(fc.integer({ min: 1, max: 8 }), fc.nat(3), fc.nat()), ([plain, templated, pick]) => {
       const before = { replicas: plain + templated, instances: [{ name: 'big', replicas: templated }] };
       const workload = { name: 'db-main', before, lenient: false };

@@ -114,7 +114,7 @@ function play(script: Action[], onStart: (model: Model, started: Member) => void
 }
 
 describe('the queue of a Cluster', () => {
-  it('F6: within a lane, requests start in the order in which they arrived', () => {
+  it('within a lane, requests start in the order in which they arrived', () => {
     forAll(actions(), (script) => {
       play(script, ({ members }, started) => {
         const earlier = members.slice(0, members.indexOf(started));
@@ -138,7 +138,7 @@ describe('the queue of a Cluster', () => {
     });
   });
 
-  it('F7: strands nothing: every request gets its turn, and the annotation goes with the last', () => {
+  it('strands nothing: every request gets its turn, and the annotation goes with the last', () => {
     forAll(actions('force', 'depend', 'damage'), (script) => {
       const model = play(script);
       for (let round = 0; round <= model.members.length; round++) {
@@ -161,7 +161,7 @@ describe('the queue of a Cluster', () => {
     });
   });
 
-  it('8: is written as upstream writes it', () => {
+  it('is written as upstream writes it', () => {
     const members = [
       member('r1', { state: 'started' }),
       member('v1', { type: 'VerticalScaling', hasJoined: true }),
@@ -175,7 +175,7 @@ describe('the queue of a Cluster', () => {
     assert.equal(aheadOf(entries, 'v1')?.name, 'r1');
   });
 
-  it('9, F6: a failure cancels the waiters of its own lane, and no others', () => {
+  it('a failure cancels the waiters of its own lane, and no others', () => {
     const members = [
       member('e1', { type: 'Expose', state: 'started' }),
       member('r1', { state: 'started' }),

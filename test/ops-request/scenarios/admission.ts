@@ -40,7 +40,7 @@ async function makeUpdating(db: TestCluster): Promise<void> {
 }
 
 export function admission(scenario: Scenario): void {
-  scenario('4: A request for no Cluster is ClusterNotFound, and can be deleted', async (fixture) => {
+  scenario('A request for no Cluster is ClusterNotFound, and can be deleted', async (fixture) => {
     const request = await TestRequest.create(fixture, {
       clusterName: 'absent',
       type: 'Restart',
@@ -51,7 +51,7 @@ export function admission(scenario: Scenario): void {
     await request.gone();
   });
 
-  scenario('4, F3: A succeeded request keeps its status when its Cluster goes', async (fixture) => {
+  scenario('A succeeded request keeps its status when its Cluster goes', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     // The finalizer keeps it in view after the operator has let it go.
     const request = await db.request(reconfigure(), { finalizers: ['example.com/keep'] });
@@ -70,7 +70,7 @@ export function admission(scenario: Scenario): void {
   });
 
   scenario(
-    '5, F5: Every type refuses an unknown component, and leaves the Cluster unwritten',
+    'Every type refuses an unknown component, and leaves the Cluster unwritten',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       for (const request of await Promise.all(NAMING_A_COMPONENT.map((spec) => db.request(spec)))) {
@@ -81,7 +81,7 @@ export function admission(scenario: Scenario): void {
   );
 
   scenario(
-    'F1: What can never work is refused by its field, and leaves the Cluster unwritten',
+    'What can never work is refused by its field, and leaves the Cluster unwritten',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const cases: [Spec, RegExp][] = [
@@ -116,7 +116,7 @@ export function admission(scenario: Scenario): void {
     });
   }
 
-  scenario('6: On an Updating Cluster a Restart fails at once, or when its wait is over', async (fixture) => {
+  scenario('On an Updating Cluster a Restart fails at once, or when its wait is over', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     await makeUpdating(db);
     assert.match(await (await db.restart()).refused(), /is Updating.*preConditionDeadlineSeconds/);
@@ -131,7 +131,7 @@ export function admission(scenario: Scenario): void {
   });
 
   scenario(
-    '6: A request with a wait keeps its turn, and starts once the Cluster is Running',
+    'A request with a wait keeps its turn, and starts once the Cluster is Running',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       await makeUpdating(db);

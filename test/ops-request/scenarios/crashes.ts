@@ -24,7 +24,7 @@ import { swapCrashes } from './rebuild.js';
 import { recordedBackup, restoreAs } from './restore.js';
 
 const CASES: CrashCases<StandIn> = {
-  async '16: A scale-out from 3 ends at 5, though the worker died just after its write'({
+  async 'A scale-out from 3 ends at 5, though the worker died just after its write'({
     fixture,
     freezeAt,
     kill,
@@ -38,7 +38,7 @@ const CASES: CrashCases<StandIn> = {
     assert.equal((await db.component()).replicas, 5);
   },
 
-  async 'F4: A Restart restarts once, though the worker died just after its write'({
+  async 'A Restart restarts once, though the worker died just after its write'({
     fixture,
     freezeAt,
     kill,
@@ -52,7 +52,7 @@ const CASES: CrashCases<StandIn> = {
     assert.equal((await db.read()).metadata.generation, 2);
   },
 
-  async '27, F10: There is one Backup, though the worker died just after making it'({
+  async 'There is one Backup, though the worker died just after making it'({
     fixture,
     freezeAt,
     kill,
@@ -71,7 +71,7 @@ const CASES: CrashCases<StandIn> = {
     );
   },
 
-  async '28, F10: A Restore knows its own Cluster after a crash'({ fixture, freezeAt, kill }) {
+  async 'A Restore knows its own Cluster after a crash'({ fixture, freezeAt, kill }) {
     const name = uniqueName('copy');
     const frozen = freezeAt(({ path, body }) => path.endsWith('/clusters') && body.includes(name));
     const request = await restoreAs(fixture, name, { backupName: await recordedBackup(fixture) });
@@ -80,7 +80,7 @@ const CASES: CrashCases<StandIn> = {
     assert.equal((await request.phase('Succeed')).metadata.ownerReferences?.[0]?.name, name);
   },
 
-  async '32, F10: An action has one Job, though the worker died just after making it'({
+  async 'An action has one Job, though the worker died just after making it'({
     fixture,
     proxy,
     freezeAt,
@@ -96,7 +96,7 @@ const CASES: CrashCases<StandIn> = {
     assert.equal(proxy.writes.filter(isItsJob).length, 1);
   },
 
-  async '23, F10: A request knows its own Parameter after a crash'({ fixture, freezeAt, kill }) {
+  async 'A request knows its own Parameter after a crash'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster(SINGLE);
     const frozen = freezeAt(({ path, body }) => path.endsWith('/parameters') && body.includes(db.name));
     const request = await db.request(reconfigure());
@@ -107,7 +107,7 @@ const CASES: CrashCases<StandIn> = {
     assert.equal((await fixture.get(parameters, request.name)).metadata.uid, metadata.uid);
   },
 
-  async 'F10: No data is restored over a pod that the request has already added'({
+  async 'No data is restored over a pod that the request has already added'({
     fixture,
     freezeAt,
     kill,
@@ -124,7 +124,7 @@ const CASES: CrashCases<StandIn> = {
     assert.deepEqual(await made(), []);
   },
 
-  async '25, F10: The agent gets one call, though the worker died during it'({ fixture, kill }) {
+  async 'The agent gets one call, though the worker died during it'({ fixture, kill }) {
     const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
     await behave(db, { switchover: 'hang' });
     const calls = () => fixture.backend.switchoverCalls(fixture.namespace, db.name);
@@ -139,7 +139,7 @@ const CASES: CrashCases<StandIn> = {
     );
   },
 
-  async '10, F6: With enqueueOnForce a forced request waits, even across a restart'({ fixture, kill }) {
+  async 'With enqueueOnForce a forced request waits, even across a restart'({ fixture, kill }) {
     const db = await fixture.cluster(SINGLE);
     const first = await stuck(db, resize('10m'));
     const second = await db.request({ ...resize('20m'), force: true, enqueueOnForce: true });
@@ -150,7 +150,7 @@ const CASES: CrashCases<StandIn> = {
     assertStartedAfter(second, first);
   },
 
-  async '13: A TTL holds across a restart'({ fixture, kill }) {
+  async 'A TTL holds across a restart'({ fixture, kill }) {
     const db = await fixture.cluster(SINGLE);
     const request = await db.request({ ...reconfigure(), ttlSecondsAfterSucceed: 3600 });
     const completedAt = Date.parse((await request.phase('Succeed')).status!.completionTimestamp!);
@@ -163,7 +163,7 @@ const CASES: CrashCases<StandIn> = {
     assert.ok((await request.gone()) >= completedAt + seconds * 1000);
   },
 
-  async '33: A request that upstream left Running is finished without another write'({
+  async 'A request that upstream left Running is finished without another write'({
     fixture,
     proxy,
     kill,

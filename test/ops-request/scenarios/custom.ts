@@ -97,7 +97,7 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
   );
 
   scenario(
-    '32, F11: Actions run in order, Ignore passes over a failure, and extras survive',
+    'Actions run in order, Ignore passes over a failure, and extras survive',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const definition = await define(fixture, {
@@ -135,7 +135,7 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
   );
 
   scenario(
-    '32: A Pod is remade up to its backoffLimit, and a failed action stops those after it',
+    'A Pod is remade up to its backoffLimit, and a failed action stops those after it',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const flaky: Action = { name: 'flaky', workload: { type: 'Pod', backoffLimit: 1, podSpec } };
@@ -158,7 +158,7 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
   );
 
   scenario(
-    '32: A bad parameter or a false precondition creates no Job, and force skips the rules',
+    'A bad parameter or a false precondition creates no Job, and force skips the rules',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const definition = await define(fixture, {

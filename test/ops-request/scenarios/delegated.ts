@@ -17,7 +17,7 @@ import {
 /** The types whose work is done by another controller, or by the database's agent. */
 export function delegated(scenario: Scenario): void {
   scenario(
-    '23: Reconfiguring makes exactly one Parameter, and succeeds when that is Finished',
+    'Reconfiguring makes exactly one Parameter, and succeeds when that is Finished',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const request = await db.request(reconfigure());
@@ -33,7 +33,7 @@ export function delegated(scenario: Scenario): void {
     },
   );
 
-  scenario('23: MergeFailed fails the request with its message', async (fixture) => {
+  scenario('MergeFailed fails the request with its message', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     await behave(db, { tasks: 'fail' });
     const request = await db.request(reconfigure());
@@ -43,7 +43,7 @@ export function delegated(scenario: Scenario): void {
     );
   });
 
-  scenario("23, F10: Somebody else's Finished Parameter of the same name is no success", async (fixture) => {
+  scenario("Somebody else's Finished Parameter of the same name is no success", async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const name = uniqueName('taken');
     await fixture.kube.create(parameters, {
@@ -56,7 +56,7 @@ export function delegated(scenario: Scenario): void {
   });
 
   scenario(
-    '27: A Backup that fails, or vanishes, fails its request and is not made again',
+    'A Backup that fails, or vanishes, fails its request and is not made again',
     async (fixture) => {
       const db = await fixture.cluster({ components: [withVolume()] });
       await behave(db, { tasks: 'hold' });
@@ -76,7 +76,7 @@ export function delegated(scenario: Scenario): void {
   );
 
   scenario(
-    '27, F1, F10: A Backup request is refused for a bad method, parent, policy or name',
+    'A Backup request is refused for a bad method, parent, policy or name',
     async (fixture) => {
       const stateful = { components: [withVolume()] };
       const [db, other] = await Promise.all([fixture.cluster(stateful), fixture.cluster(stateful)]);
@@ -102,7 +102,7 @@ export function delegated(scenario: Scenario): void {
     },
   );
 
-  scenario("25, F8: An agent's error fails a Switchover, after one call", async (fixture) => {
+  scenario("An agent's error fails a Switchover, after one call", async (fixture) => {
     const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
     await behave(db, { switchover: 'fail' });
     const request = await db.request(switchOver(db));
@@ -111,7 +111,7 @@ export function delegated(scenario: Scenario): void {
   });
 
   scenario(
-    '25, F8: A Switchover that the agent accepts is no success while no role moves',
+    'A Switchover that the agent accepts is no success while no role moves',
     async (fixture) => {
       const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
       await behave(db, { switchover: 'ignore' });

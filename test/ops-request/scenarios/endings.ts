@@ -19,7 +19,7 @@ async function cancelWorkflow({ fixture, ref }: TestRequest): Promise<void> {
 
 export function endings(scenario: Scenario): void {
   scenario(
-    '12, F2: A timeout aborts, frees the lane and turns HA on, and the change stands',
+    'A timeout aborts, frees the lane and turns HA on, and the change stands',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const metadata = { namespace: fixture.namespace, name: db.name, annotations: { enable: 'true' } };
@@ -39,7 +39,7 @@ export function endings(scenario: Scenario): void {
     },
   );
 
-  scenario('13: Each TTL deletes after its own kind of end and no sooner, and 0 keeps', async (fixture) => {
+  scenario('Each TTL deletes after its own kind of end and no sooner, and 0 keeps', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const [onSuccess, otherwise] = [
       { ttlSecondsAfterSucceed: 2 },
@@ -64,7 +64,7 @@ export function endings(scenario: Scenario): void {
   });
 
   scenario(
-    '14: A deleted request stays while it is Running, and a Pending one goes at once',
+    'A deleted request stays while it is Running, and a Pending one goes at once',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const running = await stuck(db);
@@ -83,7 +83,7 @@ export function endings(scenario: Scenario): void {
     },
   );
 
-  scenario('14: Deleting the Cluster releases a Running request and a waiting one', async (fixture) => {
+  scenario('Deleting the Cluster releases a Running request and a waiting one', async (fixture) => {
     const db = await fixture.cluster({ ...SINGLE, metadata: { finalizers: ['example.com/keep'] } });
     const running = await stuck(db);
     const waiting = await db.restart();

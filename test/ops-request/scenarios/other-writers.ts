@@ -4,7 +4,7 @@ import { resize, scaleOut, type Scenario, SINGLE, stuck } from './helpers.js';
 
 export function otherWriters(scenario: Scenario): void {
   scenario(
-    "33: Another writer's edits, and fields that we do not know, survive our writes",
+    "Another writer's edits, and fields that we do not know, survive our writes",
     async (fixture) => {
       const unknown = { env: [{ name: 'MODE', value: 'strict' }], disableExporter: true };
       const db = await fixture.cluster({ components: [{ replicas: 1, ...unknown }] });

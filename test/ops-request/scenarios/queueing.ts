@@ -20,7 +20,7 @@ import {
 
 export function queueing(scenario: Scenario): void {
   scenario(
-    '9, F6: When the head fails, the waiters of its lane are cancelled, and no others',
+    'When the head fails, the waiters of its lane are cancelled, and no others',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const head = await blocker(db);
@@ -45,7 +45,7 @@ export function queueing(scenario: Scenario): void {
     },
   );
 
-  scenario('9: When the head is aborted, the next starts', async (fixture) => {
+  scenario('When the head is aborted, the next starts', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const head = await blocker(db);
     const next = await db.restart();
@@ -56,7 +56,7 @@ export function queueing(scenario: Scenario): void {
     assertStartedAfter(next, head);
   });
 
-  scenario('9: When the head is cancelled, the next starts after the rollback', async (fixture) => {
+  scenario('When the head is cancelled, the next starts after the rollback', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     await db.hold(1);
     const head = await db.request(scaleOut(1));
@@ -69,7 +69,7 @@ export function queueing(scenario: Scenario): void {
     assertStartedAfter(next, head);
   });
 
-  scenario('10, F6: A forced VerticalScaling aborts a stuck one, which names it', async (fixture) => {
+  scenario('A forced VerticalScaling aborts a stuck one, which names it', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     // No node has room for it.
     const first = await db.request(resize('100000'));
@@ -98,7 +98,7 @@ export function queueing(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('11, F7: A request starts after its dependency, though it was queued first', async (fixture) => {
+  scenario('A request starts after its dependency, though it was queued first', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const head = await blocker(db);
     const name = uniqueName('dependency');
@@ -117,7 +117,7 @@ export function queueing(scenario: Scenario): void {
   });
 
   scenario(
-    '11: A dependency on another Cluster holds a request up, and its failure cancels it',
+    'A dependency on another Cluster holds a request up, and its failure cancels it',
     async (fixture) => {
       const [db, other] = await Promise.all([fixture.cluster(SINGLE), fixture.cluster(SINGLE)]);
       const dependency = await blocker(other);
@@ -133,7 +133,7 @@ export function queueing(scenario: Scenario): void {
     },
   );
 
-  scenario('11, F7: Neither a cycle of dependencies nor a missing one waits for ever', async (fixture) => {
+  scenario('Neither a cycle of dependencies nor a missing one waits for ever', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const [a, b] = [uniqueName('cycle'), uniqueName('cycle')];
     const cycle = [

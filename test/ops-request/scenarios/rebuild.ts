@@ -43,7 +43,7 @@ const WRITES = 9;
 /** One Cluster for each write of the swap. */
 export const swapCrashes: CrashCases<StandIn> = Object.fromEntries(
   Array.from({ length: WRITES }, (_, index): [string, CrashCases<StandIn>[string]] => [
-    `31: A crash after write ${index + 1} of the swap ends with the claim on the new volume, and the old policy`,
+    `A crash after write ${index + 1} of the swap ends with the claim on the new volume, and the old policy`,
     async ({ fixture, freezeAt, kill }) => {
       const db = await fixture.cluster({ components: [withVolume()] });
       const [old, [oldPod]] = [await claimOf(db), await db.podUids()];
@@ -166,7 +166,7 @@ export function rebuilds(scenario: Scenario): void {
   );
 
   scenario(
-    'F1: A rebuild refuses a missing pod, and a Backup that could restore nothing',
+    'A rebuild refuses a missing pod, and a Backup that could restore nothing',
     async (fixture) => {
       const db = await fixture.cluster({ components: [withVolume()] });
       assert.match(

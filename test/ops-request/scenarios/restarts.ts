@@ -6,7 +6,7 @@ import { detailsOf } from '../fixture/request.js';
 import { behave, type Scenario, SINGLE } from './helpers.js';
 
 export function restarts(scenario: Scenario): void {
-  scenario('3, F4: A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (fixture) => {
+  scenario('A Restart whose pod keeps crashing fails after 30 s, naming the pod', async (fixture) => {
     const db = await fixture.cluster();
     fixture.backend.crash(fixture.namespace, db.podName(1));
     const restart = await db.restart();
@@ -23,7 +23,7 @@ export function restarts(scenario: Scenario): void {
   });
 
   scenario(
-    '3, F4: A Restart outlasts a crash that heals, though the component was Failed',
+    'A Restart outlasts a crash that heals, though the component was Failed',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       fixture.backend.crash(fixture.namespace, db.podName(0));
@@ -41,7 +41,7 @@ export function restarts(scenario: Scenario): void {
   );
 
   scenario(
-    '2, F4: Of two Restarts on a lagging Cluster, each waits for new pods of its own',
+    'Of two Restarts on a lagging Cluster, each waits for new pods of its own',
     async (fixture) => {
       const db = await fixture.cluster();
       await behave(db, { lag: '1500' });
@@ -72,7 +72,7 @@ export function restarts(scenario: Scenario): void {
   );
 
   scenario(
-    'F4: A pod that is replaced before KubeBlocks has seen the Restart does not count',
+    'A pod that is replaced before KubeBlocks has seen the Restart does not count',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       const [old] = await db.pods();

@@ -50,7 +50,7 @@ export function restoreAs(
 
 export function restores(scenario: Scenario): void {
   scenario(
-    '28: Restore creates the recorded Cluster under a new name, and succeeds when it runs',
+    'Restore creates the recorded Cluster under a new name, and succeeds when it runs',
     async (fixture) => {
       const apart = (name: string) => ({
         topologySpreadConstraints: [
@@ -119,7 +119,7 @@ export function restores(scenario: Scenario): void {
     },
   );
 
-  scenario('28, F10: Restore refuses a Cluster that exists, even with its label preset', async (fixture) => {
+  scenario('Restore refuses a Cluster that exists, even with its label preset', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const restore = { backupName: await recordedBackup(fixture) };
     const request = await db.request({ type: 'Restore', restore }, { labels: { [Label.cluster]: db.name } });
@@ -129,7 +129,7 @@ export function restores(scenario: Scenario): void {
   });
 
   scenario(
-    'F1: Restore takes a time only within a continuous Backup, and rewrites it as UTC',
+    'Restore takes a time only within a continuous Backup, and rewrites it as UTC',
     async (fixture) => {
       const timeRange = { start: '2030-01-01T00:00:00Z', end: '2030-01-02T00:00:00Z' };
       const backupName = await recordedBackup(

@@ -11,7 +11,7 @@ function reshard(shards: number): Spec {
 }
 
 export function shardings(scenario: Scenario): void {
-  scenario('19: A new shard is one item, and a cancel only warns', async (fixture) => {
+  scenario('A new shard is one item, and a cancel only warns', async (fixture) => {
     const db = await fixture.cluster({ shardings: [{ name: 'shard', shards: 2 }] });
     const before = (await fixture.list(components, { [Label.cluster]: db.name })).map(
       ({ metadata }) => metadata.name,
@@ -34,7 +34,7 @@ export function shardings(scenario: Scenario): void {
     assert.deepEqual(ended.status?.lastConfiguration?.components, { shard: { shards: 2 } });
   });
 
-  scenario('19: Removing a shard waits for that shard, whatever else is named like one', async (fixture) => {
+  scenario('Removing a shard waits for that shard, whatever else is named like one', async (fixture) => {
     const db = await fixture.cluster({
       components: [{ name: 'shard-api', replicas: 1 }],
       shardings: [{ name: 'shard', shards: 2 }],
@@ -50,7 +50,7 @@ export function shardings(scenario: Scenario): void {
   });
 
   scenario(
-    '19: A resharding that supersedes another ends only when its own number of shards exists',
+    'A resharding that supersedes another ends only when its own number of shards exists',
     async (fixture) => {
       const db = await fixture.cluster({ shardings: [{ name: 'shard', shards: 1 }] });
       await behave(db, { lag: '600000' });

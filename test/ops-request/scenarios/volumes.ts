@@ -6,7 +6,7 @@ import { assertUnwritten, behave, expand, type Scenario, withVolume } from './he
 
 export function volumes(scenario: Scenario): void {
   scenario(
-    '21, F9: An expansion waits for every claim, and accepts a capacity rounded up',
+    'An expansion waits for every claim, and accepts a capacity rounded up',
     async (fixture) => {
       const db = await fixture.cluster({ components: [withVolume('sandbox', 3)] });
       await behave(db, { 'round-up': '4Gi', tasks: 'hold' });
@@ -35,7 +35,7 @@ export function volumes(scenario: Scenario): void {
   );
 
   scenario(
-    '21, F5: Shrinking, a class that cannot expand and an unknown template are refused',
+    'Shrinking, a class that cannot expand and an unknown template are refused',
     async (fixture) => {
       const db = await fixture.cluster({ components: [withVolume('sandbox-fixed')] });
       assert.match(await (await db.request(expand('9Gi'))).refused(), /\.storage: 9Gi is less than the 10Gi/);
