@@ -5,6 +5,7 @@ import { Control, type Reason } from '../../src/resources/batch-release/wire.js'
 import { DAY, HOUR, MINUTE } from '../../src/resources/core/time.js';
 import { AFTER_OUTAGE, CHANGED_SIGNAL } from '../../src/resources/request.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { inBackground } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { SkippingTemporal } from '../support/skipping-temporal.js';
@@ -43,20 +44,23 @@ function wakeUntil(run: RequestRun, release: TestRelease, reason: Reason, batch 
 
 describe('BatchRelease timers', () => {
   let fixture: Fixture;
-  let temporal: SkippingTemporal | undefined;
+  let temporal: SkippingTemporal;
   let latest: RequestRun | undefined;
 
-  before(async function () {
-    fixture = await new Fixture(await simulatedCluster(this), 'release-timers').open();
-    temporal = await SkippingTemporal.start(fixture.sandbox);
+  const inTurn = inBackground(1, {
+    async before() {
+      fixture = await new Fixture(await simulatedCluster(), 'release-timers').open();
+      temporal = await SkippingTemporal.start(fixture.sandbox);
+      fixture.defer(() => temporal.stop());
+    },
+    async afterEach() {
+      if ((await latest?.status()) === 'RUNNING') await latest?.handle.terminate();
+    },
   });
-  afterEach(async () => {
-    if ((await latest?.status()) === 'RUNNING') await latest?.handle.terminate();
-  });
-  after(() => Promise.all([temporal?.stop(), fixture.close()]));
+  after(() => fixture.close());
 
   function test(title: string, body: (clock: Clock) => Promise<void>) {
-    it(title, () => body(temporal!.clock()));
+    inTurn(title, () => body(temporal.clock()));
   }
 
   async function startRun(clock: Clock, release: TestRelease): Promise<RequestRun> {
@@ -169,7 +173,7 @@ describe('BatchRelease timers', () => {
 
   test('a deadline that passes with no worker causes no rollback, and starts again', async (clock) => {
     const { release, run, began } = await start(clock, BROKEN, ROLL_BACK);
-    await temporal!.miss(began + 10 * MINUTE, HOUR);
+    await temporal.miss(began + 10 * MINUTE, HOUR);
     await run.idle();
     assert.equal(await standing(release), 'Upgrading 0');
     assert.ok((await since(release)) >= began + HOUR);
@@ -178,7 +182,7 @@ describe('BatchRelease timers', () => {
 
   test('a soak that ends with no worker starts again', async (clock) => {
     const { release, run, began } = await start(clock, 'v2', { [Control.soak]: '1h' });
-    await temporal!.miss(began + HOUR, HOUR);
+    await temporal.miss(began + HOUR, HOUR);
     await run.idle();
     assert.ok((await since(release)) >= began + 2 * HOUR);
     await assertSoaksUntil(clock, release, (await since(release)) + HOUR);

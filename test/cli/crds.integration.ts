@@ -24,8 +24,8 @@ describe('sandglass crds', () => {
     assert.deepEqual(await printed('--kinds', 'containerRECREATErequest'), asJson([containerRecreateCrd]));
   });
 
-  it('updates a CRD that has our label, and never touches one without it', async function () {
-    const { kube, kubeconfig } = await simulatedCluster(this);
+  it('updates a CRD that has our label, and never touches one without it', async () => {
+    const { kube, kubeconfig } = await simulatedCluster();
     const read = () => kube.get(customResourceDefinitions, containerRecreateCrd.metadata);
     const edit = async (label: string | null, spec: object) =>
       kube.patch(customResourceDefinitions, await read(), {

@@ -7,8 +7,7 @@ import { freePort } from '../../src/sandbox/free-port.js';
 import { sandglass } from './run.js';
 
 describe('sandglass demo --once', () => {
-  it("exits with 0, cleans up, and neither uses nor changes the user's settings", async function () {
-    this.timeout(600_000);
+  it("exits with 0, cleans up, and neither uses nor changes the user's settings", async () => {
     const directory = await mkdtemp(join(tmpdir(), 'sandglass-test-'));
     const KUBECONFIG = join(directory, 'config');
     try {

@@ -24,8 +24,7 @@ describe('ContainerRecreateRequest with kruise-daemon in place of our agent', ()
 
   after(() => sandbox && fixture.close().finally(() => sandbox!.stop()));
 
-  test('the named container restarts in place, and its neighbour does not', () =>
-    checkPlainRestart(fixture));
+  test('the named container restarts in place, and its neighbour does not', () => checkPlainRestart(fixture));
 
   test('a gated pod is held unready for the unready grace, then released', () => checkDrain(fixture));
 

@@ -115,8 +115,7 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.deepEqual(await restartCounts(fixture, 'ordered'), { app: 1, side: 1 });
   });
 
-  test('the named container restarts in place, and its neighbour does not', () =>
-    checkPlainRestart(fixture));
+  test('the named container restarts in place, and its neighbour does not', () => checkPlainRestart(fixture));
 
   test('with no grace the hook is skipped, and the stop still gets 2 s', async () => {
     const { journal, killedAfter } = await restartWithHook('no-grace', stubborn, exec(note('hook ran')), 0);

@@ -12,6 +12,7 @@ import { pods } from '../../src/resources/core/objects.js';
 import { podCondition } from '../../src/resources/core/pod.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/resources/core/time.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { inBackground } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
 import { withTimeSkipping } from '../support/skipping-temporal.js';
 import { type Clock, MARGIN_MS } from '../support/time-skipping.js';
@@ -20,15 +21,13 @@ import { createPod, createRequest, GATED, readRequest, setStatus } from './helpe
 // No agent runs: each test writes the status that one would.
 describe('ContainerRecreateRequest timers', () => {
   let fixture: Fixture;
-
-  before(async function () {
-    fixture = await new Fixture(await simulatedCluster(this), 'crr-timers').open();
+  const inTurn = inBackground(1, {
+    before: async () => (fixture = await new Fixture(await simulatedCluster(), 'crr-timers').open()),
   });
-
   after(() => fixture.close());
 
   function test(title: string, body: (clock: Clock) => Promise<void>) {
-    it(title, () => withTimeSkipping(fixture.sandbox, body));
+    inTurn(title, () => withTimeSkipping(fixture.sandbox, body));
   }
 
   async function create(name: string, spec?: Partial<Spec>) {

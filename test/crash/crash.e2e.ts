@@ -8,8 +8,7 @@ import type { Result } from './trial.js';
 
 const SEED = process.env.CRASH_SEED ?? '1';
 
-describe(`a sample of the crash sweep, with seed ${SEED}`, function () {
-  this.timeout(600_000);
+describe(`a sample of the crash sweep, with seed ${SEED}`, () => {
   const results = new Map<string, Result>();
   const problems = () =>
     [...results].flatMap(([name, { problem }]) => (problem ? `${name}: ${problem}` : []));

@@ -15,7 +15,13 @@ const command = new Command('npm run test:crash --')
   .option('--seed <seed>', 'of the sample', '1')
   .option('--verbose', 'print the writes and the end state of each case')
   .parse();
-const options = command.opts<{ shard?: number; list?: true; sample?: number; seed: string; verbose?: true }>();
+const options = command.opts<{
+  shard?: number;
+  list?: true;
+  sample?: number;
+  seed: string;
+  verbose?: true;
+}>();
 
 function upTo(most: number) {
   return (text: string) => {
@@ -27,7 +33,11 @@ function upTo(most: number) {
 const tally = { passed: 0, gaveUp: 0, missed: 0, failed: 0 };
 
 /** Resolves to whether no case failed, and enough faults hit. Cases that `progress` has are left out. */
-async function run({ isLegacy, scenarios }: Omit<Shard, 'faults'>, choose: (cases: Case[]) => Case[], progress?: Progress) {
+async function run(
+  { isLegacy, scenarios }: Omit<Shard, 'faults'>,
+  choose: (cases: Case[]) => Case[],
+  progress?: Progress,
+) {
   const here = { passed: 0, gaveUp: 0, missed: 0, failed: 0 };
   const report = (name: string, { problem, hit, writes, gaveUp, endState }: Result) => {
     const isClean = name.endsWith('/clean');
@@ -59,12 +69,17 @@ async function runShards() {
     if (options.shard && options.shard !== index + 1) continue;
     const name = `shard ${index + 1}`;
     const { scenarios, faults } = shard;
-    const what = scenarios.length > faults.length ? `${faults.join(', ')} in ${scenarios.length} scenarios` : scenarios.join(', ');
+    const what =
+      scenarios.length > faults.length
+        ? `${faults.join(', ')} in ${scenarios.length} scenarios`
+        : scenarios.join(', ');
     console.log(`${name} of ${SHARDS.length}: ${what}${progress.has(name) ? ' (has passed)' : ''}`);
     if (options.list || progress.has(name)) continue;
     const startedAt = Date.now();
     const passed = await run(shard, (cases) => cases.filter(({ fault }) => faults.includes(fault)), progress);
-    console.log(`${name} ${passed ? 'passed' : 'FAILED'} in ${Math.round((Date.now() - startedAt) / 1000)} s`);
+    console.log(
+      `${name} ${passed ? 'passed' : 'FAILED'} in ${Math.round((Date.now() - startedAt) / 1000)} s`,
+    );
     if (passed) progress.add(name);
     verdicts.push(passed);
   }
@@ -79,7 +94,10 @@ async function runChosen() {
   const isChosen = (name: string) =>
     patterns.some((pattern) => name.split('/').every((part, index) => pattern[index]?.test(part) ?? true));
   const chosen = Object.keys(SCENARIOS).filter(isChosen);
-  if (chosen.length === 0) command.error(`no scenario has that name; choose from ${Object.keys(SCENARIOS).join(', ')}`, { exitCode: 2 });
+  if (chosen.length === 0)
+    command.error(`no scenario has that name; choose from ${Object.keys(SCENARIOS).join(', ')}`, {
+      exitCode: 2,
+    });
 
   const verdicts = [];
   for (const isLegacy of [false, true]) {
@@ -95,7 +113,8 @@ async function runChosen() {
 }
 
 const isChoice = command.args.length > 0 || options.sample !== undefined;
-if (isChoice && (options.shard ?? options.list)) command.error('give either cases or --sample, or else --shard or --list', { exitCode: 2 });
+if (isChoice && (options.shard ?? options.list))
+  command.error('give either cases or --sample, or else --shard or --list', { exitCode: 2 });
 const verdicts = await (isChoice ? runChosen() : runShards());
 if (verdicts.length > 0) {
   console.log(

@@ -17,7 +17,11 @@ const OUTAGES_IN_A_SHARD = 2;
 export const SHARDS: Shard[] = [false, true].flatMap((isLegacy) => {
   const all = Object.keys(SCENARIOS).filter((name) => (SCENARIOS[name]!.isLegacy ?? false) === isLegacy);
   return [
-    ...deal(all, SCENARIOS_IN_A_SHARD).map((scenarios) => ({ isLegacy, scenarios, faults: [...WRITE_FAULTS] })),
+    ...deal(all, SCENARIOS_IN_A_SHARD).map((scenarios) => ({
+      isLegacy,
+      scenarios,
+      faults: [...WRITE_FAULTS],
+    })),
     ...deal(Object.keys(OUTAGES), OUTAGES_IN_A_SHARD).map((faults) => ({ isLegacy, scenarios: all, faults })),
   ];
 });

@@ -3,6 +3,7 @@ import { DAY } from '../../src/resources/core/time.js';
 import { imageNamespace } from '../../src/resources/image-namespace/lifecycle.js';
 import { CHANGED_SIGNAL } from '../../src/resources/request.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { inBackground } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
 import { SkippingTemporal } from '../support/skipping-temporal.js';
 import { Projects, UNSERVED } from './projects.js';
@@ -11,14 +12,16 @@ describe('the workflow of an ImageNamespace', () => {
   let projects: Projects;
   let temporal: SkippingTemporal;
 
-  before(async function () {
-    projects = new Projects(new Fixture(await simulatedCluster(this)));
-    await projects.sandbox.createNamespace(UNSERVED);
-    temporal = await SkippingTemporal.start(projects.sandbox);
+  const test = inBackground(1, {
+    async before() {
+      projects = new Projects(new Fixture(await simulatedCluster()));
+      await projects.sandbox.createNamespace(UNSERVED);
+      temporal = await SkippingTemporal.start(projects.sandbox);
+    },
   });
   after(() => temporal.stop());
 
-  it('keeps its history short through a year of changes, and misses none at a hand-over', async () => {
+  test('keeps its history short through a year of changes, and misses none at a hand-over', async () => {
     const clock = temporal.clock();
     const object = await projects.create('long-lived', UNSERVED);
     const run = await clock.start(imageNamespace, object);

@@ -80,8 +80,7 @@ function rightsOf(manifests: Manifest[], component: string): string[] {
 }
 
 describe("the chart's values", () => {
-  before(async function () {
-    this.timeout(600_000);
+  before(async () => {
     await findProgram('helm');
   });
 

@@ -37,8 +37,8 @@ describe('the client, on a real API server', () => {
     };
   }
 
-  before(async function () {
-    const sandbox = await simulatedCluster(this);
+  before(async () => {
+    const sandbox = await simulatedCluster();
     await sandbox.createNamespace(namespace);
     kube = sandbox.kube;
   });

@@ -38,8 +38,8 @@ describe('an election', () => {
     return { election, terms, stop };
   }
 
-  before(async function () {
-    admin = (await simulatedCluster(this)).kube;
+  before(async () => {
+    admin = (await simulatedCluster()).kube;
   });
   after(() => Promise.all(stops.map((stop) => stop())));
 

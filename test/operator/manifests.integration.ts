@@ -9,8 +9,8 @@ import { simulatedCluster } from '../support/cluster.js';
 
 describe('the manifests that we ship', () => {
   let sandbox: Sandbox;
-  before(async function () {
-    sandbox = await simulatedCluster(this);
+  before(async () => {
+    sandbox = await simulatedCluster();
     await withKubeBlocksCrds(sandbox);
   });
 

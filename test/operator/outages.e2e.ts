@@ -13,8 +13,7 @@ describe('the operator, through outages', () => {
   let sandbox: Sandbox;
   let operator: Replica;
 
-  before(async function () {
-    this.timeout(600_000);
+  before(async () => {
     sandbox = await startSandbox({ simulatedNodes: 0 });
     await sandbox.apply(await readFile(packageFile('deploy/rbac.yaml'), 'utf8'));
     await sandbox.createNamespace(name);

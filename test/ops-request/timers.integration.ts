@@ -3,12 +3,14 @@ import { DAY, HOUR, MINUTE } from '../../src/resources/core/time.js';
 import { opsRequest } from '../../src/resources/ops-request/lifecycle.js';
 import { Annotation, opsRequests, type Phase } from '../../src/resources/ops-request/wire.js';
 import { PREFIX } from '../../src/sandbox/kubeblocks/behaviour.js';
+import { simulatedCluster } from '../support/cluster.js';
+import { inBackground } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';
 import { SkippingTemporal } from '../support/skipping-temporal.js';
 import type { Clock, RequestRun } from '../support/time-skipping.js';
 import { OpsFixture } from './fixture/fixture.js';
 import { detailsOf, type TestRequest } from './fixture/request.js';
-import { standInBackend } from './fixture/stand-in.js';
+import { standInOn } from './fixture/stand-in.js';
 import { withVolume } from './scenarios/helpers.js';
 
 const NAMESPACE = 'ops-timers';
@@ -16,16 +18,21 @@ const behaving = (key: string, value: string) => ({ annotations: { [PREFIX + key
 
 describe('OpsRequest timers', () => {
   let fixture: OpsFixture;
-  let temporal: SkippingTemporal | undefined;
+  let temporal: SkippingTemporal;
 
-  before(async function () {
-    fixture = await new OpsFixture(await standInBackend(this, [NAMESPACE]), NAMESPACE).open();
-    temporal = await SkippingTemporal.start(fixture.sandbox);
+  const inTurn = inBackground(1, {
+    async before() {
+      fixture = new OpsFixture(await standInOn(await simulatedCluster(), [NAMESPACE]), NAMESPACE);
+      fixture.defer(() => fixture.backend.stop());
+      await fixture.open();
+      temporal = await SkippingTemporal.start(fixture.sandbox);
+      fixture.defer(() => temporal.stop());
+    },
   });
-  after(() => Promise.all([temporal?.stop(), fixture.close(), fixture.backend.stop()]));
+  after(() => fixture.close());
 
   function test(title: string, body: (clock: Clock) => Promise<void>) {
-    it(title, () => body(temporal!.clock()));
+    inTurn(title, () => body(temporal.clock()));
   }
 
   const start = async (clock: Clock, request: TestRequest) => clock.start(opsRequest, await request.read());

@@ -83,8 +83,7 @@ describe('the admission policies', () => {
     retryOnConflict(async () => kube.patch(resource, await kube.get(resource, ref), patch));
   const stampOf = ({ metadata }: KubeObject) => metadata.annotations?.[REQUESTED_BY];
 
-  before(async function () {
-    this.timeout(600_000);
+  before(async () => {
     sandbox = await startSandbox({ simulatedNodes: 1 });
     await installSandglass(sandbox);
     await sandbox.apply(Object.values(DIALECTS).map(opsRequestCrd));

@@ -32,7 +32,6 @@ done
 `;
 
 describe('Delivery from Git on a real node', function () {
-  this.timeout(600_000);
   const loops = new AbortController();
   const running: Promise<void>[] = [];
   let prometheus: Prometheus | undefined, removeHold: (() => Promise<void>) | undefined;

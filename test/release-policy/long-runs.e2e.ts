@@ -32,8 +32,8 @@ describe('Histories that would grow for ever', function () {
   this.timeout(900_000);
   let fixture: Fixture, gauges: Gauges, temporal: SkippingTemporal;
 
-  before(async function () {
-    const sandbox = await simulatedCluster(this);
+  before(async () => {
+    const sandbox = await simulatedCluster();
     fixture = await new Fixture(sandbox, 'long-runs').open();
     gauges = await Gauges.start(sandbox);
     const settings = { ...DEFAULT_SETTINGS, prometheus: { url: gauges.url } };

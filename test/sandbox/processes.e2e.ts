@@ -99,7 +99,7 @@ describe('sandbox processes', () => {
     });
   });
 
-  it('ends the time-skipping server when its test run is killed', async function () {
+  it('ends the time-skipping server when its test run is killed', async () => {
     const { owner, line: port } = await startOwner('time-skipping server');
     const servers = () =>
       processesMentioning('temporal-test-server').filter((line) => line.endsWith(` ${port}`));

@@ -29,7 +29,6 @@ function remains(directory: string, containerId: string): string[] {
 }
 
 describe('sandbox with a real node', function () {
-  this.timeout(600_000); // The first run installs the programs.
   before(function () {
     const problem = realNodeProblem();
     if (!problem) return;

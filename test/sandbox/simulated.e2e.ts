@@ -24,8 +24,7 @@ spec:
 
 describe('sandbox with simulated nodes', () => {
   let sandbox: Sandbox;
-  before(async function () {
-    this.timeout(600_000); // The first run installs the programs.
+  before(async () => {
     sandbox = await startSandbox();
   });
   after(async () => {

@@ -5,7 +5,7 @@ import { freePort } from '../../src/sandbox/free-port.js';
 import { SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
 import type { ApiProxy, Fault } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { concurrently } from '../support/concurrently.js';
+import { inBackground } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { CRASHING, createMonitor, failing, HEALTHY, monitored, NEW, noted, OLD } from './fixture.js';
@@ -18,17 +18,18 @@ describe('StaticPodMonitor', () => {
   let proxy: ApiProxy;
   let address: string;
 
-  before(async function () {
-    fixture = await new Fixture(await simulatedCluster(this), 'monitors').open();
-    proxy = await fixture.startProxy();
-    address = `127.0.0.1:${await freePort()}`;
-    await fixture.startOperator({
-      args: ['--http-address', address, '--kinds', 'StaticPodMonitor,Etcd', '--openshift', 'Etcd'],
-      env: { KUBECONFIG: proxy.kubeconfig },
-    });
+  const test = inBackground(6, {
+    async before() {
+      fixture = await new Fixture(await simulatedCluster(), 'monitors').open();
+      proxy = await fixture.startProxy();
+      address = `127.0.0.1:${await freePort()}`;
+      await fixture.startOperator({
+        args: ['--http-address', address, '--kinds', 'StaticPodMonitor,Etcd', '--openshift', 'Etcd'],
+        env: { KUBECONFIG: proxy.kubeconfig },
+      });
+    },
   });
   after(() => fixture.close());
-  const test = concurrently();
 
   test('ready pods give False with no reason, the version, and each node', async () => {
     const { pod, monitor } = await monitored(

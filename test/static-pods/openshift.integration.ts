@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { OPENSHIFT_TARGETS } from '../../src/resources/static-pods/kinds.js';
 import { clusterOperators, type Condition } from '../../src/resources/static-pods/wire.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { inBackground } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { CRASHING, failing, HEALTHY, NEW } from './fixture.js';
@@ -16,24 +17,26 @@ const UPGRADED = { image: NEW };
 describe("OpenShift's static pod state", () => {
   let fixture: Fixture;
 
-  before(async function () {
-    fixture = await new Fixture(await simulatedCluster(this), 'openshift').open();
-    fixture.defer(await installOpenShift(fixture.sandbox));
-    const kinds = OPENSHIFT_TARGETS.map(({ kind }) => kind.resource.kind).join();
-    const versions = [
-      `KubeAPIServer.image=${NEW},KubeAPIServer.operandVersion=1.34,KubeAPIServer.operatorVersion=4.20`,
-      `Etcd.image=${NEW},Etcd.operandVersion=3.6,Etcd.operatorVersion=4.20`,
-      `KubeScheduler.image=${NEW},KubeScheduler.operandVersion=1.34`,
-    ].join();
-    const namespaces = 'openshift-kube-apiserver,openshift-etcd,openshift-kube-scheduler';
-    await fixture.startOperator({
-      args: [
-        ...['--namespaces', namespaces, '--kinds', kinds],
-        ...['--openshift', kinds, '--openshift-versions', versions],
-      ],
-    });
+  const test = inBackground(1, {
+    async before() {
+      fixture = await new Fixture(await simulatedCluster(), 'openshift').open();
+      fixture.defer(await installOpenShift(fixture.sandbox));
+      const kinds = OPENSHIFT_TARGETS.map(({ kind }) => kind.resource.kind).join();
+      const versions = [
+        `KubeAPIServer.image=${NEW},KubeAPIServer.operandVersion=1.34,KubeAPIServer.operatorVersion=4.20`,
+        `Etcd.image=${NEW},Etcd.operandVersion=3.6,Etcd.operatorVersion=4.20`,
+        `KubeScheduler.image=${NEW},KubeScheduler.operandVersion=1.34`,
+      ].join();
+      const namespaces = 'openshift-kube-apiserver,openshift-etcd,openshift-kube-scheduler';
+      await fixture.startOperator({
+        args: [
+          ...['--namespaces', namespaces, '--kinds', kinds],
+          ...['--openshift', kinds, '--openshift-versions', versions],
+        ],
+      });
+    },
+    afterEach: () => fixture.clear(),
   });
-  afterEach(() => fixture.clear());
   after(() => fixture.close());
 
   const operatorOf = (name: string) => fixture.sandbox.kube.find(clusterOperators, { name });
@@ -43,14 +46,14 @@ describe("OpenShift's static pod state", () => {
       assert.deepEqual((await operatorOf(name))?.status?.versions, expected);
     });
 
-  it('with no nodes it is False, with no Event and no version', async () => {
+  test('with no nodes it is False, with no Event and no version', async () => {
     const { target } = await openShiftTarget(fixture, 'Etcd', {});
     await target.becomes(HEALTHY);
     await runPasses(fixture, target.created);
     assert.deepEqual([await target.events(), await operatorOf('etcd')], [[], undefined]);
   });
 
-  it('both versions are recorded, in a new ClusterOperator, once the pods run the expected image', async () => {
+  test('both versions are recorded, in a new ClusterOperator, once the pods run the expected image', async () => {
     const { pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {}, b: {}, c: {} });
     await target.becomes(HEALTHY);
     await runPasses(fixture, target.created);
@@ -60,7 +63,7 @@ describe("OpenShift's static pod state", () => {
     await target.is(HEALTHY);
   });
 
-  it('lines are sorted, and other conditions and the nodes are never touched', async () => {
+  test('lines are sorted, and other conditions and the nodes are never touched', async () => {
     const { pod, target, nodeStatuses } = await openShiftTarget(fixture, 'KubeAPIServer', { b: {}, a: {} });
     await target.becomes(HEALTHY);
     await target.patch({ status: { conditions: [AVAILABLE, await target.condition()] } }, 'status');
@@ -76,7 +79,7 @@ describe("OpenShift's static pod state", () => {
     assert.deepEqual(await target.read(), before);
   });
 
-  it('other versions and the conditions of a ClusterOperator survive, with an Event per change', async () => {
+  test('other versions and the conditions of a ClusterOperator survive, with an Event per change', async () => {
     const created = await fixture.create(clusterOperators, {
       metadata: { name: 'kube-apiserver' },
       spec: {},
@@ -98,7 +101,7 @@ describe("OpenShift's static pod state", () => {
     ]);
   });
 
-  it('nothing is written while it is Unmanaged or Removed', async () => {
+  test('nothing is written while it is Unmanaged or Removed', async () => {
     const { pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {} });
     await target.becomes(HEALTHY);
     for (const [off, on, state] of [
@@ -115,13 +118,13 @@ describe("OpenShift's static pod state", () => {
     }
   });
 
-  it('a version that is not set is not recorded', async () => {
+  test('a version that is not set is not recorded', async () => {
     await openShiftTarget(fixture, 'KubeScheduler', { a: UPGRADED });
     await records('kube-scheduler', { 'kube-scheduler': '1.34' });
   });
 
   for (const manager of ['kube-apiserver-StaticPodState', 'cluster-kube-apiserver-operator']) {
-    it(`a condition left by ${manager} is taken over, and loses its reason`, async () => {
+    test(`a condition left by ${manager} is taken over, and loses its reason`, async () => {
       const { target } = await openShiftTarget(fixture, 'KubeAPIServer', { a: {} });
       await target.becomes(HEALTHY);
       const left = { type: 'StaticPodsDegraded', ...failing('stale'), lastTransitionTime: LONG_AGO };
@@ -136,7 +139,7 @@ describe("OpenShift's static pod state", () => {
     });
   }
 
-  it('a kind whose pods are outside --namespaces is left alone', async () => {
+  test('a kind whose pods are outside --namespaces is left alone', async () => {
     const { target } = await openShiftTarget(fixture, 'KubeControllerManager', {});
     await (await openShiftTarget(fixture, 'Etcd', {})).target.becomes(HEALTHY);
     assert.equal(await target.condition(), undefined);

@@ -1,16 +1,14 @@
 import assert from 'node:assert/strict';
-import { KubeClient } from '../../src/kube/client.js';
-import { DAY, MINUTE, SECOND, timestamp } from '../../src/resources/core/time.js';
-import { CHANGED_SIGNAL } from '../../src/resources/request.js';
+import { MINUTE, SECOND, timestamp } from '../../src/resources/core/time.js';
 import { staticPodMonitor } from '../../src/resources/static-pods/kinds.js';
 import { readMemory } from '../../src/resources/static-pods/record.js';
 import type { ApiProxy } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { inBackground } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
-import { SkippingTemporal } from '../support/skipping-temporal.js';
+import { skippingBehindProxy, type SkippingTemporal } from '../support/skipping-temporal.js';
 import type { Clock, RequestRun } from '../support/time-skipping.js';
-import { CRASHING, failing, HEALTHY, monitored, noted, type PodsByNode, runningSince } from './fixture.js';
-import { installOpenShift, openShiftTarget } from './openshift-fixture.js';
+import { failing, HEALTHY, monitored, noted, type PodsByNode, runningSince } from './fixture.js';
 
 const GRACE_MS = 5 * MINUTE;
 
@@ -21,31 +19,24 @@ function stillNotReady(startedAt: number): string {
 describe('static pod timers', () => {
   let fixture: Fixture;
   let proxy: ApiProxy;
-  let kube: KubeClient;
   let temporal: SkippingTemporal;
   let clock: Clock;
   let run: RequestRun;
 
-  before(async function () {
-    fixture = await new Fixture(await simulatedCluster(this), 'pod-timers').open();
-    proxy = await fixture.startProxy();
-    kube = await KubeClient.connect({ kubeconfig: proxy.kubeconfig });
-    temporal = await SkippingTemporal.start({ ...fixture.sandbox, kube });
+  const test = inBackground(1, {
+    async before() {
+      fixture = await new Fixture(await simulatedCluster(), 'pod-timers').open();
+      ({ proxy, temporal } = await skippingBehindProxy(fixture));
+      clock = temporal.clock();
+    },
+    async afterEach() {
+      proxy.faults.clear();
+      await run.handle.terminate();
+      await fixture.clear();
+      clock = temporal.clock();
+    },
   });
-  beforeEach(() => {
-    clock = temporal.clock();
-  });
-  afterEach(async () => {
-    proxy.faults.clear();
-    proxy.afterWrite.clear();
-    await run.handle.terminate();
-    await fixture.clear();
-  });
-  after(async () => {
-    await temporal.stop();
-    kube.close();
-    await fixture.close();
-  });
+  after(() => fixture.close());
 
   async function start(name: string, on: PodsByNode) {
     const made = await monitored(fixture, name, on);
@@ -53,7 +44,7 @@ describe('static pod timers', () => {
     return made;
   }
 
-  it('an unready container without probes gets its line after 40 s, with no watch event', async () => {
+  test('an unready container without probes gets its line after 40 s, with no watch event', async () => {
     const { pod, monitor } = await start('slow', { a: {} });
     const startedAt = await clock.now();
     await pod.put('a', { state: runningSince(startedAt) });
@@ -63,7 +54,7 @@ describe('static pod timers', () => {
     await monitor.is(noted(pod.line('a', stillNotReady(startedAt))));
   });
 
-  it('each container has the allowance of its own probes', async () => {
+  test('each container has the allowance of its own probes', async () => {
     const exec = { command: ['true'] };
     const livenessProbe = { exec, initialDelaySeconds: 60, failureThreshold: 3, periodSeconds: 10 };
     const startupProbe = { exec, failureThreshold: 25, periodSeconds: 10 };
@@ -79,7 +70,7 @@ describe('static pod timers', () => {
     await monitor.is(noted(line('a'), line('z')));
   });
 
-  it('a missing pod fails only after its grace period, which outlives the run and the worker', async () => {
+  test('a missing pod fails only after its grace period, which outlives the run and the worker', async () => {
     const { pod, monitor } = await start('lost', { a: {}, b: {} });
     const lose = async () => {
       await pod.remove('a');
@@ -105,7 +96,7 @@ describe('static pod timers', () => {
     assert.deepEqual(await monitor.events('MissingVersion'), []);
   });
 
-  it('failed reads are reported after 60 s, and forgotten when one succeeds', async () => {
+  test('failed reads are reported after 60 s, and forgotten when one succeeds', async () => {
     const { monitor } = await start('unread', { a: {} });
     proxy.faults.add(({ path }) => (path.includes('/pods/') ? 500 : undefined));
     await run.wake();
@@ -119,7 +110,7 @@ describe('static pod timers', () => {
     await monitor.is(HEALTHY);
   });
 
-  it('MissingVersion is told once, when no node has had a pod for the grace period', async () => {
+  test('MissingVersion is told once, when no node has had a pod for the grace period', async () => {
     const { pod, monitor } = await start('none', { a: undefined, b: undefined });
     const dueAt = readMemory(await monitor.read()).missingSince![pod.node('a')]! + GRACE_MS;
     await clock.justBefore(dueAt);
@@ -131,7 +122,7 @@ describe('static pod timers', () => {
     assert.deepEqual(await monitor.events('MissingVersion'), told);
   });
 
-  it('an unready node fails after the grace period', async () => {
+  test('an unready node fails after the grace period', async () => {
     const { pod, monitor } = await start('down', { a: {} });
     const since = await clock.now();
     await pod.setNodeReady('a', 'False', since);
@@ -139,58 +130,5 @@ describe('static pod timers', () => {
     await monitor.is(HEALTHY);
     await clock.justAfter(since + GRACE_MS);
     await monitor.is(failing('node/down.a is not ready'));
-  });
-
-  // As an Etcd, which ignores its nodes' health: ours have no kubelet, and soon look dead.
-  describe('over a long life', () => {
-    let uninstall: () => Promise<void>;
-    before(async () => {
-      await temporal.stop();
-      [uninstall, temporal] = await Promise.all([
-        installOpenShift(fixture.sandbox),
-        SkippingTemporal.start({ ...fixture.sandbox, kube }, { maxCachedWorkflows: 10 }),
-      ]);
-    });
-    after(() => uninstall());
-
-    const describeRun = async () => {
-      const { runId } = await run.handle.describe();
-      return { runId, length: (await run.handle.fetchHistory()).events?.length ?? 0 };
-    };
-
-    it('a year of changes is followed across hand-overs, with a bounded history', async function () {
-      const { kind, pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {} });
-      run = await clock.start(kind, target.created);
-      const [began, runs] = [await clock.now(), new Set<string>()];
-      for (let month = 1; month <= 12; month++) {
-        const state = month % 2 ? CRASHING : undefined;
-        await pod.put('a', { state });
-        await run.wake();
-        await target.is(state ? failing(pod.crashLine('a')) : HEALTHY);
-        await clock.advanceTo(began + month * 30.5 * DAY);
-        const { runId, length } = await describeRun();
-        runs.add(runId);
-        assert.ok(length < 550, `${length} events`);
-      }
-      assert.ok(runs.size > 2, `${runs.size} runs`);
-      assert.equal(await run.status(), 'RUNNING');
-    });
-
-    it('a change signalled during the last step of a run is seen by the next run', async () => {
-      const { kind, pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {} });
-      run = await clock.start(kind, target.created);
-      const { runId } = await describeRun();
-      const signal = () => run.handle.signal(CHANGED_SIGNAL, ['test']);
-      // The step has read the pod by now. The signals take the history past its limit, so it is the last.
-      proxy.afterWrite.add(async () => {
-        proxy.afterWrite.clear();
-        await pod.put('a', { state: { waiting: { reason: 'Late' } } });
-        await Promise.all(Array.from({ length: 500 }, signal));
-      });
-      await pod.put('a', { state: CRASHING });
-      await signal();
-      await target.becomes(failing(pod.line('a', 'is waiting: Late: ')));
-      assert.notEqual((await describeRun()).runId, runId);
-    });
   });
 });

@@ -1,14 +1,41 @@
-import type { Scenario } from './fixture.js';
 import { isSelected } from './selection.js';
 
 /** Declares a test, as `it` does. */
 export type Test = (title: string, body: () => Promise<void>) => void;
+
+/** Each starts what it can of one suite. */
+const backgroundSuites: (() => void)[] = [];
 
 /**
  * Declares tests that run at the same time, `limit` at once, though mocha reports them one by one.
  * Call it inside `describe`, and use the result as `it`, there or in a nested suite that has no `before` hook.
  */
 export function concurrently(limit = 6): Test {
+  return queueOf(limit).declare;
+}
+
+/**
+ * As `concurrently`, for a suite that mostly waits and disturbs no other: all such suites start with the first.
+ * Mocha's `before` and `afterEach` would come too late, so these take their place. `after` works as usual.
+ */
+export function inBackground(
+  limit: number,
+  hooks: { before: () => Promise<unknown>; afterEach?: () => Promise<unknown> },
+): Test {
+  const { declare, fill } = queueOf(limit);
+  let setUp: Promise<unknown> | undefined;
+  backgroundSuites.push(fill);
+  before(() => {
+    for (const start of backgroundSuites.splice(0)) start();
+  });
+  return (title, body) =>
+    declare(title, async () => {
+      await (setUp ??= hooks.before());
+      await body().finally(hooks.afterEach);
+    });
+}
+
+function queueOf(limit: number) {
   const waiting = new Map<Mocha.Test, () => Promise<void>>();
   const results = new Map<Mocha.Test, Promise<void>>();
   let running = 0;
@@ -30,10 +57,7 @@ export function concurrently(limit = 6): Test {
     for (const test of waiting.keys()) if (running < limit && isSelected(test)) start(test);
   }
 
-  // After `--bail`, the rest would start on fixtures that are closed.
-  after(() => waiting.clear());
-
-  return (title, body) => {
+  const declare: Test = (title, body) => {
     const test: Mocha.Test = it(title, () => {
       start(test);
       fill();
@@ -41,16 +65,5 @@ export function concurrently(limit = 6): Test {
     });
     waiting.set(test, body);
   };
-}
-
-/** Tests that share one fixture. The first of them to start opens it, and it is closed after their suite. */
-export function sharing<F extends { open(): Promise<unknown>; close(): Promise<void> }>(
-  test: Test,
-  make: () => F | Promise<F>,
-): Scenario<F> {
-  let fixture: F | undefined;
-  let opening: Promise<unknown> | undefined;
-  const open = async () => (fixture = await make()).open();
-  after(() => fixture?.close());
-  return (title, body) => test(title, () => (opening ??= open()).then(() => body(fixture!)));
+  return { declare, fill };
 }

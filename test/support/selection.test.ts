@@ -6,10 +6,16 @@ import { concurrently } from './concurrently.js';
 
 const CASES: [flags: string[], started: string[]][] = [
   [[], ['first', 'second', 'a.c', 'abc']],
-  [['--grep', 'a.c'], ['a.c', 'abc']],
+  [
+    ['--grep', 'a.c'],
+    ['a.c', 'abc'],
+  ],
   [['--grep=/FIRST/i'], ['first']],
   [['--fgrep', 'a.c'], ['a.c']],
-  [['-f', 'inner', '--invert'], ['first', 'second']],
+  [
+    ['-f', 'inner', '--invert'],
+    ['first', 'second'],
+  ],
 ];
 
 describe('tests that run at the same time', () => {

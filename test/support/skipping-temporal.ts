@@ -2,10 +2,12 @@ import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { Worker } from '@temporalio/worker';
 import { pino } from 'pino';
 import { HEARTBEAT_EVERY_MS } from '../../src/activities/create-activities.js';
+import { KubeClient } from '../../src/kube/client.js';
 import { KINDS } from '../../src/operator/kinds.js';
 import { WORKFLOW_BUNDLE } from '../../src/operator/worker.js';
 import { DEFAULT_SETTINGS, type Settings } from '../../src/resources/settings.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
+import type { Fixture } from './fixture.js';
 import { startTimeSkipping } from './time-skipping-server.js';
 import { Clock, installTestRuntime, TASK_QUEUE } from './time-skipping.js';
 
@@ -93,4 +95,17 @@ export class SkippingTemporal {
       return running;
     };
   }
+}
+
+/** One whose activities reach the API server through a proxy, with the operator's rights. `fixture` stops both. */
+export async function skippingBehindProxy(
+  fixture: Fixture,
+  options?: Parameters<typeof SkippingTemporal.start>[1],
+) {
+  const proxy = await fixture.startProxy();
+  const kube = await KubeClient.connect({ kubeconfig: proxy.kubeconfig });
+  fixture.defer(() => kube.close());
+  const temporal = await SkippingTemporal.start({ ...fixture.sandbox, kube }, options);
+  fixture.defer(() => temporal.stop());
+  return { proxy, temporal };
 }

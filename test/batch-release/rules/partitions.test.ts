@@ -23,7 +23,9 @@ async function afterBatch({ resource, spec, hold }: Driver, replicas: number, ba
   const workload = await loadWorkload(type, 'Partition', object as unknown as KubeObject, setting);
   const counts = { updated: 0, updatedReady: 0 };
   const state: State = { phase: 'Progressing', batch: 0, counts, replicas, record: { version: 1 } };
-  const [change] = workload.hold(currentBatch(state, { batches: [batch], failureThreshold: 0 }, workload).allowance);
+  const [change] = workload.hold(
+    currentBatch(state, { batches: [batch], failureThreshold: 0 }, workload).allowance,
+  );
   assert.equal(change?.do, 'update');
   return change.to as KruiseWorkload;
 }

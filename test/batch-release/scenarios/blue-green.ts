@@ -25,28 +25,25 @@ async function assertRestored(workload: TestWorkload<Deployment>) {
 }
 
 export function blueGreen(scenario: Scenario): void {
-  scenario(
-    'BlueGreen keeps every old pod with the HPA off, and promotion restores all',
-    async (fixture) => {
-      const workload = await TestWorkload.pending(fixture, deployment, { spec: OWN });
-      const target = await addAutoscaler(workload);
-      const pods = workload.record();
-      const release = await TestRelease.create(workload, BLUE_GREEN);
-      await release.batch(1);
-      await workload.settles({ v1: 10, v2: 5 });
-      assert.equal(await target(), workload.name + HPA_SUFFIX);
-      assert.deepEqual([pods.mostLive, pods.removed('v1')], [15, 0]);
+  scenario('BlueGreen keeps every old pod with the HPA off, and promotion restores all', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { spec: OWN });
+    const target = await addAutoscaler(workload);
+    const pods = workload.record();
+    const release = await TestRelease.create(workload, BLUE_GREEN);
+    await release.batch(1);
+    await workload.settles({ v1: 10, v2: 5 });
+    assert.equal(await target(), workload.name + HPA_SUFFIX);
+    assert.deepEqual([pods.mostLive, pods.removed('v1')], [15, 0]);
 
-      await release.promote();
-      await release.completed();
-      const { status } = await workload.read();
-      assert.deepEqual([status?.replicas, status?.updatedReplicas], [10, 10]);
-      await workload.settles({ v2: 10 });
-      assert.equal(await target(), workload.name);
-      await assertRestored(workload);
-      assert.ok(pods.fewestReady >= 9, `only ${pods.fewestReady} pods were ready`);
-    },
-  );
+    await release.promote();
+    await release.completed();
+    const { status } = await workload.read();
+    assert.deepEqual([status?.replicas, status?.updatedReplicas], [10, 10]);
+    await workload.settles({ v2: 10 });
+    assert.equal(await target(), workload.name);
+    await assertRestored(workload);
+    assert.ok(pods.fewestReady >= 9, `only ${pods.fewestReady} pods were ready`);
+  });
 
   scenario(
     'BlueGreen scaled in a batch keeps all the old pods and its share of new ones',
@@ -82,21 +79,18 @@ export function blueGreen(scenario: Scenario): void {
     assert.ok(pods.fewestReady >= 3, `only ${pods.fewestReady} pods were ready`);
   });
 
-  scenario(
-    'Deleting a BlueGreen release restores the settings and the HPA, still held',
-    async (fixture) => {
-      const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4, spec: OWN });
-      const target = await addAutoscaler(workload);
-      const release = await TestRelease.create(workload, BLUE_GREEN);
-      await release.batch(1);
-      await release.delete();
-      assert.equal(await workload.isHeld(), true);
-      assert.equal(await target(), workload.name);
-      await assertRestored(workload);
-      await workload.patch({ spec: { paused: false } });
-      await workload.settles({ v2: 4 });
-    },
-  );
+  scenario('Deleting a BlueGreen release restores the settings and the HPA, still held', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4, spec: OWN });
+    const target = await addAutoscaler(workload);
+    const release = await TestRelease.create(workload, BLUE_GREEN);
+    await release.batch(1);
+    await release.delete();
+    assert.equal(await workload.isHeld(), true);
+    assert.equal(await target(), workload.name);
+    await assertRestored(workload);
+    await workload.patch({ spec: { paused: false } });
+    await workload.settles({ v2: 4 });
+  });
 
   scenario('Settings written during a BlueGreen release are the ones restored', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 2 });

@@ -13,42 +13,35 @@ import { TestWorkload } from '../fixture/workload.js';
 const CANARY = { rollingStyle: 'Canary' };
 
 export function canary(scenario: Scenario): void {
-  scenario(
-    'A canary runs beside the stable pods, and goes only after they have rolled',
-    async (fixture) => {
-      const workload = await TestWorkload.pending(fixture, deployment);
-      const pods = workload.record();
-      const release = await TestRelease.create(workload, {
-        ...CANARY,
-        finalizingPolicy: 'WaitResume',
-        patchPodTemplateMetadata: { labels: { track: 'canary' } },
-      });
-      await release.batch(0);
-      await workload.settles({ v1: 10, v2: 2 });
-      assert.deepEqual(
-        workload.pods('v2').map(({ metadata }) => metadata.labels?.track),
-        ['canary', 'canary'],
-      );
-      const [only, ...others] = await canariesOf(workload);
-      assert.deepEqual(others, []);
-      assert.deepEqual(only?.metadata.finalizers, [CANARY_FINALIZER]);
-      assert.equal(controllerOf(only)?.uid, release.ref.uid);
-      assert.equal(pods.removed('v1'), 0);
+  scenario('A canary runs beside the stable pods, and goes only after they have rolled', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, deployment);
+    const pods = workload.record();
+    const release = await TestRelease.create(workload, {
+      ...CANARY,
+      finalizingPolicy: 'WaitResume',
+      patchPodTemplateMetadata: { labels: { track: 'canary' } },
+    });
+    await release.batch(0);
+    await workload.settles({ v1: 10, v2: 2 });
+    assert.deepEqual(
+      workload.pods('v2').map(({ metadata }) => metadata.labels?.track),
+      ['canary', 'canary'],
+    );
+    const [only, ...others] = await canariesOf(workload);
+    assert.deepEqual(others, []);
+    assert.deepEqual(only?.metadata.finalizers, [CANARY_FINALIZER]);
+    assert.equal(controllerOf(only)?.uid, release.ref.uid);
+    assert.equal(pods.removed('v1'), 0);
 
-      const beside = recordPods(
-        fixture,
-        workload.name,
-        ({ metadata }) => metadata.labels?.track === 'canary',
-      );
-      await release.promote();
-      await release.completed();
-      await workload.settles({ v2: 10 });
-      assert.deepEqual(await canariesOf(workload), []);
-      assert.deepEqual(await workload.marks(), []);
-      const shrunkAt = beside.moments.findIndex(({ live }) => live.v2 !== 2) - beside.moments.length;
-      assert.equal(pods.moments.at(shrunkAt)?.live.v1, undefined);
-    },
-  );
+    const beside = recordPods(fixture, workload.name, ({ metadata }) => metadata.labels?.track === 'canary');
+    await release.promote();
+    await release.completed();
+    await workload.settles({ v2: 10 });
+    assert.deepEqual(await canariesOf(workload), []);
+    assert.deepEqual(await workload.marks(), []);
+    const shrunkAt = beside.moments.findIndex(({ live }) => live.v2 !== 2) - beside.moments.length;
+    assert.equal(pods.moments.at(shrunkAt)?.live.v1, undefined);
+  });
 
   scenario('A second template replaces the canary, from batch 0', async (fixture) => {
     const workload = await TestWorkload.pending(fixture, deployment, { replicas: 4 });

@@ -7,53 +7,47 @@ import { TestRelease } from '../fixture/release.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 export function daemonSets(scenario: Scenario): void {
-  scenario(
-    'A DaemonSet has its pods replaced one at a time, and gets its strategy back',
-    async (fixture) => {
-      const workload = await TestWorkload.pending(fixture, daemonSet);
-      const pods = workload.record();
-      const release = await TestRelease.create(workload, { batchPartition: 1 });
-      const { status } = await release.batch(1);
-      await workload.settles({ v1: 2, v2: 3 });
-      assert.deepEqual([pods.fewestReady, pods.removed('v1')], [4, 3]);
-      const control = (await workload.read()).metadata.annotations?.[Annotation.daemonSetControl];
-      const hash = workload.pods('v2')[0]?.metadata.labels?.['controller-revision-hash'];
-      assert.deepEqual(JSON.parse(control!), { partition: '2', 'batch-revision': hash });
-      assert.equal(status?.updateRevision, hash);
+  scenario('A DaemonSet has its pods replaced one at a time, and gets its strategy back', async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, daemonSet);
+    const pods = workload.record();
+    const release = await TestRelease.create(workload, { batchPartition: 1 });
+    const { status } = await release.batch(1);
+    await workload.settles({ v1: 2, v2: 3 });
+    assert.deepEqual([pods.fewestReady, pods.removed('v1')], [4, 3]);
+    const control = (await workload.read()).metadata.annotations?.[Annotation.daemonSetControl];
+    const hash = workload.pods('v2')[0]?.metadata.labels?.['controller-revision-hash'];
+    assert.deepEqual(JSON.parse(control!), { partition: '2', 'batch-revision': hash });
+    assert.equal(status?.updateRevision, hash);
 
-      await release.promote();
-      await release.completed();
-      assert.equal((await workload.read()).spec.updateStrategy?.type, 'RollingUpdate');
-      assert.deepEqual(await workload.marks(), []);
-      await workload.settles({ v2: 5 });
-      assert.deepEqual([pods.fewestReady, pods.removed('v2')], [4, 0]);
-    },
-  );
+    await release.promote();
+    await release.completed();
+    assert.equal((await workload.read()).spec.updateStrategy?.type, 'RollingUpdate');
+    assert.deepEqual(await workload.marks(), []);
+    await workload.settles({ v2: 5 });
+    assert.deepEqual([pods.fewestReady, pods.removed('v2')], [4, 0]);
+  });
 
-  scenario(
-    "A DaemonSet's unready pod goes first, and its own limits outlast the hold",
-    async (fixture) => {
-      const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
-      const workload = await TestWorkload.create(fixture, daemonSet, { spec: { updateStrategy } });
-      const release = await TestRelease.create(workload, { batches: [1, 4] });
-      await release.reason('WaitingForNewRevision');
-      const sick = workload.pods()[2]!;
-      await workload.setReady(sick, false);
-      await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
-      const pods = workload.record();
-      await workload.change('v2');
-      await release.batch(0);
-      await workload.settles({ v1: 4, v2: 1 });
-      assert.equal(workload.pods('v2')[0]?.spec.nodeName, sick.spec.nodeName);
-      await release.allow(1);
-      await release.batch(1);
-      await workload.settles({ v1: 1, v2: 4 });
-      assert.equal(pods.fewestReady, 3);
-      await release.promote();
-      await release.completed();
-      assert.deepEqual((await workload.read()).spec.updateStrategy, updateStrategy);
-    },
-  );
+  scenario("A DaemonSet's unready pod goes first, and its own limits outlast the hold", async (fixture) => {
+    const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
+    const workload = await TestWorkload.create(fixture, daemonSet, { spec: { updateStrategy } });
+    const release = await TestRelease.create(workload, { batches: [1, 4] });
+    await release.reason('WaitingForNewRevision');
+    const sick = workload.pods()[2]!;
+    await workload.setReady(sick, false);
+    await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
+    const pods = workload.record();
+    await workload.change('v2');
+    await release.batch(0);
+    await workload.settles({ v1: 4, v2: 1 });
+    assert.equal(workload.pods('v2')[0]?.spec.nodeName, sick.spec.nodeName);
+    await release.allow(1);
+    await release.batch(1);
+    await workload.settles({ v1: 1, v2: 4 });
+    assert.equal(pods.fewestReady, 3);
+    await release.promote();
+    await release.completed();
+    assert.deepEqual((await workload.read()).spec.updateStrategy, updateStrategy);
+  });
 
   scenario("A DaemonSet's next pod waits for minReadySeconds", async (fixture) => {
     const workload = await TestWorkload.pending(fixture, daemonSet, {

@@ -31,18 +31,15 @@ export function endings(scenario: Scenario): void {
   for (const driver of KINDS) {
     const { kind } = driver.resource;
 
-    scenario(
-      `Deleting a release that saw no new template undoes the hold on a ${kind}`,
-      async (fixture) => {
-        const workload = await TestWorkload.create(fixture, driver, TWO);
-        const release = await TestRelease.create(workload);
-        await release.reason('WaitingForNewRevision');
-        assert.equal(await workload.isHeld(), true);
-        await release.delete();
-        assert.equal(await workload.isHeld(), false);
-        assert.deepEqual(await workload.marks(), []);
-      },
-    );
+    scenario(`Deleting a release that saw no new template undoes the hold on a ${kind}`, async (fixture) => {
+      const workload = await TestWorkload.create(fixture, driver, TWO);
+      const release = await TestRelease.create(workload);
+      await release.reason('WaitingForNewRevision');
+      assert.equal(await workload.isHeld(), true);
+      await release.delete();
+      assert.equal(await workload.isHeld(), false);
+      assert.deepEqual(await workload.marks(), []);
+    });
 
     scenario(
       `A ${kind} stays held between two releases of one name, and the second starts fresh`,

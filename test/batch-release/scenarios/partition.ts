@@ -8,21 +8,18 @@ import { batchesOf, TestRelease } from '../fixture/release.js';
 import { TestWorkload } from '../fixture/workload.js';
 
 export function partition(scenario: Scenario): void {
-  scenario(
-    'A release made first holds the Deployment, and waits for its new template',
-    async (fixture) => {
-      const workload = await TestWorkload.create(fixture, deployment);
-      const pods = workload.record();
-      const release = await TestRelease.create(workload);
-      assert.equal((await release.reason('WaitingForNewRevision')).status?.phase, 'Preparing');
-      const { spec } = await workload.read();
-      assert.deepEqual([spec.paused, spec.strategy?.type], [true, 'RollingUpdate']);
-      await workload.change('v2');
-      await release.batch(0);
-      await workload.settles({ v1: 8, v2: 2 });
-      assert.equal(pods.most('v2'), 2);
-    },
-  );
+  scenario('A release made first holds the Deployment, and waits for its new template', async (fixture) => {
+    const workload = await TestWorkload.create(fixture, deployment);
+    const pods = workload.record();
+    const release = await TestRelease.create(workload);
+    assert.equal((await release.reason('WaitingForNewRevision')).status?.phase, 'Preparing');
+    const { spec } = await workload.read();
+    assert.deepEqual([spec.paused, spec.strategy?.type], [true, 'RollingUpdate']);
+    await workload.change('v2');
+    await release.batch(0);
+    await workload.settles({ v1: 8, v2: 2 });
+    assert.equal(pods.most('v2'), 2);
+  });
 
   scenario(
     'Partition style keeps to surge 1 and unavailable 0, and replaces no pod twice',

@@ -28,8 +28,7 @@ describe('the commands in the docs', () => {
       let fixture: Fixture;
 
       // A sandbox of its own, since `doctor` looks at the whole cluster.
-      before(async function () {
-        this.timeout(600_000);
+      before(async () => {
         sandbox = await startSandbox();
         await installSandglass(sandbox);
         fixture = await openForExamples(sandbox, 'docs');

@@ -27,7 +27,7 @@ describe('the Temporal UI', () => {
     }).trim();
     assert.ok(executablePath || !process.env.CI, 'CI must have chromium');
     if (!executablePath) skip(this, 'chromium is not on PATH');
-    fixture = await openForExamples(await simulatedCluster(this), 'temporal-ui');
+    fixture = await openForExamples(await simulatedCluster(), 'temporal-ui');
     user = new User(fixture);
     await Promise.all([
       examplePod(fixture, 'web'),

@@ -33,11 +33,7 @@ describe("the agent's view of a container", () => {
     ['7: unforced, a restart since the baseline is enough', restarted, 'Succeeded'],
     ['7: forced, it is not', { ...restarted, ...forced }, 'Pending'],
     ["the old instance's readiness does not count for the new", { instance: instance(1) }, 'Recreating'],
-    [
-      'a replacement of exactly minStartedSeconds is too young',
-      { ...young, now: T0 + 10_000 },
-      'Recreating',
-    ],
+    ['a replacement of exactly minStartedSeconds is too young', { ...young, now: T0 + 10_000 }, 'Recreating'],
     ['8: an older one has succeeded', { ...young, now: T0 + 10_001 }, 'Succeeded'],
     ['one that exited by itself is not marked as killed', { instance: exited(1) }, 'Recreating'],
     [
@@ -57,11 +53,7 @@ describe("the agent's view of a container", () => {
       'Failed',
       true,
     ],
-    [
-      'under OnFailure it fails after exit 0',
-      { instance: exited(0), pod: policy('OnFailure') },
-      'Failed',
-    ],
+    ['under OnFailure it fails after exit 0', { instance: exited(0), pod: policy('OnFailure') }, 'Failed'],
     [
       'under OnFailure it comes back after exit 137',
       { instance: exited(137), pod: policy('OnFailure') },

@@ -24,26 +24,23 @@ async function assertRefused(pod: TestPod, options: RequestOptions, message: str
 }
 
 export function admission(scenario: Scenario): void {
-  scenario(
-    'a bare request is filled in by one update, and restarts only its container',
-    async (fixture) => {
-      const pod = await TestPod.ready(fixture);
-      const expected = await filledIn(pod);
-      const request = await submit(pod);
-      await request.succeeds();
+  scenario('a bare request is filled in by one update, and restarts only its container', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
+    const expected = await filledIn(pod);
+    const request = await submit(pod);
+    await request.succeeds();
 
-      const first = request.history.versions.find((object) => object.metadata.labels)?.object;
-      assert.deepEqual(first?.metadata.labels, expected.metadata.labels);
-      const { containers, strategy } = expected;
-      assert.deepEqual(first.spec, { podName: pod.ref.name, containers, strategy });
-      const { metadata } = await request.tidied();
-      assert.equal(metadata.generation, 2);
-      assert.deepEqual(metadata.labels, { [POD_UID]: pod.ref.uid, [NODE_NAME]: pod.node.name });
-      assert.equal((await pod.container('app')).restartCount, 1);
-      assert.equal((await pod.container('side')).restartCount, 0);
-      assert.equal(await request.workflowEnding(), 'COMPLETED');
-    },
-  );
+    const first = request.history.versions.find((object) => object.metadata.labels)?.object;
+    assert.deepEqual(first?.metadata.labels, expected.metadata.labels);
+    const { containers, strategy } = expected;
+    assert.deepEqual(first.spec, { podName: pod.ref.name, containers, strategy });
+    const { metadata } = await request.tidied();
+    assert.equal(metadata.generation, 2);
+    assert.deepEqual(metadata.labels, { [POD_UID]: pod.ref.uid, [NODE_NAME]: pod.node.name });
+    assert.equal((await pod.container('app')).restartCount, 1);
+    assert.equal((await pod.container('side')).restartCount, 0);
+    assert.equal(await request.workflowEnding(), 'COMPLETED');
+  });
 
   scenario("a spec that cannot work is refused with upstream's message", async (fixture) => {
     const pod = await TestPod.ready(fixture);
@@ -126,26 +123,23 @@ export function admission(scenario: Scenario): void {
   });
 
   for (const labelled of [false, true]) {
-    scenario(
-      `${labelled ? 'with' : 'without'} labels, only the Pod's own hook is run`,
-      async (fixture) => {
-        const pod = await TestPod.ready(fixture, { app: execHook('echo', 'pod') });
-        const { metadata, containers } = await filledIn(pod);
-        const own = { preStop: { exec: { command: ['echo', 'request'] } }, ports: [{ containerPort: 81 }] };
-        const request = await submit(pod, {
-          containers: containers.map((container) => ({ ...container, ...own })),
-          ...(labelled && { metadata }),
-        });
-        await request.succeeds();
-        assert.deepEqual(
-          pod.execs().map(({ command }) => command),
-          [['echo', 'pod']],
-        );
-        if (labelled) return;
-        const copy = (await request.read())?.spec?.containers[0];
-        assert.deepEqual([copy?.preStop, copy?.ports], [{ exec: { command: ['echo', 'pod'] } }, undefined]);
-      },
-    );
+    scenario(`${labelled ? 'with' : 'without'} labels, only the Pod's own hook is run`, async (fixture) => {
+      const pod = await TestPod.ready(fixture, { app: execHook('echo', 'pod') });
+      const { metadata, containers } = await filledIn(pod);
+      const own = { preStop: { exec: { command: ['echo', 'request'] } }, ports: [{ containerPort: 81 }] };
+      const request = await submit(pod, {
+        containers: containers.map((container) => ({ ...container, ...own })),
+        ...(labelled && { metadata }),
+      });
+      await request.succeeds();
+      assert.deepEqual(
+        pod.execs().map(({ command }) => command),
+        [['echo', 'pod']],
+      );
+      if (labelled) return;
+      const copy = (await request.read())?.spec?.containers[0];
+      assert.deepEqual([copy?.preStop, copy?.ports], [{ exec: { command: ['echo', 'pod'] } }, undefined]);
+    });
   }
 
   scenario('labels that name another Pod or node stop nothing', async (fixture) => {
@@ -159,43 +153,37 @@ export function admission(scenario: Scenario): void {
     await assertRefused(pod, elsewhere, message);
   });
 
-  scenario(
-    'a filled-in request that loses its Pod before admission keeps its states',
-    async (fixture) => {
-      const pod = await TestPod.ready(fixture);
-      await pod.keepAppUnready(true);
-      const name = uniqueName('crr');
-      const blind = ({ path }: { path: string }) => (path.endsWith(`/${name}`) ? 500 : undefined);
-      fixture.operatorApi.faults.add(blind);
-      const options = await filledIn(pod);
-      const request = await submit(pod, { ...options, metadata: { ...options.metadata, name } });
-      await request.awaitsReadiness();
-      await fixture.kube.delete(pods, pod.ref, { graceSeconds: 0 });
-      fixture.operatorApi.faults.delete(blind);
+  scenario('a filled-in request that loses its Pod before admission keeps its states', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
+    await pod.keepAppUnready(true);
+    const name = uniqueName('crr');
+    const blind = ({ path }: { path: string }) => (path.endsWith(`/${name}`) ? 500 : undefined);
+    fixture.operatorApi.faults.add(blind);
+    const options = await filledIn(pod);
+    const request = await submit(pod, { ...options, metadata: { ...options.metadata, name } });
+    await request.awaitsReadiness();
+    await fixture.kube.delete(pods, pod.ref, { graceSeconds: 0 });
+    fixture.operatorApi.faults.delete(blind);
 
-      assert.deepEqual((await request.finished()).containerRecreateStates, [
-        { name: 'app', phase: 'Failed', message: 'pod has gone', isKilled: true },
-      ]);
-    },
-  );
+    assert.deepEqual((await request.finished()).containerRecreateStates, [
+      { name: 'app', phase: 'Failed', message: 'pod has gone', isKilled: true },
+    ]);
+  });
 
-  scenario(
-    'a native sidecar restarts, and an ordinary init container is refused',
-    async (fixture) => {
-      const initContainers = [
-        { name: 'setup', image: IMAGE },
-        { name: 'proxy', image: IMAGE, restartPolicy: 'Always' },
-      ];
-      const pod = await TestPod.ready(fixture, { spec: { initContainers } });
-      await assertRefused(
-        pod,
-        { containers: [{ name: 'setup' }] },
-        'not found setup containerStatus in Pod Status',
-      );
-      await (await submit(pod, { containers: [{ name: 'proxy' }] })).succeeds([restarted('proxy')]);
-      assert.equal((await pod.container('proxy')).restartCount, 1);
-    },
-  );
+  scenario('a native sidecar restarts, and an ordinary init container is refused', async (fixture) => {
+    const initContainers = [
+      { name: 'setup', image: IMAGE },
+      { name: 'proxy', image: IMAGE, restartPolicy: 'Always' },
+    ];
+    const pod = await TestPod.ready(fixture, { spec: { initContainers } });
+    await assertRefused(
+      pod,
+      { containers: [{ name: 'setup' }] },
+      'not found setup containerStatus in Pod Status',
+    );
+    await (await submit(pod, { containers: [{ name: 'proxy' }] })).succeeds([restarted('proxy')]);
+    assert.equal((await pod.container('proxy')).restartCount, 1);
+  });
 
   scenario('a manifest copied from a finished request drains and restarts again', async (fixture) => {
     const pod = await TestPod.ready(fixture, { gated: true });

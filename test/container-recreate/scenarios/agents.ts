@@ -11,40 +11,34 @@ import { filledIn, SNAPSHOT, submit } from './fixture/request.js';
 const FIVE_MINUTES = 300_000;
 
 export function agents(scenario: Scenario): void {
-  scenario(
-    "a request from Kruise's webhook keeps its spec and gets Kruise's snapshot",
-    async (fixture) => {
-      const pod = await TestPod.ready(fixture, { node: await addKruiseDaemonNode(fixture) });
-      const request = await submit(pod, await filledIn(pod));
-      await request.succeeds();
-      const { metadata } = await request.tidied();
-      const { containerID } = await pod.container('app');
-      assert.equal(
-        metadata.annotations?.[SNAPSHOT],
-        `[{"name":"app","ready":true,"restartCount":1,"containerID":"${containerID}"}]`,
-      );
-      assert.equal(metadata.generation, 1);
-      assert.deepEqual(
-        request.operatorWrites().filter(({ body }) => 'spec' in (JSON.parse(body) as object)),
-        [],
-      );
-    },
-  );
+  scenario("a request from Kruise's webhook keeps its spec and gets Kruise's snapshot", async (fixture) => {
+    const pod = await TestPod.ready(fixture, { node: await addKruiseDaemonNode(fixture) });
+    const request = await submit(pod, await filledIn(pod));
+    await request.succeeds();
+    const { metadata } = await request.tidied();
+    const { containerID } = await pod.container('app');
+    assert.equal(
+      metadata.annotations?.[SNAPSHOT],
+      `[{"name":"app","ready":true,"restartCount":1,"containerID":"${containerID}"}]`,
+    );
+    assert.equal(metadata.generation, 1);
+    assert.deepEqual(
+      request.operatorWrites().filter(({ body }) => 'spec' in (JSON.parse(body) as object)),
+      [],
+    );
+  });
 
   for (const agent of ['our agent', 'kruise-daemon']) {
-    scenario(
-      `with ${agent}, a node clock that is behind or ahead changes nothing`,
-      async (fixture) => {
-        const node = await (agent === 'our agent' ? fixture.addNode() : addKruiseDaemonNode(fixture));
-        if (agent === 'our agent') await fixture.startAgent(node);
-        for (const offset of [-FIVE_MINUTES, FIVE_MINUTES]) {
-          node.setClockOffset(offset);
-          const pod = await TestPod.ready(fixture, { node });
-          await (await submit(pod)).succeeds();
-          assert.deepEqual(pod.stopped(), ['app']);
-        }
-      },
-    );
+    scenario(`with ${agent}, a node clock that is behind or ahead changes nothing`, async (fixture) => {
+      const node = await (agent === 'our agent' ? fixture.addNode() : addKruiseDaemonNode(fixture));
+      if (agent === 'our agent') await fixture.startAgent(node);
+      for (const offset of [-FIVE_MINUTES, FIVE_MINUTES]) {
+        node.setClockOffset(offset);
+        const pod = await TestPod.ready(fixture, { node });
+        await (await submit(pod)).succeeds();
+        assert.deepEqual(pod.stopped(), ['app']);
+      }
+    });
   }
 
   scenario('the agent stands down for as long as kruise-daemon runs on its node', async (fixture) => {

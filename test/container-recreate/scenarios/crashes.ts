@@ -95,21 +95,14 @@ async function assertDoneOnce(pod: TestPod, request: TestRequest) {
 }
 
 export function crashes(scenario: Scenario): void {
-  scenario(
-    'an operator killed after any write leaves one restart and nothing held',
-    async (fixture) => {
-      await new Fixture(fixture.sandbox).use(async (own) => {
-        const proxy = await own.startProxy();
-        const options = { args: ['--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } };
-        const start = () => own.startOperator(options);
-        await crashEverywhere(
-          fixture,
-          { proxy, start, points: OPERATOR_WRITES },
-          { namespace: own.namespace },
-        );
-      });
-    },
-  );
+  scenario('an operator killed after any write leaves one restart and nothing held', async (fixture) => {
+    await new Fixture(fixture.sandbox).use(async (own) => {
+      const proxy = await own.startProxy();
+      const options = { args: ['--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } };
+      const start = () => own.startOperator(options);
+      await crashEverywhere(fixture, { proxy, start, points: OPERATOR_WRITES }, { namespace: own.namespace });
+    });
+  });
 
   scenario('an agent killed after any write or the stop leaves one restart', async (fixture) => {
     const [proxy, node] = await Promise.all([fixture.startProxy('agent'), fixture.addNode()]);

@@ -31,22 +31,19 @@ async function assertEndsAtDeadline(pod: TestPod, request: TestRequest, seconds:
 }
 
 export function endings(scenario: Scenario): void {
-  scenario(
-    'a request that no agent takes ends after 60 s, and a late agent leaves it',
-    async (fixture) => {
-      const message = 'daemon has not responded for a long time';
-      const pod = await TestPod.ready(fixture, { node: await fixture.addNode() });
-      const submittedAt = Date.now();
-      const request = await submit(pod);
-      await request.admitted();
-      const status = await request.finished();
-      assert.ok(Date.now() >= submittedAt + 60_000);
-      assert.deepEqual([status.message, status.containerRecreateStates], [message, [failed('app', message)]]);
+  scenario('a request that no agent takes ends after 60 s, and a late agent leaves it', async (fixture) => {
+    const message = 'daemon has not responded for a long time';
+    const pod = await TestPod.ready(fixture, { node: await fixture.addNode() });
+    const submittedAt = Date.now();
+    const request = await submit(pod);
+    await request.admitted();
+    const status = await request.finished();
+    assert.ok(Date.now() >= submittedAt + 60_000);
+    assert.deepEqual([status.message, status.containerRecreateStates], [message, [failed('app', message)]]);
 
-      await fixture.startAgent(pod.node);
-      await assertOnlyALaterRequestStops(pod);
-    },
-  );
+    await fixture.startAgent(pod.node);
+    await assertOnlyALaterRequestStops(pod);
+  });
 
   const drained = { containers: BOTH, strategy: { unreadyGracePeriodSeconds: 0 } };
 
@@ -68,28 +65,25 @@ export function endings(scenario: Scenario): void {
   });
 
   for (const replaced of [false, true]) {
-    scenario(
-      `a request ends when its Pod is ${replaced ? 'replaced' : 'deleted'}`,
-      async (fixture) => {
-        const pod = await TestPod.ready(fixture, { gated: true });
-        await pod.keepAppUnready(true);
-        const strategy = { orderedRecreate: true, unreadyGracePeriodSeconds: 0 };
-        const request = await submit(pod, { containers: BOTH, strategy });
-        await request.awaitsReadiness();
-        await fixture.kube.delete(pods, pod.ref, { graceSeconds: replaced ? 0 : undefined });
-        const successor = replaced && (await TestPod.ready(fixture, { name: pod.ref.name, gated: true }));
+    scenario(`a request ends when its Pod is ${replaced ? 'replaced' : 'deleted'}`, async (fixture) => {
+      const pod = await TestPod.ready(fixture, { gated: true });
+      await pod.keepAppUnready(true);
+      const strategy = { orderedRecreate: true, unreadyGracePeriodSeconds: 0 };
+      const request = await submit(pod, { containers: BOTH, strategy });
+      await request.awaitsReadiness();
+      await fixture.kube.delete(pods, pod.ref, { graceSeconds: replaced ? 0 : undefined });
+      const successor = replaced && (await TestPod.ready(fixture, { name: pod.ref.name, gated: true }));
 
-        const { status } = await request.tidied();
-        assert.equal(status?.message, 'pod has gone');
-        assert.deepEqual(status.containerRecreateStates, [
-          { ...failed('app', 'pod has gone'), isKilled: true },
-          failed('side', 'pod has gone'),
-        ]);
-        if (!successor) return;
-        assert.deepEqual(successor.stopped(), []);
-        assert.deepEqual(await successor.gate(), { status: 'True', message: undefined });
-      },
-    );
+      const { status } = await request.tidied();
+      assert.equal(status?.message, 'pod has gone');
+      assert.deepEqual(status.containerRecreateStates, [
+        { ...failed('app', 'pod has gone'), isKilled: true },
+        failed('side', 'pod has gone'),
+      ]);
+      if (!successor) return;
+      assert.deepEqual(successor.stopped(), []);
+      assert.deepEqual(await successor.gate(), { status: 'True', message: undefined });
+    });
   }
 
   scenario('the TTL deletes that very request, and no other', async (fixture) => {

@@ -63,16 +63,13 @@ export function restarts(scenario: Scenario): void {
     assert.deepEqual([event.type, event.message], ['Warning', message]);
   });
 
-  scenario(
-    'a request that a later container fails no longer waits for an earlier one',
-    async (fixture) => {
-      const pod = await TestPod.ready(fixture);
-      await pod.keepAppUnready(true);
-      pod.node.onStop(pod.ref.uid, 'side', { error: 'device busy' });
-      const { containerRecreateStates } = await (await submit(pod, { containers: BOTH })).finished();
-      assert.deepEqual(containerRecreateStates?.[0], { name: 'app', phase: 'Recreating', isKilled: true });
-    },
-  );
+  scenario('a request that a later container fails no longer waits for an earlier one', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
+    await pod.keepAppUnready(true);
+    pod.node.onStop(pod.ref.uid, 'side', { error: 'device busy' });
+    const { containerRecreateStates } = await (await submit(pod, { containers: BOTH })).finished();
+    assert.deepEqual(containerRecreateStates?.[0], { name: 'app', phase: 'Recreating', isKilled: true });
+  });
 
   for (const failurePolicy of ['Ignore', 'ignore']) {
     scenario(`under ${failurePolicy}, the next container is still restarted`, async (fixture) => {
@@ -87,19 +84,16 @@ export function restarts(scenario: Scenario): void {
     });
   }
 
-  scenario(
-    'a container that has restarted since the baseline is stopped only if forced',
-    async (fixture) => {
-      const pod = await TestPod.ready(fixture);
-      const stale = await filledIn(pod);
-      await pod.crash('app');
-      await (await submit(pod, stale)).succeeds([{ name: 'app', phase: 'Succeeded' }]);
-      assert.deepEqual(pod.stopped(), []);
+  scenario('a container that has restarted since the baseline is stopped only if forced', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
+    const stale = await filledIn(pod);
+    await pod.crash('app');
+    await (await submit(pod, stale)).succeeds([{ name: 'app', phase: 'Succeeded' }]);
+    assert.deepEqual(pod.stopped(), []);
 
-      await (await submit(pod, { ...stale, strategy: { forceRecreate: true } })).succeeds();
-      assert.deepEqual(pod.stopped(), ['app']);
-    },
-  );
+    await (await submit(pod, { ...stale, strategy: { forceRecreate: true } })).succeeds();
+    assert.deepEqual(pod.stopped(), ['app']);
+  });
 
   scenario('a forced request that finds its container exited accepts the next one', async (fixture) => {
     const pod = await TestPod.ready(fixture, { behaviour: { 'restart-after.app': '20000' } });

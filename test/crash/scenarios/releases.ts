@@ -58,7 +58,10 @@ function release(driver: Driver, rollingStyle: string, limits: Limits, isAborted
           assert.deepEqual([story.of(deployments).length, story.of(replicaSets).length], made);
           assert.equal(pods.fewestReady, limits.fewestReady);
           assert.deepEqual([pods.removed('v1'), pods.removed('v2')], [2, rollingStyle === 'Canary' ? 2 : 0]);
-          assert.deepEqual([await workload.marks(), await workload.isHeld(), await canariesOf(workload)], [[], false, []]);
+          assert.deepEqual(
+            [await workload.marks(), await workload.isHeld(), await canariesOf(workload)],
+            [[], false, []],
+          );
         },
       };
     },

@@ -68,11 +68,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.equal((await request.phase('Succeed')).status?.progress, '2/2');
   },
 
-  async 'A Restart restarts once, though the worker died between its writes'({
-    fixture,
-    freezeAt,
-    kill,
-  }) {
+  async 'A Restart restarts once, though the worker died between its writes'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster(SINGLE);
     const frozen = freezeAt(({ path }) => path.endsWith(`/${db.name}-main`));
     const request = await db.restart();
@@ -83,11 +79,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.equal(new Set(versions.map(({ metadata }) => metadata.uid)).size, 2);
   },
 
-  async 'There is one Backup, though the worker died just after making it'({
-    fixture,
-    freezeAt,
-    kill,
-  }) {
+  async 'There is one Backup, though the worker died just after making it'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster(having(withVolume()));
     const frozen = freezeAt(creates('backups', db.name));
     const request = await db.request({ type: 'Backup' });
@@ -160,11 +152,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     assert.ok((await request.gone()) >= completedAt + seconds * 1000);
   },
 
-  async 'A request that upstream left Running is finished without another write'({
-    fixture,
-    proxy,
-    kill,
-  }) {
+  async 'A request that upstream left Running is finished without another write'({ fixture, proxy, kill }) {
     const db = await fixture.cluster(SINGLE);
     const name = uniqueName('inherited');
     const startTimestamp = timestamp(Date.now());

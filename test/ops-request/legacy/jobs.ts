@@ -107,70 +107,61 @@ export function switchovers(scenario: Scenario): void {
     },
   );
 
-  scenario(
-    'The leader, a stranger, and a component with no switchover are refused',
-    async (fixture) => {
-      const db = await fixture.cluster(
-        having({ componentDefRef: 'replicated' }, { name: 'side', replicas: 1 }),
-      );
-      for (const pod of [db.podName(0), db.podName(0, 'side'), db.podName(7)]) {
-        assert.match(await (await db.request(switchTo(pod))).refused(), new RegExp(pod));
-      }
-      assert.match(await (await db.request(switchTo('*', 'side'))).refused(), /side/);
-      assert.deepEqual(await jobsOf(db, 0), []);
-    },
-  );
+  scenario('The leader, a stranger, and a component with no switchover are refused', async (fixture) => {
+    const db = await fixture.cluster(
+      having({ componentDefRef: 'replicated' }, { name: 'side', replicas: 1 }),
+    );
+    for (const pod of [db.podName(0), db.podName(0, 'side'), db.podName(7)]) {
+      assert.match(await (await db.request(switchTo(pod))).refused(), new RegExp(pod));
+    }
+    assert.match(await (await db.request(switchTo('*', 'side'))).refused(), /side/);
+    assert.deepEqual(await jobsOf(db, 0), []);
+  });
 }
 
 export function scripts(scenario: Scenario): void {
-  scenario(
-    'A DataScript runs one Job against the Service, with its script as data',
-    async (fixture) => {
-      const db = await fixture.cluster(SINGLE);
-      await createCredential(db);
-      const request = await db.request(script({ script: ['select "$(KB_PASSWD)", `id`'] }));
-      const job = (await jobsOf(db))[0]!;
+  scenario('A DataScript runs one Job against the Service, with its script as data', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    await createCredential(db);
+    const request = await db.request(script({ script: ['select "$(KB_PASSWD)", `id`'] }));
+    const job = (await jobsOf(db))[0]!;
 
-      assert.match(job.metadata.name, new RegExp(`^${db.name}-script-${request.name}-[a-z]{4}$`));
-      const { labels, ownerReferences } = job.metadata;
-      assert.deepEqual(
-        [labels?.[OPS_NAME], labels?.[OPS_TYPE], ownerReferences?.[0]?.uid],
-        [request.name, 'DataScript', request.ref.uid],
-      );
-      const { name, image, command = [], args = [] } = containerOf(job);
-      assert.deepEqual([name, image, job.spec.backoffLimit], ['datascript', 'busybox:1.35', 0]);
-      // No shell stands between the script and the client.
-      assert.equal(command[0], 'mysql');
-      assert.doesNotMatch([...command, ...args].join(' '), /select|PASSWD/);
-      const env = envOf(job);
-      assert.match(env.KB_HOST ?? '', new RegExp(`^${db.name}-main\\b`));
-      assert.deepEqual(
-        [env.KB_USER, env.KB_PASSWD],
-        [`${db.name}-conn-credential/username`, `${db.name}-conn-credential/password`],
-      );
-      assert.ok(Object.values(env).includes('select "$$(KB_PASSWD)", `id`'), JSON.stringify(env));
+    assert.match(job.metadata.name, new RegExp(`^${db.name}-script-${request.name}-[a-z]{4}$`));
+    const { labels, ownerReferences } = job.metadata;
+    assert.deepEqual(
+      [labels?.[OPS_NAME], labels?.[OPS_TYPE], ownerReferences?.[0]?.uid],
+      [request.name, 'DataScript', request.ref.uid],
+    );
+    const { name, image, command = [], args = [] } = containerOf(job);
+    assert.deepEqual([name, image, job.spec.backoffLimit], ['datascript', 'busybox:1.35', 0]);
+    // No shell stands between the script and the client.
+    assert.equal(command[0], 'mysql');
+    assert.doesNotMatch([...command, ...args].join(' '), /select|PASSWD/);
+    const env = envOf(job);
+    assert.match(env.KB_HOST ?? '', new RegExp(`^${db.name}-main\\b`));
+    assert.deepEqual(
+      [env.KB_USER, env.KB_PASSWD],
+      [`${db.name}-conn-credential/username`, `${db.name}-conn-credential/password`],
+    );
+    assert.ok(Object.values(env).includes('select "$$(KB_PASSWD)", `id`'), JSON.stringify(env));
 
-      await endJob(db, job, 'Complete');
-      assert.equal((await request.phase('Succeed')).status?.progress, '1/1');
-    },
-  );
+    await endJob(db, job, 'Complete');
+    assert.equal((await request.phase('Succeed')).status?.progress, '1/1');
+  });
 
-  scenario(
-    'No script, no matching pod and an unknown engine each fail with no Job',
-    async (fixture) => {
-      const db = await fixture.cluster(
-        having({ replicas: 1 }, { name: 'other', componentDefRef: 'configured', replicas: 1 }),
-      );
-      await createCredential(db);
-      assert.match(await (await db.request(script({ script: undefined }))).refused(), /script/);
-      assert.match(
-        await (await db.request(script({ selector: { matchLabels: { no: 'such' } } }))).refused(),
-        /selector/,
-      );
-      assert.match(await (await db.request(script({ componentName: 'other' }))).refused(), /mongodb/);
-      assert.deepEqual(await jobsOf(db, 0), []);
-    },
-  );
+  scenario('No script, no matching pod and an unknown engine each fail with no Job', async (fixture) => {
+    const db = await fixture.cluster(
+      having({ replicas: 1 }, { name: 'other', componentDefRef: 'configured', replicas: 1 }),
+    );
+    await createCredential(db);
+    assert.match(await (await db.request(script({ script: undefined }))).refused(), /script/);
+    assert.match(
+      await (await db.request(script({ selector: { matchLabels: { no: 'such' } } }))).refused(),
+      /selector/,
+    );
+    assert.match(await (await db.request(script({ componentName: 'other' }))).refused(), /mongodb/);
+    assert.deepEqual(await jobsOf(db, 0), []);
+  });
 }
 
 export function secrets(scenario: Scenario, log: () => string): void {

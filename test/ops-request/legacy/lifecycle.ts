@@ -107,42 +107,33 @@ export function admission(scenario: Scenario): void {
     assert.deepEqual(released.status, status);
   });
 
-  scenario(
-    'An unknown component is refused for each type that names one, with no write',
-    async (fixture) => {
-      const db = await fixture.cluster(having(withVolume()));
-      const absent = { componentName: 'absent' };
-      const configurations = [{ name: 'extra', keys: [{ key: 'notes.txt', fileContent: 'x' }] }];
-      for (const spec of [
-        { type: 'Restart', restart: [absent] },
-        scaleTo(2, 'absent'),
-        resize('10m', 'absent'),
-        expand('11Gi', 'data', 'absent'),
-        { type: 'Reconfiguring', reconfigure: { ...absent, configurations } },
-        { type: 'Expose', expose: [{ ...absent, services: [] }] },
-        switchTo('*', 'absent'),
-        script(absent),
-      ]) {
-        assert.match(await (await db.request(spec)).refused(), /absent/, spec.type);
-      }
-      await assertUnwritten(db);
-    },
-  );
+  scenario('An unknown component is refused for each type that names one, with no write', async (fixture) => {
+    const db = await fixture.cluster(having(withVolume()));
+    const absent = { componentName: 'absent' };
+    const configurations = [{ name: 'extra', keys: [{ key: 'notes.txt', fileContent: 'x' }] }];
+    for (const spec of [
+      { type: 'Restart', restart: [absent] },
+      scaleTo(2, 'absent'),
+      resize('10m', 'absent'),
+      expand('11Gi', 'data', 'absent'),
+      { type: 'Reconfiguring', reconfigure: { ...absent, configurations } },
+      { type: 'Expose', expose: [{ ...absent, services: [] }] },
+      switchTo('*', 'absent'),
+      script(absent),
+    ]) {
+      assert.match(await (await db.request(spec)).refused(), /absent/, spec.type);
+    }
+    await assertUnwritten(db);
+  });
 
-  scenario(
-    'A request above its limit, or an unknown version, is refused with no write',
-    async (fixture) => {
-      const db = await fixture.cluster(SINGLE);
-      const verticalScaling = [{ ...MAIN, requests: { memory: '1Gi' }, limits: { memory: '512Mi' } }];
-      assert.match(
-        await (await db.request({ type: 'VerticalScaling', verticalScaling })).refused(),
-        /memory/,
-      );
-      const upgrade = await db.request({ type: 'Upgrade', upgrade: { clusterVersionRef: 'absent' } });
-      assert.match(await upgrade.refused(), /absent/);
-      await assertUnwritten(db);
-    },
-  );
+  scenario('A request above its limit, or an unknown version, is refused with no write', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const verticalScaling = [{ ...MAIN, requests: { memory: '1Gi' }, limits: { memory: '512Mi' } }];
+    assert.match(await (await db.request({ type: 'VerticalScaling', verticalScaling })).refused(), /memory/);
+    const upgrade = await db.request({ type: 'Upgrade', upgrade: { clusterVersionRef: 'absent' } });
+    assert.match(await upgrade.refused(), /absent/);
+    await assertUnwritten(db);
+  });
 
   scenario('The owner is set even if both labels are there already', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
@@ -265,40 +256,37 @@ export function endings(scenario: Scenario): void {
     },
   );
 
-  scenario(
-    "Another writer's edits, and fields that we do not know, survive our writes",
-    async (fixture) => {
-      const unknown = { replicas: 1, enabledLogs: ['slow'], serviceAccountName: 'theirs' };
-      const db = await fixture.cluster({ components: [unknown] });
-      const path = `/apis/${clusters.apiVersion}/namespaces/${fixture.namespace}/clusters/${db.name}`;
-      const logs = [...unknown.enabledLogs];
-      for (const spec of [resize('10m'), scaleTo(2)]) {
-        await db.phase('Running');
-        const request = await db.request(spec);
-        // Its write comes next, so these race with it.
-        await request.until('to start', ({ status }) => status?.startTimestamp);
-        for (let count = 0; count < 3; count++) {
-          const body = [
-            { op: 'add', path: '/spec/componentSpecs/0/enabledLogs/-', value: `log-${logs.length}` },
-          ];
-          logs.push(body[0]!.value);
-          await fixture.kube.request({
-            method: 'PATCH',
-            path,
-            contentType: 'application/json-patch+json',
-            body,
-          });
-        }
-        await request.phase('Succeed');
+  scenario("Another writer's edits, and fields that we do not know, survive our writes", async (fixture) => {
+    const unknown = { replicas: 1, enabledLogs: ['slow'], serviceAccountName: 'theirs' };
+    const db = await fixture.cluster({ components: [unknown] });
+    const path = `/apis/${clusters.apiVersion}/namespaces/${fixture.namespace}/clusters/${db.name}`;
+    const logs = [...unknown.enabledLogs];
+    for (const spec of [resize('10m'), scaleTo(2)]) {
+      await db.phase('Running');
+      const request = await db.request(spec);
+      // Its write comes next, so these race with it.
+      await request.until('to start', ({ status }) => status?.startTimestamp);
+      for (let count = 0; count < 3; count++) {
+        const body = [
+          { op: 'add', path: '/spec/componentSpecs/0/enabledLogs/-', value: `log-${logs.length}` },
+        ];
+        logs.push(body[0]!.value);
+        await fixture.kube.request({
+          method: 'PATCH',
+          path,
+          contentType: 'application/json-patch+json',
+          body,
+        });
       }
-      const component = await db.component();
-      assert.deepEqual(component, {
-        ...component,
-        ...unknown,
-        enabledLogs: logs,
-        replicas: 2,
-        resources: { requests: { cpu: '10m' } },
-      });
-    },
-  );
+      await request.phase('Succeed');
+    }
+    const component = await db.component();
+    assert.deepEqual(component, {
+      ...component,
+      ...unknown,
+      enabledLogs: logs,
+      replicas: 2,
+      resources: { requests: { cpu: '10m' } },
+    });
+  });
 }

@@ -80,36 +80,33 @@ export function types(scenario: Scenario): void {
     assert.deepEqual([status.progress, Object.keys(status.components ?? {})], ['1/1', ['main']]);
   });
 
-  scenario(
-    'Two configurations are both patched, and a stale Finished is ignored',
-    async (fixture) => {
-      const db = await fixture.cluster(CONFIGURED);
-      await behave(db, 'tasks', 'hold');
-      const request = await db.request(reconfigure({ server: PARAMETER, extra: CONTENT }));
-      await request.until(
-        'to have looked',
-        (each) => each.status?.phase === 'Running' && conditionOf(each, 'ReconfigurePersisted'),
-      );
-      const { spec } = await fixture.get(configurations, `${db.name}-main`);
-      assert.deepEqual(
-        spec.configItemDetails.map((item) => item.configFileParams),
-        [{ 'my.cnf': { parameters: { max_connections: '200' } } }, { 'notes.txt': { content: 'new' } }],
-      );
-      // A whole other request, which a Reconfiguring does not exclude, gives it time to go wrong.
-      await (await db.restart()).phase('Succeed');
-      assert.equal((await request.read()).status?.phase, 'Running');
+  scenario('Two configurations are both patched, and a stale Finished is ignored', async (fixture) => {
+    const db = await fixture.cluster(CONFIGURED);
+    await behave(db, 'tasks', 'hold');
+    const request = await db.request(reconfigure({ server: PARAMETER, extra: CONTENT }));
+    await request.until(
+      'to have looked',
+      (each) => each.status?.phase === 'Running' && conditionOf(each, 'ReconfigurePersisted'),
+    );
+    const { spec } = await fixture.get(configurations, `${db.name}-main`);
+    assert.deepEqual(
+      spec.configItemDetails.map((item) => item.configFileParams),
+      [{ 'my.cnf': { parameters: { max_connections: '200' } } }, { 'notes.txt': { content: 'new' } }],
+    );
+    // A whole other request, which a Reconfiguring does not exclude, gives it time to go wrong.
+    await (await db.restart()).phase('Succeed');
+    assert.equal((await request.read()).status?.phase, 'Running');
 
-      await behave(db, 'tasks', 'run');
-      await request.ends('Succeed', 'ReconfigureSucceed');
-      const { progress, reconfiguringStatus } = await statusOf(request);
-      assert.deepEqual(
-        reconfiguringStatus?.configurationStatus.map(({ name, status }) => `${name} ${status}`),
-        ['server Finished', 'extra Finished'],
-      );
-      assert.equal(progress, '2/2');
-      await (await db.request(reconfigure({ server: PARAMETER }))).ends('Succeed', 'ReconfigureNoChanged');
-    },
-  );
+    await behave(db, 'tasks', 'run');
+    await request.ends('Succeed', 'ReconfigureSucceed');
+    const { progress, reconfiguringStatus } = await statusOf(request);
+    assert.deepEqual(
+      reconfiguringStatus?.configurationStatus.map(({ name, status }) => `${name} ${status}`),
+      ['server Finished', 'extra Finished'],
+    );
+    assert.equal(progress, '2/2');
+    await (await db.request(reconfigure({ server: PARAMETER }))).ends('Succeed', 'ReconfigureNoChanged');
+  });
 
   scenario(
     'A change of the wrong form is refused, and one that KubeBlocks gives up on fails',
@@ -158,24 +155,21 @@ export function types(scenario: Scenario): void {
     },
   );
 
-  scenario(
-    'A Backup takes the method that is named, and its failure is mirrored',
-    async (fixture) => {
-      const db = await fixture.cluster(having(withVolume()));
-      await behave(db, 'tasks', 'fail');
-      const backupName = uniqueName('backup');
-      const request = await db.request({ type: 'Backup', backupSpec: { backupName, backupMethod: 'dump' } });
-      assert.match(await request.ends('Failed', 'OpsRequestFailed'), /told to fail/);
-      const { metadata, spec } = await fixture.get(backups, backupName);
-      assert.equal(spec.backupMethod, 'dump');
-      assert.deepEqual(metadata.labels, {
-        'app.kubernetes.io/instance': db.name,
-        [OPS_NAME]: request.name,
-        [OPS_TYPE]: 'Backup',
-        'kubeblocks.io/backup-protection': 'Retain',
-      });
-    },
-  );
+  scenario('A Backup takes the method that is named, and its failure is mirrored', async (fixture) => {
+    const db = await fixture.cluster(having(withVolume()));
+    await behave(db, 'tasks', 'fail');
+    const backupName = uniqueName('backup');
+    const request = await db.request({ type: 'Backup', backupSpec: { backupName, backupMethod: 'dump' } });
+    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /told to fail/);
+    const { metadata, spec } = await fixture.get(backups, backupName);
+    assert.equal(spec.backupMethod, 'dump');
+    assert.deepEqual(metadata.labels, {
+      'app.kubernetes.io/instance': db.name,
+      [OPS_NAME]: request.name,
+      [OPS_TYPE]: 'Backup',
+      'kubeblocks.io/backup-protection': 'Retain',
+    });
+  });
 
   scenario('An unknown backup method fails at once', async (fixture) => {
     const db = await fixture.cluster(having(withVolume()));

@@ -69,16 +69,13 @@ export function admission(scenario: Scenario): void {
     assert.deepEqual(released.status, status);
   });
 
-  scenario(
-    'Every type refuses an unknown component, and leaves the Cluster unwritten',
-    async (fixture) => {
-      const db = await fixture.cluster(SINGLE);
-      for (const request of await Promise.all(NAMING_A_COMPONENT.map((spec) => db.request(spec)))) {
-        assert.match(await request.refused(), /^spec\.\S+\[0\]\.componentName: .*"nothing"/);
-      }
-      await assertUnwritten(db);
-    },
-  );
+  scenario('Every type refuses an unknown component, and leaves the Cluster unwritten', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    for (const request of await Promise.all(NAMING_A_COMPONENT.map((spec) => db.request(spec)))) {
+      assert.match(await request.refused(), /^spec\.\S+\[0\]\.componentName: .*"nothing"/);
+    }
+    await assertUnwritten(db);
+  });
 
   scenario(
     'What can never work is refused by its field, and leaves the Cluster unwritten',

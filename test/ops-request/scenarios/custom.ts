@@ -32,7 +32,7 @@ const exec = (...command: string[]): Action => ({
 });
 
 export async function define(fixture: OpsFixture, spec: OpsDefinition['spec']): Promise<string> {
-  const name = uniqueName(fixture.namespace);
+  const name = uniqueName('task-definition');
   await fixture.kube.create(opsDefinitions, { metadata: { name }, spec });
   return name;
 }
@@ -96,43 +96,40 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
     },
   );
 
-  scenario(
-    'Actions run in order, Ignore passes over a failure, and extras survive',
-    async (fixture) => {
-      const db = await fixture.cluster(SINGLE);
-      const definition = await define(fixture, {
-        actions: [job('first', { failurePolicy: 'Ignore' }), job('second')],
-      });
-      const request = await run(db, definition);
-      await request.until('to run its first action', (each) => detailsOf(each)[0]?.status === 'Processing');
-      assert.equal((await jobsOf(request)).length, 1);
-      const extras = [{ note: 'kept' }];
-      await fixture.patch(
-        opsRequests,
-        request.name,
-        { status: { extras } as object },
-        { subresource: 'status' },
-      );
-      await endTask(request, 'first', 'crash');
-      await endTask(request, 'second', 'run-for');
+  scenario('Actions run in order, Ignore passes over a failure, and extras survive', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const definition = await define(fixture, {
+      actions: [job('first', { failurePolicy: 'Ignore' }), job('second')],
+    });
+    const request = await run(db, definition);
+    await request.until('to run its first action', (each) => detailsOf(each)[0]?.status === 'Processing');
+    assert.equal((await jobsOf(request)).length, 1);
+    const extras = [{ note: 'kept' }];
+    await fixture.patch(
+      opsRequests,
+      request.name,
+      { status: { extras } as object },
+      { subresource: 'status' },
+    );
+    await endTask(request, 'first', 'crash');
+    await endTask(request, 'second', 'run-for');
 
-      const ended = await request.phase('Succeed');
-      assert.deepEqual(
-        detailsOf(ended).map(({ actionName, status }) => [actionName, status]),
-        [
-          ['first', 'Failed'],
-          ['second', 'Succeed'],
-        ],
-      );
-      assert.match(detailsOf(ended)[0]!.message!, /container task exited with 1/);
-      assert.deepEqual(
-        [ended.status?.progress, (ended.status as { extras?: unknown }).extras],
-        ['2/2', extras],
-      );
-      assert.match(conditionOf(ended, 'CustomOperation')!.reason, /^OpsScenarios\d+Starting$/);
-      await eventually('its Jobs to go', async () => (await jobsOf(request)).length === 0);
-    },
-  );
+    const ended = await request.phase('Succeed');
+    assert.deepEqual(
+      detailsOf(ended).map(({ actionName, status }) => [actionName, status]),
+      [
+        ['first', 'Failed'],
+        ['second', 'Succeed'],
+      ],
+    );
+    assert.match(detailsOf(ended)[0]!.message!, /container task exited with 1/);
+    assert.deepEqual(
+      [ended.status?.progress, (ended.status as { extras?: unknown }).extras],
+      ['2/2', extras],
+    );
+    assert.match(conditionOf(ended, 'CustomOperation')!.reason, /^TaskDefinition\d+Starting$/);
+    await eventually('its Jobs to go', async () => (await jobsOf(request)).length === 0);
+  });
 
   scenario(
     'A Pod is remade up to its backoffLimit, and a failed action stops those after it',

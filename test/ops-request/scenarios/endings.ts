@@ -18,26 +18,23 @@ async function cancelWorkflow({ fixture, ref }: TestRequest): Promise<void> {
 }
 
 export function endings(scenario: Scenario): void {
-  scenario(
-    'A timeout aborts, frees the lane and turns HA on, and the change stands',
-    async (fixture) => {
-      const db = await fixture.cluster(SINGLE);
-      const metadata = { namespace: fixture.namespace, name: db.name, annotations: { enable: 'true' } };
-      await fixture.kube.create(configMaps, { metadata });
-      await db.hold(1);
-      const request = await db.request(scaleOut(1), { annotations: { [Annotation.disableHa]: db.name } });
-      await request.phase('Running');
-      assert.equal((await fixture.get(configMaps, db.name)).metadata.annotations?.enable, 'false');
+  scenario('A timeout aborts, frees the lane and turns HA on, and the change stands', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const metadata = { namespace: fixture.namespace, name: db.name, annotations: { enable: 'true' } };
+    await fixture.kube.create(configMaps, { metadata });
+    await db.hold(1);
+    const request = await db.request(scaleOut(1), { annotations: { [Annotation.disableHa]: db.name } });
+    await request.phase('Running');
+    assert.equal((await fixture.get(configMaps, db.name)).metadata.annotations?.enable, 'false');
 
-      await request.patch({ spec: { timeoutSeconds: 5 } });
-      assert.match(await request.ends('Aborted', 'Aborted'), /timeoutSeconds.*change stands/);
-      const { startTimestamp, completionTimestamp } = (await request.read()).status!;
-      assert.ok(Date.parse(completionTimestamp!) - Date.parse(startTimestamp!) >= 5000);
-      await db.queueIsFree();
-      assert.equal((await fixture.get(configMaps, db.name)).metadata.annotations?.enable, 'true');
-      assert.equal((await db.component()).replicas, 2);
-    },
-  );
+    await request.patch({ spec: { timeoutSeconds: 5 } });
+    assert.match(await request.ends('Aborted', 'Aborted'), /timeoutSeconds.*change stands/);
+    const { startTimestamp, completionTimestamp } = (await request.read()).status!;
+    assert.ok(Date.parse(completionTimestamp!) - Date.parse(startTimestamp!) >= 5000);
+    await db.queueIsFree();
+    assert.equal((await fixture.get(configMaps, db.name)).metadata.annotations?.enable, 'true');
+    assert.equal((await db.component()).replicas, 2);
+  });
 
   scenario('Each TTL deletes after its own kind of end and no sooner, and 0 keeps', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
@@ -63,25 +60,22 @@ export function endings(scenario: Scenario): void {
     for (const request of kept) assert.equal((await request.read()).metadata.deletionTimestamp, undefined);
   });
 
-  scenario(
-    'A deleted request stays while it is Running, and a Pending one goes at once',
-    async (fixture) => {
-      const db = await fixture.cluster(SINGLE);
-      const running = await stuck(db);
-      const pending = await db.request(scaleOut(1));
-      await pending.queued();
-      await running.delete();
-      await pending.delete();
+  scenario('A deleted request stays while it is Running, and a Pending one goes at once', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const running = await stuck(db);
+    const pending = await db.request(scaleOut(1));
+    await pending.queued();
+    await running.delete();
+    await pending.delete();
 
-      await pending.gone();
-      assert.deepEqual(await db.queue(), [{ name: running.name, type: 'Restart' }]);
-      assert.equal((await running.read()).status?.phase, 'Running');
-      await db.release(0);
-      await running.gone();
-      assert.equal(running.phases.at(-1), 'Succeed');
-      assert.deepEqual([await db.queue(), (await db.component()).replicas], [undefined, 1]);
-    },
-  );
+    await pending.gone();
+    assert.deepEqual(await db.queue(), [{ name: running.name, type: 'Restart' }]);
+    assert.equal((await running.read()).status?.phase, 'Running');
+    await db.release(0);
+    await running.gone();
+    assert.equal(running.phases.at(-1), 'Succeed');
+    assert.deepEqual([await db.queue(), (await db.component()).replicas], [undefined, 1]);
+  });
 
   scenario('Deleting the Cluster releases a Running request and a waiting one', async (fixture) => {
     const db = await fixture.cluster({ ...SINGLE, metadata: { finalizers: ['example.com/keep'] } });

@@ -13,12 +13,6 @@ import { restores } from './restore.js';
 import { shardings } from './shardings.js';
 import { volumes } from './volumes.js';
 
-/** The operator's flags that these need. */
-export const OPS_FLAGS = [
-  ...['--kubeblocks', 'current', '--allow-references', '*:default'],
-  ...['--kubeblocks-namespace', 'default', '--kubeblocks-service-account', 'default'],
-];
-
 export function opsScenarios(scenario: Scenario, operatorLog: () => string): void {
   // The longest come first, so that the rest runs beside them.
   restarts(scenario);

@@ -19,31 +19,28 @@ import {
 } from './helpers.js';
 
 export function queueing(scenario: Scenario): void {
-  scenario(
-    'When the head fails, the waiters of its lane are cancelled, and no others',
-    async (fixture) => {
-      const db = await fixture.cluster(SINGLE);
-      const head = await blocker(db);
-      const expose = (serviceType: string) => {
-        const services = [{ name: serviceType.toLowerCase(), serviceType }];
-        return db.request({ type: 'Expose', expose: [{ ...MAIN, switch: 'Enable', services }] });
-      };
-      // Nothing gives it an address.
-      const balancer = await expose('LoadBalancer');
-      const [waiter, otherLane] = [await db.restart(), await expose('ClusterIP')];
-      await Promise.all([balancer.phase('Running'), waiter.queued(), otherLane.queued()]);
+  scenario('When the head fails, the waiters of its lane are cancelled, and no others', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const head = await blocker(db);
+    const expose = (serviceType: string) => {
+      const services = [{ name: serviceType.toLowerCase(), serviceType }];
+      return db.request({ type: 'Expose', expose: [{ ...MAIN, switch: 'Enable', services }] });
+    };
+    // Nothing gives it an address.
+    const balancer = await expose('LoadBalancer');
+    const [waiter, otherLane] = [await db.restart(), await expose('ClusterIP')];
+    await Promise.all([balancer.phase('Running'), waiter.queued(), otherLane.queued()]);
 
-      await behave(db, { tasks: 'fail' });
-      await head.phase('Failed');
-      assert.match(await waiter.ends('Cancelled', 'CancelByController'), new RegExp(head.name));
-      await db.until('to keep only the other lane', (cluster) => queueIn(cluster)?.length === 2);
-      assert.deepEqual(await db.queue(), [
-        { name: balancer.name, type: 'Expose', queueBySelf: true },
-        { name: otherLane.name, type: 'Expose', inQueue: true, queueBySelf: true },
-      ]);
-      assert.equal((await db.component()).annotations, undefined);
-    },
-  );
+    await behave(db, { tasks: 'fail' });
+    await head.phase('Failed');
+    assert.match(await waiter.ends('Cancelled', 'CancelByController'), new RegExp(head.name));
+    await db.until('to keep only the other lane', (cluster) => queueIn(cluster)?.length === 2);
+    assert.deepEqual(await db.queue(), [
+      { name: balancer.name, type: 'Expose', queueBySelf: true },
+      { name: otherLane.name, type: 'Expose', inQueue: true, queueBySelf: true },
+    ]);
+    assert.equal((await db.component()).annotations, undefined);
+  });
 
   scenario('When the head is aborted, the next starts', async (fixture) => {
     const db = await fixture.cluster(SINGLE);

@@ -165,19 +165,13 @@ export function rebuilds(scenario: Scenario): void {
     },
   );
 
-  scenario(
-    'A rebuild refuses a missing pod, and a Backup that could restore nothing',
-    async (fixture) => {
-      const db = await fixture.cluster({ components: [withVolume()] });
-      assert.match(
-        await (await rebuild(db, {}, { name: 'absent' })).refused(),
-        /instances: main has no pod absent/,
-      );
-      const backupName = await backupWith(fixture, {});
-      assert.match(
-        await (await rebuild(db, { backupName })).refused(),
-        /backupName: .* no way to restore it/,
-      );
-    },
-  );
+  scenario('A rebuild refuses a missing pod, and a Backup that could restore nothing', async (fixture) => {
+    const db = await fixture.cluster({ components: [withVolume()] });
+    assert.match(
+      await (await rebuild(db, {}, { name: 'absent' })).refused(),
+      /instances: main has no pod absent/,
+    );
+    const backupName = await backupWith(fixture, {});
+    assert.match(await (await rebuild(db, { backupName })).refused(), /backupName: .* no way to restore it/);
+  });
 }

@@ -22,54 +22,48 @@ export function restarts(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario(
-    'A Restart outlasts a crash that heals, though the component was Failed',
-    async (fixture) => {
-      const db = await fixture.cluster(SINGLE);
-      fixture.backend.crash(fixture.namespace, db.podName(0));
-      const restart = await db.restart();
-      await restart.until(
-        'to see the failure',
-        ({ status }) => status?.components?.main?.lastFailedTime,
-        10_000,
+  scenario('A Restart outlasts a crash that heals, though the component was Failed', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    fixture.backend.crash(fixture.namespace, db.podName(0));
+    const restart = await db.restart();
+    await restart.until(
+      'to see the failure',
+      ({ status }) => status?.components?.main?.lastFailedTime,
+      10_000,
+    );
+    await db.release(0);
+
+    assert.equal((await restart.phase('Succeed')).status?.progress, '1/1');
+    assert.deepEqual(await restart.events('Failed'), []);
+  });
+
+  scenario('Of two Restarts on a lagging Cluster, each waits for new pods of its own', async (fixture) => {
+    const db = await fixture.cluster();
+    await behave(db, { lag: '1500' });
+    const [first, second] = [await db.restart(), await db.restart()];
+
+    for (const restart of [first, second]) {
+      const { metadata } = await restart.phase('Succeed');
+      const endedAt = Number(
+        restart.versions.find(({ status }) => status?.phase === 'Succeed')!.metadata.resourceVersion,
       );
-      await db.release(0);
-
-      assert.equal((await restart.phase('Succeed')).status?.progress, '1/1');
-      assert.deepEqual(await restart.events('Failed'), []);
-    },
-  );
-
-  scenario(
-    'Of two Restarts on a lagging Cluster, each waits for new pods of its own',
-    async (fixture) => {
-      const db = await fixture.cluster();
-      await behave(db, { lag: '1500' });
-      const [first, second] = [await db.restart(), await db.restart()];
-
-      for (const restart of [first, second]) {
-        const { metadata } = await restart.phase('Succeed');
-        const endedAt = Number(
-          restart.versions.find(({ status }) => status?.phase === 'Succeed')!.metadata.resourceVersion,
+      const written = db.versions.find(
+        (cluster) => cluster.metadata.generation === (restart === first ? 2 : 3),
+      )!;
+      const stamp = written.spec.componentSpecs![0]!.annotations![Annotation.restart];
+      const served = fixture.pods
+        .versions()
+        .filter(
+          (pod) =>
+            pod.metadata.name.startsWith(db.name) &&
+            pod.metadata.annotations?.[Annotation.restart] === stamp &&
+            isPodReady(pod) &&
+            Number(pod.metadata.resourceVersion) > Number(written.metadata.resourceVersion) &&
+            Number(pod.metadata.resourceVersion) < endedAt,
         );
-        const written = db.versions.find(
-          (cluster) => cluster.metadata.generation === (restart === first ? 2 : 3),
-        )!;
-        const stamp = written.spec.componentSpecs![0]!.annotations![Annotation.restart];
-        const served = fixture.pods
-          .versions()
-          .filter(
-            (pod) =>
-              pod.metadata.name.startsWith(db.name) &&
-              pod.metadata.annotations?.[Annotation.restart] === stamp &&
-              isPodReady(pod) &&
-              Number(pod.metadata.resourceVersion) > Number(written.metadata.resourceVersion) &&
-              Number(pod.metadata.resourceVersion) < endedAt,
-          );
-        assert.equal(new Set(served.map((pod) => pod.metadata.uid)).size, 2, metadata.name);
-      }
-    },
-  );
+      assert.equal(new Set(served.map((pod) => pod.metadata.uid)).size, 2, metadata.name);
+    }
+  });
 
   scenario(
     'A pod that is replaced before KubeBlocks has seen the Restart does not count',

@@ -12,8 +12,8 @@ import { views } from './views.js';
 // Apart from other suites, since `doctor` looks at the whole cluster.
 describe('the commands that read', () => {
   let fixture: OpsFixture<StandIn>;
-  before(async function () {
-    fixture = await openForExamples(await simulatedCluster(this), 'looking');
+  before(async () => {
+    fixture = await openForExamples(await simulatedCluster(), 'looking');
   });
   after(() => fixture.close());
 

@@ -38,8 +38,8 @@ describe('the operator', () => {
       PATIENCE_MS,
     );
 
-  before(async function () {
-    sandbox = await simulatedCluster(this);
+  before(async () => {
+    sandbox = await simulatedCluster();
     temporal = new Client({ connection: await Connection.connect({ address: sandbox.temporal.address }) });
     operator = await start(served, { args: ['--resync-interval', '1s'] });
   });

@@ -19,8 +19,8 @@ describe('when something is taken away', () => {
   const programs: SandboxProcess[] = [];
   let sandbox: Sandbox;
 
-  before(async function () {
-    sandbox = await simulatedCluster(this);
+  before(async () => {
+    sandbox = await simulatedCluster();
   });
   after(() => Promise.all(programs.map((program) => program.stop())));
 

@@ -50,8 +50,8 @@ describe("the operator's metrics", () => {
   let operator: Replica;
   let agent: SandboxProcess | undefined;
 
-  before(async function () {
-    sandbox = await simulatedCluster(this);
+  before(async () => {
+    sandbox = await simulatedCluster();
     await sandbox.createNamespace(namespace);
     proxy = await startApiProxy(sandbox, 'sandglass-operator');
     operator = await spawnReplica(sandbox, namespace, { env: { KUBECONFIG: proxy.kubeconfig } });

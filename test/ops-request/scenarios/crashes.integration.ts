@@ -3,10 +3,13 @@ import { timestamp } from '../../../src/resources/core/time.js';
 import { backups, parameters, restores } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Annotation, Label, opsRequests, type Status } from '../../../src/resources/ops-request/wire.js';
 import type { Write } from '../../support/api-proxy.js';
+import { simulatedCluster } from '../../support/cluster.js';
+import { inBackground } from '../../support/concurrently.js';
 import { eventually } from '../../support/eventually.js';
 import { uniqueName } from '../../support/fixture.js';
 import { type CrashCases, declareCrashes, isSpecWrite } from '../fixture/crash.js';
-import type { StandIn } from '../fixture/stand-in.js';
+import { OpsFixture } from '../fixture/fixture.js';
+import { type StandIn, standInOn } from '../fixture/stand-in.js';
 import { define, endTask, job, run } from './custom.js';
 import {
   assertStartedAfter,
@@ -14,7 +17,6 @@ import {
   reconfigure,
   resize,
   scaleOut,
-  type Scenario,
   SINGLE,
   stuck,
   switchOver,
@@ -22,6 +24,8 @@ import {
 } from './helpers.js';
 import { swapCrashes } from './rebuild.js';
 import { recordedBackup, restoreAs } from './restore.js';
+
+const NAMESPACE = 'ops-crashes';
 
 const CASES: CrashCases<StandIn> = {
   async 'A scale-out from 3 ends at 5, though the worker died just after its write'({
@@ -38,11 +42,7 @@ const CASES: CrashCases<StandIn> = {
     assert.equal((await db.component()).replicas, 5);
   },
 
-  async 'A Restart restarts once, though the worker died just after its write'({
-    fixture,
-    freezeAt,
-    kill,
-  }) {
+  async 'A Restart restarts once, though the worker died just after its write'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster(SINGLE);
     const frozen = freezeAt((write) => isSpecWrite(db.name, write));
     const request = await db.restart();
@@ -52,11 +52,7 @@ const CASES: CrashCases<StandIn> = {
     assert.equal((await db.read()).metadata.generation, 2);
   },
 
-  async 'There is one Backup, though the worker died just after making it'({
-    fixture,
-    freezeAt,
-    kill,
-  }) {
+  async 'There is one Backup, though the worker died just after making it'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster({ components: [withVolume()] });
     const frozen = freezeAt(({ path, body }) => path.endsWith('/backups') && body.includes(db.name));
     const request = await db.request({ type: 'Backup' });
@@ -107,11 +103,7 @@ const CASES: CrashCases<StandIn> = {
     assert.equal((await fixture.get(parameters, request.name)).metadata.uid, metadata.uid);
   },
 
-  async 'No data is restored over a pod that the request has already added'({
-    fixture,
-    freezeAt,
-    kill,
-  }) {
+  async 'No data is restored over a pod that the request has already added'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster({ components: [withVolume()] });
     const name = uniqueName('source');
     await (await db.request({ type: 'Backup', backup: { backupName: name } })).phase('Succeed');
@@ -163,11 +155,7 @@ const CASES: CrashCases<StandIn> = {
     assert.ok((await request.gone()) >= completedAt + seconds * 1000);
   },
 
-  async 'A request that upstream left Running is finished without another write'({
-    fixture,
-    proxy,
-    kill,
-  }) {
+  async 'A request that upstream left Running is finished without another write'({ fixture, proxy, kill }) {
     const db = await fixture.cluster(SINGLE);
     const name = uniqueName('inherited');
     const startTimestamp = timestamp(Date.now());
@@ -219,6 +207,16 @@ const CASES: CrashCases<StandIn> = {
   },
 };
 
-export function crashes(scenario: Scenario): void {
-  declareCrashes({ ...CASES, ...swapCrashes }, scenario);
-}
+describe('OpsRequest, through a crash', () => {
+  let fixture: OpsFixture<StandIn>;
+  const test = inBackground(1, {
+    async before() {
+      fixture = new OpsFixture(await standInOn(await simulatedCluster(), [NAMESPACE]), NAMESPACE);
+      fixture.defer(() => fixture.backend.stop());
+      await fixture.open();
+    },
+  });
+  after(() => fixture.close());
+
+  declareCrashes({ ...CASES, ...swapCrashes }, (title, body) => test(title, () => body(fixture)));
+});

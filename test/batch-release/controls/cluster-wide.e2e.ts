@@ -34,8 +34,8 @@ describe('BatchRelease beside cluster-wide objects', () => {
   let fixture: Fixture;
   let benches = 0;
 
-  before(async function () {
-    sandbox = await simulatedCluster(this);
+  before(async () => {
+    sandbox = await simulatedCluster();
   });
   beforeEach(async () => {
     fixture = await new Fixture(sandbox, `release-cluster-wide-${++benches}`).open();

@@ -24,8 +24,8 @@ describe('Temporal as it is run in production', () => {
   let otherCa: Pair;
   let server: Pair;
 
-  before(async function () {
-    sandbox = await simulatedCluster(this);
+  before(async () => {
+    sandbox = await simulatedCluster();
     connection = await Connection.connect({ address: sandbox.temporal.address });
     await connection.workflowService.registerNamespace({
       namespace: 'production',
