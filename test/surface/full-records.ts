@@ -1,0 +1,83 @@
+// Records with every optional key set. They are made up, because no real one has them all at once.
+
+export const UID = 'uid';
+
+const workload = {
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  name: 'web',
+  uid: UID,
+  style: 'Partition',
+  wasHeld: true,
+} as const;
+const check = {
+  name: 'errors',
+  generation: 1,
+  verdict: 'Passed',
+  message: '',
+  failures: 0,
+  measuredAt: 1,
+  dueAt: 2,
+} as const;
+
+export const RELEASE = {
+  version: 1 as const,
+  workload,
+  gated: true,
+  waited: true,
+  stable: 'a',
+  revision: 'b',
+  rollsBack: true,
+  rolloutId: 'one',
+  round: 1,
+  allowed: { updated: 1, asWritten: '50%' as const },
+  clock: { batch: 0, unreadySince: 1, readySince: 2, missed: true, soaked: true, checkedAt: 3 },
+  checks: [check],
+  abort: { cause: 'asked', rejected: 'b', wroteBack: true, done: true },
+  abortSeen: true,
+  retrySeen: '1',
+  overrides: { manager: 'helm', count: 3, generation: 4, at: 5, yielded: true },
+  ending: 'Promoted' as const,
+  handedBack: true,
+};
+
+/** A reader that lost one of these values would take the whole record for damaged. */
+export const RELEASE_CHOICES = [
+  ...choices('.workload.style', 'Partition Canary BlueGreen', (style) => ({
+    workload: { ...workload, style },
+  })),
+  ...choices('.ending', 'Promoted RolledBack Superseded WorkloadGone Deleted', (ending) => ({ ending })),
+  ...choices(
+    '.checks[].verdict',
+    'Passed CheckFailed InvalidCheck PrometheusUnreachable CheckFailing',
+    (verdict) => ({ checks: [{ ...check, verdict }] }),
+  ),
+];
+
+export const OPERATION = {
+  version: 1 as const,
+  uid: UID,
+  arrival: 1,
+  seenAt: 2,
+  queued: true,
+  turnAt: 3,
+  met: ['first'],
+  started: { clusterName: 'db', clusterUid: UID, orders: {} },
+  memo: { stamp: '2026-01-01T00:00:00Z', existing: ['a'], hosts: ['b'], isNoOp: true },
+  undoing: true,
+  settled: true,
+};
+
+export const STATIC_PODS = {
+  version: 1,
+  uid: UID,
+  missingSince: { '<node>': 1 },
+  unreadableSince: 2,
+  told: 'news',
+};
+
+export const QUEUE = [{ name: 'first', type: 'Expose', inQueue: true, queueBySelf: true }];
+
+function choices(path: string, values: string, partOf: (value: string) => object): [string, object][] {
+  return values.split(' ').map((value) => [`${path} may be ${value}`, { version: 1, ...partOf(value) }]);
+}
