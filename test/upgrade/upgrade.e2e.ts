@@ -1,0 +1,93 @@
+import assert from 'node:assert/strict';
+import { packageFile } from '../../src/sandbox/sandglass.js';
+import { concurrently } from '../support/concurrently.js';
+import { RECIPES } from './recipes/index.js';
+import type { OpenRun, Recipe } from './recipes/recipe.js';
+import { Stage } from './stage.js';
+import { statesOf, User } from './user.js';
+
+/** The first start on a machine also builds the release, and installs Kubernetes and Temporal. */
+const START_TIMEOUT_MS = 1_200_000;
+
+type Started = Awaited<ReturnType<Recipe['start']>> & { user: User };
+
+for (const dialect of ['current', 'legacy'] as const) {
+  describe(`an upgrade from the first release, beside the ${dialect} KubeBlocks`, function () {
+    this.timeout(300_000);
+    const recipes = Object.entries(RECIPES[dialect]);
+    const started = new Map<string, Started>();
+    const runIds = new Map<OpenRun, string>();
+    let stage: Stage | undefined;
+
+    before(async function () {
+      this.timeout(START_TIMEOUT_MS);
+      const opened = (stage = await Stage.open(dialect));
+      await opened.install(opened.released);
+      await opened.start(opened.released);
+      for (const isTimed of [false, true]) {
+        const wave = recipes.filter(([, recipe]) => (recipe.isTimed ?? false) === isTimed);
+        await Promise.all(
+          wave.map(async ([name, recipe]) => started.set(name, await start(opened, name, recipe))),
+        );
+      }
+      await opened.stop();
+      for (const run of [...started.values()].flatMap(({ runs }) => runs))
+        runIds.set(run, await assertWaiting(run));
+      await opened.install(packageFile('.'));
+      await opened.start(packageFile('.'));
+    });
+    after(() => stage?.close());
+
+    const scenario = concurrently(recipes.length);
+    for (const [name, { title }] of recipes) {
+      scenario(`${title}, in the same run`, async () => {
+        const recipe = started.get(name)!;
+        await recipe.finish();
+        for (const run of recipe.runs) await assertEnded(recipe.user, run, runIds.get(run)!);
+      });
+    }
+
+    it('terminates no run', async () => {
+      const statuses = new Map<string, string>();
+      for await (const { runId, status } of stage!.temporal.workflow.list()) statuses.set(runId, status.name);
+      assert.ok([...runIds.values()].every((runId) => statuses.has(runId)));
+      assert.ok(![...statuses.values()].includes('TERMINATED'));
+    });
+  });
+}
+
+async function start(stage: Stage, name: string, recipe: Recipe): Promise<Started> {
+  const user = await User.open(stage, name);
+  const started = await recipe.start(user);
+  for (const run of started.runs) {
+    await run.of.reaches(run.state);
+    await user.eventually(`${run.of.metadata.name} to wait`, () => assertWaiting(run));
+  }
+  return { ...started, user };
+}
+
+/** Resolves to the ID of the run. */
+async function assertWaiting({ of, state, waits }: OpenRun): Promise<string> {
+  const { runId, status, workflowId } = await of.workflow.describe();
+  assert.equal(status.name, 'RUNNING', workflowId);
+  const timers = new Map<unknown, string>();
+  for (const event of (await of.workflow.fetchHistory()).events ?? []) {
+    const summary = Buffer.from(event.userMetadata?.summary?.data ?? []).toString();
+    if (event.timerStartedEventAttributes)
+      timers.set(event.timerStartedEventAttributes.timerId, JSON.parse(summary) as string);
+    timers.delete((event.timerFiredEventAttributes ?? event.timerCanceledEventAttributes)?.timerId);
+  }
+  assert.match([...timers.values()].join('\n'), waits);
+  assert.ok(statesOf(await of.read()).includes(state), `${workflowId} is not ${state}`);
+  return runId;
+}
+
+/** The outcome shows that this very run saw the end, and not one that took over from it. */
+async function assertEnded(user: User, { of, outcome }: OpenRun, runId: string): Promise<void> {
+  const handle = user.stage.temporal.workflow.getHandle(of.workflow.workflowId, runId);
+  await user.eventually(`${handle.workflowId} to close`, async () => (await handle.describe()).closeTime);
+  const { status, typedSearchAttributes } = await handle.describe();
+  const ended = typedSearchAttributes.getAll().find(({ key }) => key.name === 'SandglassOutcome')?.value;
+  const closedAs = outcome === 'Aborted' ? 'FAILED' : 'COMPLETED';
+  assert.deepEqual([handle.workflowId, status.name, ended], [handle.workflowId, closedAs, outcome]);
+}
