@@ -1,0 +1,211 @@
+import { KINDS } from '../../src/operator/kinds.js';
+import { withApprovals } from '../../src/resources/batch-release/approval.js';
+import { claimantOf, claimBy } from '../../src/resources/batch-release/claim.js';
+import { readControls } from '../../src/resources/batch-release/controls.js';
+import { pinOf } from '../../src/resources/batch-release/pin.js';
+import { readPlan } from '../../src/resources/batch-release/plan.js';
+import { isSituation } from '../../src/resources/batch-release/situation.js';
+import { readState, writeState } from '../../src/resources/batch-release/state.js';
+import type { BatchRelease } from '../../src/resources/batch-release/wire.js';
+import { savedOriginals } from '../../src/resources/batch-release/workloads/blue-green.js';
+import {
+  ownStrategy,
+  takeOverReplicaSets,
+} from '../../src/resources/batch-release/workloads/deployment-strategy.js';
+import * as recreate from '../../src/resources/container-recreate/lifecycle.js';
+import * as admission from '../../src/resources/container-recreate/plan.js';
+import { held, holdingRequests } from '../../src/resources/container-recreate/readiness-gate.js';
+import type { ContainerRecreateRequest } from '../../src/resources/container-recreate/wire.js';
+import type { Deployment } from '../../src/resources/core/apps.js';
+import type { KubeObject } from '../../src/resources/core/meta.js';
+import type { Pod } from '../../src/resources/core/objects.js';
+import { standingOf, writeStanding } from '../../src/resources/core/standing.js';
+import { isHeldByUs } from '../../src/resources/image-namespace/lifecycle.js';
+import * as operation from '../../src/resources/ops-request/lifecycle.js';
+import { formatQueue, parseQueue } from '../../src/resources/ops-request/queue.js';
+import { newRecord, readRecord } from '../../src/resources/ops-request/record.js';
+import { Annotation, type OpsRequest } from '../../src/resources/ops-request/wire.js';
+import { governorOf } from '../../src/resources/release-policy/lifecycle.js';
+import { wasRejected } from '../../src/resources/release-policy/outcomes.js';
+import { statusSchema as policyStatus } from '../../src/resources/release-policy/schema.js';
+import type { ReleasePolicy } from '../../src/resources/release-policy/wire.js';
+import { kindKeyOf } from '../../src/resources/request.js';
+import { formatMemory, readMemory } from '../../src/resources/static-pods/record.js';
+import { progressOf } from '../../src/resources/workload-restart/lifecycle.js';
+import { statusSchema as restartStatus } from '../../src/resources/workload-restart/schema.js';
+import type { WorkloadRestart } from '../../src/resources/workload-restart/wire.js';
+
+// All that these tests know of `src`. When the code moves, change this file and never a stored meaning.
+
+export interface Meaning {
+  /** Of a kind that we serve. */
+  phase?: string;
+  [fact: string]: unknown;
+}
+
+interface Format<T> {
+  read(object: T): object;
+  /** Writes what it reads onto the object again, with the code that writes it in a cluster. */
+  rewrite?(object: T): void;
+}
+
+const format = <T extends KubeObject>(parts: Format<T>): Format<KubeObject> => parts;
+
+function annotate({ metadata }: KubeObject, key: string, value: string | undefined): void {
+  if (metadata.annotations) Object.assign(metadata.annotations, { [key]: value });
+}
+
+function rewriteStanding(object: ReleasePolicy | WorkloadRestart): void {
+  const standing = standingOf(object);
+  if (standing) object.status!.conditions = writeStanding(object, standing, 0).conditions;
+}
+
+const workload = format({
+  read: (object) => ({
+    claimant: claimantOf(object),
+    policy: governorOf(object),
+    originals: savedOriginals(object),
+  }),
+  rewrite(object) {
+    const claimant = claimantOf(object);
+    if (claimant) Object.assign(object.metadata.annotations!, claimBy(claimant));
+  },
+});
+
+const staticPods = format({
+  read: (object) => ({ memory: readMemory(object) }),
+  rewrite: (object) => annotate(object, 'sandglass.dev/record', formatMemory(object, readMemory(object))),
+});
+
+const FORMATS: Record<string, Format<KubeObject> | undefined> = {
+  BatchRelease: format<BatchRelease>({
+    read(release) {
+      const [state, plan] = [readState(release), readPlan(release.spec?.releasePlan)];
+      const planned = !isSituation(plan) && {
+        controls: readControls(release, plan.batches.length),
+        waitsAfter: withApprovals(plan, release, state.record).partition,
+      };
+      return { state, ...planned, pin: pinOf(release), policy: governorOf(release) };
+    },
+    rewrite(release) {
+      if (release.status)
+        release.status = {
+          ...writeState(release, readState(release), 0),
+          observedGeneration: release.status.observedGeneration,
+        };
+    },
+  }),
+  ContainerRecreateRequest: format<ContainerRecreateRequest>({
+    read(request) {
+      const record = admission.readRecord(request);
+      return {
+        record,
+        statedPlan: admission.statedPlan(request),
+        drainedAt: record && recreate.drainedAt(request, record.plan),
+        needsRelease: recreate.needsRelease(request),
+        expiresAt: recreate.expiresAt(request),
+      };
+    },
+    rewrite(request) {
+      const record = admission.readRecord(request);
+      annotate(request, 'sandglass.dev/admitted', record && admission.writeRecord(request, record));
+    },
+  }),
+  OpsRequest: format<OpsRequest>({
+    read: (request) => ({
+      record: readRecord(request),
+      dependencies: operation.dependenciesOf(request),
+      timesOutAt: operation.timesOutAt(request),
+      expiresAt: operation.expiresAt(request),
+    }),
+    rewrite(request) {
+      const record = readRecord(request);
+      annotate(request, Annotation.record, record && JSON.stringify({ ...newRecord(request, 0), ...record }));
+    },
+  }),
+  ReleasePolicy: format<ReleasePolicy>({
+    read: ({ status = {} }) => ({
+      status: { ...policyStatus.parse(status), conditions: undefined },
+      isRejected: wasRejected(status, status.currentRevision),
+    }),
+    rewrite: rewriteStanding,
+  }),
+  WorkloadRestart: format<WorkloadRestart>({
+    read: (restart) => ({
+      status: { ...restartStatus.parse(restart.status ?? {}), conditions: undefined },
+      stage: progressOf(restart).stage,
+      until: progressOf(restart).until,
+    }),
+    rewrite: rewriteStanding,
+  }),
+  StaticPodMonitor: staticPods,
+  Etcd: staticPods,
+  ImageNamespace: format({ read: (object) => ({ isHeld: isHeldByUs(object) }) }),
+  Deployment: format<Deployment>({
+    read: (deployment) => ({ ...workload.read(deployment), ownStrategy: ownStrategy(deployment) }),
+    rewrite(deployment) {
+      workload.rewrite?.(deployment);
+      const saved = deployment.metadata.annotations?.['rollouts.kruise.io/deployment-strategy'];
+      if (saved)
+        takeOverReplicaSets(deployment, (JSON.parse(saved) as { partition: string | number }).partition);
+    },
+  }),
+  StatefulSet: workload,
+  DaemonSet: workload,
+  Pod: format<Pod>({
+    read: (pod) => ({ heldBy: holdingRequests(pod) }),
+    rewrite(pod) {
+      for (const name of holdingRequests(pod)) {
+        const [gate] = held({ ...pod, status: {} }, { namespace: pod.metadata.namespace, name }, 0)!;
+        pod.status!.conditions!.find(({ type }) => type === gate!.type)!.message = gate!.message;
+      }
+    },
+  }),
+  Cluster: format({
+    read: ({ metadata }) => ({ queue: parseQueue(metadata.annotations?.[Annotation.queue]) }),
+    rewrite: (cluster) =>
+      annotate(
+        cluster,
+        Annotation.queue,
+        formatQueue(parseQueue(cluster.metadata.annotations?.[Annotation.queue])!),
+      ),
+  }),
+};
+
+const SERVED = KINDS.map(({ routes }) => routes.kind);
+export const SERVED_KINDS = SERVED.map(kindKeyOf);
+export const REWRITTEN_KINDS = [
+  ...Object.keys(FORMATS).filter((kind) => FORMATS[kind]?.rewrite),
+  'OpsRequest.legacy',
+];
+
+function servedKindOf({ apiVersion, kind }: KubeObject) {
+  return SERVED.find(({ resource }) => resource.apiVersion === apiVersion && resource.kind === kind);
+}
+
+/** It tells the two dialects of OpsRequest apart. */
+export function kindOf(object: KubeObject): string {
+  const served = servedKindOf(object);
+  return served ? kindKeyOf(served) : object.kind!;
+}
+
+/** What this build makes of a stored object. Titles and messages that it composes are left out, as they may improve. */
+export function meaningOf(object: KubeObject): Meaning {
+  const served = servedKindOf(object);
+  const { phase, progress, outcome } = served?.summarise(object) ?? {};
+  const common = {
+    phase,
+    progress,
+    outcome,
+    hasWork: served?.hasWork(object),
+    target: served?.targetOf(object),
+  };
+  return JSON.parse(JSON.stringify({ ...common, ...FORMATS[object.kind!]?.read(object) })) as Meaning;
+}
+
+/** The object, after this build has read its records and written them again. */
+export function rewritten(object: KubeObject): unknown {
+  const copy = structuredClone(object);
+  FORMATS[object.kind!]?.rewrite?.(copy);
+  return JSON.parse(JSON.stringify(copy));
+}
