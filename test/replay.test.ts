@@ -10,6 +10,36 @@ import { installTestRuntime } from './support/time-skipping.js';
 
 const FOLDER = packageFile('test/histories');
 
+type Events = NonNullable<ReturnType<typeof historyFromJSON>['events']>;
+
+const stepsOf = (events: Events) =>
+  events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType?.name ?? []);
+const cancels = (step: string) => (events: Events) =>
+  events.some((event) => event.workflowExecutionCancelRequestedEventAttributes) &&
+  stepsOf(events).includes(step);
+
+const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
+  'a step that Temporal retried': (events) =>
+    events.some(
+      ({ activityTaskStartedEventAttributes: started }) => started?.lastFailure && started.attempt! > 1,
+    ),
+  'a step that failed, and that the workflow retried after a pause'(events) {
+    const failedAt = events.findIndex((event) => event.activityTaskFailedEventAttributes);
+    const pausedUntil = events.findIndex((event, at) => at > failedAt && event.timerFiredEventAttributes);
+    const [failed, next] = [stepsOf(events.slice(0, failedAt)).at(-1), stepsOf(events.slice(pausedUntil))[0]];
+    return failedAt >= 0 && pausedUntil >= 0 && failed === next;
+  },
+  'a cancellation that aborts a release': cancels('BatchRelease.cancel'),
+  'a cancellation that rolls an OpsRequest back': cancels('OpsRequest.rollBack'),
+  'a cancellation that is ignored': cancels('ImageNamespace.cancel'),
+  'a run that continues as new': (events) =>
+    Boolean(events.at(-1)!.workflowExecutionContinuedAsNewEventAttributes),
+  'a run that was continued': ([first]) =>
+    Boolean(first!.workflowExecutionStartedEventAttributes!.continuedExecutionRunId),
+  'a switchover call': (events) => stepsOf(events).includes('OpsRequest.call'),
+  'an OpsRequest that expires': (events) => stepsOf(events).includes('OpsRequest.expire'),
+};
+
 describe('recorded histories', () => {
   const files = readdirSync(FOLDER, { recursive: true, encoding: 'utf8' }).filter((file) =>
     file.endsWith('.json'),
@@ -55,6 +85,12 @@ describe('recorded histories', () => {
     );
     assert.deepEqual(new Set(types), new Set(waiting));
   });
+
+  for (const [what, isIn] of Object.entries(MUST_BE_SHOWN)) {
+    it(`one of them has ${what}`, () => {
+      assert.ok(files.some((file) => isIn(read(file).events!)));
+    });
+  }
 
   it('every kind has one', () => {
     const types = files.map(

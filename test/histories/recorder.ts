@@ -44,17 +44,26 @@ export async function record(folder: string, recipes: Record<string, Recipe>, se
     ]);
     const connection = await Connection.connect({ address: sandbox.temporal.address });
     for (const [name, { play, openAt }] of Object.entries(recipes)) {
-      const path = packageFile(`test/histories/${folder}/${name}.json`);
-      if (existsSync(path)) continue;
-      const history = await historyOf(new Client({ connection }), await play(sandbox, name), openAt);
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, scrubbed(history));
-      console.log(`recorded ${folder}/${name}.json`);
+      if (isRecorded(`${folder}/${name}`)) continue;
+      await save(`${folder}/${name}`, await historyOf(new Client({ connection }), await play(sandbox, name), openAt));
     }
     await connection.close();
   } finally {
     await stage.stop();
   }
+}
+
+const pathOf = (name: string) => packageFile(`test/histories/${name}.json`);
+
+export function isRecorded(name: string): boolean {
+  return existsSync(pathOf(name));
+}
+
+/** It never replaces a file. */
+export async function save(name: string, json: string): Promise<void> {
+  await mkdir(dirname(pathOf(name)), { recursive: true });
+  await writeFile(pathOf(name), scrubbed(json), { flag: 'wx' });
+  console.log(`recorded ${name}.json`);
 }
 
 function historyOf(client: Client, request: KubeObject, openAt: string | undefined): Promise<string> {
