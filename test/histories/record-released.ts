@@ -1,13 +1,14 @@
 import type { WorkflowHandle } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { startApiProxy } from '../support/api-proxy.js';
+import { eventually } from '../support/eventually.js';
 import { createImageNamespace } from '../upgrade/recipes/long-lived.js';
 import { createCluster, MAIN, releasePod, request, RESIZE, stuckRequest } from '../upgrade/recipes/operations.js';
 import { startRelease } from '../upgrade/recipes/releases.js';
 import { createPod, recreate } from '../upgrade/recipes/restarts.js';
 import { createWorkload, OLD, setImage } from '../upgrade/recipes/workloads.js';
 import { Stage } from '../upgrade/stage.js';
-import { User } from '../upgrade/user.js';
+import type { User } from '../upgrade/user.js';
 import { isRecorded, save } from './recorder.js';
 
 // Histories of the released build, whatever `dist` holds: failures, cancellations and hand-overs.
@@ -36,7 +37,7 @@ const RECIPES: Record<string, Recipe> = {
     let isForbidden = true;
     proxy.faults.add(({ method, path }) => (isForbidden && method !== 'GET' && path.includes(`/${user.namespace}/clusters/`) ? 403 : undefined));
     const { workflow } = await request(user, 'stop', { type: 'Stop' });
-    await user.eventually('a pause to end', async () => (await workflow.fetchHistory()).events?.some((event) => event.timerFiredEventAttributes));
+    await eventually('a pause to end', async () => (await workflow.fetchHistory()).events?.some((event) => event.timerFiredEventAttributes));
     isForbidden = false;
     return workflow;
   },
@@ -73,15 +74,15 @@ const RECIPES: Record<string, Recipe> = {
       await registry.patch({ status: { locked } }, 'status');
       await images.reaches(locked ? 'Locked' : 'Available');
     }
-    await record(user, 'image-namespace/continuing', stage.temporal.workflow.getHandle(workflowId, runId));
+    await record('image-namespace/continuing', stage.temporal.workflow.getHandle(workflowId, runId));
     await images.workflow.cancel();
     await images.delete();
     return images.workflow;
   },
 };
 
-async function record(user: User, name: string, run: WorkflowHandle): Promise<void> {
-  await user.eventually(`${name} to close`, async () => (await run.describe()).closeTime);
+async function record(name: string, run: WorkflowHandle): Promise<void> {
+  await eventually(`${name} to close`, async () => (await run.describe()).closeTime);
   await save(name, historyToJSON(await run.fetchHistory()));
 }
 
@@ -93,8 +94,7 @@ try {
   const missing = Object.entries(RECIPES).filter(([name]) => !isRecorded(name));
   await Promise.all(
     missing.map(async ([name, recipe]) => {
-      const user = await User.open(stage, name.replace('/', '-'));
-      await record(user, name, await recipe(user));
+      await record(name, await recipe(await stage.user(name.replace('/', '-'))));
     }),
   );
 } finally {

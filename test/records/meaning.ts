@@ -204,8 +204,8 @@ export function meaningOf(object: KubeObject): Meaning {
 }
 
 /** The object, after this build has read its records and written them again. */
-export function rewritten(object: KubeObject): unknown {
+export function rewritten(object: KubeObject): KubeObject {
   const copy = structuredClone(object);
   FORMATS[object.kind!]?.rewrite?.(copy);
-  return JSON.parse(JSON.stringify(copy));
+  return copy;
 }

@@ -39,7 +39,7 @@ const OPERATIONS: Record<string, Play> = {
   },
   async 'ops-deleted'(user) {
     const stuck = await stuckRequest(user, await createCluster(user), RESTART);
-    await user.stage.sandbox.kube.delete(stuck.resource, stuck.metadata);
+    await user.sandbox.kube.delete(stuck.resource, stuck.metadata);
     await releasePod(user);
     await stuck.gone();
   },
@@ -69,7 +69,7 @@ const CURRENT: Record<string, Play> = {
       { name: 'check', workload: { type: 'Job', podSpec: { containers: [{ name: 'app', image: OLD }] } } },
     ];
     const preConditions = [{ rule: { expression: '{{ if', message: 'never' } }];
-    await (await user.create(definitions, 'bad', { actions, preConditions })).reaches('Unavailable');
+    await (await user.submit(definitions, 'bad', { actions, preConditions })).reaches('Unavailable');
   },
 
   async 'stateful-set'(user) {
@@ -117,30 +117,69 @@ const CURRENT: Record<string, Play> = {
     await release.annotate({ 'sandglass.dev/soak': null });
     await release.reaches('WaitingForNewRevision');
     const spec = (await release.read()).spec!;
-    await (await user.create(releases, 'rival', spec)).reaches('WorkloadClaimed');
+    await (await user.submit(releases, 'rival', spec)).reaches('WorkloadClaimed');
     const workloadRef = { ...refTo(workload), name: 'absent' };
-    await (await user.create(releases, 'absent', { ...spec, workloadRef })).reaches('WorkloadNotFound');
+    await (await user.submit(releases, 'absent', { ...spec, workloadRef })).reaches('WorkloadNotFound');
   },
   async superseded(user) {
     const workload = await createWorkload(user);
     const spec = { workloadRef: refTo(workload), batches: [1, '100%'], approveAfter: [1] };
-    const policy = await user.create(policies, 'web', spec);
+    const policy = await user.submit(policies, 'web', spec);
     await policy.reaches('UpToDate');
-    await (await user.create(policies, 'second', spec)).reaches('DuplicatePolicy');
+    await (await user.submit(policies, 'second', spec)).reaches('DuplicatePolicy');
     await setImage(workload, NEW);
     await policy.reaches('WaitingForApproval');
-    const release = await user.find(releases);
+    const release = await user.discover(releases);
     await setImage(workload, MISSING);
     await release.reaches('Superseded');
     await policy.reaches('PodFailing');
     await policy.delete();
+  },
+  async 'policy-paused'(user) {
+    const workload = await createWorkload(user);
+    await user.submit(checks, 'errors', { query: '2', max: 1, failureLimit: 100 });
+    const spec = { workloadRef: refTo(workload), batches: [1, '100%'], soak: '1h' };
+    const policy = await user.submit(policies, 'web', spec);
+    await policy.reaches('UpToDate');
+    await setImage(workload, NEW);
+    const release = await user.discover(releases);
+    await release.reaches('Soaking');
+    await policy.patch({ spec: { checks: ['errors'] } });
+    await policy.reaches('CheckFailing');
+    await release.annotate({ 'sandglass.dev/paused': 'true' });
+    await policy.patch({ spec: { checks: null, soak: null } });
+    await policy.reaches('Paused');
+  },
+  async 'policy-claimed'(user) {
+    const workload = await createWorkload(user);
+    await (await createRelease(user, workload)).reaches('WaitingForNewRevision');
+    const policy = await user.submit(policies, 'web', { workloadRef: refTo(workload), batches: ['100%'] });
+    await policy.reaches('WorkloadClaimed');
+  },
+  async 'policy-overridden'(user) {
+    const workload = await createWorkload(user);
+    const policy = await user.submit(policies, 'web', { workloadRef: refTo(workload), batches: ['100%'] });
+    await policy.reaches('UpToDate');
+    for (let count = 0; count < 3; count++) {
+      await workload.until('to be held', ({ spec }) => spec?.paused === true);
+      await workload.patch({ spec: { paused: false } });
+    }
+    await policy.reaches('FieldConflict');
+  },
+  async 'no-pods'(user) {
+    const workload = await createWorkload(user);
+    const policy = await user.submit(policies, 'web', { workloadRef: refTo(workload), batches: ['100%'] });
+    await policy.reaches('UpToDate');
+    await workload.patch({ spec: { replicas: 0 } });
+    await setImage(workload, NEW);
+    await policy.reaches('WaitingForPods');
   },
   async 'invalid-policy'(user) {
     const spec = {
       workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'absent' },
       batches: ['100%'],
     };
-    const policy = await user.create(policies, 'web', spec);
+    const policy = await user.submit(policies, 'web', spec);
     await policy.reaches('WorkloadNotFound');
     await policy.patch({ spec: { soak: 'long' } });
     await policy.reaches('InvalidPolicy');
@@ -153,7 +192,7 @@ const CURRENT: Record<string, Play> = {
     await release.reaches('UnsupportedStrategy');
     const workloadRef = { apiVersion: 'batch/v1', kind: 'Job', name: 'web' };
     await (
-      await user.create(releases, 'job', { ...(await release.read()).spec, workloadRef })
+      await user.submit(releases, 'job', { ...(await release.read()).spec, workloadRef })
     ).reaches('UnsupportedWorkload');
   },
   async 'check-absent'(user) {
@@ -163,7 +202,7 @@ const CURRENT: Record<string, Play> = {
   },
   async 'check-held'(user) {
     await (
-      await user.create(checks, 'errors', { query: '2', max: 1, failureLimit: 1, intervalSeconds: 10 })
+      await user.submit(checks, 'errors', { query: '2', max: 1, failureLimit: 1, intervalSeconds: 10 })
     ).reaches('Accepted');
     const release = await startRelease(
       user,
@@ -185,14 +224,14 @@ const CURRENT: Record<string, Play> = {
       minStartedSeconds: 1,
     };
     const draining = await recreate(user, 'deleted', { strategy, activeDeadlineSeconds: 900 });
-    await (await user.find(pods)).reaches('KruisePodReady=False');
+    await (await user.discover(pods)).reaches('KruisePodReady=False');
     await draining.delete();
   },
   async 'restart-failed'(user) {
     const workload = await createWorkload(user);
     const spec = { workloadRef: refTo(workload), podDeadlineSeconds: 3, ttlSecondsAfterFinished: 3600 };
     const strategy = { minStartedSeconds: 600 };
-    await (await user.create(restarts, 'web', { ...spec, strategy })).reaches('Failed');
+    await (await user.submit(restarts, 'web', { ...spec, strategy })).reaches('Failed');
   },
 
   async 'images-removed'(user) {
@@ -202,7 +241,7 @@ const CURRENT: Record<string, Play> = {
   },
   async 'monitor-invalid'(user) {
     const spec = { namespace: user.namespace, staticPodName: 'cache', nodeSelector: { 'no such': 'label' } };
-    const monitor = await user.create(monitors, 'invalid', spec);
+    const monitor = await user.submit(monitors, 'invalid', spec);
     await monitor.reaches('InvalidSpec');
     await monitor.patch({ spec: { managementState: 'Unmanaged' } });
   },
@@ -213,11 +252,28 @@ const LEGACY: Record<string, Play> = {
   async 'ops-script'(user) {
     await createCluster(user);
     const metadata = { namespace: user.namespace, name: 'db-conn-credential' };
-    await user.stage.sandbox.apply([
+    await user.sandbox.apply([
       { apiVersion: 'v1', kind: 'Secret', metadata, stringData: { username: 'root', password: 'none' } },
     ]);
     const scriptSpec = { ...MAIN, image: OLD, script: ['select 1'] };
     await (await request(user, 'script', { type: 'DataScript', scriptSpec })).reaches('Running');
+  },
+};
+
+/** They would spoil any other. */
+export const LAST_RECIPES: Record<string, Play> = {
+  async 'prometheus-down'(user) {
+    const workload = await createWorkload(user);
+    await user.stage.prometheus!.stop();
+    await (await user.submit(checks, 'errors', { query: '0', max: 1 })).reaches('PrometheusUnreachable');
+    const policy = await user.submit(policies, 'web', {
+      workloadRef: refTo(workload),
+      batches: ['100%'],
+      checks: ['errors'],
+    });
+    await policy.reaches('UpToDate');
+    await setImage(workload, NEW);
+    await policy.reaches('PrometheusUnreachable');
   },
 };
 

@@ -1,13 +1,11 @@
-import { pino } from 'pino';
-import { Reflector } from '../../src/kube/reflector.js';
 import { isRecord } from '../../src/resources/core/annotations.js';
+import { Watch } from '../support/watch.js';
 import { RECIPES } from '../upgrade/recipes/index.js';
 import * as resources from '../upgrade/resources.js';
 import { Stage } from '../upgrade/stage.js';
-import { User } from '../upgrade/user.js';
 import { addEntry, type Entry, readEntries } from './files.js';
 import { kindOf, meaningOf } from './meaning.js';
-import { MORE_RECIPES, type Play } from './recipes.js';
+import { LAST_RECIPES, MORE_RECIPES, type Play } from './recipes.js';
 
 // Plays recipes against the released build, and keeps each version of an object that shows something new.
 
@@ -37,29 +35,28 @@ try {
   await stage.start(stage.released);
   const { requests, clusters } = DIALECTS[dialect];
   for (const resource of [requests, clusters, ...(dialect === 'current' ? WATCHED : [])]) {
-    const { apiVersion, kind } = resource;
-    const sink = {
-      put: (object: resources.Stored) => keep({ apiVersion, kind, ...object }),
-      remove: () => undefined,
-    };
-    void new Reflector({ kube: stage.sandbox.kube, resource, sink, log: pino({ level: 'warn' }) }).run(
-      watches.signal,
-    );
+    const watch = await Watch.start(stage.sandbox.kube, resource, undefined, watches.signal);
+    watch.listeners.add(keep);
   }
-  const waiting = Object.entries(plays).filter(([name]) => chosen.length === 0 || chosen.includes(name));
+  await playAll(plays);
+  if (dialect === 'current') await playAll(LAST_RECIPES);
+} finally {
+  watches.abort();
+  await stage.close();
+}
+
+async function playAll(recipes: Record<string, Play>): Promise<void> {
+  const waiting = Object.entries(recipes).filter(([name]) => chosen.length === 0 || chosen.includes(name));
   const playOn = async () => {
     for (let next; (next = waiting.shift());) {
       const [name, play] = next;
-      await play(await User.open(stage, name)).catch((error: unknown) => {
+      await play(await stage.user(name)).catch((error: unknown) => {
         console.error(`${name} failed: ${String(error)}`);
         process.exitCode = 1;
       });
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, playOn));
-} finally {
-  watches.abort();
-  await stage.close();
 }
 
 function keep(object: resources.Stored): void {

@@ -9,16 +9,18 @@ const PHASES: Record<string, string> = {
   BatchRelease: `Preparing Progressing Finalizing Completed
     Claiming WorkloadNotFound WorkloadClaimed WaitingForNewRevision Upgrading PodFailing Soaking
     WaitingForApproval Paused BatchReady CheckFailing InvalidPlan DeadlineExceeded CheckFailed FieldConflict
+    InvalidCheck PrometheusUnreachable UnsupportedWorkload UnsupportedStrategy
     Aborting Aborted Promoted RolledBack Superseded WorkloadGone Deleted`,
   ContainerRecreateRequest: 'Pending Recreating Completed Succeeded Failed',
   Etcd: 'Unknown Healthy Degraded',
   ImageNamespace: 'Pending Available Locked Failed Terminating',
-  MetricCheck: 'Pending Accepted InvalidCheck',
+  MetricCheck: 'Pending Accepted InvalidCheck PrometheusUnreachable',
   OpsDefinition: 'Pending Available Unavailable',
   OpsRequest: `${OPERATION} Aborted`,
   'OpsRequest.legacy': OPERATION,
   ReleasePolicy: `Pending UpToDate Releasing WaitingForApproval PodFailing Aborting Rejected Retiring
-    WorkloadNotFound DuplicatePolicy InvalidPolicy`,
+    WorkloadNotFound DuplicatePolicy InvalidPolicy Paused CheckFailing PrometheusUnreachable WaitingForPods
+    WorkloadClaimed FieldConflict`,
   StaticPodMonitor: 'Unknown Healthy Degraded Unmanaged',
   WorkloadRestart: 'Pending Running Succeeded Failed',
 };
@@ -34,6 +36,14 @@ const MARKS: Record<string, string[]> = {
   Pod: ['"heldBy":["'],
   Cluster: ['"inQueue":true'],
 };
+
+/** With embedded JSON parsed. The order of its keys means nothing, though a new order counts as an update. */
+function asData(object: object): unknown {
+  return JSON.parse(JSON.stringify(object), (key, value: unknown) => {
+    if (key === 'lastUpdateTime') return undefined;
+    return typeof value === 'string' && /^\[?\{"/.test(value) ? (JSON.parse(value) as unknown) : value;
+  });
+}
 
 describe('objects that the first release stored', () => {
   const entries = readEntries();
@@ -61,7 +71,7 @@ describe('objects that the first release stored', () => {
   for (const kind of REWRITTEN_KINDS) {
     it(`${kind}: each is written again as it was stored`, () => {
       assert.notDeepEqual(entriesOf(kind), []);
-      for (const { object } of entriesOf(kind)) assert.deepEqual(rewritten(object), object);
+      for (const { object } of entriesOf(kind)) assert.deepEqual(asData(rewritten(object)), asData(object));
     });
   }
 

@@ -7,13 +7,16 @@ import { SYSTEM_NAMESPACE, whenReady } from '../../src/sandbox/sandglass.js';
 import { type StandIn, standInOn } from '../ops-request/fixture/stand-in.js';
 import { startLegacyStandIn } from '../ops-request/legacy/stand-in/index.js';
 import { installOpenShift } from '../static-pods/openshift-fixture.js';
-import { startPrometheus } from '../support/prometheus.js';
+import { type Prometheus, startPrometheus } from '../support/prometheus.js';
 import { releasedBuild } from './released.js';
 import type { Dialect } from './resources.js';
+import { User } from './user.js';
 
 /** A sandbox with the stand-ins, on which one build after another can be installed and run. */
 export class Stage {
   readonly sandbox: Sandbox;
+  prometheus?: Prometheus;
+  readonly #users: User[] = [];
   readonly #flags = ['--cluster-id', 'recorded'];
   #programs: SandboxProcess[] = [];
 
@@ -43,6 +46,7 @@ export class Stage {
       const [prometheus] = await Promise.all([startPrometheus(sandbox), installOpenShift(sandbox)]).catch(
         (error: unknown) => stage.close().then(() => Promise.reject(error as Error)),
       );
+      stage.prometheus = prometheus;
       stage.#flags.push('--prometheus-url', prometheus.url, '--openshift', 'Etcd');
     }
     return stage;
@@ -81,7 +85,14 @@ export class Stage {
     return completion(`sandglass ${args.join(' ')}`, this.#spawn(build, args));
   }
 
+  user(namespace: string): Promise<User> {
+    const user = new User(this, namespace);
+    this.#users.push(user);
+    return user.open();
+  }
+
   async close(): Promise<void> {
+    await Promise.all(this.#users.map((user) => user.close()));
     await this.temporal.connection.close();
     await this.kubeBlocks.stop();
     await this.sandbox.stop();

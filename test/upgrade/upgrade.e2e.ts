@@ -1,19 +1,19 @@
 import assert from 'node:assert/strict';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { concurrently } from '../support/concurrently.js';
+import { eventually } from '../support/eventually.js';
 import { RECIPES } from './recipes/index.js';
 import type { OpenRun, Recipe } from './recipes/recipe.js';
 import { Stage } from './stage.js';
-import { statesOf, User } from './user.js';
+import { statesOf } from './user.js';
 
 /** The first start on a machine also builds the release, and installs Kubernetes and Temporal. */
 const START_TIMEOUT_MS = 1_200_000;
 
-type Started = Awaited<ReturnType<Recipe['start']>> & { user: User };
+type Started = Awaited<ReturnType<Recipe['start']>>;
 
 for (const dialect of ['current', 'legacy'] as const) {
-  describe(`an upgrade from the first release, beside the ${dialect} KubeBlocks`, function () {
-    this.timeout(300_000);
+  describe(`an upgrade from the first release, beside the ${dialect} KubeBlocks`, () => {
     const recipes = Object.entries(RECIPES[dialect]);
     const started = new Map<string, Started>();
     const runIds = new Map<OpenRun, string>();
@@ -43,7 +43,7 @@ for (const dialect of ['current', 'legacy'] as const) {
       scenario(`${title}, in the same run`, async () => {
         const recipe = started.get(name)!;
         await recipe.finish();
-        for (const run of recipe.runs) await assertEnded(recipe.user, run, runIds.get(run)!);
+        for (const run of recipe.runs) await assertEnded(stage!, run, runIds.get(run)!);
       });
     }
 
@@ -57,13 +57,12 @@ for (const dialect of ['current', 'legacy'] as const) {
 }
 
 async function start(stage: Stage, name: string, recipe: Recipe): Promise<Started> {
-  const user = await User.open(stage, name);
-  const started = await recipe.start(user);
+  const started = await recipe.start(await stage.user(name));
   for (const run of started.runs) {
     await run.of.reaches(run.state);
-    await user.eventually(`${run.of.metadata.name} to wait`, () => assertWaiting(run));
+    await eventually(`${run.of.metadata.name} to wait`, () => assertWaiting(run));
   }
-  return { ...started, user };
+  return started;
 }
 
 /** Resolves to the ID of the run. */
@@ -83,9 +82,9 @@ async function assertWaiting({ of, state, waits }: OpenRun): Promise<string> {
 }
 
 /** The outcome shows that this very run saw the end, and not one that took over from it. */
-async function assertEnded(user: User, { of, outcome }: OpenRun, runId: string): Promise<void> {
-  const handle = user.stage.temporal.workflow.getHandle(of.workflow.workflowId, runId);
-  await user.eventually(`${handle.workflowId} to close`, async () => (await handle.describe()).closeTime);
+async function assertEnded(stage: Stage, { of, outcome }: OpenRun, runId: string): Promise<void> {
+  const handle = stage.temporal.workflow.getHandle(of.workflow.workflowId, runId);
+  await eventually(`${handle.workflowId} to close`, async () => (await handle.describe()).closeTime);
   const { status, typedSearchAttributes } = await handle.describe();
   const ended = typedSearchAttributes.getAll().find(({ key }) => key.name === 'SandglassOutcome')?.value;
   const closedAs = outcome === 'Aborted' ? 'FAILED' : 'COMPLETED';

@@ -5,9 +5,9 @@ import { MISSING, podSpec } from './workloads.js';
 
 /** Resolves to it and its registry namespace, once it is available. */
 export async function createImageNamespace(user: User): Promise<[Handle, Handle]> {
-  const images = await user.create(imageNamespaces, user.namespace, { tenantID: 'default' });
+  const images = await user.submit(imageNamespaces, user.namespace, { tenantID: 'default' });
   await images.reaches('Available');
-  return [images, await user.find(registryNamespaces, ({ spec }) => spec?.name === user.namespace)];
+  return [images, await user.discover(registryNamespaces, ({ spec }) => spec?.name === user.namespace)];
 }
 
 export const LONG_LIVED: Recipes = {
@@ -16,7 +16,7 @@ export const LONG_LIVED: Recipes = {
     async start(user) {
       const { namespace, stage } = user;
       const nodeName = stage.sandbox.nodes[0]!.name;
-      const monitor = await user.create(monitors, 'cache', {
+      const monitor = await user.submit(monitors, 'cache', {
         namespace,
         staticPodName: 'cache',
         missingPodGraceSeconds: 1,
@@ -24,7 +24,7 @@ export const LONG_LIVED: Recipes = {
       return {
         runs: [{ of: monitor, state: 'StaticPodsDegraded=True', waits: /^Degraded/, outcome: 'Deleted' }],
         async finish() {
-          await user.create(pods, `cache-${nodeName}`, { ...podSpec(), nodeName });
+          await user.submit(pods, `cache-${nodeName}`, { ...podSpec(), nodeName });
           await monitor.reaches('StaticPodsDegraded=False');
           await monitor.delete();
         },
@@ -35,15 +35,15 @@ export const LONG_LIVED: Recipes = {
   'openshift-etcd': {
     title: 'an OpenShift target that is degraded recovers',
     async start(user) {
-      const nodeName = user.stage.sandbox.nodes[0]!.name;
-      const pod = await user.create(pods, `etcd-${nodeName}`, { ...podSpec(MISSING), nodeName });
-      const etcd = await user.create(etcds, 'cluster', { managementState: 'Managed' });
+      const nodeName = user.sandbox.nodes[0]!.name;
+      const pod = await user.submit(pods, `etcd-${nodeName}`, { ...podSpec(MISSING), nodeName });
+      const etcd = await user.submit(etcds, 'cluster', { managementState: 'Managed' });
       await etcd.patch({ status: { nodeStatuses: [{ nodeName }] } }, 'status');
       return {
         runs: [{ of: etcd, state: 'StaticPodsDegraded=True', waits: /^Degraded/, outcome: 'Deleted' }],
         async finish() {
           await pod.delete();
-          await user.create(pods, `etcd-${nodeName}`, { ...podSpec(), nodeName });
+          await user.submit(pods, `etcd-${nodeName}`, { ...podSpec(), nodeName });
           await etcd.reaches('StaticPodsDegraded=False');
           await etcd.delete();
         },

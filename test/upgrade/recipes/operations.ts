@@ -12,7 +12,7 @@ export const RESIZE = { type: 'VerticalScaling', verticalScaling: [{ ...MAIN, re
 export async function createCluster(user: User, more?: object): Promise<Handle> {
   const { clusters, cluster, component } = DIALECTS[user.stage.dialect];
   const componentSpecs = [{ name: 'main', replicas: 1, ...component, ...more }];
-  const db = await user.create(clusters, 'db', { terminationPolicy: 'Delete', ...cluster, componentSpecs });
+  const db = await user.submit(clusters, 'db', { terminationPolicy: 'Delete', ...cluster, componentSpecs });
   await db.reaches('Running');
   return db;
 }
@@ -24,7 +24,7 @@ export function request(
   annotations?: Record<string, string>,
 ): Promise<Handle> {
   const { requests, clusterField } = DIALECTS[user.stage.dialect];
-  return user.create(requests, name, { [clusterField]: 'db', ...spec }, { annotations });
+  return user.submit(requests, name, { [clusterField]: 'db', ...spec }, { annotations });
 }
 
 /** A request that stays Running, because its new pod does not turn ready until `releasePod`. */
@@ -117,7 +117,7 @@ export const CURRENT_OPERATIONS: Recipes = {
       const actions = [
         { name: 'check', workload: { type: 'Job', podSpec: { containers: podSpec().containers } } },
       ];
-      const definition = await user.create(definitions, 'check', { actions });
+      const definition = await user.submit(definitions, 'check', { actions });
       await definition.reaches('Available');
       const custom = await request(user, 'check', {
         type: 'Custom',
@@ -126,7 +126,7 @@ export const CURRENT_OPERATIONS: Recipes = {
       return {
         runs: [{ of: custom, state: 'Running', waits: /^Wait for action check/, outcome: 'Succeeded' }],
         async finish() {
-          const task = await user.find(pods, ({ spec }) => spec?.restartPolicy !== 'Always');
+          const task = await user.discover(pods, ({ spec }) => spec?.restartPolicy !== 'Always');
           await task.annotate({ 'sandbox.sandglass.dev/run-for': '1' });
           await custom.reaches('Succeed');
           await definition.delete();

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { eventually } from '../../support/eventually.js';
 import { checks, policies, releases } from '../resources.js';
 import type { Handle, User } from '../user.js';
 import type { Recipes } from './recipe.js';
@@ -17,7 +18,7 @@ export function createRelease(
     Object.entries(controls).map(([key, value]) => [`sandglass.dev/${key}`, value]),
   );
   const spec = { workloadRef: refTo(workload), releasePlan: { batches: BATCHES, ...plan } };
-  return user.create(releases, 'web', spec, { annotations });
+  return user.submit(releases, 'web', spec, { annotations });
 }
 
 /** Holds the workload, and then gives it the image. */
@@ -96,9 +97,9 @@ export const RELEASES: Recipes = {
     title: 'a revision that a policy has rejected obeys retry',
     async start(user) {
       const workload = await createWorkload(user);
-      const check = await user.create(checks, 'errors', { query: '2', max: 1, failureLimit: 0 });
+      const check = await user.submit(checks, 'errors', { query: '2', max: 1, failureLimit: 0 });
       await check.reaches('Accepted');
-      const policy = await user.create(policies, 'web', {
+      const policy = await user.submit(policies, 'web', {
         workloadRef: refTo(workload),
         batches: [1, '100%'],
         checks: ['errors'],
@@ -106,7 +107,7 @@ export const RELEASES: Recipes = {
       await policy.reaches('UpToDate');
       await setImage(workload, NEW);
       await policy.reaches('Rejected');
-      const release = await user.find(releases);
+      const release = await user.discover(releases);
       return {
         runs: [
           { of: policy, state: 'Rejected', waits: /is rejected/, outcome: 'Deleted' },
@@ -118,10 +119,7 @@ export const RELEASES: Recipes = {
           await release.reaches('Promoted');
           await podsRun(user, NEW);
           await policy.reaches('UpToDate');
-          await user.eventually(
-            'the release to close',
-            async () => (await release.workflow.describe()).closeTime,
-          );
+          await eventually('the release to close', async () => (await release.workflow.describe()).closeTime);
           await policy.delete();
         },
       };
@@ -131,7 +129,7 @@ export const RELEASES: Recipes = {
   'invalid-check': {
     title: 'a MetricCheck that is invalid is accepted once corrected',
     async start(user) {
-      const check = await user.create(checks, 'errors', { query: 'up[5m]', max: 1 });
+      const check = await user.submit(checks, 'errors', { query: 'up[5m]', max: 1 });
       return {
         runs: [{ of: check, state: 'InvalidCheck', waits: /gives a matrix/, outcome: 'Succeeded' }],
         async finish() {

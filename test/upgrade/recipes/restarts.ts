@@ -8,7 +8,7 @@ import { createWorkload, podSpec, refTo } from './workloads.js';
 const TIMED_SECONDS = 30;
 
 export async function createPod(user: User): Promise<Handle> {
-  const pod = await user.create(pods, 'web', {
+  const pod = await user.submit(pods, 'web', {
     ...podSpec(),
     readinessGates: [{ conditionType: 'KruisePodReady' }],
   });
@@ -17,7 +17,7 @@ export async function createPod(user: User): Promise<Handle> {
 }
 
 export function recreate(user: User, name: string, spec?: object): Promise<Handle> {
-  return user.create(recreates, name, { podName: 'web', containers: [{ name: 'app' }], ...spec });
+  return user.submit(recreates, name, { podName: 'web', containers: [{ name: 'app' }], ...spec });
 }
 
 async function restartCounts(user: User): Promise<unknown[]> {
@@ -67,7 +67,7 @@ export const RESTARTS: Recipes = {
   paused: {
     title: 'a WorkloadRestart that is paused obeys resume',
     async start(user) {
-      const restart = await user.create(restarts, 'web', {
+      const restart = await user.submit(restarts, 'web', {
         workloadRef: refTo(await createWorkload(user)),
         paused: true,
       });

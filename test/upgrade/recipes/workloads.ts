@@ -1,3 +1,4 @@
+import { eventually } from '../../support/eventually.js';
 import { deployments, pods, type Resource, type Stored } from '../resources.js';
 import { type Handle, statesOf, type User } from '../user.js';
 
@@ -20,7 +21,7 @@ export async function createWorkload(
   const labels = { app: 'web' };
   const replicas = resource.kind === 'DaemonSet' ? undefined : 2;
   const template = { metadata: { labels }, spec: podSpec() };
-  const workload = await user.create(resource, 'web', {
+  const workload = await user.submit(resource, 'web', {
     replicas,
     selector: { matchLabels: labels },
     template,
@@ -41,8 +42,9 @@ export function setImage(workload: Handle, image: string): Promise<void> {
 export async function podsRun(user: User, image: string): Promise<void> {
   const runs = (pod: Stored) =>
     JSON.stringify(pod.spec).includes(image) && statesOf(pod).includes('Ready=True');
-  await user.eventually(`two pods of ${image}`, async () => {
-    const all = await user.list(pods);
+  const watch = await user.watch(pods);
+  await eventually(`two pods of ${image} in ${user.namespace}`, () => {
+    const all = watch.stored();
     return all.length === 2 && all.every(runs);
   });
 }
