@@ -3,7 +3,14 @@ import { historyToJSON } from '@temporalio/common/proto-utils';
 import { startApiProxy } from '../support/api-proxy.js';
 import { eventually } from '../support/eventually.js';
 import { createImageNamespace } from '../upgrade/recipes/long-lived.js';
-import { createCluster, MAIN, releasePod, request, RESIZE, stuckRequest } from '../upgrade/recipes/operations.js';
+import {
+  createCluster,
+  MAIN,
+  releasePod,
+  request,
+  RESIZE,
+  stuckRequest,
+} from '../upgrade/recipes/operations.js';
 import { startRelease } from '../upgrade/recipes/releases.js';
 import { createPod, recreate } from '../upgrade/recipes/restarts.js';
 import { createWorkload, OLD, setImage } from '../upgrade/recipes/workloads.js';
@@ -23,7 +30,9 @@ const failingOnce =
     await createPod(user);
     let failures = 0;
     proxy.faults.add(({ method, path }) =>
-      method === 'PATCH' && path.includes(`/${user.namespace}/containerrecreaterequests/`) && failures++ === 0 ? status : undefined,
+      method === 'PATCH' && path.includes(`/${user.namespace}/containerrecreaterequests/`) && failures++ === 0
+        ? status
+        : undefined,
     );
     const { workflow } = await recreate(user, 'web');
     return workflow;
@@ -35,9 +44,13 @@ const RECIPES: Record<string, Recipe> = {
   async 'ops-request/retried-by-workflow'(user) {
     await createCluster(user);
     let isForbidden = true;
-    proxy.faults.add(({ method, path }) => (isForbidden && method !== 'GET' && path.includes(`/${user.namespace}/clusters/`) ? 403 : undefined));
+    proxy.faults.add(({ method, path }) =>
+      isForbidden && method !== 'GET' && path.includes(`/${user.namespace}/clusters/`) ? 403 : undefined,
+    );
     const { workflow } = await request(user, 'stop', { type: 'Stop' });
-    await eventually('a pause to end', async () => (await workflow.fetchHistory()).events?.some((event) => event.timerFiredEventAttributes));
+    await eventually('a pause to end', async () =>
+      (await workflow.fetchHistory()).events?.some((event) => event.timerFiredEventAttributes),
+    );
     isForbidden = false;
     return workflow;
   },
@@ -63,7 +76,8 @@ const RECIPES: Record<string, Recipe> = {
   async 'ops-request/switchover'(user) {
     await createCluster(user, { componentDef: 'replicated', replicas: 2 });
     const switchover = [{ ...MAIN, instanceName: 'db-main-0', candidateName: 'db-main-1' }];
-    return (await request(user, 'switchover', { type: 'Switchover', switchover, ttlSecondsAfterSucceed: 3 })).workflow;
+    return (await request(user, 'switchover', { type: 'Switchover', switchover, ttlSecondsAfterSucceed: 3 }))
+      .workflow;
   },
 
   /** It lives until its history is long enough for a hand-over. The next run is cancelled, and carries on. */

@@ -175,7 +175,7 @@ const FORMATS: Record<string, Format<KubeObject> | undefined> = {
 const SERVED = KINDS.map(({ routes }) => routes.kind);
 export const SERVED_KINDS = SERVED.map(kindKeyOf);
 export const REWRITTEN_KINDS = [
-  ...Object.keys(FORMATS).filter((kind) => FORMATS[kind]?.rewrite),
+  ...Object.keys(FORMATS).filter((kind) => 'rewrite' in FORMATS[kind]!),
   'OpsRequest.legacy',
 ];
 

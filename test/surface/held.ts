@@ -40,7 +40,8 @@ const UID = '00000000-0000-0000-0000-000000000000';
 
 /** A fact a line. */
 export async function held(): Promise<string[]> {
-  const dependencies = { kube: {} as KubeClient, log: pino({ level: 'silent' }) };
+  // No activity runs, so none needs a cluster.
+  const dependencies = { kube: undefined as never, log: pino({ level: 'silent' }) };
   const finalizers = {
     BatchRelease: release.RELEASE_FINALIZER,
     'a canary Deployment': release.CANARY_FINALIZER,
