@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import type { WorkflowHandle } from '@temporalio/client';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { concurrently } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';
@@ -51,7 +52,10 @@ for (const dialect of ['current', 'legacy'] as const) {
       const statuses = new Map<string, string>();
       for await (const { runId, status } of stage!.temporal.workflow.list()) statuses.set(runId, status.name);
       assert.ok([...runIds.values()].every((runId) => statuses.has(runId)));
-      assert.ok(![...statuses.values()].includes('TERMINATED'));
+      assert.deepEqual(
+        [...statuses].filter(([, status]) => status === 'TERMINATED'),
+        [],
+      );
     });
   });
 }
@@ -88,5 +92,22 @@ async function assertEnded(stage: Stage, { of, outcome }: OpenRun, runId: string
   const { status, typedSearchAttributes } = await handle.describe();
   const ended = typedSearchAttributes.getAll().find(({ key }) => key.name === 'SandglassOutcome')?.value;
   const closedAs = outcome === 'Aborted' ? 'FAILED' : 'COMPLETED';
-  assert.deepEqual([handle.workflowId, status.name, ended], [handle.workflowId, closedAs, outcome]);
+  assert.deepEqual(
+    [status.name, ended],
+    [closedAs, outcome],
+    `${handle.workflowId} is ${status.name} as ${String(ended)}: ${await troubleOf(handle)}`,
+  );
+}
+
+/** It tells a history that no longer replays from tasks that were only late. */
+async function troubleOf(handle: WorkflowHandle): Promise<string> {
+  const { events } = await handle.fetchHistory();
+  const trouble = events!.flatMap(
+    (event) =>
+      event.workflowTaskFailedEventAttributes ??
+      event.workflowTaskTimedOutEventAttributes ??
+      event.workflowExecutionTerminatedEventAttributes ??
+      [],
+  );
+  return JSON.stringify(trouble);
 }
