@@ -2,26 +2,19 @@ import type { WorkflowHandle } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { startApiProxy } from '../support/api-proxy.js';
 import { eventually } from '../support/eventually.js';
+import type { UpgradeFixture } from '../upgrade/fixture.js';
 import { createImageNamespace } from '../upgrade/recipes/long-lived.js';
-import {
-  createCluster,
-  MAIN,
-  releasePod,
-  request,
-  RESIZE,
-  stuckRequest,
-} from '../upgrade/recipes/operations.js';
+import { createCluster, MAIN, releasePod, request, RESIZE, stuckRequest } from '../upgrade/recipes/operations.js';
 import { startRelease } from '../upgrade/recipes/releases.js';
 import { createPod, recreate } from '../upgrade/recipes/restarts.js';
 import { createWorkload, OLD, setImage } from '../upgrade/recipes/workloads.js';
 import { Stage } from '../upgrade/stage.js';
-import type { User } from '../upgrade/user.js';
 import { isRecorded, save } from './recorder.js';
 
 // Histories of the released build, whatever `dist` holds: failures, cancellations and hand-overs.
 
 /** Resolves to the run to record, which is about to close. */
-type Recipe = (user: User) => Promise<WorkflowHandle>;
+type Recipe = (user: UpgradeFixture) => Promise<WorkflowHandle>;
 
 /** The first write to the request is answered with this status. */
 const failingOnce =

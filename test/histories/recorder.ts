@@ -51,6 +51,8 @@ export async function record(folder: string, recipes: Record<string, Recipe>, se
   } finally {
     await stage.stop();
   }
+  // The recipes' fixtures are still watching.
+  process.exit();
 }
 
 const pathOf = (name: string) => packageFile(`test/histories/${name}.json`);

@@ -13,16 +13,15 @@ import type { Stage } from '../../src/sandbox/demo/example.js';
 import { findOnPath } from '../../src/sandbox/programs/search-path.js';
 import { NODE_IP } from '../../src/sandbox/real-node/network.js';
 import { findProgram, realNodeProblem, type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
-import { waitFor } from '../../src/sandbox/wait-for.js';
 import { skip } from '../support/cluster.js';
+import { eventually, PATIENCE_MS } from '../support/eventually.js';
 import { buildImage } from './image.js';
 import { CHART, ROOT, run } from './support.js';
 
 const SYSTEM = 'sandglass-system';
 const REPOSITORY = 'sandbox.invalid/sandglass';
 const TEMPORAL_IMAGE = 'sandbox.invalid/temporal:1';
-const PATIENCE_MS = 180_000;
-const WAIT = ['--wait', `--timeout=${PATIENCE_MS}ms`];
+const WAIT = ['--wait', `--timeout=${PATIENCE_MS + 60_000}ms`];
 
 describe('the image and the chart, on a real node', function () {
   this.timeout(900_000);
@@ -72,7 +71,7 @@ describe('the image and the chart, on a real node', function () {
       kube: sandbox.kube,
       namespace: 'default',
       apply: async (file) => (await sandbox.apply(await example(file))).at(-1)!,
-      until: (description, probe) => waitFor(description, probe, PATIENCE_MS),
+      until: (description, probe) => eventually(description, probe, 60_000),
       expect: (fact, holds) => assert.ok(holds, fact),
     };
   });

@@ -5,9 +5,7 @@ import { workflowIdOf } from '../../src/resources/request.js';
 import { freePort } from '../../src/sandbox/free-port.js';
 import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
 import { spawnOperator, type StartOptions } from '../../src/sandbox/sandglass.js';
-import { waitFor } from '../../src/sandbox/wait-for.js';
-
-export const PATIENCE_MS = 90_000;
+import { eventually } from '../support/eventually.js';
 
 export interface Replica extends SandboxProcess {
   get(path: string): Promise<{ status: number; body: string }>;
@@ -38,15 +36,11 @@ export async function spawnReplica(
     return { status: response.status, body: await response.text() };
   };
   const reports = (expected: number, ...patterns: RegExp[]) =>
-    waitFor(
-      `/readyz to answer ${expected} ${patterns.join(' ')}`,
-      async () => {
-        const { status, body } = await get('/readyz');
-        if (status !== expected || !patterns.every((pattern) => pattern.test(body))) throw new Error(body);
-        return body;
-      },
-      PATIENCE_MS,
-    );
+    eventually(`/readyz to answer ${expected} ${patterns.join(' ')}`, async () => {
+      const { status, body } = await get('/readyz');
+      if (status !== expected || !patterns.every((pattern) => pattern.test(body))) throw new Error(body);
+      return body;
+    });
   return { ...child, get, reports };
 }
 
@@ -69,12 +63,11 @@ export async function submit(
     ref,
     workflowId: workflowIdOf(ref),
     read,
-    finished: () =>
-      waitFor(`${name} to finish`, async () => (await read()).status?.completionTime, PATIENCE_MS),
+    finished: () => eventually(`${name} to finish`, async () => (await read()).status?.completionTime),
   };
 }
 
 export function eventOn({ kube }: Sandbox, { metadata: { namespace, uid } }: KubeObject, reason: string) {
   const selection = { namespace, fields: { 'involvedObject.uid': uid, reason } };
-  return waitFor(`a ${reason} Event`, async () => (await kube.list(events, selection))[0], PATIENCE_MS);
+  return eventually(`a ${reason} Event`, async () => (await kube.list(events, selection))[0]);
 }

@@ -3,10 +3,9 @@ import { Client, Connection } from '@temporalio/client';
 import { leases } from '../../src/kube/lease.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { type StartOptions, SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
-import { waitFor } from '../../src/sandbox/wait-for.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
-import { PATIENCE_MS } from '../support/eventually.js';
+import { eventually } from '../support/eventually.js';
 import { denyingProxy } from './denying-proxy.js';
 import { eventOn, type Replica, spawnReplica, submit } from './helpers.js';
 
@@ -29,14 +28,10 @@ describe('the operator', () => {
   }
 
   const runAfter = (workflowId: string, earlier?: string) =>
-    waitFor(
-      'a new run',
-      async () => {
-        const run = await temporal.workflow.getHandle(workflowId).describe();
-        return run.runId !== earlier && run.status.name === 'RUNNING' && run;
-      },
-      PATIENCE_MS,
-    );
+    eventually('a new run', async () => {
+      const run = await temporal.workflow.getHandle(workflowId).describe();
+      return run.runId !== earlier && run.status.name === 'RUNNING' && run;
+    });
 
   before(async () => {
     sandbox = await simulatedCluster();
@@ -83,7 +78,7 @@ describe('the operator', () => {
     };
     for (const [name, value] of Object.entries(values)) {
       const query = `WorkflowId = '${workflowId}' AND Sandglass${name} = '${value}'`;
-      await waitFor(query, async () => (await temporal.workflow.count(query)).count > 0, PATIENCE_MS);
+      await eventually(query, async () => (await temporal.workflow.count(query)).count > 0);
     }
   });
 

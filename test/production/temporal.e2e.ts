@@ -4,11 +4,10 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, spawnOperator, startOperator } from '../../src/sandbox/sandglass.js';
-import { waitFor } from '../../src/sandbox/wait-for.js';
 import { type Replica, spawnReplica, submit } from '../operator/helpers.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
-import { PATIENCE_MS } from '../support/eventually.js';
+import { eventually } from '../support/eventually.js';
 import { certify, type Pair, tlsProxy, type TlsProxy } from './tls-proxy.js';
 
 const KINDS = ['--kinds', 'ContainerRecreateRequest'];
@@ -63,7 +62,7 @@ describe('Temporal as it is run in production', () => {
   const serves = async (namespace: string, name: string) =>
     (await submit(sandbox, namespace, name)).finished();
   const logs = (replica: Replica, pattern: RegExp) =>
-    waitFor(`the log to say ${pattern}`, () => pattern.test(replica.output()), PATIENCE_MS);
+    eventually(`the log to say ${pattern}`, () => pattern.test(replica.output()));
 
   async function endsWithoutLogging(replica: Replica, secrets: string[]) {
     await replica.stop();

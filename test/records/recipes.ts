@@ -1,3 +1,4 @@
+import type { UpgradeFixture } from '../upgrade/fixture.js';
 import { createImageNamespace } from '../upgrade/recipes/long-lived.js';
 import {
   createCluster,
@@ -24,11 +25,10 @@ import {
   restarts,
   statefulSets,
 } from '../upgrade/resources.js';
-import type { User } from '../upgrade/user.js';
 
 // They reach the phases and marks that the recipes of the upgrade test do not.
 
-export type Play = (user: User) => Promise<void>;
+export type Play = (user: UpgradeFixture) => Promise<void>;
 
 const OPERATIONS: Record<string, Play> = {
   async 'ops-refused'(user) {

@@ -8,15 +8,15 @@ import { type StandIn, standInOn } from '../ops-request/fixture/stand-in.js';
 import { startLegacyStandIn } from '../ops-request/legacy/stand-in/index.js';
 import { installOpenShift } from '../static-pods/openshift-fixture.js';
 import { type Prometheus, startPrometheus } from '../support/prometheus.js';
+import { UpgradeFixture } from './fixture.js';
 import { releasedBuild } from './released.js';
 import type { Dialect } from './resources.js';
-import { User } from './user.js';
 
 /** A sandbox with the stand-ins, on which one build after another can be installed and run. */
 export class Stage {
   readonly sandbox: Sandbox;
   prometheus?: Prometheus;
-  readonly #users: User[] = [];
+  readonly #users: UpgradeFixture[] = [];
   readonly #flags = ['--cluster-id', 'recorded'];
   #programs: SandboxProcess[] = [];
 
@@ -85,8 +85,8 @@ export class Stage {
     return completion(`sandglass ${args.join(' ')}`, this.#spawn(build, args));
   }
 
-  user(namespace: string): Promise<User> {
-    const user = new User(this, namespace);
+  user(namespace: string): Promise<UpgradeFixture> {
+    const user = new UpgradeFixture(this, namespace);
     this.#users.push(user);
     return user.open();
   }

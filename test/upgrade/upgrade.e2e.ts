@@ -3,10 +3,10 @@ import type { WorkflowHandle } from '@temporalio/client';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { concurrently } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';
+import { statesOf } from './fixture.js';
 import { RECIPES } from './recipes/index.js';
 import type { OpenRun, Recipe } from './recipes/recipe.js';
 import { Stage } from './stage.js';
-import { statesOf } from './user.js';
 
 /** The first start on a machine also builds the release, and installs Kubernetes and Temporal. */
 const START_TIMEOUT_MS = 1_200_000;

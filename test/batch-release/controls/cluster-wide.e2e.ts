@@ -32,13 +32,12 @@ const bindings: ApiResource = {
 describe('BatchRelease beside cluster-wide objects', () => {
   let sandbox: Sandbox;
   let fixture: Fixture;
-  let benches = 0;
 
   before(async () => {
     sandbox = await simulatedCluster();
   });
   beforeEach(async () => {
-    fixture = await new Fixture(sandbox, `release-cluster-wide-${++benches}`).open();
+    fixture = await new Fixture(sandbox).open();
   });
   afterEach(() => fixture.close());
 

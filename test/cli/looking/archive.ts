@@ -6,8 +6,7 @@ import { batchReleases } from '../../../src/resources/batch-release/wire.js';
 import { containerRecreateRequests } from '../../../src/resources/container-recreate/wire.js';
 import { DAY, SECOND } from '../../../src/resources/core/time.js';
 import { packageFile } from '../../../src/sandbox/sandglass.js';
-import { waitFor } from '../../../src/sandbox/wait-for.js';
-import { passes, PATIENCE_MS } from '../../support/eventually.js';
+import { eventually, passes, PATIENCE_MS } from '../../support/eventually.js';
 import { applyRestart, exampleDeployment, examplePod, type Scenario, unservedNamespace } from './examples.js';
 import { screenOf, tooWide } from './terminal.js';
 
@@ -23,10 +22,9 @@ export function archive(scenario: Scenario): void {
         ttlSecondsAfterFinished: 1,
         strategy: { unreadyGracePeriodSeconds: 3 },
       });
-      await waitFor(
+      await eventually(
         'the TTL',
         async () => !(await fixture.sandbox.kube.find(containerRecreateRequests, metadata)),
-        PATIENCE_MS,
       );
       assert.match(await user.until('timeline crr/web', /Succeeded/), /░+ +[\d.]+m?s$/m);
       const screen = await screenOf(user, 'timeline pod/web');
@@ -41,7 +39,7 @@ export function archive(scenario: Scenario): void {
           url.includes(metadata.uid),
         url,
       );
-      await waitFor(
+      await eventually(
         'the browser to get that address',
         async () => (await readFile(`${browser}.url`, 'utf8')) === url,
       );
@@ -148,7 +146,7 @@ export function archive(scenario: Scenario): void {
     let stamped: string;
     try {
       const since = Date.parse(policy.at(-1)!.metadata.creationTimestamp);
-      await waitFor('the policy to count as in force', () => Date.now() > since + 3 * SECOND);
+      await eventually('the policy to count as in force', () => Date.now() > since + 3 * SECOND);
       let tries = 0;
       await passes('the policy to refuse', () =>
         assert.rejects(
@@ -163,7 +161,7 @@ export function archive(scenario: Scenario): void {
         await kube.delete({ apiVersion, kind, plural, namespaced: false }, metadata);
       }
     }
-    await waitFor('the policy to lapse', () => claim('after', 'bob'));
+    await eventually('the policy to lapse', () => claim('after', 'bob'));
 
     const text = await user.until('history pod/audited', /crr\/after +Succeeded/);
     assert.match(

@@ -7,9 +7,8 @@ import type { View } from '../../../src/cli/views/view.js';
 import type { KubeObject } from '../../../src/resources/core/meta.js';
 import { events } from '../../../src/resources/core/objects.js';
 import { SearchAttribute } from '../../../src/resources/request.js';
-import { waitFor } from '../../../src/sandbox/wait-for.js';
 import { simulatedCluster, skip } from '../../support/cluster.js';
-import { PATIENCE_MS } from '../../support/eventually.js';
+import { eventually, PATIENCE_MS } from '../../support/eventually.js';
 import type { Fixture } from '../../support/fixture.js';
 import { User } from '../user.js';
 import { applyExample, exampleCluster, exampleDeployment, examplePod, openForExamples } from './examples.js';
@@ -72,7 +71,7 @@ describe('the Temporal UI', () => {
       return true;
     };
     try {
-      await waitFor(`the page to show ${name}`, look);
+      await eventually(`the page to show ${name}`, look);
     } finally {
       if (process.env.SCREENSHOTS)
         await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
@@ -80,7 +79,7 @@ describe('the Temporal UI', () => {
   }
 
   function linkOf({ metadata: { namespace, uid } }: KubeObject): Promise<string> {
-    return waitFor('an Event with a link', async () => {
+    return eventually('an Event with a link', async () => {
       const all = await fixture!.sandbox.kube.list(events, {
         namespace,
         fields: { 'involvedObject.uid': uid },

@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { withoutUserSettings } from '../../../src/sandbox/process/environment.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';
-import { waitFor } from '../../../src/sandbox/wait-for.js';
-import { PATIENCE_MS } from '../../support/eventually.js';
+import { eventually } from '../../support/eventually.js';
 import type { User } from '../user.js';
 
 export interface Terminal {
@@ -51,15 +50,11 @@ export async function inTerminal<T>(
   try {
     return await use({
       shows: (pattern) =>
-        waitFor(
-          `the terminal to show ${String(pattern)}`,
-          async () => {
-            const screen = await capture();
-            if (!pattern.test(screen)) throw new Error(`\n${screen}`);
-            return screen;
-          },
-          PATIENCE_MS,
-        ),
+        eventually(`the terminal to show ${String(pattern)}`, async () => {
+          const screen = await capture();
+          if (!pattern.test(screen)) throw new Error(`\n${screen}`);
+          return screen;
+        }),
       withColours: () => capture('-e'),
       press: (key) => tmux('send-keys', key),
     });
@@ -68,7 +63,7 @@ export async function inTerminal<T>(
   }
 }
 
-export function screenOf(user: Desk, line: string): Promise<string> {
+export function screenOf(user: User, line: string): Promise<string> {
   return inTerminal(user, line, (terminal) => terminal.shows(/^exit \d+/m));
 }
 

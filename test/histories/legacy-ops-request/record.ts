@@ -4,12 +4,10 @@ import { startLegacyStandIn } from '../../ops-request/legacy/stand-in/index.js';
 import { type Recipe, record } from '../recorder.js';
 
 const backend = await startLegacyStandIn();
-const benches: OpsFixture[] = [];
 
 function request(spec: Spec): Recipe['play'] {
   return async (_, namespace) => {
     const fixture = await new OpsFixture(backend, namespace).open();
-    benches.push(fixture);
     return (await (await fixture.cluster()).request(spec)).read();
   };
 }
@@ -22,8 +20,5 @@ await record(
     restarted: { play: request(restart) },
     'awaiting-ttl': { play: request({ type: 'Stop', ttlSecondsAfterSucceed: 3600 }), openAt: 'Keep the request until its TTL is up' },
   },
-  () => {
-    const stop = () => Promise.all(benches.map((fixture) => fixture.close())).then(() => backend.stop());
-    return Promise.resolve({ sandbox: backend.sandbox, args: ['--kubeblocks', 'legacy'], stop });
-  },
+  () => Promise.resolve({ sandbox: backend.sandbox, args: ['--kubeblocks', 'legacy'], stop: () => backend.stop() }),
 );

@@ -58,5 +58,3 @@ await record('release-policy', recipes, async () => {
   const stage = await usualStage();
   return { ...stage, args: ['--prometheus-url', (await startPrometheus(stage.sandbox)).url] };
 });
-// The workbenches are still watching.
-process.exit();

@@ -23,5 +23,3 @@ await record('workload-restart', {
     openAt: 'Keep the restart until its TTL is up',
   },
 });
-// The workbenches are still watching.
-process.exit();

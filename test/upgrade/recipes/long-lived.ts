@@ -1,10 +1,10 @@
+import type { Handle, UpgradeFixture } from '../fixture.js';
 import { etcds, imageNamespaces, monitors, pods, registryNamespaces } from '../resources.js';
-import type { Handle, User } from '../user.js';
 import type { Recipes } from './recipe.js';
 import { MISSING, podSpec } from './workloads.js';
 
 /** Resolves to it and its registry namespace, once it is available. */
-export async function createImageNamespace(user: User): Promise<[Handle, Handle]> {
+export async function createImageNamespace(user: UpgradeFixture): Promise<[Handle, Handle]> {
   const images = await user.submit(imageNamespaces, user.namespace, { tenantID: 'default' });
   await images.reaches('Available');
   return [images, await user.discover(registryNamespaces, ({ spec }) => spec?.name === user.namespace)];

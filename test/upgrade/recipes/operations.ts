@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import type { Handle, UpgradeFixture } from '../fixture.js';
 import { definitions, DIALECTS, pods } from '../resources.js';
-import type { Handle, User } from '../user.js';
 import type { Recipes } from './recipe.js';
 import { podSpec } from './workloads.js';
 
@@ -9,7 +9,7 @@ export const RESTART = { type: 'Restart', restart: [MAIN] };
 export const RESIZE = { type: 'VerticalScaling', verticalScaling: [{ ...MAIN, requests: { cpu: '10m' } }] };
 
 /** Named `db`, with one replica. Resolves when it runs. */
-export async function createCluster(user: User, more?: object): Promise<Handle> {
+export async function createCluster(user: UpgradeFixture, more?: object): Promise<Handle> {
   const { clusters, cluster, component } = DIALECTS[user.stage.dialect];
   const componentSpecs = [{ name: 'main', replicas: 1, ...component, ...more }];
   const db = await user.submit(clusters, 'db', { terminationPolicy: 'Delete', ...cluster, componentSpecs });
@@ -18,7 +18,7 @@ export async function createCluster(user: User, more?: object): Promise<Handle> 
 }
 
 export function request(
-  user: User,
+  user: UpgradeFixture,
   name: string,
   spec: object,
   annotations?: Record<string, string>,
@@ -28,7 +28,7 @@ export function request(
 }
 
 /** A request that stays Running, because its new pod does not turn ready until `releasePod`. */
-export async function stuckRequest(user: User, db: Handle, spec: object): Promise<Handle> {
+export async function stuckRequest(user: UpgradeFixture, db: Handle, spec: object): Promise<Handle> {
   await user.stage.kubeBlocks.hold(user.namespace, 'db-main-0');
   const stuck = await request(user, 'stuck', spec);
   await stuck.reaches('Running');
@@ -36,7 +36,7 @@ export async function stuckRequest(user: User, db: Handle, spec: object): Promis
   return stuck;
 }
 
-export function releasePod(user: User): Promise<void> {
+export function releasePod(user: UpgradeFixture): Promise<void> {
   return user.stage.kubeBlocks.release(user.namespace, 'db-main-0');
 }
 

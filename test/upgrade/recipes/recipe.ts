@@ -1,4 +1,4 @@
-import type { Handle, User } from '../user.js';
+import type { Handle, UpgradeFixture } from '../fixture.js';
 
 /** A run that is open, and how it will end. */
 export interface OpenRun {
@@ -16,7 +16,7 @@ export interface Recipe {
   title: string;
   /** Its wait ends by itself, so it has to start after the others. */
   isTimed?: boolean;
-  start(user: User): Promise<{ runs: OpenRun[]; finish(): Promise<void> }>;
+  start(user: UpgradeFixture): Promise<{ runs: OpenRun[]; finish(): Promise<void> }>;
 }
 
 /** By the name of the namespace that each plays in. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { eventually } from '../../support/eventually.js';
+import type { Handle, UpgradeFixture } from '../fixture.js';
 import { checks, policies, releases } from '../resources.js';
-import type { Handle, User } from '../user.js';
 import type { Recipes } from './recipe.js';
 import { createWorkload, NEW, OLD, podsRun, refTo, setImage } from './workloads.js';
 
@@ -9,7 +9,7 @@ const BATCHES = [{ canaryReplicas: 1 }, { canaryReplicas: '100%' }];
 
 /** `controls` are its `sandglass.dev/` annotations. */
 export function createRelease(
-  user: User,
+  user: UpgradeFixture,
   workload: Handle,
   plan: object = {},
   controls: Record<string, string> = {},
@@ -23,7 +23,7 @@ export function createRelease(
 
 /** Holds the workload, and then gives it the image. */
 export async function startRelease(
-  user: User,
+  user: UpgradeFixture,
   workload: Handle,
   plan?: object,
   controls?: Record<string, string>,

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
+import type { Handle, UpgradeFixture } from '../fixture.js';
 import { pods, recreates, restarts } from '../resources.js';
-import type { Handle, User } from '../user.js';
 import type { Recipes } from './recipe.js';
 import { createWorkload, podSpec, refTo } from './workloads.js';
 
 /** Long enough to stop the operator in, on a busy machine. */
 const TIMED_SECONDS = 30;
 
-export async function createPod(user: User): Promise<Handle> {
+export async function createPod(user: UpgradeFixture): Promise<Handle> {
   const pod = await user.submit(pods, 'web', {
     ...podSpec(),
     readinessGates: [{ conditionType: 'KruisePodReady' }],
@@ -16,11 +16,11 @@ export async function createPod(user: User): Promise<Handle> {
   return pod;
 }
 
-export function recreate(user: User, name: string, spec?: object): Promise<Handle> {
+export function recreate(user: UpgradeFixture, name: string, spec?: object): Promise<Handle> {
   return user.submit(recreates, name, { podName: 'web', containers: [{ name: 'app' }], ...spec });
 }
 
-async function restartCounts(user: User): Promise<unknown[]> {
+async function restartCounts(user: UpgradeFixture): Promise<unknown[]> {
   const statuses = (await user.list(pods)).flatMap(
     ({ status }) => status?.containerStatuses as { restartCount: number }[],
   );

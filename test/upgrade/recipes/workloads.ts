@@ -1,6 +1,6 @@
 import { eventually } from '../../support/eventually.js';
+import { type Handle, statesOf, type UpgradeFixture } from '../fixture.js';
 import { deployments, pods, type Resource, type Stored } from '../resources.js';
-import { type Handle, statesOf, type User } from '../user.js';
 
 export const [OLD, NEW, MISSING] = ['busybox:1.36', 'busybox:1.37', 'busybox:missing'];
 
@@ -14,7 +14,7 @@ export function refTo({ resource: { apiVersion, kind }, metadata: { name } }: Ha
 
 /** Named `web`. Resolves when its pods are ready: two, unless it is a DaemonSet. */
 export async function createWorkload(
-  user: User,
+  user: UpgradeFixture,
   resource: Resource = deployments,
   more?: object,
 ): Promise<Handle> {
@@ -39,7 +39,7 @@ export function setImage(workload: Handle, image: string): Promise<void> {
 }
 
 /** Waits until there are two pods, both ready and with this image. */
-export async function podsRun(user: User, image: string): Promise<void> {
+export async function podsRun(user: UpgradeFixture, image: string): Promise<void> {
   const runs = (pod: Stored) =>
     JSON.stringify(pod.spec).includes(image) && statesOf(pod).includes('Ready=True');
   const watch = await user.watch(pods);

@@ -4,8 +4,8 @@ import { Fixture } from '../support/fixture.js';
 import type { Resource, Stored } from './resources.js';
 import type { Stage } from './stage.js';
 
-/** Someone who works in one namespace, with the released command line. */
-export class User extends Fixture {
+/** The fixture, with the released command line. */
+export class UpgradeFixture extends Fixture {
   constructor(
     readonly stage: Stage,
     namespace: string,
@@ -42,7 +42,7 @@ export class User extends Fixture {
 /** One object of any kind. */
 export class Handle {
   constructor(
-    private readonly user: User,
+    private readonly user: UpgradeFixture,
     readonly resource: Resource,
     readonly metadata: Stored['metadata'],
   ) {}
