@@ -34,17 +34,39 @@ function layer(name, { uses = [], types = [], packages }) {
       message: `src/${name} may not load this package.`,
     });
   }
+  return { files: [`src/${name}/**/*.ts`], rules: restricting(patterns) };
+}
+
+/**
+ * A stand-in that took a name or a rule from the operator would agree with it even where both are wrong.
+ * These files are in no layer, whose block this one would replace.
+ */
+function standIns(files) {
+  const src = '^(\\.\\./)+(src/)?';
+  const ours = LAYERS.filter((name) => !['kube', 'sandbox'].includes(name)).join('|');
+  const message = 'A stand-in has its own names and rules for what it plays, and takes only types from ours.';
+  const patterns = [
+    { regex: `${src}(?!resources/core/)(${ours})/`, allowTypeImports: true, message },
+    // It has Kruise's workloads too.
+    {
+      regex: `${src}resources/core/apps\\.js$`,
+      allowImportNames: ['controllerRevisions', 'daemonSets', 'deployments', 'replicaSets', 'statefulSets'],
+      allowTypeImports: true,
+      message,
+    },
+  ];
+  return { files, rules: restricting(patterns) };
+}
+
+function restricting(patterns) {
   // The rule for imports does not see `import()`. A selector's pattern cannot hold a slash.
   const dynamic = patterns.map(({ regex, message }) => ({
     selector: `ImportExpression[source.value=/${regex.replaceAll('/', '\\x2F')}/]`,
     message,
   }));
   return {
-    files: [`src/${name}/**/*.ts`],
-    rules: {
-      '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
-      'no-restricted-syntax': ['error', ...dynamic],
-    },
+    '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
+    'no-restricted-syntax': ['error', ...dynamic],
   };
 }
 
@@ -85,4 +107,11 @@ export default defineConfig(
   layer('janitor', { uses: ['resources', 'kube'], packages: 'node:.*' }),
   layer('agent', { uses: ['resources', 'kube'], packages: 'node:.*|@grpc/.*' }),
   layer('operator', { uses: ['resources', 'kube', 'activities', 'watchers', 'janitor'] }),
+  standIns([
+    'src/sandbox/kubeblocks/**/*.ts',
+    'test/stand-ins/kruise/**/*.ts',
+    'test/ops-request/legacy/stand-in/**/*.ts',
+    'test/ops-request/legacy/{catalog,wire}.ts',
+    'test/image-namespace/tke-stand-in.ts',
+  ]),
 );

@@ -8,7 +8,6 @@ import { text } from 'node:stream/consumers';
 import { isRecord } from '../../src/resources/core/annotations.js';
 import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
 import { timestamp } from '../../src/resources/core/time.js';
-import { aggregatedRegistryNamespaces, imageNamespaces } from '../../src/resources/image-namespace/wire.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 
@@ -23,6 +22,20 @@ interface Preconditions {
   uid?: string;
   resourceVersion?: string;
 }
+
+const imageNamespaces: ApiResource = {
+  apiVersion: 'business.tkestack.io/v1',
+  kind: 'ImageNamespace',
+  plural: 'imagenamespaces',
+  namespaced: true,
+};
+
+const registryNamespaces: ApiResource = {
+  apiVersion: 'registry.tkestack.io/v1',
+  kind: 'Namespace',
+  plural: 'namespaces',
+  namespaced: false,
+};
 
 const PATH = /^\/apis\/([^/]+\/v1)(?:\/namespaces\/([^/]+)(?=\/imagenamespaces))?(?:\/(.+))?$/;
 
@@ -107,7 +120,7 @@ abstract class Store {
 }
 
 class RegistryStore extends Store {
-  readonly resource = aggregatedRegistryNamespaces;
+  readonly resource = registryNamespaces;
   readonly subresources = ['status'];
   protected readonly immutable: Store['immutable'] = ['name', 'tenantID'];
 

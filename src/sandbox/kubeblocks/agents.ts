@@ -4,9 +4,8 @@ import type { Logger } from 'pino';
 import { keyOf } from '../../resources/core/meta.js';
 import type { Pod } from '../../resources/core/objects.js';
 import { findContainer } from '../../resources/core/pod.js';
-import { Label } from '../../resources/ops-request/wire.js';
 import { behaviourOf } from './behaviour.js';
-import { AGENT_CONTAINER } from './pod-template.js';
+import { Agent, Label } from './wire.js';
 import type { World } from './world.js';
 
 const ROLE_MOVES_AFTER_MS = 200;
@@ -38,7 +37,7 @@ export class Agents {
       return;
     }
     const host = pod.status?.podIP;
-    const port = findContainer(pod, AGENT_CONTAINER)?.ports?.[0]?.containerPort;
+    const port = findContainer(pod, Agent.container)?.ports?.[0]?.containerPort;
     if (this.#servers.has(uid) || !port || !host?.startsWith('127.')) return;
     const server = createServer((request, response) => {
       this.#answer(pod, request).then(
@@ -62,7 +61,7 @@ export class Agents {
   /** `undefined` leaves the caller waiting. */
   async #answer({ metadata }: Pod, request: IncomingMessage): Promise<object | undefined> {
     const { action, parameters } = (await json(request)) as { action?: string; parameters: Parameters };
-    if (request.method !== 'POST' || request.url !== '/v1.0/action') return { error: 'badRequest' };
+    if (request.method !== 'POST' || request.url !== Agent.path) return { error: 'badRequest' };
     const { stores, leaders } = this.world;
     const cluster = stores.clusters.find(metadata.labels?.[Label.cluster] ?? '', metadata.namespace);
     if (action !== 'switchover' || !cluster) return { error: 'notDefined' };

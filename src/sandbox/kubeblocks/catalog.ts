@@ -1,6 +1,6 @@
 import type { ApiResource } from '../../resources/core/meta.js';
 import { storageClasses } from '../../resources/core/storage.js';
-import { componentDefinitions, componentVersions } from '../../resources/ops-request/kubeblocks.js';
+import { componentDefinitions, componentVersions } from './wire.js';
 
 export const PROVISIONER = 'sandbox.sandglass.dev';
 export const EXPANDABLE_CLASS = 'sandbox';

@@ -1,10 +1,10 @@
 import { compareQuantities, parseQuantity } from '../../resources/core/quantity.js';
 import type { VolumeClaim } from '../../resources/core/storage.js';
-import type { Instance } from '../../resources/ops-request/instances.js';
 import type { ClaimTemplate } from '../../resources/ops-request/kubeblocks.js';
-import { Label } from '../../resources/ops-request/wire.js';
 import { EXPANDABLE_CLASS } from './catalog.js';
+import type { Instance } from './instances.js';
 import type { Member } from './members.js';
+import { Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
 
 const GROWS_FOR_MS = 200;
@@ -13,9 +13,9 @@ const BILLION = 10n ** 9n;
 /** Plays the resizer too. Resolves to whether each has its size. */
 export async function syncClaims(step: Step, member: Member): Promise<boolean> {
   const store = step.stores.claims;
-  const wanted = new Map<string, ClaimTemplate>();
+  const wanted = new Map<string, { instance: Instance; template: ClaimTemplate }>();
   for (const instance of member.instances) {
-    for (const [name, template] of claimsOf(member, instance)) wanted.set(name, template);
+    for (const [name, template] of claimsOf(member, instance)) wanted.set(name, { instance, template });
   }
   for (const claim of store.of(step.cluster, member.name)) {
     const { name, labels } = claim.metadata;
@@ -25,11 +25,11 @@ export async function syncClaims(step: Step, member: Member): Promise<boolean> {
   }
 
   let isSettled = true;
-  for (const [name, template] of wanted) {
+  for (const [name, { instance, template }] of wanted) {
     const storage = String(template.spec?.resources?.requests?.storage ?? '1Gi');
     const claim =
       store.find(name, step.cluster.metadata.namespace) ??
-      (await createClaim(step, member, name, template, storage));
+      (await createClaim(step, name, labelsOf(member, instance, template), template, storage));
     if (claim.status?.phase !== 'Bound' || !(await grow(step, claim, storage))) isSettled = false;
   }
   return isSettled;
@@ -41,16 +41,24 @@ export function claimsOf({ spec }: Member, { name, template }: Instance): Map<st
   return new Map(templates.map((each) => [`${each.name}-${name}`, each]));
 }
 
+function labelsOf(member: Member, { template }: Instance, claim: ClaimTemplate): Record<string, string> {
+  return {
+    ...member.labels,
+    ...(template && { [Label.instanceTemplate]: template.name }),
+    [Label.claimTemplate]: claim.name,
+  };
+}
+
 function createClaim(
   { stores, cluster }: Step,
-  member: Member,
   name: string,
+  labels: Record<string, string>,
   template: ClaimTemplate,
   storage: string,
 ): Promise<VolumeClaim> {
   const defaults = { storageClassName: EXPANDABLE_CLASS, accessModes: ['ReadWriteOnce'] };
   return stores.claims.create({
-    metadata: metadataOf(cluster, name, { ...member.labels, [Label.claimTemplate]: template.name }),
+    metadata: metadataOf(cluster, name, labels),
     spec: { ...defaults, ...template.spec, resources: { requests: { storage } } },
   });
 }

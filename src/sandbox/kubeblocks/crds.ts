@@ -1,5 +1,6 @@
 import type { KubeClient } from '../../kube/client.js';
 import type { ApiResource } from '../../resources/core/meta.js';
+import { applyManifests } from '../cluster/manifests.js';
 import {
   actionSets,
   backupPolicies,
@@ -9,13 +10,12 @@ import {
   components,
   componentVersions,
   instanceSets,
+  opsDefinitions,
+  opsRequests,
   parameters,
   restores,
   shardingDefinitions,
-} from '../../resources/ops-request/kubeblocks.js';
-import { opsDefinitions } from '../../resources/ops-definition/wire.js';
-import { opsRequests } from '../../resources/ops-request/wire.js';
-import { applyManifests } from '../cluster/manifests.js';
+} from './wire.js';
 
 export const KUBEBLOCKS_RESOURCES: ApiResource[] = [
   opsRequests,

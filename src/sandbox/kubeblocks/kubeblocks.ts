@@ -7,8 +7,6 @@ import { WorkQueue } from '../../kube/work-queue.js';
 import { keyOf, type KubeObject } from '../../resources/core/meta.js';
 import { pods } from '../../resources/core/objects.js';
 import { volumeClaims } from '../../resources/core/storage.js';
-import { clusters } from '../../resources/ops-request/kubeblocks.js';
-import { Label } from '../../resources/ops-request/wire.js';
 import { freePort } from '../free-port.js';
 import type { Sandbox } from '../sandbox.js';
 import { Agents, type Parameters } from './agents.js';
@@ -18,6 +16,7 @@ import { installKubeBlocksCrds } from './crds.js';
 import { provisionerOf } from './provisioner.js';
 import { reconcile } from './reconcile.js';
 import type { Store } from './store.js';
+import { clusters, Label } from './wire.js';
 import { createStores, type PodFault, type World } from './world.js';
 
 export interface KubeBlocksOptions {

@@ -1,15 +1,14 @@
 import { randomInt } from 'node:crypto';
-import { type Instance, instancesOf, replicasOf } from '../../resources/ops-request/instances.js';
 import type {
   Component,
   ComponentDefinition,
   ComponentSpec,
   Sharding,
 } from '../../resources/ops-request/kubeblocks.js';
-import { Label } from '../../resources/ops-request/wire.js';
+import { type Instance, nameInstances } from './instances.js';
+import { Annotation, Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
 
-const GENERATION = 'kubeblocks.io/generation';
 const SHARD_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
 
 /** A component, or one shard. */
@@ -60,9 +59,9 @@ async function sync(step: Step, name: string, spec: ComponentSpec, sharding?: st
   if (!definition) throw new Error(`there is no ComponentDefinition "${spec.componentDef ?? ''}"`);
   const workload = `${cluster.metadata.name}-${name}`;
   const labels = { [Label.component]: name, ...(sharding && { [Label.sharding]: sharding }) };
-  const annotations = { [GENERATION]: String(cluster.metadata.generation) };
-  const { serviceVersion, stop } = spec;
-  const wanted = { compDef: definition.metadata.name, serviceVersion, replicas: replicasOf(spec), stop };
+  const annotations = { [Annotation.generation]: String(cluster.metadata.generation) };
+  const { serviceVersion, replicas = 1, stop } = spec;
+  const wanted = { compDef: definition.metadata.name, serviceVersion, replicas, stop };
 
   const [existing] = stores.components.of(cluster, name);
   const component = await (existing
@@ -80,7 +79,7 @@ async function sync(step: Step, name: string, spec: ComponentSpec, sharding?: st
     const outline = { minReadySeconds, selector: { matchLabels: metadata.labels }, template: {} };
     await stores.instanceSets.create({ metadata, spec: outline });
   }
-  return { name, sharding, spec, definition, component, labels, instances: instancesOf(workload, spec) };
+  return { name, sharding, spec, definition, component, labels, instances: nameInstances(workload, spec) };
 }
 
 async function remove({ cluster, stores }: Step, component: Component): Promise<void> {

@@ -2,22 +2,19 @@ import { createHash } from 'node:crypto';
 import type { Manifest } from '../../kube/client.js';
 import { keyOf } from '../../resources/core/meta.js';
 import type { Container, Pod } from '../../resources/core/objects.js';
-import type { Instance } from '../../resources/ops-request/instances.js';
-import { Annotation, Label } from '../../resources/ops-request/wire.js';
 import { PREFIX } from './behaviour.js';
 import { claimsOf } from './claims.js';
+import type { Instance } from './instances.js';
 import type { Member } from './members.js';
+import { Agent, Annotation, Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
-
-/** A hash of what only a new pod can take. Images change in place. */
-export const REVISION_LABEL = 'controller-revision-hash';
-export const AGENT_CONTAINER = 'kbagent';
 
 export function podManifest(step: Step, member: Member, instance: Instance): Manifest<Pod> {
   const { name, template } = instance;
   const { cluster, behaviour, faults, agentPort } = step;
   const { spec, definition } = member;
   const resources = (template?.resources ?? spec.resources ?? {}) as Container['resources'];
+  // A hash of what only a new pod can take. Images change in place.
   const revision = createHash('sha256')
     .update(JSON.stringify([spec.annotations?.[Annotation.restart], resources?.requests, resources?.limits]))
     .digest('hex')
@@ -36,16 +33,12 @@ export function podManifest(step: Step, member: Member, instance: Instance): Man
     ...(index === 0 && { resources, volumeMounts, readinessProbe: seconds > 0 ? probe : undefined }),
   }));
   if (definition.spec.lifecycleActions?.switchover) {
-    const ports = [{ name: 'http', containerPort: agentPort }];
-    containers.push({ name: AGENT_CONTAINER, image: 'busybox:1.36', ports });
+    const ports = [{ name: Agent.port, containerPort: agentPort }];
+    containers.push({ name: Agent.container, image: 'busybox:1.36', ports });
   }
 
   const fault = faults.get(keyOf({ namespace: cluster.metadata.namespace, name }));
-  const labels = {
-    ...member.labels,
-    ...(template && { [Label.instanceTemplate]: template.name }),
-    [REVISION_LABEL]: revision,
-  };
+  const labels = { ...member.labels, [Label.revision]: revision };
   const annotations = {
     ...spec.annotations,
     [`${PREFIX}ready-after`]: String(behaviour.podTime),

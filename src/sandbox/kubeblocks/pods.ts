@@ -8,10 +8,10 @@ import {
   podCondition,
 } from '../../resources/core/pod.js';
 import { SECOND } from '../../resources/core/time.js';
-import { Label } from '../../resources/ops-request/wire.js';
 import { PREFIX } from './behaviour.js';
 import type { Member } from './members.js';
-import { podManifest, REVISION_LABEL } from './pod-template.js';
+import { podManifest } from './pod-template.js';
+import { Label } from './wire.js';
 import type { Step } from './world.js';
 
 const FAILING_FOR_MS = 10 * SECOND;
@@ -67,7 +67,7 @@ function isAvailable({ definition }: Member, pod: Pod): boolean {
 }
 
 function isSameRevision({ metadata }: Pod, manifest: Manifest<Pod>): boolean {
-  return metadata.labels?.[REVISION_LABEL] === manifest.metadata.labels?.[REVISION_LABEL];
+  return metadata.labels?.[Label.revision] === manifest.metadata.labels?.[Label.revision];
 }
 
 function isCurrent(pod: Pod, manifest: Manifest<Pod>): boolean {

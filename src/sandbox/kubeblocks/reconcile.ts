@@ -1,6 +1,5 @@
 import { isDeleting } from '../../resources/core/meta.js';
 import type { ComponentStatus } from '../../resources/ops-request/kubeblocks.js';
-import { Label } from '../../resources/ops-request/wire.js';
 import { syncClaims } from './claims.js';
 import { type Member, syncMembers } from './members.js';
 import { clusterPhase, componentPhase, shardingPhase } from './phases.js';
@@ -8,6 +7,7 @@ import { syncPods } from './pods.js';
 import { syncRoles } from './roles.js';
 import { syncServices } from './services.js';
 import { syncTasks } from './tasks.js';
+import { Label } from './wire.js';
 import type { Step } from './world.js';
 
 /** Takes one step for one Cluster. Each write causes another. */

@@ -1,7 +1,7 @@
 import type { Pod } from '../../resources/core/objects.js';
-import { Label } from '../../resources/ops-request/wire.js';
 import type { Member } from './members.js';
 import { isServing } from './pods.js';
+import { Label } from './wire.js';
 import type { Step } from './world.js';
 
 /** Labels each ready pod: one with the definition's first role, and the rest with its last. */

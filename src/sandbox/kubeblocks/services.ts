@@ -1,4 +1,4 @@
-import { Label } from '../../resources/ops-request/wire.js';
+import { Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
 
 /** One Service for each entry of `spec.services`. Nothing gives a LoadBalancer an address. */
@@ -12,10 +12,12 @@ export async function syncServices({ cluster, stores }: Step): Promise<void> {
 
   for (const [name, { componentSelector, roleSelector, annotations, spec }] of wanted) {
     if (present.some(({ metadata }) => metadata.name === name)) continue;
+    const isSharding = cluster.spec.shardings?.some((each) => each.name === componentSelector);
     const selector = {
       ...spec?.selector,
+      [Label.managedBy]: 'kubeblocks',
       [Label.cluster]: cluster.metadata.name,
-      ...(componentSelector && { [Label.component]: componentSelector }),
+      ...(componentSelector && { [isSharding ? Label.sharding : Label.component]: componentSelector }),
       ...(roleSelector && { [Label.role]: roleSelector }),
     };
     const metadata = { ...metadataOf(cluster, name), annotations };

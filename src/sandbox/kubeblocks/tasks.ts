@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../resources/core/meta.js';
-import { Annotation } from '../../resources/ops-request/wire.js';
 import type { Store } from './store.js';
+import { Annotation, TASK_PHASES } from './wire.js';
 import { metadataOf, type Step } from './world.js';
 
 const RUNS_FOR_MS = 200;
@@ -12,31 +12,29 @@ type Task = KubeObject & { status?: { phase?: string } };
 export async function syncTasks(step: Step): Promise<void> {
   const { backups, restores, parameters } = step.stores;
   const volumes = await syncBackupPolicy(step);
-  await advance(
-    step,
-    backups,
-    ({ spec }) => ({
-      phase: 'Completed',
-      backupMethod: { name: spec.backupMethod, targetVolumes: { volumes } },
-    }),
-    { phase: 'Failed', failureReason: REASON },
-  );
-  await advance(step, restores, () => ({ phase: 'Completed' }), { phase: 'Failed' });
-  await advance(step, parameters, () => ({ phase: 'Finished' }), { phase: 'MergeFailed', message: REASON });
+  await advance(step, backups, TASK_PHASES.Backup, {
+    done: ({ spec }) => ({ backupMethod: { name: spec.backupMethod, targetVolumes: { volumes } } }),
+    failed: { failureReason: REASON },
+  });
+  await advance(step, restores, TASK_PHASES.Restore);
+  await advance(step, parameters, TASK_PHASES.Parameter, { failed: { message: REASON } });
 }
 
 async function advance<T extends Task>(
   { cluster, behaviour, elapsed }: Step,
   store: Store<T>,
-  success: (task: T) => NonNullable<T['status']>,
-  failure: NonNullable<T['status']>,
+  { running, done, failed }: Record<'running' | 'done' | 'failed', string>,
+  details: { done?: (task: T) => T['status']; failed?: T['status'] } = {},
 ): Promise<void> {
   for (const task of store.of(cluster)) {
     const phase = task.status?.phase;
-    if (!phase) await store.setStatus(task, { phase: 'Running' });
-    if (phase !== 'Running' || behaviour.tasks === 'hold' || !elapsed(task.metadata.uid, RUNS_FOR_MS))
-      continue;
-    await store.setStatus(task, behaviour.tasks === 'fail' ? failure : success(task));
+    if (!phase) await store.setStatus(task, { phase: running });
+    if (phase !== running || behaviour.tasks === 'hold' || !elapsed(task.metadata.uid, RUNS_FOR_MS)) continue;
+    const status =
+      behaviour.tasks === 'fail'
+        ? { ...details.failed, phase: failed }
+        : { ...details.done?.(task), phase: done };
+    await store.setStatus(task, status);
   }
 }
 

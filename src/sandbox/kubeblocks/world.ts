@@ -2,10 +2,10 @@ import type { KubeClient } from '../../kube/client.js';
 import type { ApiResource, KubeObject, ObjectMeta } from '../../resources/core/meta.js';
 import { type Pod, pods, type Service, services } from '../../resources/core/objects.js';
 import { type VolumeClaim, volumeClaims } from '../../resources/core/storage.js';
-import * as kinds from '../../resources/ops-request/kubeblocks.js';
-import { Label } from '../../resources/ops-request/wire.js';
+import type * as kinds from '../../resources/ops-request/kubeblocks.js';
 import type { Behaviour } from './behaviour.js';
 import { Store } from './store.js';
+import * as wire from './wire.js';
 
 export interface Stores {
   clusters: Store<kinds.Cluster>;
@@ -55,15 +55,15 @@ export function createStores(
   const store = <T extends KubeObject>(resource: ApiResource<T>): Store<T> =>
     new Store(kube, resource, (object) => onChange(object, resource));
   return {
-    clusters: store(kinds.clusters),
-    components: store(kinds.components),
-    instanceSets: store(kinds.instanceSets),
-    definitions: store(kinds.componentDefinitions),
-    versions: store(kinds.componentVersions),
-    policies: store(kinds.backupPolicies),
-    backups: store(kinds.backups),
-    restores: store(kinds.restores),
-    parameters: store(kinds.parameters),
+    clusters: store(wire.clusters),
+    components: store(wire.components),
+    instanceSets: store(wire.instanceSets),
+    definitions: store(wire.componentDefinitions),
+    versions: store(wire.componentVersions),
+    policies: store(wire.backupPolicies),
+    backups: store(wire.backups),
+    restores: store(wire.restores),
+    parameters: store(wire.parameters),
     pods: store(pods),
     claims: store(volumeClaims),
     services: store(services),
@@ -76,11 +76,11 @@ export function metadataOf(
   name: string,
   labels: Record<string, string> = {},
 ): Partial<ObjectMeta> {
-  const { apiVersion, kind } = kinds.clusters;
+  const { apiVersion, kind } = wire.clusters;
   return {
     namespace,
     name,
-    labels: { [Label.managedBy]: 'kubeblocks', [Label.cluster]: cluster, ...labels },
+    labels: { [wire.Label.managedBy]: 'kubeblocks', [wire.Label.cluster]: cluster, ...labels },
     ownerReferences: [{ apiVersion, kind, name: cluster, uid, controller: true }],
   };
 }

@@ -1,8 +1,9 @@
-import { type CloneSet, cloneSets } from '../../../src/resources/core/apps.js';
+import type { CloneSet } from '../../../src/resources/core/apps.js';
 import { isDeleting } from '../../../src/resources/core/meta.js';
 import type { Pod } from '../../../src/resources/core/objects.js';
 import { hasPodEnded, isPodReady } from '../../../src/resources/core/pod.js';
-import { availableAt, count, isOn, leastValuableFirst, REVISION_LABEL, withinBudget } from './pods.js';
+import { availableAt, count, isOn, leastValuableFirst, withinBudget } from './pods.js';
+import { cloneSets, Label } from './wire.js';
 import { amount, type Controller, type NewPod, selectorText, type Situation, type Step } from './workload.js';
 
 interface Census {
@@ -95,7 +96,7 @@ function scale({ update, current }: Situation<CloneSet>, census: Census): Step {
   if (missing > 0) {
     const create = Array.from({ length: missing }, (_, index): NewPod => {
       const revision = old.length + index < oldPlaces ? current : update;
-      return { revision, labels: { [REVISION_LABEL]: revision.name, 'pod-template-hash': revision.hash } };
+      return { revision, labels: { [Label.revision]: revision.name, [Label.templateHash]: revision.hash } };
     });
     return { create };
   }

@@ -1,9 +1,8 @@
 import type { KubeClient } from '../../../src/kube/client.js';
-import { advancedDaemonSets, advancedStatefulSets, cloneSets } from '../../../src/resources/core/apps.js';
 import type { ApiResource } from '../../../src/resources/core/meta.js';
 import { applyManifests } from '../../../src/sandbox/cluster/manifests.js';
+import { cloneSets, daemonSets, GROUP, statefulSets } from './wire.js';
 
-const GROUP = 'apps.kruise.io';
 const SCALE = {
   specReplicasPath: '.spec.replicas',
   statusReplicasPath: '.status.replicas',
@@ -21,8 +20,8 @@ const definitions: ApiResource = {
 export async function installWorkloadCrds(kube: KubeClient): Promise<void> {
   await Promise.all([
     install(kube, cloneSets, ['v1alpha1'], { scale: SCALE }),
-    install(kube, advancedStatefulSets, ['v1alpha1', 'v1beta1'], { scale: SCALE }),
-    install(kube, advancedDaemonSets, ['v1alpha1', 'v1beta1'], {}),
+    install(kube, statefulSets, ['v1alpha1', 'v1beta1'], { scale: SCALE }),
+    install(kube, daemonSets, ['v1alpha1', 'v1beta1'], {}),
   ]);
 }
 

@@ -1,12 +1,13 @@
-import { advancedDaemonSetsV1beta1, type DaemonSet } from '../../../src/resources/core/apps.js';
+import type { DaemonSet } from '../../../src/resources/core/apps.js';
 import { isDeleting } from '../../../src/resources/core/meta.js';
 import type { Node, Pod } from '../../../src/resources/core/objects.js';
 import { isPodReady } from '../../../src/resources/core/pod.js';
-import { availableAt, count, isOn, REVISION_LABEL, withinBudget } from './pods.js';
+import { availableAt, count, isOn, withinBudget } from './pods.js';
+import { daemonSets, Label } from './wire.js';
 import { amount, type Controller, type Situation } from './workload.js';
 
 export const daemonSetController: Controller<DaemonSet> = {
-  resource: advancedDaemonSetsV1beta1,
+  resource: daemonSets,
   minReadySeconds: ({ spec }) => spec.minReadySeconds ?? 0,
 
   nextStep(situation) {
@@ -17,7 +18,7 @@ export const daemonSetController: Controller<DaemonSet> = {
       .filter((nodeName) => !pods.some((pod) => pod.spec.nodeName === nodeName))
       .map((nodeName) => ({
         revision: update,
-        labels: { [REVISION_LABEL]: update.hash },
+        labels: { [Label.revision]: update.hash },
         spec: { nodeName },
       }));
     const misplaced = pods.filter((pod) => !nodeNames.includes(pod.spec.nodeName ?? ''));

@@ -1,13 +1,12 @@
 import { isDeleting } from '../../../src/resources/core/meta.js';
 import type { Pod } from '../../../src/resources/core/objects.js';
 import { isPodReady, podCondition } from '../../../src/resources/core/pod.js';
+import { Label } from './wire.js';
 import type { Revision } from './workload.js';
-
-export const REVISION_LABEL = 'controller-revision-hash';
 
 /** The label holds the revision's name, or on a DaemonSet's pod its hash alone. */
 export function isOn(pod: Pod, { name, hash }: Revision): boolean {
-  const label = pod.metadata.labels?.[REVISION_LABEL];
+  const label = pod.metadata.labels?.[Label.revision];
   return label === name || label === hash;
 }
 

@@ -3,10 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { KubeClient } from '../../../src/kube/client.js';
 import { type ControllerRevision, controllerRevisions } from '../../../src/resources/core/apps.js';
 import type { ApiResource } from '../../../src/resources/core/meta.js';
-import { REVISION_LABEL } from './pods.js';
+import { Label } from './wire.js';
 import { listOwned, ownerReference, type Revision, type Workload } from './workload.js';
-
-const HASH_LABEL = 'controller.kubernetes.io/hash';
 
 /** Records the template as the newest ControllerRevision. One that was used before is renumbered. */
 export async function syncRevisions(
@@ -22,7 +20,7 @@ export async function syncRevisions(
   let newest = history.find((revision) => isDeepStrictEqual(revision.data, data));
   if (!newest) {
     const hash = createHash('sha256').update(JSON.stringify(data)).digest('hex').slice(0, 10);
-    const hashLabel = resource.kind === 'DaemonSet' ? REVISION_LABEL : HASH_LABEL;
+    const hashLabel = resource.kind === 'DaemonSet' ? Label.revision : Label.hash;
     newest = await kube.create(controllerRevisions, {
       metadata: {
         namespace: metadata.namespace,

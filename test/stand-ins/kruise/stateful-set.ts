@@ -1,12 +1,13 @@
-import { advancedStatefulSets, type StatefulSet } from '../../../src/resources/core/apps.js';
+import type { StatefulSet } from '../../../src/resources/core/apps.js';
 import { isDeleting } from '../../../src/resources/core/meta.js';
 import type { Pod } from '../../../src/resources/core/objects.js';
 import { isPodReady } from '../../../src/resources/core/pod.js';
-import { availableAt, count, isOn, REVISION_LABEL } from './pods.js';
+import { availableAt, count, isOn } from './pods.js';
+import { Label, statefulSets } from './wire.js';
 import { amount, type Controller, type NewPod, selectorText, type Situation } from './workload.js';
 
 export const statefulSetController: Controller<StatefulSet> = {
-  resource: advancedStatefulSets,
+  resource: statefulSets,
   minReadySeconds,
 
   nextStep(situation) {
@@ -70,7 +71,7 @@ function missingPods(situation: Situation<StatefulSet>, slots: (Pod | undefined)
   return ordinals.map((ordinal, index) => {
     const revision = (unorderedUpdate ? old + index : ordinal) < Number(partition) ? current : update;
     const name = `${workload.metadata.name}-${ordinal}`;
-    const labels = { [REVISION_LABEL]: revision.name, 'statefulset.kubernetes.io/pod-name': name };
+    const labels = { [Label.revision]: revision.name, [Label.podName]: name };
     return { revision, name, labels, spec: { hostname: name } };
   });
 }

@@ -2,13 +2,13 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ApiResource } from '../../../../src/resources/core/meta.js';
 import { storageClasses } from '../../../../src/resources/core/storage.js';
-import { backupPolicies, backups } from '../../../../src/resources/ops-request/kubeblocks.js';
 import { CATALOG } from '../../../../src/sandbox/kubeblocks/catalog.js';
+import { backupPolicies, backups } from '../../../../src/sandbox/kubeblocks/wire.js';
 import type { Sandbox } from '../../../../src/sandbox/sandbox.js';
 import { catalog, CONFIG_SPECS } from '../catalog.js';
 import * as wire from '../wire.js';
 
-const RESOURCES: ApiResource[] = [
+export const LEGACY_RESOURCES: ApiResource[] = [
   wire.requests,
   wire.clusters,
   wire.clusterDefinitions,
@@ -65,7 +65,7 @@ const COMPONENT_DEFS = [
 
 /** They are upstream's if `UPSTREAM_CRDS` is set, and otherwise have no schema. */
 export async function installLegacyCrds(sandbox: Sandbox): Promise<void> {
-  await Promise.all(RESOURCES.map(async (resource) => sandbox.apply(await crdOf(resource))));
+  await Promise.all(LEGACY_RESOURCES.map(async (resource) => sandbox.apply(await crdOf(resource))));
 }
 
 export async function installDefinitions(sandbox: Sandbox): Promise<void> {

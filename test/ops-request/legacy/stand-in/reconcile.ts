@@ -1,8 +1,8 @@
 import type { ComponentStatus } from '../../../../src/resources/ops-request/kubeblocks.js';
-import { Label } from '../../../../src/resources/ops-request/wire.js';
 import { syncClaims } from '../../../../src/sandbox/kubeblocks/claims.js';
 import type { Member } from '../../../../src/sandbox/kubeblocks/members.js';
 import { syncTasks } from '../../../../src/sandbox/kubeblocks/tasks.js';
+import { Label } from '../../../../src/sandbox/kubeblocks/wire.js';
 import { metadataOf } from '../../../../src/sandbox/kubeblocks/world.js';
 import { CONFIG_SPECS, FILES } from '../catalog.js';
 import type { ConfigItem, LegacyComponent } from '../wire.js';

@@ -3,15 +3,13 @@ import { controllerOf, keyOf } from '../../../../src/resources/core/meta.js';
 import type { Pod } from '../../../../src/resources/core/objects.js';
 import { isPodReady } from '../../../../src/resources/core/pod.js';
 import type { ComponentStatus } from '../../../../src/resources/ops-request/kubeblocks.js';
-import { Label } from '../../../../src/resources/ops-request/wire.js';
 import { PREFIX } from '../../../../src/sandbox/kubeblocks/behaviour.js';
+import { Annotation, Label } from '../../../../src/sandbox/kubeblocks/wire.js';
 import { metadataOf } from '../../../../src/sandbox/kubeblocks/world.js';
 import { imageOf } from '../catalog.js';
 import type { LegacyComponent, StateMachine } from '../wire.js';
 import { INHERITED } from './definitions.js';
 import type { LegacyStep } from './world.js';
-
-const GENERATION = 'kubeblocks.io/generation';
 
 /** Cluster to ReplicatedStateMachine to StatefulSet, whose real controller rolls the pods. */
 export async function syncWorkload(
@@ -30,8 +28,7 @@ export async function syncWorkload(
   const serving = pods.filter((pod) => isPodReady(pod) && !step.stores.pods.isGoing(pod));
   const updated = serving.filter(
     ({ metadata: { labels = {} } }) =>
-      labels['controller-revision-hash'] === set.status?.updateRevision &&
-      (!hasRoles || Label.role in labels),
+      labels[Label.revision] === set.status?.updateRevision && (!hasRoles || Label.role in labels),
   );
   const failed = pods.filter(({ status }) =>
     status?.containerStatuses?.some(
@@ -58,7 +55,7 @@ async function syncMachine(
   component: LegacyComponent,
 ): Promise<StateMachine> {
   const metadata = metadataOf(cluster, name, { [Label.component]: component.name! });
-  const annotations = { [GENERATION]: String(cluster.metadata.generation) };
+  const annotations = { [Annotation.generation]: String(cluster.metadata.generation) };
   const { volumes, ...inherited }: Partial<typeof INHERITED> =
     component.componentDefRef === 'replicated' ? INHERITED : {};
   const image = imageOf(cluster.spec.clusterVersionRef, component.componentDefRef);
@@ -83,7 +80,8 @@ async function syncMachine(
       },
     });
   }
-  if (machine.metadata.annotations?.[GENERATION] === annotations[GENERATION]) return machine;
+  if (machine.metadata.annotations?.[Annotation.generation] === annotations[Annotation.generation])
+    return machine;
   return machines.edit(machine, (copy) => {
     copy.metadata.annotations = { ...copy.metadata.annotations, ...annotations };
     copy.spec.replicas = replicas;
