@@ -74,7 +74,8 @@ async function sync(step: Step, name: string, spec: ComponentSpec, sharding?: st
         spec: wanted,
       }));
   if (stores.instanceSets.of(cluster, name).length === 0) {
-    const metadata = metadataOf(cluster, workload, labels);
+    // A shard's has no label for its sharding.
+    const metadata = metadataOf(cluster, workload, { [Label.component]: name });
     const { minReadySeconds = 0 } = definition.spec;
     const outline = { minReadySeconds, selector: { matchLabels: metadata.labels }, template: {} };
     await stores.instanceSets.create({ metadata, spec: outline });

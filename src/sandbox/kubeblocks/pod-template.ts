@@ -6,6 +6,7 @@ import { PREFIX } from './behaviour.js';
 import { claimsOf } from './claims.js';
 import type { Instance } from './instances.js';
 import type { Member } from './members.js';
+import { imagesOf, withRegistry } from './versions.js';
 import { Agent, Annotation, Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
 
@@ -23,13 +24,13 @@ export function podManifest(step: Step, member: Member, instance: Instance): Man
   // A simulated node goes by the annotation, and a real one by the probe.
   const seconds = Math.ceil(behaviour.podTime / 1000);
   const probe = { exec: { command: ['true'] }, initialDelaySeconds: seconds, periodSeconds: 1 };
-  const images = imagesOf(step, member);
+  const images = imagesOf(step.stores, definition, spec.serviceVersion);
   const claims = step.volumeDirectory ? [...claimsOf(member, instance)] : [];
   const volumes = claims.map(([claimName, { name }]) => ({ name, persistentVolumeClaim: { claimName } }));
   const volumeMounts = volumes.map(({ name }) => ({ name, mountPath: `/${name}` }));
   const containers = definition.spec.runtime.containers.map((container, index): Container => ({
     ...container,
-    image: images[container.name] ?? container.image,
+    image: withRegistry(images[container.name] ?? container.image),
     ...(index === 0 && { resources, volumeMounts, readinessProbe: seconds > 0 ? probe : undefined }),
   }));
   if (definition.spec.lifecycleActions?.switchover) {
@@ -48,12 +49,4 @@ export function podManifest(step: Step, member: Member, instance: Instance): Man
     metadata: { ...metadataOf(cluster, name, labels), annotations },
     spec: { containers, volumes, automountServiceAccountToken: false, terminationGracePeriodSeconds: 2 },
   };
-}
-
-function imagesOf({ stores }: Step, { spec, definition }: Member): Record<string, string> {
-  const { name } = definition.metadata;
-  const releases = stores.versions
-    .all()
-    .flatMap((version) => (version.metadata.labels?.[name] === name ? version.spec.releases : []));
-  return releases.find(({ serviceVersion }) => serviceVersion === spec.serviceVersion)?.images ?? {};
 }

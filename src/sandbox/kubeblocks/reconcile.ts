@@ -7,6 +7,7 @@ import { syncPods } from './pods.js';
 import { syncRoles } from './roles.js';
 import { syncServices } from './services.js';
 import { syncTasks } from './tasks.js';
+import { latestVersion } from './versions.js';
 import { Label } from './wire.js';
 import type { Step } from './world.js';
 
@@ -86,8 +87,8 @@ async function resolveVersions({ cluster, stores }: Step): Promise<boolean> {
     cluster,
     ({ spec: { componentSpecs = [], shardings = [] } }) => {
       for (const spec of [...componentSpecs, ...shardings.map(({ template }) => template)]) {
-        if (spec.serviceVersion) continue;
-        spec.serviceVersion = stores.definitions.find(spec.componentDef ?? '')?.spec.serviceVersion;
+        const definition = stores.definitions.find(spec.componentDef ?? '');
+        if (definition && !spec.serviceVersion) spec.serviceVersion = latestVersion(stores, definition);
       }
     },
   );

@@ -104,7 +104,7 @@ async function syncStatefulSet({ cluster, stores }: LegacyStep, machine: StateMa
     observedGeneration: generation,
     currentGeneration: generation,
     replicas,
-    initReplicas: replicas,
+    initReplicas: 0,
   });
   return set;
 }
