@@ -31,7 +31,7 @@ describe('With one operator:', () => {
   });
   after(() => shared.close());
 
-  const test = concurrently(Number(process.env.N ?? 16));
+  const test = concurrently(12);
   const scenario: Scenario = (title, body) => test(title, () => new Fixture(shared.sandbox).use(body));
   const withKubeBlocks: Scenario<OpsFixture<StandIn>> = (title, body) =>
     test(title, () => new OpsFixture(shared.kubeBlocks).use(body));

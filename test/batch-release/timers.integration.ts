@@ -5,7 +5,7 @@ import { Control, type Reason } from '../../src/resources/batch-release/wire.js'
 import { DAY, HOUR, MINUTE } from '../../src/resources/core/time.js';
 import { AFTER_OUTAGE, CHANGED_SIGNAL } from '../../src/resources/request.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { inBackground } from '../support/concurrently.js';
+import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { SkippingTemporal } from '../support/skipping-temporal.js';
@@ -47,7 +47,7 @@ describe('BatchRelease timers', () => {
   let temporal: SkippingTemporal;
   let latest: RequestRun | undefined;
 
-  const inTurn = inBackground(1, {
+  const inTurn = together('timers', {
     async before() {
       fixture = await new Fixture(await simulatedCluster(), 'release-timers').open();
       temporal = await SkippingTemporal.start(fixture.sandbox);

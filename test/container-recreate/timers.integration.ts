@@ -12,7 +12,7 @@ import { pods } from '../../src/resources/core/objects.js';
 import { podCondition } from '../../src/resources/core/pod.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/resources/core/time.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { inBackground } from '../support/concurrently.js';
+import { together } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
 import { withTimeSkipping } from '../support/skipping-temporal.js';
 import { type Clock, MARGIN_MS } from '../support/time-skipping.js';
@@ -21,7 +21,7 @@ import { createPod, createRequest, GATED, readRequest, setStatus } from './helpe
 // No agent runs: each test writes the status that one would.
 describe('ContainerRecreateRequest timers', () => {
   let fixture: Fixture;
-  const inTurn = inBackground(1, {
+  const inTurn = together('timers', {
     before: async () => (fixture = await new Fixture(await simulatedCluster(), 'crr-timers').open()),
   });
   after(() => fixture.close());

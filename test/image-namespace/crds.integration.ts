@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { type ImageNamespace, imageNamespaces } from '../../src/resources/image-namespace/wire.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { inBackground } from '../support/concurrently.js';
+import { together } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
 import { Installation } from './installation.js';
 import { UNSERVED } from './projects.js';
@@ -10,7 +10,7 @@ import { afterCrash, withOperator } from './scenarios.js';
 describe('ImageNamespace, with our CRDs', () => {
   let crds: Installation;
   // One at a time, since some take the registry or the operator from all.
-  const test = inBackground(1, {
+  const test = together('operators', {
     before: async () => (crds = new Installation(new Fixture(await simulatedCluster()))).open(),
   });
   after(() => crds.fixture.close());

@@ -3,7 +3,7 @@ import { DAY } from '../../src/resources/core/time.js';
 import { imageNamespace } from '../../src/resources/image-namespace/lifecycle.js';
 import { CHANGED_SIGNAL } from '../../src/resources/request.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { inBackground } from '../support/concurrently.js';
+import { together } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
 import { SkippingTemporal } from '../support/skipping-temporal.js';
 import { Projects, UNSERVED } from './projects.js';
@@ -12,7 +12,7 @@ describe('the workflow of an ImageNamespace', () => {
   let projects: Projects;
   let temporal: SkippingTemporal;
 
-  const test = inBackground(1, {
+  const test = together('timers', {
     async before() {
       projects = new Projects(new Fixture(await simulatedCluster()));
       await projects.sandbox.createNamespace(UNSERVED);

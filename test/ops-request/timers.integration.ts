@@ -4,7 +4,7 @@ import { opsRequest } from '../../src/resources/ops-request/lifecycle.js';
 import { Annotation, opsRequests, type Phase } from '../../src/resources/ops-request/wire.js';
 import { PREFIX } from '../../src/sandbox/kubeblocks/behaviour.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { inBackground } from '../support/concurrently.js';
+import { together } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';
 import { SkippingTemporal } from '../support/skipping-temporal.js';
 import type { Clock, RequestRun } from '../support/time-skipping.js';
@@ -20,7 +20,7 @@ describe('OpsRequest timers', () => {
   let fixture: OpsFixture;
   let temporal: SkippingTemporal;
 
-  const inTurn = inBackground(1, {
+  const inTurn = together('timers', {
     async before() {
       fixture = new OpsFixture(await standInOn(await simulatedCluster(), [NAMESPACE]), NAMESPACE);
       fixture.defer(() => fixture.backend.stop());

@@ -5,7 +5,7 @@ import { freePort } from '../../src/sandbox/free-port.js';
 import { SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
 import type { ApiProxy, Fault } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { inBackground } from '../support/concurrently.js';
+import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { CRASHING, createMonitor, failing, HEALTHY, monitored, NEW, noted, OLD } from './fixture.js';
@@ -18,7 +18,8 @@ describe('StaticPodMonitor', () => {
   let proxy: ApiProxy;
   let address: string;
 
-  const test = inBackground(6, {
+  const test = together('operators', {
+    limit: 6,
     async before() {
       fixture = await new Fixture(await simulatedCluster(), 'monitors').open();
       proxy = await fixture.startProxy();

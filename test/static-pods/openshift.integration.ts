@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { OPENSHIFT_TARGETS } from '../../src/resources/static-pods/kinds.js';
 import { clusterOperators, type Condition } from '../../src/resources/static-pods/wire.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { inBackground } from '../support/concurrently.js';
+import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { CRASHING, failing, HEALTHY, NEW } from './fixture.js';
@@ -17,7 +17,7 @@ const UPGRADED = { image: NEW };
 describe("OpenShift's static pod state", () => {
   let fixture: Fixture;
 
-  const test = inBackground(1, {
+  const test = together('operators', {
     async before() {
       fixture = await new Fixture(await simulatedCluster(), 'openshift').open();
       fixture.defer(await installOpenShift(fixture.sandbox));

@@ -4,7 +4,7 @@ import { staticPodMonitor } from '../../src/resources/static-pods/kinds.js';
 import { readMemory } from '../../src/resources/static-pods/record.js';
 import type { ApiProxy } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
-import { inBackground } from '../support/concurrently.js';
+import { together } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
 import { skippingBehindProxy, type SkippingTemporal } from '../support/skipping-temporal.js';
 import type { Clock, RequestRun } from '../support/time-skipping.js';
@@ -23,7 +23,7 @@ describe('static pod timers', () => {
   let clock: Clock;
   let run: RequestRun;
 
-  const test = inBackground(1, {
+  const test = together('timers', {
     async before() {
       fixture = await new Fixture(await simulatedCluster(), 'pod-timers').open();
       ({ proxy, temporal } = await skippingBehindProxy(fixture));

@@ -3,8 +3,11 @@ import { isSelected } from './selection.js';
 /** Declares a test, as `it` does. */
 export type Test = (title: string, body: () => Promise<void>) => void;
 
-/** Each starts what it can of one suite. */
-const backgroundSuites: (() => void)[] = [];
+/** Timers must be looked at promptly, so their suites do not share the machine with operators that are starting. */
+type Group = 'timers' | 'operators';
+
+/** Each runs all the tests of one suite. */
+const groups: Record<Group, (() => Promise<void>)[]> = { timers: [], operators: [] };
 
 /**
  * Declares tests that run at the same time, `limit` at once, though mocha reports them one by one.
@@ -15,19 +18,20 @@ export function concurrently(limit = 6): Test {
 }
 
 /**
- * As `concurrently`, for a suite that mostly waits and disturbs no other: all such suites start with the first.
+ * As `concurrently`, for a suite that mostly waits. All suites of a group run together, when mocha reaches the first.
  * Mocha's `before` and `afterEach` would come too late, so these take their place. `after` works as usual.
  */
-export function inBackground(
-  limit: number,
-  hooks: { before: () => Promise<unknown>; afterEach?: () => Promise<unknown> },
+export function together(
+  group: Group,
+  {
+    limit = 1,
+    ...hooks
+  }: { limit?: number; before: () => Promise<unknown>; afterEach?: () => Promise<unknown> },
 ): Test {
-  const { declare, fill } = queueOf(limit);
+  const { declare, runAll } = queueOf(limit);
   let setUp: Promise<unknown> | undefined;
-  backgroundSuites.push(fill);
-  before(() => {
-    for (const start of backgroundSuites.splice(0)) start();
-  });
+  groups[group].push(runAll);
+  before(() => Promise.all(groups[group].splice(0).map((run) => run())));
   return (title, body) =>
     declare(title, async () => {
       await (setUp ??= hooks.before());
@@ -65,5 +69,11 @@ function queueOf(limit: number) {
     });
     waiting.set(test, body);
   };
-  return { declare, fill };
+
+  async function runAll() {
+    fill();
+    while (running > 0) await Promise.allSettled(results.values());
+  }
+
+  return { declare, runAll };
 }

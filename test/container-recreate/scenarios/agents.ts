@@ -4,7 +4,7 @@ import { pods } from '../../../src/resources/core/objects.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from './fixture/fixture.js';
-import { addKruiseDaemonNode } from './fixture/kruise-daemon.js';
+import { addKruiseDaemonNode } from '../../stand-ins/kruise/daemon.js';
 import { TestPod } from './fixture/pod.js';
 import { filledIn, SNAPSHOT, submit } from './fixture/request.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from './fixture/fixture.js';
-import { addKruiseDaemonNode } from './fixture/kruise-daemon.js';
+import { addKruiseDaemonNode } from '../../stand-ins/kruise/daemon.js';
 import { execHook, TestPod } from './fixture/pod.js';
 import { BOTH, restarted, submit, type TestRequest } from './fixture/request.js';
 

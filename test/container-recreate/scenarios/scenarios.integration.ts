@@ -1,5 +1,5 @@
 import { simulatedCluster } from '../../support/cluster.js';
-import { inBackground } from '../../support/concurrently.js';
+import { together } from '../../support/concurrently.js';
 import { admission } from './admission.js';
 import { agents } from './agents.js';
 import { crashes } from './crashes.js';
@@ -14,7 +14,8 @@ import { workflow } from './workflow.js';
 
 describe('ContainerRecreateRequest', () => {
   let fixture: RestartFixture;
-  const test = inBackground(10, {
+  const test = together('operators', {
+    limit: 10,
     before: async () => (fixture = new RestartFixture(await simulatedCluster())).open(),
   });
   after(() => fixture.close());

@@ -4,7 +4,7 @@ import { backups, parameters, restores } from '../../../src/resources/ops-reques
 import { Annotation, Label, opsRequests, type Status } from '../../../src/resources/ops-request/wire.js';
 import type { Write } from '../../support/api-proxy.js';
 import { simulatedCluster } from '../../support/cluster.js';
-import { inBackground } from '../../support/concurrently.js';
+import { together } from '../../support/concurrently.js';
 import { eventually } from '../../support/eventually.js';
 import { uniqueName } from '../../support/fixture.js';
 import { type CrashCases, declareCrashes, isSpecWrite } from '../fixture/crash.js';
@@ -209,7 +209,7 @@ const CASES: CrashCases<StandIn> = {
 
 describe('OpsRequest, through a crash', () => {
   let fixture: OpsFixture<StandIn>;
-  const test = inBackground(1, {
+  const test = together('operators', {
     async before() {
       fixture = new OpsFixture(await standInOn(await simulatedCluster(), [NAMESPACE]), NAMESPACE);
       fixture.defer(() => fixture.backend.stop());
