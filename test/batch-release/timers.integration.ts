@@ -56,8 +56,8 @@ describe('BatchRelease timers', () => {
     async afterEach() {
       if ((await latest?.status()) === 'RUNNING') await latest?.handle.terminate();
     },
+    after: () => fixture.close(),
   });
-  after(() => fixture.close());
 
   function test(title: string, body: (clock: Clock) => Promise<void>) {
     inTurn(title, () => body(temporal.clock()));

@@ -23,8 +23,8 @@ describe('ContainerRecreateRequest timers', () => {
   let fixture: Fixture;
   const inTurn = together('timers', {
     before: async () => (fixture = await new Fixture(await simulatedCluster(), 'crr-timers').open()),
+    after: () => fixture.close(),
   });
-  after(() => fixture.close());
 
   function test(title: string, body: (clock: Clock) => Promise<void>) {
     inTurn(title, () => withTimeSkipping(fixture.sandbox, body));

@@ -12,8 +12,8 @@ describe('ImageNamespace, with our CRDs', () => {
   // One at a time, since some take the registry or the operator from all.
   const test = together('operators', {
     before: async () => (crds = new Installation(new Fixture(await simulatedCluster()))).open(),
+    after: () => crds.fixture.close(),
   });
-  after(() => crds.fixture.close());
 
   for (const group of [withOperator, afterCrash]) group((title, body) => test(title, () => body(crds)));
 

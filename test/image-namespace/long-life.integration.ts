@@ -18,8 +18,8 @@ describe('the workflow of an ImageNamespace', () => {
       await projects.sandbox.createNamespace(UNSERVED);
       temporal = await SkippingTemporal.start(projects.sandbox);
     },
+    after: () => temporal.stop(),
   });
-  after(() => temporal.stop());
 
   test('keeps its history short through a year of changes, and misses none at a hand-over', async () => {
     const clock = temporal.clock();

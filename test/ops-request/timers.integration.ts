@@ -28,8 +28,8 @@ describe('OpsRequest timers', () => {
       temporal = await SkippingTemporal.start(fixture.sandbox);
       fixture.defer(() => temporal.stop());
     },
+    after: () => fixture.close(),
   });
-  after(() => fixture.close());
 
   function test(title: string, body: (clock: Clock) => Promise<void>) {
     inTurn(title, () => body(temporal.clock()));

@@ -7,32 +7,35 @@ import type { ApiProxy, Fault } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
-import { Fixture } from '../support/fixture.js';
+import { Fixture, type Scenario } from '../support/fixture.js';
 import { CRASHING, createMonitor, failing, HEALTHY, monitored, NEW, noted, OLD } from './fixture.js';
 import { runPasses } from './passes.js';
 
 const MULTIPLE = `Normal MultipleVersions: multiple versions found, probably in transition: ${OLD},${NEW}`;
 
 describe('StaticPodMonitor', () => {
-  let fixture: Fixture;
+  let shared: Fixture;
   let proxy: ApiProxy;
   let address: string;
 
-  const test = together('operators', {
-    limit: 6,
+  const concurrent = together('operators', {
+    limit: 4,
     async before() {
-      fixture = await new Fixture(await simulatedCluster(), 'monitors').open();
-      proxy = await fixture.startProxy();
+      shared = await new Fixture(await simulatedCluster(), 'monitors').open();
+      proxy = await shared.startProxy();
       address = `127.0.0.1:${await freePort()}`;
-      await fixture.startOperator({
+      await shared.startOperator({
         args: ['--http-address', address, '--kinds', 'StaticPodMonitor,Etcd', '--openshift', 'Etcd'],
         env: { KUBECONFIG: proxy.kubeconfig },
       });
     },
+    after: () => shared.close(),
   });
-  after(() => fixture.close());
+  // Each deletes its monitors, since every change to a node wakes them all.
+  const test: Scenario = (title, body) =>
+    concurrent(title, () => new Fixture(shared.sandbox, shared.namespace).use(body));
 
-  test('ready pods give False with no reason, the version, and each node', async () => {
+  test('ready pods give False with no reason, the version, and each node', async (fixture) => {
     const { pod, monitor } = await monitored(
       fixture,
       'ready',
@@ -49,7 +52,7 @@ describe('StaticPodMonitor', () => {
     assert.equal((await monitor.read()).metadata.annotations?.[RECORD], undefined);
   });
 
-  test('a crash loop gives True, and the metric follows the condition', async () => {
+  test('a crash loop gives True, and the metric follows the condition', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'crash', { a: { state: CRASHING } });
     const gauge = (value: number) =>
       passes('the metric', async () => {
@@ -68,7 +71,7 @@ describe('StaticPodMonitor', () => {
     await gauge(0);
   });
 
-  test('PodInitializing gives no line, and ContainerCreating gives True', async () => {
+  test('PodInitializing gives no line, and ContainerCreating gives True', async (fixture) => {
     const waiting = (reason: string) => ({ state: { waiting: { reason } } });
     const { pod, monitor } = await monitored(fixture, 'waiting', { a: waiting('PodInitializing') });
     await monitor.becomes(HEALTHY);
@@ -76,7 +79,7 @@ describe('StaticPodMonitor', () => {
     await monitor.becomes(failing(pod.line('a', 'is waiting: ContainerCreating: ')));
   });
 
-  test('a terminated container has a line, and fails unless it exited with 0', async () => {
+  test('a terminated container has a line, and fails unless it exited with 0', async (fixture) => {
     const ended = (exitCode: number) => ({ state: { terminated: { reason: 'Completed', exitCode } } });
     const { pod, monitor } = await monitored(fixture, 'ended', { a: ended(0) });
     const line = pod.line('a', 'is terminated: Completed: ');
@@ -85,7 +88,7 @@ describe('StaticPodMonitor', () => {
     await monitor.becomes(failing(line));
   });
 
-  test('the transition time moves only with the status, and recovery clears the reason', async () => {
+  test('the transition time moves only with the status, and recovery clears the reason', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'moves', { a: { state: CRASHING }, b: {} });
     await monitor.becomes(failing(pod.crashLine('a')));
     const lastTransitionTime = '2020-01-01T00:00:00Z';
@@ -101,7 +104,7 @@ describe('StaticPodMonitor', () => {
     assert.notEqual((await monitor.condition())?.lastTransitionTime, lastTransitionTime);
   });
 
-  test('passes that find nothing new write nothing', async () => {
+  test('passes that find nothing new write nothing', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'quiet', { a: { state: CRASHING }, b: undefined });
     await monitor.becomes(failing(pod.crashLine('a')));
     await runPasses(fixture, monitor.created);
@@ -112,7 +115,7 @@ describe('StaticPodMonitor', () => {
     assert.deepEqual(writes(), before);
   });
 
-  test('ten passes over two images give one Event, and keep the version', async () => {
+  test('ten passes over two images give one Event, and keep the version', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'mixed', { a: {}, b: {} });
     await monitor.shows('versions', [{ name: 'mixed', version: '1.0' }]);
     await pod.put('a', { image: NEW });
@@ -127,7 +130,7 @@ describe('StaticPodMonitor', () => {
     );
   });
 
-  test('a pass that loses a race for the object does not tell twice', async () => {
+  test('a pass that loses a race for the object does not tell twice', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'raced', { a: {}, b: {} });
     await monitor.becomes(HEALTHY);
     let refused = 0;
@@ -150,7 +153,7 @@ describe('StaticPodMonitor', () => {
     ['absent', 'a missing pod', { a: { image: NEW }, b: undefined }],
     ['looping', 'a crash-looping pod', { a: { image: NEW }, b: { image: NEW, state: CRASHING } }],
   ] as const) {
-    test(`no version is recorded with ${rule}`, async () => {
+    test(`no version is recorded with ${rule}`, async (fixture) => {
       const { pod, monitor } = await monitored(fixture, name, on, { expectedImage: NEW });
       await monitor.shows('observedGeneration', 1);
       assert.equal((await monitor.read()).status?.versions, undefined);
@@ -159,7 +162,7 @@ describe('StaticPodMonitor', () => {
     });
   }
 
-  test('one failed read is retried, and never shows', async () => {
+  test('one failed read is retried, and never shows', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'blip', { a: {} });
     await monitor.becomes(HEALTHY);
     await runPasses(fixture, monitor.created);
@@ -177,7 +180,7 @@ describe('StaticPodMonitor', () => {
     assert.deepEqual(writes(), before);
   });
 
-  test("the pods follow the nodes, and the operator is ready without OpenShift's CRDs", async () => {
+  test("the pods follow the nodes, and the operator is ready without OpenShift's CRDs", async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'follows', { a: {} });
     await monitor.shows('ready', '1/1');
     await pod.addNode('b', { state: CRASHING });
@@ -188,7 +191,7 @@ describe('StaticPodMonitor', () => {
     assert.equal((await fetch(`http://${address}/readyz`)).status, 200);
   });
 
-  test('an init container fails by waiting or by a non-zero exit', async () => {
+  test('an init container fails by waiting or by a non-zero exit', async (fixture) => {
     const state = { waiting: { reason: 'PodInitializing' } };
     const { pod, monitor } = await monitored(fixture, 'init', { a: { state, init: CRASHING } });
     await monitor.becomes(failing(pod.crashLine('a', 'setup')));
@@ -198,14 +201,14 @@ describe('StaticPodMonitor', () => {
     await monitor.becomes(HEALTHY);
   });
 
-  test('a node that has long been unready fails, whatever its pod last said', async () => {
+  test('a node that has long been unready fails, whatever its pod last said', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'dead', { a: {} });
     await monitor.becomes(HEALTHY);
     await pod.setNodeReady('a', 'Unknown', Date.now() - HOUR);
     await monitor.becomes(failing('node/dead.a is not ready'));
   });
 
-  test('an invalid monitor shows why, holds up no other, and can be corrected', async () => {
+  test('an invalid monitor shows why, holds up no other, and can be corrected', async (fixture) => {
     const invalid = await createMonitor(fixture, 'invalid', { nodeSelector: { 'not a key': 'x' } });
     await passes('the reason', async () => {
       const { status, reason, message = '' } = (await invalid.condition()) ?? {};
@@ -218,7 +221,7 @@ describe('StaticPodMonitor', () => {
     await invalid.becomes(HEALTHY);
   });
 
-  test('a condition that is removed is put back', async () => {
+  test('a condition that is removed is put back', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'wiped', { a: { state: CRASHING } });
     await monitor.becomes(failing(pod.crashLine('a')));
     await runPasses(fixture, monitor.created);
@@ -226,7 +229,7 @@ describe('StaticPodMonitor', () => {
     await monitor.becomes(failing(pod.crashLine('a')));
   });
 
-  test('a monitor of a namespace that is not served is left alone', async () => {
+  test('a monitor of a namespace that is not served is left alone', async (fixture) => {
     const foreign = await createMonitor(fixture, 'foreign', { namespace: SYSTEM_NAMESPACE });
     await (await createMonitor(fixture, 'local')).becomes(HEALTHY);
     assert.equal((await foreign.read()).status, undefined);

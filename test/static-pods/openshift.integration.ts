@@ -36,8 +36,8 @@ describe("OpenShift's static pod state", () => {
       });
     },
     afterEach: () => fixture.clear(),
+    after: () => fixture.close(),
   });
-  after(() => fixture.close());
 
   const operatorOf = (name: string) => fixture.sandbox.kube.find(clusterOperators, { name });
   const records = (name: string, versions: Record<string, string>) =>

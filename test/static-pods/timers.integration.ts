@@ -35,8 +35,8 @@ describe('static pod timers', () => {
       await fixture.clear();
       clock = temporal.clock();
     },
+    after: () => fixture.close(),
   });
-  after(() => fixture.close());
 
   async function start(name: string, on: PodsByNode) {
     const made = await monitored(fixture, name, on);

@@ -6,6 +6,12 @@ export type Test = (title: string, body: () => Promise<void>) => void;
 /** Timers must be looked at promptly, so their suites do not share the machine with operators that are starting. */
 type Group = 'timers' | 'operators';
 
+interface Hooks {
+  before: () => Promise<unknown>;
+  afterEach?: () => Promise<unknown>;
+  after?: () => Promise<unknown>;
+}
+
 /** Each runs all the tests of one suite. */
 const groups: Record<Group, (() => Promise<void>)[]> = { timers: [], operators: [] };
 
@@ -19,19 +25,20 @@ export function concurrently(limit = 6): Test {
 
 /**
  * As `concurrently`, for a suite that mostly waits. All suites of a group run together, when mocha reaches the first.
- * Mocha's `before` and `afterEach` would come too late, so these take their place. `after` works as usual.
+ * Mocha's own hooks would come too late, so these take their place.
  */
-export function together(
-  group: Group,
-  {
-    limit = 1,
-    ...hooks
-  }: { limit?: number; before: () => Promise<unknown>; afterEach?: () => Promise<unknown> },
-): Test {
+export function together(group: Group, { limit = 1, ...hooks }: Hooks & { limit?: number }): Test {
   const { declare, runAll } = queueOf(limit);
   let setUp: Promise<unknown> | undefined;
-  groups[group].push(runAll);
-  before(() => Promise.all(groups[group].splice(0).map((run) => run())));
+  groups[group].push(async () => {
+    await runAll();
+    if (setUp) await hooks.after?.();
+  });
+  before(async () => {
+    const suites = groups[group].splice(0).map((run) => run());
+    await Promise.allSettled(suites);
+    await Promise.all(suites);
+  });
   return (title, body) =>
     declare(title, async () => {
       await (setUp ??= hooks.before());

@@ -1,3 +1,5 @@
+import Mocha from 'mocha';
+
 let runner: Mocha.Runner | undefined;
 
 /** For `mochaGlobalSetup`, the only hook that is given the runner. */
@@ -9,6 +11,7 @@ export function selectAs(given: Mocha.Runner): void {
 export function isSelected(test: Mocha.Test): boolean {
   for (let suite = test.parent!; suite.parent; suite = suite.parent)
     if (!suite.parent.suites.includes(suite)) return false;
-  const alone = { eachTest: (visit: (each: Mocha.Test) => void) => visit(test) };
-  return runner!.grepTotal(alone as Mocha.Suite) > 0;
+  const alone = new Mocha.Suite('');
+  alone.tests.push(test);
+  return runner!.grepTotal(alone) > 0;
 }

@@ -3,7 +3,7 @@ import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import type { KubeObject } from '../../src/resources/core/meta.js';
 import { CHANGED_SIGNAL, type RequestKind, requestRefOf, workflowIdOf } from '../../src/resources/request.js';
-import { waitFor } from '../../src/sandbox/wait-for.js';
+import { eventually } from './eventually.js';
 
 export const TASK_QUEUE = 'time-skipping';
 
@@ -91,7 +91,7 @@ export class RequestRun {
 
   /** Resolves when no workflow task or activity is outstanding. */
   async idle(): Promise<void> {
-    await waitFor(`workflow ${this.handle.workflowId} to be idle`, async () => {
+    await eventually(`workflow ${this.handle.workflowId} to be idle`, async () => {
       let [hasTask, activities] = [true, 0];
       for (const event of await this.#events()) {
         if (

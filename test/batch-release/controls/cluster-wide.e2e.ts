@@ -15,6 +15,7 @@ import { deployment } from '../fixture/drivers.js';
 import { TestWorkload } from '../fixture/workload.js';
 import { looksAgain, pending, releaseWith } from './helpers.js';
 
+const KINDS = ['--kinds', 'BatchRelease'];
 const { apiVersion } = mutatingWebhooks;
 const policies: ApiResource = {
   apiVersion,
@@ -51,7 +52,10 @@ describe('BatchRelease beside cluster-wide objects', () => {
 
   async function releaseBesideRollouts(...args: string[]) {
     const configuration = await installRollouts();
-    const [workload] = await Promise.all([pending(fixture, deployment), fixture.startOperator({ args })]);
+    const [workload] = await Promise.all([
+      pending(fixture, deployment),
+      fixture.startOperator({ args: [...KINDS, ...args] }),
+    ]);
     return { configuration, workload, release: await releaseWith(workload, {}) };
   }
 
@@ -90,7 +94,7 @@ describe('BatchRelease beside cluster-wide objects', () => {
     const [appliedPolicy, appliedBinding] = await sandbox.apply([policy!, scoped]);
     fixture.own(policies, appliedPolicy!);
     fixture.own(bindings, appliedBinding!);
-    await fixture.startOperator();
+    await fixture.startOperator({ args: KINDS });
 
     const releases = [rolling(1, 0), { type: 'Recreate' }].map(async (strategy) => {
       const workload = await TestWorkload.pending(fixture, deployment, { replicas: 3, spec: { strategy } });

@@ -98,7 +98,7 @@ export function takeOver(scenario: Scenario): void {
       };
       const cases = await Promise.all([ordered(), partitioned(), partitioned(ownedByRollout())]);
       const recorded = cases.map((each) => ({ ...each, pods: each.workload.record() }));
-      await fixture.startOperator();
+      await fixture.startOperator({ args: ['--kinds', 'BatchRelease'] });
 
       await Promise.all(
         recorded.map(async ({ workload, release, pods }) => {

@@ -30,19 +30,16 @@ export function doctor(scenario: Scenario): void {
     },
   );
 
-  scenario(
-    'doctor gives the fix for a missing operator and for a wrong Temporal namespace',
-    async (user, fixture) => {
-      const { code, stdout } = await user.run('doctor --installation nobody', {
-        TEMPORAL_NAMESPACE: 'absent',
-      });
-      assert.match(stdout, /^FAIL Operator +no operator has ever led.*\n +Fix: Install Sandglass/m);
-      for (const check of ['Permissions', 'Agents', 'Rivals'])
-        assert.match(stdout, new RegExp(`^- +${check} +not checked`, 'm'));
-      assert.match(stdout, /^FAIL Temporal +cannot use Temporal.*absent.*\n +Fix: .*TEMPORAL_/m);
-      assert.equal(code, 1);
-    },
-  );
+  scenario('doctor gives the fix for a missing operator and for a wrong Temporal namespace', async (user) => {
+    const { code, stdout } = await user.run('doctor --installation nobody', {
+      TEMPORAL_NAMESPACE: 'absent',
+    });
+    assert.match(stdout, /^FAIL Operator +no operator has ever led.*\n +Fix: Install Sandglass/m);
+    for (const check of ['Permissions', 'Agents', 'Rivals'])
+      assert.match(stdout, new RegExp(`^- +${check} +not checked`, 'm'));
+    assert.match(stdout, /^FAIL Temporal +cannot use Temporal.*absent.*\n +Fix: .*TEMPORAL_/m);
+    assert.equal(code, 1);
+  });
 
   scenario(
     'doctor --uninstall lists a hold and a finalizer, each with its way out',

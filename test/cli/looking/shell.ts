@@ -37,7 +37,7 @@ export function shell(scenario: Scenario): void {
     assert.deepEqual(stdout.trimEnd().split('\n'), Object.values(expected));
   });
 
-  scenario("every command's --help has an example", async (user, fixture) => {
+  scenario("every command's --help has an example", async (user) => {
     const lacking = (command: Command): string[] => {
       let help = '';
       command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();

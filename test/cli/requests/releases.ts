@@ -54,7 +54,7 @@ async function gated(user: User, app: TestWorkload, flags = ''): Promise<TestRel
   return release;
 }
 
-export function releases(scenario: Scenario<Fixture>): void {
+export function releases(scenario: Scenario): void {
   scenario('promote allows one batch, and --full the rest with their soaks', async (user, fixture) => {
     const app = await web(fixture, 4);
     const release = await gated(user, app, ' --batches 1,2,3,100% --soak 1s');
@@ -219,7 +219,7 @@ export function releases(scenario: Scenario<Fixture>): void {
 }
 
 /** In a namespace that no operator serves. */
-export function unservedReleases(scenario: Scenario<Fixture>): void {
+export function unservedReleases(scenario: Scenario): void {
   scenario('an unserved or interrupted release leaves nothing behind', async (user, fixture) => {
     const app = await web(fixture, 1);
     await user.isRefused(`release ${app.name} --image app:v2 --timeout 1s`, /no operator has taken the hold/);

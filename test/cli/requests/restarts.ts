@@ -12,7 +12,7 @@ import type { Scenario } from '../user.js';
 /** The nodes that the releases add for their DaemonSets have none. */
 export const withAgent = ({ sandbox }: Fixture) => ({ nodeName: sandbox.simulated[0]!.name });
 
-export function restarts(scenario: Scenario<Fixture>): void {
+export function restarts(scenario: Scenario): void {
   scenario('restart takes the named container, or else all', async (user, fixture) => {
     await createPod(fixture, 'web', withAgent(fixture));
     await user.runs('restart po/web -c app');

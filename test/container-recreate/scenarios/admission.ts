@@ -30,7 +30,7 @@ export function admission(scenario: Scenario): void {
     const request = await submit(pod);
     await request.succeeds();
 
-    const first = request.history.versions.find((object) => object.metadata.labels)?.object;
+    const first = request.history.versions.find((object) => object.metadata.labels);
     assert.deepEqual(first?.metadata.labels, expected.metadata.labels);
     const { containers, strategy } = expected;
     assert.deepEqual(first.spec, { podName: pod.ref.name, containers, strategy });

@@ -4,7 +4,7 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { eventually } from '../../support/eventually.js';
 import { Fixture } from '../../support/fixture.js';
-import type { RestartFixture, Scenario } from './fixture/fixture.js';
+import { KINDS, type RestartFixture, type Scenario } from './fixture/fixture.js';
 import { execHook, TestPod } from './fixture/pod.js';
 import { DEADLINE_EXCEEDED, submit } from './fixture/request.js';
 
@@ -39,7 +39,7 @@ export function outage(scenario: Scenario): void {
       const own = await new Fixture(fixture.sandbox).open();
       fixture.defer(() => own.close());
       const gated = { namespace: own.namespace, gated: true };
-      const operator = await own.startOperator({ env: { TEMPORAL_ADDRESS: relay.address } });
+      const operator = await own.startOperator({ args: KINDS, env: { TEMPORAL_ADDRESS: relay.address } });
       const pods = await Promise.all([
         TestPod.ready(fixture, gated),
         TestPod.ready(fixture, gated),

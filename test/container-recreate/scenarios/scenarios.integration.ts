@@ -17,8 +17,8 @@ describe('ContainerRecreateRequest', () => {
   const test = together('operators', {
     limit: 10,
     before: async () => (fixture = new RestartFixture(await simulatedCluster())).open(),
+    after: () => fixture.close(),
   });
-  after(() => fixture.close());
 
   const scenario: Scenario = (title, body) => test(title, () => body(fixture));
   // The longest waits come first, so that the rest runs beside them.

@@ -53,7 +53,10 @@ function release(driver: Driver, rollingStyle: string, limits: Limits, isAborted
         async check() {
           assert.ok(pods.mostLive <= limits.mostLive, `it had ${pods.mostLive} pods`);
           assert.ok(pods.fewestReady >= limits.fewestReady, `only ${pods.fewestReady} pods were ready`);
-          if (isAborted) return assert.equal(pods.most('v2'), 1);
+          if (isAborted) {
+            assert.equal(pods.most('v2'), 1);
+            return;
+          }
           const made = driver.resource !== deployments ? [0, 0] : rollingStyle === 'Canary' ? [2, 3] : [1, 2];
           assert.deepEqual([story.of(deployments).length, story.of(replicaSets).length], made);
           assert.equal(pods.fewestReady, limits.fewestReady);

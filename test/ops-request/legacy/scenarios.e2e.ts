@@ -26,7 +26,7 @@ describe('Legacy OpsRequest', () => {
     crashing = await new OpsFixture(backend).open();
     served.defer(() => crashing.close());
     await served.open();
-    operator = await served.startOperator({ args: ['--kinds', 'OpsRequest', '--log-level', 'debug'] });
+    operator = await served.startOperator({ args: ['--log-level', 'debug'] });
   });
   after(() => served.close());
 

@@ -215,8 +215,8 @@ describe('OpsRequest, through a crash', () => {
       fixture.defer(() => fixture.backend.stop());
       await fixture.open();
     },
+    after: () => fixture.close(),
   });
-  after(() => fixture.close());
 
   declareCrashes({ ...CASES, ...swapCrashes }, (title, body) => test(title, () => body(fixture)));
 });
