@@ -4,27 +4,32 @@ import { cp, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { concurrently } from '../support/concurrently.js';
 import { ROOT, run } from './support.js';
 
 describe('the package, installed into an empty folder', function () {
   this.timeout(900_000);
-  let directory: string;
-  let source: string;
+  const both = concurrently();
 
-  // A copy, since packing rebuilds `dist`, which other tests are running.
-  beforeEach(async () => {
-    directory = await mkdtemp(join(tmpdir(), 'sandglass-package-'));
-    source = join(directory, 'source');
-    const files = await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
-      cwd: ROOT,
+  /** It gets a copy, since packing rebuilds `dist`, which other tests are running. It resolves to what to install. */
+  function test(title: string, pack: (source: string) => Promise<string>) {
+    both(title, async () => {
+      const directory = await mkdtemp(join(tmpdir(), 'sandglass-package-'));
+      try {
+        const source = join(directory, 'source');
+        const files = await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+          cwd: ROOT,
+        });
+        for (const file of files.split('\0').filter((each) => each && existsSync(join(ROOT, each))))
+          await cp(join(ROOT, file), join(source, file), { verbatimSymlinks: true });
+        await worksFrom(directory, await pack(source));
+      } finally {
+        await rm(directory, { recursive: true });
+      }
     });
-    for (const file of files.split('\0').filter((each) => each && existsSync(join(ROOT, each))))
-      await cp(join(ROOT, file), join(source, file), { verbatimSymlinks: true });
-  });
+  }
 
-  afterEach(() => rm(directory, { recursive: true }));
-
-  async function worksFrom(specifier: string): Promise<void> {
+  async function worksFrom(directory: string, specifier: string): Promise<void> {
     const cwd = join(directory, 'project');
     await mkdir(cwd);
     await run('npm', ['install', '--prefix', cwd, '--prefer-offline', specifier], { cwd });
@@ -38,17 +43,17 @@ describe('the package, installed into an empty folder', function () {
     assert.match(await bin('sandglass', 'demo', '--once'), /Every example ended as it should/);
   }
 
-  it('works from the tarball of `npm pack`', async () => {
+  test('works from the tarball of `npm pack`', async (source) => {
     await symlink(join(ROOT, 'node_modules'), join(source, 'node_modules'));
     const tarball = await run('npm', ['pack', '--silent'], { cwd: source });
-    await worksFrom(join(source, tarball.trim()));
+    return join(source, tarball.trim());
   });
 
-  it('works from a git URL', async () => {
+  test('works from a git URL', async (source) => {
     const git = (...args: string[]): Promise<string> => run('git', args, { cwd: source });
     await git('init');
     await git('add', '--all');
     await git('-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', 'commit', '--message=Copy');
-    await worksFrom(`git+${pathToFileURL(source).href}`);
+    return `git+${pathToFileURL(source).href}`;
   });
 });

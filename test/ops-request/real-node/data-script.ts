@@ -36,7 +36,7 @@ export function dataScriptScenarios(scenario: RealScenario): void {
     // The two dialects' Cluster CRDs have one name, so they cannot share a sandbox.
     const sandbox = await startSandbox({ realNode: true });
     try {
-      await new Fixture(sandbox, namespace).use(runDataScript);
+      await new Fixture(sandbox).use(runDataScript);
     } finally {
       await sandbox.stop();
     }
@@ -53,7 +53,7 @@ async function runDataScript(fixture: Fixture): Promise<void> {
   const args = ['--kinds', 'OpsRequest', '--kubeblocks', 'legacy', '--datascript-image', CLIENT_IMAGE];
   const operator = await startOperator(sandbox, { args });
   const resource = legacy('OpsRequest');
-  const watch = await fixture.watch(resource);
+  const watch = await fixture.watch(resource, namespace);
 
   const scriptFrom = { secretRef: [{ name: 'scripts', key: 'sql' }] };
   const scriptSpec = { componentName: 'main', script: [AWKWARD], scriptFrom };
