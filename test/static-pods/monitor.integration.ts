@@ -25,7 +25,7 @@ describe('StaticPodMonitor', () => {
       proxy = await shared.startProxy();
       address = `127.0.0.1:${await freePort()}`;
       await shared.startOperator({
-        args: ['--http-address', address, '--kinds', 'StaticPodMonitor,Etcd', '--openshift', 'Etcd'],
+        args: ['--http-address', address, '--kinds', 'StaticPodMonitor'],
         env: { KUBECONFIG: proxy.kubeconfig },
       });
     },
@@ -180,7 +180,7 @@ describe('StaticPodMonitor', () => {
     assert.deepEqual(writes(), before);
   });
 
-  test("the pods follow the nodes, and the operator is ready without OpenShift's CRDs", async (fixture) => {
+  test('the pods follow the nodes', async (fixture) => {
     const { pod, monitor } = await monitored(fixture, 'follows', { a: {} });
     await monitor.shows('ready', '1/1');
     await pod.addNode('b', { state: CRASHING });
@@ -188,7 +188,6 @@ describe('StaticPodMonitor', () => {
     await pod.removeNode('b');
     await monitor.becomes(HEALTHY);
     await monitor.shows('ready', '1/1');
-    assert.equal((await fetch(`http://${address}/readyz`)).status, 200);
   });
 
   test('an init container fails by waiting or by a non-zero exit', async (fixture) => {

@@ -30,15 +30,15 @@ export function concurrently(limit = 6): Test {
 export function together(group: Group, { limit = 1, ...hooks }: Hooks & { limit?: number }): Test {
   const { declare, runAll } = queueOf(limit);
   let setUp: Promise<unknown> | undefined;
+  let tornDown: Promise<unknown> | undefined;
   groups[group].push(async () => {
     await runAll();
-    if (setUp) await hooks.after?.();
+    tornDown = setUp && hooks.after?.();
+    await tornDown;
   });
-  before(async () => {
-    const suites = groups[group].splice(0).map((run) => run());
-    await Promise.allSettled(suites);
-    await Promise.all(suites);
-  });
+  before(() => Promise.allSettled(groups[group].splice(0).map((run) => run())));
+  // So that a failure is reported against its own suite.
+  after(() => tornDown);
   return (title, body) =>
     declare(title, async () => {
       await (setUp ??= hooks.before());

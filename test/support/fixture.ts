@@ -62,10 +62,20 @@ export class Fixture {
   /** Simulated pods stay, since they cost nothing at rest and much to delete. Real ones go. */
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.clear();
-    const namespace = this.sandbox.realNode && (await this.find(namespaces, this.namespace));
-    if (namespace) await this.kube.delete(namespaces, refOf(namespace));
-    for (const undo of this.#undoSteps.splice(0).reverse()) await undo();
+    const deleteNamespace = async () => {
+      const namespace = this.sandbox.realNode && (await this.find(namespaces, this.namespace));
+      if (namespace) await this.kube.delete(namespaces, refOf(namespace));
+    };
+    // Every step runs, since a program that is left would keep mocha from exiting.
+    const errors: unknown[] = [];
+    for (const undo of [() => this.clear(), deleteNamespace, ...this.#undoSteps.splice(0).reverse()]) {
+      try {
+        await undo();
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    if (errors.length > 0) throw errors[0];
   }
 
   /** Has `close` run it, before whatever was deferred earlier. */

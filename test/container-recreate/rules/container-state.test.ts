@@ -30,11 +30,11 @@ describe("the agent's view of a container", () => {
     ['the baseline instance waits to be stopped', {}, 'Pending'],
     ['one that the runtime lacks waits', { instance: undefined }, 'Pending'],
     ['a settled state never changes', { previous: { name: 'app', phase: 'Failed' }, ...restarted }, 'Failed'],
-    ['7: unforced, a restart since the baseline is enough', restarted, 'Succeeded'],
-    ['7: forced, it is not', { ...restarted, ...forced }, 'Pending'],
+    ['unforced, a restart since the baseline is enough', restarted, 'Succeeded'],
+    ['forced, a restart since the baseline is not enough', { ...restarted, ...forced }, 'Pending'],
     ["the old instance's readiness does not count for the new", { instance: instance(1) }, 'Recreating'],
     ['a replacement of exactly minStartedSeconds is too young', { ...young, now: T0 + 10_000 }, 'Recreating'],
-    ['8: an older one has succeeded', { ...young, now: T0 + 10_001 }, 'Succeeded'],
+    ['a replacement older than minStartedSeconds has succeeded', { ...young, now: T0 + 10_001 }, 'Succeeded'],
     ['one that exited by itself is not marked as killed', { instance: exited(1) }, 'Recreating'],
     [
       'forced, the instance after such an exit is accepted',
@@ -78,11 +78,21 @@ describe("the agent's view of a container", () => {
 
 describe("the agent's walk of the containers", () => {
   const cases: [string, ContainerState['phase'][], Strategy, string][] = [
-    ['5: stops the first that is pending', ['Succeeded', 'Pending', 'Pending'], {}, 'stop side'],
-    ['5: unordered, passes one that is on its way', ['Recreating', 'Pending'], {}, 'stop side'],
-    ['5: ordered, waits for it', ['Recreating', 'Pending'], { orderedRecreate: true }, 'wait'],
-    ['6: under Fail, ends at a failure', ['Failed', 'Pending'], { failurePolicy: 'Fail' }, 'complete'],
-    ['6: under Ignore, carries on', ['Failed', 'Pending'], { failurePolicy: 'Ignore' }, 'stop side'],
+    ['stops the first that is pending', ['Succeeded', 'Pending', 'Pending'], {}, 'stop side'],
+    ['unordered, passes one that is on its way', ['Recreating', 'Pending'], {}, 'stop side'],
+    [
+      'ordered, waits for one that is on its way',
+      ['Recreating', 'Pending'],
+      { orderedRecreate: true },
+      'wait',
+    ],
+    ['under Fail, ends at a failure', ['Failed', 'Pending'], { failurePolicy: 'Fail' }, 'complete'],
+    [
+      'under Ignore, carries on after a failure',
+      ['Failed', 'Pending'],
+      { failurePolicy: 'Ignore' },
+      'stop side',
+    ],
     ['waits at a container that the runtime lacks', ['Succeeded', 'Succeeded', 'Pending'], {}, 'wait'],
     ['completes when all are settled', ['Failed', 'Succeeded'], { failurePolicy: 'Ignore' }, 'complete'],
   ];

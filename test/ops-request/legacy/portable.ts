@@ -94,6 +94,8 @@ export function portable(scenario: Scenario): void {
     assert.deepEqual([out.status.progress, itemsOf(out.status)], ['2/2', items]);
     assert.equal(out.status.lastConfiguration?.components?.main?.replicas, 1);
 
+    // A busy manager can report the Cluster as Updating for longer than a success waits.
+    await db.phase('Running');
     const back = await outcomeOf(await db.request(scaleTo(1)));
     assert.deepEqual(census(back.pods), ['main-0']);
     assert.deepEqual([back.status.progress, itemsOf(back.status)], ['2/2', items]);

@@ -12,7 +12,6 @@ import { Label } from '../../../../src/sandbox/kubeblocks/wire.js';
 import type { PodFault } from '../../../../src/sandbox/kubeblocks/world.js';
 import { type Sandbox, startSandbox } from '../../../../src/sandbox/sandbox.js';
 import { installSandglass } from '../../../../src/sandbox/sandglass.js';
-import { START_TIMEOUT_MS } from '../../../support/kubeblocks.js';
 import type { StandIn } from '../../fixture/stand-in.js';
 import { LEGACY } from '../catalog.js';
 import { clusters } from '../wire.js';
@@ -26,12 +25,7 @@ export interface LegacyStandIn extends StandIn {
   promote(namespace: string, pod: string): void;
 }
 
-/** For `before` hooks. It has a sandbox of its own, since its `clusters` CRD clashes with the current one. */
-export function legacyStandIn(context: Mocha.Context): Promise<LegacyStandIn> {
-  context.timeout(START_TIMEOUT_MS);
-  return startLegacyStandIn();
-}
-
+/** It has a sandbox of its own, since its `clusters` CRD clashes with the current one. */
 export async function startLegacyStandIn(): Promise<LegacyStandIn> {
   const sandbox = await startSandbox();
   try {
