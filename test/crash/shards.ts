@@ -9,7 +9,7 @@ export interface Shard {
   faults: string[];
 }
 
-// Sized so that no shard takes over 15 minutes on two cores.
+// A shard should take at most 15 minutes on two cores.
 const SCENARIOS_IN_A_SHARD = 3;
 const OUTAGES_IN_A_SHARD = 2;
 
