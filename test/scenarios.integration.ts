@@ -18,8 +18,7 @@ import { endings } from './workload-restart/endings.js';
 /** The admission policy is bound to this namespace only. */
 const ADMITTED = 'admitted';
 
-// It serves every namespace, so no other suite may run meanwhile. `npm test` gives it a fresh control plane,
-// on which it takes a quarter less time.
+// It serves every namespace, so this file comes after the suites that have an operator of their own, or none.
 describe('With one operator:', () => {
   let shared: SharedOperator;
   let removeHold: () => Promise<void>;
