@@ -45,16 +45,22 @@ BatchRelease:
   - { apiGroups: [rollouts.kruise.io], resources: [batchreleases/finalizers], verbs: [update] }
   - { apiGroups: [apps], resources: [deployments/finalizers], verbs: [update] }
   - { apiGroups: [apps], resources: [deployments], verbs: [get, list, watch, create, patch, delete] }
-  - { apiGroups: [apps], resources: [replicasets], verbs: [get, list, watch, create, patch] }
+  - { apiGroups: [apps], resources: [replicasets], verbs: [get, list, watch, create, patch, delete] }
   - { apiGroups: [apps], resources: [statefulsets, daemonsets], verbs: [get, list, watch, patch] }
   - { apiGroups: [apps], resources: [controllerrevisions], verbs: [list] }
+  # To put a held workload's currentRevision back.
+  - { apiGroups: [apps, apps.kruise.io], resources: [statefulsets/status], verbs: [patch] }
+  - { apiGroups: [apps.kruise.io], resources: [clonesets/status], verbs: [patch] }
   - {
       apiGroups: [apps.kruise.io],
       resources: [clonesets, statefulsets, daemonsets],
       verbs: [get, list, watch, patch],
     }
-  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, patch] }
-  - { apiGroups: [''], resources: [pods], verbs: [get, list, watch, patch, delete] }
+  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch] }
+  # It creates only a DaemonSet's stable pods.
+  - { apiGroups: [''], resources: [pods], verbs: [get, list, watch, create, patch, delete] }
+  # To pass on why a pod is not there, or not ready.
+  - { apiGroups: [''], resources: [events], verbs: [list] }
   # To notice Kruise Rollouts.
   - {
       apiGroups: [admissionregistration.k8s.io],
@@ -69,6 +75,8 @@ ReleasePolicy:
   - { apiGroups: [sandglass.dev], resources: [releasepolicies/status], verbs: [patch] }
   - { apiGroups: [sandglass.dev], resources: [releasepolicies/finalizers], verbs: [update] }
   - { apiGroups: [rollouts.kruise.io], resources: [batchreleases], verbs: [create, delete] }
+  # To keep a copy of a Deployment's stable template.
+  - { apiGroups: [apps], resources: [controllerrevisions], verbs: [create, delete] }
   # To tell whether admission holds new templates.
   - {
       apiGroups: [admissionregistration.k8s.io],

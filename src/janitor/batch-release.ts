@@ -3,12 +3,13 @@ import { ignoring } from '../kube/errors.js';
 import { type Claimant, claimantOf, NO_CLAIM } from '../resources/batch-release/claim.js';
 import { clearing } from '../resources/batch-release/clearing.js';
 import { defersToRollouts } from '../resources/batch-release/rollouts.js';
-import { batchReleases } from '../resources/batch-release/wire.js';
+import { Annotation, batchReleases, STABLE_FINALIZER } from '../resources/batch-release/wire.js';
 import { NO_SAVED_STRATEGY } from '../resources/batch-release/workloads/deployment-strategy.js';
 import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
+import { unguard } from '../resources/batch-release/workloads/stable-replica-set.js';
 import { deployments, type ReplicaSet, replicaSets } from '../resources/core/apps.js';
 import { edit, mark } from '../resources/core/change.js';
-import { controllerOf, type KubeObject } from '../resources/core/meta.js';
+import { controllerOf, hasFinalizer, isDeleting, type KubeObject } from '../resources/core/meta.js';
 import { Chore, type Janitor, type JanitorContext, whenEnded } from './chore.js';
 
 /** Clears the marks of a release that vanished without finalising. The workload stays held, as after a deletion. */
@@ -47,8 +48,32 @@ export const batchReleaseJanitor: Janitor = (context) => {
     ({ metadata }) => metadata.uid,
     (uid) => chores.forEach((chore) => chore.recheck(uid)),
   );
-  return [...chores, replicaSetChore(context)];
+  return [...chores, replicaSetChore(context), finalizerChore(context)];
 };
+
+/** The pods of a Deployment that is deleted in mid-release must not outlive it. */
+function finalizerChore(context: JanitorContext): Chore<ReplicaSet> {
+  const { kube } = context;
+  const isReleasing = (deployment: KubeObject): boolean =>
+    !isDeleting(deployment) && !!claimantOf(deployment);
+  const chore = new Chore(context, {
+    resource: replicaSets,
+    dependsOn: (set) => (hasFinalizer(set, STABLE_FINALIZER) ? [controllerOf(set)?.uid ?? ''] : undefined),
+    async tidy(set): Promise<void> {
+      const owner = controllerOf(set);
+      const deployment =
+        owner && (await kube.find(deployments, { namespace: set.metadata.namespace, ...owner }));
+      if (!deployment || !isReleasing(deployment)) await applyChanges(kube, unguard([set]));
+    },
+  });
+  whenEnded(
+    context,
+    deployments,
+    (deployment) => (isReleasing(deployment) ? deployment.metadata.uid : undefined),
+    (uid) => chore.recheck(uid),
+  );
+  return chore;
+}
 
 /**
  * The built-in controller copies a Deployment's annotations to its newest ReplicaSet, and never removes one.
@@ -66,7 +91,9 @@ function replicaSetChore(context: JanitorContext): Chore<ReplicaSet> {
       if (!deployment || claimantOf(deployment) || (await defersToRollouts(kube, context.settings))) return;
       await applyChanges(
         kube,
-        edit(replicaSets, set, (copy) => mark(copy, 'annotations', { ...NO_CLAIM, ...NO_SAVED_STRATEGY })),
+        edit(replicaSets, set, (copy) =>
+          mark(copy, 'annotations', { ...NO_CLAIM, ...NO_SAVED_STRATEGY, [Annotation.rejected]: undefined }),
+        ),
       );
     },
   });

@@ -27,6 +27,11 @@ async function applyChange(kube: KubeClient, change: Change): Promise<boolean> {
     case 'delete':
       await kube.delete(change.resource, change.object.metadata, { graceSeconds: change.graceSeconds });
       return true;
+    case 'patchStatus': {
+      const patch: object = { status: change.status };
+      const { metadata } = await kube.patch(change.resource, change.object, patch, 'status');
+      return metadata.resourceVersion !== change.object.metadata.resourceVersion;
+    }
     case 'update':
       return update(kube, change);
   }

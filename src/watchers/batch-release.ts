@@ -2,7 +2,7 @@ import { claimantOf } from '../resources/batch-release/claim.js';
 import { checksOf } from '../resources/batch-release/controls.js';
 import { batchRelease, isCompleted } from '../resources/batch-release/lifecycle.js';
 import { isManaged } from '../resources/batch-release/plan.js';
-import { readRecord } from '../resources/batch-release/record.js';
+import { hasLostRecord, readRecord } from '../resources/batch-release/record.js';
 import { isSituation } from '../resources/batch-release/situation.js';
 import { claimedTarget, statedTarget } from '../resources/batch-release/target.js';
 import {
@@ -13,7 +13,7 @@ import {
   ROLLOUTS_WEBHOOK,
 } from '../resources/batch-release/wire.js';
 import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
-import { replicaSets } from '../resources/core/apps.js';
+import { autoscalers, replicaSets } from '../resources/core/apps.js';
 import { controllerOf, isDeleting, type KubeObject } from '../resources/core/meta.js';
 import { mutatingWebhooks, pods } from '../resources/core/objects.js';
 import { isPodLive, isPodReady, podTrouble } from '../resources/core/pod.js';
@@ -41,6 +41,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
         deleting: isDeleting(release),
         managed: isManaged(release),
         annotations: READ_ANNOTATIONS.map((key) => annotations?.[key]),
+        lostRecord: hasLostRecord(release),
         completedByUpstream: isCompleted(release) && !record,
       },
     };
@@ -64,9 +65,18 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
         return (
           owner && {
             keys: [objectKey(owner.kind, set.metadata.namespace, owner.name)],
-            fields: countersOf(set),
+            fields: [countersOf(set), isDeleting(set), set.status?.conditions?.length],
           }
         );
+      },
+    }),
+    route(autoscalers, {
+      paced: true,
+      // One that a controller keeps would be fought over at the pace of two watches.
+      project: (autoscaler) => {
+        const { scaleTargetRef: target, metrics } = autoscaler.spec;
+        const keys = [objectKey(target.kind, autoscaler.metadata.namespace, target.name)];
+        return controllerOf(autoscaler) ? undefined : { keys, fields: JSON.stringify(metrics) };
       },
     }),
     route(pods, {

@@ -116,7 +116,7 @@ describe("the chart's values", () => {
     const dialects = 'kubeblocks.dialects={current,legacy}';
     const plain = rightsOf(await render([dialects]), 'operator');
     const allowed = rightsOf(await render([dialects, 'kubeblocks.allowTasks=true']), 'operator');
-    for (const right of ['get secrets', 'create pods', 'create jobs.batch', 'delete persistentvolumeclaims'])
+    for (const right of ['get secrets', 'create jobs.batch', 'delete persistentvolumeclaims'])
       assert.deepEqual([right, plain.includes(right), allowed.includes(right)], [right, false, true]);
   });
 

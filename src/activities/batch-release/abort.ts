@@ -1,7 +1,11 @@
+import { findCause, withCause } from '../../resources/batch-release/cause.js';
+import { claimantOf } from '../../resources/batch-release/claim.js';
 import { asksToRetry } from '../../resources/batch-release/controls.js';
+import { pinOf } from '../../resources/batch-release/pin.js';
 import { isManaged } from '../../resources/batch-release/plan.js';
 import type { Progress } from '../../resources/batch-release/progress.js';
 import { readState, writeState } from '../../resources/batch-release/state.js';
+import { claimRecord } from '../../resources/batch-release/steering.js';
 import { restart } from '../../resources/batch-release/transitions.js';
 import { batchReleases, Control } from '../../resources/batch-release/wire.js';
 import { clearLeftovers } from './finalise.js';
@@ -15,13 +19,16 @@ export async function rollBack(look: Look, isQuiet: boolean): Promise<Verdict> {
   const { abort, stable } = state.record;
   const workload = state.record.workload && look.facts.workload;
   if (!abort) return {};
+  if (!workload && takesWorkload(look)) return 'again';
   if (workload && !workload.isSettled)
     return abort.done && isQuiet ? rest(look) : awaitController(look, isQuiet);
   if (asksToRetry(state, look.release)) return retry(look);
   if (!workload) return rest(look);
   if (stable === undefined) return (await look.apply(workload.hold(undefined))) ? 'again' : rest(look);
 
-  const rollback = workload.rollBack(stable);
+  if (abort.rejected !== undefined && (await look.apply(workload.markRejected(abort.rejected))))
+    return 'again';
+  const rollback = workload.rollBack(stable, abort.rewritten);
   if (!rollback) {
     const message = `Cannot roll back: revision ${state.stableRevision ?? stable} no longer exists. Put its template back`;
     state.situation = { reason: 'StableRevisionGone', message };
@@ -31,9 +38,12 @@ export async function rollBack(look: Look, isQuiet: boolean): Promise<Verdict> {
   const { changes, rewritesTemplate, strays, ready, isSecure } = rollback;
   state.counts = workload.revision === stable ? { updated: strays, updatedReady: 0 } : workload.counts;
   if (workload.revision !== stable) abort.wroteBack = rewritesTemplate || undefined;
+  if (rewritesTemplate) abort.rewritten = true;
   if (strays > 0) abort.done = undefined;
+  const cause =
+    isQuiet && !abort.done ? await findCause(look.context.kube, workload, [], look.facts.now) : undefined;
   if (!abort.done) {
-    const counts = `${ready} of ${workload.replicas} pods are back and ready`;
+    const counts = withCause(`${ready} of ${workload.replicas} pods are back and ready`, cause?.description);
     state.situation = {
       reason: 'Aborting',
       message: `Returning to the stable revision, because ${abort.cause}: ${counts}`,
@@ -41,8 +51,19 @@ export async function rollBack(look: Look, isQuiet: boolean): Promise<Verdict> {
   }
   if (await look.apply(changes)) return 'again';
   if (abort.done) return rest(look);
-  if (strays > 0 || ready < workload.replicas || !isSecure) return isQuiet ? { idle: true } : 'stay';
+  // It cannot leave the workload better than it found it.
+  const excused = isQuiet ? Math.max(state.record.ailing?.pods ?? 0, workload.excused) : 0;
+  if (strays > 0 || ready + excused < workload.replicas || !isSecure)
+    return isQuiet ? { idle: true, recheckAt: cause?.recheckAt } : 'stay';
   return (await clearLeftovers(look)) ? 'again' : rest(look);
+}
+
+/** With no claim on record, it still answers for a policy's workload, and for one that bears its claim. */
+function takesWorkload({ state, release, facts: { workload, target, rival } }: Look): boolean {
+  if (!workload || !target || rival) return false;
+  if (pinOf(release) === undefined && claimantOf(workload.object)?.uid !== release.metadata.uid) return false;
+  state.record.workload = claimRecord(workload, target);
+  return true;
 }
 
 function rest({ state }: Look): Verdict {

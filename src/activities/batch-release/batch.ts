@@ -1,17 +1,26 @@
 import { isBatchReady } from '../../resources/batch-release/arithmetic.js';
 import { type Batch, currentBatch } from '../../resources/batch-release/batch.js';
-import { type Clock, deadlineOf, noteReadiness } from '../../resources/batch-release/clock.js';
+import {
+  type Clock,
+  deadlineOf,
+  noteProgress,
+  noteReadiness,
+  stopDeadline,
+} from '../../resources/batch-release/clock.js';
+import { type Health, healthOf } from '../../resources/batch-release/health.js';
+import { isManaged } from '../../resources/batch-release/plan.js';
 import { countLabelled, labelBatches } from '../../resources/batch-release/pod-labels.js';
 import type { Progress } from '../../resources/batch-release/progress.js';
 import { abort, enterBatch, finish } from '../../resources/batch-release/transitions.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
 import type { Change } from '../../resources/core/change.js';
 import { formatDuration, timestamp } from '../../resources/core/time.js';
-import { explain, findCulprit, isExplained } from './diagnosis.js';
+import { diagnose, explain, isExplained } from './diagnosis.js';
 import type { Look } from './look.js';
 import { whenReady } from './ready.js';
 import { awaitController, sound } from './sound.js';
 import type { Verdict } from './step.js';
+import { trimExcess } from './upkeep.js';
 
 // The steps of one batch. Each verifies it afresh, so none acts on what an earlier one saw.
 
@@ -29,13 +38,18 @@ export async function verify(look: Look, isQuiet: boolean): Promise<Verdict> {
   state.record.allowed = { updated: batch.allowance.updated, asWritten: batch.allowance.asWritten };
   state.counts = workload.counts;
   state.updateRevision = workload.describe(state.record.stable).updateRevision;
-  const isReady = await isComplete(look, batch);
+  state.record.granted = Math.max(state.record.granted ?? workload.counts.updated, batch.allowance.updated);
+  const health = await judge(look);
+  const isReady = await isComplete(look, batch, health);
+  noteProgress(clock, health.available, isReady || controls.countsFromProgress === true);
+  const cause = !isReady && isQuiet ? await diagnose(look, workload) : undefined;
   if (!isReady) {
     noteReadiness(clock, false, now);
+    if (health.isBlameless) stopDeadline(clock, now);
     if (state.batchState === 'Ready') enterBatch(state, state.batch);
-    if (isQuiet || !isExplained(look, batch)) await explain(look, batch, clock, isQuiet);
+    if (isQuiet || !isExplained(look, batch)) explain(look, batch, clock, cause);
   }
-  if (await look.apply(await nextChanges(workload, batch))) return 'again';
+  if ((await look.apply(await nextChanges(workload, batch))) || (await trimExcess(look))) return 'again';
 
   if (isReady) {
     noteReadiness(clock, true, now);
@@ -48,7 +62,7 @@ export async function verify(look: Look, isQuiet: boolean): Promise<Verdict> {
   state.batchState = 'Verifying';
   const isOverdue = !clock.missed && now >= (deadlineOf(clock, controls) ?? Infinity);
   if (!isQuiet && !isOverdue) return 'stay';
-  return { idle: true, ...verifying(look, clock) };
+  return { idle: true, ...verifying(look, clock), recheckAt: health.nextAvailableAt ?? cause?.recheckAt };
 }
 
 export async function missDeadline(look: Look): Promise<Verdict> {
@@ -60,10 +74,10 @@ export async function missDeadline(look: Look): Promise<Verdict> {
 
   clock.missed = true;
   const batch = currentBatch(state, plan, workload);
-  await explain(look, batch, clock, true);
+  const culprit = await diagnose(look, workload);
+  explain(look, batch, clock, culprit);
   if (controls.onFailure === 'Hold') return { ...verdict, deadline: undefined };
   const cause = `${batch.title.toLowerCase()} was not ready within ${formatDuration(controls.batchDeadline ?? 0)}`;
-  const culprit = await findCulprit(workload);
   abort(state, culprit ? `${cause} (${culprit.description})` : cause);
   return {};
 }
@@ -77,7 +91,7 @@ export async function advance(look: Look, isQuiet: boolean): Promise<Verdict> {
     finish(state, 'Promoted');
   } else {
     enterBatch(state, state.batch + 1);
-    await explain(look, currentBatch(state, plan, workload), { batch: state.batch }, false);
+    explain(look, currentBatch(state, plan, workload), { batch: state.batch });
   }
   return {};
 }
@@ -89,12 +103,30 @@ async function nextChanges(workload: Workload, { allowance, labelling }: Batch):
   return labelling ? [...moves, ...labelBatches(await workload.updatedPods(), labelling)] : moves;
 }
 
-async function isComplete(look: Look, { desired, labelling }: Batch): Promise<boolean> {
+/** A Rollout expects upstream's count, which is of ready pods. */
+async function judge(look: Look): Promise<Health> {
+  const { release, workload, now } = sound(look);
+  const { updatedReady } = workload.counts;
+  if (isManaged(release)) return { available: updatedReady, isBlameless: false };
+  const health = await healthOf(workload, look.state.record.ailing, now);
+  return { ...health, available: Math.min(health.available, updatedReady) };
+}
+
+async function isComplete(
+  look: Look,
+  { desired, labelling }: Batch,
+  { available }: Health,
+): Promise<boolean> {
   const { workload, plan, target } = sound(look);
   if (workload.replicas === 0) return true;
-  if (!isBatchReady(workload.counts, desired, plan.failureThreshold)) return false;
+  const needed = Math.min(desired, workload.replicas - workload.excused);
+  if (!isBatchReady({ ...workload.counts, updatedReady: available }, needed, plan.failureThreshold))
+    return false;
   if (!labelling || target.style === 'Canary') return true;
-  return countLabelled(await workload.updatedPods(), labelling) >= (labelling.planned.at(-1) ?? 0);
+  return (
+    countLabelled(await workload.updatedPods(), labelling) + workload.excused >=
+    (labelling.planned.at(-1) ?? 0)
+  );
 }
 
 function verifying(look: Look, clock: Clock): Partial<Progress> {

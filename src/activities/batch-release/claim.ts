@@ -1,4 +1,5 @@
-import { stableOf } from '../../resources/batch-release/pin.js';
+import { ailingOf } from '../../resources/batch-release/health.js';
+import { stableOf, statedStable } from '../../resources/batch-release/pin.js';
 import { isManaged } from '../../resources/batch-release/plan.js';
 import { labelNoNeedUpdate } from '../../resources/batch-release/pod-labels.js';
 import { claimRecord } from '../../resources/batch-release/steering.js';
@@ -10,6 +11,7 @@ import { vetChecks } from './checks.js';
 import type { Look } from './look.js';
 import { awaitController, type Sound, sound } from './sound.js';
 import type { Verdict } from './step.js';
+import { trimExcess } from './upkeep.js';
 
 const WAITING: readonly Reason[] = [
   'WaitingForNewRevision',
@@ -30,7 +32,7 @@ export async function claim(look: Look, isQuiet: boolean): Promise<Verdict> {
     : state.situation;
 
   // No watcher can hold a workload in the same write that changes its template, so the hold comes first.
-  const hasUpdate = isManaged(release) || (record.stable ?? workload.formerRevision) !== undefined;
+  const hasUpdate = isManaged(release) || (record.stable ?? stableOf(release, workload)) !== undefined;
   if (await look.apply(workload.hold(hasUpdate ? NOTHING_YET : undefined))) return 'again';
   if (!workload.isSettled) return awaitController(look, isQuiet);
 
@@ -46,14 +48,19 @@ export async function claim(look: Look, isQuiet: boolean): Promise<Verdict> {
     await look.context.notify({ type: 'Warning', reason: 'HeldLate', message });
     record.waited = true;
   }
+  // With no old pod at all it has woken from zero, and no batch has given its pods the revision.
+  record.granted ??= workload.formerRevision === undefined ? 0 : workload.counts.updated;
   if (controls.paused) {
+    if (await trimExcess(look)) return 'again';
     state.situation = {
       reason: 'Paused',
       message: `The first batch starts when ${Control.paused} is removed`,
     };
     return { idle: true };
   }
-  return (await vetChecks(look)) ?? start(look, facts);
+  const objection = await vetChecks(look);
+  if (objection) return (await trimExcess(look)) ? 'again' : objection;
+  return start(look, facts);
 }
 
 function isFirstTime({ state: { situation } }: Look): boolean {
@@ -63,6 +70,7 @@ function isFirstTime({ state: { situation } }: Look): boolean {
 async function start(look: Look, { release, workload, plan }: Sound): Promise<Verdict> {
   const { state } = look;
   const { record } = state;
+  if (await look.apply(workload.markRejected(undefined))) return 'again';
   // A Rollout may create its release for a rollback that is already under way.
   const asksForBatches = Boolean(release.metadata.annotations?.[Annotation.rollbackInBatch]);
   if (isManaged(release) && asksForBatches && workload.canRollBackInBatches) record.rollsBack = true;
@@ -74,7 +82,9 @@ async function start(look: Look, { release, workload, plan }: Sound): Promise<Ve
 
   record.revision = workload.revision;
   record.rolloutId = plan.rolloutId;
-  record.allowed = { updated: workload.committed };
+  const hasWoken = workload.formerRevision === undefined && statedStable(release) !== undefined;
+  record.allowed = { updated: hasWoken && record.round === undefined ? 0 : workload.committed };
+  record.ailing = isManaged(release) ? undefined : await ailingOf(workload);
   state.replicas = workload.replicas;
   Object.assign(state, workload.describe(record.stable));
   enterBatch(state, state.batch);

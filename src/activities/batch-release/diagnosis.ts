@@ -1,7 +1,7 @@
 import type { Batch } from '../../resources/batch-release/batch.js';
+import { type Cause, findCause, withCause } from '../../resources/batch-release/cause.js';
 import { type Clock, deadlineOf } from '../../resources/batch-release/clock.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import { isPodReady, podTrouble } from '../../resources/core/pod.js';
 import { formatDuration } from '../../resources/core/time.js';
 import type { Look } from './look.js';
 import { sound } from './sound.js';
@@ -14,30 +14,27 @@ export function isExplained({ state: { situation } }: Look, { title }: Batch): b
   return isDiagnosis && situation.message.startsWith(title);
 }
 
-export async function explain(
-  look: Look,
-  { title, desired }: Batch,
-  clock: Clock,
-  namesPod: boolean,
-): Promise<void> {
+export function explain(look: Look, { title, desired }: Batch, clock: Clock, cause?: Cause): void {
   const { workload, controls, now } = sound(look);
   const { updated, updatedReady } = workload.counts;
-  const culprit = namesPod ? await findCulprit(workload) : undefined;
-  const counts = `${updated} of ${desired} pods updated, ${updatedReady} ready${culprit ? `; ${culprit.description}` : ''}`;
+  const counts = withCause(
+    `${updated} of ${desired} pods updated, ${updatedReady} ready`,
+    cause?.description,
+  );
   const hasMissed = clock.missed === true && now >= (deadlineOf(clock, controls) ?? Infinity);
   const limit = formatDuration(controls.batchDeadline ?? 0);
   look.state.situation = hasMissed
     ? { reason: 'DeadlineExceeded', message: `${title} was not ready within ${limit}: ${counts}` }
-    : { reason: culprit?.isFailing ? 'PodFailing' : 'Upgrading', message: `${title}: ${counts}` };
+    : { reason: cause?.isFailing ? 'PodFailing' : 'Upgrading', message: `${title}: ${counts}` };
 }
 
-export async function findCulprit(
+/** Why the workload lacks updated pods that are available. */
+export async function diagnose(
+  { context, facts: { now } }: Look,
   workload: Workload,
-): Promise<{ description: string; isFailing: boolean } | undefined> {
-  const unready = (await workload.updatedPods()).filter((pod) => !isPodReady(pod));
-  const pod = unready.find(podTrouble) ?? unready[0];
-  if (!pod) return undefined;
-  const trouble = podTrouble(pod);
-  const description = `pod ${pod.metadata.name} is not ready${trouble ? `: ${trouble}` : ''}`;
-  return { description, isFailing: trouble !== undefined };
+): Promise<Cause | undefined> {
+  const cause = await findCause(context.kube, workload, await workload.updatedPods(), now);
+  const { minReadySeconds } = workload;
+  if (cause ?? minReadySeconds === 0) return cause;
+  return { description: `pods must stay ready for minReadySeconds, ${minReadySeconds}`, isFailing: false };
 }

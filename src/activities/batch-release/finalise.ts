@@ -1,3 +1,4 @@
+import { withCause } from '../../resources/batch-release/cause.js';
 import { claimantOf } from '../../resources/batch-release/claim.js';
 import { endsHeld, handOn } from '../../resources/batch-release/pin.js';
 import { finalizingPolicyOf, isManaged } from '../../resources/batch-release/plan.js';
@@ -8,6 +9,7 @@ import type { Workload } from '../../resources/batch-release/workloads/workload.
 import { parseAmount, share } from '../../resources/core/amount.js';
 import type { Change } from '../../resources/core/change.js';
 import { isDeleting } from '../../resources/core/meta.js';
+import { diagnose } from './diagnosis.js';
 import type { Look } from './look.js';
 import { awaitController } from './sound.js';
 import type { Verdict } from './step.js';
@@ -36,11 +38,12 @@ export async function finalise(look: Look, isQuiet: boolean): Promise<Verdict> {
     const threshold = parseAmount(release.spec?.releasePlan.failureThreshold ?? 0) ?? 0;
     if (workload.isSettled && (await look.apply(workload.unstick?.() ?? []))) return 'again';
     if (!workload.isSettled || !workload.hasRolledOut(share(threshold, workload.replicas), staysOn)) {
+      const cause = isQuiet ? await diagnose(look, workload) : undefined;
       state.situation = {
         reason: 'Finalizing',
-        message: `Waiting for ${name} to update its pods and get them ready`,
+        message: withCause(`Waiting for ${name} to update its pods and get them ready`, cause?.description),
       };
-      return isQuiet ? { idle: true } : 'stay';
+      return isQuiet ? { idle: true, recheckAt: cause?.recheckAt } : 'stay';
     }
   }
 
@@ -81,8 +84,8 @@ function handBack(look: Look, workload: Workload): Change[] {
   if (record.ending !== 'Deleted') return workload.promote();
   if (isManaged(look.release)) return workload.dropClaim();
   if (!staysHeld(look, workload)) return workload.promote();
-  // A rollback may have opened the workload for its stable template.
-  const hold = record.abort?.wroteBack ? workload.hold(undefined) : [];
+  // With no release to follow it, an open partition would give the revision to the pods that scaling adds.
+  const hold = workload.trim && workload.isSettled ? workload.hold(undefined) : [];
   return hold.length > 0 ? hold : workload.letGo();
 }
 
@@ -107,7 +110,7 @@ function outcome(look: Look, name: string, workload: Workload | undefined): Situ
   }
   if (ending === 'Deleted') {
     const isHeld = workload && claimed && (isManaged(look.release) || staysHeld(look, workload));
-    const rest = isHeld ? ` ${name} stays held. To resume it, ${workload.howToResume}` : '';
+    const rest = isHeld ? ` ${name} stays held. ${workload.advice}` : '';
     return { reason: 'Deleted', message: `Release ${look.release.metadata.name} was deleted.${rest}` };
   }
   if (ending === 'Superseded')

@@ -3,8 +3,9 @@ import { applyChanges } from '../../kube/changes.js';
 import { ignoring } from '../../kube/errors.js';
 import { withApprovals } from '../../resources/batch-release/approval.js';
 import { claimantOf } from '../../resources/batch-release/claim.js';
-import { NO_CONTROLS, readControls } from '../../resources/batch-release/controls.js';
+import { asksToKeepStrategy, NO_CONTROLS, readControls } from '../../resources/batch-release/controls.js';
 import { isCompleted } from '../../resources/batch-release/lifecycle.js';
+import { statedStable, withDeadline } from '../../resources/batch-release/pin.js';
 import { planJson } from '../../resources/batch-release/plan-json.js';
 import { isManaged, readPlan } from '../../resources/batch-release/plan.js';
 import { isNews, isSituation, isWarning, type Situation } from '../../resources/batch-release/situation.js';
@@ -13,6 +14,7 @@ import type { Facts } from '../../resources/batch-release/steering.js';
 import { claimedTarget, statedTarget, targetProblem } from '../../resources/batch-release/target.js';
 import { type BatchRelease, batchReleases } from '../../resources/batch-release/wire.js';
 import { loadWorkload } from '../../resources/batch-release/workloads/index.js';
+import type { Setting } from '../../resources/batch-release/workloads/workload.js';
 import type { Change } from '../../resources/core/change.js';
 import type { KubeObject } from '../../resources/core/meta.js';
 import type { StepContext } from '../steps.js';
@@ -54,16 +56,27 @@ export class Look {
     // Without its CRD there can be no such workload.
     const object =
       target && (await ignoring(kube.find(target.type.resource, { namespace, ...target }), 'ResourceAbsent'));
-    const podMetadata = releasePlan?.patchPodTemplateMetadata;
-    const setting = { reader: kube, claimant: release.metadata, podMetadata, annotateOnly, now };
+    const setting: Setting = {
+      reader: kube,
+      claimant: release.metadata,
+      podMetadata: releasePlan?.patchPodTemplateMetadata,
+      annotateOnly,
+      isManaged: isManaged(release),
+      keepsStrategy: asksToKeepStrategy(release) && !isManaged(release) && !annotateOnly,
+      stable: state.record.stable ?? statedStable(release),
+      ailing: state.record.ailing,
+      now,
+    };
+    const workload = object && (await loadWorkload(target.type, target.style, object, setting));
+    const controls = isManaged(release) ? NO_CONTROLS : readControls(release, batchCount);
     const facts: Facts = {
       release,
       target,
       targetProblem: targetProblem(stated, claimed),
-      workload: object && (await loadWorkload(target.type, target.style, object, setting)),
+      workload,
       rival: object && (await findRival(context, object)),
       plan,
-      controls: isManaged(release) ? NO_CONTROLS : readControls(release, batchCount),
+      controls: isSituation(controls) ? controls : withDeadline(controls, release, workload),
       planHash: createHash('sha256').update(planJson(releasePlan)).digest('hex'),
       now,
     };

@@ -49,6 +49,7 @@ function whenPassing(look: Look, { title, desired, allowance }: Batch, clock: Cl
     };
     return { stage: 'Soaking', idle: true, soak: { ms, until } };
   }
+  clock.spentMs = undefined;
   // The step that sees a soak end may itself have been held up by an outage, which only the next one is told of.
   if (ms > 0 && state.situation?.reason !== 'Soaking') clock.soaked = true;
   const idle = ms === 0 || clock.soaked === true;

@@ -17,6 +17,7 @@ import {
 } from '../../resources/batch-release/wire.js';
 import { isDeleting } from '../../resources/core/meta.js';
 import { type Context, Look } from './look.js';
+import { keepStable, trimExcess } from './upkeep.js';
 
 /** A step stays with a workload that keeps changing, since each wake-up of the workflow costs ten events. */
 const STAY_AT_MOST_MS = 45_000;
@@ -71,7 +72,8 @@ export function stepFactory(): (stage: Stage, work: Work) => Step {
       discountOutages(look);
       const obstacle = steer(look.state, look.facts);
       let verdict: Verdict = {};
-      if (obstacle) verdict = await keepHold(look, obstacle);
+      if (await keepStable(look)) verdict = 'again';
+      else if (obstacle) verdict = await keepHold(look, obstacle);
       else if (stageOf(look.state) === stage) verdict = await work(look, isQuiet);
 
       if (typeof verdict === 'object' || performance.now() - startedAt > STAY_AT_MOST_MS) {
@@ -113,7 +115,10 @@ async function keepHold(look: Look, { situation, keep }: Obstacle): Promise<Verd
   // The deadline counts only time in which the release could act.
   if (record.clock) record.clock.unreadySince = undefined;
   const allowance = keep?.allowance && { ...keep.allowance, alreadyThere: state.noNeedUpdate };
-  const changed = keep && facts.workload && (await look.apply(facts.workload.hold(allowance)));
+  const changed =
+    keep &&
+    facts.workload &&
+    ((await look.apply(facts.workload.hold(allowance))) || (await trimExcess(look)));
   if (situation.reason === 'FieldConflict' && record.overrides) record.overrides.yielded = true;
   return changed ? 'again' : { stage: 'Blocked', idle: true };
 }

@@ -1,6 +1,8 @@
+import { findCause, withCause } from '../../resources/batch-release/cause.js';
+import { isStrategyDeclared } from '../../resources/batch-release/workloads/deployment-strategy.js';
 import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import type { Standing } from '../../resources/core/standing.js';
+import { type Standing, standingOf } from '../../resources/core/standing.js';
 import { governorOf } from '../../resources/release-policy/lifecycle.js';
 import { rejection, wasRejected } from '../../resources/release-policy/outcomes.js';
 import { conflictOf, nextOverrides } from '../../resources/release-policy/overrides.js';
@@ -24,8 +26,9 @@ interface Scene {
 export async function betweenReleases(look: Look, scene: Scene): Promise<Verdict> {
   const { status, policy, context } = look;
   const { type, workload, title } = scene;
-  if (workload.refusal) return { is: 'Stalled', ...workload.refusal };
   const isAdopted = governorOf(workload.object) === policy.metadata.name;
+  if (workload.refusal)
+    return isAdopted && (await giveUp(look, scene)) ? 'again' : { is: 'Stalled', ...workload.refusal };
   if (!isAdopted) status.heldBy = undefined;
   status.overrides = nextOverrides(status, workload, type, context.now, status.heldBy === 'Operator');
   const obstacle = scene.invalid ?? conflictOf(status, type, title);
@@ -47,14 +50,35 @@ export async function betweenReleases(look: Look, scene: Scene): Promise<Verdict
   }
 
   status.currentRevision = workload.revision;
-  if (workload.isUpToDate && workload.revision !== status.rejectedRevision)
-    status.stableRevision = workload.revision;
-  if (workload.revision === status.stableRevision) {
-    const verdict = await keepStable(look, scene);
-    return verdict === 'again' ? verdict : (obstacle ?? verdict);
+  status.rejectedRevision ??= workload.rejected;
+  if (hasProvedItself(look, workload)) status.stableRevision = workload.revision;
+  const isStable = workload.revision === status.stableRevision;
+  if (!isStable && !workload.isHeld && (await park(look, workload))) return 'again';
+  const stable = status.stableRevision ?? workload.formerRevision;
+  const needsPods = workload.replicas > 0 && workload.formerRevision === undefined;
+  if (stable !== undefined && (await look.apply((await workload.keepStable?.(stable, needsPods)) ?? []))) {
+    status.stableRevision = stable;
+    await look.save();
+    return 'again';
   }
-  if (!workload.isHeld && (await park(look, workload))) return 'again';
-  return obstacle ?? releaseIfDue(look, scene);
+  if (!isStable) return obstacle ?? releaseIfDue(look, scene);
+  const verdict = await keepStable(look, scene);
+  return verdict === 'again' ? verdict : (obstacle ?? verdict);
+}
+
+/** Every pod has the revision, and not merely because there were none when it came. */
+function hasProvedItself({ status, policy }: Look, workload: Workload): boolean {
+  if (!workload.isUpToDate || workload.revision === status.rejectedRevision) return false;
+  const cameAtZero = workload.replicas === 0 || standingOf(policy)?.reason === 'WaitingForPods';
+  return status.stableRevision === undefined || !cameAtZero;
+}
+
+/** A workload that cannot be released is left to its own controller, unless that would roll a revision out. */
+async function giveUp(look: Look, { type, workload }: Scene): Promise<boolean> {
+  if (!workload.isSettled || !workload.isUpToDate || workload.isRejected) return false;
+  look.status.heldBy = undefined;
+  await look.save();
+  return (await look.apply(workload.promote())) || look.label(type, workload.object, undefined);
 }
 
 async function keepStable(look: Look, { type, workload, title }: Scene): Promise<Verdict> {
@@ -65,11 +89,9 @@ async function keepStable(look: Look, { type, workload, title }: Scene): Promise
     (status.heldBy === undefined && isReturning(look) && !workload.isUpToDate)
   ) {
     status.heldBy = undefined;
-    const standing = {
-      is: 'Reconciling',
-      reason: RETURNING,
-      message: `${title} is returning to its stable revision`,
-    } as const;
+    const cause = await findCause(context.kube, workload, [], context.now);
+    const message = withCause(`${title} is returning to its stable revision`, cause?.description);
+    const standing = { is: 'Reconciling', reason: RETURNING, message } as const;
     await look.save(standing);
     await look.apply([...workload.promote(), ...(workload.unstick?.() ?? [])]);
     return standing;
@@ -81,8 +103,13 @@ async function keepStable(look: Look, { type, workload, title }: Scene): Promise
     status.heldBy = 'Admission';
     await look.save();
   }
-  await look.apply(isAdmitted ? workload.promote() : workload.park());
+  const changed = await look.apply(isAdmitted ? workload.promote() : workload.park());
   status.heldBy = isAdmitted ? 'Admission' : 'Operator';
+  if (changed && workload.keepStable && !isAdmitted) {
+    // A Deployment that is now held is not ready before it has its standby.
+    await look.save();
+    return 'again';
+  }
   return {
     is: 'Ready',
     reason: 'UpToDate',
@@ -97,13 +124,24 @@ function isReturning(look: Look): boolean {
 }
 
 async function releaseIfDue(look: Look, { type, workload, title }: Scene): Promise<Verdict> {
-  const { status, policy } = look;
-  const { revision } = workload;
-  if (revision === status.rejectedRevision)
-    return rejection(revision, status.history?.find((entry) => entry.revision === revision)?.message);
-  if (workload.formerRevision === undefined) {
+  const { status, policy, context } = look;
+  const { revision, formerRevision, replicas } = workload;
+  const known = status.stableRevision;
+  if (revision === status.rejectedRevision) {
+    // With its release gone, pods that have it again need another, which starts as aborted.
+    const hasStrays = known !== undefined && (workload.rollBack(known)?.strays ?? 0) > 0;
+    if (!hasStrays)
+      return rejection(revision, status.history?.find((entry) => entry.revision === revision)?.message);
+    if (await look.apply(workload.markRejected(revision))) return 'again';
+  }
+  if (formerRevision === undefined && (replicas === 0 || known === undefined)) {
+    const cause = await findCause(context.kube, workload, [], context.now);
     const message = `Revision ${revision} of ${title} waits until there are pods to release it to`;
-    return { is: workload.replicas === 0 ? 'Ready' : 'Reconciling', reason: 'WaitingForPods', message };
+    return {
+      is: replicas === 0 ? 'Ready' : 'Reconciling',
+      reason: 'WaitingForPods',
+      message: withCause(message, cause?.description),
+    };
   }
 
   const taken = new Set(look.allReleases.map(({ metadata }) => metadata.name));
@@ -111,9 +149,15 @@ async function releaseIfDue(look: Look, { type, workload, title }: Scene): Promi
   while (taken.has(releaseName(policy, number))) number++;
   // A retry must be on record before the release that it leads to can be rejected again.
   if (status.observedRetry !== policy.status?.observedRetry) await look.save();
-  // A fix may be pushed before the rollback of the revision that it fixes is through.
-  const stable = wasRejected(status, workload.formerRevision) ? status.stableRevision : undefined;
-  await look.apply([creation(policy, type, releaseName(policy, number), { revision, stable })]);
+  // A revision that has reached every pod takes the stable one's place, unless it was rejected.
+  const isReplaced =
+    formerRevision !== undefined && formerRevision !== known && !wasRejected(status, formerRevision);
+  const orders = {
+    revision,
+    stable: isReplaced ? undefined : known,
+    keepsStrategy: isStrategyDeclared(workload.object),
+  };
+  await look.apply([creation(policy, type, releaseName(policy, number), orders)]);
   return 'again';
 }
 

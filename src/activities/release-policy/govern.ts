@@ -6,6 +6,7 @@ import { readState } from '../../resources/batch-release/state.js';
 import { type BatchRelease, batchReleases, Control } from '../../resources/batch-release/wire.js';
 import { refersTo, workloadTypeOf } from '../../resources/batch-release/workload-ref.js';
 import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
+import { markRejected } from '../../resources/batch-release/workloads/workload.js';
 import { edit, mark } from '../../resources/core/change.js';
 import { byAge, isDeleting, type KubeObject } from '../../resources/core/meta.js';
 import type { Standing } from '../../resources/core/standing.js';
@@ -23,7 +24,7 @@ import { betweenReleases, type Verdict } from './between.js';
 import { type Context, Look } from './look.js';
 
 /** A workload that needs more is being fought over, and its next change brings us back anyway. */
-const LOOKS_AT_MOST = 6;
+const LOOKS_AT_MOST = 10;
 
 /** Follows the open release, or else keeps the workload held and starts one for a new revision. */
 export async function govern(context: Context): Promise<Progress> {
@@ -57,9 +58,9 @@ export async function govern(context: Context): Promise<Progress> {
 
 async function decide(look: Look, open: BatchRelease | undefined): Promise<Verdict> {
   const { spec, metadata } = look.policy;
-  await passOnRetry(look, open);
   const type = workloadTypeOf(spec.workloadRef);
   if (isSituation(type)) return { is: 'Stalled', ...type };
+  await passOnRetry(look, type, open);
   const problem = specProblem(spec, type)?.message;
   const invalid: Standing | undefined = problem
     ? { is: 'Stalled', reason: 'InvalidPolicy', message: problem }
@@ -99,7 +100,7 @@ async function decide(look: Look, open: BatchRelease | undefined): Promise<Verdi
   return invalid ?? { is: 'Reconciling', ...waiting };
 }
 
-async function passOnRetry(look: Look, open: BatchRelease | undefined): Promise<void> {
+async function passOnRetry(look: Look, type: WorkloadType, open: BatchRelease | undefined): Promise<void> {
   const retry = look.policy.metadata.annotations?.[Control.retry];
   if (retry === undefined || retry === look.status.observedRetry) return;
   const { abort, overrides } = open ? readState(open).record : {};
@@ -107,7 +108,11 @@ async function passOnRetry(look: Look, open: BatchRelease | undefined): Promise<
     await look.apply(
       edit(batchReleases, open, (copy) => mark(copy, 'annotations', { [Control.retry]: retry })),
     );
-  if (!open) look.status.rejectedRevision = undefined;
+  if (!open && look.status.rejectedRevision !== undefined) {
+    const object = await look.findWorkload(type);
+    if (object) await look.apply(markRejected(type.resource, object, undefined));
+    look.status.rejectedRevision = undefined;
+  }
   look.status.overrides = undefined;
   look.status.observedRetry = retry;
 }

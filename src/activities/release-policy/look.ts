@@ -74,7 +74,12 @@ export class Look {
 
   load(type: WorkloadType, object: KubeObject): Promise<Workload> {
     const { kube: reader, now } = this.context;
-    return loadAsMarked(type, object, { reader, claimant: this.#policy.metadata, now });
+    return loadAsMarked(type, object, {
+      reader,
+      claimant: this.#policy.metadata,
+      stable: this.status.stableRevision,
+      now,
+    });
   }
 
   /** Resolves to whether anything changed. */

@@ -45,14 +45,14 @@ async function handBack(look: Look, type: WorkloadType): Promise<boolean> {
   const workload = await look.load(type, object);
   const waited = context.now - Date.parse(policy.metadata.deletionTimestamp ?? '');
   if (!workload.isSettled && waited < CONTROLLER_PATIENCE_MS) return false;
-  const isStable =
-    workload.isSettled && (workload.isUpToDate || workload.revision === policy.status?.stableRevision);
+  const isReleased = workload.isUpToDate && !workload.isRejected;
+  const isStable = workload.isSettled && (isReleased || workload.revision === policy.status?.stableRevision);
   if (!look.rival(type)) {
     if (isStable) await look.apply(workload.promote());
     else if (workload.isHeld) {
       const message =
         `ReleasePolicy ${policy.metadata.name} was deleted while a revision was pending, so ${type.resource.kind} ` +
-        `${object.metadata.name} stays held. To resume it, ${workload.howToResume}`;
+        `${object.metadata.name} stays held. ${workload.advice}`;
       await context.notify({ type: 'Warning', reason: 'StaysHeld', message }, workload);
     }
   }

@@ -242,8 +242,7 @@ function resume(
     });
     const isCurrent =
       workload.formerRevision === undefined && (workload.isSettled || type.resource === deployments);
-    if (!isCurrent)
-      return `It stays held, since its pods may not all have its template. To roll that out, ${workload.howToResume}`;
+    if (!isCurrent) return `It stays held, since its pods may not all have its template. ${workload.advice}`;
     await applyChanges(kube, workload.promote());
     return undefined;
   });

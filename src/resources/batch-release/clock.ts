@@ -27,11 +27,28 @@ export function endless({ batch }: Clock): Controls {
   };
 }
 
+/** The deadline stops while a batch is ready, and goes on from there, so that a probe which flaps runs it out. */
 export function noteReadiness(clock: Clock, isReady: boolean, now: number): void {
-  clock.readySince = isReady ? (clock.readySince ?? now) : undefined;
-  clock.unreadySince = isReady ? undefined : (clock.unreadySince ?? now);
-  if (isReady) clock.missed = undefined;
-  else clock.soaked = undefined;
+  if (isReady) {
+    stopDeadline(clock, now);
+    clock.readySince ??= now;
+    clock.missed = undefined;
+  } else {
+    clock.unreadySince ??= now - (clock.spentMs ?? 0);
+    clock.readySince = clock.soaked = clock.spentMs = undefined;
+  }
+}
+
+export function stopDeadline(clock: Clock, now: number): void {
+  if (clock.unreadySince !== undefined && now > clock.unreadySince) clock.spentMs = now - clock.unreadySince;
+  clock.unreadySince = undefined;
+}
+
+/** More pods are available than ever before in this batch. With `restarts`, that gives the whole deadline again. */
+export function noteProgress(clock: Clock, available: number, restarts: boolean): void {
+  const { best = available } = clock;
+  clock.best = Math.max(best, available);
+  if (restarts && available > best) clock.unreadySince = clock.spentMs = undefined;
 }
 
 /** A batch can lose readiness and regain it between two looks. The pods still show when they last turned ready. */

@@ -13,6 +13,8 @@ export interface Controls {
   /** By batch. */
   soaks: number[];
   batchDeadline?: number;
+  /** The deadline starts again whenever one more pod is available than before. */
+  countsFromProgress?: boolean;
   onFailure: 'Hold' | 'Rollback';
   paused: boolean;
   /** Names of MetricChecks. */
@@ -42,7 +44,9 @@ export function readControls(release: BatchRelease, batchCount: number): Control
   if (onFailure === undefined) return bad(Control.onFailure, 'Hold or Rollback');
   if (!gatesOf(release, batchCount))
     return bad(Control.approveAfter, `batch numbers from 1 to ${batchCount}`);
-  const notASwitch = [Control.paused, Control.abort].find((key) => readSwitch(typed(key)) === undefined);
+  const notASwitch = [Control.paused, Control.abort, Control.keepStrategy].find(
+    (key) => readSwitch(typed(key)) === undefined,
+  );
   if (notASwitch) return bad(notASwitch, '"true" or "false"');
   const checks = checksOf(release);
   if (checks.length > LIMITS.checks) return bad(Control.checks, `at most ${LIMITS.checks} names`);
@@ -58,6 +62,10 @@ export function checksOf({ metadata }: BatchRelease): string[] {
 /** Read apart from the other controls, so that a mistake in one of those cannot block an abort. */
 export function asksToAbort({ metadata }: BatchRelease): boolean {
   return readSwitch(metadata.annotations?.[Control.abort]) === true;
+}
+
+export function asksToKeepStrategy({ metadata }: BatchRelease): boolean {
+  return readSwitch(metadata.annotations?.[Control.keepStrategy]) === true;
 }
 
 export function asksToRetry({ record }: State, { metadata }: BatchRelease): boolean {

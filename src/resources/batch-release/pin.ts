@@ -1,5 +1,7 @@
 import type { Change } from '../core/change.js';
+import { SECOND } from '../core/time.js';
 import { claimantOf } from './claim.js';
+import type { Controls } from './controls.js';
 import { isManaged } from './plan.js';
 import type { State } from './state.js';
 import type { Facts } from './steering.js';
@@ -15,8 +17,17 @@ export function pinOf(release: BatchRelease): string | undefined {
 
 /** What a release that starts now would roll back to. `undefined` when there is nothing to update. */
 export function stableOf(release: BatchRelease, { formerRevision }: Workload): string | undefined {
-  if (formerRevision === undefined || pinOf(release) === undefined) return formerRevision;
-  return release.metadata.annotations?.[Control.stableRevision] ?? formerRevision;
+  return statedStable(release) ?? formerRevision;
+}
+
+export function statedStable(release: BatchRelease): string | undefined {
+  return pinOf(release) === undefined ? undefined : release.metadata.annotations?.[Control.stableRevision];
+}
+
+/** A policy's release always has a deadline, or a bad version would wait for ever. */
+export function withDeadline(controls: Controls, release: BatchRelease, workload?: Workload): Controls {
+  if (controls.batchDeadline !== undefined || pinOf(release) === undefined || !workload) return controls;
+  return { ...controls, batchDeadline: workload.progressDeadlineSeconds * SECOND, countsFromProgress: true };
 }
 
 /** Ends the release if the workload has moved on from its revision. */
@@ -30,11 +41,17 @@ export function followPin(state: State, { release, workload, target }: Facts): v
     return;
   }
 
-  const hasUpdate = (record.stable ?? workload.formerRevision) !== undefined;
-  if (hasUpdate && [pin, record.stable].includes(workload.revision)) return;
-  // The next release could not start from two colours.
+  const hasUpdate = (record.stable ?? stableOf(release, workload)) !== undefined;
+  if (hasUpdate && [pin, record.stable].includes(workload.revision)) {
+    // Only a retry, which counts a round, gives a rejected revision pods again.
+    const isFresh = state.phase === 'Preparing' && record.round === undefined;
+    if (isFresh && !record.abort && workload.isRejected) abort(state, 'an earlier release rejected it');
+    return;
+  }
+  // The next release should start from one colour, but a fix cannot wait for blue pods that do not work.
   const hasGreenPods = target?.style === 'BlueGreen' && state.phase === 'Progressing' && !record.abort?.done;
-  if (hasGreenPods) abort(state, 'another template has replaced this one');
+  if (hasGreenPods && workload.rollBack(record.stable ?? '')?.ready)
+    abort(state, 'another template has replaced this one');
   else finish(state, 'Superseded');
 }
 

@@ -34,6 +34,8 @@ export interface Progress extends Report {
   replicas?: number;
   /** When the batch has been unready for too long. */
   deadline?: number;
+  /** When to look again though nothing has changed, as when a pod becomes available. */
+  recheckAt?: number;
   soak?: { ms: number; until: number };
   checks?: Measured;
 }

@@ -39,12 +39,20 @@ const schema = z.object({
   allowed: z
     .object({ updated: count, asWritten: z.union([count, z.templateLiteral([z.number(), '%'])]).optional() })
     .optional(),
+  /** The most updated pods that any batch has allowed, at any size. Those beyond it are replaced. */
+  granted: count.optional(),
+  /** Pods that were not ready when the release began, and for a DaemonSet their nodes. */
+  ailing: z.object({ pods: count, nodes: z.array(z.string()).optional() }).optional(),
   /** Where the current batch's deadline and soak count from. */
   clock: z
     .object({
       batch: count,
       unreadySince: time.optional(),
       readySince: time.optional(),
+      /** The part of the deadline that is used up, while it is not running. */
+      spentMs: count.optional(),
+      /** The most updated pods that have been available together. */
+      best: count.optional(),
       /** The clock has run out and that was seen, so an outage no longer starts it again. */
       missed: z.boolean().optional(),
       soaked: z.boolean().optional(),
@@ -60,6 +68,8 @@ const schema = z.object({
       rejected: z.string().optional(),
       /** The stable template is there because we put it back, and not because the user did. */
       wroteBack: z.boolean().optional(),
+      /** We have done that before, so a rejected template that is there again was applied again. */
+      rewritten: z.boolean().optional(),
       done: z.boolean().optional(),
     })
     .optional(),
@@ -82,4 +92,12 @@ export type Ending = NonNullable<ReleaseRecord['ending']>;
 export function readRecord({ status }: BatchRelease): ReleaseRecord | undefined {
   const condition = status?.conditions?.find(({ type }) => type === RECORD_CONDITION);
   return schema.safeParse(parseJson(condition?.message)).data;
+}
+
+/** We have written its status, but the record is not there to read. Upstream writes neither condition. */
+export function hasLostRecord(release: BatchRelease): boolean {
+  const isOurs = release.status?.conditions?.some(
+    ({ type }) => type === RECORD_CONDITION || type === 'Stalled',
+  );
+  return isOurs === true && readRecord(release) === undefined;
 }

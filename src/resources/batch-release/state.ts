@@ -2,13 +2,15 @@ import { timestamp } from '../core/time.js';
 import { measuredOf, objectionOf } from '../metric-check/judgement.js';
 import type { Counts } from './arithmetic.js';
 import { isManaged } from './plan.js';
-import { RECORD_CONDITION, readRecord, type ReleaseRecord } from './record.js';
+import { hasLostRecord, RECORD_CONDITION, readRecord, type ReleaseRecord } from './record.js';
 import { isStalled, type Situation } from './situation.js';
+import { abort } from './transitions.js';
 import {
   BATCH_STATES,
   type BatchRelease,
   type BatchState,
   type Condition,
+  Control,
   type Phase,
   PHASES,
   type Reason,
@@ -41,7 +43,7 @@ export function readState(release: BatchRelease): State {
   const status = phase && release.status;
   const canary = status?.canaryStatus;
   const progressing = status?.conditions?.find(({ type }) => type === PROGRESSING);
-  return {
+  const state: State = {
     phase: phase ?? 'Preparing',
     batch: Math.max(canary?.currentBatch ?? 0, 0),
     batchState: BATCH_STATES.find((known) => known === canary?.batchState),
@@ -55,6 +57,12 @@ export function readState(release: BatchRelease): State {
     situation: progressing && { reason: progressing.reason as Reason, message: progressing.message },
     record: readRecord(release) ?? { version: 1, rolloutId: status?.observedRolloutID },
   };
+  if (phase !== 'Completed' && !isManaged(release) && hasLostRecord(release)) {
+    // The record may have held a rejection, so only a person can say that the revision goes on.
+    abort(state, `the record in condition ${RECORD_CONDITION} cannot be read`);
+    state.record.retrySeen = release.metadata.annotations?.[Control.retry];
+  }
+  return state;
 }
 
 export function writeState(release: BatchRelease, state: State, now: number): Status {

@@ -37,7 +37,7 @@ export function steer(state: State, facts: Facts): Obstacle | undefined {
   const { release, workload, rival, target } = facts;
   const { record } = state;
   state.planHash ??= facts.planHash;
-  if (state.phase !== 'Preparing' && workload && target) adopt(state, workload, target);
+  if (state.phase !== 'Preparing' && workload && target) adopt(state, release, workload, target);
   if (!isManaged(release) && !isDeleting(release)) noteAbort(state, facts);
 
   const ending = endingOf(state, facts);
@@ -76,14 +76,22 @@ export function claimRecord(
   return { apiVersion, kind, name: object.metadata.name, uid: object.metadata.uid, style, wasHeld: isHeld };
 }
 
-/** Rebuilds the record of a release that upstream began, from its workload. */
-function adopt({ record, phase }: State, workload: Workload, target: Target): void {
+/** Rebuilds the record of a release that upstream began, or that has lost it, from its status and workload. */
+function adopt(state: State, release: BatchRelease, workload: Workload, target: Target): void {
+  const { record, phase, stableRevision } = state;
   if (phase !== 'Progressing') return;
   record.workload ??= claimRecord(workload, target);
   if (record.revision !== undefined || !workload.isSettled) return;
   record.revision = workload.revision;
-  record.stable ??= workload.formerRevision;
   record.allowed = { updated: workload.committed };
+  if (!record.abort) {
+    record.stable ??= workload.formerRevision;
+    return;
+  }
+  // In a rollback, the pods without the workload's template may be the rejected ones.
+  record.stable ??= workload.revisionNamed(stableRevision) ?? stableOf(release, workload);
+  if (workload.revision === record.stable && workload.rejected !== undefined)
+    Object.assign(record.abort, { rejected: workload.rejected, wroteBack: true, rewritten: true });
 }
 
 /** The annotation acts when it appears, so that a retry works with it still in place. */
@@ -154,6 +162,7 @@ function followWorkload(state: State, facts: Facts, workload: Workload): Obstacl
   if (isReleasing && workload.replicas !== state.replicas) {
     state.replicas = workload.replicas;
     record.allowed = undefined;
+    if (record.clock) record.clock.best = undefined;
     enterBatch(state, state.batch);
   }
   const isStable = workload.revision === record.stable;

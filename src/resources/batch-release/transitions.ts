@@ -20,6 +20,7 @@ export function restart(state: State, batch = 0): void {
   state.situation = { reason: 'Claiming', message: 'Starting again' };
   record.round = (record.round ?? 0) + 1;
   record.waited = true;
+  record.granted = record.ailing = undefined;
   record.revision = record.allowed = record.clock = record.checks = record.abort = undefined;
 }
 

@@ -30,6 +30,8 @@ export type Style = (typeof STYLES)[number];
 
 export const RELEASE_FINALIZER = 'rollouts.kruise.io/batch-release-finalizer';
 export const CANARY_FINALIZER = 'finalizer.rollouts.kruise.io/batch-release';
+/** On the stable ReplicaSet, so that its deletion waits until it has a successor. */
+export const STABLE_FINALIZER = 'sandglass.dev/stable-replica-set';
 
 /** On a standalone release. They can be edited while it runs. */
 export const Control = {
@@ -46,6 +48,8 @@ export const Control = {
   revision: 'sandglass.dev/revision',
   /** What such a release rolls back to, where the pods still run a revision that was rejected. */
   stableRevision: 'sandglass.dev/stable-revision',
+  /** For a Deployment in Partition style whose manifest states its strategy. */
+  keepStrategy: 'sandglass.dev/keep-strategy',
 } as const;
 
 export const Annotation = {
@@ -62,6 +66,10 @@ export const Annotation = {
   daemonSetStrategy: 'rollouts.kruise.io/daemonset-original-update-strategy',
   /** Tells a Deployment's own `Recreate` from the one that holds it. Upstream's annotations cannot. */
   ownStrategy: 'sandglass.dev/own-strategy',
+  /** The revision that a release rolled back. It outlasts the release, and its policy. */
+  rejected: 'sandglass.dev/rejected-revision',
+  // On an autoscaler.
+  ownTargets: 'sandglass.dev/own-targets',
 } as const;
 
 export const Label = {
@@ -73,6 +81,10 @@ export const Label = {
   canaryOf: 'rollouts.kruise.io/canary-deployment',
   controlled: 'rollouts.kruise.io/controlled-by-advanced-deployment-controller',
   stableRevision: 'rollouts.kruise.io/stable-revision',
+  // On an empty ReplicaSet with the stable template.
+  standby: 'sandglass.dev/standby',
+  // On a ControllerRevision, with its Deployment's UID.
+  stableTemplateOf: 'sandglass.dev/stable-template-of',
 } as const;
 
 export const HPA_SUFFIX = '-DisableByRollout';

@@ -8,6 +8,7 @@ import type {
   V1ReplicaSetStatus,
   V1StatefulSetSpec,
   V1StatefulSetStatus,
+  V2MetricSpec,
 } from '@kubernetes/client-node';
 import type { ApiResource, IntOrString, KubeObject, Wire } from './meta.js';
 
@@ -39,6 +40,8 @@ export interface RollingUpdate {
 export interface StatefulSet extends KubeObject {
   spec: Omit<Wire<V1StatefulSetSpec>, 'updateStrategy'> & {
     updateStrategy?: { type?: string; rollingUpdate?: RollingUpdate };
+    /** Advanced only. */
+    reserveOrdinals?: IntOrString[];
   };
   status?: Wire<V1StatefulSetStatus>;
 }
@@ -65,7 +68,10 @@ export interface ControllerRevision extends KubeObject {
 }
 
 export interface HorizontalPodAutoscaler extends KubeObject {
-  spec: { scaleTargetRef: { apiVersion?: string; kind: string; name: string } };
+  spec: {
+    scaleTargetRef: { apiVersion?: string; kind: string; name: string };
+    metrics?: Wire<V2MetricSpec>[];
+  };
 }
 
 function resource<T extends KubeObject>(apiVersion: string, kind: string): ApiResource<T> {

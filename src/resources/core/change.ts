@@ -4,6 +4,7 @@ import type { ApiResource, KubeObject, ObjectMeta, ObjectName } from './meta.js'
 /** A write that a pure rule asks for. `kube/changes.ts` makes it. */
 export type Change =
   | { do: 'update'; resource: ApiResource; from: KubeObject; to: KubeObject }
+  | { do: 'patchStatus'; resource: ApiResource; object: KubeObject; status: object }
   | { do: 'create'; resource: ApiResource; manifest: { metadata: Partial<ObjectMeta> } }
   | { do: 'delete'; resource: ApiResource; object: KubeObject; graceSeconds?: number };
 
@@ -15,7 +16,7 @@ export interface Reader {
   ): Promise<T | undefined>;
   list<T extends KubeObject>(
     resource: ApiResource<T>,
-    selection: { namespace?: string; labels?: Record<string, string> },
+    selection: { namespace?: string; labels?: Record<string, string>; fields?: Record<string, string> },
   ): Promise<T[]>;
 }
 

@@ -48,6 +48,17 @@ export function availableAt(pod: Pod, minReadySeconds: number): number {
   return minReadySeconds === 0 ? 0 : (readySince(pod) ?? 0) + minReadySeconds * SECOND;
 }
 
+/** The node controller turns `Ready` off when a node stops reporting, and leaves the kubelet's own conditions. */
+export function isNodeLost(pod: Pod): boolean {
+  const ready = podCondition(pod, 'Ready');
+  const wasServing = podCondition(pod, 'ContainersReady')?.status === 'True';
+  return ready?.status === 'False' && wasServing && ready.reason !== 'ReadinessGatesNotReady';
+}
+
+export function isUnschedulable(pod: Pod): boolean {
+  return podCondition(pod, 'PodScheduled')?.status === 'False';
+}
+
 const STARTING = ['ContainerCreating', 'PodInitializing'];
 
 /** What keeps the Pod from running, if that is more than the time it takes to start. */

@@ -1,3 +1,4 @@
+import { causeIn, withCause } from '../batch-release/cause.js';
 import { pinOf } from '../batch-release/pin.js';
 import { isStalled } from '../batch-release/situation.js';
 import { readState } from '../batch-release/state.js';
@@ -58,7 +59,11 @@ export function standingDuring(release: BatchRelease): Standing {
     Completed: 'over',
   };
   const message = `${title} is ${record.abort && phase !== 'Finalizing' ? 'rolling back' : where[phase]}`;
-  return { is: 'Reconciling', reason: reasonDuring(release), message };
+  return {
+    is: 'Reconciling',
+    reason: reasonDuring(release),
+    message: withCause(message, causeIn(situation?.message ?? '')),
+  };
 }
 
 const WORTH_REPEATING = [

@@ -14,7 +14,7 @@ import { POLICY_LABEL, releasePolicies, type ReleasePolicy, type Spec } from './
 /** What would make its releases invalid, in the names of the policy's own fields. */
 export function specProblem(spec: Spec, type: WorkloadType): Situation | undefined {
   const { batches, failureThreshold = 0, soak, batchDeadline, approveAfter = [] } = spec;
-  const rollingStyle = styleOf(spec, type);
+  const rollingStyle = styleOf(spec);
   const bad = batches.findIndex((batch) => parseAmount(batch) === undefined);
   if (bad >= 0) return invalid(`spec.batches[${bad}]`, batches[bad], AN_AMOUNT);
   if (parseAmount(failureThreshold) === undefined)
@@ -34,8 +34,8 @@ export function specProblem(spec: Spec, type: WorkloadType): Situation | undefin
   return undefined;
 }
 
-function styleOf({ rollingStyle = '' }: Spec, type: WorkloadType): Style {
-  return matchChoice(STYLES, rollingStyle) ?? (type.styles.Canary ? 'Canary' : 'Partition');
+function styleOf({ rollingStyle = '' }: Spec): Style {
+  return matchChoice(STYLES, rollingStyle) ?? 'Partition';
 }
 
 export function releaseName({ metadata }: ReleasePolicy, number: number): string {
@@ -50,10 +50,10 @@ export function creation(
   policy: ReleasePolicy,
   type: WorkloadType,
   name: string,
-  { revision, stable }: { revision: string; stable?: string },
+  { revision, stable, keepsStrategy }: { revision: string; stable?: string; keepsStrategy: boolean },
 ): Change {
   const { metadata, spec } = policy;
-  const rollingStyle = styleOf(spec, type);
+  const rollingStyle = styleOf(spec);
   const { annotations, plan } = ordersOf(spec, rollingStyle);
   const manifest = {
     metadata: {
@@ -71,6 +71,7 @@ export function creation(
     ...annotations,
     [Control.revision]: revision,
     [Control.stableRevision]: stable,
+    [Control.keepStrategy]: keepsStrategy && rollingStyle === 'Partition' ? 'true' : undefined,
   });
   return { do: 'create', resource: batchReleases, manifest };
 }

@@ -17,14 +17,18 @@ export const specSchema = z.object({
     .min(1)
     .max(LIMITS.batches - 1)
     .describe('Updated pods in all after each batch, such as [1, "50%", "100%"].'),
-  rollingStyle: choiceOf(STYLES)
-    .optional()
-    .describe('Default: Canary for a Deployment, otherwise Partition.'),
+  rollingStyle: choiceOf(STYLES).optional().describe('Default: Partition.'),
   failureThreshold: intOrString
     .optional()
     .describe('Unready updated pods that a batch tolerates. Default: 0.'),
   soak: z.string().max(10_000).optional().describe('How long each batch must stay ready, such as 5m.'),
-  batchDeadline: z.string().max(64).optional().describe('How long a batch may stay unready, such as 10m.'),
+  batchDeadline: z
+    .string()
+    .max(64)
+    .optional()
+    .describe(
+      "How long a batch may stay unready. Default: the workload's progressDeadlineSeconds, else 10m, without progress.",
+    ),
   onFailure: choiceOf(['Rollback', 'Hold'])
     .optional()
     .meta({ default: 'Rollback' })

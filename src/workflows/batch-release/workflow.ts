@@ -33,7 +33,8 @@ export function batchRelease(request: RequestRef): Promise<void> {
       while (IN_BATCH.includes(progress.stage)) progress = await releaseBatch(run, progress);
 
       while (progress.stage === 'Aborting') {
-        if (progress.idle) await run.wait('Wait for the pods to return to the stable revision');
+        if (progress.idle)
+          await run.wait('Wait for the pods to return to the stable revision', progress.recheckAt);
         progress = await run.step('rollBack', `Roll back: ${progress.message ?? ''}`);
       }
       while (progress.stage === 'Aborted') {
@@ -48,7 +49,7 @@ export function batchRelease(request: RequestRef): Promise<void> {
       }
 
       while (progress.stage === 'Finalizing') {
-        if (progress.idle) await run.wait('Wait for the workload to finish its update');
+        if (progress.idle) await run.wait('Wait for the workload to finish its update', progress.recheckAt);
         progress = await run.step('finalise', 'Hand the workload back');
       }
     }
@@ -67,7 +68,11 @@ async function releaseBatch(run: ReleaseRun, start: Progress): Promise<Progress>
     if (Date.now() >= (progress.deadline ?? Infinity)) {
       progress = await run.step('missDeadline', `${batch}: act on its deadline, if it is still not ready`);
     } else {
-      await run.wait(`${batch}: wait for ${progress.pods ?? pods} pods to be ready`, progress.deadline);
+      await run.wait(
+        `${batch}: wait for ${progress.pods ?? pods} pods to be ready`,
+        progress.deadline,
+        progress.recheckAt,
+      );
       progress = await run.step('verify', `${batch}: see whether it is ready`);
     }
   }

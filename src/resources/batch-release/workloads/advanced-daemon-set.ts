@@ -15,7 +15,7 @@ import type { Allowance, Setting } from './workload.js';
 
 /** Kruise's DaemonSet. Its controller keeps as many old pods as the partition says. */
 export class AdvancedDaemonSet extends DaemonSetWorkload {
-  readonly howToResume = 'remove spec.updateStrategy.rollingUpdate.partition';
+  protected readonly howToResume = 'remove spec.updateStrategy.rollingUpdate.partition';
 
   static async load(
     object: DaemonSet,
@@ -30,7 +30,7 @@ export class AdvancedDaemonSet extends DaemonSetWorkload {
   }
 
   override get refusal(): Situation | undefined {
-    return refusalOfOnDelete(this.resource, this.object);
+    return refusalOfOnDelete(this.resource, this.object) ?? super.refusal;
   }
 
   override describe(): { updateRevision?: string } {

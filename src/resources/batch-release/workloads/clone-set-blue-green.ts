@@ -4,11 +4,11 @@ import type { Pod } from '../../core/objects.js';
 import { isPodReady } from '../../core/pod.js';
 import type { Situation } from '../situation.js';
 import { Annotation } from '../wire.js';
+import { disableAutoscalers, findAutoscalers } from './autoscalers.js';
 import {
-  disableAutoscalers,
-  findAutoscalers,
   NEVER_AVAILABLE_SECONDS,
   type Originals,
+  ownMinReadySeconds,
   savedOriginals,
   surgeFor,
 } from './blue-green.js';
@@ -35,6 +35,10 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
     return new BlueGreenCloneSet(object, setting, owned, autoscalers);
   }
 
+  override get minReadySeconds(): number {
+    return ownMinReadySeconds(this.object);
+  }
+
   override get refusal(): Situation | undefined {
     const { type = 'ReCreate' } = this.object.spec.updateStrategy ?? {};
     if (type === 'ReCreate') return undefined;
@@ -45,6 +49,11 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
   override hold(allowance: Allowance | undefined): Change[] {
     const disabled = allowance ? disableAutoscalers(this.#autoscalers, this.object.metadata.name) : [];
     return [...disabled, ...super.hold(allowance)];
+  }
+
+  /** Its surge is the limit, whatever the revision of the pods. */
+  override trim(): Change[] {
+    return [];
   }
 
   override letGo(): Change[] {
@@ -91,10 +100,6 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
   protected override clearHold(copy: CloneSet): void {
     super.clearHold(copy);
     restoreOriginals(copy);
-  }
-
-  protected override openFully(copy: CloneSet): void {
-    this.clearHold(copy);
   }
 }
 

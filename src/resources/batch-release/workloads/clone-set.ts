@@ -13,7 +13,7 @@ export const DEFAULT_MAX_UNAVAILABLE = '20%';
 /** Kruise's CloneSet. Its controller keeps as many old pods as the partition says. */
 export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
   override readonly canRollBackInBatches: boolean = true;
-  readonly howToResume = 'remove spec.updateStrategy.partition';
+  protected readonly howToResume = 'remove spec.updateStrategy.partition';
 
   static async load(object: CloneSet, setting: Setting): Promise<PartitionedCloneSet> {
     return new PartitionedCloneSet(cloneSets, object, setting, await loadOwned(object, setting));
@@ -39,10 +39,11 @@ export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
     return paused || partition === '100%' || share(partition, this.replicas) >= Math.max(this.replicas, 1);
   }
 
-  override rollBack(stable: string): Rollback | undefined {
-    const rollback = super.rollBack(stable);
+  override rollBack(stable: string, isReapplied?: boolean): Rollback | undefined {
+    const rollback = super.rollBack(stable, isReapplied);
     const strays = this.podsNotOn(stable);
-    if (!rollback?.isSecure || strays.length === 0 || !this.#mustSurge) return rollback;
+    if (!rollback?.isSecure || this.heldRevision !== stable || strays.length === 0 || !this.#mustSurge)
+      return rollback;
     // Deleting a pod ourselves would breach its limit, so its controller does, once the successor is there.
     const changes = this.claimed((copy) => {
       this.setHold(copy, undefined);
@@ -57,14 +58,21 @@ export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
 
   get #mustSurge(): boolean {
     const { maxSurge = 0 } = this.object.spec.updateStrategy ?? {};
-    return share(maxSurge, this.replicas) > 0 && share(this.maxUnavailable, this.replicas, Math.floor) === 0;
+    return (
+      share(maxSurge, this.replicas) > 0 && share(this.ownMaxUnavailable, this.replicas, Math.floor) === 0
+    );
+  }
+
+  /** Its controller does not wait for them to be ready. */
+  protected override get isFullyUpdated(): boolean {
+    return this.updated >= this.replicas;
   }
 
   protected get updated(): number {
     return this.object.status?.updatedReplicas ?? 0;
   }
 
-  protected get maxUnavailable(): IntOrString {
+  protected get ownMaxUnavailable(): IntOrString {
     return this.object.spec.updateStrategy?.maxUnavailable ?? DEFAULT_MAX_UNAVAILABLE;
   }
 

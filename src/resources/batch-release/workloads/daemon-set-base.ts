@@ -1,9 +1,17 @@
+import { share } from '../../core/amount.js';
 import type { ControllerRevision, DaemonSet } from '../../core/apps.js';
+import type { Change } from '../../core/change.js';
 import type { IntOrString } from '../../core/meta.js';
+import type { Pod } from '../../core/objects.js';
+import { isOnBadNode } from '../health.js';
+import type { Situation } from '../situation.js';
+import { successorOf } from './daemon-pod.js';
 import { REVISION_HASH, RevisionedWorkload } from './revisioned.js';
 
 /** What the native and the Advanced DaemonSet have in common: every pod that is made gets the newest template. */
 export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
+  override readonly isPerNode = true;
+
   get replicas(): number {
     return this.object.status?.desiredNumberScheduled ?? 0;
   }
@@ -14,11 +22,61 @@ export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
     return newest ? this.nameOf(newest) : '';
   }
 
+  /** A release has to delete a pod before its node gets the next, in a rollback if not before. */
+  override get refusal(): Situation | undefined {
+    const { maxSurge = 0 } = this.object.spec.updateStrategy?.rollingUpdate ?? {};
+    if (share(maxSurge, 100) === 0 || share(this.ownMaxUnavailable, 100) > 0) return undefined;
+    const message =
+      `DaemonSet ${this.object.metadata.name} has spec.updateStrategy.rollingUpdate.maxSurge, which a release ` +
+      'cannot keep; expected a maxUnavailable above 0';
+    return { reason: 'UnsupportedStrategy', message };
+  }
+
+  /** Its controller rounds a percentage up. */
+  override get maxUnavailable(): number {
+    return Math.max(share(this.ownMaxUnavailable, this.replicas), 1);
+  }
+
+  override get excused(): number {
+    const { length } = this.podsOnBadNodes;
+    return length <= this.maxUnavailable && length < this.replicas ? length : 0;
+  }
+
+  override trim(stable: string, granted: number): Change[] {
+    const updated = this.podsOn(this.revision).filter((pod) => !this.podsOnBadNodes.includes(pod));
+    return granted >= this.replicas ? [] : this.#replaceWith(stable, updated, updated.length - granted);
+  }
+
+  /** The stable template is the only thing that keeps new pods stable, but it is not worth a fight. */
+  protected override returnWithoutTemplate(
+    stable: string,
+    strays: Pod[],
+    isReapplied: boolean,
+  ): Change[] | undefined {
+    return isReapplied ? this.#replaceWith(stable, strays, strays.length) : undefined;
+  }
+
+  protected get podsOnBadNodes(): Pod[] {
+    const { pods, terminating } = this.owned;
+    return this.setting.isManaged
+      ? []
+      : [...pods, ...terminating].filter((pod) => isOnBadNode(pod, this.setting.ailing));
+  }
+
+  #replaceWith(revision: string, outdated: Pod[], count: number): Change[] {
+    const template = this.templateOf(revision);
+    if (!template) return [];
+    return this.replace(outdated, count).flatMap((deletion) => {
+      const outgoing = outdated.find((pod) => deletion.do === 'delete' && deletion.object === pod);
+      return outgoing ? [deletion, successorOf(outgoing, this, revision, template)] : [];
+    });
+  }
+
   protected get updated(): number {
     return this.object.status?.updatedNumberScheduled ?? 0;
   }
 
-  protected get maxUnavailable(): IntOrString {
+  protected get ownMaxUnavailable(): IntOrString {
     return this.object.spec.updateStrategy?.rollingUpdate?.maxUnavailable ?? 1;
   }
 

@@ -7,7 +7,7 @@ import type { Allowance, Setting } from './workload.js';
 
 /** It has no partition, so it is held by `OnDelete`, and the release deletes its old pods. */
 export class NativeDaemonSet extends DaemonSetWorkload {
-  readonly howToResume = 'set spec.updateStrategy.type to RollingUpdate';
+  protected readonly howToResume = 'set spec.updateStrategy.type to RollingUpdate';
 
   static async load(object: DaemonSet, setting: Setting): Promise<NativeDaemonSet> {
     return new NativeDaemonSet(daemonSets, object, setting, await loadOwned(object, setting));
@@ -19,8 +19,10 @@ export class NativeDaemonSet extends DaemonSetWorkload {
 
   override move({ updated }: Allowance): Change[] {
     if (this.setting.annotateOnly) return [];
-    const outdated = this.podsNotOn(this.revision);
-    return this.replace(outdated, outdated.length - (this.replicas - updated));
+    // A pod on a bad node would say nothing of the revision, so it is left to the promotion while others can go.
+    const spared = this.podsOnBadNodes.length < this.maxUnavailable ? this.podsOnBadNodes : [];
+    const outdated = this.podsNotOn(this.revision).filter((pod) => !spared.includes(pod));
+    return this.replace(outdated, outdated.length - (this.replicas - spared.length - updated));
   }
 
   /** The saved strategy type stays, for the release that resumes it. */

@@ -6,14 +6,8 @@ import {
 } from '../../core/apps.js';
 import { type Change, edit, mark } from '../../core/change.js';
 import { Annotation, Label } from '../wire.js';
-import {
-  disableAutoscalers,
-  findAutoscalers,
-  NEVER_AVAILABLE_SECONDS,
-  type Originals,
-  savedOriginals,
-  surgeFor,
-} from './blue-green.js';
+import { disableAutoscalers, findAutoscalers } from './autoscalers.js';
+import { NEVER_AVAILABLE_SECONDS, type Originals, savedOriginals, surgeFor } from './blue-green.js';
 import { ownOriginals, ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { resize, sizeOf, sum } from './replica-sets.js';
@@ -96,7 +90,10 @@ export class BlueGreenDeployment extends DeploymentWorkload {
     const pausedSurge = (saved && spec.strategy?.rollingUpdate?.maxSurge) ?? 1;
     const maxSurge = allowance.updated > 0 ? surgeFor(allowance, this.replicas) : pausedSurge;
 
-    spec.paused = allowance.updated > 0 ? undefined : true;
+    // Unpaused, the built-in controller would remove blue pods to make room for a second template.
+    const isReached =
+      sizeOf(this.newSet) === allowance.updated && sum(this.oldSets, sizeOf) === this.replicas;
+    spec.paused = allowance.updated === 0 || (isReached && !this.setting.isManaged) ? true : undefined;
     spec.minReadySeconds = NEVER_AVAILABLE_SECONDS;
     spec.progressDeadlineSeconds = NEVER_AVAILABLE_SECONDS + 1;
     spec.strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge, maxUnavailable: 0 } };

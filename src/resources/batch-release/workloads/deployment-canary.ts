@@ -1,6 +1,7 @@
 import {
   type Deployment,
   deployments,
+  type HorizontalPodAutoscaler,
   type PodTemplate,
   type ReplicaSet,
   replicaSets,
@@ -18,6 +19,7 @@ import type { Counts } from '../arithmetic.js';
 import { type Claimant, claimBy, ownerReferenceTo } from '../claim.js';
 import { invalid, type Situation } from '../situation.js';
 import { CANARY_FINALIZER, Label } from '../wire.js';
+import { allowForExtraPods, findAutoscalers } from './autoscalers.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { sum, templateHash } from './replica-sets.js';
 import {
@@ -37,9 +39,17 @@ export class CanaryDeployment extends DeploymentWorkload {
   /** The one with the template to release. Any other is left from an earlier template. */
   readonly #canary: Deployment | undefined;
   readonly #canarySets: ReplicaSet[];
+  readonly #autoscalers: HorizontalPodAutoscaler[];
 
-  constructor(object: Deployment, setting: Setting, selected: ReplicaSet[], canaries: Deployment[]) {
+  constructor(
+    object: Deployment,
+    setting: Setting,
+    selected: ReplicaSet[],
+    canaries: Deployment[],
+    autoscalers: HorizontalPodAutoscaler[],
+  ) {
     super(object, setting, selected);
+    this.#autoscalers = autoscalers;
     const [name, hash] = [this.#name, templateHash(this.#template)];
     // By name if a webhook has altered its template, and by template if upstream named it.
     const isWanted = ({ metadata, spec }: Deployment): boolean =>
@@ -50,9 +60,13 @@ export class CanaryDeployment extends DeploymentWorkload {
   }
 
   static async load(object: Deployment, setting: Setting): Promise<CanaryDeployment> {
-    const { reader, claimant } = setting;
+    const { reader, claimant, isManaged } = setting;
     const canaries = await findCanaries(reader, object.metadata, claimant);
-    return new CanaryDeployment(object, setting, await listSelected(reader, replicaSets, object), canaries);
+    const [selected, autoscalers] = await Promise.all([
+      listSelected(reader, replicaSets, object),
+      isManaged ? [] : findAutoscalers(reader, { ...object.metadata, kind: deployments.kind }),
+    ]);
+    return new CanaryDeployment(object, setting, selected, canaries, autoscalers);
   }
 
   override get counts(): Counts {
@@ -82,8 +96,9 @@ export class CanaryDeployment extends DeploymentWorkload {
     return { updateRevision: hashLabelOf(this.#canarySets[0]) ?? this.revision };
   }
 
-  hold(): Change[] {
-    return this.pause();
+  hold(allowance: Allowance | undefined): Change[] {
+    const extra = Math.max(allowance?.updated ?? 0, this.counts.updated);
+    return [...this.pause(), ...allowForExtraPods(this.#autoscalers, this.replicas, extra)];
   }
 
   override move({ updated }: Allowance): Change[] {

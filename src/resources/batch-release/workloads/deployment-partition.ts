@@ -1,22 +1,41 @@
-import { type Deployment, replicaSets } from '../../core/apps.js';
+import {
+  type Deployment,
+  type HorizontalPodAutoscaler,
+  type ReplicaSet,
+  replicaSets,
+} from '../../core/apps.js';
 import { type Change, mark } from '../../core/change.js';
+import { byAge } from '../../core/meta.js';
 import { OUR_FIELD_MANAGER, owns, writersOf } from '../../core/writers.js';
 import { Annotation } from '../wire.js';
-import { takeOverReplicaSets } from './deployment-strategy.js';
+import { allowForExtraPods, findAutoscalers } from './autoscalers.js';
+import { ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload } from './deployment.js';
-import { moveReplicas, sizeOf } from './replica-sets.js';
+import { moveReplicas, shiftReplicas, sizeOf } from './replica-sets.js';
 import { type Allowance, listSelected, type Setting } from './workload.js';
 
 /** The Deployment stays paused, and the release moves pods between its ReplicaSets. */
 export class PartitionedDeployment extends DeploymentWorkload {
   override readonly sparesOne = true;
+  readonly #autoscalers: HorizontalPodAutoscaler[];
+
+  constructor(
+    object: Deployment,
+    setting: Setting,
+    selected: ReplicaSet[],
+    autoscalers: HorizontalPodAutoscaler[],
+  ) {
+    super(object, setting, selected);
+    this.#autoscalers = autoscalers;
+  }
 
   static async load(object: Deployment, setting: Setting): Promise<PartitionedDeployment> {
-    return new PartitionedDeployment(
-      object,
-      setting,
-      await listSelected(setting.reader, replicaSets, object),
-    );
+    const { reader, keepsStrategy } = setting;
+    const [selected, autoscalers] = await Promise.all([
+      listSelected(reader, replicaSets, object),
+      keepsStrategy ? findAutoscalers(reader, { ...object.metadata, kind: 'Deployment' }) : [],
+    ]);
+    return new PartitionedDeployment(object, setting, selected, autoscalers);
   }
 
   override get committed(): number {
@@ -25,6 +44,11 @@ export class PartitionedDeployment extends DeploymentWorkload {
 
   hold(allowance: Allowance | undefined): Change[] {
     if (!allowance) return this.pause();
+    if (this.#keepsStrategyAt(allowance.updated)) {
+      const isSplit = allowance.updated > 0 && this.formerRevision !== undefined;
+      const extra = isSplit ? this.limits.surge : 0;
+      return [...allowForExtraPods(this.#autoscalers, this.replicas, extra), ...this.pause()];
+    }
     return this.claimed((copy) => {
       takeOverReplicaSets(copy, allowance.asWritten ?? allowance.updated);
       this.markStable(copy);
@@ -34,7 +58,9 @@ export class PartitionedDeployment extends DeploymentWorkload {
   override move({ updated }: Allowance): Change[] {
     if (this.setting.annotateOnly) return [];
     const { object: deployment, limits, newSet: favoured, oldSets: others } = this;
-    const moves = moveReplicas({ deployment, limits, favoured, goal: updated, others });
+    const move = { deployment, limits, favoured, goal: updated, others };
+    if (this.#keepsStrategyAt(updated)) return shiftReplicas(move);
+    const moves = moveReplicas(move);
     if (moves.length > 0) return moves;
 
     // Last, because writing it makes a new generation, which the next move would have to wait for.
@@ -44,7 +70,8 @@ export class PartitionedDeployment extends DeploymentWorkload {
   }
 
   override overriddenBy(isReleasing: boolean): string | undefined {
-    const lostStrategy = isReleasing && this.object.spec.strategy?.type !== 'Recreate';
+    const lostStrategy =
+      isReleasing && !this.setting.keepsStrategy && this.object.spec.strategy?.type !== 'Recreate';
     if (this.isHeld && !lostStrategy) return undefined;
 
     const writers = writersOf(this.object);
@@ -56,5 +83,15 @@ export class PartitionedDeployment extends DeploymentWorkload {
     // Unpausing removes the field, which leaves it with no owner. The last writer is then the best guess.
     const rival = [...owners, ...writers].find(({ manager }) => manager !== OUR_FIELD_MANAGER);
     return rival?.manager ?? 'an unknown writer';
+  }
+
+  /** Only pods that go from one old revision to the new one can move under `RollingUpdate`. */
+  #keepsStrategyAt(goal: number): boolean {
+    if (!this.setting.keepsStrategy || ownStrategy(this.object).isRecreate) return false;
+    const [stable, ...rest] = this.oldSets;
+    const updated = sizeOf(this.newSet);
+    if (updated > goal || rest.some((set) => sizeOf(set) > 0)) return false;
+    if (!stable || sizeOf(stable) === 0) return goal === this.replicas;
+    return !this.newSet || updated === 0 || updated === goal || byAge(stable, this.newSet) < 0;
   }
 }

@@ -1,7 +1,8 @@
 import { isRecord, parseJson } from '../../core/annotations.js';
 import type { Deployment } from '../../core/apps.js';
 import { mark } from '../../core/change.js';
-import type { IntOrString } from '../../core/meta.js';
+import type { IntOrString, KubeObject } from '../../core/meta.js';
+import { owns, valueAt, writersOf } from '../../core/writers.js';
 import { Annotation, Label } from '../wire.js';
 import { asIntOrString, NEVER_AVAILABLE_SECONDS, type Originals, savedOriginals } from './blue-green.js';
 
@@ -77,6 +78,24 @@ export function takeOverReplicaSets(copy: Deployment, partition: IntOrString): v
     [Annotation.deploymentStrategy]: JSON.stringify({ rollingStyle: 'Partition', rollingUpdate, partition }),
     [Annotation.ownStrategy]: isRecreate ? 'Recreate' : undefined,
   });
+}
+
+export function isTakenOver({ metadata, spec }: Deployment): boolean {
+  return (
+    spec.strategy?.type === 'Recreate' && metadata.annotations?.[Annotation.deploymentStrategy] !== undefined
+  );
+}
+
+/** Whether a manifest states the strategy, so that each apply would put it back. */
+export function isStrategyDeclared(object: KubeObject): boolean {
+  const applied = parseJson(
+    object.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'],
+  );
+  const fields = ['spec.strategy.type', 'spec.strategy.rollingUpdate'];
+  const appliers = writersOf(object).filter(({ operation }) => operation === 'Apply');
+  return fields.some(
+    (field) => valueAt(applied, field) !== undefined || appliers.some((writer) => owns(writer, field)),
+  );
 }
 
 /** Undoes every style's settings and marks, other than the claim and the pause. */

@@ -1,12 +1,21 @@
 import { type Deployment, deployments, type ReplicaSet, replicaSets } from '../../core/apps.js';
 import { type Change, edit, mark } from '../../core/change.js';
+import { isDeleting } from '../../core/meta.js';
 import { type Pod, pods } from '../../core/objects.js';
 import { isPodLive } from '../../core/pod.js';
 import { type Counts, type RollingLimits, rollingLimits } from '../arithmetic.js';
+import { claimantOf } from '../claim.js';
 import { Label } from '../wire.js';
-import { NEVER_AVAILABLE_SECONDS } from './blue-green.js';
-import { ownStrategy, restoreOwnStrategy, takeOverReplicaSets } from './deployment-strategy.js';
+import { NEVER_AVAILABLE_SECONDS, ownMinReadySeconds } from './blue-green.js';
 import {
+  isTakenOver,
+  ownOriginals,
+  ownStrategy,
+  restoreOwnStrategy,
+  takeOverReplicaSets,
+} from './deployment-strategy.js';
+import {
+  giveSurgeTo,
   moveReplicas,
   replaceAtOnce,
   revisionOf,
@@ -15,30 +24,33 @@ import {
   TEMPLATE_HASH,
   templateHash,
 } from './replica-sets.js';
+import { isStandby, keepStableSet, removal, savedTemplate, unguard } from './stable-replica-set.js';
 import { controlledBy, listSelected, type Rollback, type Setting, Workload } from './workload.js';
 
 /** What the three styles of releasing a Deployment have in common. */
 export abstract class DeploymentWorkload extends Workload<Deployment> {
   readonly revision: string;
-  readonly howToResume = 'set spec.paused to false';
+  protected readonly howToResume = 'set spec.paused to false';
   /** The one with the Deployment's template. */
   protected readonly newSet: ReplicaSet | undefined;
   /** The stable one first, then from the oldest revision on. */
   protected readonly oldSets: ReplicaSet[];
-  #updatedPods?: Promise<Pod[]>;
+  /** Those too that are being deleted. */
+  readonly #allSets: ReplicaSet[];
+  #selectedPods?: Promise<Pod[]>;
 
   /** `selected` holds every ReplicaSet that the Deployment's selector may match. */
   constructor(object: Deployment, setting: Setting, selected: ReplicaSet[]) {
     super(deployments, object, setting);
     this.revision = templateHash(object.spec.template);
-    const stable = object.metadata.labels?.[Label.stableRevision];
-    const rank = (set: ReplicaSet): number => {
-      if (stable !== undefined && hashLabelOf(set) === stable) return 0;
-      return sizeOf(set) > 0 ? 1 : 2;
-    };
-    const own = controlledBy(selected, object).sort(
-      (a, b) => rank(a) - rank(b) || revisionOf(a) - revisionOf(b),
-    );
+    this.#allSets = controlledBy(selected, object);
+    const rank = (set: ReplicaSet): number => 2 * Number(!this.#isStable(set)) + Number(sizeOf(set) === 0);
+    const own = this.#allSets
+      .filter((set) => !isDeleting(set))
+      .sort(
+        (a, b) =>
+          rank(a) - rank(b) || revisionOf(a) - revisionOf(b) || Number(isStandby(a)) - Number(isStandby(b)),
+      );
     this.newSet = own.find((set) => templateHash(set.spec.template) === this.revision);
     this.oldSets = own.filter((set) => set !== this.newSet);
   }
@@ -61,6 +73,26 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     return { updated: status?.replicas ?? 0, updatedReady: status?.readyReplicas ?? 0 };
   }
 
+  get maxUnavailable(): number {
+    return this.limits.unavailable;
+  }
+
+  override get minReadySeconds(): number {
+    return ownMinReadySeconds(this.object);
+  }
+
+  override get progressDeadlineSeconds(): number {
+    const { progressDeadlineSeconds } = ownOriginals(this.object) ?? this.object.spec;
+    return progressDeadlineSeconds ?? super.progressDeadlineSeconds;
+  }
+
+  override get creationFailure(): string | undefined {
+    return [...this.updatedSets, ...this.oldSets]
+      .filter((set) => sizeOf(set) > (set.status?.replicas ?? 0))
+      .flatMap(({ status }) => status?.conditions ?? [])
+      .find(({ type }) => type === 'ReplicaFailure')?.message;
+  }
+
   get isHeld(): boolean {
     return this.object.spec.paused === true;
   }
@@ -72,17 +104,21 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     };
   }
 
-  async livePods(): Promise<Pod[]> {
-    const selected = await listSelected(this.setting.reader, pods, this.object);
-    return controlledBy(selected, ...this.#sets).filter(isPodLive);
+  revisionNamed(name: string | undefined): string | undefined {
+    const named = name === undefined ? undefined : this.#sets.find((set) => hashLabelOf(set) === name);
+    return named && templateHash(named.spec.template);
   }
 
-  updatedPods(): Promise<Pod[]> {
-    const sets = this.updatedSets;
-    this.#updatedPods ??= listSelected(this.setting.reader, pods, sets[0] ?? this.object).then((selected) =>
-      controlledBy(selected, ...sets).filter(isPodLive),
-    );
-    return this.#updatedPods;
+  async updatedPods(): Promise<Pod[]> {
+    return (await this.#podsOf(this.updatedSets)).filter(isPodLive);
+  }
+
+  override async keepStable(stable: string, needsPods: boolean): Promise<Change[]> {
+    const { reader, claimant } = this.setting;
+    const keeping = { deployment: this.object, sets: this.#allSets, stable, needsPods };
+    if (claimantOf(this.object)) return keepStableSet(keeping);
+    const { saved, changes } = await savedTemplate(reader, keeping, claimant);
+    return [...keepStableSet({ ...keeping, saved }), ...changes];
   }
 
   rollBack(stable: string): Rollback | undefined {
@@ -119,15 +155,24 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
 
   promote(): Change[] {
     const { newSet, oldSets } = this;
-    const handBack = this.#handBack((copy) => delete copy.spec.paused);
+    // With no pods, the standby also serves a Deployment that is held only as its template changes.
+    const standbys = this.replicas > 0 ? oldSets.filter(isStandby).map(removal) : [];
+    const resumed = this.freed((copy) => {
+      restoreOwnStrategy(copy);
+      delete copy.spec.paused;
+    });
     const isSplit = newSet && sizeOf(newSet) > 0 && this.formerRevision !== undefined;
-    return isSplit && ownStrategy(this.object).isRecreate
-      ? [...replaceAtOnce(this.replicas, newSet, oldSets), ...handBack]
-      : handBack;
+    const sizes =
+      isSplit && ownStrategy(this.object).isRecreate ? replaceAtOnce(this.replicas, newSet, oldSets) : [];
+    return this.#handBack(sizes, [...standbys, ...resumed]);
   }
 
   override letGo(): Change[] {
-    return this.#handBack((copy) => (copy.spec.paused = true));
+    const paused = this.unclaimed((copy) => {
+      restoreOwnStrategy(copy);
+      copy.spec.paused = true;
+    });
+    return this.#handBack(this.#beforeOwnStrategy(), paused);
   }
 
   park(): Change[] {
@@ -139,6 +184,10 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     const tolerated = ownStrategy(this.object).isRecreate ? 0 : this.limits.unavailable;
     const isUpdated = updatedReplicas === replicas && updatedReplicas >= this.replicas;
     return (mayBeHeld || !this.isHeld) && isUpdated && availableReplicas + tolerated >= replicas;
+  }
+
+  protected allPods(): Promise<Pod[]> {
+    return this.#podsOf(this.#sets);
   }
 
   /** The ReplicaSets whose pods count as updated. */
@@ -157,7 +206,9 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
       restoreOwnStrategy(copy);
       copy.spec.paused = true;
     });
-    return paused.length > 0 ? paused : this.letPodsBeAvailable(this.object.spec.minReadySeconds);
+    return paused.length > 0
+      ? [...this.#beforeOwnStrategy(), ...paused]
+      : this.letPodsBeAvailable(this.object.spec.minReadySeconds);
   }
 
   protected markStable(copy: Deployment): void {
@@ -173,15 +224,36 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     return this.#sets.find((set) => templateHash(set.spec.template) === revision);
   }
 
+  #isStable(set: ReplicaSet): boolean {
+    const { stable } = this.setting;
+    if (stable !== undefined) return templateHash(set.spec.template) === stable;
+    const label = this.object.metadata.labels?.[Label.stableRevision];
+    return label !== undefined && hashLabelOf(set) === label;
+  }
+
+  async #podsOf(sets: ReplicaSet[]): Promise<Pod[]> {
+    this.#selectedPods ??= listSelected(this.setting.reader, pods, this.object);
+    return controlledBy(await this.#selectedPods, ...sets);
+  }
+
   /** The ReplicaSets go first, since nothing would bring us back to them once the claim is gone. */
-  #handBack(setPaused: (copy: Deployment) => void): Change[] {
-    const restored = structuredClone(this.object);
-    restoreOwnStrategy(restored);
-    const handedBack = this.unclaimed((copy) => {
-      restoreOwnStrategy(copy);
-      setPaused(copy);
-    });
-    return [...this.letPodsBeAvailable(restored.spec.minReadySeconds), ...handedBack];
+  #handBack(sizes: Change[], last: Change[]): Change[] {
+    const available = this.letPodsBeAvailable(this.minReadySeconds || undefined);
+    const rounds = [available, unguard(this.#allSets), sizes].filter((changes) => changes.length > 0);
+    // Two changes to one ReplicaSet cannot be made from one reading of it.
+    return rounds.length > 1 ? (rounds[0] ?? []) : [...rounds.flat(), ...last];
+  }
+
+  /** Sizes that its own strategy, while paused, leaves as they are. */
+  #beforeOwnStrategy(): Change[] {
+    const active = this.#sets.filter((set) => sizeOf(set) > 0);
+    const stable = active.find((set) => this.#isStable(set)) ?? active.find((set) => set !== this.newSet);
+    const others = active.filter((set) => set !== stable);
+    if (!isTakenOver(this.object) || !stable || others.length === 0) return [];
+    // Resumed with pods of both revisions, a `Recreate` would never notice that the old ones have gone.
+    return ownStrategy(this.object).isRecreate
+      ? replaceAtOnce(this.replicas, stable, others)
+      : giveSurgeTo(stable, others, this.replicas, this.limits.surge);
   }
 
   /** Undoes what BlueGreen does to old ReplicaSets. The built-in controller keeps the new one in step. */

@@ -1,7 +1,8 @@
+import { deployments } from '../../core/apps.js';
 import type { Change, Reader } from '../../core/change.js';
 import type { Claimant } from '../claim.js';
 import type { Style } from '../wire.js';
-import { findAutoscalers, restoreAutoscalers, type ScaleTarget } from './blue-green.js';
+import { findAutoscalers, restoreAutoscalers, type ScaleTarget } from './autoscalers.js';
 import { findCanaries, freeCanaries, removeCanaries } from './deployment-canary.js';
 
 export interface Release {
@@ -15,12 +16,10 @@ export interface Release {
 /** The changes that clear what a style puts beside the workload. It needs only the workload's name, since that may be gone. */
 export async function leftovers(reader: Reader, release: Release): Promise<Change[]> {
   const { workload, style, claimant, keepCanary } = release;
-  switch (style) {
-    case 'Partition':
-      return [];
-    case 'Canary':
-      return (keepCanary ? freeCanaries : removeCanaries)(await findCanaries(reader, workload, claimant));
-    case 'BlueGreen':
-      return restoreAutoscalers(await findAutoscalers(reader, workload), workload.name);
-  }
+  const canaries = style === 'Canary' ? await findCanaries(reader, workload, claimant) : [];
+  const hasAutoscalers = style === 'BlueGreen' || workload.kind === deployments.kind;
+  return [
+    ...(keepCanary ? freeCanaries : removeCanaries)(canaries),
+    ...(hasAutoscalers ? restoreAutoscalers(await findAutoscalers(reader, workload), workload.name) : []),
+  ];
 }

@@ -6,7 +6,7 @@ import {
   replicaSets,
 } from '../../core/apps.js';
 import { canonicalJson, type Change, edit, mark } from '../../core/change.js';
-import { ownedBy } from '../../core/meta.js';
+import { byAge, ownedBy } from '../../core/meta.js';
 import { shortHash } from '../../core/names.js';
 import type { RollingLimits } from '../arithmetic.js';
 import { NEVER_AVAILABLE_SECONDS } from './blue-green.js';
@@ -104,6 +104,48 @@ export function moveReplicas({ deployment, limits, favoured, goal, others }: Mov
 }
 
 /**
+ * The same for two ReplicaSets of a Deployment that keeps its `RollingUpdate`. Its controller then holds their sum
+ * at `replicas` plus the surge, by resizing the larger. So one write steers both, if it is to the right one.
+ */
+export function shiftReplicas({ deployment, limits, favoured, goal, others }: Move): Change[] {
+  const replicas = deployment.spec.replicas ?? 1;
+  const [stable] = others;
+  if (!stable || sizeOf(stable) === 0 || goal === 0) return [];
+  // Between two of one size, the controller favours the one that was made later.
+  if (favoured && sizeOf(favoured) === 0 && byAge(favoured, stable) < 0)
+    return [{ do: 'delete', resource: replicaSets, object: favoured }];
+
+  const total = replicas + limits.surge;
+  const needed = replicas - limits.unavailable - (favoured ? availableOf(favoured) : 0);
+  const size = Math.max(sizeOf(favoured), Math.min(goal, total - Math.min(needed, availableOf(stable))));
+  const annotations = scaledFor(replicas, limits.surge);
+  if (!favoured) return [newReplicaSet(deployment, others, Math.min(size, sizeOf(stable)), annotations)];
+  if (size === sizeOf(favoured)) return [];
+  const isStableLarger = size <= sizeOf(stable) || sizeOf(stable) <= total - size;
+  return isStableLarger ? resize(favoured, size, annotations) : resize(stable, total - size, annotations);
+}
+
+/**
+ * For a paused Deployment that gets its `RollingUpdate` back with pods of several revisions. Its controller would
+ * give the surge to the largest ReplicaSet, and empty the others if that made the newest full.
+ */
+export function giveSurgeTo(
+  stable: ReplicaSet,
+  others: ReplicaSet[],
+  replicas: number,
+  surge: number,
+): Change[] {
+  const size = Math.max(replicas + surge - sum(others, sizeOf), 1);
+  return [
+    ...resize(stable, size, scaledFor(replicas, surge)),
+    // A controller that has not yet seen that write then loses the race for these too.
+    ...others.flatMap((set) =>
+      edit(replicaSets, set, (copy) => mark(copy, 'annotations', { [DESIRED_REPLICAS]: undefined })),
+    ),
+  ];
+}
+
+/**
  * Finishes the `Recreate` of a Deployment that already has new pods. Its controller would wait for the old
  * ones to go and never notice that they had, since a pod's deletion wakes it only if no pod at all is left.
  */
@@ -128,26 +170,45 @@ function availableOf({ spec, status }: ReplicaSet): number {
 
 /** The built-in controller matches ReplicaSets by template, so it adopts this one when it resumes. */
 function newReplicaSet(
-  { metadata: { namespace, name, uid }, spec }: Deployment,
+  deployment: Deployment,
   existing: ReplicaSet[],
   replicas: number,
   annotations: Record<string, string>,
 ): Change {
-  const hash = templateHash(spec.template);
-  const labels = { ...spec.template.metadata?.labels, [TEMPLATE_HASH]: hash };
+  const { template } = deployment.spec;
+  const revision = Math.max(0, ...existing.map(revisionOf)) + 1;
+  return creation(deployment, { template, hash: templateHash(template), revision, replicas, annotations });
+}
+
+export interface Blueprint {
+  template: PodTemplate;
+  /** Tells its pods from those of the Deployment's other ReplicaSets. */
+  hash: string;
+  revision: number;
+  replicas: number;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+}
+
+export function creation(
+  { metadata: { namespace, name, uid }, spec }: Deployment,
+  blueprint: Blueprint,
+): Change {
+  const { template, hash, revision, replicas, annotations } = blueprint;
+  const labels = { ...template.metadata?.labels, [TEMPLATE_HASH]: hash };
   const manifest = {
     metadata: {
       namespace,
       name: `${name.slice(0, 240)}-${hash}`,
-      labels,
-      annotations: { ...annotations, [REVISION]: String(Math.max(0, ...existing.map(revisionOf)) + 1) },
+      labels: { ...labels, ...blueprint.labels },
+      annotations: { ...annotations, [REVISION]: String(revision) },
       ownerReferences: [ownedBy(deployments, { name, uid })],
     },
     spec: {
       replicas,
       minReadySeconds: spec.minReadySeconds,
       selector: { ...spec.selector, matchLabels: { ...spec.selector.matchLabels, [TEMPLATE_HASH]: hash } },
-      template: { ...spec.template, metadata: { ...spec.template.metadata, labels } },
+      template: { ...template, metadata: { ...template.metadata, labels } },
     },
   };
   return { do: 'create', resource: replicaSets, manifest };

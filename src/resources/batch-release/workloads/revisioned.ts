@@ -1,7 +1,7 @@
 import { share } from '../../core/amount.js';
-import { type ControllerRevision, controllerRevisions } from '../../core/apps.js';
+import { type ControllerRevision, controllerRevisions, type PodTemplate } from '../../core/apps.js';
 import type { Change } from '../../core/change.js';
-import type { ApiResource, IntOrString } from '../../core/meta.js';
+import { type ApiResource, type IntOrString, isDeleting } from '../../core/meta.js';
 import { type Pod, pods } from '../../core/objects.js';
 import { isPodLive, isPodReady } from '../../core/pod.js';
 import type { Counts } from '../arithmetic.js';
@@ -26,6 +26,7 @@ export type RevisionedSpec = WorkloadSpec & {
 export interface Owned {
   /** Live ones only. */
   pods: Pod[];
+  terminating: Pod[];
   /** Oldest first. */
   revisions: ControllerRevision[];
 }
@@ -35,8 +36,10 @@ export async function loadOwned(object: RevisionedSpec, { reader }: Setting): Pr
     listSelected(reader, pods, object),
     listSelected(reader, controllerRevisions, object),
   ]);
+  const own = controlledBy(selectedPods, object);
   return {
-    pods: controlledBy(selectedPods, object).filter(isPodLive),
+    pods: own.filter(isPodLive),
+    terminating: own.filter(isDeleting),
     revisions: controlledBy(selectedRevisions, object).sort((a, b) => a.revision - b.revision),
   };
 }
@@ -54,7 +57,7 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
 
   /** The number of updated pods, by the workload's status. */
   protected abstract get updated(): number;
-  protected abstract get maxUnavailable(): IntOrString;
+  protected abstract get ownMaxUnavailable(): IntOrString;
   /** The revision on which a pod comes back when it is deleted under a full hold. */
   protected abstract get heldRevision(): string | undefined;
   protected abstract setHold(copy: T, allowance: Allowance | undefined): void;
@@ -68,11 +71,10 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
       .map((revision) => this.nameOf(revision))
       .filter((name) => outdated.some((pod) => runs(pod, name)));
     const [pod] = outdated;
-    return (
-      inUse.find((name) => name === this.heldRevision) ??
-      inUse[0] ??
-      (pod && (revisionLabelOf(pod) ?? 'unknown'))
-    );
+    // Pods that are missing would come on the revision that it is held on, perhaps never to start.
+    const isShort = this.owned.pods.length < this.replicas && this.heldRevision !== this.revision;
+    if (!pod) return isShort ? this.heldRevision : undefined;
+    return inUse.find((name) => name === this.heldRevision) ?? inUse[0] ?? revisionLabelOf(pod) ?? 'unknown';
   }
 
   get isUpToDate(): boolean {
@@ -83,12 +85,16 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     return { updated: this.updated, updatedReady: this.podsOn(this.revision).filter(isPodReady).length };
   }
 
+  get maxUnavailable(): number {
+    return Math.max(share(this.ownMaxUnavailable, this.replicas, Math.floor), 1);
+  }
+
   describe(stable: string | undefined): { updateRevision?: string; stableRevision?: string } {
     return { updateRevision: this.revision, stableRevision: stable };
   }
 
-  livePods(): Promise<Pod[]> {
-    return Promise.resolve(this.owned.pods);
+  revisionNamed(name: string | undefined): string | undefined {
+    return name;
   }
 
   updatedPods(): Promise<Pod[]> {
@@ -99,44 +105,44 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     return this.claimed((copy) => this.setHold(copy, allowance));
   }
 
-  rollBack(stable: string): Rollback | undefined {
+  rollBack(stable: string, isReapplied = false): Rollback | undefined {
     const strays = this.podsNotOn(stable);
     const ready = this.podsOn(stable).filter(isPodReady).length;
     const progress = { strays: strays.length, ready, rewritesTemplate: false, isSecure: true };
     if (!this.isSettled) return { ...progress, isSecure: false, changes: [] };
-
-    if (this.heldRevision === stable || (strays.length === 0 && this.revision !== stable)) {
-      const hold = this.hold(undefined);
+    const hold = this.hold(undefined);
+    if (this.heldRevision === stable)
       return { ...progress, changes: hold.length > 0 ? hold : this.replace(strays, strays.length) };
-    }
-    if (this.revision !== stable) {
-      const changes = this.restoreTemplate(stable);
-      return changes && { ...progress, isSecure: false, rewritesTemplate: true, changes };
-    }
-    // The workload has adopted the rejected revision as its base, and only a full update replaces a base.
-    const open = this.claimed((copy) => this.openFully(copy));
-    const broken = strays.filter((pod) => !isPodReady(pod));
-    return {
-      ...progress,
-      isSecure: false,
-      changes: open.length > 0 ? open : this.replace(broken, broken.length),
-    };
+
+    const rewrite = this.restoreTemplate(stable);
+    if (!rewrite) return strays.length === 0 ? { ...progress, changes: hold } : undefined;
+    const other = this.returnWithoutTemplate(stable, strays, isReapplied);
+    return other
+      ? { ...progress, changes: hold.length > 0 ? hold : other }
+      : { ...progress, isSecure: false, rewritesTemplate: true, changes: rewrite };
+  }
+
+  override trim(stable: string, granted: number): Change[] {
+    const updated = this.podsOn(this.revision);
+    if (granted >= this.replicas || !this.templateOf(stable)) return [];
+    if (this.heldRevision === stable) return this.replace(updated, updated.length - granted);
+    // A revision between the two may be the base, if it reached every pod. It is no worse than the stable one.
+    return this.heldRevision === this.revision ? (this.#rebase(stable) ?? []) : [];
   }
 
   override restoreTemplate(name: string): Change[] | undefined {
-    const saved = this.owned.revisions.find((revision) => this.nameOf(revision) === name)?.data?.spec
-      ?.template;
+    const saved = this.templateOf(name);
     return (
       saved &&
       this.claimed((copy) => {
-        copy.spec.template = { metadata: saved.metadata, spec: saved.spec };
+        copy.spec.template = saved;
         this.setHold(copy, undefined);
       })
     );
   }
 
   promote(): Change[] {
-    return this.unclaimed((copy) => this.clearHold(copy));
+    return this.freed((copy) => this.clearHold(copy));
   }
 
   park(): Change[] {
@@ -147,14 +153,36 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     const { updated, updatedReady } = this.counts;
     return (
       this.formerRevision === undefined &&
-      updated >= this.replicas &&
-      updatedReady + tolerance >= this.replicas
+      updated + this.excused >= this.replicas &&
+      updatedReady + this.excused + tolerance >= this.replicas
     );
   }
 
-  /** Lets the workload's own controller update every pod, while it stays claimed. */
-  protected openFully(copy: T): void {
-    this.setHold(copy, { updated: this.replicas });
+  protected allPods(): Promise<Pod[]> {
+    return Promise.resolve([...this.owned.pods, ...this.owned.terminating]);
+  }
+
+  /** The next changes toward stable pods while it is held on another revision. `undefined` if its template must go back. */
+  protected returnWithoutTemplate(stable: string, strays: Pod[], isReapplied: boolean): Change[] | undefined {
+    return this.#rebase(stable) ?? (isReapplied && strays.length === 0 ? [] : undefined);
+  }
+
+  protected templateOf(name: string): PodTemplate | undefined {
+    const saved = this.owned.revisions.find((each) => this.nameOf(each) === name)?.data?.spec?.template;
+    return saved && { metadata: saved.metadata, spec: saved.spec };
+  }
+
+  /**
+   * Its controller makes held pods from `status.currentRevision`, and keeps that as it finds it. But it moves it to
+   * the template's revision whenever every pod has that, and so also when there is none. `undefined` in that case.
+   */
+  #rebase(currentRevision: string): Change[] | undefined {
+    if (this.revision !== currentRevision && this.isFullyUpdated) return undefined;
+    return [{ do: 'patchStatus', resource: this.resource, object: this.object, status: { currentRevision } }];
+  }
+
+  protected get isFullyUpdated(): boolean {
+    return this.counts.updatedReady >= this.replicas;
   }
 
   protected podsOn(revision: string): Pod[] {
@@ -174,7 +202,7 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
       outdated,
       count,
       replicas: this.replicas,
-      maxUnavailable: share(this.maxUnavailable, this.replicas, Math.floor),
+      maxUnavailable: this.maxUnavailable,
       minReadySeconds: this.minReadySeconds,
       now: this.setting.now,
       reportedAvailable: isCurrent ? (status?.numberAvailable ?? status?.availableReplicas) : undefined,

@@ -5,8 +5,10 @@ import {
   statefulSets,
 } from '../../core/apps.js';
 import type { Change } from '../../core/change.js';
+import { share } from '../../core/amount.js';
 import type { IntOrString } from '../../core/meta.js';
-import { isPodReady } from '../../core/pod.js';
+import type { Pod } from '../../core/objects.js';
+import { isNodeLost, isPodReady, podTrouble } from '../../core/pod.js';
 import type { Situation } from '../situation.js';
 import {
   clearPartition,
@@ -22,7 +24,7 @@ import type { Allowance, Setting } from './workload.js';
 /** Its controller updates the pods from the partition up. */
 export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   override readonly canRollBackInBatches = true;
-  readonly howToResume = 'set spec.updateStrategy.rollingUpdate.partition to 0';
+  protected readonly howToResume = 'set spec.updateStrategy.rollingUpdate.partition to 0';
 
   static async load(object: StatefulSet, setting: Setting): Promise<PartitionedStatefulSet> {
     return new PartitionedStatefulSet(statefulSets, object, setting, await loadOwned(object, setting));
@@ -46,8 +48,10 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
 
   override unstick(): Change[] {
     const base = this.heldRevision ?? this.revision;
+    const blocker = this.#blocker;
     return this.podsNotOn(this.revision)
-      .filter((pod) => !isPodReady(pod) && !runs(pod, base))
+      .filter((pod) => !isPodReady(pod))
+      .filter((pod) => !runs(pod, base) || (this.#indexOf(pod) === blocker && blocker >= this.#partition))
       .map(deletion);
   }
 
@@ -55,7 +59,7 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
     return this.object.status?.updatedReplicas ?? 0;
   }
 
-  protected get maxUnavailable(): IntOrString {
+  protected get ownMaxUnavailable(): IntOrString {
     return this.object.spec.updateStrategy?.rollingUpdate?.maxUnavailable ?? 1;
   }
 
@@ -71,16 +75,55 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   }
 
   protected setHold(copy: StatefulSet, allowance: Allowance | undefined): void {
-    setPartition(copy, allowance?.updated ? this.partitionFor(allowance) : FULL_PARTITION);
+    // An open partition would give the new revision to the pods that scaling adds.
+    const isReached =
+      this.#followsPods(allowance) && this.podsOn(this.revision).length >= (allowance?.updated ?? 0);
+    setPartition(copy, allowance?.updated && !isReached ? this.partitionFor(allowance) : FULL_PARTITION);
   }
 
   protected clearHold(copy: StatefulSet): void {
     clearPartition(copy);
   }
 
-  /** In a batched rollback, the pods that are already there are those below the partition. */
-  protected partitionFor({ updated, alreadyThere = 0 }: Allowance): number {
-    return this.replicas - (updated - alreadyThere);
+  protected partitionFor(allowance: Allowance): number {
+    const { updated, alreadyThere = 0 } = allowance;
+    // In a batched rollback, the pods that are already there are those below the partition.
+    if (!this.#followsPods(allowance) || this.object.spec.reserveOrdinals?.length)
+      return this.replicas - (updated - alreadyThere);
+
+    // After scaling, or a fix for a stuck pod, the updated pods need not be the last ones.
+    const done = new Set(this.podsOn(this.revision).map((pod) => this.#indexOf(pod)));
+    const due = Array.from({ length: this.replicas }, (_, index) => index).filter(
+      (index) => !done.has(index),
+    );
+    return this.#blocker ?? due.at(done.size - updated) ?? 0;
+  }
+
+  #followsPods(allowance: Allowance | undefined): boolean {
+    return !this.setting.isManaged && !allowance?.alreadyThere;
+  }
+
+  get #partition(): number {
+    return share(this.object.spec.updateStrategy?.rollingUpdate?.partition ?? 0, this.replicas);
+  }
+
+  /** The place of a broken old pod that its controller waits for, before it would create or update any other. */
+  get #blocker(): number | undefined {
+    if (this.object.spec.podManagementPolicy === 'Parallel') return undefined;
+    const places = new Map(this.owned.pods.map((pod) => [this.#indexOf(pod), pod]));
+    const index = Array.from({ length: this.replicas }, (_, each) => places.get(each)).findIndex(
+      (pod) => !pod || !isPodReady(pod),
+    );
+    const pod = places.get(index);
+    if (index < 0 || (pod && (runs(pod, this.revision) || isNodeLost(pod)))) return undefined;
+    const isBroken = pod ? podTrouble(pod) !== undefined : index === this.#partition;
+    // With no word of trouble it may only be slow to start, unless its revision works nowhere.
+    const worksNowhere = !this.podsNotOn(this.revision).some(isPodReady);
+    return isBroken || (worksNowhere && this.formerRevision !== undefined) ? index : undefined;
+  }
+
+  #indexOf({ metadata }: Pod): number {
+    return Number(/\d+$/.exec(metadata.name)?.[0]) - (this.object.spec.ordinals?.start ?? 0);
   }
 
   protected nameOf({ metadata }: ControllerRevision): string {

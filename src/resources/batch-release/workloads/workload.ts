@@ -1,12 +1,14 @@
 import type { Amount } from '../../core/amount.js';
 import type { PodTemplate } from '../../core/apps.js';
 import { type Change, edit, mark, type Reader } from '../../core/change.js';
-import { type ApiResource, controllerOf, type KubeObject } from '../../core/meta.js';
+import { type ApiResource, controllerOf, isDeleting, type KubeObject } from '../../core/meta.js';
 import type { Pod } from '../../core/objects.js';
+import { isPodLive } from '../../core/pod.js';
 import type { Counts } from '../arithmetic.js';
 import { type Claimant, claimBy, NO_CLAIM } from '../claim.js';
+import type { Ailing } from '../health.js';
 import type { Situation } from '../situation.js';
-import type { ReleasePlan } from '../wire.js';
+import { Annotation, type ReleasePlan } from '../wire.js';
 
 /** How far a release lets a workload go. */
 export interface Allowance {
@@ -20,6 +22,9 @@ export interface Allowance {
 
 /** A new revision is waiting, and no pod may have it yet. */
 export const NOTHING_YET: Allowance = { updated: 0 };
+
+/** Kubernetes' default for a Deployment. */
+const PROGRESS_DEADLINE_SECONDS = 600;
 
 export interface Rollback {
   changes: Change[];
@@ -39,6 +44,12 @@ export interface Setting {
   podMetadata?: ReleasePlan['patchPodTemplateMetadata'];
   /** Where Kruise Rollouts' own controllers move the pods that our annotations ask for. */
   annotateOnly?: boolean;
+  /** A Rollout depends on the very fields that upstream writes. */
+  isManaged?: boolean;
+  keepsStrategy?: boolean;
+  /** The revision that pods return to, once that is known. */
+  stable?: string;
+  ailing?: Ailing;
   now: number;
 }
 
@@ -61,6 +72,8 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   /** Whether a percentage short of 100 must leave an old pod. */
   readonly sparesOne: boolean = false;
   readonly canRollBackInBatches: boolean = false;
+  /** Its pods cannot move to another node. */
+  readonly isPerNode: boolean = false;
 
   abstract get replicas(): number;
   /** Identifies the template that the workload has now. */
@@ -70,26 +83,69 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   /** Holding it now would leave no pod to come back on another template. */
   abstract get isUpToDate(): boolean;
   abstract get counts(): Counts;
+  /** The unavailable pods that its own strategy tolerates. */
+  abstract get maxUnavailable(): number;
   /** Whether its own controller is kept from updating pods. */
   abstract get isHeld(): boolean;
 
   /** The revisions as a release's status names them. */
   abstract describe(stable: string | undefined): { updateRevision?: string; stableRevision?: string };
-  abstract livePods(): Promise<Pod[]>;
+  /** The inverse of `describe`. */
+  abstract revisionNamed(name: string | undefined): string | undefined;
+  protected abstract allPods(): Promise<Pod[]>;
   /** The live pods that run the new revision. */
   abstract updatedPods(): Promise<Pod[]>;
 
   /** Claims and holds it. With no allowance there is nothing to release, and the hold is the lightest one. */
   abstract hold(allowance: Allowance | undefined): Change[];
-  /** Returns its pods to `stable`, keeping the hold. `undefined` if that revision no longer exists. */
-  abstract rollBack(stable: string): Rollback | undefined;
+  /**
+   * Returns its pods to `stable`, keeping the hold. `undefined` if that revision no longer exists.
+   * `isReapplied`: the stable template was written back before, and should be again only as a last resort.
+   */
+  abstract rollBack(stable: string, isReapplied?: boolean): Rollback | undefined;
   /** Hands it back to its own controller, without our claim or our hold. */
   abstract promote(): Change[];
   /** The lightest hold, with no claim: how a ReleasePolicy keeps it between releases. */
   abstract park(): Change[];
   abstract hasRolledOut(tolerance: number, mayBeHeld: boolean): boolean;
-  /** How a person resumes it after `letGo`. */
-  abstract get howToResume(): string;
+  protected abstract get howToResume(): string;
+
+  /** What a person does about a hold that nothing of ours will open. */
+  get advice(): string {
+    return this.isRejected
+      ? `Its template was rejected, so first apply the stable one or a fix. Then, to resume it, ${this.howToResume}`
+      : `To resume it, ${this.howToResume}`;
+  }
+
+  get rejected(): string | undefined {
+    return this.object.metadata.annotations?.[Annotation.rejected];
+  }
+
+  get isRejected(): boolean {
+    return this.rejected === this.revision;
+  }
+
+  get progressDeadlineSeconds(): number {
+    return PROGRESS_DEADLINE_SECONDS + this.minReadySeconds;
+  }
+
+  /** What its controller says of pods that the API server has refused. */
+  get creationFailure(): string | undefined {
+    return undefined;
+  }
+
+  /** Pods on bad nodes that a release goes on without, as the workload's own controller would. */
+  get excused(): number {
+    return 0;
+  }
+
+  async livePods(): Promise<Pod[]> {
+    return (await this.allPods()).filter(isPodLive);
+  }
+
+  async terminatingPods(): Promise<Pod[]> {
+    return (await this.allPods()).filter(isDeleting);
+  }
 
   get minReadySeconds(): number {
     return this.object.spec.minReadySeconds ?? 0;
@@ -119,6 +175,10 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   move?(allowance: Allowance): Change[];
   /** Removes broken pods of a superseded revision, for a controller that would wait for them for ever. */
   unstick?(): Change[];
+  /** Replaces updated pods beyond `granted`, which its controller made by itself, with stable ones. */
+  trim?(stable: string, granted: number): Change[];
+  /** Sees to it that, while it is held, `stable` is what its controller makes pods from. */
+  keepStable?(stable: string, needsPods: boolean): Promise<Change[]>;
   /** Gives it the template of an earlier revision again. `undefined` if that no longer exists. */
   restoreTemplate?(revision: string): Change[] | undefined;
   /** The field manager that has undone our hold, for styles in which fighting it would be dangerous. */
@@ -127,6 +187,10 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   /** Drops the claim and whatever only a release can undo, and keeps the hold. */
   letGo(): Change[] {
     return this.dropClaim();
+  }
+
+  markRejected(revision: string | undefined): Change[] {
+    return markRejected(this.resource, this.object, revision);
   }
 
   dropClaim(): Change[] {
@@ -140,12 +204,28 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
     });
   }
 
+  /** Without any mark of ours. */
+  protected freed(mutate: (copy: T) => void): Change[] {
+    return this.unclaimed((copy) => {
+      mark(copy, 'annotations', { [Annotation.rejected]: undefined });
+      mutate(copy);
+    });
+  }
+
   protected unclaimed(mutate: (copy: T) => void): Change[] {
     return edit(this.resource, this.object, (copy) => {
       mark(copy, 'annotations', NO_CLAIM);
       mutate(copy);
     });
   }
+}
+
+export function markRejected(
+  resource: ApiResource,
+  object: KubeObject,
+  revision: string | undefined,
+): Change[] {
+  return edit(resource, object, (copy) => mark(copy, 'annotations', { [Annotation.rejected]: revision }));
 }
 
 export function isObserved({ metadata, status }: WorkloadSpec): boolean {

@@ -1,0 +1,60 @@
+import type { Pod } from '../core/objects.js';
+import { availableAt, isNodeLost, isPodReady, isUnschedulable } from '../core/pod.js';
+import type { ReleaseRecord } from './record.js';
+import type { Workload } from './workloads/workload.js';
+
+// What a batch's pods say of their revision, apart from trouble that any revision would have met.
+
+/** More than this is no longer a few bad nodes, and would not fit the record. */
+const NODES_RECORDED = 50;
+
+export type Ailing = ReleaseRecord['ailing'];
+
+export interface Health {
+  /** Updated pods that have been ready for the workload's `minReadySeconds`. */
+  available: number;
+  /** When the next one will have been. */
+  nextAvailableAt?: number;
+  /** Something else than the revision keeps the batch from being ready. */
+  isBlameless: boolean;
+}
+
+export async function ailingOf(workload: Workload): Promise<Ailing> {
+  const live = await workload.livePods();
+  const unready = live.filter((pod) => !isPodReady(pod));
+  const pods = workload.replicas - (live.length - unready.length);
+  if (pods <= 0) return undefined;
+  const isFew = pods < workload.replicas && pods <= Math.min(workload.maxUnavailable, NODES_RECORDED);
+  const nodes = workload.isPerNode && isFew ? unready.flatMap(({ spec }) => spec.nodeName ?? []) : undefined;
+  return { pods, nodes };
+}
+
+/** Its node is lost, or a DaemonSet's pod did not work there before the release either. */
+export function isOnBadNode(pod: Pod, ailing: Ailing): boolean {
+  return isNodeLost(pod) || (!isPodReady(pod) && (ailing?.nodes?.includes(pod.spec.nodeName ?? '') ?? false));
+}
+
+export async function healthOf(workload: Workload, ailing: Ailing, now: number): Promise<Health> {
+  const updated = await workload.updatedPods();
+  const old = (await workload.livePods()).filter((pod) => !updated.includes(pod));
+  const times = updated.filter(isPodReady).map((pod) => availableAt(pod, workload.minReadySeconds));
+  const waiting = times.filter((time) => time > now);
+  const available = times.length - waiting.length;
+
+  const unready = updated.filter((pod) => !isPodReady(pod));
+  // Where some fit, the cluster is short of room, and the revision is not asking for what no node has.
+  const mayLackRoom = available > 0 && unready.length <= workload.maxUnavailable;
+  const suspects = unready.filter(
+    (pod) => !isOnBadNode(pod, ailing) && !(mayLackRoom && isUnschedulable(pod)),
+  );
+  const stuck = (await workload.terminatingPods()).filter(isNodeLost);
+  const hasOtherTrouble = unready.length > 0 || stuck.length > 0 || !old.every(isPodReady);
+  // The old pods worked when the release began, so what both revisions depend on is down.
+  const isShared = old.length > 0 && !old.some(isPodReady) && (ailing?.pods ?? 0) < workload.replicas;
+  const isClear = suspects.length === 0 && waiting.length === 0 && !workload.creationFailure;
+  return {
+    available,
+    nextAvailableAt: waiting.length > 0 ? Math.min(...waiting) : undefined,
+    isBlameless: isShared || (isClear && hasOtherTrouble),
+  };
+}

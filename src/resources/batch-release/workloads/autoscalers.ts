@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { parseJson } from '../../core/annotations.js';
+import { autoscalers, type HorizontalPodAutoscaler } from '../../core/apps.js';
+import { type Change, edit, mark, type Reader } from '../../core/change.js';
+import { compareQuantities, parseQuantity, type Quantity } from '../../core/quantity.js';
+import { Annotation, HPA_SUFFIX } from '../wire.js';
+
+// An autoscaler multiplies its reading by all the pods that match the selector, and sets `replicas` to that.
+// With extra pods it would grow the workload round after round.
+
+export interface ScaleTarget {
+  namespace?: string;
+  kind: string;
+  name: string;
+}
+
+/** Its own targets, in the order of its metrics, and the ratio by which we have raised them. */
+const savedSchema = z.object({
+  targets: z.array(z.union([z.string(), z.number()])),
+  pods: z.int().positive(),
+  replicas: z.int().positive(),
+});
+
+/** Those that scale the workload, and those that we have pointed away from it. */
+export async function findAutoscalers(
+  reader: Reader,
+  target: ScaleTarget,
+): Promise<HorizontalPodAutoscaler[]> {
+  const all = await reader.list(autoscalers, { namespace: target.namespace });
+  const names = [target.name, target.name + HPA_SUFFIX];
+  return all.filter(
+    ({ spec: { scaleTargetRef: ref } }) => ref.kind === target.kind && names.includes(ref.name),
+  );
+}
+
+export function disableAutoscalers(found: HorizontalPodAutoscaler[], workload: string): Change[] {
+  return found.flatMap((each) =>
+    edit(autoscalers, each, (copy) => (copy.spec.scaleTargetRef.name = workload + HPA_SUFFIX)),
+  );
+}
+
+/** Raises their targets by as much as the extra pods raise the product, so that they go on following the load. */
+export function allowForExtraPods(
+  found: HorizontalPodAutoscaler[],
+  replicas: number,
+  extra: number,
+): Change[] {
+  const pods = replicas === 0 ? 0 : replicas + extra;
+  return found.flatMap((each) => edit(autoscalers, each, (copy) => setTargets(copy, pods, replicas)));
+}
+
+export function restoreAutoscalers(found: HorizontalPodAutoscaler[], workload: string): Change[] {
+  return found.flatMap((each) =>
+    edit(autoscalers, each, (copy) => {
+      copy.spec.scaleTargetRef.name = workload;
+      setTargets(copy, 1, 1);
+    }),
+  );
+}
+
+function setTargets(copy: HorizontalPodAutoscaler, pods: number, replicas: number): void {
+  const saved = savedSchema.safeParse(parseJson(copy.metadata.annotations?.[Annotation.ownTargets])).data;
+  const targets = perPodTargets(copy).map((target, index) => {
+    const field = (['averageUtilization', 'averageValue'] as const).find((key) => key in target) ?? 'value';
+    const [current = 0, before] = [target[field], saved?.targets[index]];
+    // A value that is not the one we wrote is the user's newest word.
+    const isOurs =
+      saved &&
+      before !== undefined &&
+      compareQuantities(current, raised(before, saved.pods, saved.replicas)) === 0;
+    const own = isOurs ? before : current;
+    const wanted = pods === replicas ? own : raised(own, pods, replicas);
+    if (compareQuantities(current, wanted) !== 0) target[field] = wanted;
+    return own;
+  });
+  const isRaised = pods !== replicas && targets.length > 0;
+  mark(copy, 'annotations', {
+    [Annotation.ownTargets]: isRaised ? JSON.stringify({ targets, pods, replicas }) : undefined,
+  });
+}
+
+type Target = Partial<Record<'averageUtilization' | 'averageValue' | 'value', Quantity>>;
+
+/** An average of an object's or an external metric gives a number of replicas that no count of pods enters. */
+function perPodTargets({ spec }: HorizontalPodAutoscaler): Target[] {
+  return (spec.metrics ?? []).flatMap(({ resource, containerResource, pods, object, external }) => {
+    const total = (object ?? external)?.target;
+    return (resource ?? containerResource ?? pods)?.target ?? (total?.type === 'Value' ? total : []);
+  });
+}
+
+/** A number is a percentage, and a string is a quantity. */
+function raised(target: Quantity, pods: number, replicas: number): Quantity {
+  if (typeof target === 'number') return Math.round((target * pods) / replicas);
+  return `${((parseQuantity(target) ?? 0n) * BigInt(pods)) / BigInt(replicas) / 1_000_000n || 1n}m`;
+}
