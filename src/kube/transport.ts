@@ -18,7 +18,7 @@ export interface HttpRequest {
   body?: unknown;
   /** Default: `application/json`. */
   contentType?: string;
-  /** Covers the whole exchange, credentials and body included. Default: 15 s. */
+  /** Covers the whole exchange, credentials and body included. Default: `requestTimeoutMs`. */
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -27,6 +27,7 @@ export type Carrier = Pick<Transport, 'json' | 'lines' | 'now' | 'close'>;
 
 /** JSON over HTTP to one API server, with kept-alive connections and a deadline on every request. */
 export class Transport {
+  requestTimeoutMs = REQUEST_TIMEOUT_MS;
   readonly #cluster: Cluster;
   readonly #url: URL;
   readonly #protocol: typeof http | typeof https;
@@ -80,7 +81,7 @@ export class Transport {
   ): Promise<T> {
     // Not AbortSignal.any: on Node 20 it leaks on long-lived signals, and can lose a timeout to the GC.
     const abort = new AbortController();
-    const timeoutMs = request.timeoutMs ?? REQUEST_TIMEOUT_MS;
+    const timeoutMs = request.timeoutMs ?? this.requestTimeoutMs;
     const timer = setTimeout(() => abort.abort(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
     const cancel = (): void => abort.abort(request.signal?.reason);
     if (request.signal?.aborted) cancel();

@@ -60,7 +60,7 @@ export async function whenReady(name: string, server: SandboxProcess): Promise<S
   let exit: string | undefined;
   void server.exited.then((status) => (exit = describeExit(status)));
   const isReady = (): boolean => server.output().includes('"msg":"ready"');
-  await waitFor(`${name} to be ready`, () => exit ?? isReady(), 60_000).catch(() => undefined);
+  await waitFor(`${name} to be ready`, () => exit ?? isReady()).catch(() => undefined);
   if (!isReady()) throw failure(`${name} ${exit ?? 'did not become ready'}`, server);
   return server;
 }

@@ -43,7 +43,7 @@ export async function startTemporal(site: Site, port: number, uiPort: number): P
 
 /** The UI passes this on to the gRPC service, so one answer shows that both are up. */
 async function servesNamespace(uiUrl: string): Promise<boolean> {
-  const response = await fetch(`${uiUrl}/api/v1/namespaces/default`, { signal: AbortSignal.timeout(2000) });
+  const response = await fetch(`${uiUrl}/api/v1/namespaces/default`, { signal: AbortSignal.timeout(10_000) });
   await response.arrayBuffer();
   return response.ok;
 }

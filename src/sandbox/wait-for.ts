@@ -1,6 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../kube/errors.js';
 
+/** Long, because a sandbox shares its machine. What takes a second at rest can take a minute under load. */
+const TIMEOUT_MS = 120_000;
 const FIRST_INTERVAL_MS = 10;
 const LONGEST_INTERVAL_MS = 100;
 
@@ -13,7 +15,7 @@ type NotYet = false | null | undefined;
 export async function waitFor<T>(
   description: string,
   probe: () => T | NotYet | Promise<T | NotYet>,
-  timeoutMs = 30_000,
+  timeoutMs = TIMEOUT_MS,
   signal?: AbortSignal,
 ): Promise<T> {
   const deadline = performance.now() + timeoutMs;

@@ -70,7 +70,7 @@ export class Trial {
   }
 
   async expectService(): Promise<void> {
-    await waitFor('service', () => this.play.isInService?.() ?? true).catch(
+    await waitFor('service', () => this.play.isInService?.() ?? true, 30_000).catch(
       () => (this.#wasOutOfService = true),
     );
   }

@@ -12,8 +12,15 @@ interface Hooks {
   after?: () => Promise<unknown>;
 }
 
-/** Each runs all the tests of one suite. */
-const groups: Record<Group, (() => Promise<void>)[]> = { timers: [], operators: [] };
+interface Member {
+  setUp: () => unknown;
+  run: () => Promise<void>;
+}
+
+/** One hook runs a whole group. Each wait in it has a limit of its own. */
+const GROUP_TIMEOUT_MS = 1_200_000;
+
+const groups: Record<Group, Member[]> = { timers: [], operators: [] };
 
 /**
  * Declares tests that run at the same time, `limit` at once, though mocha reports them one by one.
@@ -25,23 +32,32 @@ export function concurrently(limit = 6): Test {
 
 /**
  * As `concurrently`, for a suite that mostly waits. All suites of a group run together, when mocha reaches the first.
- * Mocha's own hooks would come too late, so these take their place.
+ * Mocha's own hooks would come too late, so these take their place. No test starts until every `before` of the
+ * group has ended, so what is heavy, such as upstream's CRDs, belongs there.
  */
 export function together(group: Group, { limit = 1, ...hooks }: Hooks & { limit?: number }): Test {
-  const { declare, runAll } = queueOf(limit);
+  const { declare, runAll, isWanted } = queueOf(limit);
   let setUp: Promise<unknown> | undefined;
   let tornDown: Promise<unknown> | undefined;
-  groups[group].push(async () => {
-    await runAll();
-    tornDown = setUp && hooks.after?.();
-    await tornDown;
+  groups[group].push({
+    setUp: () => isWanted() && (setUp = hooks.before()),
+    async run() {
+      await runAll();
+      tornDown = setUp && hooks.after?.();
+      await tornDown;
+    },
   });
-  before(() => Promise.allSettled(groups[group].splice(0).map((run) => run())));
+  before(async function () {
+    this.timeout(GROUP_TIMEOUT_MS);
+    const members = groups[group].splice(0);
+    await Promise.allSettled(members.map((member) => member.setUp()));
+    await Promise.allSettled(members.map((member) => member.run()));
+  });
   // So that a failure is reported against its own suite.
   after(() => tornDown);
   return (title, body) =>
     declare(title, async () => {
-      await (setUp ??= hooks.before());
+      await setUp;
       await body().finally(hooks.afterEach);
     });
 }
@@ -82,5 +98,5 @@ function queueOf(limit: number) {
     while (running > 0) await Promise.allSettled(results.values());
   }
 
-  return { declare, runAll };
+  return { declare, runAll, isWanted: () => [...waiting.keys()].some(isSelected) };
 }

@@ -6,8 +6,6 @@ import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 
 const jobs: ApiResource = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
-/** Visibility lags behind the histories. */
-const LISTED_WITHIN_MS = 20_000;
 
 export interface LeakSearch {
   /** Put it in every Secret. Keep it to letters, digits and dashes, which no JSON escapes. */
@@ -63,7 +61,8 @@ async function histories({ temporal }: Sandbox, requests: LeakSearch['requests']
       const own = requests.map(({ ref }) => runs.filter(({ workflowId }) => workflowId.endsWith(ref.uid)));
       return own.every((each) => each.length > 0) && own.flat();
     };
-    const runs = await waitFor('a history to search for each request', listRuns, LISTED_WITHIN_MS);
+    // Visibility lags behind the histories.
+    const runs = await waitFor('a history to search for each request', listRuns);
     // With no run ID we get the latest, which may not be listed yet.
     const latest = [...new Set(runs.map(({ workflowId }) => workflowId))].map((id) => workflow.getHandle(id));
     const handles = [

@@ -53,14 +53,12 @@ export async function startTimeSkipping(): Promise<TestWorkflowEnvironment> {
   const workspace = new Workspace();
   workspace.spawn('time-skipping', path, [String(port)]);
   const options = { server: { type: 'existing' }, address: `127.0.0.1:${port}`, supportsTimeSkipping: true };
-  const environment = await waitFor(
-    'the time-skipping server to start',
-    () => sdk.create(options),
-    90_000,
-  ).catch(async (error: unknown) => {
-    await workspace.close();
-    throw error;
-  });
+  const environment = await waitFor('the time-skipping server to start', () => sdk.create(options)).catch(
+    async (error: unknown) => {
+      await workspace.close();
+      throw error;
+    },
+  );
   const disconnect = environment.teardown.bind(environment);
   environment.teardown = () => disconnect().finally(() => workspace.close());
   return environment;

@@ -4,6 +4,9 @@ import { KubeClient } from '../../kube/client.js';
 import type { Credentials } from '../../kube/credentials.js';
 import { Transport } from '../../kube/transport.js';
 
+/** The API server's own limit. The operator gives up sooner and retries, but our callers do not retry. */
+const REQUEST_TIMEOUT_MS = 60_000;
+
 /** Where the API server is, and who we are to it. */
 export interface Access {
   url: string;
@@ -16,7 +19,9 @@ export function connect({ url, caFile, token }: Access, userAgent: string): Kube
     authorization: `Bearer ${token}`,
     tls: { ca: await readFile(caFile, 'utf8') },
   });
-  return new KubeClient(new Transport({ server: url, credentials }, userAgent));
+  const transport = new Transport({ server: url, credentials }, userAgent);
+  transport.requestTimeoutMs = REQUEST_TIMEOUT_MS;
+  return new KubeClient(transport);
 }
 
 export async function writeKubeconfig(path: string, { url, caFile, token }: Access): Promise<void> {

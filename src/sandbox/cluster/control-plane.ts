@@ -112,7 +112,7 @@ async function isReady({ url, caFile, token }: Access): Promise<boolean> {
     ca: await readFile(caFile),
     headers: { authorization: `Bearer ${token}` },
     agent: false,
-    signal: AbortSignal.timeout(2000),
+    signal: AbortSignal.timeout(10_000),
   };
   return new Promise((resolve, reject) => {
     get(`${url}/readyz`, options, (response) => resolve(response.resume().statusCode === 200)).on(

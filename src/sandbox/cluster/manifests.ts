@@ -5,6 +5,9 @@ import type { ApiResource, KubeObject, ObjectName } from '../../resources/core/m
 import { waitFor } from '../wait-for.js';
 import { awaitServiceAccount } from './accounts.js';
 
+/** The API server compiles a CRD's schema first, and KubeBlocks' are megabytes long. */
+const ESTABLISH_TIMEOUT_MS = 300_000;
+
 interface NamedManifest {
   apiVersion: string;
   kind: string;
@@ -77,8 +80,10 @@ async function discover(
 /** Discovery lists a kind only once its CRD is established. */
 async function awaitServed(kube: KubeClient, { metadata, spec }: CustomResourceDefinition): Promise<void> {
   for (const { name } of spec.versions.filter(({ served }) => served)) {
-    await waitFor(`CRD ${metadata.name} to be established`, () =>
-      discover(kube, `${spec.group}/${name}`, spec.names.kind),
+    await waitFor(
+      `CRD ${metadata.name} to be established`,
+      () => discover(kube, `${spec.group}/${name}`, spec.names.kind),
+      ESTABLISH_TIMEOUT_MS,
     );
   }
 }

@@ -2,7 +2,7 @@ import { messageOf } from '../../kube/errors.js';
 import { waitFor } from '../wait-for.js';
 import { describeExit, failure, type SandboxProcess } from './child.js';
 
-const TIMEOUT_MS = 90_000;
+const TIMEOUT_MS = 180_000;
 
 /** The start of some programs that must all stay up. The first to die ends every wait, with its log. */
 export class Startup {
