@@ -31,6 +31,12 @@ const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
   },
   'a cancellation that aborts a release': cancels('BatchRelease.cancel'),
   'a cancellation that rolls an OpsRequest back': cancels('OpsRequest.rollBack'),
+  'a cancellation that waits for a failing step'(events) {
+    const cancelledAt = events.findIndex((event) => event.workflowExecutionCancelRequestedEventAttributes);
+    const passedOnAt = events.findIndex((event) => stepsOf([event])[0]?.endsWith('.cancel'));
+    const between = cancelledAt < 0 ? [] : events.slice(cancelledAt, passedOnAt);
+    return between.some((event) => event.activityTaskFailedEventAttributes);
+  },
   'a cancellation that is ignored': cancels('ImageNamespace.cancel'),
   'a run that continues as new': (events) =>
     Boolean(events.at(-1)!.workflowExecutionContinuedAsNewEventAttributes),

@@ -8,6 +8,7 @@ import {
   continueAsNew,
   defineQuery,
   defineSignal,
+  patched,
   rootCause,
   scheduleActivity,
   setCurrentDetails,
@@ -53,6 +54,9 @@ const LONGEST_RETRY_PAUSE_MS = MINUTE;
 /** A timer or a step that is later than this was held up by more than a busy moment. */
 const LATE_MS = 2 * SECOND;
 
+/** A workflow's argument. The rest is in the object, but an outage that no step has heard of is only here. */
+type Start = RequestRef & { outage?: Outage };
+
 interface Timer {
   summary: string;
   dueAt: number;
@@ -74,8 +78,9 @@ export class Run<S extends Steps> {
   #saw?: Report;
   #ending?: { outcome: Outcome; message?: string };
 
-  private constructor(request: RequestRef) {
+  private constructor({ outage, ...request }: Start) {
     this.#request = request;
+    this.#outage = outage;
     setHandler(changedSignal, (changes?: string[]) => {
       this.#changed = true;
       if (Array.isArray(changes) && changes.includes(AFTER_OUTAGE)) this.noteOutage();
@@ -87,10 +92,7 @@ export class Run<S extends Steps> {
   }
 
   /** Runs a kind's procedure, and ends the workflow as the request ended. */
-  static async of<S extends Steps>(
-    request: RequestRef,
-    procedure: (run: Run<S>) => Promise<void>,
-  ): Promise<void> {
+  static async of<S extends Steps>(request: Start, procedure: (run: Run<S>) => Promise<void>): Promise<void> {
     const run = new Run<S>(request);
     try {
       // Cancelling must not cut a procedure short: it becomes the kind's own `cancel` step instead.
@@ -156,12 +158,13 @@ export class Run<S extends Steps> {
   /** Hands over to a new run, which resumes from the object as any fresh run does. */
   async startAfresh(): Promise<never> {
     await this.#passOnCancellation();
-    return continueAsNew(this.#request);
+    return continueAsNew({ ...this.#request, outage: this.#outage } satisfies Start);
   }
 
   async #activity<R>(name: string, summary: string, args: unknown[]): Promise<R> {
     const type = activityTypeOf(this.#request, name);
     const first = !this.#saw && !workflowInfo().continuedFromExecutionRunId;
+    const askedAt = Date.now();
     for (let pauseMs = 2 * SECOND; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
       this.#changed = false;
       this.#describe(summary);
@@ -182,8 +185,15 @@ export class Run<S extends Steps> {
         if (!(error instanceof ActivityFailure) || isNotServed(error)) throw error;
         // Each step checks the request's deadlines first, so retrying one can never outlast them.
         this.#describe(`Retry after: ${rootCause(error) ?? 'a failure'}`, Date.now() + pauseMs);
-        await condition(() => this.#changed, pauseMs, { summary: brief(this.#doing) });
-        if (workflowInfo().continueAsNewSuggested && name !== 'cancel') await this.startAfresh();
+        // In the first release's histories, a cancellation waits until the step succeeds.
+        const heedsCancel = name !== 'cancel' && patched('cancel-while-failing');
+        const isWoken = (): boolean => this.#changed || (heedsCancel && this.#cancelRequested);
+        await condition(isWoken, pauseMs, { summary: brief(this.#doing) });
+        if (heedsCancel) await this.#passOnCancellation();
+        if (workflowInfo().continueAsNewSuggested && name !== 'cancel') {
+          this.#noteDelay(Date.now() - askedAt);
+          await this.startAfresh();
+        }
       }
     }
   }

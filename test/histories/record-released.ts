@@ -48,6 +48,23 @@ const RECIPES: Record<string, Recipe> = {
     return workflow;
   },
 
+  async 'ops-request/cancelled-while-failing'(user) {
+    await createCluster(user);
+    let isForbidden = true;
+    proxy.faults.add(({ method, path }) =>
+      isForbidden && method !== 'GET' && path.includes(`/${user.namespace}/clusters/`) ? 403 : undefined,
+    );
+    const { workflow } = await request(user, 'stop', { type: 'Stop' });
+    const failures = async () =>
+      (await workflow.fetchHistory()).events!.filter((event) => event.activityTaskFailedEventAttributes).length;
+    await eventually('a step to fail', async () => (await failures()) > 0);
+    await workflow.cancel();
+    const before = await failures();
+    await eventually('it to fail again', async () => (await failures()) > before + 1);
+    isForbidden = false;
+    return workflow;
+  },
+
   async 'batch-release/cancelled'(user) {
     const workload = await createWorkload(user);
     const release = await startRelease(user, workload, { batchPartition: 0 });
