@@ -75,8 +75,9 @@ export class Resync {
   ): Promise<Health | undefined> {
     const health = request && !signal.aborted ? await this.#options.runs.health(workflowId) : undefined;
     if (request && health === 'stuck') await this.#replace(workflowId, request);
+    if (health === 'silent') await this.#options.runs.signal(workflowId, ['Resync']);
     if (request && health === 'closed') this.#options.dispatcher.wake(request, 'Resync');
-    if (health === 'unproven' || health === 'stuck') this.#suspects.add(workflowId);
+    if (health && health !== 'closed' && health !== 'open') this.#suspects.add(workflowId);
     else this.#suspects.delete(workflowId);
     return health;
   }

@@ -1,4 +1,5 @@
 import { type Client, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
+import proto from '@temporalio/proto';
 import {
   asMarkdown,
   CHANGED_SIGNAL,
@@ -16,6 +17,23 @@ const WORKFLOW_TASK_TIMEOUT_MS = 4000;
 const MAX_SUMMARY_BYTES = 160;
 /** A workflow task that has failed this often will not succeed, as when a history no longer replays. */
 const HOPELESS_TASK_ATTEMPTS = 4;
+/** For a task that only times out. From the fourth on, each attempt gets longer: these take about ten minutes. */
+const HOPELESS_TIMEOUT_ATTEMPTS = 11;
+/** Starting the attempts again also takes their longer time away, so it is done only a few times. */
+const TELLING_TIMEOUTS = 3;
+const LATEST_EVENTS = 50;
+
+const { WorkflowTaskFailedCause: Cause } = proto.temporal.api.enums.v1;
+/** Temporal fails a task for these, through no fault of the run. */
+const PASSING_CAUSES = new Set([
+  Cause.WORKFLOW_TASK_FAILED_CAUSE_UNHANDLED_COMMAND,
+  Cause.WORKFLOW_TASK_FAILED_CAUSE_FORCE_CLOSE_COMMAND,
+  Cause.WORKFLOW_TASK_FAILED_CAUSE_FAILOVER_CLOSE_COMMAND,
+  Cause.WORKFLOW_TASK_FAILED_CAUSE_RESET_STICKY_TASK_QUEUE,
+  Cause.WORKFLOW_TASK_FAILED_CAUSE_RESET_WORKFLOW,
+]);
+
+type HistoryEvent = proto.temporal.api.history.v1.IHistoryEvent;
 
 export interface WatchedRequest {
   ref: RequestRef;
@@ -27,8 +45,11 @@ export interface WatchedRequest {
   requestedBy?: string;
 }
 
-/** `unproven`: it has a workflow task that may yet turn out hopeless. */
-export type Health = 'closed' | 'open' | 'unproven' | 'stuck';
+/**
+ * `unproven`: it has a workflow task that may yet turn out hopeless.
+ * `silent`: its task keeps timing out, which may hide a failure. A signal makes the next attempt a first one.
+ */
+export type Health = 'closed' | 'open' | 'unproven' | 'silent' | 'stuck';
 
 export interface RunsOptions {
   /** Read at each call, since both are replaced when credentials rotate. */
@@ -88,8 +109,16 @@ export class Runs {
     const run = await this.#call((client) => client.workflow.getHandle(workflowId).describe());
     if (run?.status.name !== 'RUNNING') return 'closed';
     const attempt = run.raw.pendingWorkflowTask?.attempt ?? 0;
-    if (attempt >= HOPELESS_TASK_ATTEMPTS) return 'stuck';
-    return attempt > 0 ? 'unproven' : 'open';
+    if (attempt < HOPELESS_TASK_ATTEMPTS) return attempt > 0 ? 'unproven' : 'open';
+    if (attempt >= HOPELESS_TIMEOUT_ATTEMPTS) return 'stuck';
+
+    // A busy worker's timeouts count as attempts too. Only a first attempt tells the two apart: later ones
+    // leave no event, and the SDK lets them time out instead of reporting their failure.
+    const setbacks = await this.#setbacks(workflowId, run.runId);
+    if (setbacks.length === 0) return 'unproven';
+    const cause = setbacks[0]?.workflowTaskFailedEventAttributes?.cause;
+    if (cause != null && !PASSING_CAUSES.has(cause)) return 'stuck';
+    return setbacks.length < TELLING_TIMEOUTS ? 'silent' : 'unproven';
   }
 
   async terminate(workflowId: string, reason: string): Promise<void> {
@@ -103,6 +132,24 @@ export class Runs {
 
   terminatedSince(epochMs: number): Promise<string[]> {
     return this.#list(`ExecutionStatus = "Terminated" AND CloseTime > "${new Date(epochMs).toISOString()}"`);
+  }
+
+  /** The failures and timeouts of workflow tasks since one last completed, the latest first. */
+  async #setbacks(workflowId: string, runId: string): Promise<HistoryEvent[]> {
+    const page = await this.#call(({ workflowService, options: { namespace } }) =>
+      workflowService.getWorkflowExecutionHistoryReverse({
+        namespace,
+        execution: { workflowId, runId },
+        maximumPageSize: LATEST_EVENTS,
+      }),
+    );
+    const setbacks: HistoryEvent[] = [];
+    for (const event of page?.history?.events ?? []) {
+      if (event.workflowTaskCompletedEventAttributes) break;
+      if (event.workflowTaskFailedEventAttributes ?? event.workflowTaskTimedOutEventAttributes)
+        setbacks.push(event);
+    }
+    return setbacks;
   }
 
   async #list(condition: string): Promise<string[]> {
