@@ -5,7 +5,7 @@ import type { Recipes } from './recipe.js';
 import { createWorkload, podSpec, refTo } from './workloads.js';
 
 /** Long enough to stop the operator in, on a busy machine. */
-const TIMED_SECONDS = 30;
+const TIMED_SECONDS = 45;
 
 export async function createPod(user: UpgradeFixture): Promise<Handle> {
   const pod = await user.submit(pods, 'web', {
