@@ -14,6 +14,7 @@ import { Fixture, type Scenario } from './support/fixture.js';
 import { SharedOperator } from './support/shared-operator.js';
 import { availability } from './workload-restart/availability.js';
 import { endings } from './workload-restart/endings.js';
+import { besideReleases } from './workload-restart/releases.js';
 
 /** The admission policy is bound to this namespace only. */
 const ADMITTED = 'admitted';
@@ -52,6 +53,7 @@ describe('With one operator:', () => {
 
   describe('WorkloadRestart', () => {
     availability(scenario);
+    besideReleases(scenario);
     endings(scenario);
   });
 

@@ -12,6 +12,7 @@ import { standingOf } from '../resources/core/standing.js';
 import { SECOND } from '../resources/core/time.js';
 import { valueAt } from '../resources/core/writers.js';
 import { isUnderWay, progressOf, workloadRestart } from '../resources/workload-restart/lifecycle.js';
+import { motionOf } from '../resources/workload-restart/releases.js';
 import { RESTART_LABEL, type WorkloadRestart, workloadRestarts } from '../resources/workload-restart/wire.js';
 import { checkKeys, checkRoute } from './metric-check.js';
 import { objectKey, route, type Routes, targetKey, workloadKeysOf } from './routes.js';
@@ -52,6 +53,8 @@ export const workloadRestartRoutes: Routes<WorkloadRestart> = {
             workload.metadata.generation,
             claimantOf(workload)?.uid,
             valueAt(workload, 'status.desiredNumberScheduled'),
+            // A Deployment counts a rollback's last stray after the pod has gone.
+            valueAt(workload, 'status.replicas'),
           ],
         }),
       }),
@@ -86,7 +89,9 @@ export const workloadRestartRoutes: Routes<WorkloadRestart> = {
     }),
     route(batchReleases, {
       project: (release) =>
-        isCompleted(release) ? undefined : { keys: [targetKey(batchRelease, release)], fields: {} },
+        isCompleted(release)
+          ? undefined
+          : { keys: [targetKey(batchRelease, release)], fields: motionOf(release) },
     }),
     route(workloadRestarts, {
       project: (restart) =>

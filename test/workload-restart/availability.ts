@@ -135,8 +135,9 @@ export function availability(scenario: Scenario): void {
 
   scenario('it waits while a release holds the workload, or while it is paused', async (fixture) => {
     const workload = await fleet(fixture, 1);
+    await workload.holdAndChange('v2');
     const release = await TestRelease.create(workload, { batches: [1] });
-    await release.reason('WaitingForNewRevision');
+    await release.reason('WaitingForApproval');
     const restart = await TestRestart.create(workload);
     assert.equal((await restart.reason('WaitingForRelease')).phase, 'Pending');
     await restart.patch({ paused: true });

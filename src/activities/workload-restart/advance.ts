@@ -102,7 +102,9 @@ function count({ status }: Look, { restarting, restarted, replaced }: Survey, re
 /** Until a pod is back the values do not count, since the restart may be their cure. */
 async function judge({ context, restart, status }: Look, workload: Workload): Promise<Wait | undefined> {
   const { namespace = '', name } = workload.object.metadata;
-  const revision = workload.describe(undefined).updateRevision ?? workload.revision;
+  const { updateRevision = workload.revision, stableRevision } = workload.describe(workload.formerRevision);
+  // No pod has a template that is pending or rejected, so there would be nothing to measure.
+  const revision = workload.counts.updated === 0 ? (stableRevision ?? updateRevision) : updateRevision;
   const round = {
     names: restart.spec.checks ?? [],
     subject: { namespace, workload: name, revision },

@@ -1,8 +1,10 @@
+import type { PodTemplate } from '../../resources/core/apps.js';
 import { whatExists } from '../../resources/core/names.js';
 import { longRunningContainers } from '../../resources/core/pod.js';
 import { SECOND, timestamp } from '../../resources/core/time.js';
 import type { Progress } from '../../resources/workload-restart/lifecycle.js';
 import { containersOf } from '../../resources/workload-restart/requests.js';
+import type { WorkloadRestart } from '../../resources/workload-restart/wire.js';
 import { type Context, Look, RESTARTING } from './look.js';
 import { findBudgets, findHold, findRivals, findWorkload } from './surroundings.js';
 
@@ -18,17 +20,24 @@ async function start(look: Look): Promise<Progress> {
   } = look;
   const workload = await findWorkload(look);
   if ('reason' in workload) return look.fail(workload.reason, workload.message);
-  const known = longRunningContainers(workload.object.spec.template).map(({ name }) => name);
-  const unknown = restart.spec.containers?.find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    const title = `${workload.resource.kind} ${workload.object.metadata.name}`;
-    const message = `spec.containers names ${unknown}, which the template of ${title} lacks; ${whatExists(known)}`;
-    return look.fail('ContainerNotFound', message);
-  }
+  const all = await workload.livePods();
+  // Behind a hold the template may be one that no pod has, and after a rejection one that none will get.
+  const { template } = workload.object.spec;
+  const isAhead = workload.formerRevision !== undefined;
+  const title = `${workload.resource.kind} ${workload.object.metadata.name}`;
+  const lacking = missing(
+    restart,
+    isAhead ? [template, ...all] : [template],
+    `the template of ${title} lacks`,
+  );
+  if (lacking) return look.fail('ContainerNotFound', lacking);
   const hold = await findHold(look, workload, await findRivals(look));
   if (hold) return look.wait(hold);
+  const unused =
+    isAhead && workload.isHeld && all.length > 0 && missing(restart, all, `no pod of ${title} has`);
+  if (unused) return look.fail('ContainerNotFound', unused);
 
-  const live = (await workload.livePods()).filter((pod) => containersOf(restart, pod).length > 0);
+  const live = all.filter((pod) => containersOf(restart, pod).length > 0);
   await findBudgets(look, live);
   // Creation times are in whole seconds, so a pod of this second could not be told from a later one.
   const second = timestamp(now);
@@ -42,4 +51,11 @@ async function start(look: Look): Promise<Progress> {
 
   Object.assign(look.status, { phase: 'Running', startTime: second, total: pods.length });
   return look.wait({ reason: 'Counted', message: `Pods to restart: ${pods.length}`, until: now });
+}
+
+/** Names a container that the restart asks for and none of these has. */
+function missing({ spec }: WorkloadRestart, owners: PodTemplate[], lacks: string): string | undefined {
+  const known = [...new Set(owners.flatMap(longRunningContainers).map(({ name }) => name))];
+  const unknown = spec.containers?.find((name) => !known.includes(name));
+  return unknown && `spec.containers names ${unknown}, which ${lacks}; ${whatExists(known)}`;
 }

@@ -1,9 +1,7 @@
 import { ignoring } from '../../kube/errors.js';
-import { claimantOf } from '../../resources/batch-release/claim.js';
 import { loadAsMarked } from '../../resources/batch-release/clearing.js';
 import { isOpenOn } from '../../resources/batch-release/lifecycle.js';
 import { isSituation } from '../../resources/batch-release/situation.js';
-import { readState } from '../../resources/batch-release/state.js';
 import { batchReleases } from '../../resources/batch-release/wire.js';
 import { refersTo, workloadTypeOf } from '../../resources/batch-release/workload-ref.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
@@ -23,6 +21,7 @@ import { byAge } from '../../resources/core/meta.js';
 import { whatExists } from '../../resources/core/names.js';
 import { type Pod, pods } from '../../resources/core/objects.js';
 import { isUnderWay } from '../../resources/workload-restart/lifecycle.js';
+import { takesPrecedence } from '../../resources/workload-restart/releases.js';
 import { labelsOf } from '../../resources/workload-restart/requests.js';
 import type { Fleet, Wait } from '../../resources/workload-restart/turn.js';
 import type { WorkloadRestart } from '../../resources/workload-restart/wire.js';
@@ -95,18 +94,14 @@ export async function findRivals({ context, restart, status }: Look): Promise<Wo
 /** What keeps it from starting any pod, however many are up. */
 export async function findHold(
   { context, restart }: Look,
-  { resource, object }: Workload,
+  workload: Workload,
   rivals: WorkloadRestart[],
 ): Promise<Wait | undefined> {
   if (restart.spec.paused) return { reason: 'Paused', message: 'Set spec.paused to false to go on' };
+  const { resource, object } = workload;
   const { namespace, name } = object.metadata;
   const releases = await ignoring(context.kube.list(batchReleases, { namespace }), 'ResourceAbsent');
-  // A release drops its claim before its pods are through.
-  const release = releases?.find(
-    (each) =>
-      isOpenOn(each, resource, name) &&
-      (claimantOf(object)?.uid === each.metadata.uid || readState(each).phase !== 'Preparing'),
-  );
+  const release = releases?.find((each) => isOpenOn(each, resource, name) && takesPrecedence(each, workload));
   if (release) {
     const message = `Waiting for release ${release.metadata.name}, which holds ${resource.kind} ${name}`;
     return { reason: 'WaitingForRelease', message };
