@@ -36,7 +36,7 @@ export function web(fixture: Fixture, replicas = 3): Promise<TestWorkload> {
   return TestWorkload.create<Awaited<ReturnType<TestWorkload['read']>>>(fixture, deployment, { replicas });
 }
 
-function waitsAfter(release: TestRelease, index: number): Promise<BatchRelease> {
+export function waitsAfter(release: TestRelease, index: number): Promise<BatchRelease> {
   return release.until(
     `to wait for approval after batch ${index}`,
     (each) =>
@@ -45,7 +45,7 @@ function waitsAfter(release: TestRelease, index: number): Promise<BatchRelease> 
 }
 
 /** Resolves when one pod has v2, and the release waits. */
-async function gated(user: User, app: TestWorkload, flags = ''): Promise<TestRelease> {
+export async function gated(user: User, app: TestWorkload, flags = ''): Promise<TestRelease> {
   const line = `release ${app.name} --image app:v2 --batches 1,2,100% --manual --wait=false${flags}`;
   const { stdout } = await user.runs(line);
   const release = await releaseOf(app);
@@ -193,6 +193,13 @@ export function releases(scenario: Scenario): void {
     assert.deepEqual([pods.most(broken('v2')), pods.most('v3')], [0, 1]);
   });
 
+  scenario('releasing the stable images over a pending version hands it back', async (user, fixture) => {
+    const app = await TestWorkload.pending(fixture, statefulSet, { replicas: 1 });
+    await user.runs(`release sts/${app.name} --image app:v1`);
+    await app.settles({ v1: 1 });
+    assert.deepEqual([await app.version(), await app.isHeld()], ['v1', false]);
+  });
+
   for (const [kind, driver, flags = ''] of KINDS)
     scenario(`release ${kind}/NAME${flags} runs its batches and lets go`, async (user, fixture) => {
       const app = await TestWorkload.create(fixture, driver, { replicas: 2 });
@@ -231,17 +238,18 @@ export function unservedReleases(scenario: Scenario): void {
     assert.deepEqual([await releasesOf(app), (await app.read()).metadata.generation], [[], 1]);
   });
 
+  scenario('an unserved release leaves a pending version as it was', async (user, fixture) => {
+    const app = await TestWorkload.pending(fixture, deployment, { replicas: 1 });
+    await user.isRefused(`release ${app.name} --image app:v3 --timeout 1s`, /no operator has taken the hold/);
+    assert.deepEqual([await releasesOf(app), await app.version(), await app.isHeld()], [[], 'v2', true]);
+  });
+
   scenario('an interrupted next version leaves the open release as it was', async (user, fixture) => {
     const app = await web(fixture, 1);
     const release = await TestRelease.create(app);
     const before = await release.read();
     const command = user.starts(`release ${app.name} --image app:v2 --batches 100% --soak 1m`);
-    await fixture.until(
-      batchReleases,
-      release.ref.name,
-      'to be paused',
-      ({ metadata }) => metadata.annotations?.[Control.paused],
-    );
+    await command.shows(/Taking over release/);
     command.interrupt();
     await command.exits(130);
     const { spec, metadata } = await release.read();

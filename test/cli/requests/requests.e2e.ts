@@ -5,6 +5,7 @@ import { concurrently } from '../../support/concurrently.js';
 import { Fixture, type Scenario } from '../../support/fixture.js';
 import { SharedOperator } from '../../support/shared-operator.js';
 import { asConfinedUser } from '../user.js';
+import { killedReleases } from './killed.js';
 import { operations } from './operations.js';
 import { releases, unservedReleases } from './releases.js';
 import { restarts } from './restarts.js';
@@ -20,7 +21,7 @@ describe('the commands that write', () => {
     const scenario = asConfinedUser<OpsFixture>((title, body) =>
       test(title, () => new OpsFixture(shared.kubeBlocks).use(body)),
     );
-    for (const group of [releases, operations, restarts]) group(scenario);
+    for (const group of [releases, killedReleases, operations, restarts]) group(scenario);
   });
 
   describe('with none', () => {

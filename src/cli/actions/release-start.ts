@@ -1,0 +1,270 @@
+import { applyChanges } from '../../kube/changes.js';
+import type { KubeClient } from '../../kube/client.js';
+import { ignoring, retryOnConflict } from '../../kube/errors.js';
+import { diff } from '../../kube/merge-patch.js';
+import { untilChanged } from '../../kube/until-changed.js';
+import { claimantOf } from '../../resources/batch-release/claim.js';
+import { isStalled } from '../../resources/batch-release/situation.js';
+import { readState } from '../../resources/batch-release/state.js';
+import { type BatchRelease, batchReleases, Control, type Style } from '../../resources/batch-release/wire.js';
+import { NOTHING_YET, type Workload } from '../../resources/batch-release/workloads/workload.js';
+import { canonicalJson, type Change, edit, mark } from '../../resources/core/change.js';
+import type { KubeObject } from '../../resources/core/meta.js';
+import { SECOND } from '../../resources/core/time.js';
+import { versionsOf, within } from '../follow.js';
+import type { Session } from '../session.js';
+import { releasePresenter } from '../views/batch-release.js';
+import { workloadOf } from '../views/release-verbs.js';
+import { loadTarget } from '../workloads.js';
+import { delay, tighten } from './release-interim.js';
+import { containersOf, hasImages, type Images } from './release-plan.js';
+
+// How a version gets its release. The command may be killed after any write, so none needs the next to undo it.
+
+const HELD_WITHIN_MS = 30 * SECOND;
+const REPLANNED = [
+  Control.soak,
+  Control.batchDeadline,
+  Control.onFailure,
+  Control.approveAfter,
+  Control.abort,
+  Control.paused,
+];
+/** On a release that has an interim plan: the images that it is for. The operator refuses unknown `sandglass.dev/` keys. */
+const INTERIM = 'cli.sandglass.dev/interim-plan';
+
+export interface Order {
+  session: Session;
+  /** The release that the flags describe. It is not stored. */
+  wanted: BatchRelease;
+  images: Images;
+  style?: Style;
+  signal: AbortSignal;
+}
+
+/** For a workload with no open release. `undefined` if its pods turn out to need none. */
+export async function start(order: Order, workload: Workload): Promise<BatchRelease | undefined> {
+  const { session, wanted } = order;
+  const first = structuredClone(wanted);
+  if (!isRolledOut(workload)) {
+    // A release would start on the version that is there. That is fine for one that is going out anyway,
+    // except in BlueGreen style, which takes no second template.
+    const isRolling = !workload.isHeld && !withUpdate(workload, workload.promote());
+    if (!isRolling || order.style === 'BlueGreen') return changeFirst(order, workload);
+    delay(first);
+    markInterim(first, order);
+  }
+  const created = await session.submit(batchReleases, first);
+  try {
+    await whenHeld(order, created);
+    await retryOnConflict(() => setImages(order, created));
+  } catch (error) {
+    // Deleting a release undoes a hold that has nothing behind it.
+    await session.kube.delete(batchReleases, created.metadata);
+    throw error;
+  }
+  return finishReplanning(order, created);
+}
+
+/** Gives an open release the next version, and its plan. */
+export async function takeOver(order: Order, open: BatchRelease): Promise<BatchRelease> {
+  const { kube } = order.session;
+  checkTakeOver(open, order);
+  await whenHeld(order, open);
+
+  let undo: ReturnType<typeof diff>;
+  await retryOnConflict(async () => {
+    const latest = await kube.get(batchReleases, open.metadata);
+    checkTakeOver(latest, order);
+    const prepared = structuredClone(latest);
+    prepare(prepared, order, await claimed(latest, kube));
+    // Not `applyChanges`, which would overlook a status that has moved on since.
+    await kube.patch(batchReleases, latest, diff(latest, prepared) ?? {});
+    undo = diff(prepared, latest);
+  });
+  try {
+    await retryOnConflict(() => setImages(order, open));
+  } catch (error) {
+    const restore = async (): Promise<unknown> =>
+      kube.patch(batchReleases, await kube.get(batchReleases, open.metadata), undo ?? {});
+    await ignoring(retryOnConflict(restore), 'NotFound');
+    throw error;
+  }
+  return amend(kube, open, (copy) => {
+    // An abort that came in between would take these images for the rejected ones.
+    if (readState(copy).record.abort) retry(copy, kube);
+    replan(copy, order);
+  });
+}
+
+/** Replaces an interim plan for these images, which may be left from a command that was killed. */
+export function finishReplanning(order: Order, open: BatchRelease): Promise<BatchRelease> {
+  return amend(order.session.kube, open, (copy) => {
+    if (copy.metadata.annotations?.[INTERIM] === nameOf(order.images)) replan(copy, order);
+  });
+}
+
+export function isRolledOut({ isSettled, formerRevision }: Workload): boolean {
+  return isSettled && formerRevision === undefined;
+}
+
+/** The images go in behind the hold, so that the release never sees the version that was pending. */
+async function changeFirst(order: Order, { resource, object }: Workload): Promise<BatchRelease | undefined> {
+  const { session, wanted, signal } = order;
+  const { kube } = session;
+  const load = async (): Promise<Workload> =>
+    loadTarget(kube, resource, await kube.get(resource, object.metadata));
+  const undo = await retryOnConflict(async () => {
+    const workload = await load();
+    const to = withImages(workload, workload.isHeld ? [] : workload.park(), order.images);
+    await applyChanges(kube, [{ do: 'update', resource, from: workload.object, to }]);
+    return diff(to, workload.object);
+  });
+
+  let created: BatchRelease | undefined;
+  try {
+    let workload = await load();
+    const patience = within(HELD_WITHIN_MS, signal);
+    while (!workload.isSettled && !patience.aborted) {
+      await untilChanged(kube, resource, workload.object, SECOND);
+      workload = await load();
+    }
+    // These are the images that every pod has, so a release would wait for ever for others.
+    if (isRolledOut(workload)) {
+      await retryOnConflict(async () => applyChanges(kube, (await load()).promote()));
+      return undefined;
+    }
+    created = await session.submit(batchReleases, wanted);
+    await whenHeld(order, created);
+    return created;
+  } catch (error) {
+    if (created) await kube.delete(batchReleases, created.metadata);
+    await retryOnConflict(async () =>
+      kube.patch(resource, await kube.get(resource, object.metadata), undo ?? {}),
+    );
+    throw error;
+  }
+}
+
+function checkTakeOver(open: BatchRelease, { style }: Order): void {
+  const name = `release/${open.metadata.name}`;
+  const { phase, record } = readState(open);
+  const own = record.workload?.style;
+  if (phase === 'Finalizing')
+    throw new Error(`${name} is still finishing. Wait for it with: sandglass status ${name} --watch`);
+  if (own && style && style !== own) throw new Error(`${name} is open in ${own} style, which cannot change`);
+  if (own === 'BlueGreen' && phase === 'Progressing' && !record.abort)
+    throw new Error(`${name} is a BlueGreen release under way. Abort it first`);
+}
+
+/** What can be written before the template changes. With no version under way, that is everything. */
+function prepare(open: BatchRelease, order: Order, workload: Workload): void {
+  const { record, situation } = readState(open);
+  if (record.abort ?? situation?.reason === 'WaitingForNewRevision') {
+    replan(open, order);
+    // The return of the rejected template alone would not start it again. A retry brings that back by itself.
+    const rejected = withUpdate(workload, workload.restoreTemplate?.(record.abort?.rejected ?? '') ?? []);
+    if (rejected && templateOf(rejected) === templateOf(withImages(workload, [], order.images)))
+      retry(open, order.session.kube);
+    return;
+  }
+  tighten(open, order.wanted, workload.replicas);
+  lowerPartition(open);
+  markInterim(open, order);
+}
+
+function replan(open: BatchRelease, { wanted: { metadata, spec } }: Order): void {
+  const controls = Object.fromEntries(REPLANNED.map((key) => [key, metadata.annotations?.[key]]));
+  mark(open, 'annotations', { ...controls, [INTERIM]: undefined });
+  if (open.spec) open.spec.releasePlan.batches = spec?.releasePlan.batches;
+  lowerPartition(open);
+}
+
+/** A raised partition was an approval of the old version, and removing it would promote this one at once. */
+function lowerPartition({ spec }: BatchRelease): void {
+  if (spec?.releasePlan.batchPartition !== undefined) spec.releasePlan.batchPartition = 0;
+}
+
+function retry(open: BatchRelease, kube: KubeClient): void {
+  mark(open, 'annotations', { [Control.retry]: new Date(kube.now()).toISOString() });
+}
+
+function markInterim(open: BatchRelease, { images }: Order): void {
+  mark(open, 'annotations', { [INTERIM]: nameOf(images) });
+}
+
+function nameOf(images: Images): string {
+  return [...images]
+    .map((entry) => entry.join('='))
+    .sort()
+    .join(',');
+}
+
+/** Edits the latest version, since the operator writes the status all the time. */
+async function amend(
+  kube: KubeClient,
+  { metadata }: BatchRelease,
+  mutate: (copy: BatchRelease) => void,
+): Promise<BatchRelease> {
+  await retryOnConflict(async () =>
+    applyChanges(kube, edit(batchReleases, await kube.get(batchReleases, metadata), mutate)),
+  );
+  return kube.get(batchReleases, metadata);
+}
+
+/** Also resolves if the release is already past holding, which `claimed` then notices. */
+async function whenHeld({ session: { kube }, signal }: Order, release: BatchRelease): Promise<void> {
+  const patience = within(HELD_WITHIN_MS, signal);
+  for await (const { object, isGone } of versionsOf(kube, releasePresenter, release, patience)) {
+    const { phase, situation } = readState(object);
+    if (isGone) throw new Error(`release/${object.metadata.name} ended before the template was changed`);
+    if (
+      phase !== 'Preparing' ||
+      ['WaitingForNewRevision', 'Paused', 'Aborted'].includes(situation?.reason ?? '')
+    )
+      return;
+    if (situation && (isStalled(situation) || situation.reason === 'WorkloadClaimed'))
+      throw new Error(situation.message);
+  }
+  throw new Error('no operator has taken the hold, so nothing was changed. Run sandglass doctor');
+}
+
+async function claimed(release: BatchRelease, kube: KubeClient): Promise<Workload> {
+  if (['Finalizing', 'Completed'].includes(readState(release).phase))
+    throw new Error(`release/${release.metadata.name} ended before the template was changed`);
+  const workload = await workloadOf(release, kube);
+  if (!workload || claimantOf(workload.object)?.uid !== release.metadata.uid)
+    throw new Error('the hold was lost, so nothing was changed');
+  return workload;
+}
+
+/** In one write with the full hold, since a batch that is open would give the new version to its pods at once. */
+async function setImages({ session: { kube }, images }: Order, { metadata }: BatchRelease): Promise<void> {
+  const release = await kube.get(batchReleases, metadata);
+  const workload = await claimed(release, kube);
+  const { resource, object } = workload;
+  if (hasImages(object, images)) return;
+  const holding = readState(release).phase === 'Progressing' ? workload.hold(NOTHING_YET) : [];
+  await applyChanges(kube, [
+    { do: 'update', resource, from: object, to: withImages(workload, holding, images) },
+  ]);
+}
+
+function withImages(workload: Workload, changes: Change[], images: Images): KubeObject {
+  const to = structuredClone(withUpdate(workload, changes) ?? workload.object);
+  for (const container of containersOf(to)) container.image = images.get(container.name) ?? container.image;
+  return to;
+}
+
+/** The workload as these changes would leave it, if they touch it. */
+function withUpdate({ object }: Workload, changes: Change[]): KubeObject | undefined {
+  return changes.flatMap((change) =>
+    change.do === 'update' && change.from.metadata.uid === object.metadata.uid ? change.to : [],
+  )[0];
+}
+
+/** A stored revision may have a null where the workload has nothing. */
+function templateOf(workload: KubeObject): string {
+  const { metadata, spec } = (workload as Workload['object']).spec.template;
+  return canonicalJson([metadata?.labels, metadata?.annotations, spec]);
+}
