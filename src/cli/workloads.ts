@@ -3,7 +3,9 @@ import { claimantOf } from '../resources/batch-release/claim.js';
 import { loadAsMarked } from '../resources/batch-release/clearing.js';
 import { WATCHED_TYPES, type WorkloadType } from '../resources/batch-release/workloads/index.js';
 import type { Workload } from '../resources/batch-release/workloads/workload.js';
+import { deployments } from '../resources/core/apps.js';
 import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import { valueAt } from '../resources/core/writers.js';
 
 export function typeOf(resource: ApiResource): WorkloadType {
   const [type] = WATCHED_TYPES.filter((each) => each.resource === resource) as [WorkloadType];
@@ -14,4 +16,21 @@ export function typeOf(resource: ApiResource): WorkloadType {
 export function loadTarget(kube: KubeClient, resource: ApiResource, object: KubeObject): Promise<Workload> {
   const claimant = claimantOf(object) ?? object.metadata;
   return loadAsMarked(typeOf(resource), object, { reader: kube, claimant, now: kube.now() });
+}
+
+/** Whether its controller is kept from some pods at least, as by a partition that is half open. */
+export function hasHold(resource: ApiResource, object: KubeObject): boolean {
+  const hold = valueAt(object, typeOf(resource).holdField);
+  return hold === true || hold === 'OnDelete' || Number.parseInt(String(hold), 10) > 0;
+}
+
+/** What lifting the hold would give to pods, now or when it is scaled up. `stable` is for one that has no pods. */
+export function heldBack(workload: Workload, stable?: string): 'rejected' | 'pending' | undefined {
+  const { resource, replicas, revision } = workload;
+  if (workload.isRejected) return 'rejected';
+  // A Deployment's revision does not come from its status.
+  if (workload.formerRevision !== undefined || (!workload.isSettled && resource !== deployments))
+    return 'pending';
+  const isUntried = stable === undefined ? !workload.isUpToDate : revision !== stable;
+  return replicas === 0 && isUntried ? 'pending' : undefined;
 }

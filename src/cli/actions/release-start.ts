@@ -15,7 +15,7 @@ import { versionsOf, within } from '../follow.js';
 import type { Session } from '../session.js';
 import { releasePresenter } from '../views/batch-release.js';
 import { workloadOf } from '../views/release-verbs.js';
-import { loadTarget } from '../workloads.js';
+import { hasHold, loadTarget } from '../workloads.js';
 import { delay, tighten } from './release-interim.js';
 import { containersOf, hasImages, type Images } from './release-plan.js';
 
@@ -49,7 +49,7 @@ export async function start(order: Order, workload: Workload): Promise<BatchRele
   if (!isRolledOut(workload)) {
     // A release would start on the version that is there. That is fine for one that is going out anyway,
     // except in BlueGreen style, which takes no second template.
-    const isRolling = !workload.isHeld && !withUpdate(workload, workload.promote());
+    const isRolling = !workload.isHeld && !hasHold(workload.resource, workload.object);
     if (!isRolling || order.style === 'BlueGreen') return changeFirst(order, workload);
     delay(first);
     markInterim(first, order);
@@ -131,7 +131,9 @@ async function changeFirst(order: Order, { resource, object }: Workload): Promis
     }
     // These are the images that every pod has, so a release would wait for ever for others.
     if (isRolledOut(workload)) {
-      await retryOnConflict(async () => applyChanges(kube, (await load()).promote()));
+      await retryOnConflict(async () => {
+        while (await applyChanges(kube, (await load()).promote()));
+      });
       return undefined;
     }
     created = await session.submit(batchReleases, wanted);
@@ -212,7 +214,7 @@ async function amend(
   return kube.get(batchReleases, metadata);
 }
 
-/** Also resolves if the release is already past holding, which `claimed` then notices. */
+/** Also resolves once the release is past holding, which `claimed` notices. */
 async function whenHeld({ session: { kube }, signal }: Order, release: BatchRelease): Promise<void> {
   const patience = within(HELD_WITHIN_MS, signal);
   for await (const { object, isGone } of versionsOf(kube, releasePresenter, release, patience)) {

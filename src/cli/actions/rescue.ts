@@ -2,16 +2,21 @@ import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
 import { retryOnConflict } from '../../kube/errors.js';
 import { removeFinalizer } from '../../kube/finalizers.js';
-import { type Claimant, claimantOf } from '../../resources/batch-release/claim.js';
-import { clearing, loadAsMarked } from '../../resources/batch-release/clearing.js';
+import { claimantOf } from '../../resources/batch-release/claim.js';
+import { clearing } from '../../resources/batch-release/clearing.js';
+import { asksToAbort, asksToRetry } from '../../resources/batch-release/controls.js';
 import { isManaged } from '../../resources/batch-release/plan.js';
+import { readState } from '../../resources/batch-release/state.js';
 import {
+  Annotation as ReleaseAnnotation,
+  type BatchRelease,
   batchReleases,
   Label as ReleaseLabel,
   RELEASE_FINALIZER,
 } from '../../resources/batch-release/wire.js';
 import { refersTo } from '../../resources/batch-release/workload-ref.js';
-import { WATCHED_TYPES, type WorkloadType } from '../../resources/batch-release/workloads/index.js';
+import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
+import { markRejected, type Workload } from '../../resources/batch-release/workloads/workload.js';
 import {
   containerRecreate,
   isUnderWay as isRestarting,
@@ -48,6 +53,7 @@ import { labelsOf } from '../../resources/workload-restart/requests.js';
 import { workloadRestarts } from '../../resources/workload-restart/wire.js';
 import { openReleasesOf } from '../references.js';
 import type { Session } from '../session.js';
+import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';
 
 // Open requests go first, or an operator that comes back would put their marks on again.
 
@@ -62,7 +68,7 @@ export type Rescue = (session: Session, resource: ApiResource, object: KubeObjec
 export const workloadRescue: Rescue = async (session, resource, object) => {
   const { kube } = session;
   const { name } = object.metadata;
-  const [type] = WATCHED_TYPES.filter((each) => each.resource === resource) as [WorkloadType];
+  const type = typeOf(resource);
   const open = await openReleasesOf(session, resource, name);
   if (open.some(isManaged))
     throw new Error(`${resource.kind} ${name} is released by a Rollout, whose marks are not ours`);
@@ -71,6 +77,15 @@ export const workloadRescue: Rescue = async (session, resource, object) => {
   const steps = open.map((release) => dropping(kube, batchReleases, release, RELEASE_FINALIZER));
   steps.push(...(await restartRescue(session, resource, name)));
   if (policy) steps.unshift(dropping(kube, releasePolicies, policy, POLICY_LABEL));
+  // Only these objects may know of it, and they are about to go.
+  const rejected =
+    open.map(rejectedBy).find(Boolean) ?? (open.length === 0 ? policy?.status?.rejectedRevision : undefined);
+  if (rejected !== undefined && object.metadata.annotations?.[ReleaseAnnotation.rejected] !== rejected)
+    steps.unshift({
+      description: `note on it that revision ${rejected} was rejected`,
+      take: () =>
+        converge(kube, resource, object.metadata, (latest) => markRejected(resource, latest, rejected)),
+    });
   if (governor !== undefined)
     steps.push({
       description: `take off the label ${POLICY_LABEL}`,
@@ -90,18 +105,35 @@ export const workloadRescue: Rescue = async (session, resource, object) => {
     });
 
   // A policy holds its workload with no claim.
-  const claimant = claimantOf(object) ?? (governor === undefined ? undefined : object.metadata);
-  if (!claimant) return steps;
+  if (!claimantOf(object) && governor === undefined) return steps;
+  const stable =
+    open.map((each) => readState(each).record.stable).find(Boolean) ?? policy?.status?.stableRevision;
   const description =
-    'take off the claim, and put its own strategy back. It stays held if a new version is pending';
-  return [
-    ...steps,
-    {
-      description,
-      take: () => clear(kube, type, object).then(() => resume(kube, type, object.metadata, claimant)),
-    },
-  ];
+    'take off the claim, and put its own strategy back. It stays held if a version is pending or rejected';
+  return [...steps, { description, take: () => handBack(kube, type, object, stable) }];
 };
+
+/** An abort counts even if no operator has seen it. */
+function rejectedBy(release: BatchRelease): string | undefined {
+  const state = readState(release);
+  const { abort, abortSeen, revision } = state.record;
+  if (abort) return asksToRetry(state, release) ? undefined : (abort.rejected ?? revision);
+  return asksToAbort(release) && !abortSeen ? revision : undefined;
+}
+
+/** For a workload with no release or policy: why it is still held, and what to do about that. */
+export async function remarkOnHold(
+  kube: KubeClient,
+  resource: ApiResource,
+  object: KubeObject,
+  stable?: string,
+): Promise<string | undefined> {
+  if (!hasHold(resource, object)) return undefined;
+  const workload = await loadTarget(kube, resource, object);
+  const why =
+    heldBack(workload, stable) === 'pending' ? ', since its pods may not all have its template' : '';
+  return `It stays held${why}. ${workload.advice}`;
+}
 
 async function restartRescue(session: Session, resource: ApiResource, name: string): Promise<Step[]> {
   const { kube, namespace } = session;
@@ -227,25 +259,36 @@ function clear(kube: KubeClient, type: WorkloadType, { metadata }: KubeObject): 
   });
 }
 
-/** Only where that updates no pod. */
-function resume(
+/** Resumes it only where that updates no pod. */
+async function handBack(
   kube: KubeClient,
   type: WorkloadType,
-  ref: ObjectRef,
-  claimant: Claimant,
+  object: KubeObject,
+  stable: string | undefined,
 ): Promise<string | undefined> {
-  return retryOnConflict(async () => {
-    const workload = await loadAsMarked(type, await kube.get(type.resource, ref), {
-      reader: kube,
-      claimant,
-      now: kube.now(),
-    });
-    const isCurrent =
-      workload.formerRevision === undefined && (workload.isSettled || type.resource === deployments);
-    if (!isCurrent) return `It stays held, since its pods may not all have its template. ${workload.advice}`;
-    await applyChanges(kube, workload.promote());
-    return undefined;
+  const { resource } = type;
+  const { metadata } = object;
+  const load = async (): Promise<Workload> => loadTarget(kube, resource, await kube.get(resource, metadata));
+  // A stable ReplicaSet that only our finalizer keeps needs its successor before that goes.
+  if (stable !== undefined && claimantOf(object))
+    await retryOnConflict(async () =>
+      applyChanges(kube, (await (await load()).keepStable?.(stable, false)) ?? []),
+    );
+  // Judged now, since our own writes unsettle it.
+  const before = await load();
+  const template = heldBack(before, stable);
+  await clear(kube, type, object);
+
+  // One that is open and unclaimed is rolling out a version that has passed its batches.
+  const staysHeld =
+    template === 'rejected' ||
+    (template !== undefined && (hasHold(resource, before.object) || !!claimantOf(before.object)));
+  await converge(kube, resource, metadata, async (latest) => {
+    const workload = await loadTarget(kube, resource, latest);
+    // A partition that is half open would give the template to the pods that scaling adds.
+    return staysHeld ? workload.park() : workload.promote();
   });
+  return remarkOnHold(kube, resource, await kube.get(resource, metadata), stable);
 }
 
 /** Reads and writes until there is nothing left to write. */

@@ -4,7 +4,7 @@ import { CLUSTERS, parseReference, resourcesNamed, TARGETS } from '../references
 import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { print } from '../terminal/text.js';
-import { clusterRescue, podRescue, type Rescue, workloadRescue } from './rescue.js';
+import { clusterRescue, podRescue, remarkOnHold, type Rescue, workloadRescue } from './rescue.js';
 
 export interface UnstickOptions extends UserOptions {
   yes?: boolean;
@@ -30,7 +30,9 @@ export async function unstick(words: string[], options: UnstickOptions): Promise
       output,
     );
   if (steps.length === 0) {
-    print([[`${resource.kind} ${name} has none of our marks`]], stream);
+    const hold = rescue === workloadRescue && (await remarkOnHold(session.kube, resource, object));
+    const state = hold ? `is under no release or policy. ${hold}` : 'has none of our marks';
+    print([[`${resource.kind} ${name} ${state}`]], stream);
     return ExitCode.done;
   }
   print(

@@ -1,9 +1,10 @@
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { claimantOf } from '../../resources/batch-release/claim.js';
-import { CANARY_FINALIZER, RELEASE_FINALIZER } from '../../resources/batch-release/wire.js';
+import { CANARY_FINALIZER, RELEASE_FINALIZER, STABLE_FINALIZER } from '../../resources/batch-release/wire.js';
 import { hasGate, holdingRequests } from '../../resources/container-recreate/readiness-gate.js';
 import { DRAIN_FINALIZER, READINESS_GATE } from '../../resources/container-recreate/wire.js';
+import { replicaSets } from '../../resources/core/apps.js';
 import { type ApiResource, hasFinalizer, keyOf, type KubeObject } from '../../resources/core/meta.js';
 import { pods } from '../../resources/core/objects.js';
 import { FINALIZER as IMAGE_FINALIZER } from '../../resources/image-namespace/wire.js';
@@ -14,6 +15,7 @@ import { POLICY_LABEL } from '../../resources/release-policy/wire.js';
 import { CLUSTERS, WORKLOADS } from '../references.js';
 import { PRESENTERS } from '../views/index.js';
 import { failed, ok, some, type Verdict, warning } from './finding.js';
+import { checkHold } from './holds.js';
 
 const FINALIZERS = [
   DRAIN_FINALIZER,
@@ -48,6 +50,7 @@ export async function checkStranded(kube: KubeClient): Promise<Verdict[]> {
   const holders = new Set<string>();
   for (const resource of WORKLOADS) {
     for (const workload of await all(resource)) {
+      verdicts.push(...(await checkHold(kube, resource, workload)));
       const governor = governorOf(workload);
       if (governor !== undefined)
         report(
@@ -62,6 +65,14 @@ export async function checkStranded(kube: KubeClient): Promise<Verdict[]> {
       report(resource, workload, `is held by release ${claimant.name}`, unstick);
     }
   }
+  for (const set of (await all(replicaSets)).filter((each) => hasFinalizer(each, STABLE_FINALIZER)))
+    report(
+      replicaSets,
+      set,
+      `has the finalizer ${STABLE_FINALIZER}`,
+      (reference) =>
+        `It goes with its Deployment's release. If that Deployment is gone: kubectl edit ${reference}`,
+    );
   const gated = (await all(pods)).filter(hasGate);
   for (const pod of gated.filter((each) => holdingRequests(each).length > 0))
     report(pods, pod, 'is held unready', unstick);

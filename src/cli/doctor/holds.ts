@@ -1,0 +1,31 @@
+import type { KubeClient } from '../../kube/client.js';
+import { claimantOf } from '../../resources/batch-release/claim.js';
+import { Annotation } from '../../resources/batch-release/wire.js';
+import { type ApiResource, keyOf, type KubeObject } from '../../resources/core/meta.js';
+import { OUR_FIELD_MANAGER, owns, writersOf } from '../../resources/core/writers.js';
+import { governorOf } from '../../resources/release-policy/lifecycle.js';
+import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';
+import { failed, type Verdict, warning } from './finding.js';
+
+/** A hold that is left once a workload's release and policy have gone, or that would be. */
+export async function checkHold(
+  kube: KubeClient,
+  resource: ApiResource,
+  object: KubeObject,
+): Promise<Verdict[]> {
+  if (!hasHold(resource, object)) return [];
+  const workload = await loadTarget(kube, resource, object);
+  const template = heldBack(workload);
+  const held = `${resource.kind} ${keyOf(object.metadata)} is held${template ? ` with a ${template} template` : ''}`;
+  if (claimantOf(object) ?? governorOf(object))
+    return template ? [failed(held, `Deleting its release or policy leaves it so. ${workload.advice}`)] : [];
+
+  // A hold that admission has set has no owner.
+  const owners = writersOf(object).filter((writer) => owns(writer, typeOf(resource).holdField));
+  const isOurs =
+    object.metadata.annotations?.[Annotation.rejected] !== undefined ||
+    owners.some(({ manager }) => manager === OUR_FIELD_MANAGER);
+  if (isOurs || (template && owners.length === 0)) return [failed(held, workload.advice)];
+  const by = owners.map(({ manager }) => manager).join(', ');
+  return template ? [warning(`${held}, perhaps on purpose: ${by} has set that`, workload.advice)] : [];
+}
