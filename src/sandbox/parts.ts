@@ -30,6 +30,8 @@ export interface SandboxOptions extends Progress {
   realNode?: boolean;
   /** Default: 3, or none beside a real node. They are named `node-1` and so on, after the real one. */
   simulatedNodes?: number;
+  /** How often each HorizontalPodAutoscaler is worked out. Default: 15, as on any cluster. */
+  autoscalerSeconds?: number;
 }
 
 export interface Parts {
@@ -92,7 +94,7 @@ async function startInOrder(host: Site, options: SandboxOptions): Promise<Omit<P
 
   report?.('Starting Kubernetes and Temporal');
   const [controlPlane, temporal] = await Promise.all([
-    startControlPlane(site, apiPort),
+    startControlPlane(site, apiPort, options.autoscalerSeconds),
     startTemporal(site, temporalPort, uiPort),
   ]);
   const kube = connect(controlPlane.admin, 'sandbox');

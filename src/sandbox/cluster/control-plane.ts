@@ -20,7 +20,11 @@ export interface ControlPlane {
 }
 
 /** Resolves when the API server is ready. The controller manager and scheduler are then on their way. */
-export async function startControlPlane(site: Site, port: number): Promise<ControlPlane> {
+export async function startControlPlane(
+  site: Site,
+  port: number,
+  autoscalerSeconds = 15,
+): Promise<ControlPlane> {
   const { directory, spawn, startup } = site;
   const admin: Access = {
     url: `https://127.0.0.1:${port}`,
@@ -74,6 +78,7 @@ export async function startControlPlane(site: Site, port: number): Promise<Contr
     ...common,
     'service-account-private-key-file': keyFile,
     'root-ca-file': admin.caFile,
+    'horizontal-pod-autoscaler-sync-period': `${autoscalerSeconds}s`,
     // The default is under /usr, and would be created.
     'flex-volume-plugin-dir': join(directory, 'volume-plugins'),
   });

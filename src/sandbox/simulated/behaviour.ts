@@ -4,6 +4,10 @@ const PREFIX = 'sandbox.sandglass.dev/';
 export interface Behaviour {
   /** From the start of an instance until it is ready. */
   readyAfter: number;
+  /** How long it then stays ready. */
+  readyFor?: number;
+  /** How long it is unready after that, before it is ready again. By default for ever. */
+  unreadyFor?: number;
   /** From being told to stop until it exits. */
   stopAfter: number;
   /** From an exit until the next instance starts. */
@@ -23,6 +27,8 @@ export function behaviourOf(annotations: Record<string, string> | undefined, con
     /^\d+$/.test(value(key) ?? '') ? Number(value(key)) : undefined;
   return {
     readyAfter: duration('ready-after') ?? 0,
+    readyFor: duration('ready-for'),
+    unreadyFor: duration('unready-for'),
     stopAfter: duration('stop-after') ?? 0,
     restartAfter: duration('restart-after') ?? 20,
     runFor: duration('run-for'),

@@ -110,6 +110,12 @@ export class SimulatedContainer {
   #isReady({ behaviour, reached }: Step): boolean {
     if (this.role === 'init') return this.initialised;
     if (!this.current?.running || behaviour.unready || behaviour.crash) return false;
-    return reached(this.current.startedAt + behaviour.readyAfter);
+    const { readyAfter, readyFor = Infinity, unreadyFor = Infinity } = behaviour;
+    const first = this.current.startedAt + readyAfter;
+    if (!reached(first)) return false;
+    const period = readyFor + unreadyFor;
+    const now = Date.now();
+    const turnedReady = now - ((now - first) % period);
+    return !reached(turnedReady + readyFor) || reached(turnedReady + period);
   }
 }
