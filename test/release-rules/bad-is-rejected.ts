@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Control } from '../../src/resources/batch-release/wire.js';
 import { nodes, pods } from '../../src/resources/core/objects.js';
-import { isPodReady } from '../../src/resources/core/pod.js';
+import { availableAt, isPodReady } from '../../src/resources/core/pod.js';
 import { timestamp } from '../../src/resources/core/time.js';
 import { rolling } from '../batch-release/fixture/deployments.js';
 import { conditionOf, type TestRelease } from '../batch-release/fixture/release.js';
@@ -13,11 +13,11 @@ import {
   acting,
   admitted,
   BLUE_GREEN,
-  CANARY,
   type Case,
   DAEMON_SET,
   type Governed,
   ORDERED_SET,
+  PARTITION,
   PLAIN,
   workloadOf,
 } from './subjects.js';
@@ -38,13 +38,16 @@ function badVersions(rule: Case): void {
     });
   }
 
-  for (const subject of [CANARY, ORDERED_SET, DAEMON_SET]) {
+  for (const subject of [PARTITION, ORDERED_SET, DAEMON_SET]) {
     rule(subject, 'a version that fails within minReadySeconds gets no second batch', async (start) => {
-      const policy = { approveAfter: [], batchDeadline: '13s' };
-      const app = await start({ spec: { minReadySeconds: 12 }, policy });
+      const policy = { approveAfter: [], batchDeadline: '11s' };
+      const app = await start({ spec: { minReadySeconds: 10 }, policy });
+      await eventually('the stable pods to be available', () =>
+        app.workload.pods().every((pod) => availableAt(pod, 10) < Date.now()),
+      );
       const recording = app.workload.record();
       await app.workload.patch({
-        spec: { template: acting(app.workload.name, 'v2', { 'ready-for': 4000 }) },
+        spec: { template: acting(app.workload.name, 'v2', { 'ready-for': 3000 }) },
       });
       const release = await app.policy.release(1);
       const hasGoneOn = () => release.versions.some(({ status }) => status?.canaryStatus?.currentBatch);

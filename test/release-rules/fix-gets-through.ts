@@ -21,7 +21,7 @@ async function neverStarted(fixture: Fixture, subject: Subject) {
   await workload.scale(2);
   await workload.someOn('missing');
   const policy = await TestPolicy.create(workload, { approveAfter: [] });
-  await policy.until('to have its workload', ({ status }) => status?.stableRevision);
+  await policy.until('to have its workload', ({ status }) => status?.currentRevision);
   return { workload, policy };
 }
 

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { RECORD_CONDITION } from '../../src/resources/batch-release/record.js';
-import { batchReleases } from '../../src/resources/batch-release/wire.js';
+import { batchReleases, Control } from '../../src/resources/batch-release/wire.js';
 import { deployments, replicaSets } from '../../src/resources/core/apps.js';
+import { refOf } from '../../src/resources/core/meta.js';
+import { pods } from '../../src/resources/core/objects.js';
 import { isPodReady } from '../../src/resources/core/pod.js';
 import { standingOf } from '../../src/resources/core/standing.js';
 import type { Recording } from '../batch-release/fixture/recording.js';
@@ -166,6 +168,8 @@ function rejectionLasts(rule: Case): void {
     const app = await start();
     const release = await app.rejected();
     const recording = app.workload.record();
+    // The annotation would abort it again by itself.
+    await release.annotate({ [Control.abort]: null });
     const conditions = (await release.read()).status?.conditions?.map((each) =>
       each.type === RECORD_CONDITION ? { ...each, message: each.message?.slice(0, 40) } : each,
     );
@@ -175,6 +179,8 @@ function rejectionLasts(rule: Case): void {
       { status: { conditions } },
       { subresource: 'status' },
     );
+    // A release at rest is read again only when something happens.
+    await fixture.kube.delete(pods, refOf(app.workload.pods()[0]!));
     await release.until(
       'to name its record',
       (now) =>
