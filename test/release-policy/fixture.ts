@@ -106,14 +106,15 @@ export async function createCheck(
 /** The shipped admission policy, bound to one namespace or to those with some labels. Resolves to what removes it. */
 export async function installHold(
   sandbox: Sandbox,
-  where: string | Record<string, string>,
+  namespace: string | Record<string, string>,
 ): Promise<() => Promise<void>> {
   const text = await readFile(packageFile('deploy/chart/policies/hold-new-templates.yaml'), 'utf8');
   const [policy, binding] = parseAllDocuments(text).map(
     (each) => each.toJS() as KubeObject & { spec: object },
   );
-  const matchLabels = typeof where === 'string' ? { 'kubernetes.io/metadata.name': where } : where;
-  const namespaceSelector = { matchLabels };
+  const namespaceSelector = {
+    matchLabels: typeof namespace === 'string' ? { 'kubernetes.io/metadata.name': namespace } : namespace,
+  };
   const applied = await sandbox.apply([
     policy!,
     { ...binding, spec: { ...binding!.spec, matchResources: { namespaceSelector } } },
