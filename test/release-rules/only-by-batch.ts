@@ -202,7 +202,7 @@ function rejectionLasts(rule: Case): void {
       const recording = workload.record();
       await app.policy.delete();
       const { message = '' } = await fixture.event((await workload.read()).metadata, 'StaysHeld');
-      assert.match(message, /stable template.*spec\.paused/);
+      assert.match(message, /rejected.*stable.*spec\.paused/);
       await workload.change('v1');
       await fixture.patch(deployments, workload.name, { spec: { paused: false } });
       await comesToRest(workload);
