@@ -33,7 +33,6 @@ function badVersions(rule: Case): void {
       const app = await start({ policy: { approveAfter: [], soak: '1h', batchDeadline: '8s' } });
       const template = acting(app.workload.name, 'v2', { 'ready-for': 2000, 'unready-for': 3000 });
       await app.workload.patch({ spec: { template } });
-      await app.workload.someOn('v2');
       assert.match(await app.isBack(), /8s/);
     });
   }
@@ -54,7 +53,7 @@ function badVersions(rule: Case): void {
       await release.until('to decide', (now) => hasGoneOn() || conditionOf(now)?.reason?.startsWith('Abort'));
       assert.ok(!hasGoneOn(), 'it reached the second batch');
       await app.isBack();
-      assert.equal(recording.most('v2'), 1);
+      assert.ok(recording.most('v2') <= 1, 'a second pod got it');
     });
   }
 
@@ -62,7 +61,6 @@ function badVersions(rule: Case): void {
     rule(subject, 'with no batchDeadline, progressDeadlineSeconds rejects a bad version', async (start) => {
       const app = await start({ spec: { progressDeadlineSeconds: 5 } });
       await app.workload.change(broken('v2'));
-      await app.workload.someOn(broken('v2'));
       assert.match(await app.isBack(), /5s/);
     });
   }

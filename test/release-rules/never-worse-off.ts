@@ -105,7 +105,7 @@ function autoscaler(rule: Case, metrics: () => MetricsApi): void {
         const own = await fixture.create(autoscalers, { metadata: { namespace, name }, spec });
         await assertNoGrowth();
 
-        await workload.patch({ spec: { template: templateAt('v2') } });
+        await applyFromGit(workload, { ...subject.declares, template: templateAt('v2') });
         await policy.reason('WaitingForApproval');
         await assertNoGrowth();
         await (await policy.release(1)).annotate({ [Control.abort]: 'true' });
@@ -113,7 +113,7 @@ function autoscaler(rule: Case, metrics: () => MetricsApi): void {
         await assertNoGrowth();
         assert.deepEqual((await fixture.get(autoscalers, name)).spec, own.spec);
 
-        await workload.patch({ spec: { template: templateAt('v3') } });
+        await applyFromGit(workload, { ...subject.declares, template: templateAt('v3') });
         await (await policy.release(2)).reason('WaitingForApproval');
         await assertNoGrowth();
         metrics().setUse(namespace, 100);

@@ -131,12 +131,16 @@ function newPods(rule: Case): void {
       const wakes = async () => {
         await sleep(app.workload);
         await app.workload.scale(2);
-        await app.isBack();
+        await app.workload.settles({ v1: 2 });
         // A StatefulSet's controller gives its first pods the template, so those can only be replaced.
         if (subject === PARTITION) assertAtMost(recording, 'v2', 0);
       };
       await wakes();
+      // That may have written the stable template back, and Git still has the rejected one.
+      await app.workload.change('v2');
+      await app.isBack();
       await release.delete();
+      await app.isBack();
       await wakes();
     });
   }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Control } from '../../src/resources/batch-release/wire.js';
 import type { PodTemplate } from '../../src/resources/core/apps.js';
+import type { ApiResource } from '../../src/resources/core/meta.js';
 import type { Pod } from '../../src/resources/core/objects.js';
 import { isPodReady } from '../../src/resources/core/pod.js';
 import { type Standing, standingOf } from '../../src/resources/core/standing.js';
@@ -80,7 +81,7 @@ export function acting(
 /** As Flux does it. */
 export async function applyFromGit({ fixture, driver, name }: TestWorkload, spec: object): Promise<void> {
   const manifest = { metadata: { namespace: fixture.namespace, name }, spec };
-  await fixture.kube.apply<never>(driver.resource as never, manifest as never, 'kustomize-controller');
+  await fixture.kube.apply(driver.resource as ApiResource, manifest, 'kustomize-controller');
 }
 
 /** The subject at v1, with no policy yet. */
