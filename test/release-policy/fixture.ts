@@ -103,13 +103,18 @@ export async function createCheck(
   return name;
 }
 
-/** The shipped admission policy, bound to one namespace. Resolves to what removes it. */
-export async function installHold(sandbox: Sandbox, namespace: string): Promise<() => Promise<void>> {
+/** The shipped admission policy, bound to one namespace or to those with some labels. Resolves to what removes it. */
+export async function installHold(
+  sandbox: Sandbox,
+  namespace: string | Record<string, string>,
+): Promise<() => Promise<void>> {
   const text = await readFile(packageFile('deploy/chart/policies/hold-new-templates.yaml'), 'utf8');
   const [policy, binding] = parseAllDocuments(text).map(
     (each) => each.toJS() as KubeObject & { spec: object },
   );
-  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
+  const namespaceSelector = {
+    matchLabels: typeof namespace === 'string' ? { 'kubernetes.io/metadata.name': namespace } : namespace,
+  };
   const applied = await sandbox.apply([
     policy!,
     { ...binding, spec: { ...binding!.spec, matchResources: { namespaceSelector } } },

@@ -1,0 +1,57 @@
+import { type Sandbox, type SandboxProcess, startSandbox } from '../../src/sandbox/sandbox.js';
+import { installSandglass, startOperator } from '../../src/sandbox/sandglass.js';
+import { installHold, KINDS, untilHoldIsInForce } from '../release-policy/fixture.js';
+import { Fixture } from '../support/fixture.js';
+import { MOST_REPLICAS } from './setup.js';
+
+/** On the namespaces where the admission policy holds new templates. */
+const ADMITTED = { 'model.test/admitted': 'true' };
+
+/** What all seeds share. The sandbox is its own, since its operator serves every namespace. */
+export class Cluster {
+  #operator!: SandboxProcess;
+  #restart?: Promise<void>;
+
+  private constructor(readonly sandbox: Sandbox) {}
+
+  static async start(): Promise<Cluster> {
+    const cluster = new Cluster(await startSandbox({ simulatedNodes: MOST_REPLICAS }));
+    try {
+      await Promise.all([installSandglass(cluster.sandbox), installHold(cluster.sandbox, ADMITTED)]);
+      await new Fixture(cluster.sandbox).use(async (probe) => {
+        await cluster.admit(probe.namespace);
+        await untilHoldIsInForce(probe);
+      });
+      await cluster.#startOperator();
+      return cluster;
+    } catch (error) {
+      await cluster.sandbox.stop();
+      throw error;
+    }
+  }
+
+  async admit(name: string): Promise<void> {
+    await this.sandbox.apply([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: ADMITTED } }]);
+  }
+
+  /** Every seed that is running lives through it. Requests that overlap share one restart. */
+  restartOperator(): Promise<void> {
+    this.#restart ??= this.#operator
+      .stop()
+      .then(() => this.#startOperator())
+      .finally(() => (this.#restart = undefined));
+    return this.#restart;
+  }
+
+  /** The lines of the running operator's log that have this text. */
+  logOf(text: string): string[] {
+    return this.#operator
+      .output()
+      .split('\n')
+      .filter((line) => line.includes(text));
+  }
+
+  async #startOperator(): Promise<void> {
+    this.#operator = await startOperator(this.sandbox, { args: KINDS });
+  }
+}

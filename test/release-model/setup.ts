@@ -1,0 +1,64 @@
+import fc from 'fast-check';
+
+/** What a seed picks before its first command. */
+export interface Setup {
+  kind: 'Deployment' | 'StatefulSet' | 'DaemonSet';
+  /** Left out for the policy's default. */
+  style?: 'Canary' | 'BlueGreen';
+  /** A Deployment's `rollingUpdate`, where its manifest declares one. */
+  declared?: { maxSurge: number; maxUnavailable: number };
+  /** A StatefulSet that starts each pod only when the one before is ready. */
+  ordered?: boolean;
+  /** Whether the admission policy holds it. */
+  admitted: boolean;
+  replicas: number;
+  batches: (number | string)[];
+  approveAfter: number[];
+}
+
+type Subject = Pick<Setup, 'kind' | 'style' | 'declared' | 'ordered'>;
+
+const SUBJECTS: fc.Arbitrary<Subject>[] = [
+  fc.constant({ kind: 'Deployment' }),
+  fc
+    .constantFrom(0, 1)
+    .map((maxUnavailable) => ({ kind: 'Deployment', declared: { maxSurge: 1, maxUnavailable } })),
+  fc.constant({ kind: 'Deployment', style: 'Canary' }),
+  fc.constant({ kind: 'Deployment', style: 'BlueGreen' }),
+  fc.boolean().map((ordered) => ({ kind: 'StatefulSet', ordered })),
+  fc.constant({ kind: 'DaemonSet' }),
+];
+
+const PLANS = fc.constantFrom<Pick<Setup, 'batches' | 'approveAfter'>[]>(
+  { batches: [1, '100%'], approveAfter: [] },
+  { batches: [1, '100%'], approveAfter: [1] },
+  { batches: [1, '100%'], approveAfter: [1, 2] },
+  { batches: [1, '50%', '100%'], approveAfter: [2] },
+);
+
+export const MOST_REPLICAS = 4;
+export const sizes = fc.integer({ min: 2, max: MOST_REPLICAS });
+
+/** Any six seeds in a row have every subject, and any twelve from 1 have each with and without admission. */
+export function setups(seed: number): fc.Arbitrary<Setup> {
+  const index = seed - 1;
+  const admitted = (index + Math.floor(index / SUBJECTS.length)) % 2 === 1;
+  return fc
+    .tuple(SUBJECTS[index % SUBJECTS.length]!, sizes, PLANS)
+    .map(([subject, replicas, plan]) => ({ ...subject, admitted, replicas, ...plan }));
+}
+
+export function titleOf({ kind, style, declared, admitted }: Setup): string {
+  const how = style ? ` in ${style} style` : declared ? ' with a declared strategy' : '';
+  return `a ${kind}${how}, ${admitted ? 'with' : 'without'} admission`;
+}
+
+/** Reads a list such as `1-6,17`. */
+export function seedsOf(text: string): number[] {
+  return text.split(',').flatMap((part) => {
+    const [, from = '', to = from] = /^([1-9]\d*)(?:-(\d+))?$/.exec(part.trim()) ?? [];
+    if (!from || Number(to) < Number(from))
+      throw new Error(`SEEDS is "${text}"; expected numbers from 1 and ranges, such as 17 or 1-200`);
+    return Array.from({ length: Number(to) - Number(from) + 1 }, (_, offset) => Number(from) + offset);
+  });
+}
