@@ -57,8 +57,7 @@ export const deleteCanary: Action = {
 
 export const deleteRelease: Action = {
   name: 'delete the release',
-  isPossible: (model) =>
-    model.states.some((each) => each.template !== each.stable) && !model.mayHaveBadStable,
+  isPossible: (model) => model.isUnreleased && !model.mayHaveBadStable,
   async run(model, world) {
     const { release } = world;
     if (!release) return NONE;

@@ -20,8 +20,7 @@ export function apply(flaw?: Flaw): Action {
 
 export const revert: Action = {
   name: 'revert to',
-  isPossible: (model) =>
-    model.outcomes.some((each) => each.template !== each.stable) && !model.mayHaveBadStable,
+  isPossible: (model) => model.isUnreleased && !model.mayHaveBadStable,
   run: (model, world, isRushed) => deliver(model.states[0]!.stable, model, world, isRushed),
 };
 

@@ -42,6 +42,11 @@ export class Model {
     return this.states.map((state) => settled(state, this.setup));
   }
 
+  /** The template may be pending or rejected. */
+  get isUnreleased(): boolean {
+    return this.states.some(({ template, stable }) => template !== stable);
+  }
+
   /** A version that got no batch is stable, as when it came while there were no pods. */
   get mayHaveBadStable(): boolean {
     return this.states.some(({ stable }) => flawOf(stable));

@@ -21,28 +21,41 @@ const DRAWN = { fewest: 30, most: 40 };
 const ages = fc.constantFrom('oldest', 'newest');
 const just = (action: Action) => fc.constant(action);
 
+type Weighted = [number, fc.Arbitrary<Action>][];
+
+/** These can happen at any time. */
+const MISHAPS: Weighted = [
+  [4, just(delivery.reapply)],
+  [7, sizes.map(delivery.scale)],
+  [4, just(delivery.scale(0))],
+  [4, ages.map(deletePod)],
+  [5, ages.map(deleteReplicaSet)],
+  [3, just(recreatePolicy)],
+  [3, just(loseDependency)],
+  [2, ages.map(loseNode)],
+];
+
 /** Those that are seldom possible weigh more. A restart slows every seed that is running. */
-const WEIGHTED: [number, fc.Arbitrary<Action>][] = [
+const WEIGHTED: Weighted = [
   [30, just(delivery.apply())],
   [24, fc.constantFrom('unready', 'missing').map(delivery.apply)],
   [14, just(delivery.revert)],
-  [10, just(delivery.revertPromoted)],
+  [14, just(delivery.revertPromoted)],
   [40, just(delivery.applyRejected)],
-  [6, just(delivery.reapply)],
-  [14, sizes.map(delivery.scale)],
-  [6, just(delivery.scale(0))],
   [36, just(delivery.approve)],
-  [18, just(delivery.abort)],
+  [20, just(delivery.abort)],
   [40, just(delivery.missDeadline)],
-  [8, ages.map(deletePod)],
-  [10, ages.map(deleteReplicaSet)],
   [24, just(deleteCanary)],
-  [16, just(deleteRelease)],
-  [7, just(recreatePolicy)],
-  [6, just(loseDependency)],
-  [4, ages.map(loseNode)],
+  [18, just(deleteRelease)],
   [1, just(restartOperator)],
+  ...MISHAPS,
+  ...MISHAPS.map(([weight, arbitrary]): Weighted[0] => [3 * weight, arbitrary.map(whileUnreleased)]),
 ];
+
+/** A mishap tells most while the template is pending or rejected. */
+function whileUnreleased(action: Action): Action {
+  return { ...action, isPossible: (model) => model.isUnreleased && action.isPossible(model) };
+}
 
 const actions = fc.oneof(...WEIGHTED.map(([weight, arbitrary]) => ({ weight, arbitrary })));
 const paces = fc.oneof<fc.WeightedArbitrary<Pace>[]>(
