@@ -8,7 +8,7 @@ import type { World } from './world.js';
 
 export function watchRules(model: Model, world: World): void {
   const known = new Set(world.pods.stored().map(({ metadata }) => metadata.uid));
-  const serving = new Set(known);
+  const serving = new Set(world.livePods.filter(isReady).map(({ metadata }) => metadata.uid));
   world.pods.listeners.add((pod) => {
     const { uid } = pod.metadata;
     const lives = isLive(pod) && world.pods.of(uid).goneAt === undefined;
@@ -26,10 +26,25 @@ export function watchRules(model: Model, world: World): void {
     if (breach) world.fail(`${breach}, as pod ${pod.metadata.name} ${isNew ? 'came' : 'went'}`);
   });
 
+  // Kubernetes counts a Deployment's surge in the sizes of its ReplicaSets, and their pods lag behind.
+  world.replicaSets.listeners.add(({ metadata }) => {
+    const sets = world.replicaSets
+      .stored()
+      .filter((set) => ownerOf(set).name === NAME && !model.harmed.has(set.metadata.uid));
+    const size = sets.reduce((sum, { spec }) => sum + (spec.replicas ?? 1), 0);
+    const most = mostPods(model, model.mostReplicas);
+    if (size > most)
+      world.fail(
+        `rule 1: with ${metadata.name}, the ReplicaSets want ${size} pods, and the surge allows ${most}`,
+      );
+  });
+
   world.policies.listeners.add(({ status }) => {
     const [version] =
       [...world.revisions].find(([, revision]) => revision === status?.rejectedRevision) ?? [];
-    if (version && !model.condemned.has(version)) world.fail(`rule 3: ${version} is rejected for no fault`);
+    // BlueGreen rolls a superseded version back as it would a rejected one.
+    if (version === model.template && !model.condemned.has(version))
+      world.fail(`rule 3: ${version} is rejected for no fault`);
   });
 }
 
@@ -44,12 +59,6 @@ export function mostPods({ setup }: Model, replicas: number): number {
   return replicas + (setup.declared?.maxSurge ?? Math.ceil(replicas / 4));
 }
 
-/** Kubernetes names a ReplicaSet after its Deployment. */
-export function isCanary({ setup }: Model, pod: Pod): boolean {
-  const own = `${NAME}-${pod.metadata.labels?.['pod-template-hash'] ?? ''}`;
-  return setup.style === 'Canary' && ownerOf(pod).name !== own;
-}
-
 function beyondBatches(model: Model, world: World, pod: Pod): string | undefined {
   const version = versionOf(pod);
   const count = tally(world.livePods.filter((each) => !isHarmed(model, each)))[version] ?? 0;
@@ -59,8 +68,11 @@ function beyondBatches(model: Model, world: World, pod: Pod): string | undefined
 }
 
 function beyondSurge(model: Model, world: World): string | undefined {
-  const { length } = world.livePods.filter((pod) => !isHarmed(model, pod) && !isCanary(model, pod));
-  const most = mostPods(model, model.mostReplicas);
+  const { kind } = model.setup;
+  if (kind === 'Deployment') return undefined;
+  const { length } = world.livePods.filter((pod) => !isHarmed(model, pod));
+  // A DaemonSet's controller may fill a node in the moment in which the operator gives it a stable pod.
+  const most = model.mostReplicas + (kind === 'DaemonSet' && model.exposed.size > 0 ? 1 : 0);
   return length > most ? `rule 1: there are ${length} pods, and the surge allows ${most}` : undefined;
 }
 

@@ -61,7 +61,7 @@ export const deleteRelease: Action = {
   async run(model, world) {
     const { release } = world;
     if (!release) return NONE;
-    model.step((state) => restarted(state, model.setup));
+    model.step(restarted);
     await world.remove(batchReleases, release);
     return release.metadata.name;
   },
@@ -71,7 +71,7 @@ export const recreatePolicy: Action = {
   name: 'delete the policy and create it again',
   isPossible: (model) => !model.mayHaveBadStable,
   async run(model, world) {
-    model.step((state) => restarted(state, model.setup));
+    model.step(restarted);
     await world.remove(releasePolicies, world.policy!);
     await world.createPolicy();
   },

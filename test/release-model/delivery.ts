@@ -40,7 +40,9 @@ export const applyRejected: Action = {
 export const reapply: Action = {
   name: 'apply again',
   isPossible: () => true,
-  async run(model, world) {
+  async run(model, world, isRushed) {
+    // A rollback may be replacing pods, which Kubernetes makes from the template.
+    if (isRushed && model.setup.kind === 'DaemonSet') model.exposed.add(model.template);
     await world.applyFromGit(model.template, model.replicas);
   },
 };
@@ -105,7 +107,7 @@ async function deliver(version: string, model: Model, world: World, isRushed: bo
   // Pods that Kubernetes still owes get the newest template, and so do others while nothing shuts an open hold.
   const isOwed = model.exposed.size > 0 || (isRushed && kind === 'DaemonSet');
   if (isOwed || (isRushed && !admitted)) model.exposed.add(version);
-  model.step((state) => applied(state, version, model.setup));
+  model.step((state) => applied(state, version));
   await world.applyFromGit(version, model.replicas);
   await world.wait(`the policy to notice ${version}`, () => {
     const { currentRevision, rejectedRevision } = world.policy?.status ?? {};

@@ -7,7 +7,7 @@ export class Model {
   /** The commands that have run. */
   readonly log: string[] = [];
   /** Every version that was stable at some rest, oldest first. */
-  readonly stables = new Set(['v1']);
+  readonly stables = new Set<string>();
   /** The versions that deserve a rejection. */
   readonly condemned = new Set<string>();
   isAtRest = true;
@@ -24,7 +24,7 @@ export class Model {
   #versions = 1;
 
   constructor(readonly setup: Setup) {
-    this.states = [resting('v1', setup.replicas)];
+    this.states = [resting(setup.first, setup.replicas)];
     this.rest(this.states, {});
   }
 
@@ -47,7 +47,7 @@ export class Model {
     return this.states.some(({ template, stable }) => template !== stable);
   }
 
-  /** A version that got no batch is stable, as when it came while there were no pods. */
+  /** Its first pods never started, and no fix has been promoted yet. */
   get mayHaveBadStable(): boolean {
     return this.states.some(({ stable }) => flawOf(stable));
   }

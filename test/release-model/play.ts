@@ -31,7 +31,12 @@ async function begin(model: Model, world: World): Promise<void> {
   const workload = await world.applyFromGit(model.template, model.replicas);
   // Each change to a node would wake it.
   if (model.setup.kind === 'DaemonSet') world.own(world.resource, workload);
-  await world.wait('the first pods', () => world.livePods.filter(isReady).length === model.replicas);
+  await world.wait(
+    'the first pods',
+    () =>
+      world.livePods.filter((pod) => isReady(pod) || model.mayHaveBadStable).length ===
+      (model.mayHaveBadStable && model.setup.ordered ? 1 : model.replicas),
+  );
   watchRules(model, world);
   await world.createPolicy();
   world.revisions.set(model.template, world.policy!.status!.currentRevision!);

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
-import { isCanary, mostPods } from './always.js';
+import type { Pod } from '../../src/resources/core/objects.js';
+import { mostPods } from './always.js';
+import { NAME } from './manifest.js';
 import type { Model } from './model.js';
-import { isLive, isReady, tally, verdictOf, versionOf } from './reading.js';
+import { isLive, isReady, ownerOf, tally, verdictOf, versionOf } from './reading.js';
 import { flawOf, isPending, shareOf, type State, stopOf } from './state.js';
 import type { World } from './world.js';
 
@@ -17,10 +19,11 @@ export async function untilRest(model: Model, world: World, isEnough = () => fal
   if (model.isAtRest) return;
   await world.wait('a rest', () => {
     if (isEnough()) return true;
+    if (Date.now() - world.changedAt < QUIET_MS) throw new Error('objects keep changing');
     const problems = model.outcomes.map((state) => problemWith(state, model, world));
     const matching = model.outcomes.filter((_, index) => problems[index] === undefined);
     if (matching.length === 0) throw new Error([...new Set(problems)].join('; or else '));
-    if (Date.now() - world.changedAt < QUIET_MS) throw new Error('objects keep changing');
+
     model.rest(matching, tally(world.livePods));
     return true;
   });
@@ -119,4 +122,10 @@ function checkPolicy(state: State, model: Model, world: World): void {
   }
   for (const each of [release.status.message ?? '', message])
     assert.ok(CAUSES[flaw].test(each), `rule 5: "${each}" does not say why ${template} is stuck`);
+}
+
+/** Kubernetes names a ReplicaSet after its Deployment. */
+function isCanary({ setup }: Model, pod: Pod): boolean {
+  const own = `${NAME}-${pod.metadata.labels?.['pod-template-hash'] ?? ''}`;
+  return setup.style === 'Canary' && ownerOf(pod).name !== own;
 }

@@ -11,6 +11,8 @@ export interface Setup {
   ordered?: boolean;
   /** Whether the admission policy holds it. */
   admitted: boolean;
+  /** The version that it has before the policy comes. */
+  first: string;
   replicas: number;
   batches: (number | string)[];
   approveAfter: number[];
@@ -36,6 +38,11 @@ const PLANS = fc.constantFrom<Pick<Setup, 'batches' | 'approveAfter'>[]>(
   { batches: [1, '50%', '100%'], approveAfter: [2] },
 );
 
+const FIRST_VERSIONS = fc.oneof(
+  { weight: 9, arbitrary: fc.constant('v1') },
+  { weight: 1, arbitrary: fc.constant('v1-missing') },
+);
+
 export const MOST_REPLICAS = 4;
 export const sizes = fc.integer({ min: 2, max: MOST_REPLICAS });
 
@@ -44,8 +51,8 @@ export function setups(seed: number): fc.Arbitrary<Setup> {
   const index = seed - 1;
   const admitted = (index + Math.floor(index / SUBJECTS.length)) % 2 === 1;
   return fc
-    .tuple(SUBJECTS[index % SUBJECTS.length]!, sizes, PLANS)
-    .map(([subject, replicas, plan]) => ({ ...subject, admitted, replicas, ...plan }));
+    .tuple(SUBJECTS[index % SUBJECTS.length]!, sizes, PLANS, FIRST_VERSIONS)
+    .map(([subject, replicas, plan, first]) => ({ ...subject, admitted, first, replicas, ...plan }));
 }
 
 export function titleOf({ kind, style, declared, admitted }: Setup): string {

@@ -59,13 +59,12 @@ export function released(state: State, setup: Setup): State {
   return { ...state, given, wasEverywhere };
 }
 
-export function applied(state: State, version: string, setup: Setup): State[] {
+export function applied(state: State, version: string): State[] {
   if (version === state.template) return [state];
   const stables = isPending(state) && state.wasEverywhere ? [state.stable, state.template] : [state.stable];
-  return stables.flatMap((stable) => {
+  return stables.map((stable) => {
     const next = { ...resting(stable, state.replicas), template: version };
-    if (version === stable || version === state.rejected) return [{ ...next, rejected: state.rejected }];
-    return orTakenAsStable(next, setup);
+    return version === stable || version === state.rejected ? { ...next, rejected: state.rejected } : next;
   });
 }
 
@@ -75,13 +74,11 @@ export function rejected(state: State): State {
 }
 
 /** The release or the policy was deleted, and another takes over. */
-export function restarted(state: State, setup: Setup): State[] {
-  if (isPending(state)) return orTakenAsStable({ ...state, approvals: 0 }, setup);
+export function restarted(state: State): State[] {
+  if (isPending(state)) {
+    const again = { ...state, approvals: 0 };
+    return state.wasEverywhere ? [again, resting(state.template, state.replicas)] : [again];
+  }
   // Only the rejection of the template that the workload has is promised to last.
   return state.template === state.rejected ? [state] : [state, { ...state, rejected: undefined }];
-}
-
-function orTakenAsStable(state: State, { kind }: Setup): State[] {
-  const hasNoOtherPods = state.wasEverywhere || (state.replicas === 0 && kind !== 'Deployment');
-  return hasNoOtherPods ? [state, resting(state.template, state.replicas)] : [state];
 }
