@@ -7,10 +7,13 @@ import { MOST_REPLICAS } from './setup.js';
 /** On the namespaces where the admission policy holds new templates. */
 const ADMITTED = { 'model.test/admitted': 'true' };
 
+/** Each restart holds up every seed that is running. */
+const BETWEEN_RESTARTS_MS = 180_000;
+
 /** What all seeds share. The sandbox is its own, since its operator serves every namespace. */
 export class Cluster {
   #operator!: SandboxProcess;
-  #restart?: Promise<void>;
+  #restartedAt = -Infinity;
 
   private constructor(readonly sandbox: Sandbox) {}
 
@@ -34,13 +37,22 @@ export class Cluster {
     await this.sandbox.apply([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: ADMITTED } }]);
   }
 
-  /** Every seed that is running lives through it. Requests that overlap share one restart. */
-  restartOperator(): Promise<void> {
-    this.#restart ??= this.#operator
-      .stop()
-      .then(() => this.#startOperator())
-      .finally(() => (this.#restart = undefined));
-    return this.#restart;
+  /** Every seed that is running lives through it. False if it is too soon after another. */
+  async restartOperator(): Promise<boolean> {
+    if (this.hasRestartedSince(Date.now() - BETWEEN_RESTARTS_MS)) return false;
+    this.#restartedAt = Infinity;
+    try {
+      await this.#operator.stop();
+      await this.#startOperator();
+    } finally {
+      this.#restartedAt = Date.now();
+    }
+    return true;
+  }
+
+  /** One that is under way counts too. */
+  hasRestartedSince(time: number): boolean {
+    return this.#restartedAt > time;
   }
 
   /** The lines of the running operator's log that have this text. */

@@ -5,7 +5,7 @@ import { releasePolicies } from '../../src/resources/release-policy/wire.js';
 import type { Action } from './action.js';
 import { NAME } from './manifest.js';
 import type { Model } from './model.js';
-import { applied, type Flaw, flawOf, isPending, rejected, stopOf } from './state.js';
+import { applied, type Flaw, flawOf, isPending, rejected, type State, stopOf } from './state.js';
 import { LONG_DEADLINE, type World } from './world.js';
 
 // What Git, an autoscaler and the people who steer a release do.
@@ -53,7 +53,16 @@ export function scale(replicas: number): Action {
     isPossible: (model) => model.replicas !== replicas && (model.replicas === 0 || !model.mayHaveBadStable),
     async run(model, world, isRushed) {
       if (replicas > model.replicas && growsWithTemplate(model, isRushed)) model.exposed.add(model.template);
-      model.step((state) => ({ ...state, replicas }));
+      model.step((state) => {
+        const scaled = { ...state, replicas };
+        // A StatefulSet that then has only ready pods of the template has forgotten its stable revision.
+        const mayForget =
+          model.setup.kind === 'StatefulSet' &&
+          isPending(state) &&
+          isOnEveryPod(state) &&
+          !flawOf(state.template);
+        return mayForget ? [scaled, { ...scaled, given: Math.max(state.given, replicas) }] : scaled;
+      });
       if (model.setup.kind === 'DaemonSet') await world.hosts.assign(replicas);
       else await world.patch(world.resource, NAME, { spec: { replicas } } as object);
     },
@@ -102,12 +111,18 @@ export function isReleasing({ outcomes, replicas }: Readonly<Model>): boolean {
 }
 
 async function deliver(version: string, model: Model, world: World, isRushed: boolean): Promise<string> {
-  const { kind, admitted } = model.setup;
+  const { kind, style, admitted } = model.setup;
   const { revisions } = world;
   // Pods that Kubernetes still owes get the newest template, and so do others while nothing shuts an open hold.
   const isOwed = model.exposed.size > 0 || (isRushed && kind === 'DaemonSet');
-  if (isOwed || (isRushed && !admitted)) model.exposed.add(version);
-  model.step((state) => applied(state, version));
+  const mayBeOpen = isRushed && !admitted && (kind === 'StatefulSet' || style !== undefined);
+  if (isOwed || mayBeOpen) model.exposed.add(version);
+  model.step((state) =>
+    applied(state, version).flatMap((next) =>
+      // The open batch's share of pods may keep it.
+      mayBeOpen && isPending(next) ? [next, { ...next, given: Math.max(next.given, state.given) }] : next,
+    ),
+  );
   await world.applyFromGit(version, model.replicas);
   await world.wait(`the policy to notice ${version}`, () => {
     const { currentRevision, rejectedRevision } = world.policy?.status ?? {};
@@ -145,8 +160,16 @@ function growsWithTemplate({ setup, replicas, states }: Model, isRushed: boolean
       return true;
     case 'StatefulSet':
       // Its partition is open while a pod is being updated.
-      return replicas === 0 || isRushed;
+      return isRushed || states.some(isOnEveryPod);
     case 'Deployment':
-      return replicas > 0 && (setup.declared !== undefined || states.some(({ given }) => given >= replicas));
+      return (
+        replicas > 0 &&
+        (setup.style === 'BlueGreen' || setup.declared !== undefined || states.some(isOnEveryPod))
+      );
   }
+}
+
+/** As it is where there are none. */
+function isOnEveryPod({ given, replicas }: State): boolean {
+  return given >= replicas;
 }

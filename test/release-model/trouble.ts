@@ -52,7 +52,7 @@ export function loseNode(age: Age): Action {
 export const restartOperator: Action = {
   name: 'restart the operator',
   isPossible: () => true,
-  run: (_, world) => world.cluster.restartOperator(),
+  run: async (_, world) => ((await world.cluster.restartOperator()) ? undefined : '(another seed just did)'),
 };
 
 /** Keeps the pods unready for longer than the deadline of a good version's release. */

@@ -96,8 +96,16 @@ export class World extends Fixture {
     this.#broken.abort(new Error(breach));
   }
 
-  wait<T>(description: string, probe: Parameters<typeof waitFor<T>>[1]): Promise<T> {
-    return waitFor(description, probe, PATIENCE_MS, this.#broken.signal);
+  /** A restart of the operator, which another seed may ask for, renews its patience. */
+  async wait<T>(description: string, probe: Parameters<typeof waitFor<T>>[1]): Promise<T> {
+    const { signal } = this.#broken;
+    const start = Date.now();
+    try {
+      return await waitFor(description, probe, PATIENCE_MS, signal);
+    } catch (error) {
+      if (signal.aborted || !this.cluster.hasRestartedSince(start)) throw error;
+      return this.wait(description, probe);
+    }
   }
 
   /** A forced server-side apply, as Flux makes it. */
