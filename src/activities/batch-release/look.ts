@@ -63,6 +63,7 @@ export class Look {
       annotateOnly,
       isManaged: isManaged(release),
       keepsStrategy: asksToKeepStrategy(release) && !isManaged(release) && !annotateOnly,
+      withAutoscalers: !isManaged(release),
       stable: state.record.stable ?? statedStable(release),
       ailing: state.record.ailing,
       now,

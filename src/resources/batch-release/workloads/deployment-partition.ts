@@ -5,13 +5,12 @@ import {
   replicaSets,
 } from '../../core/apps.js';
 import { type Change, mark } from '../../core/change.js';
-import { byAge } from '../../core/meta.js';
 import { OUR_FIELD_MANAGER, owns, writersOf } from '../../core/writers.js';
 import { Annotation } from '../wire.js';
 import { allowForExtraPods, findAutoscalers } from './autoscalers.js';
 import { ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload } from './deployment.js';
-import { moveReplicas, shiftReplicas, sizeOf } from './replica-sets.js';
+import { moveReplicas, type Move, shiftReplicas, sizeOf, sum } from './replica-sets.js';
 import { type Allowance, listSelected, type Setting } from './workload.js';
 
 /** The Deployment stays paused, and the release moves pods between its ReplicaSets. */
@@ -30,10 +29,10 @@ export class PartitionedDeployment extends DeploymentWorkload {
   }
 
   static async load(object: Deployment, setting: Setting): Promise<PartitionedDeployment> {
-    const { reader, keepsStrategy } = setting;
+    const { reader, withAutoscalers } = setting;
     const [selected, autoscalers] = await Promise.all([
       listSelected(reader, replicaSets, object),
-      keepsStrategy ? findAutoscalers(reader, { ...object.metadata, kind: 'Deployment' }) : [],
+      withAutoscalers ? findAutoscalers(reader, { ...object.metadata, kind: 'Deployment' }) : [],
     ]);
     return new PartitionedDeployment(object, setting, selected, autoscalers);
   }
@@ -44,21 +43,20 @@ export class PartitionedDeployment extends DeploymentWorkload {
 
   hold(allowance: Allowance | undefined): Change[] {
     if (!allowance) return this.pause();
-    if (this.#keepsStrategyAt(allowance.updated)) {
-      const isSplit = allowance.updated > 0 && this.formerRevision !== undefined;
-      const extra = isSplit ? this.limits.surge : 0;
-      return [...allowForExtraPods(this.#autoscalers, this.replicas, extra), ...this.pause()];
-    }
-    return this.claimed((copy) => {
-      takeOverReplicaSets(copy, allowance.asWritten ?? allowance.updated);
+    const { updated, asWritten } = allowance;
+    const autoscalers = allowForExtraPods(this.#autoscalers, this.replicas, this.#extraPods(updated));
+    if (this.#keepsStrategyAt(updated) && shiftReplicas(this.#moveTo(updated)).length < 2)
+      return [...autoscalers, ...this.pause()];
+    const takeOver = this.claimed((copy) => {
+      takeOverReplicaSets(copy, asWritten ?? updated);
       this.markStable(copy);
     });
+    return [...takeOver, ...autoscalers];
   }
 
   override move({ updated }: Allowance): Change[] {
     if (this.setting.annotateOnly) return [];
-    const { object: deployment, limits, newSet: favoured, oldSets: others } = this;
-    const move = { deployment, limits, favoured, goal: updated, others };
+    const move = this.#moveTo(updated);
     if (this.#keepsStrategyAt(updated)) return shiftReplicas(move);
     const moves = moveReplicas(move);
     if (moves.length > 0) return moves;
@@ -85,13 +83,29 @@ export class PartitionedDeployment extends DeploymentWorkload {
     return rival?.manager ?? 'an unknown writer';
   }
 
+  #moveTo(goal: number): Move {
+    return {
+      deployment: this.object,
+      limits: this.limits,
+      favoured: this.newSet,
+      goal,
+      others: this.oldSets,
+    };
+  }
+
+  /** Beyond `replicas`: those that are there, or that the next move adds. */
+  #extraPods(goal: number): number {
+    const old = sum(this.oldSets, sizeOf);
+    if (old === 0 || goal === 0) return 0;
+    const { surge } = this.limits;
+    return this.#keepsStrategyAt(goal) ? surge : Math.min(Math.max(old + goal - this.replicas, 0), surge);
+  }
+
   /** Only pods that go from one old revision to the new one can move under `RollingUpdate`. */
   #keepsStrategyAt(goal: number): boolean {
     if (!this.setting.keepsStrategy || ownStrategy(this.object).isRecreate) return false;
     const [stable, ...rest] = this.oldSets;
-    const updated = sizeOf(this.newSet);
-    if (updated > goal || rest.some((set) => sizeOf(set) > 0)) return false;
-    if (!stable || sizeOf(stable) === 0) return goal === this.replicas;
-    return !this.newSet || updated === 0 || updated === goal || byAge(stable, this.newSet) < 0;
+    if (sizeOf(this.newSet) > goal || rest.some((set) => sizeOf(set) > 0)) return false;
+    return sizeOf(stable) > 0 || goal === this.replicas;
   }
 }

@@ -87,7 +87,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
   }
 
   override get creationFailure(): string | undefined {
-    return [...this.updatedSets, ...this.oldSets]
+    return [...this.updatedSets, ...this.#sets]
       .filter((set) => sizeOf(set) > (set.status?.replicas ?? 0))
       .flatMap(({ status }) => status?.conditions ?? [])
       .find(({ type }) => type === 'ReplicaFailure')?.message;

@@ -105,24 +105,31 @@ export function moveReplicas({ deployment, limits, favoured, goal, others }: Mov
 
 /**
  * The same for two ReplicaSets of a Deployment that keeps its `RollingUpdate`. Its controller then holds their sum
- * at `replicas` plus the surge, by resizing the larger. So one write steers both, if it is to the right one.
+ * at `replicas` plus the surge, by resizing the larger. One change is for that controller to complete. Two need it
+ * out of the way, since it would undo the first.
  */
 export function shiftReplicas({ deployment, limits, favoured, goal, others }: Move): Change[] {
   const replicas = deployment.spec.replicas ?? 1;
   const [stable] = others;
   if (!stable || sizeOf(stable) === 0 || goal === 0) return [];
-  // Between two of one size, the controller favours the one that was made later.
-  if (favoured && sizeOf(favoured) === 0 && byAge(favoured, stable) < 0)
-    return [{ do: 'delete', resource: replicaSets, object: favoured }];
+  const annotations = scaledFor(replicas, limits.surge);
+  if (!favoured || sizeOf(favoured) === 0) {
+    const first = Math.min(goal, Math.max(limits.surge, 1));
+    const grown = favoured
+      ? resize(favoured, first, annotations)
+      : [newReplicaSet(deployment, others, first, annotations)];
+    // With no surge, the controller takes a pod from the larger, which is a tie at one replica.
+    return replicas + limits.surge === 1 ? [...grown, ...resize(stable, 0, annotations)] : grown;
+  }
 
   const total = replicas + limits.surge;
-  const needed = replicas - limits.unavailable - (favoured ? availableOf(favoured) : 0);
-  const size = Math.max(sizeOf(favoured), Math.min(goal, total - Math.min(needed, availableOf(stable))));
-  const annotations = scaledFor(replicas, limits.surge);
-  if (!favoured) return [newReplicaSet(deployment, others, Math.min(size, sizeOf(stable)), annotations)];
-  if (size === sizeOf(favoured)) return [];
-  const isStableLarger = size <= sizeOf(stable) || sizeOf(stable) <= total - size;
-  return isStableLarger ? resize(favoured, size, annotations) : resize(stable, total - size, annotations);
+  const needed = replicas - limits.unavailable - availableOf(favoured);
+  const size = Math.min(goal, total - Math.min(needed, availableOf(stable)));
+  if (size <= sizeOf(favoured)) return [];
+  const shrunk = resize(stable, total - size, annotations);
+  // Between two of one size, the controller favours the one that was made later.
+  const isFavouredLarger = (sizeOf(favoured) - (total - size) || byAge(favoured, stable)) > 0;
+  return isFavouredLarger ? shrunk : [...shrunk, ...resize(favoured, size, annotations)];
 }
 
 /**

@@ -47,6 +47,8 @@ export interface Setting {
   /** A Rollout depends on the very fields that upstream writes. */
   isManaged?: boolean;
   keepsStrategy?: boolean;
+  /** For a release that will add pods, and must tell the autoscalers. */
+  withAutoscalers?: boolean;
   /** The revision that pods return to, once that is known. */
   stable?: string;
   ailing?: Ailing;
