@@ -50,7 +50,7 @@ function badVersions(rule: Case): void {
       });
       const release = await app.policy.release(1);
       const hasGoneOn = () => release.versions.some(({ status }) => status?.canaryStatus?.currentBatch);
-      await release.until('to decide', (now) => hasGoneOn() || conditionOf(now)?.reason?.startsWith('Abort'));
+      await release.until('to decide', (now) => hasGoneOn() || conditionOf(now)?.reason.startsWith('Abort'));
       assert.ok(!hasGoneOn(), 'it reached the second batch');
       await app.isBack();
       assert.ok(recording.most('v2') <= 1, 'a second pod got it');
@@ -78,7 +78,7 @@ async function setDeadline({ policy }: Governed, release: TestRelease, batchDead
 }
 
 function assertNeverAborted(release: TestRelease): void {
-  const aborted = release.versions.find((each) => conditionOf(each)?.reason?.startsWith('Abort'));
+  const aborted = release.versions.find((each) => conditionOf(each)?.reason.startsWith('Abort'));
   assert.equal(aborted?.status?.message, undefined);
 }
 

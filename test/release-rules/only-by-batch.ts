@@ -175,7 +175,7 @@ function rejectionLasts(rule: Case): void {
     // The annotation would abort it again by itself.
     await release.annotate({ [Control.abort]: null });
     const conditions = (await release.read()).status?.conditions?.map((each) =>
-      each.type === RECORD_CONDITION ? { ...each, message: each.message?.slice(0, 40) } : each,
+      each.type === RECORD_CONDITION ? { ...each, message: each.message.slice(0, 40) } : each,
     );
     await fixture.patch(
       batchReleases,
