@@ -47,8 +47,8 @@ export function badInput(scenario: Scenario): void {
     assert.match(messageOf(await release.reason('InvalidPlan')), /batches\[1\]\.canaryReplicas is "half"/);
 
     await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 3 } } } });
-    await passes('the partition of the batch', async () =>
-      assert.equal((await workload.read()).spec.updateStrategy?.rollingUpdate?.partition, 2),
+    await passes('the partition to be closed', async () =>
+      assert.equal((await workload.read()).spec.updateStrategy?.rollingUpdate?.partition, 32767),
     );
     await workload.settles({ v1: 2, v2: 1 });
     await release.editPlan({ batches: batchesOf(BATCHES) });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { type IntOrString, refOf } from '../../../src/resources/core/meta.js';
 import { nodes, pods } from '../../../src/resources/core/objects.js';
 import { eventually, passes } from '../../support/eventually.js';
+import type { Watch } from '../../support/watch.js';
 import { type Fixture, type Scenario, uniqueName } from '../../support/fixture.js';
 import { TestRelease } from '../fixture/release.js';
 import { templateOf } from '../fixture/template.js';
@@ -13,6 +14,7 @@ import {
   type KruiseDriver,
   type KruiseWorkload,
   orderedReadyStatefulSet,
+  type KruiseWorkload,
   partitionOf,
 } from './drivers.js';
 
@@ -39,9 +41,10 @@ export function partitionScenarios(scenario: Scenario): void {
         `${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
         async (fixture) => {
           const workload = await TestWorkload.pending(fixture, driver, { replicas });
+          const written = await fixture.watch(driver.resource);
           const release = await TestRelease.create(workload, { batches: [batch] });
           await release.batch(0);
-          assert.equal(await readPartition(fixture, driver, workload.name), partition);
+          await hasHad(written, workload.name, partition);
           await workload.settles({ v1: old, v2: replicas - old });
         },
       );
@@ -57,15 +60,14 @@ export function partitionScenarios(scenario: Scenario): void {
         `${driver.title}: a batch of ${batch} in ${replicas} sets the partition to ${partition}`,
         async (fixture) => {
           const name = uniqueName('big');
+          const written = await fixture.watch(driver.resource);
           const { apiVersion, kind } = driver.resource;
           await withPendingPods(fixture, driver, name, replicas, async () => {
             await fixture.patch(driver.resource, name, {
               spec: { ...driver.hold, template: templateOf(name, 'v2') },
             });
             await TestRelease.create({ fixture, ref: { apiVersion, kind, name } }, { batches: [batch] });
-            await passes('the partition to be lowered', async () =>
-              assert.equal(await readPartition(fixture, driver, name), partition),
-            );
+            await hasHad(written, name, partition);
           });
         },
       );
@@ -73,12 +75,16 @@ export function partitionScenarios(scenario: Scenario): void {
   }
 }
 
-async function readPartition(
-  fixture: Fixture,
-  { resource }: KruiseDriver,
-  name: string,
-): Promise<IntOrString> {
-  return partitionOf(await fixture.get(resource, name));
+/** A StatefulSet's partition is raised again once the batch has its pods. */
+async function hasHad(written: Watch<KruiseWorkload>, name: string, partition: IntOrString): Promise<void> {
+  await passes('the partition to be lowered', () => {
+    const partitions = written
+      .versions()
+      .filter(({ metadata }) => metadata.name === name)
+      .map(partitionOf);
+    // Before its hold, a workload has a partition of 0.
+    assert.ok(partitions.slice(partitions.findIndex(Boolean)).includes(partition), partitions.join());
+  });
 }
 
 /** A workload whose pods never start, which costs far less. A DaemonSet gets Nodes that have no kubelet. */

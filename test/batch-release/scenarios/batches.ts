@@ -25,7 +25,7 @@ export function batches(scenario: Scenario): void {
     const { metadata, status } = await release.batch(0);
     assert.deepEqual(metadata.finalizers, [RELEASE_FINALIZER]);
     assert.equal(await workload.claimant(), release.ref.uid);
-    assert.equal(await partitionOf(workload), 8);
+    assert.equal(await partitionOf(workload), 32767);
     assert.equal(status?.canaryStatus?.updatedReplicas, 2);
     assert.equal(status.canaryStatus.updatedReadyReplicas, 2);
     const { currentRevision, updateRevision } = (await workload.read()).status!;
@@ -112,7 +112,7 @@ export function batches(scenario: Scenario): void {
     const pods = workload.record();
     await release.editPlan({ batches: batchesOf(['10%']) });
     await release.batch(0);
-    assert.equal(await partitionOf(workload), 5);
+    assert.equal(await partitionOf(workload), 32767);
     await workload.settles({ v1: 5, v2: 5 });
     assert.equal(pods.removed('v2'), 0);
   });

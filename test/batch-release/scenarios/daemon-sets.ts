@@ -27,26 +27,40 @@ export function daemonSets(scenario: Scenario): void {
     assert.deepEqual([pods.fewestReady, pods.removed('v2')], [4, 0]);
   });
 
-  scenario("A DaemonSet's unready pod goes first, and its own limits outlast the hold", async (fixture) => {
-    const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
-    const workload = await TestWorkload.create(fixture, daemonSet, { spec: { updateStrategy } });
-    const release = await TestRelease.create(workload, { batches: [1, 4] });
-    await release.reason('WaitingForNewRevision');
-    const sick = workload.pods()[2]!;
+  scenario(
+    "A DaemonSet's batches go round a node whose pod is sick, and its limits outlast the hold",
+    async (fixture) => {
+      const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
+      const workload = await TestWorkload.create(fixture, daemonSet, { spec: { updateStrategy } });
+      const release = await TestRelease.create(workload, { batches: [1, '100%'] });
+      await release.reason('WaitingForNewRevision');
+      const sick = workload.pods()[2]!;
+      await workload.setReady(sick, false);
+      await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
+      const pods = workload.record();
+      await workload.change('v2');
+      await release.batch(0);
+      await workload.has({ v1: 4, v2: 1 });
+      await release.allow(1);
+      await release.batch(1);
+      await workload.has({ v1: 1, v2: 4 });
+      assert.equal(workload.pods('v1')[0]?.metadata.uid, sick.metadata.uid);
+      assert.equal(pods.fewestReady, 3);
+      await release.promote();
+      await release.completed();
+      await workload.settles({ v2: 5 });
+      assert.deepEqual((await workload.read()).spec.updateStrategy, updateStrategy);
+    },
+  );
+
+  scenario("A DaemonSet's unready pod goes first where it uses up maxUnavailable", async (fixture) => {
+    const workload = await TestWorkload.pending(fixture, daemonSet, { replicas: 3 });
+    const sick = workload.pods()[1]!;
     await workload.setReady(sick, false);
-    await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
-    const pods = workload.record();
-    await workload.change('v2');
-    await release.batch(0);
-    await workload.settles({ v1: 4, v2: 1 });
+    await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 2);
+    await (await TestRelease.create(workload, { batches: [1, 3] })).batch(0);
+    await workload.settles({ v1: 2, v2: 1 });
     assert.equal(workload.pods('v2')[0]?.spec.nodeName, sick.spec.nodeName);
-    await release.allow(1);
-    await release.batch(1);
-    await workload.settles({ v1: 1, v2: 4 });
-    assert.equal(pods.fewestReady, 3);
-    await release.promote();
-    await release.completed();
-    assert.deepEqual((await workload.read()).spec.updateStrategy, updateStrategy);
   });
 
   scenario("A DaemonSet's next pod waits for minReadySeconds", async (fixture) => {
@@ -60,15 +74,17 @@ export function daemonSets(scenario: Scenario): void {
     assert.ok(Date.parse(second!.metadata.creationTimestamp) - readySince(first!)! >= 3000);
   });
 
-  scenario("A DaemonSet's new nodes count towards its batch", async (fixture) => {
-    const workload = await TestWorkload.pending(fixture, daemonSet, { replicas: 3 });
-    const release = await TestRelease.create(workload, { batches: ['30%', '60%'] });
-    await release.batch(0);
-    await workload.scale(5);
-    await workload.settles({ v1: 2, v2: 3 });
-    const pods = workload.record();
-    await release.allow(1);
-    assert.equal((await release.batch(1)).status?.observedWorkloadReplicas, 5);
-    assert.equal(pods.removed('v1'), 0);
-  });
+  scenario(
+    "A DaemonSet's new nodes count towards its batch, and the rest get stable pods",
+    async (fixture) => {
+      const workload = await TestWorkload.pending(fixture, daemonSet, { replicas: 3 });
+      const release = await TestRelease.create(workload, { batches: ['30%', '60%'] });
+      await release.batch(0);
+      await workload.scale(5);
+      await workload.settles({ v1: 3, v2: 2 });
+      await release.allow(1);
+      assert.equal((await release.batch(1)).status?.observedWorkloadReplicas, 5);
+      await workload.settles({ v1: 2, v2: 3 });
+    },
+  );
 }
