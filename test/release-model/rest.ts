@@ -100,6 +100,9 @@ function checkPolicy(state: State, model: Model, world: World): void {
     // After a rollback that wrote the stable template back, a revert is no change to see.
     const hasStable = versionOf(workload!.spec.template) === stable;
     const mayBeWrittenBack = state.rejected !== undefined && hasStable && model.setup.kind !== 'Deployment';
+    // With pods missing from the start, it has no stable revision yet.
+    const flaw = flawOf(stable);
+    if (flaw && reason === 'WaitingForPods') return assert.ok(CAUSES[flaw].test(message), `rule 5: ${says}`);
     if (mayBeWrittenBack) expect('Rejected', 'UpToDate');
     else expect(template === stable ? 'UpToDate' : 'Rejected');
     if (reason === 'UpToDate')
