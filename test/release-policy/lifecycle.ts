@@ -201,7 +201,7 @@ export function lifecycle(scenario: Scenario): void {
     await workload.change('v2');
     await policy.reason('WaitingForApproval');
     await policy.delete();
-    await workload.settles({ v1: 2 });
+    await workload.settles({ v1: 2, v2: 1 });
     assert.deepEqual([await workload.isHeld(), await workload.marks()], [true, []]);
     const [event] = await fixture.events((await workload.read()).metadata, 'StaysHeld');
     assert.match(event?.message ?? '', /set spec\.paused to false/);

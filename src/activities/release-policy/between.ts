@@ -1,4 +1,5 @@
 import { findCause, withCause } from '../../resources/batch-release/cause.js';
+import { asksToKeepStrategy } from '../../resources/batch-release/controls.js';
 import { isStrategyDeclared } from '../../resources/batch-release/workloads/deployment-strategy.js';
 import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
@@ -149,13 +150,15 @@ async function releaseIfDue(look: Look, { type, workload, title }: Scene): Promi
   while (taken.has(releaseName(policy, number))) number++;
   // A retry must be on record before the release that it leads to can be rejected again.
   if (status.observedRetry !== policy.status?.observedRetry) await look.save();
+  // A release that had to write the strategy has taken the field from whoever applies it.
+  const keepsStrategy = isStrategyDeclared(workload.object) || look.releases.some(asksToKeepStrategy);
   // A revision that has reached every pod takes the stable one's place, unless it was rejected.
   const isReplaced =
     formerRevision !== undefined && formerRevision !== known && !wasRejected(status, formerRevision);
   const orders = {
     revision,
     stable: isReplaced ? undefined : known,
-    keepsStrategy: isStrategyDeclared(workload.object),
+    keepsStrategy,
   };
   await look.apply([creation(policy, type, releaseName(policy, number), orders)]);
   return 'again';

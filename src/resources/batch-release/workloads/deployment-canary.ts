@@ -60,11 +60,11 @@ export class CanaryDeployment extends DeploymentWorkload {
   }
 
   static async load(object: Deployment, setting: Setting): Promise<CanaryDeployment> {
-    const { reader, claimant, isManaged } = setting;
+    const { reader, claimant, withAutoscalers } = setting;
     const canaries = await findCanaries(reader, object.metadata, claimant);
     const [selected, autoscalers] = await Promise.all([
       listSelected(reader, replicaSets, object),
-      isManaged ? [] : findAutoscalers(reader, { ...object.metadata, kind: deployments.kind }),
+      withAutoscalers ? findAutoscalers(reader, { ...object.metadata, kind: deployments.kind }) : [],
     ]);
     return new CanaryDeployment(object, setting, selected, canaries, autoscalers);
   }
