@@ -102,7 +102,10 @@ function checkPolicy(state: State, model: Model, world: World): void {
     const mayBeWrittenBack = state.rejected !== undefined && hasStable && model.setup.kind !== 'Deployment';
     // With pods missing from the start, it has no stable revision yet.
     const flaw = flawOf(stable);
-    if (flaw && reason === 'WaitingForPods') return assert.ok(CAUSES[flaw].test(message), `rule 5: ${says}`);
+    if (flaw && reason === 'WaitingForPods') {
+      assert.ok(CAUSES[flaw].test(message), `rule 5: ${says}`);
+      return;
+    }
     if (mayBeWrittenBack) expect('Rejected', 'UpToDate');
     else expect(template === stable ? 'UpToDate' : 'Rejected');
     if (reason === 'UpToDate')
@@ -111,7 +114,10 @@ function checkPolicy(state: State, model: Model, world: World): void {
   }
 
   assert.ok(policy?.status?.currentRevision === revisions.get(template), `${says}, of another version`);
-  if (replicas === 0) return expect('WaitingForPods');
+  if (replicas === 0) {
+    expect('WaitingForPods');
+    return;
+  }
   const stop = stopOf(state, model.setup)!;
   assert.ok(
     release?.status?.canaryStatus?.currentBatch === stop - 1,

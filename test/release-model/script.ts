@@ -68,10 +68,9 @@ export function scriptOf(seed: number): Script {
   const commands = fc
     .commands<Model, World, false>([command], { maxCommands: DRAWN.most, size: 'max' })
     .filter((drawn) => [...drawn].length >= DRAWN.fewest);
-  const [script] = fc.sample(fc.record({ setup: setups(seed), commands }), {
+  const [script] = fc.sample(fc.noBias(fc.record({ setup: setups(seed), commands })), {
     seed,
     numRuns: 1,
-    unbiased: true,
   });
   const losesNodes = [...script!.commands].some((each) => String(each).startsWith(LOSE_NODE));
   return { seed, ...script!, losesNodes };
