@@ -100,6 +100,12 @@ function checkPolicy(state: State, model: Model, world: World): void {
     // After a rollback that wrote the stable template back, a revert is no change to see.
     const hasStable = versionOf(workload!.spec.template) === stable;
     const mayBeWrittenBack = state.rejected !== undefined && hasStable && model.setup.kind !== 'Deployment';
+    // With pods missing from the start, it has no stable revision yet.
+    const flaw = flawOf(stable);
+    if (flaw && reason === 'WaitingForPods') {
+      assert.ok(CAUSES[flaw].test(message), `rule 5: ${says}`);
+      return;
+    }
     if (mayBeWrittenBack) expect('Rejected', 'UpToDate');
     else expect(template === stable ? 'UpToDate' : 'Rejected');
     if (reason === 'UpToDate')
@@ -108,7 +114,10 @@ function checkPolicy(state: State, model: Model, world: World): void {
   }
 
   assert.ok(policy?.status?.currentRevision === revisions.get(template), `${says}, of another version`);
-  if (replicas === 0) return expect('WaitingForPods');
+  if (replicas === 0) {
+    expect('WaitingForPods');
+    return;
+  }
   const stop = stopOf(state, model.setup)!;
   assert.ok(
     release?.status?.canaryStatus?.currentBatch === stop - 1,
