@@ -84,7 +84,7 @@ async function start(look: Look, { release, workload, plan }: Sound): Promise<Ve
   record.rolloutId = plan.rolloutId;
   const hasWoken = workload.formerRevision === undefined && statedStable(release) !== undefined;
   record.allowed = { updated: hasWoken && record.round === undefined ? 0 : workload.committed };
-  record.ailing = isManaged(release) ? undefined : await ailingOf(workload);
+  record.ailing = isManaged(release) ? undefined : await ailingOf(workload, look.facts.now);
   state.replicas = workload.replicas;
   Object.assign(state, workload.describe(record.stable));
   enterBatch(state, state.batch);

@@ -1,5 +1,6 @@
 import { findCause, withCause } from '../../resources/batch-release/cause.js';
 import { asksToKeepStrategy } from '../../resources/batch-release/controls.js';
+import { Control } from '../../resources/batch-release/wire.js';
 import { isStrategyDeclared } from '../../resources/batch-release/workloads/deployment-strategy.js';
 import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
@@ -52,6 +53,8 @@ export async function betweenReleases(look: Look, scene: Scene): Promise<Verdict
 
   status.currentRevision = workload.revision;
   status.rejectedRevision ??= workload.rejected;
+  if (workload.isHeld && workload.replicas === 0)
+    status.stableRevision ??= workload.object.metadata.annotations?.[Control.stableRevision];
   if (hasProvedItself(look, workload)) status.stableRevision = workload.revision;
   const isStable = workload.revision === status.stableRevision;
   if (!isStable && !workload.isHeld && (await park(look, workload))) return 'again';

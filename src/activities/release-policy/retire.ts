@@ -1,8 +1,9 @@
 import { removeFinalizer } from '../../kube/finalizers.js';
 import { isSituation } from '../../resources/batch-release/situation.js';
-import { batchReleases } from '../../resources/batch-release/wire.js';
+import { Annotation, batchReleases, Control } from '../../resources/batch-release/wire.js';
 import { workloadTypeOf } from '../../resources/batch-release/workload-ref.js';
 import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
+import { edit, mark } from '../../resources/core/change.js';
 import { hasFinalizer, isDeleting } from '../../resources/core/meta.js';
 import { SECOND } from '../../resources/core/time.js';
 import { governorOf, type Progress } from '../../resources/release-policy/lifecycle.js';
@@ -45,8 +46,10 @@ async function handBack(look: Look, type: WorkloadType): Promise<boolean> {
   const workload = await look.load(type, object);
   const waited = context.now - Date.parse(policy.metadata.deletionTimestamp ?? '');
   if (!workload.isSettled && waited < CONTROLLER_PATIENCE_MS) return false;
-  const isReleased = workload.isUpToDate && !workload.isRejected;
-  const isStable = workload.isSettled && (isReleased || workload.revision === policy.status?.stableRevision);
+  const { stableRevision, rejectedRevision } = policy.status ?? {};
+  const isProved = workload.replicas > 0 || stableRevision === undefined;
+  const isReleased = workload.isUpToDate && isProved && !workload.isRejected;
+  const isStable = workload.isSettled && (isReleased || workload.revision === stableRevision);
   if (!look.rival(type)) {
     if (isStable) await look.apply(workload.promote());
     else if (workload.isHeld) {
@@ -57,6 +60,17 @@ async function handBack(look: Look, type: WorkloadType): Promise<boolean> {
     }
   }
   const latest = await look.findWorkload(type);
-  if (latest) await look.label(type, latest, undefined);
+  if (!latest) return true;
+  // What no pod could tell a policy that takes this one's place.
+  const memory = {
+    ...(rejectedRevision !== undefined && { [Annotation.rejected]: rejectedRevision }),
+    [Control.stableRevision]: isStable || isProved ? undefined : stableRevision,
+  };
+  await look.apply(
+    edit(type.resource, latest, (copy) => {
+      mark(copy, 'labels', { [POLICY_LABEL]: undefined });
+      mark(copy, 'annotations', memory);
+    }),
+  );
   return true;
 }

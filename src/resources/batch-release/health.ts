@@ -1,5 +1,13 @@
 import type { Pod } from '../core/objects.js';
-import { availableAt, isNodeLost, isPodReady, isUnschedulable } from '../core/pod.js';
+import {
+  availableAt,
+  isNodeLost,
+  isPodReady,
+  isUnschedulable,
+  podCondition,
+  podTrouble,
+} from '../core/pod.js';
+import { MINUTE } from '../core/time.js';
 import type { ReleaseRecord } from './record.js';
 import type { Workload } from './workloads/workload.js';
 
@@ -19,14 +27,24 @@ export interface Health {
   isBlameless: boolean;
 }
 
-export async function ailingOf(workload: Workload): Promise<Ailing> {
-  const live = await workload.livePods();
-  const unready = live.filter((pod) => !isPodReady(pod));
+/** An updated pod's trouble is the revision's own. */
+export async function ailingOf(workload: Workload, now: number): Promise<Ailing> {
+  const [live, updated] = [await workload.livePods(), await workload.updatedPods()];
+  const unready = live.filter((pod) => !isPodReady(pod) && !updated.includes(pod));
   const pods = workload.replicas - (live.length - unready.length);
   if (pods <= 0) return undefined;
   const isFew = pods < workload.replicas && pods <= Math.min(workload.maxUnavailable, NODES_RECORDED);
-  const nodes = workload.isPerNode && isFew ? unready.flatMap(({ spec }) => spec.nodeName ?? []) : undefined;
-  return { pods, nodes };
+  const sick = unready.filter((pod) => !isStarting(pod, now));
+  return {
+    pods,
+    nodes: workload.isPerNode && isFew ? sick.flatMap(({ spec }) => spec.nodeName ?? []) : undefined,
+  };
+}
+
+function isStarting(pod: Pod, now: number): boolean {
+  const { startTime = pod.metadata.creationTimestamp } = pod.status ?? {};
+  const wasReady = (podCondition(pod, 'Ready')?.lastTransitionTime ?? '') > startTime;
+  return !wasReady && !podTrouble(pod) && now - Date.parse(startTime) < MINUTE;
 }
 
 /** Its node is lost, or a DaemonSet's pod did not work there before the release either. */
@@ -50,7 +68,7 @@ export async function healthOf(workload: Workload, ailing: Ailing, now: number):
   const stuck = (await workload.terminatingPods()).filter(isNodeLost);
   const hasOtherTrouble = unready.length > 0 || stuck.length > 0 || !old.every(isPodReady);
   // The old pods worked when the release began, so what both revisions depend on is down.
-  const isShared = old.length > 0 && !old.some(isPodReady) && (ailing?.pods ?? 0) < workload.replicas;
+  const isShared = old.length > 0 && !old.some(isPodReady) && (ailing?.pods ?? 0) < old.length;
   const isClear = suspects.length === 0 && waiting.length === 0 && !workload.creationFailure;
   return {
     available,

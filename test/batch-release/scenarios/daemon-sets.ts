@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Annotation } from '../../../src/resources/batch-release/wire.js';
 import { readySince } from '../../../src/resources/core/pod.js';
+import { eventually } from '../../support/eventually.js';
 import type { Scenario } from '../../support/fixture.js';
 import { daemonSet } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';
@@ -35,6 +36,7 @@ export function daemonSets(scenario: Scenario): void {
       const release = await TestRelease.create(workload, { batches: [1, '100%'] });
       await release.reason('WaitingForNewRevision');
       const sick = workload.pods()[2]!;
+      await eventually('it to be past its start', () => Date.now() > readySince(sick)! + 1000);
       await workload.setReady(sick, false);
       await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
       const pods = workload.record();

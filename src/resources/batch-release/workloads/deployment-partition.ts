@@ -90,6 +90,7 @@ export class PartitionedDeployment extends DeploymentWorkload {
       favoured: this.newSet,
       goal,
       others: this.oldSets,
+      keepsSurge: this.setting.keepsStrategy === true && !ownStrategy(this.object).isRecreate,
     };
   }
 

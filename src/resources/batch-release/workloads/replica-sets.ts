@@ -45,16 +45,18 @@ export interface Move {
   goal: number;
   /** They share the remaining pods. The first grows, and the last shrinks first. */
   others: ReplicaSet[];
+  /** The others keep the surge too, so that a `RollingUpdate` that comes back has none to hand out. */
+  keepsSurge?: boolean;
 }
 
 /**
  * One round of moving pods between the ReplicaSets of a paused Deployment, within its surge and availability.
  * The sizes come from the goal alone, so repeated scaling cannot make them drift.
  */
-export function moveReplicas({ deployment, limits, favoured, goal, others }: Move): Change[] {
+export function moveReplicas({ deployment, limits, favoured, goal, others, keepsSurge }: Move): Change[] {
   const replicas = deployment.spec.replicas ?? 1;
   const all = favoured ? [favoured, ...others] : others;
-  const goalOfOthers = replicas - goal;
+  const goalOfOthers = replicas - goal + (keepsSurge && goal > 0 && goal < replicas ? limits.surge : 0);
 
   // The built-in controller empties every other ReplicaSet once its newest is full and annotated as such.
   const shrinking = goal < replicas ? [favoured] : others;
@@ -82,6 +84,14 @@ export function moveReplicas({ deployment, limits, favoured, goal, others }: Mov
   const sized = (set: ReplicaSet, size: number): Change[] =>
     size === sizeOf(set) ? [] : resize(set, size, annotations);
 
+  if (goal > 0 && sizeOf(favoured) === 0 && room <= 0 && limits.surge > 0) {
+    if (sum(others, sizeOf) < replicas + limits.surge) return [];
+    const [last, ...rest] = others.filter((set) => sizeOf(set) > 0).reverse();
+    const mayGo = rest.length > 1 || sizeOf(rest[0]) >= replicas;
+    const smaller = last && rest.length > 0 ? sized(last, Math.max(shrunk(last, 1), Number(!mayGo))) : [];
+    if (smaller.length > 0) return smaller;
+  }
+
   const changes: Change[] = [];
   let surplus = sum(others, sizeOf) - goalOfOthers;
   if (sizeOf(favoured) < goal) {
@@ -95,7 +105,11 @@ export function moveReplicas({ deployment, limits, favoured, goal, others }: Mov
     changes.push(...sized(favoured, shrunk(favoured, sizeOf(favoured) - goal)));
   for (const set of others.toReversed()) {
     if (surplus <= 0) break;
-    const size = shrunk(set, surplus);
+    // A stable pod that is still starting is needed as long as the new ones are not available.
+    const isStable =
+      set === others[0] && !isNewest(deployment, set) && (!favoured || isNewest(deployment, favoured));
+    const unneeded = sizeOf(set) - availableOf(set) + spare;
+    const size = shrunk(set, isStable ? Math.min(surplus, Math.max(unneeded, 0)) : surplus);
     // What it cannot give up yet stays owed by it, so that a stable pod never goes in place of a superseded one.
     surplus -= Math.min(surplus, sizeOf(set));
     changes.push(...sized(set, size));

@@ -8,7 +8,7 @@ import type { Counts } from '../arithmetic.js';
 import { type Claimant, claimBy, NO_CLAIM } from '../claim.js';
 import type { Ailing } from '../health.js';
 import type { Situation } from '../situation.js';
-import { Annotation, type ReleasePlan } from '../wire.js';
+import { Annotation, Control, type ReleasePlan } from '../wire.js';
 
 /** How far a release lets a workload go. */
 export interface Allowance {
@@ -209,7 +209,7 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   /** Without any mark of ours. */
   protected freed(mutate: (copy: T) => void): Change[] {
     return this.unclaimed((copy) => {
-      mark(copy, 'annotations', { [Annotation.rejected]: undefined });
+      mark(copy, 'annotations', { [Annotation.rejected]: undefined, [Control.stableRevision]: undefined });
       mutate(copy);
     });
   }
