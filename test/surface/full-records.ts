@@ -32,7 +32,7 @@ export const RELEASE = {
   round: 1,
   allowed: { updated: 1, asWritten: '50%' as const },
   granted: 1,
-  ailing: { pods: 1, nodes: ['a'] },
+  ailing: { pods: 1, places: ['a'] },
   clock: {
     batch: 0,
     unreadySince: 1,

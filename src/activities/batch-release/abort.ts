@@ -38,7 +38,7 @@ export async function rollBack(look: Look, isQuiet: boolean): Promise<Verdict> {
   const { changes, rewritesTemplate, strays, ready, isSecure } = rollback;
   state.counts = workload.revision === stable ? { updated: strays, updatedReady: 0 } : workload.counts;
   if (workload.revision !== stable) abort.wroteBack = rewritesTemplate || undefined;
-  if (rewritesTemplate) abort.rewritten = true;
+  else if (abort.wroteBack) abort.rewritten = true;
   if (strays > 0) abort.done = undefined;
   const cause =
     isQuiet && !abort.done ? await findCause(look.context.kube, workload, [], look.facts.now) : undefined;
@@ -51,11 +51,12 @@ export async function rollBack(look: Look, isQuiet: boolean): Promise<Verdict> {
   }
   if (await look.apply(changes)) return 'again';
   if (abort.done) return rest(look);
+  if (strays === 0 && (await clearLeftovers(look))) return 'again';
   // It cannot leave the workload better than it found it.
   const excused = isQuiet ? Math.max(state.record.ailing?.pods ?? 0, workload.excused) : 0;
   if (strays > 0 || ready + excused < workload.replicas || !isSecure)
     return isQuiet ? { idle: true, recheckAt: cause?.recheckAt } : 'stay';
-  return (await clearLeftovers(look)) ? 'again' : rest(look);
+  return rest(look);
 }
 
 /** With no claim on record, it still answers for a policy's workload, and for one that bears its claim. */

@@ -4,6 +4,7 @@ import { Control } from '../../resources/batch-release/wire.js';
 import { isStrategyDeclared } from '../../resources/batch-release/workloads/deployment-strategy.js';
 import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
+import { isPodReady } from '../../resources/core/pod.js';
 import { type Standing, standingOf } from '../../resources/core/standing.js';
 import { governorOf } from '../../resources/release-policy/lifecycle.js';
 import { rejection, wasRejected } from '../../resources/release-policy/outcomes.js';
@@ -155,9 +156,12 @@ async function releaseIfDue(look: Look, { type, workload, title }: Scene): Promi
   if (status.observedRetry !== policy.status?.observedRetry) await look.save();
   // A release that had to write the strategy has taken the field from whoever applies it.
   const keepsStrategy = isStrategyDeclared(workload.object) || look.releases.some(asksToKeepStrategy);
-  // A revision that has reached every pod takes the stable one's place, unless it was rejected.
+  // A revision that has reached every pod takes the stable one's place, unless it was rejected or does not work.
   const isReplaced =
-    formerRevision !== undefined && formerRevision !== known && !wasRejected(status, formerRevision);
+    formerRevision !== undefined &&
+    formerRevision !== known &&
+    !wasRejected(status, formerRevision) &&
+    (await workload.livePods()).some(isPodReady);
   const orders = {
     revision,
     stable: isReplaced ? undefined : known,

@@ -13,8 +13,8 @@ import type { Workload } from './workloads/workload.js';
 
 // What a batch's pods say of their revision, apart from trouble that any revision would have met.
 
-/** More than this is no longer a few bad nodes, and would not fit the record. */
-const NODES_RECORDED = 50;
+/** More than this is no longer a few bad places, and would not fit the record. */
+const PLACES_RECORDED = 50;
 
 export type Ailing = ReleaseRecord['ailing'];
 
@@ -33,12 +33,10 @@ export async function ailingOf(workload: Workload, now: number): Promise<Ailing>
   const unready = live.filter((pod) => !isPodReady(pod) && !updated.includes(pod));
   const pods = workload.replicas - (live.length - unready.length);
   if (pods <= 0) return undefined;
-  const isFew = pods < workload.replicas && pods <= Math.min(workload.maxUnavailable, NODES_RECORDED);
+  const isFew = pods < workload.replicas && pods <= Math.min(workload.maxUnavailable, PLACES_RECORDED);
   const sick = unready.filter((pod) => !isStarting(pod, now));
-  return {
-    pods,
-    nodes: workload.isPerNode && isFew ? sick.flatMap(({ spec }) => spec.nodeName ?? []) : undefined,
-  };
+  const places = isFew ? sick.flatMap((pod) => workload.placeOf?.(pod) ?? []) : [];
+  return { pods, places: places.length > 0 ? places : undefined };
 }
 
 function isStarting(pod: Pod, now: number): boolean {
@@ -47,9 +45,15 @@ function isStarting(pod: Pod, now: number): boolean {
   return !wasReady && !podTrouble(pod) && now - Date.parse(startTime) < MINUTE;
 }
 
-/** Its node is lost, or a DaemonSet's pod did not work there before the release either. */
-export function isOnBadNode(pod: Pod, ailing: Ailing): boolean {
-  return isNodeLost(pod) || (!isPodReady(pod) && (ailing?.nodes?.includes(pod.spec.nodeName ?? '') ?? false));
+/** Its node is lost, or the pod in its place did not work before the release either. */
+export function isInBadPlace(pod: Pod, workload: Pick<Workload, 'placeOf'>, ailing: Ailing): boolean {
+  const wasSick = ailing?.places?.includes(workload.placeOf?.(pod) ?? '') ?? false;
+  return isNodeLost(pod) || (wasSick && !isPodReady(pod) && !cannotStart(pod));
+}
+
+/** Nothing outside a pod's own template explains this. */
+function cannotStart(pod: Pod): boolean {
+  return /Image|ConfigError/.test(podTrouble(pod) ?? '');
 }
 
 export async function healthOf(workload: Workload, ailing: Ailing, now: number): Promise<Health> {
@@ -63,12 +67,15 @@ export async function healthOf(workload: Workload, ailing: Ailing, now: number):
   // Where some fit, the cluster is short of room, and the revision is not asking for what no node has.
   const mayLackRoom = available > 0 && unready.length <= workload.maxUnavailable;
   const suspects = unready.filter(
-    (pod) => !isOnBadNode(pod, ailing) && !(mayLackRoom && isUnschedulable(pod)),
+    (pod) => !isInBadPlace(pod, workload, ailing) && !(mayLackRoom && isUnschedulable(pod)),
   );
   const stuck = (await workload.terminatingPods()).filter(isNodeLost);
   const hasOtherTrouble = unready.length > 0 || stuck.length > 0 || !old.every(isPodReady);
   // The old pods worked when the release began, so what both revisions depend on is down.
-  const isShared = old.length > 0 && !old.some(isPodReady) && (ailing?.pods ?? 0) < old.length;
+  const isShared =
+    old.every((pod) => !isPodReady(pod) && !isNodeLost(pod)) &&
+    (ailing?.pods ?? 0) < old.length &&
+    !suspects.some(cannotStart);
   const isClear = suspects.length === 0 && waiting.length === 0 && !workload.creationFailure;
   return {
     available,

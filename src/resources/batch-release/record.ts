@@ -41,8 +41,8 @@ const schema = z.object({
     .optional(),
   /** The most updated pods that any batch has allowed, at any size. Those beyond it are replaced. */
   granted: count.optional(),
-  /** Pods that were not ready when the release began, and for a DaemonSet their nodes. */
-  ailing: z.object({ pods: count, nodes: z.array(z.string()).optional() }).optional(),
+  /** Pods that were not ready when the release began, and the `placeOf` those that were sick. */
+  ailing: z.object({ pods: count, places: z.array(z.string()).optional() }).optional(),
   /** Where the current batch's deadline and soak count from. */
   clock: z
     .object({

@@ -1,9 +1,13 @@
 import { z } from 'zod';
 import { parseJson } from '../../core/annotations.js';
-import { autoscalers, type HorizontalPodAutoscaler } from '../../core/apps.js';
+import { autoscalers, type Deployment, deployments, type HorizontalPodAutoscaler } from '../../core/apps.js';
 import { type Change, edit, mark, type Reader } from '../../core/change.js';
+import { type Pod, pods } from '../../core/objects.js';
+import { isPodLive, podTrouble } from '../../core/pod.js';
 import { compareQuantities, parseQuantity, type Quantity } from '../../core/quantity.js';
+import { MINUTE } from '../../core/time.js';
 import { Annotation, HPA_SUFFIX } from '../wire.js';
+import { listSelected, type Setting } from './workload.js';
 
 // An autoscaler multiplies its reading by all the pods that match the selector, and sets `replicas` to that.
 // With extra pods it would grow the workload round after round.
@@ -33,6 +37,24 @@ export async function findAutoscalers(
   );
 }
 
+/** A Deployment's autoscalers, and how many of its pods they will go on leaving out for being Pending. */
+export interface Autoscaling {
+  found: HorizontalPodAutoscaler[];
+  stuck: number;
+}
+
+export async function loadAutoscaling(object: Deployment, setting: Setting): Promise<Autoscaling> {
+  const { reader, withAutoscalers, now } = setting;
+  const found = withAutoscalers
+    ? await findAutoscalers(reader, { ...object.metadata, kind: deployments.kind })
+    : [];
+  const selected = found.length > 0 ? await listSelected(reader, pods, object) : [];
+  const isStuck = (pod: Pod): boolean =>
+    podTrouble(pod) !== undefined || now - Date.parse(pod.metadata.creationTimestamp) > MINUTE;
+  const pending = selected.filter((pod) => isPodLive(pod) && pod.status?.phase === 'Pending');
+  return { found, stuck: pending.filter(isStuck).length };
+}
+
 export function disableAutoscalers(found: HorizontalPodAutoscaler[], workload: string): Change[] {
   return found.flatMap((each) =>
     edit(autoscalers, each, (copy) => (copy.spec.scaleTargetRef.name = workload + HPA_SUFFIX)),
@@ -40,13 +62,9 @@ export function disableAutoscalers(found: HorizontalPodAutoscaler[], workload: s
 }
 
 /** Raises their targets by as much as the extra pods raise the product, so that they go on following the load. */
-export function allowForExtraPods(
-  found: HorizontalPodAutoscaler[],
-  replicas: number,
-  extra: number,
-): Change[] {
-  const pods = replicas === 0 ? 0 : replicas + extra;
-  return found.flatMap((each) => edit(autoscalers, each, (copy) => setTargets(copy, pods, replicas)));
+export function allowForExtraPods({ found, stuck }: Autoscaling, replicas: number, extra: number): Change[] {
+  const counted = replicas === 0 ? 0 : replicas + Math.max(extra - stuck, 0);
+  return found.flatMap((each) => edit(autoscalers, each, (copy) => setTargets(copy, counted, replicas)));
 }
 
 export function restoreAutoscalers(found: HorizontalPodAutoscaler[], workload: string): Change[] {

@@ -3,15 +3,13 @@ import type { ControllerRevision, DaemonSet } from '../../core/apps.js';
 import type { Change } from '../../core/change.js';
 import type { IntOrString } from '../../core/meta.js';
 import type { Pod } from '../../core/objects.js';
-import { isOnBadNode } from '../health.js';
+import { isInBadPlace } from '../health.js';
 import type { Situation } from '../situation.js';
 import { successorOf } from './daemon-pod.js';
 import { REVISION_HASH, RevisionedWorkload } from './revisioned.js';
 
 /** What the native and the Advanced DaemonSet have in common: every pod that is made gets the newest template. */
 export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
-  override readonly isPerNode = true;
-
   get replicas(): number {
     return this.object.status?.desiredNumberScheduled ?? 0;
   }
@@ -25,11 +23,15 @@ export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
   /** A release has to delete a pod before its node gets the next, in a rollback if not before. */
   override get refusal(): Situation | undefined {
     const { maxSurge = 0 } = this.object.spec.updateStrategy?.rollingUpdate ?? {};
-    if (share(maxSurge, 100) === 0 || share(this.ownMaxUnavailable, 100) > 0) return undefined;
+    if (share(maxSurge, 100) === 0 || this.setting.isManaged) return undefined;
     const message =
       `DaemonSet ${this.object.metadata.name} has spec.updateStrategy.rollingUpdate.maxSurge, which a release ` +
-      'cannot keep; expected a maxUnavailable above 0';
+      'cannot keep; expected 0, and a maxUnavailable';
     return { reason: 'UnsupportedStrategy', message };
+  }
+
+  override placeOf({ spec }: Pod): string | undefined {
+    return spec.nodeName;
   }
 
   /** Its controller rounds a percentage up. */
@@ -60,7 +62,7 @@ export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
     const { pods, terminating } = this.owned;
     return this.setting.isManaged
       ? []
-      : [...pods, ...terminating].filter((pod) => isOnBadNode(pod, this.setting.ailing));
+      : [...pods, ...terminating].filter((pod) => isInBadPlace(pod, this, this.setting.ailing));
   }
 
   #replaceWith(revision: string, outdated: Pod[], count: number): Change[] {

@@ -22,7 +22,12 @@ export class NativeDaemonSet extends DaemonSetWorkload {
     // A pod on a bad node would say nothing of the revision, so it is left to the promotion while others can go.
     const spared = this.podsOnBadNodes.length < this.maxUnavailable ? this.podsOnBadNodes : [];
     const outdated = this.podsNotOn(this.revision).filter((pod) => !spared.includes(pod));
-    return this.replace(outdated, outdated.length - (this.replicas - spared.length - updated));
+    // A pod that stays on a tainted node is not one of `replicas`, so the count is made from both ends.
+    const begun = [...this.podsOn(this.revision), ...this.owned.terminating].filter(
+      (pod) => !spared.includes(pod),
+    );
+    const left = outdated.length - (this.replicas - spared.length - updated);
+    return this.replace(outdated, updated < this.replicas ? Math.min(left, updated - begun.length) : left);
   }
 
   /** The saved strategy type stays, for the release that resumes it. */

@@ -1,7 +1,6 @@
 import {
   type Deployment,
   deployments,
-  type HorizontalPodAutoscaler,
   type PodTemplate,
   type ReplicaSet,
   replicaSets,
@@ -19,7 +18,7 @@ import type { Counts } from '../arithmetic.js';
 import { type Claimant, claimBy, ownerReferenceTo } from '../claim.js';
 import { invalid, type Situation } from '../situation.js';
 import { CANARY_FINALIZER, Label } from '../wire.js';
-import { allowForExtraPods, findAutoscalers } from './autoscalers.js';
+import { allowForExtraPods, type Autoscaling, loadAutoscaling } from './autoscalers.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { sum, templateHash } from './replica-sets.js';
 import {
@@ -39,17 +38,17 @@ export class CanaryDeployment extends DeploymentWorkload {
   /** The one with the template to release. Any other is left from an earlier template. */
   readonly #canary: Deployment | undefined;
   readonly #canarySets: ReplicaSet[];
-  readonly #autoscalers: HorizontalPodAutoscaler[];
+  readonly #autoscaling: Autoscaling;
 
   constructor(
     object: Deployment,
     setting: Setting,
     selected: ReplicaSet[],
     canaries: Deployment[],
-    autoscalers: HorizontalPodAutoscaler[],
+    autoscaling: Autoscaling,
   ) {
     super(object, setting, selected);
-    this.#autoscalers = autoscalers;
+    this.#autoscaling = autoscaling;
     const [name, hash] = [this.#name, templateHash(this.#template)];
     // By name if a webhook has altered its template, and by template if upstream named it.
     const isWanted = ({ metadata, spec }: Deployment): boolean =>
@@ -60,13 +59,13 @@ export class CanaryDeployment extends DeploymentWorkload {
   }
 
   static async load(object: Deployment, setting: Setting): Promise<CanaryDeployment> {
-    const { reader, claimant, withAutoscalers } = setting;
+    const { reader, claimant } = setting;
     const canaries = await findCanaries(reader, object.metadata, claimant);
-    const [selected, autoscalers] = await Promise.all([
+    const [selected, autoscaling] = await Promise.all([
       listSelected(reader, replicaSets, object),
-      withAutoscalers ? findAutoscalers(reader, { ...object.metadata, kind: deployments.kind }) : [],
+      loadAutoscaling(object, setting),
     ]);
-    return new CanaryDeployment(object, setting, selected, canaries, autoscalers);
+    return new CanaryDeployment(object, setting, selected, canaries, autoscaling);
   }
 
   override get counts(): Counts {
@@ -97,8 +96,8 @@ export class CanaryDeployment extends DeploymentWorkload {
   }
 
   hold(allowance: Allowance | undefined): Change[] {
-    const extra = Math.max(allowance?.updated ?? 0, this.counts.updated);
-    return [...this.pause(), ...allowForExtraPods(this.#autoscalers, this.replicas, extra)];
+    const extra = Math.max(this.creationFailure ? 0 : (allowance?.updated ?? 0), this.counts.updated);
+    return [...this.pause(), ...allowForExtraPods(this.#autoscaling, this.replicas, extra)];
   }
 
   override move({ updated }: Allowance): Change[] {

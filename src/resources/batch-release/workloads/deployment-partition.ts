@@ -1,13 +1,8 @@
-import {
-  type Deployment,
-  type HorizontalPodAutoscaler,
-  type ReplicaSet,
-  replicaSets,
-} from '../../core/apps.js';
+import { type Deployment, type ReplicaSet, replicaSets } from '../../core/apps.js';
 import { type Change, mark } from '../../core/change.js';
 import { OUR_FIELD_MANAGER, owns, writersOf } from '../../core/writers.js';
 import { Annotation } from '../wire.js';
-import { allowForExtraPods, findAutoscalers } from './autoscalers.js';
+import { allowForExtraPods, type Autoscaling, loadAutoscaling } from './autoscalers.js';
 import { ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload } from './deployment.js';
 import { moveReplicas, type Move, shiftReplicas, sizeOf, sum } from './replica-sets.js';
@@ -16,25 +11,20 @@ import { type Allowance, listSelected, type Setting } from './workload.js';
 /** The Deployment stays paused, and the release moves pods between its ReplicaSets. */
 export class PartitionedDeployment extends DeploymentWorkload {
   override readonly sparesOne = true;
-  readonly #autoscalers: HorizontalPodAutoscaler[];
+  readonly #autoscaling: Autoscaling;
 
-  constructor(
-    object: Deployment,
-    setting: Setting,
-    selected: ReplicaSet[],
-    autoscalers: HorizontalPodAutoscaler[],
-  ) {
+  constructor(object: Deployment, setting: Setting, selected: ReplicaSet[], autoscaling: Autoscaling) {
     super(object, setting, selected);
-    this.#autoscalers = autoscalers;
+    this.#autoscaling = autoscaling;
   }
 
   static async load(object: Deployment, setting: Setting): Promise<PartitionedDeployment> {
-    const { reader, withAutoscalers } = setting;
-    const [selected, autoscalers] = await Promise.all([
+    const { reader } = setting;
+    const [selected, autoscaling] = await Promise.all([
       listSelected(reader, replicaSets, object),
-      withAutoscalers ? findAutoscalers(reader, { ...object.metadata, kind: 'Deployment' }) : [],
+      loadAutoscaling(object, setting),
     ]);
-    return new PartitionedDeployment(object, setting, selected, autoscalers);
+    return new PartitionedDeployment(object, setting, selected, autoscaling);
   }
 
   override get committed(): number {
@@ -44,7 +34,7 @@ export class PartitionedDeployment extends DeploymentWorkload {
   hold(allowance: Allowance | undefined): Change[] {
     if (!allowance) return this.pause();
     const { updated, asWritten } = allowance;
-    const autoscalers = allowForExtraPods(this.#autoscalers, this.replicas, this.#extraPods(updated));
+    const autoscalers = allowForExtraPods(this.#autoscaling, this.replicas, this.#extraPods(updated));
     if (this.#keepsStrategyAt(updated) && shiftReplicas(this.#moveTo(updated)).length < 2)
       return [...autoscalers, ...this.pause()];
     const takeOver = this.claimed((copy) => {
@@ -97,7 +87,7 @@ export class PartitionedDeployment extends DeploymentWorkload {
   /** Beyond `replicas`: those that are there, or that the next move adds. */
   #extraPods(goal: number): number {
     const old = sum(this.oldSets, sizeOf);
-    if (old === 0 || goal === 0) return 0;
+    if (old === 0 || goal === 0 || this.creationFailure) return 0;
     const { surge } = this.limits;
     return this.#keepsStrategyAt(goal) ? surge : Math.min(Math.max(old + goal - this.replicas, 0), surge);
   }

@@ -94,8 +94,10 @@ function orderEmptySets({ deployment, sets, stable }: Keeping, home: ReplicaSet)
 
   const isOutranked = history.some((set) => byAge(set, home) > 0) && (isHeld || spec.replicas === 0);
   const isIrreplaceable = isHeld && sizeOf(home) > 0 && metadata.labels?.[POLICY_LABEL] !== undefined;
-  const wantsStandby =
-    (isOutranked || isIrreplaceable) && (spec.revisionHistoryLimit ?? 10) >= HISTORY_FOR_STANDBY;
+  // Its controller cleans up from the lowest revision on.
+  const above = sets.filter((set) => !pending.includes(set) && revisionOf(set) > revisionOf(home)).length;
+  const hasRoom = (spec.revisionHistoryLimit ?? 10) >= HISTORY_FOR_STANDBY + above;
+  const wantsStandby = (isOutranked || isIrreplaceable) && hasRoom;
   const getsNoPods =
     isHeld && (spec.replicas === 0 || metadata.annotations?.[Annotation.rejected] === current);
 

@@ -46,6 +46,10 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
     return refusalOfOnDelete(this.resource, this.object);
   }
 
+  override placeOf({ metadata }: Pod): string {
+    return metadata.name;
+  }
+
   override unstick(): Change[] {
     const base = this.heldRevision ?? this.revision;
     const blocker = this.#blocker;
@@ -109,7 +113,7 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
 
   /** The place of a broken old pod that its controller waits for, before it would create or update any other. */
   get #blocker(): number | undefined {
-    if (this.object.spec.podManagementPolicy === 'Parallel') return undefined;
+    if (this.object.spec.podManagementPolicy === 'Parallel' || this.setting.isManaged) return undefined;
     const places = new Map(this.owned.pods.map((pod) => [this.#indexOf(pod), pod]));
     const index = Array.from({ length: this.replicas }, (_, each) => places.get(each)).findIndex(
       (pod) => !pod || !isPodReady(pod),

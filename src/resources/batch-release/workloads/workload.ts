@@ -74,8 +74,6 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   /** Whether a percentage short of 100 must leave an old pod. */
   readonly sparesOne: boolean = false;
   readonly canRollBackInBatches: boolean = false;
-  /** Its pods cannot move to another node. */
-  readonly isPerNode: boolean = false;
 
   abstract get replicas(): number;
   /** Identifies the template that the workload has now. */
@@ -175,6 +173,8 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
 
   /** Moves pods toward the allowance, for workloads whose own controller does not. */
   move?(allowance: Allowance): Change[];
+  /** What a pod's successor inherits, and with it perhaps its trouble: a node, or a name and its volumes. */
+  placeOf?(pod: Pod): string | undefined;
   /** Removes broken pods of a superseded revision, for a controller that would wait for them for ever. */
   unstick?(): Change[];
   /** Replaces updated pods beyond `granted`, which its controller made by itself, with stable ones. */
