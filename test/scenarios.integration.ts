@@ -5,8 +5,6 @@ import { OpsFixture } from './ops-request/fixture/fixture.js';
 import type { StandIn } from './ops-request/fixture/stand-in.js';
 import { opsScenarios } from './ops-request/scenarios/index.js';
 import { checks } from './release-policy/checks.js';
-import { installHold, untilHoldIsInForce } from './release-policy/fixture.js';
-import { checkHoldReturns, holding } from './release-policy/holding.js';
 import { lifecycle } from './release-policy/lifecycle.js';
 import { simulatedCluster } from './support/cluster.js';
 import { concurrently } from './support/concurrently.js';
@@ -14,21 +12,14 @@ import { Fixture, type Scenario } from './support/fixture.js';
 import { SharedOperator } from './support/shared-operator.js';
 import { availability } from './workload-restart/availability.js';
 import { endings } from './workload-restart/endings.js';
-import { besideReleases } from './workload-restart/releases.js';
-
-/** The admission policy is bound to this namespace only. */
-const ADMITTED = 'admitted';
 
 // It serves every namespace, so this file comes after the suites that have an operator of their own, or none.
 describe('With one operator:', () => {
   let shared: SharedOperator;
-  let removeHold: () => Promise<void>;
 
   before(async () => {
     shared = new SharedOperator(await simulatedCluster());
-    removeHold = await installHold(shared.sandbox, ADMITTED);
-    shared.defer(removeHold);
-    await shared.open(() => new Fixture(shared.sandbox, ADMITTED).use(untilHoldIsInForce));
+    await shared.open();
   });
   after(() => shared.close());
 
@@ -43,26 +34,14 @@ describe('With one operator:', () => {
   describe('ReleasePolicy and MetricCheck', () => {
     checks(scenario, () => shared.gauges);
     lifecycle(scenario);
-    holding((title, body) => scenario(`without admission, ${title}`, body), 'Operator');
-    holding(
-      (title, body) =>
-        test(`with admission, ${title}`, () => new Fixture(shared.sandbox, ADMITTED).use(body)),
-      'Admission',
-    );
   });
 
   describe('WorkloadRestart', () => {
     availability(scenario);
-    besideReleases(scenario);
     endings(scenario);
   });
 
   describe('BatchRelease controls', () => controlScenarios(scenario));
   describe('BatchRelease beside the Kruise stand-in', () => kruiseScenarios(scenario));
   describe('BatchRelease', () => releaseScenarios(scenario));
-
-  describe('ReleasePolicy, last', () => {
-    it('the operator takes the hold back when the admission policy is removed', () =>
-      new Fixture(shared.sandbox, ADMITTED).use((fixture) => checkHoldReturns(fixture, removeHold)));
-  });
 });

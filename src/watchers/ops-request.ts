@@ -21,6 +21,7 @@ import {
   legacyOpsRequest,
   opsRequest,
 } from '../resources/ops-request/lifecycle.js';
+import { isRecordDamaged } from '../resources/ops-request/record.js';
 import { Annotation, Label, type OpsRequest } from '../resources/ops-request/wire.js';
 import type { RequestKind } from '../resources/request.js';
 import { objectKey, route, type Route, type Routes, type Timing } from './routes.js';
@@ -102,6 +103,7 @@ function routesOf(kind: RequestKind<OpsRequest>, own: Route[]): Routes<OpsReques
         generation: request.metadata.generation,
         deleting: isDeleting(request),
         dependencies: dependenciesOf(request),
+        damaged: isRecordDamaged(request),
         // The two phases that another request can put it in.
         overruled: request.status?.phase === 'Aborted' || request.status?.phase === 'Cancelled',
       },

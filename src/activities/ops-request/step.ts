@@ -6,13 +6,14 @@ import {
   clusterNameOf,
   isFinal,
   isPending,
+  isUnderWay,
   opsRequest,
   ordersOf,
 } from '../../resources/ops-request/lifecycle.js';
 import { operationOf, operationsOf } from '../../resources/ops-request/operations/index.js';
 import type { Operation } from '../../resources/ops-request/operations/operation.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
-import { readRecord } from '../../resources/ops-request/record.js';
+import { isRecordDamaged, readRecord } from '../../resources/ops-request/record.js';
 import { findTarget, Scene } from '../../resources/ops-request/scene.js';
 import {
   cancelled,
@@ -22,7 +23,7 @@ import {
   typeNotSupported,
   withConditions,
 } from '../../resources/ops-request/status.js';
-import type { OpsRequest, Phase } from '../../resources/ops-request/wire.js';
+import { Annotation, type OpsRequest, type Phase } from '../../resources/ops-request/wire.js';
 import { type Context, progressOfEnded, Subject } from './subject.js';
 
 export const RECEIVED = 'The request has been received';
@@ -62,6 +63,9 @@ export async function during(
   // Before the record, for which there may be no room.
   const oversized = isPending(request) && !readRecord(request) && oversizedAnnotations(request);
   if (oversized) return subject.end(refused(oversized));
+  // What it had begun, and on which Cluster, can no longer be known.
+  if (isUnderWay(request) && isRecordDamaged(request))
+    return subject.end(failed(`annotation ${Annotation.record} cannot be read. What was written stands`));
   await subject.adopt(found);
   if (!request.status?.phase) {
     await subject.save({

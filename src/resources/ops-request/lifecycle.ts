@@ -2,7 +2,7 @@ import { hasFinalizer, isDeleting } from '../core/meta.js';
 import { SECOND } from '../core/time.js';
 import type { RequestKind } from '../request.js';
 import { CURRENT, dialectOf, LEGACY } from './dialect.js';
-import { readRecord } from './record.js';
+import { isRecordDamaged, readRecord } from './record.js';
 import { summariseOperation } from './summary.js';
 import { Annotation, EVENT_SOURCE, OPS_FINALIZER, type OpsRequest, type Orders } from './wire.js';
 
@@ -41,7 +41,7 @@ export function isUnderWay(request: OpsRequest): boolean {
 /** One that upstream ended has no record, and has been cleaned up after. */
 export function isUnsettled(request: OpsRequest): boolean {
   const record = readRecord(request);
-  return record !== undefined && !record.settled;
+  return record ? !record.settled : isRecordDamaged(request);
 }
 
 export function clusterNameOf(request: OpsRequest): string {

@@ -39,10 +39,15 @@ const schema = z.object({
 export type OpsRecord = z.infer<typeof schema>;
 export type Memo = z.infer<typeof memoSchema>;
 
-/** A record that is damaged, or was copied from another request, counts as none. */
+/** One that was copied from another request counts as none. */
 export function readRecord({ metadata }: OpsRequest): OpsRecord | undefined {
   const record = schema.safeParse(parseJson(metadata.annotations?.[Annotation.record])).data;
   return record?.uid === metadata.uid ? record : undefined;
+}
+
+export function isRecordDamaged({ metadata }: OpsRequest): boolean {
+  const text = metadata.annotations?.[Annotation.record];
+  return text !== undefined && !schema.safeParse(parseJson(text)).success;
 }
 
 export function newRecord({ metadata }: OpsRequest, now: number): OpsRecord {

@@ -172,6 +172,15 @@ export function queueing(scenario: Scenario): void {
     assertStartedAfter(waiters[1]!, waiters[0]!);
   });
 
+  scenario('A request whose record is damaged on its way fails, and frees the queue', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const head = await blocker(db);
+    await head.patch({ metadata: { annotations: { [Annotation.record]: '{"version":1,"uid' } } });
+    const failed = await head.phase('Failed');
+    assert.match(JSON.stringify(failed.status?.conditions), /sandglass\.dev\/record cannot be read/);
+    await db.queueIsFree();
+  });
+
   scenario('The janitor clears the entry of a request that has vanished', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const annotations = { [Annotation.queue]: '[{"name":"vanished","type":"Restart"}]' };
