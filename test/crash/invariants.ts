@@ -8,9 +8,9 @@ import type { RequestKind } from '../../src/resources/request.js';
 import { RIVAL_LABEL } from './faults.js';
 import type { Story } from './journal.js';
 
-/** The keys of a claim, a hold's record, a queue, a drain and a canary's finalizer. Two of ours only record who made what. */
+/** The keys of a claim, a hold's record, a queue, a drain and a canary's finalizer. The others record who made what, and what was rejected. */
 const MARK =
-  /control-info|-strategy$|advanced-control|^sandglass\.dev\/(?!request-uid|stale-pod)|kubeblocks\.io\/ops-request$|unready-acquired|batch-release/;
+  /control-info|-strategy$|advanced-control|^sandglass\.dev\/(?!request-uid|stale-pod|rejected-revision)|kubeblocks\.io\/ops-request$|unready-acquired|batch-release/;
 
 export function kindOf({ kind, apiVersion }: ApiResource): RequestKind | undefined {
   return KINDS.map(({ routes }) => routes.kind).find(

@@ -35,6 +35,7 @@ describe('when something is taken away', () => {
         {
           apiGroups: [
             '',
+            'autoscaling',
             'apps.kruise.io',
             'rollouts.kruise.io',
             'sandglass.dev',

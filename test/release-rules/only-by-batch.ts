@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { RECORD_CONDITION } from '../../src/resources/batch-release/record.js';
 import { batchReleases, Control } from '../../src/resources/batch-release/wire.js';
 import { deployments, replicaSets } from '../../src/resources/core/apps.js';
-import { refOf } from '../../src/resources/core/meta.js';
+import { byAge, refOf } from '../../src/resources/core/meta.js';
 import { pods } from '../../src/resources/core/objects.js';
 import { isPodReady } from '../../src/resources/core/pod.js';
 import { standingOf } from '../../src/resources/core/standing.js';
 import type { Recording } from '../batch-release/fixture/recording.js';
 import { conditionOf, TestRelease } from '../batch-release/fixture/release.js';
-import { broken } from '../batch-release/fixture/template.js';
+import { broken, versionOf } from '../batch-release/fixture/template.js';
 import type { TestWorkload } from '../batch-release/fixture/workload.js';
 import { User } from '../cli/user.js';
 import { TestPolicy } from '../release-policy/fixture.js';
@@ -97,6 +97,16 @@ function newPods(rule: Case): void {
       await policy.rests('Promoted');
       await workload.change('v1');
       await policy.rests('Promoted', 'Promoted');
+      // It must be ready for that now, since the operator may be late to see it sleep.
+      await passes('the last ReplicaSet to be stable', async () => {
+        const sets = (await workload.fixture.list(replicaSets, { app: workload.name })).sort(byAge);
+        assert.equal(versionOf(sets.at(-1)!.spec.template), 'v1');
+        const revisions = sets.map(
+          ({ metadata }) => metadata.annotations?.['deployment.kubernetes.io/revision'],
+        );
+        if (subject !== PLAIN)
+          assert.equal(new Set(revisions).size, sets.length, 'rollout undo would miss v2');
+      });
       await sleep(workload);
       const recording = workload.record();
       await workload.change(broken('v3'));

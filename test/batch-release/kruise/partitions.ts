@@ -14,7 +14,6 @@ import {
   type KruiseDriver,
   type KruiseWorkload,
   orderedReadyStatefulSet,
-  type KruiseWorkload,
   partitionOf,
 } from './drivers.js';
 

@@ -30,6 +30,11 @@ export function revisionOf({ metadata }: ReplicaSet): number {
   return Number(metadata.annotations?.[REVISION]) || 0;
 }
 
+/** The number that it had before its template came back, or 0. */
+export function formerRevisionOf({ metadata }: ReplicaSet): number {
+  return Number(metadata.annotations?.[`${REVISION}-history`]?.split(',').at(-1)) || 0;
+}
+
 export function resize(set: ReplicaSet, replicas: number, annotations?: Record<string, string>): Change[] {
   return edit(replicaSets, set, (copy) => {
     copy.spec.replicas = replicas;

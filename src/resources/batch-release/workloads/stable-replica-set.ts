@@ -11,7 +11,7 @@ import { shortHash } from '../../core/names.js';
 import { POLICY_LABEL, releasePolicies } from '../../release-policy/wire.js';
 import { type Claimant, claimantOf } from '../claim.js';
 import { Annotation, Label, STABLE_FINALIZER } from '../wire.js';
-import { creation, revisionOf, sizeOf, templateHash } from './replica-sets.js';
+import { creation, formerRevisionOf, revisionOf, sizeOf, templateHash } from './replica-sets.js';
 
 // A paused Deployment makes no ReplicaSet. It gives all of its pods to the only one that has any, or else to
 // the one with its template, or else to the one made last. These changes make that the stable one.
@@ -92,12 +92,15 @@ function orderEmptySets({ deployment, sets, stable }: Keeping, home: ReplicaSet)
     (set) => !isStandby(set) && ![...pending, ...ofRevision(stable)].includes(set),
   );
 
-  const isOutranked = history.some((set) => byAge(set, home) > 0) && (isHeld || spec.replicas === 0);
+  const isOutranked = history.some((set) => byAge(set, home) > 0);
   const isIrreplaceable = isHeld && sizeOf(home) > 0 && metadata.labels?.[POLICY_LABEL] !== undefined;
+  // `kubectl rollout undo` would take a second ReplicaSet of the latest revision for the one before it.
+  const revision = isHeld || spec.replicas === 0 ? revisionOf(standby ?? home) : formerRevisionOf(home);
   // Its controller cleans up from the lowest revision on.
-  const above = sets.filter((set) => !pending.includes(set) && revisionOf(set) > revisionOf(home)).length;
+  const above = sets.filter((set) => ![home, ...pending].includes(set) && revisionOf(set) > revision).length;
   const hasRoom = (spec.revisionHistoryLimit ?? 10) >= HISTORY_FOR_STANDBY + above;
-  const wantsStandby = (isOutranked || isIrreplaceable) && hasRoom;
+  const isMisnumbered = standby !== undefined && revisionOf(standby) !== revision;
+  const wantsStandby = (isOutranked || isIrreplaceable) && hasRoom && !isMisnumbered;
   const getsNoPods =
     isHeld && (spec.replicas === 0 || metadata.annotations?.[Annotation.rejected] === current);
 
@@ -112,7 +115,7 @@ function orderEmptySets({ deployment, sets, stable }: Keeping, home: ReplicaSet)
     template: home.spec.template,
     // Of two that were made in one second, the one with the later name counts as the later.
     hash: `zz${shortHash(home.metadata.uid).slice(2)}`,
-    revision: revisionOf(home),
+    revision,
     replicas: 0,
     labels: { [Label.standby]: 'true' },
   };
