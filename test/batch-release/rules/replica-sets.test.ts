@@ -86,6 +86,26 @@ describe('moving pods between ReplicaSets', () => {
     });
   });
 
+  it('makes room for a third version by taking a pod that does not serve, wherever it is', () => {
+    const changes = moveReplicas({
+      deployment: {
+        metadata: metadata('web'),
+        spec: { replicas: 2, selector: {}, template: template('v3') },
+      },
+      limits: rollingLimits(1, 0, 2),
+      favoured: undefined,
+      others: [replicaSet('v1', { size: 1, ready: 0 }), replicaSet('v2', { size: 2, ready: 2 })],
+      goal: 1,
+    });
+    assert.deepEqual(
+      changes.map(
+        (change) =>
+          change.do === 'update' && [change.to.metadata.name, (change.to as ReplicaSet).spec.replicas],
+      ),
+      [['v1', 0]],
+    );
+  });
+
   it('after scaling, the sizes come from the goal and not from what was there', () => {
     forAll(
       fc.tuple(moves, fc.nat(60), fc.nat(60)),

@@ -91,10 +91,13 @@ export function moveReplicas({ deployment, limits, favoured, goal, others, keeps
 
   if (goal > 0 && sizeOf(favoured) === 0 && room <= 0 && limits.surge > 0) {
     if (sum(others, sizeOf) < replicas + limits.surge) return [];
-    const [last, ...rest] = others.filter((set) => sizeOf(set) > 0).reverse();
-    const mayGo = rest.length > 1 || sizeOf(rest[0]) >= replicas;
-    const smaller = last && rest.length > 0 ? sized(last, Math.max(shrunk(last, 1), Number(!mayGo))) : [];
-    if (smaller.length > 0) return smaller;
+    const active = others.filter((set) => sizeOf(set) > 0).reverse();
+    for (const set of active) {
+      const rest = active.filter((other) => other !== set);
+      const mayShrink = sizeOf(set) > 1 ? rest.length > 0 : rest.length > 1 || sizeOf(rest[0]) >= replicas;
+      const smaller = mayShrink ? sized(set, shrunk(set, 1)) : [];
+      if (smaller.length > 0) return smaller;
+    }
   }
 
   const changes: Change[] = [];
