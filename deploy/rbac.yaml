@@ -22,9 +22,10 @@ rules:
     resources: [namespaces]
     resourceNames: [kube-system]
     verbs: [get]
+  # It lists them to pass on why something waits.
   - apiGroups: ['']
     resources: [events]
-    verbs: [create]
+    verbs: [create, list]
   # To tell whether a request's author is proved.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicybindings]
@@ -91,10 +92,6 @@ rules:
   - apiGroups: ['']
     resources: [pods]
     verbs: [create, patch, delete]
-  # To pass on why a pod is not there, or not ready.
-  - apiGroups: ['']
-    resources: [events]
-    verbs: [list]
   # To notice Kruise Rollouts.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
@@ -193,6 +190,10 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [get]
+  # Only as a dry run, before an Expose.
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [create]
   # The HA switch.
   - apiGroups: ['']
     resources: [configmaps]

@@ -2,7 +2,8 @@
 common:
   # Its UID is the default cluster ID.
   - { apiGroups: [''], resources: [namespaces], resourceNames: [kube-system], verbs: [get] }
-  - { apiGroups: [''], resources: [events], verbs: [create] }
+  # It lists them to pass on why something waits.
+  - { apiGroups: [''], resources: [events], verbs: [create, list] }
   # To tell whether a request's author is proved.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicybindings]
@@ -59,8 +60,6 @@ BatchRelease:
   - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch] }
   # It creates only a DaemonSet's stable pods.
   - { apiGroups: [''], resources: [pods], verbs: [get, list, watch, create, patch, delete] }
-  # To pass on why a pod is not there, or not ready.
-  - { apiGroups: [''], resources: [events], verbs: [list] }
   # To notice Kruise Rollouts.
   - {
       apiGroups: [admissionregistration.k8s.io],
@@ -112,6 +111,10 @@ OpsRequest:
   - &parts { apiGroups: [''], resources: [pods, services, persistentvolumeclaims], verbs: [get, list, watch] }
   - &jobs { apiGroups: [batch], resources: [jobs], verbs: [get, list, watch] }
   - &classes { apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get] }
+  # Only as a dry run, before an Expose.
+  - &trial { apiGroups: [''], resources: [services], verbs: [create] }
+  # A failing pod that KubeBlocks would not replace with its repair.
+  - &repair { apiGroups: [''], resources: [pods], verbs: [delete] }
   # The HA switch.
   - &switch { apiGroups: [''], resources: [configmaps], verbs: [get, patch] }
 
@@ -140,6 +143,8 @@ OpsRequest.legacy:
   - *parts
   - *jobs
   - *classes
+  - *trial
+  - *repair
   - *switch
 
 # Opt-in: for the OpsRequests that run pods, read Secrets or destroy volumes.

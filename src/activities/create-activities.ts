@@ -12,6 +12,7 @@ import {
 } from '../kube/errors.js';
 import { EventRecorder } from '../kube/events.js';
 import { isRecord, unknownAnnotations } from '../resources/core/annotations.js';
+import { whyKept } from '../resources/core/expiry.js';
 import type { KubeObject } from '../resources/core/meta.js';
 import {
   activityTypeOf,
@@ -154,6 +155,8 @@ class Attempt<T extends KubeObject> {
   async #announce(request: T): Promise<void> {
     if (this.#input.first)
       await this.#notify({ type: 'Normal', reason: 'Started', message: this.#whereToLook() });
+    const kept = this.#input.first && this.#kind.hasTtl?.(request) && whyKept(request);
+    if (kept) await this.#notify({ type: 'Warning', reason: 'TtlIgnored', message: kept });
     for (const key of unknownAnnotations(request, this.#kind.annotations)) {
       const message = `Annotation ${key} means nothing on a ${this.#kind.resource.kind}`;
       await this.#notify({ type: 'Warning', reason: 'UnknownAnnotation', message });

@@ -134,10 +134,10 @@ export class KubeClient {
     });
   }
 
-  async create<T extends KubeObject>(resource: ApiResource<T>, manifest: Manifest<T>): Promise<T> {
+  async create<T extends KubeObject>(resource: ApiResource<T>, manifest: Manifest<T>, query?: { dryRun: 'All' }): Promise<T> {
     const path = collectionPath(resource, manifest.metadata.namespace);
     const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...manifest };
-    return this.request({ method: 'POST', path, body });
+    return this.request({ method: 'POST', path, query, body });
   }
 
   /** Merge-patches the object as it was read: if anyone has written it since, this is a conflict. */

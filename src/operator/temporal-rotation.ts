@@ -11,17 +11,11 @@ export class TemporalRotation {
   current: TemporalConfig;
   readonly #load: () => Promise<TemporalConfig>;
   readonly #log: Logger;
-  #outdated = new AbortController();
 
   constructor(first: TemporalConfig, load: () => Promise<TemporalConfig>, log: Logger) {
     this.current = first;
     this.#load = load;
     this.#log = log;
-  }
-
-  /** Aborts when `current` is replaced. */
-  get outdated(): AbortSignal {
-    return this.#outdated.signal;
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -44,8 +38,5 @@ export class TemporalRotation {
     if (isDeepStrictEqual(connection, this.current.connection)) return;
     this.#log.info('the credentials for Temporal have changed; connecting again');
     this.current = { ...this.current, connection };
-    const outdated = this.#outdated;
-    this.#outdated = new AbortController();
-    outdated.abort();
   }
 }

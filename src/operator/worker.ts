@@ -4,15 +4,17 @@ import type { Logger } from 'pino';
 import { type Activities, HEARTBEAT_EVERY_MS } from '../activities/create-activities.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { messageOf } from '../kube/errors.js';
+import type { TemporalConfig } from './config.js';
 import type { TemporalRotation } from './temporal-rotation.js';
 
 /** Made by `npm run build`. The path holds from `src` and from `dist`. */
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url));
 
 const CHECK_TIMEOUT_MS = 5000;
+const ROTATION_CHECK_MS = 1000;
 
 export interface WorkerOptions {
-  settings: Pick<TemporalRotation, 'current' | 'outdated'>;
+  settings: Pick<TemporalRotation, 'current'>;
   taskQueue: string;
   activities: Activities;
   log: Logger;
@@ -45,15 +47,12 @@ export class WorkerLoop {
   async #poll(signal: AbortSignal): Promise<void> {
     const { settings, taskQueue, activities, log } = this.#options;
     const temporal = settings.current;
-    const endings = [signal, settings.outdated];
-    const connection = await NativeConnection.connect(temporal.connection);
+    const first = await connect(temporal);
+    const ended = new AbortController();
+    let latest = Promise.resolve(first);
     try {
-      // `Worker.create` checks this too, but leaks a thread each time that it fails.
-      await connection.withDeadline(Date.now() + CHECK_TIMEOUT_MS, () =>
-        connection.workflowService.describeNamespace({ namespace: temporal.namespace }),
-      );
       const worker = await Worker.create({
-        connection,
+        connection: first,
         namespace: temporal.namespace,
         taskQueue,
         activities,
@@ -73,11 +72,59 @@ export class WorkerLoop {
       const running = worker.run();
       this.problem = undefined;
       log.info({ taskQueue }, 'polling');
-      for (const ending of endings) ending.addEventListener('abort', shutDown);
-      if (endings.some(({ aborted }) => aborted)) shutDown();
-      await running.finally(() => endings.forEach((ending) => ending.removeEventListener('abort', shutDown)));
+      latest = this.#followRotation(worker, first, temporal, ended.signal);
+      signal.addEventListener('abort', shutDown, { signal: ended.signal });
+      if (signal.aborted) shutDown();
+      await running;
     } finally {
-      await connection.close();
+      ended.abort();
+      await (await latest).close();
     }
+  }
+
+  /** Swaps the connection in place, since a shutdown would cut the steps under way short. Resolves to the last one. */
+  async #followRotation(
+    worker: Worker,
+    first: NativeConnection,
+    firstConfig: TemporalConfig,
+    ended: AbortSignal,
+  ): Promise<NativeConnection> {
+    const { settings, log } = this.#options;
+    let [connection, config] = [first, firstConfig];
+    let told: string | undefined;
+    while (!ended.aborted) {
+      await pause(ROTATION_CHECK_MS, ended);
+      const { current } = settings;
+      if (current === config || stopped(ended)) continue;
+      try {
+        const [old, fresh] = [connection, await connect(current)];
+        if (worker.getState() !== 'RUNNING') {
+          await fresh.close();
+          break;
+        }
+        worker.connection = fresh;
+        [connection, config, told] = [fresh, current, undefined];
+        await old.close();
+        log.info('the worker has the new credentials');
+      } catch (error) {
+        if (messageOf(error) !== told) log.warn(`the worker keeps its old credentials: ${messageOf(error)}`);
+        told = messageOf(error);
+      }
+    }
+    return connection;
+  }
+}
+
+/** `Worker.create` checks the namespace too, but leaks a thread each time that it fails. */
+async function connect({ connection: options, namespace }: TemporalConfig): Promise<NativeConnection> {
+  const connection = await NativeConnection.connect(options);
+  try {
+    await connection.withDeadline(Date.now() + CHECK_TIMEOUT_MS, () =>
+      connection.workflowService.describeNamespace({ namespace }),
+    );
+    return connection;
+  } catch (error) {
+    await connection.close();
+    throw error;
   }
 }

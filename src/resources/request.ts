@@ -17,6 +17,8 @@ export interface RequestKind<T extends KubeObject = KubeObject> {
   /** What the request acts on, as `Kind/name`. */
   targetOf(object: T): string;
   summarise(object: T): Summary;
+  /** Whether it asks to be deleted after its end. */
+  hasTtl?(object: T): boolean;
   /** It is no request that ends, so being open does not mean that it waits. */
   isLongLived?: boolean;
   /** For a cluster-scoped kind: the namespace that it is about, which `--namespaces` must include. */

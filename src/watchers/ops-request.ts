@@ -4,6 +4,7 @@ import { type ApiResource, isDeleting, type KubeObject } from '../resources/core
 import { jobs, pods, services } from '../resources/core/objects.js';
 import { containerStatuses, isPodReady, podTrouble } from '../resources/core/pod.js';
 import { volumeClaims } from '../resources/core/storage.js';
+import { applyFailureOf } from '../resources/ops-request/cause.js';
 import { type Dialect, dialectOf } from '../resources/ops-request/dialect.js';
 import {
   backups,
@@ -120,6 +121,7 @@ function sharedRoutes(dialect: Dialect): Route[] {
     ]),
     ofCluster(dialect, 'phase', phaseOf),
     // Not paced: a verdict usually waits for this last.
+    ofCluster(dialect, 'progress', (cluster) => applyFailureOf(cluster)?.message),
     ofCluster(dialect, 'progress', ({ status }) => [
       status?.observedGeneration,
       status?.phase,

@@ -113,6 +113,18 @@ describe('OpsRequest timers', () => {
     });
   }
 
+  test('a TTL keeps a request that Argo CD manages, and says why', async (clock) => {
+    const cluster = await fixture.cluster({ components: [{ replicas: 1 }] });
+    const annotations = { 'argocd.argoproj.io/tracking-id': 'shop' };
+    const request = await cluster.request({ type: 'Start', ttlSecondsAfterSucceed: 60 }, { annotations });
+    const run = await start(clock, request);
+    await wakeUntil(run, request, 'Succeed');
+    await clock.advanceTo((await clock.now()) + HOUR);
+    assert.equal(await run.status(), 'COMPLETED');
+    assert.equal(opsRequest.hasWork(await request.read()), false);
+    assert.match((await request.event('TtlIgnored')).message!, /Argo CD/);
+  });
+
   test('a volume that does not grow fails its request after 30 minutes', async (clock) => {
     const components = [withVolume()];
     const cluster = await fixture.cluster({ components, metadata: behaving('tasks', 'hold') });

@@ -5,6 +5,9 @@ import { Client, Connection } from '@temporalio/client';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, spawnOperator, startOperator } from '../../src/sandbox/sandglass.js';
 import { type Replica, spawnReplica, submit } from '../operator/helpers.js';
+import { OpsFixture } from '../ops-request/fixture/fixture.js';
+import { standInOn } from '../ops-request/fixture/stand-in.js';
+import { behave, switchOver } from '../ops-request/scenarios/helpers.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';
@@ -102,6 +105,31 @@ describe('Temporal as it is run in production', () => {
     await rotated;
     await operator.reports(200);
     await endsWithoutLogging(operator, ['wrong-secret', 'first-secret', 'second-secret']);
+  });
+
+  test('keeps the answer to a call that is under way while its key rotates', async () => {
+    const proxy = await frontDoor();
+    const fixture = new OpsFixture(await standInOn(sandbox, ['rotating']), 'rotating');
+    fixture.defer(() => fixture.backend.stop());
+    await fixture.use(async () => {
+      const operator = await fixture.startOperator({
+        env: {
+          TEMPORAL_ADDRESS: proxy.address,
+          TEMPORAL_TLS_SERVER_CA_CERT_PATH: ca.crt,
+          SANDGLASS_TEMPORAL_API_KEY_FILE: await file('rotating-key', 'first-secret'),
+        },
+      });
+      const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
+      await behave(db, { switchover: 'hold' });
+      const request = await db.request(switchOver(db));
+      await eventually('the call', async () => (await fixture.backend.switchoverCalls('rotating', db.name))[0]);
+
+      await file('rotating-key', 'second-secret');
+      await eventually('the worker to follow', () => /has the new credentials|"polling"[^]*"polling"/.test(operator.output()));
+      proxy.accepts.apiKey = 'second-secret';
+      await behave(db, { switchover: 'fail' });
+      assert.match(await request.ends('Failed', 'OpsRequestFailed'), /too far behind/);
+    });
   });
 
   test('refuses a wrong client certificate, and then follows the pair, but not half of it', async () => {

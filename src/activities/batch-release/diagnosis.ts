@@ -1,7 +1,8 @@
 import type { Batch } from '../../resources/batch-release/batch.js';
-import { type Cause, findCause, withCause } from '../../resources/batch-release/cause.js';
+import { findCause, withCause } from '../../resources/batch-release/cause.js';
 import { type Clock, deadlineOf } from '../../resources/batch-release/clock.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
+import type { Cause } from '../../resources/core/pod-cause.js';
 import { formatDuration } from '../../resources/core/time.js';
 import type { Look } from './look.js';
 import { sound } from './sound.js';

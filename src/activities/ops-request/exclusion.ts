@@ -5,10 +5,11 @@ import type { Progress } from '../../resources/ops-request/progress.js';
 import { requestsFor } from '../../resources/ops-request/queue-members.js';
 import { refused } from '../../resources/ops-request/status.js';
 import type { OpsRequest } from '../../resources/ops-request/wire.js';
-import { awaitPhase, isPhaseAllowed } from './pending.js';
+import { awaitPhase, isPhaseAllowed, newcomerWaitsUntil } from './pending.js';
 import { listRequests, settleQueue, writeQueue } from './queue.js';
 import { during, type Job } from './step.js';
 import type { Context } from './subject.js';
+import { refusalAtTurn } from './turn.js';
 
 /** Of two requests that arrive together, the first should be the one that runs. */
 const TIME_FOR_ELDERS_MS = 3 * SECOND;
@@ -16,7 +17,7 @@ const TIME_FOR_ELDERS_MS = 3 * SECOND;
 /** What the legacy API has in place of a queue: a request that finds its Cluster busy is refused. */
 export function exclude(context: Context): Promise<Progress> {
   return during(context, ['Pending'], async (job) => {
-    const { subject, scene, operation } = job;
+    const { subject, scene } = job;
     const all = await listRequests(context);
     const own = requestsFor(scene.clusterName, all);
     const settlement = settleQueue(scene.cluster, all, subject.name);
@@ -29,7 +30,8 @@ export function exclude(context: Context): Promise<Progress> {
 
     if (!isPhaseAllowed(job)) {
       const createdAt = Date.parse(subject.request.metadata.creationTimestamp);
-      return awaitPhase(job, createdAt + preconditionSeconds(subject.request) * SECOND);
+      const until = createdAt + preconditionSeconds(subject.request) * SECOND;
+      return awaitPhase(job, Math.max(until, newcomerWaitsUntil(job)));
     }
     const until = subject.record.seenAt + TIME_FOR_ELDERS_MS;
     const position = own.findIndex(({ metadata }) => metadata.name === subject.name);
@@ -38,7 +40,7 @@ export function exclude(context: Context): Promise<Progress> {
       return { stage: 'Queued', waitingFor: `request ${elder.metadata.name}, which came first`, until };
 
     // Before its entry, so that a request which is refused leaves the Cluster unwritten.
-    const refusal = await operation.checkAtTurn?.(scene);
+    const refusal = await refusalAtTurn(job);
     if (refusal) return subject.end(refusal);
     // Guarded by the Cluster's version, so of two that race, one sees the other's entry.
     await writeQueue(context, scene.cluster, all, settlement);

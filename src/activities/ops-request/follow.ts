@@ -1,6 +1,7 @@
 import { untilChanged } from '../../kube/until-changed.js';
 import { formatDuration } from '../../resources/core/time.js';
 import { assess, type Assessment } from '../../resources/ops-request/assessment.js';
+import { diagnose } from '../../resources/ops-request/cause.js';
 import { dialectOf } from '../../resources/ops-request/dialect.js';
 import type { Cluster } from '../../resources/ops-request/kubeblocks.js';
 import { timesOutAt } from '../../resources/ops-request/lifecycle.js';
@@ -12,8 +13,10 @@ import {
   type Ending,
   failed,
   succeeded,
+  WAITING,
+  withWait,
 } from '../../resources/ops-request/status.js';
-import type { OpsRequest } from '../../resources/ops-request/wire.js';
+import type { OpsRequest, Status } from '../../resources/ops-request/wire.js';
 import { listRequests, repairQueue, storedQueue } from './queue.js';
 import { during, type Job, stageOf } from './step.js';
 import type { Context } from './subject.js';
@@ -56,13 +59,14 @@ export async function follow(context: Context): Promise<Progress> {
 
 /** Makes the move of this summary if it is still the one that is due, and then looks again. */
 export async function act(context: Context, summary: string): Promise<Progress> {
-  const progress = await during(context, ['Running'], async ({ subject, scene, operation }) => {
+  const progress = await during(context, ['Running', 'Cancelling'], async ({ subject, scene, operation }) => {
     const { move, isMidway } = await operation.track(scene);
     const isDue = move?.summary === summary && scene.now < timeoutOf(subject.request, isMidway);
     const refusal = isDue ? await applyFor(subject, move.changes) : undefined;
-    return refusal ? subject.end(failed(`${summary}: ${refusal}`)) : { stage: 'Running' };
+    return refusal ? subject.end(failed(`${summary}: ${refusal}`)) : { stage: stageOf(subject.request) };
   });
-  return progress.stage === 'Running' ? during(context, ['Running'], look) : progress;
+  const isOpen = progress.stage === 'Running' || progress.stage === 'Cancelling';
+  return isOpen ? during(context, ['Running', 'Cancelling'], look) : progress;
 }
 
 function timeoutOf(request: OpsRequest, isMidway = false): number {
@@ -83,13 +87,19 @@ async function look(job: Job): Promise<Progress> {
   if (!tracking) return subject.end(timeout);
   const timeoutAt = timeoutOf(subject.request, tracking.isMidway);
   const assessment = assess(scene, tracking);
-  const { status, verdict, done, total, waitingFor, recheckAt = Infinity } = assessment;
+  const { verdict, done, total, waitingFor, recheckAt = Infinity } = assessment;
   for (const warning of tracking.warnings ?? []) await context.notify({ type: 'Warning', ...warning });
-  if (verdict && !tracking.move) return subject.end(endingOf(job, verdict), status);
+  const stating = (wait?: string): Status => withWait(assessment.status, scene.dialect.waiting, wait, scene.now);
+  if (verdict && !tracking.move) return subject.end(endingOf(job, verdict), stating());
+
+  const diagnosis = tracking.move ? undefined : await diagnose(scene, tracking, assessment);
+  // An item speaks for itself, and has Events of its own.
+  const wait = diagnosis?.cause ? `${waitingFor}: ${diagnosis.cause}` : tracking.waitingFor;
+  const status = stating(wait);
   if (scene.now >= timeoutAt) return subject.end(timeout, status);
   if (scene.now >= limitAt) {
-    const message = `Not done after ${formatDuration(operation.timeLimitMs ?? 0)}: still waiting for ${waitingFor}`;
-    return subject.end(failed(message), status);
+    const limit = formatDuration(operation.timeLimitMs ?? 0);
+    return subject.end(failed(`Not done after ${limit}: still waiting for ${wait ?? waitingFor}`), status);
   }
 
   await subject.save(status);
@@ -99,12 +109,10 @@ async function look(job: Job): Promise<Progress> {
   ) {
     await repairQueue(context, scene.cluster, await listRequests(context));
   }
-  if (tracking.move) return { stage: 'Acting', move: tracking.move.summary, done, total };
+  if (tracking.move) return { stage: scene.isCancelling ? 'Cancelling' : 'Acting', move: tracking.move.summary, done, total };
   if ((await operation.calls?.(scene))?.length) return { stage: 'Calling' };
-  // Items have Events of their own.
-  if (tracking.waitingFor)
-    await context.notify({ type: 'Normal', reason: 'Waiting', message: `Waiting for ${waitingFor}` });
-  const until = Math.min(timeoutAt, limitAt, recheckAt);
+  if (wait) await context.notify({ type: 'Normal', reason: 'Waiting', message: WAITING + wait });
+  const until = Math.min(timeoutAt, limitAt, recheckAt, diagnosis?.recheckAt ?? Infinity);
   return {
     stage: stageOf(subject.request),
     done,

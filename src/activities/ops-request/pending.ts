@@ -1,16 +1,18 @@
 import { mark } from '../../resources/core/change.js';
 import { LIMITS, overLimit } from '../../resources/core/limits.js';
 import { SECOND, timestamp } from '../../resources/core/time.js';
+import { complaintIn } from '../../resources/ops-request/cause.js';
 import { preconditionSeconds } from '../../resources/ops-request/lifecycle.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
 import { isForced, membersOf } from '../../resources/ops-request/queue-members.js';
 import { aheadOf, laneOf, QUEUE_CAPACITY } from '../../resources/ops-request/queue.js';
-import { type Ending, refused, VALIDATED, withConditions } from '../../resources/ops-request/status.js';
+import { type Ending, RECEIVED, refused, VALIDATED, withConditions, withWait } from '../../resources/ops-request/status.js';
 import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
 import { checkDependencies, type Wait } from './dependencies.js';
 import { listRequests, settleQueue, storedQueue, writeQueue } from './queue.js';
-import { during, type Job, RECEIVED } from './step.js';
+import { during, type Job } from './step.js';
 import { type Context, frozen, progressOfEnded } from './subject.js';
+import { refusalAtTurn } from './turn.js';
 
 // The steps of a request that has not started.
 
@@ -44,7 +46,9 @@ export function queue(context: Context): Promise<Progress> {
         settlement.entries.map(({ name }) => name),
       );
       if (elder) return { stage: 'Queued', ...elder };
-      // Before its entry, so that a request which is refused leaves the Cluster unwritten.
+      // Before its entry, so that a request which is refused leaves the Cluster unwritten, and cancels nobody.
+      const settledBy = own.inQueue || dependency ? 0 : newcomerWaitsUntil(job);
+      if (scene.now < settledBy) return awaitPhase(job, settledBy);
       const refusal =
         settlement.entries.length > QUEUE_CAPACITY
           ? refused(`Cluster ${scene.clusterName} already has ${QUEUE_CAPACITY} requests in its queue`)
@@ -70,13 +74,13 @@ export function snapshot(context: Context): Promise<Progress> {
     if ((operation.lane && (!entry || entry.inQueue)) ?? false) return { stage: 'Valid' };
     if (!isPhaseAllowed(job)) return { stage: 'Valid' };
     // The spec may have been edited while the request waited.
-    const refusal = (await checkOrders(job)) ?? (await operation.checkAtTurn?.(scene));
+    const refusal = (await checkOrders(job)) ?? (await refusalAtTurn(job));
     if (refusal) return subject.end(refusal);
 
     const annotations = operation.annotations?.(scene);
     if (annotations) await subject.editMetadata((copy) => mark(copy, 'annotations', annotations));
     await subject.note({
-      started: frozen(subject.request, scene.cluster),
+      started: frozen(subject.request, scene.cluster, scene.orders),
       memo: (await operation.remember?.(scene)) ?? {},
     });
     const conditions = [
@@ -131,7 +135,7 @@ function unjoinedElder({ subject, scene }: Job, all: OpsRequest[], joined: strin
 }
 
 async function refusalAtOnce(job: Job): Promise<Ending | undefined> {
-  if (isPhaseAllowed(job)) return job.operation.checkAtTurn?.(job.scene);
+  if (isPhaseAllowed(job)) return refusalAtTurn(job);
   return preconditionSeconds(job.subject.request) > 0 ? undefined : wrongPhase(job);
 }
 
@@ -149,23 +153,31 @@ async function clearance(job: Job): Promise<Progress> {
   if (isPhaseAllowed(job)) return { stage: 'Cleared' };
 
   let until = seconds > 0 ? stamp + seconds * SECOND : 0;
-  const { queued, met, turnAt = scene.now } = subject.record;
-  if (
-    seconds === 0 &&
-    (queued ?? met) &&
-    ['Updating', 'Stopping'].includes(scene.cluster.status?.phase ?? '')
-  ) {
+  const { turnAt = scene.now } = subject.record;
+  if (mayBePassing(job)) {
     await subject.note({ turnAt });
     until = turnAt + TIME_TO_SETTLE_MS;
   }
   return awaitPhase(job, until);
 }
 
+/** A moved role or a new Service makes a Cluster Updating for a moment, even after its request has ended. */
+function mayBePassing(job: Job): boolean {
+  const isMoving = ['Updating', 'Stopping'].includes(job.scene.cluster.status?.phase ?? '');
+  return isMoving && !isPhaseAllowed(job) && preconditionSeconds(job.subject.request) === 0;
+}
+
+/** No longer than later requests wait for it. */
+export function newcomerWaitsUntil(job: Job): number {
+  return mayBePassing(job) ? job.subject.record.seenAt + TIME_FOR_ELDERS_MS : 0;
+}
+
 export function awaitPhase(job: Job, until: number): Promise<Progress> {
   const { subject, scene, operation } = job;
   if (scene.now >= until) return subject.end(wrongPhase(job));
   const waitingFor = `Cluster ${scene.clusterName} to be ${(operation.clusterPhases ?? []).join(' or ')}`;
-  return waiting(job, 'AwaitingCluster', { waitingFor, until });
+  const complaint = complaintIn(scene.cluster);
+  return waiting(job, 'AwaitingCluster', { waitingFor: complaint ? `${waitingFor}: ${complaint}` : waitingFor, until });
 }
 
 export function isPhaseAllowed({ subject, scene, operation }: Job): boolean {
@@ -186,12 +198,6 @@ function wrongPhase(job: Job): Ending {
 }
 
 async function waiting({ subject, scene }: Job, stage: Progress['stage'], wait: Wait): Promise<Progress> {
-  await subject.save(
-    withConditions(
-      subject.status,
-      [{ ...scene.dialect.waiting, message: `Waiting for ${wait.waitingFor}` }],
-      scene.now,
-    ),
-  );
+  await subject.save(withWait(subject.status, scene.dialect.waiting, wait.waitingFor, scene.now));
   return { stage, ...wait };
 }

@@ -12,6 +12,7 @@ import {
 } from '../../resources/ops-request/lifecycle.js';
 import { operationOf, operationsOf } from '../../resources/ops-request/operations/index.js';
 import type { Operation } from '../../resources/ops-request/operations/operation.js';
+import { resolveOrders } from '../../resources/ops-request/orders-at-turn.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
 import { isRecordDamaged, readRecord } from '../../resources/ops-request/record.js';
 import { findTarget, Scene } from '../../resources/ops-request/scene.js';
@@ -19,14 +20,13 @@ import {
   cancelled,
   clusterNotFound,
   failed,
+  RECEIVED,
   refused,
   typeNotSupported,
   withConditions,
 } from '../../resources/ops-request/status.js';
 import { Annotation, type OpsRequest, type Phase } from '../../resources/ops-request/wire.js';
 import { type Context, progressOfEnded, Subject } from './subject.js';
-
-export const RECEIVED = 'The request has been received';
 
 /** A request that may go on, with its Cluster and its type. */
 export interface Job {
@@ -99,6 +99,8 @@ export async function during(
   }
 
   const scene = new Scene(kube, subject.request, cluster, context.settings, now);
+  const mistake = isPending(request) && (await resolveOrders(scene));
+  if (mistake) return subject.end(mistake);
   const isDue = phases.includes(subject.status.phase ?? 'Pending');
   const progress = isDue ? await work({ subject, scene, operation }) : { stage: stageOf(subject.request) };
   const components = [...new Set(named.map((component) => component.name))].join(', ');

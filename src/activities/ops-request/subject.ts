@@ -14,6 +14,7 @@ import {
   type Ending,
   endingMessage,
   statusOf,
+  WAITING,
 } from '../../resources/ops-request/status.js';
 import { OUTCOMES } from '../../resources/ops-request/summary.js';
 import {
@@ -21,6 +22,7 @@ import {
   Label,
   OPS_FINALIZER,
   type OpsRequest,
+  type Orders,
   type ProgressDetail,
   type Status,
 } from '../../resources/ops-request/wire.js';
@@ -100,9 +102,13 @@ export class Subject {
 }
 
 /** What a request carries out, whatever is done to its spec from then on. */
-export function frozen(request: OpsRequest, { metadata }: Cluster): OpsRecord['started'] {
+export function frozen(
+  request: OpsRequest,
+  { metadata }: Cluster,
+  all: Orders | undefined = request.spec,
+): OpsRecord['started'] {
   const field = operationOf(request)?.field;
-  const orders = field ? { [field]: request.spec?.[field] } : {};
+  const orders = field ? { [field]: all?.[field] } : {};
   return { clusterName: metadata.name, clusterUid: metadata.uid, orders };
 }
 
@@ -121,6 +127,8 @@ export function progressOfEnded(request: OpsRequest): Progress {
 function conditionNotices(before: Status, after: Status): Notice[] {
   const type = after.phase === 'Failed' ? 'Warning' : 'Normal';
   return (after.conditions ?? [])
+    // Once it has started, a wait has an Event of another reason.
+    .filter(({ message }) => after.phase === 'Pending' || !message.startsWith(WAITING))
     .filter(
       ({ reason, message }) =>
         !before.conditions?.some((old) => old.reason === reason && old.message === message),

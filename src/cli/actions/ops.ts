@@ -5,8 +5,10 @@ import { pods } from '../../resources/core/objects.js';
 import { CURRENT, type Dialect, LEGACY } from '../../resources/ops-request/dialect.js';
 import { replicasOf } from '../../resources/ops-request/instances.js';
 import { type Cluster, componentDefinitions } from '../../resources/ops-request/kubeblocks.js';
+import { clusterNameOf, isFinal } from '../../resources/ops-request/lifecycle.js';
+import { scalingBy } from '../../resources/ops-request/orders-at-turn.js';
 import { type Target, targetsOf } from '../../resources/ops-request/scene.js';
-import { Label, type Spec } from '../../resources/ops-request/wire.js';
+import { Annotation, Label, type Spec } from '../../resources/ops-request/wire.js';
 import { ExitCode } from '../exit-code.js';
 import { type FollowOptions, submitAndFollow } from '../follow.js';
 import { CLUSTERS, parseReference, resourcesNamed } from '../references.js';
@@ -41,8 +43,11 @@ interface Order {
   options: OpsOptions;
 }
 
+/** With the annotations that keep its meaning behind other requests. */
+type Built = Spec & { annotations?: Record<string, string> };
+
 /** `undefined` if the Cluster is already so. */
-type Builder = (order: Order) => Spec | undefined | Promise<Spec>;
+type Builder = (order: Order) => Built | undefined | Promise<Built | undefined>;
 
 const SHARED = {
   restart: ({ targets }) => ({ type: 'Restart', restart: named(targets) }),
@@ -59,7 +64,11 @@ const SHARED = {
       ...old,
       ...Object.fromEntries(asked),
     }));
-    return { type: 'VerticalScaling', verticalScaling: [{ componentName: name, requests, limits }] };
+    return {
+      type: 'VerticalScaling',
+      verticalScaling: [{ componentName: name, requests, limits }],
+      annotations: { [Annotation.onlyResources]: asked.map(([each]) => each).join() },
+    };
   },
 
   expand(order) {
@@ -86,13 +95,14 @@ const BUILDERS = {
     ...SHARED,
     stop: ({ targets, options }) => ({ type: 'Stop', stop: options.component && named(targets) }),
     start: ({ targets, options }) => ({ type: 'Start', start: options.component && named(targets) }),
-    scale(order) {
-      const { name, spec } = only(order);
-      const change = (order.options.replicas ?? 0) - replicasOf(spec);
-      const direction = { [change > 0 ? 'scaleOut' : 'scaleIn']: { replicaChanges: Math.abs(change) } };
-      return change === 0
-        ? undefined
-        : { type: 'HorizontalScaling', horizontalScaling: [{ componentName: name, ...direction }] };
+    async scale(order) {
+      const [{ name, spec }, { replicas = 0 }] = [only(order), order.options];
+      if (replicas === replicasOf(spec) && !(await mayHaveOpenRequests(order))) return undefined;
+      return {
+        type: 'HorizontalScaling',
+        horizontalScaling: scalingBy(name, replicas - replicasOf(spec)),
+        annotations: { [Annotation.replicas]: String(replicas) },
+      };
     },
     upgrade: (order) => ({
       type: 'Upgrade',
@@ -112,12 +122,13 @@ const BUILDERS = {
         (a, b) => (b.updatePriority ?? 0) - (a.updatePriority ?? 0),
       );
       const leading = top ? [top.name] : USUAL_LEADING_ROLES;
-      const leader = [...(await rolesOf(order, name))].find(([, role]) => leading.includes(role ?? ''))?.[0];
+      const [leader, role = ''] = [...(await rolesOf(order, name))].find(([, each]) => leading.includes(each ?? '')) ?? [];
       if (!leader) throw new Error(`component ${name} has no leader to switch over from`);
       if (leader === order.options.to) throw new Error(`pod ${leader} already leads`);
       return {
         type: 'Switchover',
         switchover: [{ componentName: name, instanceName: leader, candidateName: order.options.to }],
+        annotations: { [Annotation.fromRole]: role },
       };
     },
     backup: ({ options }) => ({
@@ -171,13 +182,14 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
     );
   const targets = all.filter((target) => options.component?.includes(target.name) ?? true);
   const builders: Record<OpsVerb, Builder> = BUILDERS[dialect.name];
-  const orders = await builders[verb]({ kube: session.kube, cluster, targets, options });
-  if (!orders) {
+  const built = await builders[verb]({ kube: session.kube, cluster, targets, options });
+  if (!built) {
     print([[`Cluster ${name} is already so`]], process.stderr);
     if (options.output) printData(null, options.output);
     return ExitCode.done;
   }
 
+  const { annotations, ...orders } = built;
   const spec = {
     [dialect.clusterField]: name,
     ...orders,
@@ -190,9 +202,14 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
   return submitAndFollow(
     session,
     presenter,
-    await session.manifest(dialect.requests, `${name}-${verb}`, { spec }),
+    await session.manifest(dialect.requests, `${name}-${verb}`, { spec }, dialect.hasQueue ? annotations : {}),
     options,
   );
+}
+
+async function mayHaveOpenRequests({ kube, cluster: { metadata } }: Order): Promise<boolean> {
+  const all = await ignoring(kube.list(CURRENT.requests, { namespace: metadata.namespace }), 'Forbidden');
+  return all?.some((each) => clusterNameOf(each) === metadata.name && !isFinal(each)) ?? true;
 }
 
 function named(targets: Target[]): { componentName: string }[] {

@@ -1,5 +1,6 @@
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
+import { whyKept } from '../../resources/core/expiry.js';
 import type { KubeObject } from '../../resources/core/meta.js';
 import { events } from '../../resources/core/objects.js';
 import { MINUTE, SECOND } from '../../resources/core/time.js';
@@ -44,7 +45,8 @@ export async function viewOf(presenter: Presenter, object: KubeObject, kube: Kub
     ignoring(Promise.resolve(presenter.details(object, kube)), 'Forbidden', 'ResourceAbsent'),
     headline.outcome ? [] : ignoring(obstaclesOf(object, headline, kube), 'Forbidden'),
   ]);
-  const all = [...details.notes, ...notes].map((note) =>
+  const kept = presenter.kind.hasTtl?.(object) && whyKept(object);
+  const all = [...details.notes, ...notes, ...(kept ? [{ label: 'Kept', text: kept }] : [])].map((note) =>
     note.label === 'Remedy' ? { ...note, text: withNamespace(note.text, headline.namespace) } : note,
   );
   return { ...headline, ...details, notes: all };

@@ -1,3 +1,4 @@
+import { expiryOf } from '../core/expiry.js';
 import { hasFinalizer, isDeleting } from '../core/meta.js';
 import { SECOND, secondsAfter, timestamp } from '../core/time.js';
 import type { RequestKind } from '../request.js';
@@ -22,6 +23,7 @@ export const containerRecreate: RequestKind<ContainerRecreateRequest> = {
   hasWork: (request) => isUnderWay(request) || needsRelease(request) || expiresAt(request) !== undefined,
   targetOf: (request) => `Pod/${request.spec?.podName ?? ''}`,
   summarise,
+  hasTtl: ({ spec }) => spec?.ttlSecondsAfterFinished !== undefined,
 };
 
 /** `completionTime` is the test, not the phase. */
@@ -55,7 +57,7 @@ export function deadlineOf({ metadata }: ContainerRecreateRequest, plan: Plan): 
 
 export function expiresAt(request: ContainerRecreateRequest): number | undefined {
   if (isDeleting(request)) return undefined;
-  return secondsAfter(request.status?.completionTime, request.spec?.ttlSecondsAfterFinished);
+  return expiryOf(request, request.status?.completionTime, request.spec?.ttlSecondsAfterFinished);
 }
 
 /** When the first stop may come: `undefined` while the Pod is yet to be drained, 0 if it need not be. */

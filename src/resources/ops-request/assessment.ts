@@ -19,6 +19,8 @@ export interface Assessment {
   done: number;
   total: number;
   waitingFor: string;
+  /** The item that it waits for, if it is one. */
+  awaited?: Item;
   recheckAt?: number;
 }
 
@@ -68,6 +70,7 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
     };
   }
   const next = busy ?? details.find(({ status }) => status === 'Pending');
+  const open = items.find(({ advice }) => advice) ?? items.find((item) => next && detailKey(item) === detailKey(next));
   const future = rechecks.filter((time): time is number => time !== undefined && time > scene.now);
   return {
     status: {
@@ -81,9 +84,10 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
     total,
     waitingFor:
       tracking.waitingFor ??
-      (next && detailKey(next)) ??
+      (open && detailKey(open)) ??
       unsettled ??
       (isFresh && moving ? `component ${moving} to settle` : 'KubeBlocks to act on the change'),
+    awaited: open,
     recheckAt: earliest(future),
   };
 }
@@ -92,7 +96,11 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
  * KubeBlocks raises `observedGeneration` when it has passed the change on to the Component, while the phase is
  * still the old one. Only `upToDate` says that the phase is new. A version that has neither field cannot tell us.
  */
-function hasStalePhase({ status }: Cluster, name: string): boolean {
+export function hasStalePhase(cluster: Cluster, name: string): boolean {
+  const { status } = cluster;
+  const target = findTarget(cluster, name);
+  // KubeBlocks passes no change on to a stopped workload, so it is never up to date again until it starts.
+  if (target?.spec.stop && target.phase === 'Stopped') return false;
   const component = status?.components?.[name] ?? status?.shardings?.[name];
   return component?.observedGeneration !== undefined && !component.upToDate;
 }

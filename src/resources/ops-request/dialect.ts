@@ -1,6 +1,7 @@
+import { statefulSets } from '../core/apps.js';
 import type { ApiResource } from '../core/meta.js';
-import { type Cluster, clusters } from './kubeblocks.js';
-import { legacyClusters, legacyRequests } from './legacy/kubeblocks.js';
+import { type Cluster, clusters, components, instanceSets } from './kubeblocks.js';
+import { legacyClusters, legacyRequests, stateMachines } from './legacy/kubeblocks.js';
 import { legacyPodRules } from './legacy/pod-rules.js';
 import { type PodRules, podRules } from './pod-rules.js';
 import type { Statement } from './status.js';
@@ -23,6 +24,8 @@ export interface Dialect {
   /** A request is deleted as soon as its Cluster is, since its pods may hold the Cluster's volumes. */
   goesWithCluster: boolean;
   pods: PodRules;
+  /** What stands between a Cluster and its pods, each named `<cluster>-<component>`. */
+  workloads: ApiResource[];
 }
 
 export const CURRENT: Dialect = {
@@ -38,6 +41,7 @@ export const CURRENT: Dialect = {
   hasQueue: true,
   goesWithCluster: true,
   pods: podRules,
+  workloads: [components, instanceSets],
 };
 
 export const LEGACY: Dialect = {
@@ -53,6 +57,7 @@ export const LEGACY: Dialect = {
   hasQueue: false,
   goesWithCluster: false,
   pods: legacyPodRules,
+  workloads: [stateMachines, statefulSets],
 };
 
 /** Of a request, or of its resource. */

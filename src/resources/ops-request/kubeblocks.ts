@@ -1,7 +1,7 @@
 import type { ApiResource, KubeObject } from '../core/meta.js';
 import type { Pod } from '../core/objects.js';
 import type { Quantity } from '../core/quantity.js';
-import type { InstanceTemplate, LastConfiguration, Resources } from './wire.js';
+import type { Condition, InstanceTemplate, LastConfiguration, Resources } from './wire.js';
 
 // The fields that we use of KubeBlocks 1.0's other kinds.
 
@@ -23,12 +23,13 @@ export interface ComponentSpec {
   serviceVersion?: string;
   replicas?: number;
   stop?: boolean;
+  disableExporter?: boolean;
   annotations?: Record<string, string>;
   resources?: Resources;
   instances?: InstanceTemplate[];
   offlineInstances?: string[];
   volumeClaimTemplates?: ClaimTemplate[];
-  services?: { name: string; serviceType?: string }[];
+  services?: { name: string; serviceType?: string; annotations?: Record<string, string> }[];
   schedulingPolicy?: Scheduling;
   serviceAccountName?: string;
   // Legacy only.
@@ -49,6 +50,7 @@ export interface ServicePort {
   port: number;
   protocol?: string;
   targetPort?: number | string;
+  nodePort?: number;
 }
 
 export interface ClusterService {
@@ -90,17 +92,23 @@ export interface Cluster extends KubeObject {
     observedGeneration?: number;
     components?: Record<string, ComponentStatus>;
     shardings?: Record<string, ComponentStatus>;
+    conditions?: Condition[];
   };
 }
 
 export interface Component extends KubeObject {
   spec: { compDef?: string; serviceVersion?: string; serviceAccountName?: string };
-  status?: { phase?: string; observedGeneration?: number };
+  status?: { phase?: string; observedGeneration?: number; conditions?: Condition[] };
 }
 
 export interface InstanceSet extends KubeObject {
-  spec: { minReadySeconds?: number };
-  status?: { replicas?: number; readyReplicas?: number };
+  spec: {
+    minReadySeconds?: number;
+    instanceUpdateStrategy?: { type?: string; rollingUpdate?: { replicas?: number | string } };
+    podUpdatePolicy?: string;
+    podUpgradePolicy?: string;
+  };
+  status?: { replicas?: number; readyReplicas?: number; conditions?: Condition[] };
 }
 
 export interface PodSelection {
@@ -112,7 +120,8 @@ export interface ComponentDefinition extends KubeObject {
   spec: {
     serviceVersion?: string;
     minReadySeconds?: number;
-    runtime: { containers: { name: string; image?: string }[] };
+    runtime: { containers: { name: string; image?: string }[]; initContainers?: { name: string }[] };
+    exporter?: { containerName?: string };
     replicasLimit?: { minReplicas: number; maxReplicas: number };
     roles?: { name: string; updatePriority?: number }[];
     services?: { name: string; serviceName?: string; spec?: ClusterService['spec'] }[];

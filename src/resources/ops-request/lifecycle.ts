@@ -1,3 +1,4 @@
+import { expiryOf } from '../core/expiry.js';
 import { hasFinalizer, isDeleting } from '../core/meta.js';
 import { SECOND } from '../core/time.js';
 import type { RequestKind } from '../request.js';
@@ -9,7 +10,7 @@ import { Annotation, EVENT_SOURCE, OPS_FINALIZER, type OpsRequest, type Orders }
 export const opsRequest: RequestKind<OpsRequest> = {
   resource: CURRENT.requests,
   workflowType: 'opsRequest',
-  annotations: [Annotation.record],
+  annotations: [Annotation.record, Annotation.replicas, Annotation.onlyResources, Annotation.fromRole],
   eventSource: EVENT_SOURCE,
   hasWork: (request) =>
     isDeleting(request)
@@ -17,12 +18,15 @@ export const opsRequest: RequestKind<OpsRequest> = {
       : !isFinal(request) || isUnsettled(request) || expiresAt(request) !== undefined,
   targetOf: (request) => `Cluster/${clusterNameOf(request)}`,
   summarise: summariseOperation,
+  hasTtl: ({ spec }) =>
+    Boolean(spec?.ttlSecondsAfterSucceed) || Boolean(spec?.ttlSecondsAfterUnsuccessfulCompletion),
 };
 
 export const legacyOpsRequest: RequestKind<OpsRequest> = {
   ...opsRequest,
   resource: LEGACY.requests,
   variant: 'legacy',
+  annotations: [Annotation.record],
 };
 
 export function isFinal({ status }: OpsRequest): boolean {
@@ -75,7 +79,7 @@ export function expiresAt(request: OpsRequest): number | undefined {
   const ttl =
     status?.phase === 'Succeed' ? spec?.ttlSecondsAfterSucceed : spec?.ttlSecondsAfterUnsuccessfulCompletion;
   if (!isFinal(request) || !status?.completionTimestamp || ttl === undefined || ttl <= 0) return undefined;
-  return Date.parse(status.completionTimestamp) + ttl * SECOND;
+  return expiryOf(request, status.completionTimestamp, ttl);
 }
 
 /** How long it may wait for its Cluster's phase, or for its preconditions. */

@@ -1,4 +1,5 @@
 import type { Pod } from '../core/objects.js';
+import { quoted } from '../core/pod-cause.js';
 import { containerStatuses, podCondition } from '../core/pod.js';
 import { SECOND } from '../core/time.js';
 import { instanceSets } from './kubeblocks.js';
@@ -15,6 +16,8 @@ export interface PodRules {
     pod: Pod,
   ): Promise<{ needsRole: boolean; minReadySeconds: number }>;
   failure(scene: Scene, target: Target, pod: Pod): { cause: string; countsFrom: number } | undefined;
+  /** Whether the pod, if it were deleted now, would come back with the request's change, and its owner allows that. */
+  isReplaceable(scene: Scene, target: Target, pod: Pod): Promise<boolean>;
 }
 
 export const podRules: PodRules = {
@@ -32,7 +35,7 @@ export const podRules: PodRules = {
       const isInit = pod.status?.initContainerStatuses?.includes(status);
       const changedAt = podCondition(pod, isInit ? 'Initialized' : 'ContainersReady')?.lastTransitionTime;
       const cause = waiting
-        ? `is in ${waiting.reason ?? 'trouble'}`
+        ? `is in ${waiting.reason ?? 'trouble'} (${quoted(waiting.message ?? '')})`
         : `exited with ${terminated?.exitCode ?? 0}`;
       return {
         cause: `container ${status.name} ${cause}`,
@@ -40,6 +43,20 @@ export const podRules: PodRules = {
       };
     }
     return undefined;
+  },
+
+  async isReplaceable(scene, { name }, pod) {
+    const { components, shardings, observedGeneration } = scene.cluster.status ?? {};
+    const hasArrived =
+      (components?.[name] ?? shardings?.[name])?.upToDate === true &&
+      observedGeneration === scene.cluster.metadata.generation;
+    const workload = hasArrived && (await scene.find(instanceSets, workloadNameOf(scene, pod)));
+    if (!workload) return false;
+    const { instanceUpdateStrategy, podUpdatePolicy, podUpgradePolicy } = workload.spec;
+    return (
+      instanceUpdateStrategy?.type !== 'OnDelete' &&
+      ![podUpdatePolicy, podUpgradePolicy].includes('StrictInPlace')
+    );
   },
 };
 

@@ -51,7 +51,7 @@ export function findTarget(cluster: Cluster, name: string): Target | undefined {
 /** A request and its Cluster at one moment: all that an operation gets to work with. Each read is made once. */
 export class Scene {
   readonly dialect: Dialect;
-  readonly orders: Orders;
+  orders: Orders;
   memo: Memo;
   readonly #reads = new Map<string, Promise<unknown>>();
 

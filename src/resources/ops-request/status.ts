@@ -3,6 +3,9 @@ import type { Condition, FinalPhase, OpsRequest, ProgressDetail, Status } from '
 
 const MAX_MESSAGE_LENGTH = 4096;
 
+export const RECEIVED = 'The request has been received';
+export const WAITING = 'Waiting for ';
+
 export type Statement = Omit<Condition, 'lastTransitionTime'>;
 
 /** How a request ends: its phase, and the condition that says why. */
@@ -49,6 +52,18 @@ export function withConditions(status: Status, statements: Statement[], now: num
     conditions.set(statement.type, { ...statement, message, lastTransitionTime });
   }
   return { ...status, conditions: [...conditions.values()] };
+}
+
+/** Says what the request waits for, in the condition `waiting`, or takes that back. */
+export function withWait(
+  status: Status,
+  waiting: Omit<Statement, 'message'>,
+  wait: string | undefined,
+  now: number,
+): Status {
+  const stated = status.conditions?.find(({ type }) => type === waiting.type)?.message;
+  if (wait === undefined && !stated?.startsWith(WAITING)) return status;
+  return withConditions(status, [{ ...waiting, message: wait ? WAITING + wait : RECEIVED }], now);
 }
 
 export function ended(status: Status, { phase, condition }: Ending, now: number): Status {

@@ -1,7 +1,7 @@
 import type { Outcome } from '../request.js';
 import { type Summary, UNSEEN } from '../summary.js';
 import { dialectOf } from './dialect.js';
-import { endingMessage } from './status.js';
+import { endingMessage, WAITING } from './status.js';
 import type { OpsRequest, Phase } from './wire.js';
 
 export const OUTCOMES: Partial<Record<Phase, Outcome>> = {
@@ -26,8 +26,8 @@ export function summariseOperation(request: OpsRequest): Summary {
 
 function waitOf(request: OpsRequest): string {
   const { phase = 'Pending', conditions = [], components = {} } = request.status ?? {};
-  if (phase === 'Pending')
-    return conditions.find(({ type }) => type === dialectOf(request).waiting.type)?.message ?? UNSEEN;
+  const stated = conditions.find(({ type }) => type === dialectOf(request).waiting.type)?.message;
+  if (phase === 'Pending' || stated?.startsWith(WAITING)) return stated ?? UNSEEN;
   const all = Object.values(components);
   const details = all.flatMap(({ progressDetails = [] }) => progressDetails);
   const next =

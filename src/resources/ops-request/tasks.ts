@@ -3,7 +3,8 @@ import { withoutSecrets } from '../core/env.js';
 import { jobOutcome } from '../core/job.js';
 import { controllerOf } from '../core/meta.js';
 import { type Job, type Pod, pods } from '../core/objects.js';
-import { containerStatuses, podTrouble } from '../core/pod.js';
+import { troubleInWords } from '../core/pod-cause.js';
+import { containerStatuses } from '../core/pod.js';
 import { type ActionTask, Label, type OpsRequest } from './wire.js';
 
 // How the Jobs and Pods that requests run have turned out.
@@ -30,7 +31,7 @@ export async function stateOfJob(reader: Reader, job: Job): Promise<TaskState> {
     .sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp))
     .at(-1);
   if (!outcome) {
-    const trouble = last ? podTrouble(last) : 'it has no pod yet';
+    const trouble = last ? troubleInWords(last) : 'it has no pod yet';
     return {
       status: 'Processing',
       message: `Job/${name} ${trouble ? `is held up: ${trouble}` : 'is running'}`,
@@ -47,7 +48,7 @@ export async function stateOfPod(reader: Reader, pod: Pod): Promise<TaskState> {
   if (phase === 'Succeeded') return { status: 'Succeed', message: `${key} has completed` };
   if (phase === 'Failed')
     return { status: 'Failed', message: `${key} has failed: ${(await exitOf(reader, pod)) ?? reason}` };
-  const trouble = podTrouble(pod);
+  const trouble = troubleInWords(pod);
   return { status: 'Processing', message: trouble ? `${key} is held up: ${trouble}` : `${key} is running` };
 }
 

@@ -1,5 +1,6 @@
 import { isDeleting } from '../core/meta.js';
 import { type Pod, pods } from '../core/objects.js';
+import { troubleInWords } from '../core/pod-cause.js';
 import { isPodReady, readySince } from '../core/pod.js';
 import { SECOND } from '../core/time.js';
 import type { Instance } from './instances.js';
@@ -21,43 +22,12 @@ export interface Item extends Pick<ProgressDetail, 'group' | 'objectKey' | 'acti
   message: string;
   /** When time alone will change it. */
   recheckAt?: number;
+  /** What a person can do about it, if it holds up the other items. */
+  advice?: string;
 }
 
 type Placed = Instance & { member: string };
 export type Judgement = Pick<Item, 'status' | 'message' | 'recheckAt'>;
-
-export interface Rolling {
-  /** What a pod is once it is done, such as "restarted". */
-  done: string;
-  isApplied: (pod: Pod, instance: Instance) => boolean;
-  /** The change has reached its spec, though it may not have taken effect. */
-  isTouched?: (pod: Pod, instance: Instance) => boolean;
-}
-
-/** For a change that every one of these pods must take. */
-export async function trackRolling(
-  scene: Scene,
-  target: Target,
-  instances: Placed[],
-  rolling: Rolling,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  for (const instance of target.spec.stop ? [] : instances) {
-    const objectKey = `Pod/${instance.name}`;
-    const pod = await scene.pod(instance.name);
-    const isApplied = pod !== undefined && rolling.isApplied(pod, instance);
-    let judgement: Judgement = { status: 'Processing', message: `${objectKey} is being replaced` };
-    if (pod && !isDeleting(pod)) {
-      const isOld = Date.parse(pod.metadata.creationTimestamp) <= scene.startedAt;
-      const isUntouched = !isApplied && isOld && !scene.isCancelling && !rolling.isTouched?.(pod, instance);
-      judgement = isUntouched
-        ? { status: 'Pending', message: `${objectKey} waits for its turn` }
-        : await judge(scene, target, pod, isApplied ? rolling.done : undefined);
-    }
-    items.push({ component: target.name, objectKey, ...judgement });
-  }
-  return items;
-}
 
 /** For a change in which pods there are. */
 export async function trackMembership(
@@ -112,9 +82,9 @@ export async function judge(scene: Scene, target: Target, pod: Pod, done?: strin
   }
 
   const failure = scene.dialect.pods.failure(scene, target, pod);
-  return failure
-    ? failingFrom(failure.countsFrom, scene, `${key} is failing: ${failure.cause}`)
-    : { status: 'Processing', message: `${key} is not available yet` };
+  if (failure) return failingFrom(failure.countsFrom, scene, `${key} is failing: ${failure.cause}`);
+  const trouble = troubleInWords(pod);
+  return { status: 'Processing', message: `${key} is not available yet${trouble ? `: ${trouble}` : ''}` };
 }
 
 /**

@@ -149,6 +149,9 @@ export const Annotation = {
   ignoreRoles: 'operations.kubeblocks.io/ignore-role-check',
   lenientScaling: 'apps.kubeblocks.io/ignore-strict-horizontal-scale-validation',
   record: 'sandglass.dev/record',
+  replicas: 'sandglass.dev/replicas',
+  onlyResources: 'sandglass.dev/only-resources',
+  fromRole: 'sandglass.dev/from-role',
   // On the Cluster, and on its components and pods.
   queue: 'kubeblocks.io/ops-request',
   restart: 'kubeblocks.io/restart',

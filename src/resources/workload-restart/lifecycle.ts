@@ -1,4 +1,5 @@
 import { targetNameOf } from '../batch-release/workload-ref.js';
+import { expiryOf } from '../core/expiry.js';
 import { isDeleting } from '../core/meta.js';
 import { standingOf } from '../core/standing.js';
 import { earliest, secondsAfter } from '../core/time.js';
@@ -23,6 +24,7 @@ export const workloadRestart: RequestKind<WorkloadRestart> = {
   },
   targetOf: ({ spec }) => targetNameOf(spec.workloadRef),
   summarise,
+  hasTtl: ({ spec }) => spec.ttlSecondsAfterFinished !== undefined,
 };
 
 export function isUnderWay(restart: WorkloadRestart): boolean {
@@ -33,8 +35,8 @@ export function deadlineOf({ metadata, spec }: WorkloadRestart): number | undefi
   return secondsAfter(metadata.creationTimestamp, spec.activeDeadlineSeconds);
 }
 
-export function expiresAt({ spec, status }: WorkloadRestart): number | undefined {
-  return secondsAfter(status?.completionTime, spec.ttlSecondsAfterFinished);
+export function expiresAt(restart: WorkloadRestart): number | undefined {
+  return expiryOf(restart, restart.status?.completionTime, restart.spec.ttlSecondsAfterFinished);
 }
 
 /** `until` is when a restart that is not over wants another look, besides at its deadline. */

@@ -1,5 +1,6 @@
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { keyOf } from '../../resources/core/meta.js';
 import type { Pod } from '../../resources/core/objects.js';
@@ -9,6 +10,7 @@ import { Agent, Label } from './wire.js';
 import type { World } from './world.js';
 
 const ROLE_MOVES_AFTER_MS = 200;
+const HOLD_CHECK_MS = 50;
 
 export type Parameters = Record<string, string>;
 
@@ -68,7 +70,12 @@ export class Agents {
     const key = keyOf(cluster.metadata);
     this.#calls.set(key, [...this.calls(key), parameters]);
 
-    const { switchover } = behaviourOf(cluster);
+    const latest = (): string | undefined => {
+      const found = stores.clusters.find(cluster.metadata.name, metadata.namespace);
+      return found && behaviourOf(found).switchover;
+    };
+    while (latest() === 'hold' && !request.socket.destroyed) await delay(HOLD_CHECK_MS);
+    const switchover = latest();
     if (switchover === 'fail') return { error: 'failed', message: 'the candidate is too far behind' };
     const member = metadata.labels?.[Label.component];
     const [component] = stores.components.of(cluster, member);

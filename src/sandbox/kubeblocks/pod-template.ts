@@ -28,7 +28,9 @@ export function podManifest(step: Step, member: Member, instance: Instance): Man
   const claims = step.volumeDirectory ? [...claimsOf(member, instance)] : [];
   const volumes = claims.map(([claimName, { name }]) => ({ name, persistentVolumeClaim: { claimName } }));
   const volumeMounts = volumes.map(({ name }) => ({ name, mountPath: `/${name}` }));
-  const containers = definition.spec.runtime.containers.map((container, index): Container => ({
+  const exporter = spec.disableExporter === true && definition.spec.exporter?.containerName;
+  const own = definition.spec.runtime.containers.filter((container) => container.name !== exporter);
+  const containers = own.map((container, index): Container => ({
     ...container,
     image: withRegistry(images[container.name] ?? container.image),
     ...(index === 0 && { resources, volumeMounts, readinessProbe: seconds > 0 ? probe : undefined }),

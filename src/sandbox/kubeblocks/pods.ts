@@ -42,10 +42,10 @@ export async function syncPods(step: Step, member: Member): Promise<Census> {
   for (const [name, manifest] of wanted) {
     if (!present.some(({ metadata }) => metadata.name === name)) await store.create(manifest);
   }
-  // One that serves nobody goes at once, so a later change can undo the one that broke it.
+  // While a pod is out, KubeBlocks replaces only those that have not begun to run.
   const due = isWhole
     ? outdated.toSorted((a, b) => updateOrder(member, a.pod, b.pod)).slice(0, 1)
-    : outdated.filter(({ pod }) => !isPodReady(pod));
+    : outdated.filter(({ pod }) => pod.status?.phase === 'Pending');
   for (const { pod, manifest } of due) await update(step, pod, manifest);
   for (const each of staying) if (!due.includes(each)) await syncFault(step, each.pod);
 
@@ -84,7 +84,8 @@ function updateOrder({ definition }: Member, a: Pod, b: Pod): number {
 
 async function update({ stores }: Step, pod: Pod, manifest: Manifest<Pod>): Promise<void> {
   const { containers } = manifest.spec;
-  if (!isSameRevision(pod, manifest) || containers.length !== pod.spec.containers.length) {
+  const isInPlace = isSameRevision(pod, manifest) && containers.length === pod.spec.containers.length;
+  if (!isInPlace || pod.status?.phase === 'Pending') {
     await stores.pods.delete(pod);
     return;
   }

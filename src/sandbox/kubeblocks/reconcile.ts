@@ -5,7 +5,7 @@ import { type Member, syncMembers } from './members.js';
 import { clusterPhase, componentPhase, shardingPhase } from './phases.js';
 import { syncPods } from './pods.js';
 import { syncRoles } from './roles.js';
-import { syncServices } from './services.js';
+import { isApplied, syncServices } from './services.js';
 import { syncTasks } from './tasks.js';
 import { latestVersion } from './versions.js';
 import { Label } from './wire.js';
@@ -20,27 +20,27 @@ export async function reconcile(step: Step): Promise<void> {
     return;
   }
   if ((await isLagging(step)) || (await resolveVersions(step))) return;
+  if (!(await isApplied(step, syncServices(step)))) return;
 
   const members = await syncMembers(step);
   const phases = new Map<Member, string>();
   for (const member of members) phases.set(member, await syncMember(step, member));
-  await syncServices(step);
   await syncTasks(step);
 
-  const entry = (phase: string): ComponentStatus => ({
+  const entry = (phase: string, of: Member[]): ComponentStatus => ({
     phase,
     observedGeneration: generation,
-    upToDate: true,
+    upToDate: !of.some(isLeftBehind) || undefined,
   });
   const components: Record<string, ComponentStatus> = {};
   const shardings: Record<string, ComponentStatus> = {};
-  for (const [{ name, sharding }, phase] of phases) if (!sharding) components[name] = entry(phase);
+  for (const [member, phase] of phases) if (!member.sharding) components[member.name] = entry(phase, [member]);
   for (const { name, shards } of cluster.spec.shardings ?? []) {
     const own = [...phases].flatMap(([{ sharding }, phase]) => (sharding === name ? phase : []));
     const present = stores.components
       .of(cluster)
       .filter((each) => each.metadata.labels?.[Label.sharding] === name);
-    shardings[name] = entry(present.length > shards ? 'Updating' : shardingPhase(own));
+    shardings[name] = entry(present.length > shards ? 'Updating' : shardingPhase(own), members.filter(({ sharding }) => sharding === name));
   }
   const all = [...Object.values(components), ...Object.values(shardings)].map(({ phase = '' }) => phase);
   // Last, so that an observed generation has also been acted on.
@@ -76,9 +76,14 @@ async function syncMember(step: Step, member: Member): Promise<string> {
   const phase = componentPhase(component.status?.phase, spec.stop === true, { ...census, isSettled });
   await step.stores.components.setStatus(component, {
     phase,
-    observedGeneration: component.metadata.generation,
+    observedGeneration: isLeftBehind(member) ? component.status?.observedGeneration : component.metadata.generation,
   });
   return phase;
+}
+
+/** KubeBlocks passes a change on to a stopped workload only when it starts. */
+function isLeftBehind({ spec, component: { metadata, status } }: Member): boolean {
+  return spec.stop === true && status?.phase === 'Stopped' && status.observedGeneration !== metadata.generation;
 }
 
 /** KubeBlocks writes the service version that it chose back into the spec. Resolves to whether it did. */

@@ -1,5 +1,29 @@
+import { hasReason, messageOf } from '../../kube/errors.js';
+import { timestamp } from '../../resources/core/time.js';
 import { Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
+
+/** Whether `sync` got through. A Service that the API server refuses ends the step, and shows in a condition. */
+export async function isApplied(
+  { cluster, stores }: Pick<Step, 'cluster'> & { stores: Pick<Step['stores'], 'clusters'> },
+  sync: Promise<void>,
+): Promise<boolean> {
+  try {
+    await sync;
+    return true;
+  } catch (error) {
+    if (!hasReason(error, 'Invalid', 'Forbidden')) throw error;
+    const condition = {
+      type: 'ApplyResources',
+      status: 'False',
+      reason: 'ApplyResourcesFailed',
+      message: messageOf(error),
+      lastTransitionTime: cluster.status?.conditions?.[0]?.lastTransitionTime ?? timestamp(Date.now()),
+    } as const;
+    await stores.clusters.setStatus(cluster, { ...cluster.status, conditions: [condition] });
+    return false;
+  }
+}
 
 /** One Service for each entry of `spec.services`. Nothing gives a LoadBalancer an address. */
 export async function syncServices({ cluster, stores }: Step): Promise<void> {

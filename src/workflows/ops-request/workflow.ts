@@ -30,7 +30,6 @@ export function opsRequest(request: RequestRef): Promise<void> {
 
     while (['Running', 'Calling', 'Acting'].includes(progress.stage)) {
       if (progress.stage === 'Calling') progress = await run.step('call', "Call the database's agent, once");
-      else if (progress.move) progress = await run.step('act', progress.move, progress.move);
       else progress = await follow(run, progress);
     }
 
@@ -54,7 +53,8 @@ export function opsRequest(request: RequestRef): Promise<void> {
 
 /** The timeline has a wait for each pod, or for each tenth of the pods where there are many. */
 async function follow(run: OpsRun, progress: Progress): Promise<Progress> {
-  const { done = 0, total = 0, waitingFor, until } = progress;
+  const { done = 0, total = 0, waitingFor, until, move } = progress;
+  if (move) return run.step('act', move, move);
   const milestone = milestoneOf(progress);
   const count = total > 0 ? ` (${milestone ?? done} of ${total} done)` : '';
   if (waitingFor)

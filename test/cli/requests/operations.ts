@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { backups } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Label, type OpsRequest } from '../../../src/resources/ops-request/wire.js';
 import type { OpsFixture } from '../../ops-request/fixture/fixture.js';
-import { withVolume } from '../../ops-request/scenarios/helpers.js';
+import { queueIn } from '../../ops-request/fixture/queue.js';
+import { behave, blocker, withVolume } from '../../ops-request/scenarios/helpers.js';
 import type { Scenario } from '../user.js';
 
 export function operations(scenario: Scenario<OpsFixture>): void {
@@ -27,6 +28,20 @@ export function operations(scenario: Scenario<OpsFixture>): void {
     assert.deepEqual(
       [main.replicas, main.resources?.limits, main.serviceVersion],
       [1, { cpu: '50m', memory: '128Mi' }, '1.37.0'],
+    );
+  });
+
+  scenario('queued ops scale each end at their own count', async (user, fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
+    await blocker(db);
+    for (const replicas of [3, 2, 1]) await user.runs(`ops scale ${db.name} --replicas ${replicas} --wait=false`);
+    await db.until('to queue them', (cluster) => queueIn(cluster)?.length === 4);
+    await behave(db, { tasks: '' });
+    await db.queueIsFree();
+    const counts = db.versions.map(({ spec }) => spec.componentSpecs?.[0]?.replicas);
+    assert.deepEqual(
+      counts.filter((count, index) => count !== counts[index - 1]),
+      [1, 3, 2, 1],
     );
   });
 

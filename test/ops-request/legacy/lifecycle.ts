@@ -146,7 +146,7 @@ export function admission(scenario: Scenario): void {
   });
 
   scenario(
-    'On an Updating Cluster a Restart fails at once, or when its wait ends, or starts once it is Running',
+    'On an Updating Cluster a Restart fails, sooner with a short wait, or starts once it is Running',
     async (fixture) => {
       const db = await fixture.cluster(SINGLE);
       await db.hold(1);

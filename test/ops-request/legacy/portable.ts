@@ -191,10 +191,25 @@ export function portable(scenario: Scenario): void {
     assert.equal(dataOf('extra')?.['notes.txt'], 'new');
   });
 
+  scenario('A Service that the API server would refuse fails the request with no write', async (fixture) => {
+    const db = await fixture.cluster(SINGLE);
+    const request = await db.request(expose({ name: 'Node_Port', serviceType: 'NodePort' }));
+    assert.match(await request.refused(), /^spec\.expose\[0\]\.services\[0\]: Service .* is invalid/);
+    assert.equal((await db.component()).services, undefined);
+  });
+
+  scenario('A Restart that names a component without replicas ends', async (fixture) => {
+    const db = await fixture.cluster(having({ replicas: 1 }, { name: 'side', replicas: 1 }));
+    await db.edit(({ spec }) => (spec.componentSpecs![1]!.replicas = 0));
+    await db.until('to have stopped it', ({ status }) => status?.components?.side?.phase === 'Stopped');
+    const restart = await db.restart({ restart: [MAIN, { componentName: 'side' }], ttlSecondsBeforeAbort: 60 });
+    assert.equal((await restart.phase('Succeed')).status?.progress, '1/1');
+  });
+
   scenario('A NodePort is done when it exists, and its removal when it is gone', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const typeAfter = async (spec: ReturnType<typeof expose>) => {
-      const { list } = await outcomeOf(await db.request({ ...spec, ttlSecondsBeforeAbort: 60 }));
+      const { list } = await outcomeOf(await db.request(spec));
       return (await list(services)).find(({ metadata }) => metadata.name === `${db.name}-main-node`)?.spec
         .type;
     };

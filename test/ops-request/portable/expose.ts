@@ -35,6 +35,21 @@ export function exposeScenarios(scenario: Scenario): void {
     assert.deepEqual((await serviceAtEnd(db, request))?.status?.loadBalancer?.ingress, ingress);
   });
 
+  scenario('a Service that the API server would refuse fails the request with no write', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
+    const request = await expose(db, 'Enable', 'ClusterIP', { annotations: { 'no key': 'x' } });
+    assert.match(await request.refused(), /^spec\.expose\[0\]\.services\[0\]: Service .* is invalid.*no key/);
+    assert.equal((await db.read()).spec.services, undefined);
+  });
+
+  scenario('a node port out of range is taken back, and the Cluster goes on', async (fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
+    const request = await expose(db, 'Enable', 'NodePort', { ports: [{ port: 80, nodePort: 80 }] });
+    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /nodePort.*not in the valid range/);
+    assert.deepEqual((await db.read()).spec.services ?? [], []);
+    assert.equal((await serviceAtEnd(db, await expose(db, 'Enable', 'NodePort')))?.spec.type, 'NodePort');
+  });
+
   scenario('the name of a Service that Expose did not make is refused', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     const metadata = { namespace: fixture.namespace, name: `${db.name}-main-outside` };
@@ -48,8 +63,8 @@ export function exposeScenarios(scenario: Scenario): void {
   });
 }
 
-function expose(db: TestCluster, action: string, serviceType: string): Promise<TestRequest> {
-  const entry = { componentName: 'main', switch: action, services: [{ name: 'outside', serviceType }] };
+function expose(db: TestCluster, action: string, serviceType: string, more = {}): Promise<TestRequest> {
+  const entry = { componentName: 'main', switch: action, services: [{ name: 'outside', serviceType, ...more }] };
   return db.request({ type: 'Expose', expose: [entry] });
 }
 

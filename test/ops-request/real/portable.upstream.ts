@@ -1,7 +1,9 @@
+import assert from 'node:assert/strict';
 import { concurrently } from '../../support/concurrently.js';
 import { realKubeBlocks, type RealKubeBlocks } from '../../support/kubeblocks.js';
 import { OpsFixture } from '../fixture/fixture.js';
 import { portableScenarios } from '../portable/index.js';
+import { census, outcomeOf } from '../portable/outcome.js';
 
 describe('OpsRequest against the real KubeBlocks', () => {
   let backend: RealKubeBlocks | undefined;
@@ -19,5 +21,15 @@ describe('OpsRequest against the real KubeBlocks', () => {
   });
 
   const test = concurrently(4);
+  test('a resize that leaves too little memory to start is mended by the next', async () => {
+    const db = await fixture!.cluster({ components: [{ replicas: 1 }] });
+    const resize = (memory: string) =>
+      db.request({ type: 'VerticalScaling', verticalScaling: [{ componentName: 'main', limits: { memory } }] });
+    const bad = await resize('128');
+    await db.phase('Failed');
+    await bad.patch({ spec: { timeoutSeconds: 1 } });
+    await bad.phase('Aborted');
+    assert.deepEqual(census((await outcomeOf(await resize('64Mi'))).pods), ['main-0']);
+  });
   portableScenarios((title, body) => test(title, () => body(fixture!)));
 });

@@ -113,7 +113,7 @@ export function admission(scenario: Scenario): void {
     });
   }
 
-  scenario('On an Updating Cluster a Restart fails at once, or when its wait is over', async (fixture) => {
+  scenario('On an Updating Cluster a Restart fails, sooner with a short wait', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     await makeUpdating(db);
     assert.match(await (await db.restart()).refused(), /is Updating.*preConditionDeadlineSeconds/);

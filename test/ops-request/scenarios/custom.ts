@@ -89,7 +89,7 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
       const actions = [job('stuck', { workload: { type: 'Job', podSpec: nowhere } })];
       const request = await run(db, await define(fixture, { actions }));
       await request.until('to say why', (each) =>
-        detailsOf(each)[0]?.message?.endsWith('is held up: Unschedulable'),
+        detailsOf(each)[0]?.message?.match(/is held up: Unschedulable \(0\/\d+ nodes are available/),
       );
       const [pod] = await fixture.list(pods, { [Label.taskOf]: request.ref.uid });
       assert.deepEqual(pod?.spec.tolerations?.[0], tolerations[0]);

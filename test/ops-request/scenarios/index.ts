@@ -1,5 +1,6 @@
 import { portableScenarios } from '../portable/index.js';
 import { admission } from './admission.js';
+import { ordersAtTurn } from './at-turn.js';
 import { customs } from './custom.js';
 import { delegated } from './delegated.js';
 import { endings } from './endings.js';
@@ -12,11 +13,13 @@ import { restarts } from './restarts.js';
 import { restores } from './restore.js';
 import { shardings } from './shardings.js';
 import { volumes } from './volumes.js';
+import { waits } from './waits.js';
 
 export function opsScenarios(scenario: Scenario, operatorLog: () => string): void {
   // The longest come first, so that the rest runs beside them.
   restarts(scenario);
+  waits(scenario);
   customs(scenario, operatorLog);
   const types = [rebuilds, restores, shardings, portableScenarios, fromBackup, volumes, delegated];
-  for (const group of [...types, otherWriters, queueing, endings, admission]) group(scenario);
+  for (const group of [...types, otherWriters, ordersAtTurn, queueing, endings, admission]) group(scenario);
 }

@@ -1,7 +1,8 @@
 import { statefulSets } from '../../core/apps.js';
+import { controllerOf } from '../../core/meta.js';
 import { type PodRules, workloadNameOf } from '../pod-rules.js';
 import type { Scene, Target } from '../scene.js';
-import { clusterDefinitions, type ComponentDef } from './kubeblocks.js';
+import { clusterDefinitions, type ComponentDef, GENERATION, type StateMachine, stateMachines } from './kubeblocks.js';
 
 export const legacyPodRules: PodRules = {
   async availability(scene, target, pod) {
@@ -16,7 +17,24 @@ export const legacyPodRules: PodRules = {
     const cause = cluster.status?.components?.[target.name]?.message?.[`Pod/${metadata.name}`];
     return cause === undefined ? undefined : { cause, countsFrom: 0 };
   },
+
+  // A Deployment's pod would come back from its old ReplicaSet.
+  async isReplaceable(scene, _target, pod) {
+    const machine = await scene.find(stateMachines, workloadNameOf(scene, pod));
+    return controllerOf(pod)?.kind === statefulSets.kind && machine !== undefined && isPassedOn(scene, machine);
+  },
 };
+
+/** The Cluster's spec has gone through the state machine, and its StatefulSet has seen it. */
+export async function isPassedOn(scene: Scene, { metadata, status }: StateMachine): Promise<boolean> {
+  const set = await scene.find(statefulSets, metadata.name);
+  return (
+    metadata.annotations?.[GENERATION] === String(scene.cluster.metadata.generation) &&
+    status?.observedGeneration === metadata.generation &&
+    status?.currentGeneration === metadata.generation &&
+    set?.status?.observedGeneration === set?.metadata.generation
+  );
+}
 
 export async function componentDefOf(scene: Scene, { spec }: Target): Promise<ComponentDef | undefined> {
   const definition = await scene.find(clusterDefinitions, scene.cluster.spec.clusterDefinitionRef ?? '');

@@ -2,7 +2,7 @@ import { isRecord, parseJson } from '../../core/annotations.js';
 import { type Change, edit } from '../../core/change.js';
 import { jobOutcome } from '../../core/job.js';
 import { type Job, jobs, type Pod } from '../../core/objects.js';
-import { MINUTE } from '../../core/time.js';
+import { MINUTE, timestamp } from '../../core/time.js';
 import { basicsOf, firstRefusal, type Operation } from '../operations/operation.js';
 import { switchover as current } from '../operations/switchover.js';
 import type { Scene } from '../scene.js';
@@ -183,10 +183,10 @@ async function trackEntry(scene: Scene, entry: Entry): Promise<{ items: Item[]; 
       ],
     };
 
-  const recheckAt = (reported?.endTime ? Date.parse(reported.endTime) : scene.now) + TIME_FOR_ROLE_MS;
+  const recheckAt = Date.parse(reported?.endTime ?? timestamp(scene.now)) + TIME_FOR_ROLE_MS;
   let moved: Judgement = {
     status: 'Processing',
-    message: `The leader of ${component} has not moved yet`,
+    message: `The Job has completed. Waiting until ${timestamp(recheckAt)} for ${instanceName === ANY ? 'another pod' : instanceName} to lead ${component}`,
     recheckAt,
   };
   if (hasMoved) moved = { status: 'Succeed', message: `${leader ?? ''} leads ${component}` };

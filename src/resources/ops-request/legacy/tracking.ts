@@ -3,18 +3,18 @@ import { isDeleting } from '../../core/meta.js';
 import type { Pod } from '../../core/objects.js';
 import { BROKEN } from '../assessment.js';
 import { replicasOf } from '../instances.js';
-import { ofPods, type Tracking } from '../operations/operation.js';
+import type { Tracking } from '../operations/operation.js';
+import { ofRollout, type Rolling, trackRolling } from '../rollout.js';
 import type { Scene, Target } from '../scene.js';
 import {
   FAILED_FOR_MS,
   isNewPod,
   type Item,
-  type Rolling,
   trackMembership,
-  trackRolling,
 } from '../tracking.js';
 import { Label } from '../wire.js';
-import { GENERATION, stateMachines } from './kubeblocks.js';
+import { stateMachines } from './kubeblocks.js';
+import { isPassedOn } from './pod-rules.js';
 
 // A legacy Cluster has no `upToDate`, so its workloads must show that the change has gone all the way through.
 
@@ -73,7 +73,7 @@ async function ofComponents(
   names: string[],
   itemsOf: (target: Target) => Promise<Item[]>,
 ): Promise<Tracking> {
-  const tracking = await ofPods(names, (name) => itemsOf(scene.target(name)));
+  const tracking = await ofRollout(scene, names, (name) => itemsOf(scene.target(name)));
   const failure = names.map((name) => lastingFailure(scene, name)).find(Boolean);
   return { ...tracking, unsettled: await whatIsUnsettled(scene), verdict: failure ? { failure } : undefined };
 }
@@ -91,14 +91,12 @@ async function whatIsUnsettled(scene: Scene): Promise<string | undefined> {
   if (observedGeneration !== cluster.generation || phase === 'Updating' || phase === 'Stopping')
     return `Cluster ${cluster.name} to settle`;
 
-  for (const { metadata, status } of await scene.owned(stateMachines)) {
+  for (const machine of await scene.owned(stateMachines)) {
+    const { metadata } = machine;
     const set = await scene.find(statefulSets, metadata.name);
     const own = await scene.pods({ name: metadata.labels?.[Label.component] ?? '', spec: {} });
     const isSettled =
-      metadata.annotations?.[GENERATION] === String(cluster.generation) &&
-      status?.observedGeneration === metadata.generation &&
-      status?.currentGeneration === metadata.generation &&
-      set?.status?.observedGeneration === set?.metadata.generation &&
+      (await isPassedOn(scene, machine)) &&
       own.every((pod) => pod.metadata.labels?.['controller-revision-hash'] === set?.status?.updateRevision);
     if (!isSettled) return `ReplicatedStateMachine ${metadata.name} to settle`;
   }

@@ -1,11 +1,13 @@
 import { matchChoice } from '../../core/annotations.js';
+import type { Change } from '../../core/change.js';
 import { isDeleting } from '../../core/meta.js';
 import { type Service, services } from '../../core/objects.js';
 import type { ClusterService, ServicePort } from '../kubeblocks.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
 import type { LastConfiguration, Orders } from '../wire.js';
-import { namedIn, type Operation, snapshotOf } from './operation.js';
+import { namedIn, type Operation, snapshotOf, type Tracking } from './operation.js';
+import { trackRefusal } from './refused-service.js';
 
 type Entry = NonNullable<Orders['expose']>[number];
 
@@ -21,6 +23,7 @@ interface Order {
 }
 
 const TYPES = ['ClusterIP', 'NodePort', 'LoadBalancer'];
+export const TO_EXIST = 'to exist';
 const SERVICE_NAME = /^[a-z]([a-z\d-]{0,23}[a-z\d])?$/;
 
 export const expose: Operation = {
@@ -53,7 +56,7 @@ export const expose: Operation = {
       const existing = scene.cluster.spec.services?.find(({ name }) => name === order.name);
       if (!existing) {
         // Such as the headless one: an Enable would take it for its own, and a Disable would wait for it for ever.
-        const taken = await scene.find(services, `${scene.clusterName}-${order.name}`);
+        const taken = await scene.find(services, serviceNameOf(scene, order));
         if (!taken || isDeleting(taken)) continue;
         return refused(
           `${order.path}.name: Service ${taken.metadata.name} exists, and is not one of the Cluster's spec.services`,
@@ -72,6 +75,16 @@ export const expose: Operation = {
     return undefined;
   },
 
+  trials: (scene) =>
+    Promise.all(
+      ordersOf(scene)
+        .filter((order) => order.enable && !isListed(scene, order))
+        .map(async (order) => {
+          const { annotations, spec = {} } = await serviceFor(scene, order);
+          return { path: order.path, name: serviceNameOf(scene, order), annotations, spec };
+        }),
+    ),
+
   snapshot: (scene) =>
     snapshotOf(
       componentsOf(scene).map((name): [string, LastConfiguration] => [
@@ -87,24 +100,60 @@ export const expose: Operation = {
       if (!order.enable) wanted = others;
       else if (others.length === wanted.length) wanted = [...wanted, await serviceFor(scene, order)];
     }
-    const changes = scene.editCluster((_, { spec }) => {
-      if (wanted.length > 0 || spec.services?.length) spec.services = wanted.length > 0 ? wanted : undefined;
-    });
-    return { changes };
+    return { changes: setServices(scene, wanted) };
   },
 
   async track(scene) {
     const orders = ordersOf(scene);
-    const waits: string[] = [];
-    for (const { name, enable } of orders) {
-      const serviceName = `${scene.clusterName}-${name}`;
-      const wait = whatRemains(await scene.find(services, serviceName), enable);
-      if (wait) waits.push(`Service ${serviceName} ${wait}`);
+    const waits: { order: Order; name: string; remains: string }[] = [];
+    for (const order of orders) {
+      const name = serviceNameOf(scene, order);
+      const remains = whatRemains(await scene.find(services, name), order.enable);
+      if (remains) waits.push({ order, name, remains });
     }
-    const [total, unseen] = [orders.length, orders.length - waits.length];
-    return { components: componentsOf(scene), total, unseen, waitingFor: waits[0], needsFreshStatus: true };
+    const missing = waits.filter(({ remains }) => remains === TO_EXIST);
+    const kept = scene.cluster.spec.services?.filter(
+      ({ name }) => !missing.some(({ order }) => order.name === name),
+    );
+    const refusal = trackRefusal(
+      scene,
+      missing.map(({ name }) => name),
+      setServices(scene, kept ?? []),
+    );
+    if (refusal) return refusal;
+    const undone = waits.find(({ order }) => isListed(scene, order) !== order.enable)?.order;
+    if (undone) {
+      const failure = `Another writer has ${undone.enable ? 'disabled' : 'enabled'} service ${undone.name}`;
+      return { verdict: { failure } };
+    }
+    return { components: componentsOf(scene), ...ofServices(orders.length, waits) };
   },
 };
+
+export function ofServices(total: number, waits: { name: string; remains: string }[]): Tracking {
+  const [first] = waits;
+  return {
+    total,
+    unseen: total - waits.length,
+    waitingFor: first && `Service ${first.name} ${first.remains}`,
+    awaitedObject: first && `Service/${first.name}`,
+    needsFreshStatus: true,
+  };
+}
+
+function setServices(scene: Scene, wanted: ClusterService[]): Change[] {
+  return scene.editCluster((_, { spec }) => {
+    if (wanted.length > 0 || spec.services?.length) spec.services = wanted.length > 0 ? wanted : undefined;
+  });
+}
+
+function isListed({ cluster }: Scene, order: Order): boolean {
+  return cluster.spec.services?.some(({ name }) => name === order.name) ?? false;
+}
+
+function serviceNameOf({ clusterName }: Scene, { name }: Order): string {
+  return `${clusterName}-${name}`;
+}
 
 function ordersOf({ orders }: Scene): Order[] {
   return (orders.expose ?? []).flatMap((entry, entryIndex) =>
@@ -182,7 +231,7 @@ async function portsOf(scene: Scene, { asked, component }: Order): Promise<Servi
 
 export function whatRemains(service: Service | undefined, enable: boolean): string | undefined {
   if (!enable) return service && 'to go';
-  if (!service) return 'to exist';
+  if (!service) return TO_EXIST;
   const hasIngress = service.status?.loadBalancer?.ingress?.some(({ ip, hostname }) => ip ?? hostname);
   return service.spec.type === 'LoadBalancer' && !hasIngress ? 'to get an address' : undefined;
 }

@@ -1,4 +1,5 @@
 import type { Change, Reader } from '../../core/change.js';
+import type { Service } from '../../core/objects.js';
 import type { Settings } from '../../settings.js';
 import type { Cluster } from '../kubeblocks.js';
 import type { Memo } from '../record.js';
@@ -47,6 +48,8 @@ export interface Operation {
   check?(scene: Scene): Awaitable<Ending | undefined>;
   /** Refuses, at its turn, what cannot work on the Cluster as the requests before it have left it. */
   checkAtTurn?(scene: Scene): Awaitable<Ending | undefined>;
+  /** The Services that KubeBlocks will make of its change, to be tried in a dry run at its turn. */
+  trials?(scene: Scene): Awaitable<Trial[]>;
   snapshot?(scene: Scene): Awaitable<Snapshot>;
   /** What its start condition says besides `startCondition`. */
   describeStart?(scene: Scene): Awaitable<Partial<Statement>>;
@@ -68,6 +71,13 @@ export interface Operation {
 }
 
 export type Snapshot = NonNullable<Status['lastConfiguration']>;
+
+export interface Trial extends Pick<Service, 'spec'> {
+  /** The field that asks for it. */
+  path: string;
+  name: string;
+  annotations?: Record<string, string>;
+}
 
 /** A write that is due while the request runs. Each is one step on the timeline. */
 export interface Move {
@@ -108,6 +118,8 @@ export interface Tracking {
   stopsAtFailure?: boolean;
   /** For an operation that is not judged by items: what it waits for, or else its verdict. */
   waitingFor?: string;
+  /** `Kind/name` of what that wait is for, whose Warning Events may say why. */
+  awaitedObject?: string;
   verdict?: { failure?: string };
   /** What holds up a success, though not a failure. */
   unsettled?: string;

@@ -1,4 +1,5 @@
 import { controllerOf } from '../../core/meta.js';
+import { quoted } from '../../core/pod-cause.js';
 import { type Parameter, parameters } from '../kubeblocks.js';
 import type { Scene } from '../scene.js';
 import { failed, refused } from '../status.js';
@@ -48,7 +49,10 @@ export const reconfiguring: Operation = {
       return { verdict: { failure: `Parameter ${name} is gone` } };
     const { phase, message } = parameter.status ?? {};
     if (phase === 'Finished') return { verdict: {} };
-    if (phase !== 'MergeFailed' && phase !== 'FailedAndPause') return { waitingFor: `Parameter ${name}` };
+    if (phase !== 'MergeFailed' && phase !== 'FailedAndPause') {
+      const waitingFor = `Parameter ${name}${message ? `: ${quoted(message)}` : ''}`;
+      return { waitingFor, awaitedObject: `Parameter/${name}` };
+    }
     return { verdict: { failure: `Parameter ${name} is ${phase}: ${message ?? ''}` } };
   },
 };

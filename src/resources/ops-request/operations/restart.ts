@@ -1,10 +1,11 @@
 import type { Pod } from '../../core/objects.js';
 import { SECOND, timestamp } from '../../core/time.js';
 import type { Memo } from '../record.js';
+import { ofRollout, trackRolling } from '../rollout.js';
 import type { Scene } from '../scene.js';
-import { isNewPod, rememberPods, trackRolling } from '../tracking.js';
+import { isNewPod, rememberPods } from '../tracking.js';
 import { Annotation } from '../wire.js';
-import { namedIn, namesOf, ofPods, type Operation, UP } from './operation.js';
+import { namedIn, namesOf, type Operation, UP } from './operation.js';
 
 /** KubeBlocks replaces a component's pods when the time in its restart annotation changes. */
 export const restart: Operation = {
@@ -32,7 +33,7 @@ export const restart: Operation = {
   }),
 
   track: (scene) =>
-    ofPods(namesOf(scene.orders.restart), async (name) => {
+    ofRollout(scene, namesOf(scene.orders.restart), async (name) => {
       const target = scene.target(name);
       const rolling = { done: 'restarted', isApplied: (pod: Pod) => isRestarted(scene, pod) };
       return trackRolling(scene, target, await scene.instances(target), rolling);

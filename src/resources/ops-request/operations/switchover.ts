@@ -1,6 +1,6 @@
 import { type Pod, pods } from '../../core/objects.js';
 import { isPodReady } from '../../core/pod.js';
-import { MINUTE } from '../../core/time.js';
+import { MINUTE, timestamp } from '../../core/time.js';
 import { type Component, type ComponentDefinition, componentDefinitions, components } from '../kubeblocks.js';
 import type { Scene } from '../scene.js';
 import { type Ending, failed, refused } from '../status.js';
@@ -12,6 +12,8 @@ type Entry = NonNullable<Orders['switchover']>[number];
 
 const FIELD = 'spec.switchover';
 const TIME_LIMIT_MS = 5 * MINUTE;
+/** In an item's message, between how the call went and what it waits for. */
+const UNTIL = '. Waiting until ';
 
 /** An item's message once the agent has answered without an error. Until then, the call's outcome is unknown. */
 export const ACCEPTED = 'The agent has accepted the switchover';
@@ -79,7 +81,11 @@ export const switchover: Operation = {
         status: 'Failed',
         message: `No role moved within 5 minutes. ${judgement.message}`,
       } as const;
-      tracking.items.push({ ...item, ...judgement, ...(isLate && late), recheckAt });
+      const { instanceName, candidateName = 'another pod' } = entry;
+      const wait = judgement.status === 'Processing' && {
+        message: `${judgement.message}${UNTIL}${timestamp(recheckAt)} for role ${group ?? ''} to move from ${instanceName} to ${candidateName}`,
+      };
+      tracking.items.push({ ...item, ...judgement, ...wait, ...(isLate && late), recheckAt });
       if (isNoOp) tracking.warnings.push({ reason: 'NoRoleMoved', message: judgement.message });
     }
     return tracking;
@@ -126,7 +132,7 @@ async function afterCall(
       : `and ${instanceName} has left its role`;
     return { status: 'Succeed', message: `${ACCEPTED}, ${result}`, isNoOp };
   }
-  return { status: 'Processing', message };
+  return { status: 'Processing', message: message.split(UNTIL)[0] ?? '' };
 }
 
 async function callFor(

@@ -7,11 +7,11 @@ import {
   componentVersions,
 } from '../kubeblocks.js';
 import { matchesName } from '../patterns.js';
+import { ofRollout, trackRolling } from '../rollout.js';
 import type { Scene, Target } from '../scene.js';
 import { type Ending, refused } from '../status.js';
-import { trackRolling } from '../tracking.js';
 import type { LastConfiguration, Orders } from '../wire.js';
-import { firstRefusal, namedIn, namesOf, ofPods, type Operation, snapshotOf, UP } from './operation.js';
+import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
 
 type Entry = NonNullable<NonNullable<Orders['upgrade']>['components']>[number];
 type Release = ComponentVersion['spec']['releases'][number];
@@ -67,7 +67,7 @@ export const upgrade: Operation = {
       .map((entry) => reversal(scene, entry))
       .find(Boolean);
     if (failure) return { verdict: { failure } };
-    return ofPods(namesOf(entriesOf(scene)), async (name) => {
+    return ofRollout(scene, namesOf(entriesOf(scene)), async (name) => {
       const target = scene.target(name);
       const images = await expectedImages(scene, target);
       const has = (imageOf: (container: string) => string | undefined): boolean =>
@@ -115,11 +115,22 @@ async function checkOffer(scene: Scene, entry: Entry, path: string): Promise<End
     return undefined;
 
   const offered = new Set<string>();
+  let lacking: string | undefined;
   for (const definition of candidates) {
-    if (definition.spec.serviceVersion) offered.add(definition.spec.serviceVersion);
-    for (const release of await releasesOf(scene, definition)) offered.add(release.serviceVersion);
+    const releases = await releasesOf(scene, definition);
+    const { serviceVersion: own, runtime } = definition.spec;
+    if (own && satisfies(own, serviceVersion)) return undefined;
+    for (const version of [own ?? [], releases.map((each) => each.serviceVersion)].flat(2)) offered.add(version);
+    const matching = releases.filter((release) => satisfies(release.serviceVersion, serviceVersion));
+    if (matching.length === 0) continue;
+    // The definition's images serve only its own version. KubeBlocks would try again for ever, without a word.
+    lacking = [...(runtime.initContainers ?? []), ...runtime.containers].find(
+      ({ name }) => !matching.some(({ images }) => images[name]),
+    )?.name;
+    if (!lacking) return undefined;
   }
-  if ([...offered].some((version) => satisfies(version, serviceVersion))) return undefined;
+  if (lacking)
+    return refused(`${path}.serviceVersion: no release of ${serviceVersion} has an image for container ${lacking}`);
   return refused(
     `${path}.serviceVersion: no release offers ${serviceVersion}; on offer: ${[...offered].join(', ') || 'none'}`,
   );
@@ -155,9 +166,10 @@ async function expectedImages(scene: Scene, { spec }: Target): Promise<[string, 
   const bestFirst = releases
     .filter((release) => satisfies(release.serviceVersion, serviceVersion))
     .sort((a, b) => isExact(b) - isExact(a) || (a.name < b.name ? 1 : -1));
+  const absent = spec.disableExporter ? definition.spec.exporter?.containerName : undefined;
   return definition.spec.runtime.containers.flatMap(({ name, image }) => {
     const expected = bestFirst.map(({ images }) => images[name]).find(Boolean) ?? image;
-    return expected ? [[name, expected]] : [];
+    return expected && name !== absent ? [[name, expected]] : [];
   });
 }
 

@@ -1,11 +1,11 @@
 import type { Pod } from '../../core/objects.js';
 import { compareQuantities, type Quantity } from '../../core/quantity.js';
 import type { Instance } from '../instances.js';
+import { ofRollout, trackRolling } from '../rollout.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
-import { trackRolling } from '../tracking.js';
 import type { LastConfiguration, Orders, Resources } from '../wire.js';
-import { firstRefusal, namedIn, namesOf, ofPods, type Operation, snapshotOf, UP } from './operation.js';
+import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
 
 type Entry = NonNullable<Orders['verticalScaling']>[number];
 
@@ -80,7 +80,7 @@ export const verticalScaling: Operation = {
         isApplied,
       });
     };
-    return ofPods(namesOf(entries), itemsOf, namesOf(entries.filter((entry) => !isEmpty(entry))));
+    return ofRollout(scene, namesOf(entries), itemsOf, namesOf(entries.filter((entry) => !isEmpty(entry))));
   },
 };
 

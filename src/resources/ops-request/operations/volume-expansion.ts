@@ -1,3 +1,4 @@
+import { quoted } from '../../core/pod-cause.js';
 import { compareQuantities, type Quantity } from '../../core/quantity.js';
 import { storageClasses, type VolumeClaim, volumeClaims } from '../../core/storage.js';
 import { MINUTE } from '../../core/time.js';
@@ -131,10 +132,10 @@ function judge(
   if (claim?.status?.phase === 'Bound' && isRequested && compareQuantities(capacity, storage) >= 0) {
     return { status: 'Succeed', message: `PVC/${name} has ${capacity ?? ''}` };
   }
-  const resizing = claim?.status?.conditions?.find(
-    ({ type }) => type === 'Resizing' || type === 'FileSystemResizePending',
-  );
+  const conditions = claim?.status?.conditions?.filter(({ type }) => /Resiz/.test(type)) ?? [];
+  const resizing = conditions.find(({ type }) => type.endsWith('Error')) ?? conditions[0];
+  const words = resizing?.message ? ` (${quoted(resizing.message)})` : '';
   return resizing
-    ? { status: 'Processing', message: `PVC/${name} is growing to ${storage}: ${resizing.type}` }
+    ? { status: 'Processing', message: `PVC/${name} is growing to ${storage}: ${resizing.type}${words}` }
     : { status: 'Pending', message: `PVC/${name} has not begun to grow to ${storage}` };
 }

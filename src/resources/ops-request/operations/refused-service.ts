@@ -1,0 +1,39 @@
+import type { Change } from '../../core/change.js';
+import { quoted } from '../../core/pod-cause.js';
+import { SECOND } from '../../core/time.js';
+import { applyFailureOf } from '../cause.js';
+import type { Scene } from '../scene.js';
+import type { Tracking } from './operation.js';
+
+// A dry run misses some refusals, such as of a node port out of range. KubeBlocks then acts on no change to the
+// Cluster until the Service is out of its spec.
+
+const REFUSED = { type: 'Exposing', status: 'False', reason: 'ServiceRefused' } as const;
+const TIME_TO_RECOVER_MS = 15 * SECOND;
+
+/**
+ * How the request goes on if one of the Services that are `missing` is refused: the reason is saved, `takeBack` is
+ * written, and it fails once KubeBlocks has recovered, lest the next request take the complaint for its own.
+ */
+export function trackRefusal(scene: Scene, missing: string[], takeBack: Change[]): Tracking | undefined {
+  const saved = scene.request.status?.conditions?.find(({ reason }) => reason === REFUSED.reason);
+  const message = saved?.message ?? refusalOf(scene, missing);
+  if (message === undefined) return undefined;
+
+  const conditions = [{ ...REFUSED, message }];
+  const waitingFor = 'KubeBlocks to recover from the Service that was refused';
+  if (takeBack.length > 0)
+    return { conditions, waitingFor, move: { summary: 'Take back what was refused', changes: takeBack } };
+  const recheckAt = (saved ? Date.parse(saved.lastTransitionTime) : scene.now) + TIME_TO_RECOVER_MS;
+  if (applyFailureOf(scene.cluster) && scene.now < recheckAt) return { conditions, waitingFor, recheckAt };
+  return { verdict: { failure: `${message}. What could not be created is out of the Cluster's spec again` } };
+}
+
+function refusalOf({ cluster, startedAt }: Scene, missing: string[]): string | undefined {
+  const { message = '', lastTransitionTime = '' } = applyFailureOf(cluster) ?? {};
+  const isNamed = (name: string): boolean =>
+    ['invalid', 'forbidden'].some((word) => message.includes(`"${name}" is ${word}`));
+  // A webhook names no object.
+  const isDenied = message.includes('denied the request') && Date.parse(lastTransitionTime) >= startedAt;
+  return missing.some((name) => isDenied || isNamed(name)) ? quoted(message) : undefined;
+}

@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { containerRecreate } from '../../src/resources/container-recreate/lifecycle.js';
+import type { ObjectMeta } from '../../src/resources/core/meta.js';
+import { legacyOpsRequest, opsRequest } from '../../src/resources/ops-request/lifecycle.js';
+import type { RequestKind } from '../../src/resources/request.js';
+import { workloadRestart } from '../../src/resources/workload-restart/lifecycle.js';
+
+const ENDED = '2026-01-01T00:00:00Z';
+const RESTART = {
+  spec: { ttlSecondsAfterFinished: 60 },
+  status: { phase: 'Succeeded', completionTime: ENDED },
+};
+const OPERATION = {
+  spec: { ttlSecondsAfterSucceed: 60 },
+  status: { phase: 'Succeed', completionTimestamp: ENDED },
+};
+const KINDS = [
+  [containerRecreate, RESTART],
+  [workloadRestart, RESTART],
+  [opsRequest, OPERATION],
+  [legacyOpsRequest, OPERATION],
+] as [RequestKind, object][];
+
+const TRACKED = { 'argocd.argoproj.io/tracking-id': 'shop' };
+const CASES: [string, Partial<ObjectMeta>, boolean][] = [
+  ['made by hand', { managedFields: [{ manager: 'kubectl-create' }] }, true],
+  ['with the label that KubeBlocks shares with Argo CD', { labels: { 'app.kubernetes.io/instance': 'db' } }, true],
+  ['tracked by Argo CD', { annotations: TRACKED }, false],
+  ['applied by Argo CD', { managedFields: [{ manager: 'argocd-controller' }] }, false],
+  ['that is a hook of Argo CD', { annotations: { ...TRACKED, 'argocd.argoproj.io/hook': 'PostSync' } }, true],
+  ['of a Kustomization', { labels: { 'kustomize.toolkit.fluxcd.io/name': 'shop' } }, false],
+  ['of a HelmRelease', { labels: { 'helm.toolkit.fluxcd.io/name': 'shop' } }, false],
+  ['of a Helm release', { annotations: { 'meta.helm.sh/release-name': 'shop' } }, false],
+  ['that is a hook of Helm', { annotations: { ...TRACKED, 'helm.sh/hook': 'post-upgrade' } }, true],
+];
+
+describe('the TTL of a request', () => {
+  for (const [title, metadata, expires] of CASES) {
+    it(`${title} ${expires ? 'runs' : 'is ignored'}, in every kind`, () => {
+      assert.deepEqual(
+        KINDS.map(([kind, rest]) => kind.hasWork({ ...rest, metadata: metadata as ObjectMeta })),
+        KINDS.map(() => expires),
+      );
+    });
+  }
+});
