@@ -26,6 +26,9 @@ rules:
   - apiGroups: [apps.kubeblocks.io]
     resources: [clusters]
     verbs: [create]
+  - apiGroups: [dataprotection.kubeblocks.io]
+    resources: [backups/status]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -156,6 +156,8 @@ tasks:
   - { apiGroups: [''], resources: [persistentvolumes], verbs: [get, list, patch] }
   - { apiGroups: [workloads.kubeblocks.io], resources: [instancesets], verbs: [patch] }
   - { apiGroups: [apps.kubeblocks.io], resources: [clusters], verbs: [create] }
+  # Before a Restore, to sort the list of pods by which KubeBlocks hands out a Backup's data.
+  - { apiGroups: [dataprotection.kubeblocks.io], resources: [backups/status], verbs: [patch] }
 
 StaticPodMonitor:
   - { apiGroups: [sandglass.dev], resources: [staticpodmonitors], verbs: [get, list, watch, patch] }

@@ -122,7 +122,8 @@ function sharedRoutes(dialect: Dialect): Route[] {
     ofCluster(dialect, 'phase', phaseOf),
     // Not paced: a verdict usually waits for this last.
     ofCluster(dialect, 'progress', (cluster) => applyFailureOf(cluster)?.message),
-    ofCluster(dialect, 'progress', ({ status }) => [
+    ofCluster(dialect, 'progress', ({ metadata, status }) => [
+      metadata.annotations?.[Annotation.restoreFrom] !== undefined,
       status?.observedGeneration,
       status?.phase,
       Object.values({ ...status?.components, ...status?.shardings }).map(

@@ -21,6 +21,7 @@ const INCIDENTAL = [
   // First, since by chance one of these values can look like one below.
   /(?<="(nodePort|resourceVersion|pod-template-hash|nodeName)":)"?[\w-]+"?/g,
   /t\d{5}x/g,
+  /nightly-\d{5}/g,
   /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g,
   /\d{4}-\d\d-\d\dT[\d:.]+Z|\d{14}/g,
   /\b[\da-f]{8}\b/g,

@@ -121,20 +121,31 @@ function startManager(sandbox: Sandbox, operations: boolean): Promise<SandboxPro
   });
 }
 
-/** Its webhook server listens on all interfaces, so it runs only in the real node's private network. */
-export async function runManager(
+type ManagerOptions = Required<StartOptions> & { controllers: string[] };
+
+export function runManager(
   sandbox: Sandbox,
   program: string,
-  { args, env, controllers }: Required<StartOptions> & { controllers: string[] },
+  options: ManagerOptions,
+): Promise<SandboxProcess> {
+  const args = ['--extensions=false', ...options.args];
+  return runControllers(sandbox, 'kubeblocks-manager', program, { ...options, args });
+}
+
+/** A manager's webhook server listens on all interfaces, so it runs only in the real node's private network. */
+export async function runControllers(
+  sandbox: Sandbox,
+  logName: string,
+  program: string,
+  { args, env, controllers }: ManagerOptions,
 ): Promise<SandboxProcess> {
   const flags = [
-    '--extensions=false',
     ...args,
     '--zap-devel=false',
     `--metrics-bind-address=127.0.0.1:${await freePort()}`,
     `--health-probe-bind-address=127.0.0.1:${await freePort()}`,
   ];
-  const manager = sandbox.spawn('kubeblocks-manager', program, flags, {
+  const manager = sandbox.spawn(logName, program, flags, {
     env: { KUBEBLOCKS_TOOLS_IMAGE: 'busybox:1.35', ...env },
   });
   const hasStarted = () => {

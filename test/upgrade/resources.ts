@@ -48,6 +48,8 @@ export const definitions = resource(
   false,
 );
 
+export const backups = resource('dataprotection.kubeblocks.io/v1alpha1', 'Backup', 'backups');
+
 export const DIALECTS = {
   current: {
     requests: resource('operations.kubeblocks.io/v1alpha1', 'OpsRequest', 'opsrequests'),

@@ -2,7 +2,7 @@ import { applyChanges } from '../../kube/changes.js';
 import { hasReason, KubeError, messageOf } from '../../kube/errors.js';
 import type { Change } from '../../resources/core/change.js';
 import { isDeleting } from '../../resources/core/meta.js';
-import { timestamp } from '../../resources/core/time.js';
+import { earliest, timestamp } from '../../resources/core/time.js';
 import { isFinal, isUnderWay, ordersOf, timesOutAt } from '../../resources/ops-request/lifecycle.js';
 import { operationOf } from '../../resources/ops-request/operations/index.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
@@ -45,7 +45,7 @@ export function write(context: Context): Promise<Progress> {
     if (writing.waitingFor) {
       await subject.save(status);
       await context.notify({ type: 'Normal', reason: 'Waiting', message: WAITING + writing.waitingFor });
-      return { stage: 'Creating', waitingFor: writing.waitingFor, until };
+      return { stage: 'Creating', waitingFor: writing.waitingFor, until: earliest([until, writing.recheckAt]) };
     }
     await subject.save({ ...status, phase: 'Running', clusterGeneration: await generationOf(job) });
     return { stage: 'Running' };

@@ -9,7 +9,12 @@ export interface ClaimTemplate {
   name: string;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
-  spec?: { resources?: { requests?: { storage?: Quantity } } };
+  spec?: {
+    accessModes?: string[];
+    resources?: { requests?: { storage?: Quantity } };
+    storageClassName?: string;
+    volumeMode?: string;
+  };
 }
 
 export type Scheduling = Pick<
@@ -158,6 +163,7 @@ export interface Backup extends KubeObject {
     };
     target?: BackupTarget;
     targets?: BackupTarget[];
+    actions?: { phase?: string; objectRef?: { kind?: string; name?: string } }[];
   };
 }
 
@@ -165,6 +171,7 @@ export interface BackupTarget {
   name?: string;
   connectionCredential?: object;
   podSelector?: { strategy?: string };
+  selectedTargetPods?: string[];
 }
 
 export interface ActionSet extends KubeObject {
@@ -173,7 +180,12 @@ export interface ActionSet extends KubeObject {
 
 export interface Restore extends KubeObject {
   spec: object;
-  status?: { phase?: string };
+  status?: {
+    phase?: string;
+    completionTimestamp?: string;
+    conditions?: { status: string; reason: string; message: string }[];
+    actions?: Record<string, { objectKey: string; status?: string; message?: string }[]>;
+  };
 }
 
 export interface Parameter extends KubeObject {

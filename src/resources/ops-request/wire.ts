@@ -155,6 +155,7 @@ export const Annotation = {
   // On the Cluster, and on its components and pods.
   queue: 'kubeblocks.io/ops-request',
   restart: 'kubeblocks.io/restart',
+  restoreFrom: 'kubeblocks.io/restore-from-backup',
   // On a BackupPolicy.
   defaultPolicy: 'dataprotection.kubeblocks.io/is-default-policy',
   /** On what a request makes and does not own: the UID of the request that made it. */

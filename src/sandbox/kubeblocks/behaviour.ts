@@ -2,13 +2,16 @@ import type { Cluster } from '../../resources/ops-request/kubeblocks.js';
 
 export const PREFIX = 'sandbox.sandglass.dev/';
 
+/** No data moves. This annotation on a claim, its volume or a pod says whose would have: `<backup>/<pod>`. */
+export const DATA = `${PREFIX}data`;
+
 /** How the stand-in treats one Cluster. Durations are in milliseconds. */
 export interface Behaviour {
   /** From a change of the spec until any pod or phase reacts. */
   lag: number;
   /** From the start of a pod until it is ready. */
   podTime: number;
-  /** A grown volume's capacity is a multiple of this quantity. */
+  /** A new or grown volume's capacity is a multiple of this quantity. */
   roundUp?: string;
   /** `fail`, `ignore` or `hang`. */
   switchover?: string;

@@ -1,10 +1,13 @@
 import type { ApiResource } from '../../resources/core/meta.js';
 import { storageClasses } from '../../resources/core/storage.js';
-import { componentDefinitions, componentVersions } from './wire.js';
+import { actionSets, componentDefinitions, componentVersions } from './wire.js';
 
 export const PROVISIONER = 'sandbox.sandglass.dev';
 export const EXPANDABLE_CLASS = 'sandbox';
 export const FIXED_CLASS = 'sandbox-fixed';
+export const LATE_CLASS = 'sandbox-late';
+/** Its Backups are loaded into the running database. */
+export const DUMP = 'dump';
 
 const PLAIN = {
   serviceVersion: '1.36.0',
@@ -50,6 +53,21 @@ export const CATALOG = [
     { provisioner: PROVISIONER, allowVolumeExpansion: true },
   ),
   manifest(storageClasses, { name: FIXED_CLASS }, { provisioner: PROVISIONER }),
+  manifest(
+    storageClasses,
+    { name: LATE_CLASS },
+    { provisioner: PROVISIONER, volumeBindingMode: 'WaitForFirstConsumer' },
+  ),
+  manifest(
+    actionSets,
+    { name: DUMP },
+    {
+      spec: {
+        backupType: 'Full',
+        restore: { postReady: [{ job: { image: 'busybox:1.36', command: ['true'] } }] },
+      },
+    },
+  ),
 ];
 
 function manifest({ apiVersion, kind }: ApiResource, metadata: object, rest: object): object {

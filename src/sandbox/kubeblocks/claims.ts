@@ -1,14 +1,14 @@
-import { compareQuantities, parseQuantity } from '../../resources/core/quantity.js';
+import { compareQuantities } from '../../resources/core/quantity.js';
 import type { VolumeClaim } from '../../resources/core/storage.js';
 import type { ClaimTemplate } from '../../resources/ops-request/kubeblocks.js';
 import { EXPANDABLE_CLASS } from './catalog.js';
 import type { Instance } from './instances.js';
 import type { Member } from './members.js';
+import { awaitsConsumer, roundedUp, SELECTED_NODE } from './provisioner.js';
 import { Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
 
 const GROWS_FOR_MS = 200;
-const BILLION = 10n ** 9n;
 
 /** Plays the resizer too. Resolves to whether each has its size. */
 export async function syncClaims(step: Step, member: Member): Promise<boolean> {
@@ -18,10 +18,15 @@ export async function syncClaims(step: Step, member: Member): Promise<boolean> {
     for (const [name, template] of claimsOf(member, instance)) wanted.set(name, { instance, template });
   }
   for (const claim of store.of(step.cluster, member.name)) {
-    const { name, labels } = claim.metadata;
+    const { name, labels, ownerReferences } = claim.metadata;
     // A rebuild's temporary claims may carry the same labels.
     const isOurs = name.startsWith(`${labels?.[Label.claimTemplate]}-${member.component.metadata.name}-`);
-    if (isOurs && !wanted.has(name)) await store.delete(claim);
+    if (isOurs && ownerReferences && !wanted.has(name)) await store.delete(claim);
+    // A Restore makes its claims before their pods are asked for, and with no owner.
+    if (!ownerReferences && wanted.has(name)) {
+      const owners = metadataOf(step.cluster, name).ownerReferences;
+      await store.edit(claim, ({ metadata }) => (metadata.ownerReferences = owners));
+    }
   }
 
   let isSettled = true;
@@ -29,7 +34,10 @@ export async function syncClaims(step: Step, member: Member): Promise<boolean> {
     const storage = String(template.spec?.resources?.requests?.storage ?? '1Gi');
     const claim =
       store.find(name, step.cluster.metadata.namespace) ??
-      (await createClaim(step, name, labelsOf(member, instance, template), template, storage));
+      (await createClaim(step, name, labelsOf(member, instance, template), template));
+    refuseToShrink(claim, storage);
+    // No pod on a simulated node mounts its claims, so the scheduler never sees them.
+    if (!step.volumeDirectory) await consume(step, claim);
     if (claim.status?.phase !== 'Bound' || !(await grow(step, claim, storage))) isSettled = false;
   }
   return isSettled;
@@ -41,7 +49,39 @@ export function claimsOf({ spec }: Member, { name, template }: Instance): Map<st
   return new Map(templates.map((each) => [`${each.name}-${name}`, each]));
 }
 
-function labelsOf(member: Member, { template }: Instance, claim: ClaimTemplate): Record<string, string> {
+/** An empty class means the default one to KubeBlocks, though to Kubernetes it means none. */
+export function claimSpecOf({ spec }: ClaimTemplate): VolumeClaim['spec'] {
+  return {
+    accessModes: ['ReadWriteOnce'],
+    ...spec,
+    storageClassName: spec?.storageClassName ? spec.storageClassName : EXPANDABLE_CLASS,
+    resources: { requests: { storage: String(spec?.resources?.requests?.storage ?? '1Gi') } },
+  };
+}
+
+/** Does to a claim what scheduling a pod that uses it would. */
+export async function consume({ stores }: Step, claim: VolumeClaim): Promise<void> {
+  if (!awaitsConsumer(claim)) return;
+  await stores.claims.edit(claim, ({ metadata }) => {
+    metadata.annotations = { ...metadata.annotations, [SELECTED_NODE]: 'node-1' };
+  });
+}
+
+/** KubeBlocks, too, then acts on no change to the component. A capacity that was only rounded up does not count. */
+function refuseToShrink({ metadata, spec, status }: VolumeClaim, storage: string): void {
+  const requested = spec.resources?.requests?.storage;
+  if (
+    compareQuantities(requested, status?.capacity?.storage) === 0 &&
+    compareQuantities(storage, requested) < 0
+  )
+    throw new Error(`claim ${metadata.name} cannot shrink from ${requested ?? ''} to ${storage}`);
+}
+
+export function labelsOf(
+  member: Member,
+  { template }: Instance,
+  claim: ClaimTemplate,
+): Record<string, string> {
   return {
     ...member.labels,
     ...(template && { [Label.instanceTemplate]: template.name }),
@@ -54,13 +94,8 @@ function createClaim(
   name: string,
   labels: Record<string, string>,
   template: ClaimTemplate,
-  storage: string,
 ): Promise<VolumeClaim> {
-  const defaults = { storageClassName: EXPANDABLE_CLASS, accessModes: ['ReadWriteOnce'] };
-  return stores.claims.create({
-    metadata: metadataOf(cluster, name, labels),
-    spec: { ...defaults, ...template.spec, resources: { requests: { storage } } },
-  });
+  return stores.claims.create({ metadata: metadataOf(cluster, name, labels), spec: claimSpecOf(template) });
 }
 
 /** The request, then the condition, then the capacity: one for each step. */
@@ -83,11 +118,4 @@ async function grow(
     await stores.claims.setStatus(claim, { ...status, capacity, conditions: undefined });
   }
   return false;
-}
-
-function roundedUp(storage: string, multiple: string | undefined): string {
-  const [size, unit] = [parseQuantity(storage), parseQuantity(multiple)];
-  if (!size || !unit) return storage;
-  const bytes = (((size + unit - 1n) / unit) * unit) / BILLION;
-  return bytes % 2n ** 30n === 0n ? `${bytes / 2n ** 30n}Gi` : String(bytes);
 }

@@ -3,9 +3,18 @@ import type { Logger } from 'pino';
 import { ignoring } from '../../kube/errors.js';
 import { WorkQueue } from '../../kube/work-queue.js';
 import { type ApiResource, isDeleting, type KubeObject } from '../../resources/core/meta.js';
+import { parseQuantity } from '../../resources/core/quantity.js';
 import type { VolumeClaim } from '../../resources/core/storage.js';
-import { EXPANDABLE_CLASS, FIXED_CLASS, PROVISIONER } from './catalog.js';
+import { behaviourOf, DATA } from './behaviour.js';
+import { EXPANDABLE_CLASS, FIXED_CLASS, LATE_CLASS, PROVISIONER } from './catalog.js';
+import { Label } from './wire.js';
 import type { World } from './world.js';
+
+/** The scheduler puts it on a claim once it has a node for the claim's first pod. */
+export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
+const BILLION = 10n ** 9n;
+
+type Site = Pick<World, 'kube' | 'stores' | 'volumeDirectory'>;
 
 const volumes: ApiResource<KubeObject & { spec: object }> = {
   apiVersion: 'v1',
@@ -15,7 +24,7 @@ const volumes: ApiResource<KubeObject & { spec: object }> = {
 };
 
 /** Makes a volume for any claim of our classes, which Kubernetes then binds. Its keys are `<namespace>/<claim>`. */
-export function provisionerOf(world: World, log: Logger): WorkQueue {
+export function provisionerOf(world: Site, log: Logger): WorkQueue {
   return new WorkQueue({
     async work(key): Promise<void> {
       const [namespace, name = ''] = key.split('/');
@@ -30,11 +39,29 @@ export function provisionerOf(world: World, log: Logger): WorkQueue {
 
 function needsVolume(claim: VolumeClaim): boolean {
   const { volumeName, storageClassName = '' } = claim.spec;
-  return !isDeleting(claim) && !volumeName && [EXPANDABLE_CLASS, FIXED_CLASS].includes(storageClassName);
+  const isOurs = [EXPANDABLE_CLASS, FIXED_CLASS, LATE_CLASS].includes(storageClassName);
+  return !isDeleting(claim) && !volumeName && isOurs && !awaitsConsumer(claim);
 }
 
-function provision({ kube, volumeDirectory }: World, { metadata, spec }: VolumeClaim): Promise<unknown> {
-  const { namespace, name, uid } = metadata;
+export function awaitsConsumer({ metadata, spec }: VolumeClaim): boolean {
+  return spec.storageClassName === LATE_CLASS && !spec.volumeName && !metadata.annotations?.[SELECTED_NODE];
+}
+
+export function roundedUp(storage: string, multiple: string | undefined): string {
+  const [size, unit] = [parseQuantity(storage), parseQuantity(multiple)];
+  if (!size || !unit) return storage;
+  const bytes = (((size + unit - 1n) / unit) * unit) / BILLION;
+  return bytes % 2n ** 30n === 0n ? `${bytes / 2n ** 30n}Gi` : String(bytes);
+}
+
+function provision(
+  { kube, stores, volumeDirectory }: Site,
+  { metadata, spec }: VolumeClaim,
+): Promise<unknown> {
+  const { namespace, name, uid, labels, annotations } = metadata;
+  const cluster = stores.clusters.find(labels?.[Label.cluster] ?? '', namespace);
+  const storage = roundedUp(spec.resources?.requests?.storage ?? '', cluster && behaviourOf(cluster).roundUp);
+  const data = annotations?.[DATA];
   const volume = `pvc-${uid}`;
   const source = volumeDirectory
     ? {
@@ -43,11 +70,11 @@ function provision({ kube, volumeDirectory }: World, { metadata, spec }: VolumeC
       }
     : { csi: { driver: PROVISIONER, volumeHandle: uid } };
   return kube.create(volumes, {
-    metadata: { name: volume },
+    metadata: { name: volume, annotations: data ? { [DATA]: data } : undefined },
     spec: {
       storageClassName: spec.storageClassName,
       accessModes: spec.accessModes,
-      capacity: { storage: spec.resources?.requests?.storage },
+      capacity: { storage },
       claimRef: { namespace, name, uid },
       ...source,
     },

@@ -4,6 +4,7 @@ import { syncClaims } from './claims.js';
 import { type Member, syncMembers } from './members.js';
 import { clusterPhase, componentPhase, shardingPhase } from './phases.js';
 import { syncPods } from './pods.js';
+import { awaitsVolumes, finishRecovery } from './recovery.js';
 import { syncRoles } from './roles.js';
 import { isApplied, syncServices } from './services.js';
 import { syncTasks } from './tasks.js';
@@ -23,6 +24,7 @@ export async function reconcile(step: Step): Promise<void> {
   if (!(await isApplied(step, syncServices(step)))) return;
 
   const members = await syncMembers(step);
+  if (await finishRecovery(step, members)) return;
   const phases = new Map<Member, string>();
   for (const member of members) phases.set(member, await syncMember(step, member));
   await syncTasks(step);
@@ -69,6 +71,7 @@ async function isLagging({ cluster, stores, behaviour, elapsed }: Step): Promise
 
 async function syncMember(step: Step, member: Member): Promise<string> {
   const { component, spec } = member;
+  if (await awaitsVolumes(step, member)) return 'Creating';
   const hasVolumes = await syncClaims(step, member);
   await syncRoles(step, member);
   const census = await syncPods(step, member);

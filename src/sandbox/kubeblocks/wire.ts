@@ -12,12 +12,14 @@ export const Label = {
   instanceTemplate: 'apps.kubeblocks.io/instance-template',
   claimTemplate: 'apps.kubeblocks.io/vct-name',
   role: 'kubeblocks.io/role',
+  podName: 'apps.kubeblocks.io/pod-name',
   revision: 'controller-revision-hash',
 } as const;
 
 export const Annotation = {
   generation: 'kubeblocks.io/generation',
   restart: 'kubeblocks.io/restart',
+  restoreFrom: 'kubeblocks.io/restore-from-backup',
   defaultPolicy: 'dataprotection.kubeblocks.io/is-default-policy',
 } as const;
 
@@ -64,5 +66,5 @@ export const componentVersions = clusterWide<kinds.ComponentVersion>(
   'componentversions',
 );
 export const shardingDefinitions = clusterWide(APPS, 'ShardingDefinition', 'shardingdefinitions');
-export const actionSets = clusterWide(PROTECTION, 'ActionSet', 'actionsets');
+export const actionSets = clusterWide<kinds.ActionSet>(PROTECTION, 'ActionSet', 'actionsets');
 export const opsDefinitions = clusterWide(OPERATIONS, 'OpsDefinition', 'opsdefinitions');

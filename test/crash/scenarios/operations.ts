@@ -19,6 +19,7 @@ import {
   switchOver,
   withVolume,
 } from '../../ops-request/scenarios/helpers.js';
+import { backupOfAll, STEP } from '../../ops-request/scenarios/rebuild.js';
 import { recordedBackup } from '../../ops-request/scenarios/restore.js';
 import { eventually } from '../../support/eventually.js';
 import { fewestReady } from '../invariants.js';
@@ -97,10 +98,10 @@ async function start(db: TestCluster): Promise<AnySpec> {
   return { type: 'Start' };
 }
 
-const rebuild = (inPlace: boolean) => (db: TestCluster) => ({
+const rebuild = (inPlace: boolean, backupName?: string) => (db: TestCluster) => ({
   type: 'RebuildInstance',
   force: true,
-  rebuildFrom: [{ ...MAIN, inPlace, instances: [{ name: db.podName(0) }] }],
+  rebuildFrom: [{ ...MAIN, inPlace, backupName, instances: [{ name: db.podName(0) }] }],
 });
 
 const SHARED: Record<string, Recipe> = {
@@ -142,6 +143,10 @@ const CURRENT: Record<string, Recipe> = {
   },
   'rebuild-by-replacement': { cluster: {}, spec: rebuild(false) },
   'rebuild-in-place': { cluster: STORED, spec: rebuild(true), meanwhile: endTask },
+  'rebuild-from-backup': {
+    cluster: STORED,
+    spec: async (db) => rebuild(true, await backupOfAll(db, { prepareData: STEP, postReady: [{ job: STEP }] }))(db),
+  },
   custom: {
     async spec({ fixture }) {
       const opsDefinitionName = await define(fixture, { actions: [job('once')] });

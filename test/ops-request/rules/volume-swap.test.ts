@@ -30,7 +30,14 @@ class Model {
   get swap(): Swap {
     const [claim, temporary] = [this.claims.get('data'), this.claims.get('temporary')];
     const oldVolume = this.volumes.get(claim?.spec.volumeName ?? '');
-    const names = { request: 'r', namespace, claimName: 'data', temporaryName: 'temporary', labels: {} };
+    const names = {
+      request: 'r',
+      namespace,
+      claimName: 'data',
+      temporaryName: 'temporary',
+      labels: {},
+      template: { name: 'data' },
+    };
     return structuredClone({ ...names, claim, temporary, oldVolume, newVolume: this.volumes.get('new')! });
   }
 

@@ -3,10 +3,11 @@ import { backups, restores } from '../../../src/resources/ops-request/kubeblocks
 import { Label } from '../../../src/resources/ops-request/wire.js';
 import { uniqueName } from '../../support/fixture.js';
 import type { OpsFixture } from '../fixture/fixture.js';
-import { assertUnwritten, behave, scaleOut, type Scenario, withVolume } from './helpers.js';
+import { assertUnwritten, behave, dataIn, scaleOut, type Scenario, withVolume } from './helpers.js';
 
+/** Its claim template leaves the class to KubeBlocks' default. */
 async function backedUp(fixture: OpsFixture) {
-  const db = await fixture.cluster({ components: [withVolume()] });
+  const db = await fixture.cluster({ components: [withVolume('')] });
   const name = uniqueName('source');
   await (await db.request({ type: 'Backup', backup: { backupName: name } })).phase('Succeed');
   return { db, name };
@@ -38,6 +39,8 @@ export function fromBackup(scenario: Scenario): void {
         made.map(({ metadata, spec }) => [metadata.name, (spec as { env?: object }).env]),
         [1, 2].map((ordinal) => [`${prefix}-${ordinal}`, restoreEnv]),
       );
+      for (const ordinal of [1, 2])
+        assert.equal(await dataIn(db, `data-${db.podName(ordinal)}`), `${name}/${db.podName(0)}`);
     },
   );
 
@@ -45,7 +48,7 @@ export function fromBackup(scenario: Scenario): void {
     const { db, name } = await backedUp(fixture);
     await behave(db, { tasks: 'fail' });
     const request = await db.request(scaleOut(1, { fromBackup: { name } }));
-    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /Restore .* failed/);
+    assert.match(await request.ends('Failed', 'OpsRequestFailed'), /Restore .* failed: .*told to fail/);
     await db.queueIsFree();
     assert.equal((await db.read()).metadata.generation, 1);
   });
@@ -61,22 +64,18 @@ export function fromBackup(scenario: Scenario): void {
       await assertUnwritten(db);
 
       const source = { namespace: 'default', name: db.name };
-      const spec = { backupPolicyName: 'theirs', backupMethod: 'dump' };
-      const backupMethod = { name: 'dump', targetVolumes: { volumes: ['data'] } };
+      const spec = { backupPolicyName: 'theirs', backupMethod: 'snapshot' };
+      const backupMethod = { name: 'snapshot', snapshotVolumes: true, targetVolumes: { volumes: ['data'] } };
       const backup = await fixture.kube.create(backups, { metadata: source, spec });
       await fixture.kube.setStatus(backups, backup, {
         phase: 'Completed',
         backupMethod,
-        target: { podSelector: { strategy: 'All' } },
+        target: { podSelector: { strategy: 'Any' } },
       });
       const allowed = await db.request(scaleOut(1, { fromBackup: source }));
       await allowed.phase('Succeed');
       const [restore] = await fixture.list(restores, { [Label.opsName]: allowed.name });
-      const made = restore?.spec as { backup: object; prepareDataConfig: Record<string, object> };
-      assert.deepEqual(made.backup, source);
-      assert.deepEqual(made.prepareDataConfig.requiredPolicyForAllPodSelection, {
-        dataRestorePolicy: 'OneToOne',
-      });
+      assert.deepEqual((restore?.spec as { backup: object }).backup, source);
     },
   );
 }

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import type { ObjectMeta } from '../../../src/resources/core/meta.js';
+import { volumeClaims, volumes } from '../../../src/resources/core/storage.js';
 import { clusters, type ComponentSpec } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Annotation, type Spec } from '../../../src/resources/ops-request/wire.js';
-import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
+import { DATA, PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import type { ClusterOptions, TestCluster } from '../fixture/cluster.js';
 import type { Scenario as AnyScenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';
@@ -29,6 +30,12 @@ export async function behave({ fixture, name }: TestCluster, behaviour: Behaviou
     Object.entries(behaviour).map(([key, value]) => [PREFIX + key, value]),
   );
   await fixture.patch(clusters, name, { metadata: { annotations } });
+}
+
+/** Whose data the volume of this claim was filled with, as `<backup>/<pod>`. */
+export async function dataIn({ fixture }: TestCluster, claim: string): Promise<string | undefined> {
+  const { volumeName } = (await fixture.get(volumeClaims, claim)).spec;
+  return (await fixture.kube.get(volumes, { name: volumeName! })).metadata.annotations?.[DATA];
 }
 
 export function resize(cpu: string, componentName = 'main'): Spec {

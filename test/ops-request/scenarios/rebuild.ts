@@ -1,20 +1,20 @@
 import assert from 'node:assert/strict';
+import { pods } from '../../../src/resources/core/objects.js';
 import { volumeClaims, volumes } from '../../../src/resources/core/storage.js';
 import {
   actionSets,
-  backups,
   instanceSets,
   restores,
+  type Scheduling,
 } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Label } from '../../../src/resources/ops-request/wire.js';
-import { eventually } from '../../support/eventually.js';
+import { DATA, PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import { uniqueName } from '../../support/fixture.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import type { CrashCases } from '../fixture/crash.js';
-import type { OpsFixture } from '../fixture/fixture.js';
 import type { StandIn } from '../fixture/stand-in.js';
 import { endTask } from './custom.js';
-import { MAIN, type Scenario, withVolume } from './helpers.js';
+import { behave, dataIn, MAIN, type Scenario, withVolume } from './helpers.js';
 import { recordedBackup } from './restore.js';
 
 function rebuild(db: TestCluster, more: object = {}, instance: object = {}) {
@@ -28,13 +28,20 @@ function rebuild(db: TestCluster, more: object = {}, instance: object = {}) {
 
 const claimOf = (db: TestCluster) => db.fixture.get(volumeClaims, `data-${db.podName(0)}`);
 
-async function backupWith(fixture: OpsFixture, restore: object): Promise<string> {
+export const STEP = { image: 'busybox:1.36', command: ['true'] };
+
+/** Of the volume `data` of each pod, by an ActionSet with these stages. */
+export async function backupOfAll(db: TestCluster, restore: object): Promise<string> {
+  const { fixture } = db;
   const actionSetName = uniqueName(fixture.namespace);
   await fixture.kube.create(actionSets, {
     metadata: { name: actionSetName },
     spec: { backupType: 'Full', restore },
   });
-  return recordedBackup(fixture, {}, {}, { backupMethod: { name: 'dump', actionSetName } });
+  const targetVolumes = { volumeMounts: [{ name: 'data', mountPath: '/data' }] };
+  const target = { podSelector: { strategy: 'All' }, selectedTargetPods: await db.podNames() };
+  const backupMethod = { name: 'files', actionSetName, targetVolumes };
+  return recordedBackup(fixture, {}, { [Label.backupType]: 'Full' }, { backupMethod, target });
 }
 
 /** Retain, delete and release the temporary claim, reserve, delete and release the old, create, policy, pod. */
@@ -113,54 +120,77 @@ export function rebuilds(scenario: Scenario): void {
   );
 
   scenario(
-    'A rebuild from a Backup fills the volume first, and loads the rest once the pod is ready',
+    'A rebuild from a Backup of every pod gives the pod its own data, in the volume and once it is ready',
     async (fixture) => {
-      const db = await fixture.cluster({ components: [withVolume()] });
-      const step = { image: 'busybox:1.36', command: ['true'] };
-      const backupName = await backupWith(fixture, { prepareData: step, postReady: [{ job: step }] });
-      await fixture.patch(backups, backupName, { metadata: { labels: { [Label.backupType]: 'Full' } } });
-      await db.edit(({ metadata }) => (metadata.annotations = { 'sandbox.sandglass.dev/tasks': 'hold' }));
+      const db = await fixture.cluster({ components: [withVolume('sandbox', 2)] });
+      const name = db.podName(1);
+      const backupName = await backupOfAll(db, { prepareData: STEP, postReady: [{ job: STEP }] });
       const targetNodeName = fixture.sandbox.nodes[0]!.name;
-      const request = await rebuild(db, { backupName }, { targetNodeName });
+      const request = await rebuild(db, { backupName }, { name, targetNodeName });
 
-      // The stand-in's Restores do nothing, so the claim is made here.
-      const made = () => fixture.list(restores, { [Label.opsName]: request.name });
-      const filling = await eventually('a Restore', async () => (await made())[0]);
-      const { prepareDataConfig } = filling.spec as {
-        prepareDataConfig: {
-          schedulingSpec: { nodeSelector: object };
-          volumeClaims: { metadata: object; volumeClaimSpec: object }[];
-        };
-      };
+      await request.phase('Succeed');
+      assert.deepEqual(
+        [await dataIn(db, `data-${name}`), (await fixture.get(pods, name)).metadata.annotations?.[DATA]],
+        [`${backupName}/${name}`, `${backupName}/${name}`],
+      );
+      const [, filling] = await fixture.list(restores, { [Label.opsName]: request.name });
+      const { prepareDataConfig } = filling!.spec as { prepareDataConfig: { schedulingSpec: Scheduling } };
       assert.deepEqual(prepareDataConfig.schedulingSpec.nodeSelector, {
         'kubernetes.io/hostname': targetNodeName,
       });
-      const { metadata, volumeClaimSpec } = prepareDataConfig.volumeClaims[0]!;
-      const temporary = await fixture.kube.create(volumeClaims, {
-        metadata: { ...metadata, namespace: fixture.namespace },
-        spec: volumeClaimSpec,
-      });
-      const { spec } = await fixture.until(
-        volumeClaims,
-        temporary.metadata.name,
-        'to be bound',
-        ({ status }) => status?.phase === 'Bound',
-      );
-      await db.edit(({ metadata: { annotations } }) => delete annotations!['sandbox.sandglass.dev/tasks']);
-
-      await request.phase('Succeed');
-      assert.equal((await claimOf(db)).spec.volumeName, spec.volumeName);
-      assert.deepEqual(
-        (await made()).map((each) => [each.metadata.name.split('-')[2], each.status?.phase]),
-        [
-          ['postready', 'Completed'],
-          ['preparedata', 'Completed'],
-        ],
-      );
       const { annotations } = (await fixture.get(instanceSets, `${db.name}-main`)).metadata;
       assert.equal(
         annotations?.['workloads.kubeblocks.io/node-selector-once'],
-        JSON.stringify({ [db.podName(0)]: targetNodeName }),
+        JSON.stringify({ [name]: targetNodeName }),
+      );
+    },
+  );
+
+  scenario(
+    'A rebuild onto a volume that was rounded up leaves a component that KubeBlocks serves',
+    async (fixture) => {
+      const metadata = { annotations: { [`${PREFIX}round-up`]: '4Gi' } };
+      const db = await fixture.cluster({ components: [withVolume()], metadata });
+      const old = await claimOf(db);
+      // Or KubeBlocks might make the claim again before the request does.
+      await behave(db, { lag: '600000' });
+      const request = await rebuild(db);
+      await endTask(request, 'rebuild', 'run-for');
+      await fixture.until(
+        volumeClaims,
+        old.metadata.name,
+        'to be bound anew',
+        ({ metadata: { uid }, status }) => uid !== old.metadata.uid && status?.phase === 'Bound',
+      );
+      await behave(db, { lag: '0' });
+      await request.phase('Succeed');
+      const { spec, status } = await claimOf(db);
+      assert.deepEqual([spec.resources?.requests?.storage, status?.capacity?.storage], ['10Gi', '12Gi']);
+      await db.phase('Running');
+    },
+  );
+
+  scenario(
+    'A rebuild from a snapshot gets volumes that wait for a consumer, are of the default class, or were not backed up',
+    async (fixture) => {
+      const [data] = withVolume('sandbox-late').volumeClaimTemplates!;
+      const logs = { ...withVolume('').volumeClaimTemplates![0]!, name: 'logs' };
+      const db = await fixture.cluster({
+        components: [{ replicas: 1, volumeClaimTemplates: [data!, logs] }],
+      });
+      const oldLogs = await fixture.get(volumeClaims, `logs-${db.podName(0)}`);
+      const backupMethod = { name: 'snapshot', snapshotVolumes: true, targetVolumes: { volumes: ['data'] } };
+      const backupName = await recordedBackup(fixture, {}, {}, { backupMethod });
+      const request = await rebuild(db, { backupName });
+      await endTask(request, 'rebuild', 'run-for');
+
+      await request.phase('Succeed');
+      assert.equal(await dataIn(db, `data-${db.podName(0)}`), `${backupName}/origin-main-0`);
+      const { spec } = await fixture.get(volumeClaims, oldLogs.metadata.name);
+      assert.notEqual(spec.volumeName, oldLogs.spec.volumeName);
+      assert.deepEqual(
+        [spec.storageClassName, await dataIn(db, oldLogs.metadata.name)],
+        ['sandbox', undefined],
       );
     },
   );
@@ -171,7 +201,7 @@ export function rebuilds(scenario: Scenario): void {
       await (await rebuild(db, {}, { name: 'absent' })).refused(),
       /instances: main has no pod absent/,
     );
-    const backupName = await backupWith(fixture, {});
+    const backupName = await backupOfAll(db, {});
     assert.match(await (await rebuild(db, { backupName })).refused(), /backupName: .* no way to restore it/);
   });
 }

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
+import { pods } from '../../../src/resources/core/objects.js';
 import { backups, clusters } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Label, type Orders } from '../../../src/resources/ops-request/wire.js';
+import { DATA, PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
+import { eventually } from '../../support/eventually.js';
 import { uniqueName } from '../../support/fixture.js';
 import type { OpsFixture } from '../fixture/fixture.js';
 import { queueIn } from '../fixture/queue.js';
@@ -10,16 +13,17 @@ import { assertUnwritten, type Scenario, SINGLE } from './helpers.js';
 const RESTORE_FROM = 'kubeblocks.io/restore-from-backup';
 const MAIN = { name: 'main', componentDef: 'plain', serviceVersion: '1.36.0', replicas: 1 };
 
-/** A Completed Backup of a Cluster `origin`, which no longer exists. */
+/** A Completed dump of a Cluster `origin`, which no longer exists. */
 export async function recordedBackup(
   fixture: OpsFixture,
   spec: object = {},
   labels = {},
   status = {},
+  annotations = {},
 ): Promise<string> {
   const name = uniqueName('nightly');
   const snapshot = {
-    metadata: { name: 'origin' },
+    metadata: { name: 'origin', annotations },
     spec: { terminationPolicy: 'Delete', componentSpecs: [MAIN], ...spec },
   };
   await fixture.kube.create(backups, {
@@ -31,10 +35,12 @@ export async function recordedBackup(
     },
     spec: { backupPolicyName: 'origin', backupMethod: 'dump' },
   });
+  const backupMethod = { name: 'dump', actionSetName: 'dump' };
+  const target = { podSelector: { strategy: 'Any' }, selectedTargetPods: ['origin-main-0'] };
   await fixture.patch(
     backups,
     name,
-    { status: { phase: 'Completed', ...status } },
+    { status: { phase: 'Completed', backupMethod, target, ...status } },
     { subresource: 'status' },
   );
   return name;
@@ -49,6 +55,31 @@ export function restoreAs(
 }
 
 export function restores(scenario: Scenario): void {
+  scenario('Restore goes on while KubeBlocks loads the data into a Cluster that runs', async (fixture) => {
+    const backupName = await recordedBackup(fixture, {}, {}, {}, { [`${PREFIX}tasks`]: 'hold' });
+    const name = uniqueName('copy');
+    const request = await restoreAs(fixture, name, { backupName });
+    await fixture.until(clusters, name, 'to run', ({ status }) => status?.phase === 'Running');
+    await eventually('a wait for the second stage', async () =>
+      (await request.events('Waiting')).some(({ message }) => /Restore .*-postready/.test(message ?? '')),
+    );
+    assert.equal((await request.read()).status?.phase, 'Running');
+
+    await fixture.patch(clusters, name, { metadata: { annotations: { [`${PREFIX}tasks`]: null } } });
+    await request.phase('Succeed');
+    const { annotations } = (await fixture.get(pods, `${name}-main-0`)).metadata;
+    assert.equal(annotations?.[DATA], `${backupName}/origin-main-0`);
+  });
+
+  scenario("Restore fails with the name of the Cluster's Restore that has failed", async (fixture) => {
+    const backupName = await recordedBackup(fixture, {}, {}, {}, { [`${PREFIX}tasks`]: 'fail' });
+    const request = await restoreAs(fixture, uniqueName('copy'), { backupName });
+    assert.match(
+      await request.ends('Failed', 'OpsRequestFailed'),
+      /Restore copy-.*-postready has failed: .*the stand-in was told to fail/,
+    );
+  });
+
   scenario(
     'Restore creates the recorded Cluster under a new name, and succeeds when it runs',
     async (fixture) => {
@@ -145,7 +176,7 @@ export function restores(scenario: Scenario): void {
         await restoreAs(fixture, name, { backupName, restorePointInTime: 'Jan 01,2030 20:00:00 UTC+0800' })
       ).phase('Succeed');
       assert.match(
-        (await fixture.get(clusters, name)).metadata.annotations![RESTORE_FROM]!,
+        fixture.clusters.versions()[0]!.metadata.annotations![RESTORE_FROM]!,
         /"restoreTime":"2030-01-01T12:00:00Z"/,
       );
     },

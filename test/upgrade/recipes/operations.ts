@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Handle, UpgradeFixture } from '../fixture.js';
-import { definitions, DIALECTS, pods } from '../resources.js';
+import { backups, definitions, DIALECTS, pods } from '../resources.js';
 import type { Recipes } from './recipe.js';
 import { podSpec } from './workloads.js';
 
@@ -105,6 +105,40 @@ export const CURRENT_OPERATIONS: Recipes = {
         async finish() {
           await releasePod(user);
           await queued.reaches('Succeed');
+        },
+      };
+    },
+  },
+
+  restoring: {
+    title: 'a Restore whose Cluster does not run yet succeeds once the data is loaded',
+    async start(user) {
+      const { clusters, component } = DIALECTS.current;
+      const spec = {
+        terminationPolicy: 'Delete',
+        componentSpecs: [{ name: 'main', replicas: 1, ...component }],
+      };
+      const backup = await user.submit(
+        backups,
+        'nightly',
+        { backupPolicyName: 'origin', backupMethod: 'dump' },
+        {
+          labels: { 'apps.kubeblocks.io/component-name': 'main' },
+          annotations: { 'kubeblocks.io/cluster-snapshot': JSON.stringify({ spec }) },
+        },
+      );
+      const backupMethod = { name: 'dump', actionSetName: 'dump' };
+      const target = { podSelector: { strategy: 'Any' }, selectedTargetPods: ['origin-main-0'] };
+      await backup.patch({ status: { phase: 'Completed', backupMethod, target } }, 'status');
+      await user.stage.kubeBlocks.hold(user.namespace, 'db-main-0');
+      const restore = await request(user, 'restore', { type: 'Restore', restore: { backupName: 'nightly' } });
+      return {
+        runs: [{ of: restore, state: 'Running', waits: /^Wait for Cluster db to run/, outcome: 'Succeeded' }],
+        async finish() {
+          await releasePod(user);
+          await restore.reaches('Succeed');
+          const { annotations } = (await user.get(clusters, 'db')).metadata;
+          assert.equal(annotations?.['kubeblocks.io/restore-from-backup'], undefined);
         },
       };
     },

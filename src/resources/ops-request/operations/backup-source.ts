@@ -1,8 +1,9 @@
 import { timestamp } from '../../core/time.js';
 import { mayRefer } from '../../settings.js';
-import { type Backup, backups, type BackupTarget } from '../kubeblocks.js';
+import { type Backup, backups } from '../kubeblocks.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
+import { Label } from '../wire.js';
 
 // The Backup that a request takes data from.
 
@@ -23,6 +24,10 @@ export function checkReach({ settings, namespace }: Scene, other: string, field:
   return refused(`${field}: requests in ${namespace} may not use ${other}. See --allow-references`);
 }
 
+export function isContinuous({ metadata }: Backup): boolean {
+  return metadata.labels?.[Label.backupType] === 'Continuous';
+}
+
 export function checkPointInTime(
   { status }: Backup,
   text: string | undefined,
@@ -37,12 +42,6 @@ export function checkPointInTime(
   return isOutside
     ? refused(`${path}.restorePointInTime: the Backup covers only ${start} to ${end}`)
     : undefined;
-}
-
-/** A Backup of every pod needs to be told whose data goes where. */
-export function oneToOne(target: BackupTarget | undefined): object {
-  const isOfAll = target?.podSelector?.strategy === 'All';
-  return isOfAll ? { requiredPolicyForAllPodSelection: { dataRestorePolicy: 'OneToOne' } } : {};
 }
 
 /** In UTC, as a Restore takes it. */

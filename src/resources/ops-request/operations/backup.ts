@@ -1,9 +1,11 @@
+import { isDeleting } from '../../core/meta.js';
 import { timestamp } from '../../core/time.js';
 import { type Backup, backupPolicies, type BackupPolicy, backups } from '../kubeblocks.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
 import { Annotation, Label, type Orders } from '../wire.js';
 import { checkNameFitsLabel } from './created.js';
+import { backupWait } from './data-cause.js';
 import type { Operation } from './operation.js';
 
 const RETENTION = /^(\d+(y|mo|d|h|m))+$/i;
@@ -63,7 +65,9 @@ export const backup: Operation = {
     const { phase, failureReason = 'no reason given' } = own.status ?? {};
     if (phase === 'Failed')
       return { verdict: { failure: `Backup ${own.metadata.name} failed: ${failureReason}` } };
-    return phase === 'Completed' ? { verdict: {} } : { waitingFor: `Backup ${own.metadata.name}` };
+    if (isDeleting(own))
+      return { verdict: { failure: 'The Backup that this request made is being deleted' } };
+    return phase === 'Completed' ? { verdict: {} } : backupWait(scene, own);
   },
 };
 

@@ -35,6 +35,16 @@ export function specForCopy(recorded: Fields, name: string): Fields {
   return spec;
 }
 
+/** A component or a sharding of it: the names of its claim templates, and how many shards it has. */
+export function partOf(spec: Fields, name: string): { volumes: unknown[]; shards?: number } | undefined {
+  const named = (parts: unknown): Fields | undefined => recordsIn(parts).find((part) => part.name === name);
+  const sharding = named(spec.shardings);
+  const [component] = recordsIn(sharding ? sharding.template : named(spec.componentSpecs));
+  if (!component) return undefined;
+  const volumes = recordsIn(component.volumeClaimTemplates).map((template) => template.name);
+  return { volumes, shards: sharding && Number(sharding.shards) };
+}
+
 /** Every namespace that it refers to. */
 export function namespacesIn(spec: Fields): string[] {
   return valuesUnder('namespace', spec).filter(

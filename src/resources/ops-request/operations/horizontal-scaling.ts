@@ -212,6 +212,7 @@ async function restoreAll(scene: Scene): Promise<Writing> {
   return {
     changes: all.flatMap(({ changes = [] }) => changes),
     waitingFor: all.find(({ waitingFor }) => waitingFor)?.waitingFor,
+    recheckAt: all.find(({ waitingFor }) => waitingFor)?.recheckAt,
     ending: all.find(({ ending }) => ending)?.ending,
     messages: Object.fromEntries(all.flatMap(({ messages = {} }) => Object.entries(messages))),
   };

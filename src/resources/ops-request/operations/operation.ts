@@ -89,6 +89,8 @@ export interface Writing {
   changes?: Change[];
   /** Something that it has created must finish before it can write the rest. */
   waitingFor?: string;
+  /** When to ask again why that waits. */
+  recheckAt?: number;
   /** For `status.components`, by name. */
   messages?: Record<string, string>;
   ending?: Ending;

@@ -1,18 +1,20 @@
 import { isRecord, parseJson } from '../../core/annotations.js';
-import { isDeleting } from '../../core/meta.js';
+import type { Change } from '../../core/change.js';
 import { type Backup, type Cluster, clusters } from '../kubeblocks.js';
 import { isPending } from '../lifecycle.js';
 import { formatQueue, parseQueue } from '../queue.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
 import { Annotation, Label, type OpsRequest } from '../wire.js';
-import { checkPointInTime, checkReach, findBackup, restoreTimeOf } from './backup-source.js';
+import { contentsOf } from './backup-contents.js';
+import { checkPointInTime, checkReach, findBackup, isContinuous, restoreTimeOf } from './backup-source.js';
 import { namespacesIn, specForCopy } from './cluster-copy.js';
 import type { Operation } from './operation.js';
+import { misfitOf, sortPods } from './restore-fit.js';
+import { trackRestore } from './restore-progress.js';
 
 const FIELD = 'spec.restore';
 const SNAPSHOT = 'kubeblocks.io/cluster-snapshot';
-const RESTORE_FROM = 'kubeblocks.io/restore-from-backup';
 const PASSWORD = 'dataprotection.kubeblocks.io/connection-password';
 
 /** Creates a Cluster from the one recorded in a Backup, annotated so that KubeBlocks fills it with the data. */
@@ -25,45 +27,36 @@ export const restore: Operation = {
 
   // At its turn, since a request that this one depends on may be what makes the Backup.
   async checkAtTurn(scene) {
-    const manifest = await manifestFor(scene);
-    return 'phase' in manifest ? manifest : undefined;
+    const changes = await changesFor(scene);
+    return 'phase' in changes ? changes : undefined;
   },
 
   async write(scene) {
     if (ownsCluster(scene.request, scene.cluster)) return {};
-    const manifest = await manifestFor(scene);
-    return 'phase' in manifest
-      ? { ending: manifest }
-      : { changes: [{ do: 'create', resource: clusters, manifest }] };
+    const changes = await changesFor(scene);
+    return 'phase' in changes ? { ending: changes } : { changes };
   },
 
-  track({ cluster, clusterName }) {
-    const phase = isDeleting(cluster) ? 'being deleted' : cluster.status?.phase;
-    if (phase === 'Failed' || phase === 'being deleted')
-      return Promise.resolve({ verdict: { failure: `Cluster ${clusterName} is ${phase}` } });
-    return Promise.resolve(
-      phase === 'Running' ? { verdict: {} } : { waitingFor: `Cluster ${clusterName} to run` },
-    );
-  },
+  track: trackRestore,
 };
 
 /** One that upstream has made is known by the queue entry that it was made with. */
 function ownsCluster(
   request: OpsRequest,
-  { metadata: { annotations = {}, creationTimestamp } }: Cluster,
+  { metadata: { annotations = {}, creationTimestamp, uid: clusterUid } }: Cluster,
 ): boolean {
-  const { name, uid } = request.metadata;
+  const { name, uid, ownerReferences = [] } = request.metadata;
   if (Annotation.madeBy in annotations) return annotations[Annotation.madeBy] === uid;
   const isListed = parseQueue(annotations[Annotation.queue])?.some((entry) => entry.name === name) ?? false;
+  // The annotation goes once the data is loaded.
+  const isRestored =
+    Annotation.restoreFrom in annotations || ownerReferences.some((owner) => owner.uid === clusterUid);
   return (
-    isListed &&
-    RESTORE_FROM in annotations &&
-    !isPending(request) &&
-    creationTimestamp >= request.metadata.creationTimestamp
+    isListed && isRestored && !isPending(request) && creationTimestamp >= request.metadata.creationTimestamp
   );
 }
 
-async function manifestFor(scene: Scene): Promise<{ metadata: object; spec: object } | Ending> {
+async function changesFor(scene: Scene): Promise<Change[] | Ending> {
   const { namespace, clusterName: name, request } = scene;
   if (await scene.find(clusters, name))
     return refused(`spec.clusterName: Cluster ${name} exists. A Restore creates a new one`);
@@ -84,6 +77,10 @@ async function manifestFor(scene: Scene): Promise<{ metadata: object; spec: obje
     const refusal = checkReach(scene, other, `${FIELD}.backupName: the Cluster that it records`);
     if (refusal) return refusal;
   }
+  const contents = await contentsOf(scene, backup);
+  if (typeof contents === 'string') return refused(`${FIELD}.backupName: ${contents}`);
+  const misfit = await misfitOf(scene, contents, spec, component);
+  if (misfit) return refused(`${FIELD}.backupName: ${misfit}`);
 
   const recorded: Partial<Cluster['metadata']> = isRecord(snapshot.metadata) ? snapshot.metadata : {};
   const metadata = {
@@ -92,12 +89,13 @@ async function manifestFor(scene: Scene): Promise<{ metadata: object; spec: obje
     labels: recorded.labels,
     annotations: {
       ...recorded.annotations,
-      [RESTORE_FROM]: JSON.stringify({ [component]: instructions(scene, backup) }),
+      [Annotation.restoreFrom]: JSON.stringify({ [component]: instructions(scene, backup) }),
       [Annotation.queue]: formatQueue([{ name: request.metadata.name, type: 'Restore' }]),
       [Annotation.madeBy]: request.metadata.uid,
     },
   };
-  return { metadata, spec };
+  const manifest: { metadata: object; spec: object } = { metadata, spec };
+  return [...sortPods(contents), { do: 'create', resource: clusters, manifest }];
 }
 
 async function usableBackup(scene: Scene): Promise<Backup | Ending> {
@@ -118,10 +116,6 @@ async function usableBackup(scene: Scene): Promise<Backup | Ending> {
   if (!backup.status?.timeRange?.end)
     return refused(`${FIELD}.restorePointInTime: Backup ${name} covers no time yet`);
   return checkPointInTime(backup, restorePointInTime, FIELD) ?? backup;
-}
-
-function isContinuous({ metadata }: Backup): boolean {
-  return metadata.labels?.[Label.backupType] === 'Continuous';
 }
 
 function instructions(

@@ -5,15 +5,11 @@ import type { Scene } from '../../scene.js';
 import { type Ending, refused } from '../../status.js';
 import { isNewPod, judgeNewcomer } from '../../tracking.js';
 import { Label } from '../../wire.js';
-import {
-  type Layout,
-  layoutOf,
-  prepareVolumes,
-  restoreOnceReady,
-  sourceOf,
-  throwawayPodName,
-} from './new-data.js';
+import { type Layout, layoutOf } from './layout.js';
+import { beingBound, prepareVolumes, throwawayPodName } from './new-data.js';
 import { type Course, doing, type Patient, placeOnce } from './patient.js';
+import { restoreOnceReady } from './restores.js';
+import { sourceOf } from './source.js';
 import { isSwapped, Mark, nextMove, retain, type Swap } from './volume-swap.js';
 
 // The pod keeps its name and gets new volumes. Its old data is destroyed, but only once the new volumes are ready.
@@ -31,7 +27,8 @@ export async function checkInPlace(
     return refused(
       `${patient.path}: two new volumes would both have the claim ${clash}. Their names are too alike`,
     );
-  const source = await sourceOf(scene, patient);
+  const layout = await layoutOf(scene, patient);
+  const source = layout && (await sourceOf(scene, patient, layout));
   return typeof source === 'string' ? refused(`${patient.path}.backupName: ${source}`) : undefined;
 }
 
@@ -46,14 +43,16 @@ export async function trackInPlace(scene: Scene, patient: Patient): Promise<Cour
     const preparing = await prepareVolumes(scene, patient, layout, swaps.length === found.length);
     if (preparing) return preparing;
   }
-  if (swaps.length < found.length)
+  // Upstream and our first release make none for a claim template that only an instance template has.
+  const isShared = ({ template }: Layout['claims'][number]): boolean =>
+    target.spec.volumeClaimTemplates?.some((shared) => shared.name === template.name) ?? false;
+  if (layout.claims.some((claim, index) => !found[index] && isShared(claim)))
     return { status: 'Failed', message: `A new volume of Pod/${name} has been deleted before it was in use` };
 
   const move = [...swaps.map(retain), ...swaps.map(nextMove)].find((each) => each !== undefined);
   if (move) return { ...doing(move.summary, move.changes), isMidway: !swaps.every(retain) };
   const binding = swaps.find((swap) => !isSwapped(swap));
-  if (binding)
-    return { status: 'Processing', message: `Claim ${binding.claimName} is being bound`, isMidway: true };
+  if (binding) return { ...(await beingBound(scene, binding.claimName)), isMidway: true };
   return finish(scene, patient, layout, swaps);
 }
 
@@ -67,7 +66,7 @@ async function finish(scene: Scene, patient: Patient, layout: Layout, swaps: Swa
     const graceSeconds = scene.request.spec?.force ? 0 : undefined;
     if (isDeleting(pod) && (graceSeconds === undefined || pod.metadata.deletionGracePeriodSeconds === 0))
       return { status: 'Processing', message: `Pod/${name} is going` };
-    const placing = await placeOnce(scene, layout.member, { [name]: targetNodeName });
+    const placing = await placeOnce(scene, layout.instance.member, { [name]: targetNodeName });
     const deleting = doing(`Delete pod ${name}`, [
       ...placing,
       { do: 'delete', resource: pods, object: pod, graceSeconds },
@@ -90,7 +89,7 @@ async function finish(scene: Scene, patient: Patient, layout: Layout, swaps: Swa
 async function findSwap(
   scene: Scene,
   { name }: Patient,
-  { member }: Layout,
+  { instance: { member } }: Layout,
   { template, temporaryName }: Layout['claims'][number],
 ): Promise<Swap | undefined> {
   const { namespace, request } = scene;
@@ -120,6 +119,7 @@ async function findSwap(
     namespace,
     claimName,
     temporaryName,
+    template,
     labels,
     claim,
     temporary,

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { parseJson } from '../../../core/annotations.js';
 import { type Change, edit, mark } from '../../../core/change.js';
 import { isDeleting } from '../../../core/meta.js';
+import { compareQuantities } from '../../../core/quantity.js';
 import { type Volume, type VolumeClaim, volumeClaims, volumes } from '../../../core/storage.js';
+import type { ClaimTemplate } from '../../kubeblocks.js';
 import type { Move } from '../operation.js';
 
 // Puts a new volume behind the claim of an old one. Each move is one write, chosen from what exists alone, so
@@ -35,6 +37,7 @@ export interface Swap {
   namespace: string;
   claimName: string;
   temporaryName: string;
+  template: ClaimTemplate;
   /** For a claim that has to be made with no original to go by. */
   labels: Record<string, string>;
   claim?: VolumeClaim;
@@ -106,19 +109,30 @@ function remove(claim: VolumeClaim, what: string): Move {
   return { summary: `Release ${what} ${name}`, changes };
 }
 
-function recreate({ request, namespace, claimName, labels, newVolume }: Swap): Change {
+function recreate({ request, namespace, claimName, labels, template, newVolume }: Swap): Change {
   const kept = keptSchema.safeParse(parseJson(newVolume.metadata.annotations?.[Mark.claim])).data ?? {
     labels,
   };
-  const { accessModes, storageClassName = '', volumeMode, capacity } = newVolume.spec;
+  const {
+    accessModes,
+    storageClassName = '',
+    volumeMode,
+    volumeAttributesClassName,
+    capacity,
+  } = newVolume.spec;
+  // A volume may have been rounded up, and KubeBlocks would take a claim of that size for an order to shrink it.
+  // But a claim for more than the volume has, as after an expansion meanwhile, would never be bound.
+  const wanted = template.spec?.resources?.requests?.storage;
+  const storage = wanted && compareQuantities(wanted, capacity?.storage) < 0 ? wanted : capacity?.storage;
   const annotations = { ...kept.annotations, [Mark.rebuiltBy]: request };
   const manifest = {
     metadata: { ...kept, namespace, name: claimName, annotations },
     spec: {
-      accessModes,
+      accessModes: template.spec?.accessModes ?? accessModes,
       storageClassName,
       volumeMode,
-      resources: { requests: { storage: capacity?.storage } },
+      volumeAttributesClassName,
+      resources: { requests: { storage } },
       volumeName: newVolume.metadata.name,
     },
   };

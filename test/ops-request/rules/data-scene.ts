@@ -1,0 +1,103 @@
+import type { Change, Reader } from '../../../src/resources/core/change.js';
+import type { ApiResource, KubeObject } from '../../../src/resources/core/meta.js';
+import { pods } from '../../../src/resources/core/objects.js';
+import { volumeClaims } from '../../../src/resources/core/storage.js';
+import { actionSets, backups, type Cluster } from '../../../src/resources/ops-request/kubeblocks.js';
+import { Scene } from '../../../src/resources/ops-request/scene.js';
+import { Label, type OpsRequest, opsRequests } from '../../../src/resources/ops-request/wire.js';
+import { DEFAULT_SETTINGS } from '../../../src/resources/settings.js';
+
+// Scenes with no API server, for the rules that move data. The Cluster is `db`, and the Backup `nightly`.
+
+export const UID = '12345678-0000';
+export const START = '2030-01-01T00:00:00Z';
+export const DATA_MOUNT = { volumeMounts: [{ name: 'data', mountPath: '/data' }] };
+
+export type Stored = KubeObject & { kind: string; involvedObject?: { uid: string }; type?: string };
+
+/** Its UID is its name, and it has the Cluster's label. */
+export function stored(
+  { kind }: ApiResource,
+  name: string,
+  rest: object = {},
+  metadata: { labels?: object; [key: string]: unknown } = {},
+): Stored {
+  const labels = { [Label.cluster]: 'db', ...metadata.labels };
+  const identity = { namespace: 'shop', name, uid: name, resourceVersion: '1', creationTimestamp: START };
+  return { kind, metadata: { ...identity, ...metadata, labels }, ...rest };
+}
+
+export function claimTemplate(name: string, storageClassName = 'fast') {
+  return { name, spec: { storageClassName, resources: { requests: { storage: '10Gi' } } } };
+}
+
+export function pod(name: string, component = 'main'): Stored {
+  return stored(pods, name, { spec: { containers: [] } }, { labels: { [Label.component]: component } });
+}
+
+export function claim(name: string, spec: object = {}, status: object = {}): Stored {
+  return stored(volumeClaims, name, { spec, status });
+}
+
+export function target(strategy: string, selectedTargetPods: string[], name?: string) {
+  return { name, podSelector: { strategy }, selectedTargetPods };
+}
+
+export const ACTION_SETS = Object.entries({
+  files: { prepareData: {} },
+  dump: { postReady: [{}] },
+  none: {},
+}).map(([name, restore]) => stored(actionSets, name, { spec: { backupType: 'Full', restore } }));
+
+export const METHODS = {
+  files: { actionSetName: 'files', targetVolumes: DATA_MOUNT },
+  dump: { actionSetName: 'dump', targetVolumes: DATA_MOUNT },
+  snapshot: { snapshotVolumes: true, targetVolumes: { volumes: ['data'] } },
+};
+
+/** By default, the files of pod 0. */
+export function backup(status: object = {}, metadata?: Parameters<typeof stored>[3]): Stored {
+  const usual = { phase: 'Completed', backupMethod: METHODS.files, target: target('Any', ['db-main-0']) };
+  return stored(backups, 'nightly', { status: { ...usual, ...status } }, metadata);
+}
+
+/** The request has the UID `UID`. `seconds` count from its start. */
+export function sceneOf(request: object, cluster: object, objects: Stored[], seconds = 0): Scene {
+  const all = [...ACTION_SETS, ...objects];
+  const ofKind = <T extends KubeObject>({ kind }: ApiResource<T>) =>
+    all.filter((each) => each.kind === kind) as unknown as (T & Stored)[];
+  const reader: Reader = {
+    find: (resource, { name }) =>
+      Promise.resolve(ofKind(resource).find(({ metadata }) => metadata.name === name)),
+    list: (resource, { labels = {}, fields = {} }) =>
+      Promise.resolve(
+        ofKind(resource).filter(
+          ({ metadata, involvedObject, type }) =>
+            Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value) &&
+            fields['involvedObject.uid'] === involvedObject?.uid &&
+            (fields.type ?? type) === type,
+        ),
+      ),
+  };
+  return new Scene(
+    reader,
+    {
+      ...stored(opsRequests, 'request', request, { uid: UID }),
+      apiVersion: opsRequests.apiVersion,
+    } as OpsRequest,
+    {
+      ...stored(opsRequests, 'db', { spec: {} }, { uid: 'abcdef01-0000' }),
+      ...cluster,
+    } as unknown as Cluster,
+    DEFAULT_SETTINGS,
+    Date.parse(START) + seconds * 1000,
+  );
+}
+
+/** What the changes create, as the API server would get it. */
+export function created<T>(changes: Change[] | undefined, { kind }: ApiResource): T[] {
+  const manifests = changes?.flatMap((each) =>
+    each.do === 'create' && each.resource.kind === kind ? each.manifest : [],
+  );
+  return JSON.parse(JSON.stringify(manifests ?? [])) as T[];
+}
