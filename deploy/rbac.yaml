@@ -45,6 +45,10 @@ rules:
   - apiGroups: ['']
     resources: [pods/status]
     verbs: [patch]
+  # An annotation, which makes the kubelet sync a pod's volumes.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [patch]
   - apiGroups: ['']
     resources: [nodes]
     verbs: [get]

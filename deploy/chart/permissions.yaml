@@ -19,6 +19,8 @@ ContainerRecreateRequest:
   - { apiGroups: [apps.kruise.io], resources: [containerrecreaterequests/status], verbs: [patch] }
   - { apiGroups: [''], resources: [pods], verbs: [get, list, watch] }
   - { apiGroups: [''], resources: [pods/status], verbs: [patch] }
+  # An annotation, which makes the kubelet sync a pod's volumes.
+  - { apiGroups: [''], resources: [pods], verbs: [patch] }
   - { apiGroups: [''], resources: [nodes], verbs: [get] }
 
 # Besides ContainerRecreateRequest's.
