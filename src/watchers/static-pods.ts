@@ -31,6 +31,8 @@ const mirrorPods = route(pods, {
       fields: [
         imageOf(pod),
         isPodReady(pod),
+        pod.status?.phase,
+        pod.status?.reason,
         containerStatuses(pod).map(({ ready, state }) => [ready, state]),
       ],
     };

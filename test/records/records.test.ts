@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { valueAt } from '../../src/resources/core/writers.js';
 import { type Entry, readEntries } from './files.js';
 import { kindOf, meaningOf, REWRITTEN_KINDS, rewritten, SERVED_KINDS } from './meaning.js';
 
@@ -21,7 +22,7 @@ const PHASES: Record<string, string> = {
   ReleasePolicy: `Pending UpToDate Releasing WaitingForApproval PodFailing Aborting Rejected Retiring
     WorkloadNotFound DuplicatePolicy InvalidPolicy Paused CheckFailing PrometheusUnreachable WaitingForPods
     WorkloadClaimed FieldConflict`,
-  StaticPodMonitor: 'Unknown Healthy Degraded Unmanaged',
+  StaticPodMonitor: 'Unknown Pending Degraded Unmanaged',
   WorkloadRestart: 'Pending Running Succeeded Failed',
 };
 
@@ -45,8 +46,15 @@ function asData(object: object): unknown {
   });
 }
 
+/** The first release was wrong to call a monitor with no ready pod healthy. */
+function corrected(entry: Entry): Entry {
+  const { object, meaning } = entry;
+  const isWrong = meaning.phase === 'Healthy' && valueAt(object, 'status.ready') === '0/1';
+  return isWrong ? { ...entry, meaning: { ...meaning, phase: 'Pending' } } : entry;
+}
+
 describe('objects that the first release stored', () => {
-  const entries = readEntries();
+  const entries = readEntries().map(corrected);
   const entriesOf = (kind: string) => entries.filter(({ object }) => kindOf(object) === kind);
   const nameOf = ({ object: { metadata } }: Entry) =>
     `${metadata.name} at resourceVersion ${metadata.resourceVersion}`;

@@ -33,7 +33,15 @@ export interface PodOptions {
   state?: State;
   containers?: Container[];
   init?: State;
+  /** What the kubelet says of the pod as a whole. */
+  verdict?: { phase: string; reason: string; message: string };
 }
+
+/** As a kubelet leaves a pod that it has stopped, since it would not admit it again after its own restart. */
+export const REFUSED: PodOptions = {
+  state: { terminated: { reason: 'Completed', exitCode: 0 } },
+  verdict: { phase: 'Failed', reason: 'OutOfcpu', message: 'Pod was rejected' },
+};
 
 export type PodsByNode = Record<string, PodOptions | undefined>;
 
@@ -105,6 +113,13 @@ export class StaticPod {
     return this.line(key, 'is waiting: CrashLoopBackOff: back-off 5m0s', container);
   }
 
+  refusedLines(key: string): string[] {
+    return [
+      this.line(key, 'is terminated: Completed: '),
+      `pod/${this.podName(key)} has failed: OutOfcpu: Pod was rejected`,
+    ];
+  }
+
   async addNode(key: string, options?: PodOptions): Promise<void> {
     await this.fixture.create(nodes, {
       metadata: { name: this.node(key), labels: { [GROUP]: this.name } },
@@ -133,7 +148,10 @@ export class StaticPod {
   }
 
   /** Creates the pod or changes it. */
-  async put(key: string, { image = OLD, state, containers = [{ name: 'c' }], init }: PodOptions = {}) {
+  async put(
+    key: string,
+    { image = OLD, state, containers = [{ name: 'c' }], init, verdict }: PodOptions = {},
+  ) {
     const { kube } = this.fixture.sandbox;
     const metadata = { namespace: this.namespace, name: this.podName(key) };
     const statusOf = (name: string, given?: State): ContainerStatus => ({
@@ -145,6 +163,7 @@ export class StaticPod {
       state: given ?? runningSince(0),
     });
     const status = {
+      ...verdict,
       conditions: [{ type: 'Ready', status: state ? 'False' : 'True' }],
       // Sorted, as by a kubelet.
       containerStatuses: containers

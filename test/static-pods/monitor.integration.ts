@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { events, pods } from '../../src/resources/core/objects.js';
 import { HOUR } from '../../src/resources/core/time.js';
 import { RECORD } from '../../src/resources/static-pods/wire.js';
 import { freePort } from '../../src/sandbox/free-port.js';
@@ -8,7 +9,7 @@ import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture, type Scenario } from '../support/fixture.js';
-import { CRASHING, createMonitor, failing, HEALTHY, monitored, NEW, noted, OLD } from './fixture.js';
+import { CRASHING, createMonitor, failing, HEALTHY, monitored, NEW, noted, OLD, REFUSED } from './fixture.js';
 import { runPasses } from './passes.js';
 
 const MULTIPLE = `Normal MultipleVersions: multiple versions found, probably in transition: ${OLD},${NEW}`;
@@ -86,6 +87,35 @@ describe('StaticPodMonitor', () => {
     await monitor.becomes(noted(line));
     await pod.put('a', ended(1));
     await monitor.becomes(failing(line));
+  });
+
+  test('a pod that the kubelet has refused fails, though it exited with 0', async (fixture) => {
+    const { pod, monitor } = await monitored(fixture, 'refused', { a: { state: REFUSED.state } });
+    await monitor.becomes(noted(pod.line('a', 'is terminated: Completed: ')));
+    await pod.put('a', REFUSED);
+    await monitor.becomes(failing(...pod.refusedLines('a')));
+  });
+
+  test("a container that waits without a message gets the kubelet's warning about the static pod", async (fixture) => {
+    const { pod, monitor } = await monitored(fixture, 'unmounted', { a: undefined });
+    const [{ namespace }, name, uid] = [fixture, pod.podName('a'), 'hash-of-the-manifest'];
+    await fixture.create(pods, {
+      metadata: { namespace, name, annotations: { 'kubernetes.io/config.mirror': uid } },
+      spec: { nodeName: pod.node('a'), containers: [{ name: 'c', image: OLD }] },
+    });
+    const warning = { type: 'Warning', reason: 'FailedMount', message: '/etc/pki is not a directory' };
+    await fixture.create(events, {
+      metadata: { namespace, name },
+      involvedObject: { namespace, uid },
+      ...warning,
+    });
+    await pod.put('a', { state: { waiting: { reason: 'ContainerCreating' } } });
+    await monitor.becomes(
+      failing(
+        pod.line('a', 'is waiting: ContainerCreating: '),
+        `pod/${name} has a warning: FailedMount: ${warning.message}`,
+      ),
+    );
   });
 
   test('the transition time moves only with the status, and recovery clears the reason', async (fixture) => {

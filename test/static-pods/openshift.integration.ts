@@ -5,7 +5,7 @@ import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
-import { CRASHING, failing, HEALTHY, NEW } from './fixture.js';
+import { CRASHING, failing, HEALTHY, NEW, REFUSED } from './fixture.js';
 import { installOpenShift, openShiftTarget } from './openshift-fixture.js';
 import { runPasses } from './passes.js';
 
@@ -116,6 +116,16 @@ describe("OpenShift's static pod state", () => {
       await target.patch({ spec: { managementState: on } });
       await target.becomes(state ? failing(pod.crashLine('a')) : HEALTHY);
     }
+  });
+
+  test('a missing pod is Pending during its grace, and a refused one degrades it', async () => {
+    const { kind, pod, target } = await openShiftTarget(fixture, 'Etcd', { a: undefined });
+    await passes('the wait', async () => {
+      const { phase, message } = kind.summarise(await target.read());
+      assert.deepEqual([phase, message], ['Pending', `Waiting for a ready pod on ${pod.node('a')}`]);
+    });
+    await pod.put('a', REFUSED);
+    await target.becomes(failing(...pod.refusedLines('a')));
   });
 
   test('a version that is not set is not recorded', async () => {

@@ -1,8 +1,8 @@
 import { hasReason, messageOf } from '../../kube/errors.js';
 import { type Node, nodes } from '../../resources/core/objects.js';
-import { isPodReady } from '../../resources/core/pod.js';
+import { quoted } from '../../resources/core/pod-cause.js';
 import { SECOND } from '../../resources/core/time.js';
-import { conditionOf, degradedIn, imageOf } from '../../resources/static-pods/assessment.js';
+import { conditionOf, degradedIn, nodesOf, type Post } from '../../resources/static-pods/assessment.js';
 import { isManaged, type Progress, staticPodMonitor, versionOf } from '../../resources/static-pods/kinds.js';
 import { DEFAULT_GRACE_SECONDS, DEGRADED, type StaticPodMonitor } from '../../resources/static-pods/wire.js';
 import type { StepContext } from '../steps.js';
@@ -22,29 +22,25 @@ async function check(context: Context): Promise<Progress> {
   if (typeof selected === 'string') {
     await context.notify({ type: 'Warning', reason: 'InvalidSpec', message: selected });
     const health = { status: 'Unknown', reason: 'InvalidSpec', message: selected } as const;
-    return progressOf(await save(context, found, health, { ready: undefined, nodes: undefined }), undefined);
+    return progressOf(await save(context, found, health, { ready: undefined, nodes: undefined }), []);
   }
 
   const { missingPodGraceSeconds = DEFAULT_GRACE_SECONDS, expectedImage, staticPodName } = found.spec;
   const { object, posts, health, settledImage, recheckAt } = await survey(context, found, {
     ...found.spec,
-    nodes: selected.map((node) => ({ node: node.metadata.name, nodeDownSince: downSince(node) })),
+    nodes: selected.map((node) => ({ node: node.metadata.name, ...troubleOf(node) })),
     graceMs: missingPodGraceSeconds * SECOND,
   });
-  if (!health) return progressOf(object.status?.conditions, recheckAt);
+  if (!health) return progressOf(object.status?.conditions, posts, recheckAt);
 
-  const listed = posts.map(({ node, pod }) => ({
-    name: node,
-    image: imageOf(pod),
-    ready: pod !== undefined && isPodReady(pod),
-  }));
+  const listed = nodesOf(posts);
   const isExpected = settledImage !== undefined && (!expectedImage || settledImage === expectedImage);
   const conditions = await save(context, object, health, {
     nodes: listed,
     ready: `${listed.filter(({ ready }) => ready).length}/${listed.length}`,
     ...(isExpected && { versions: [{ name: staticPodName, version: versionOf(settledImage) }] }),
   });
-  return progressOf(conditions, recheckAt);
+  return progressOf(conditions, posts, recheckAt);
 }
 
 /** Text says why the selector cannot be used. */
@@ -60,11 +56,11 @@ async function selectNodes({ kube }: Context, { spec }: StaticPodMonitor): Promi
   }
 }
 
-function downSince({ metadata, status }: Node): number | undefined {
+function troubleOf({ metadata, status }: Node): Pick<Post, 'nodeDownSince' | 'nodeMessage'> {
   const ready = status?.conditions?.find(({ type }) => type === 'Ready');
-  return ready?.status === 'True'
-    ? undefined
-    : Date.parse(ready?.lastTransitionTime ?? metadata.creationTimestamp);
+  if (ready?.status === 'True') return {};
+  const nodeDownSince = Date.parse(ready?.lastTransitionTime ?? metadata.creationTimestamp);
+  return { nodeDownSince, nodeMessage: quoted(ready?.message ?? '') };
 }
 
 async function save(

@@ -23,12 +23,12 @@ async function check(context: Context, target: OpenShiftTarget): Promise<Progres
   if (!found || !target.kind.hasWork(found)) return { stage: 'Gone' };
   if (!isManaged(found)) return { stage: 'Unmanaged', phase: 'Unmanaged' };
 
-  const { object, health, settledImage, recheckAt } = await survey(context, found, {
+  const { object, posts, health, settledImage, recheckAt } = await survey(context, found, {
     ...target,
     nodes: (found.status?.nodeStatuses ?? []).map(({ nodeName }) => ({ node: nodeName })),
     graceMs: DEFAULT_GRACE_SECONDS * SECOND,
   });
-  if (!health) return progressOf(object.status?.conditions, recheckAt);
+  if (!health) return progressOf(object.status?.conditions, posts, recheckAt);
   const condition = conditionOf(health, object.status?.conditions, context.now);
   await saveCondition(context, target, object, condition);
 
@@ -43,7 +43,7 @@ async function check(context: Context, target: OpenShiftTarget): Promise<Progres
   ].filter(({ version }) => version !== '');
   if (settledImage !== undefined && settledImage === image && versions.length > 0)
     await saveVersions(context, target, versions);
-  return progressOf([condition], recheckAt);
+  return progressOf([condition], posts, recheckAt);
 }
 
 /** As upstream's own field manager, or the reason and message that it has left would outlive our leaving them out. */

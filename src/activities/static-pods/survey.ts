@@ -1,18 +1,24 @@
+import type { KubeClient } from '../../kube/client.js';
 import { KubeError } from '../../kube/errors.js';
 import type { MergePatch } from '../../kube/merge-patch.js';
 import type { KubeObject } from '../../resources/core/meta.js';
-import { pods } from '../../resources/core/objects.js';
+import { type Pod, pods } from '../../resources/core/objects.js';
+import { quoted, warningsOf } from '../../resources/core/pod-cause.js';
 import { OUTAGE_MS } from '../../resources/request.js';
-import { assess, type Assessment, degradedIn, type Post } from '../../resources/static-pods/assessment.js';
-import { PHASES, type Progress } from '../../resources/static-pods/kinds.js';
+import { assess, type Assessment, nodesOf, type Post } from '../../resources/static-pods/assessment.js';
+import { lacksReason } from '../../resources/static-pods/containers.js';
+import { type Progress, verdictOn } from '../../resources/static-pods/kinds.js';
 import { formatMemory, readMemory } from '../../resources/static-pods/record.js';
 import { type Condition, RECORD } from '../../resources/static-pods/wire.js';
 import type { StepContext } from '../steps.js';
 
+/** Each costs a list of Events, and the pods of one manifest tend to have the same trouble. */
+const PODS_EXPLAINED = 5;
+
 export interface Deployment {
   namespace: string;
   staticPodName: string;
-  nodes: Pick<Post, 'node' | 'nodeDownSince'>[];
+  nodes: Pick<Post, 'node' | 'nodeDownSince' | 'nodeMessage'>[];
   graceMs: number;
 }
 
@@ -35,6 +41,9 @@ export async function survey<T extends KubeObject>(
     }),
   );
 
+  const unexplained = posts.filter(({ pod }) => pod && lacksReason(pod, now)).slice(0, PODS_EXPLAINED);
+  for (const post of unexplained) post.warning = post.pod && (await latestWarning(kube, post.pod));
+
   const before = readMemory(object);
   // Two failed reads with an outage between them are not a minute of failures.
   if (outage && outage.ms >= OUTAGE_MS) before.unreadableSince = undefined;
@@ -44,6 +53,19 @@ export async function survey<T extends KubeObject>(
   if (assessment.notice)
     await context.notify({ ...assessment.notice, occasion: object.metadata.resourceVersion });
   return { ...assessment, posts, object: saved };
+}
+
+/** A pass goes on without it, since the pod's health is known either way. */
+async function latestWarning(kube: KubeClient, { metadata }: Pod): Promise<string | undefined> {
+  // The kubelet's Events name the static pod, whose UID is not its mirror's.
+  const uid = metadata.annotations?.['kubernetes.io/config.mirror'] ?? metadata.uid;
+  try {
+    const [latest] = await warningsOf(kube, { metadata: { ...metadata, uid } });
+    return latest && `${latest.reason ?? ''}: ${quoted(latest.message ?? '')}`;
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    return undefined;
+  }
 }
 
 /** Reading it again instead could bring a newer spec than the one that was surveyed. */
@@ -57,8 +79,7 @@ async function remember<T extends KubeObject>(
   return kube.patch(resource, object, patch as MergePatch<T>);
 }
 
-export function progressOf(conditions: Condition[] | undefined, until: number | undefined): Progress {
-  const { status = 'Unknown', message } = degradedIn(conditions) ?? {};
-  const phase = PHASES[status];
+export function progressOf(conditions: Condition[] | undefined, posts: Post[], until?: number): Progress {
+  const { phase, message } = verdictOn(conditions, nodesOf(posts));
   return { stage: 'Watching', phase, message: message?.split('\n')[0]?.slice(0, 200), until };
 }

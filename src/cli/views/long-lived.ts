@@ -16,9 +16,10 @@ export const monitorPresenter: Presenter<StaticPodMonitor> = {
     const graces = Object.entries(readMemory(monitor).missingSince ?? {})
       .map(([node, since]) => [`the grace for ${node} ends`, since + graceMs] as const)
       .filter(([, at]) => at > kube.now());
+    const unready = staticPodMonitor.isDegraded?.(monitor) ? 'failed' : 'pending';
     return {
       rows: (monitor.status?.nodes ?? []).map(({ name, ready, image }) => ({
-        state: ready ? 'done' : 'failed',
+        state: ready ? 'done' : unready,
         label: name,
         note: image ?? 'no pod',
       })),

@@ -7,7 +7,7 @@ import { SECOND } from './time.js';
 // Why a pod is not ready, in the words of the scheduler or the kubelet.
 
 const MAX_QUOTE_LENGTH = 400;
-const FIRST_RECHECK_MS = 15 * SECOND;
+export const FIRST_RECHECK_MS = 15 * SECOND;
 
 export interface Cause {
   description: string;
@@ -56,8 +56,11 @@ export async function warningsOf(reader: Reader, { metadata }: KubeObject): Prom
     namespace: metadata.namespace,
     fields: { 'involvedObject.uid': metadata.uid, type: 'Warning' },
   });
-  const timeOf = (event: Event): string => event.lastTimestamp ?? event.metadata.creationTimestamp;
-  return found.sort((a, b) => timeOf(b).localeCompare(timeOf(a)));
+  return found.sort((a, b) => lastSeen(b).localeCompare(lastSeen(a)));
+}
+
+export function lastSeen(event: Event): string {
+  return event.lastTimestamp ?? event.metadata.creationTimestamp;
 }
 
 /** Another program's words, on one line and of bounded length. */

@@ -1,7 +1,8 @@
 import type { Pod } from '../core/objects.js';
-import { findContainerStatus } from '../core/pod.js';
+import { nextRecheck } from '../core/pod-cause.js';
+import { findContainerStatus, hasPodEnded, isPodReady } from '../core/pod.js';
 import { earliest, MINUTE, SECOND, timestamp } from '../core/time.js';
-import { containerFindings, type Finding } from './containers.js';
+import { containerFindings, endFindings, type Finding, isStarting } from './containers.js';
 import type { Memory } from './record.js';
 import { type Condition, DEGRADED } from './wire.js';
 
@@ -17,6 +18,10 @@ export interface Post {
   pod?: Pod;
   error?: string;
   nodeDownSince?: number;
+  /** What the node's Ready condition says. */
+  nodeMessage?: string;
+  /** The kubelet's latest, for a pod that `lacksReason`. */
+  warning?: string;
 }
 
 export type Health = Pick<Condition, 'status' | 'reason' | 'message'>;
@@ -52,6 +57,9 @@ export function assess(posts: Post[], before: Memory, graceMs: number, now: numb
   const times = [
     ...findings.flatMap(({ from = now }) => (from > now ? from : [])),
     ...(unreadableSince === undefined ? [] : [retryAt]),
+    ...posts.flatMap(({ pod, warning }) =>
+      pod && !warning && isStarting(pod) ? nextRecheck(Date.parse(pod.metadata.creationTimestamp), now) : [],
+    ),
   ];
   const isAllLost =
     posts.length > 0 && posts.every(({ node }) => now >= (missingSince.get(node) ?? Infinity) + graceMs);
@@ -86,6 +94,15 @@ export function imageOf(pod: Pod | undefined): string | undefined {
   return pod?.spec.containers[0]?.image;
 }
 
+/** As a monitor's status lists them. */
+export function nodesOf(posts: Post[]): { name: string; image?: string; ready: boolean }[] {
+  return posts.map(({ node, pod }) => ({
+    name: node,
+    image: imageOf(pod),
+    ready: pod !== undefined && isPodReady(pod) && !hasPodEnded(pod),
+  }));
+}
+
 function missingOf(posts: Post[], { missingSince = {} }: Memory, now: number): Map<string, number> {
   const earlier = new Map(Object.entries(missingSince));
   // A read that failed says nothing either way.
@@ -94,18 +111,19 @@ function missingOf(posts: Post[], { missingSince = {} }: Memory, now: number): M
 }
 
 function findingsOf(
-  { node, podName, pod, error, nodeDownSince }: Post,
+  { node, podName, pod, error, nodeDownSince, nodeMessage, warning }: Post,
   missingSince: number | undefined,
   graceMs: number,
 ): Finding[] {
   const after = (since: number | undefined, line: string): Finding[] =>
     since === undefined ? [] : [{ line, isFailing: true, from: since + graceMs }];
   return [
-    ...(pod ? containerFindings(pod) : []),
+    ...(pod ? [...containerFindings(pod), ...endFindings(pod, graceMs)] : []),
+    ...(warning ? [{ line: `pod/${podName} has a warning: ${warning}`, isFailing: false }] : []),
     ...(error === undefined
       ? after(missingSince, `pods "${podName}" not found`)
       : [{ line: error, isFailing: true }]),
-    ...after(nodeDownSince, `node/${node} is not ready`),
+    ...after(nodeDownSince, `node/${node} is not ready${nodeMessage ? `: ${nodeMessage}` : ''}`),
   ];
 }
 
@@ -125,7 +143,9 @@ function imagesOf(posts: Post[]): string[] {
 
 function settledImageOf(posts: Post[]): string | undefined {
   const isReady = ({ pod }: Post): boolean =>
-    pod !== undefined && findContainerStatus(pod, pod.spec.containers[0]?.name ?? '')?.ready === true;
+    pod !== undefined &&
+    !hasPodEnded(pod) &&
+    findContainerStatus(pod, pod.spec.containers[0]?.name ?? '')?.ready === true;
   const images = imagesOf(posts);
   return images.length === 1 && posts.every(isReady) ? images[0] : undefined;
 }

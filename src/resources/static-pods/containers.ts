@@ -1,4 +1,5 @@
 import type { Container, ContainerStatus, Pod } from '../core/objects.js';
+import { containerStatuses } from '../core/pod.js';
 import { SECOND } from '../core/time.js';
 
 /** One line of the condition's message. Their wording is wire format. */
@@ -9,10 +10,31 @@ export interface Finding {
   from?: number;
 }
 
+/** The kubelet does not run a static pod again that it has refused or that has ended, however its containers exited. */
+export function endFindings(pod: Pod, graceMs: number): Finding[] {
+  const { name, creationTimestamp } = pod.metadata;
+  const { phase, reason = '', message = '' } = pod.status ?? {};
+  if (phase === 'Failed') return [{ line: `pod/${name} has failed: ${reason}: ${message}`, isFailing: true }];
+  if (phase !== 'Succeeded') return [];
+  // So does one whose manifest is being replaced, for a moment. It is as good as missing.
+  const ends = containerStatuses(pod).map(({ state }) => state?.terminated?.finishedAt ?? creationTimestamp);
+  const from = Math.max(...[creationTimestamp, ...ends].map(Date.parse)) + graceMs;
+  return [{ line: `pod/${name} has ended`, isFailing: true, from }];
+}
+
+/** Whether it has a container that waits, or is overdue, for a reason that only an Event can give. */
+export function lacksReason(pod: Pod, now: number): boolean {
+  return isStarting(pod) || containerFindings(pod).some(({ from = Infinity }) => from <= now);
+}
+
+export function isStarting(pod: Pod): boolean {
+  return containerStatuses(pod).some(({ state }) => state?.waiting && !state.waiting.message);
+}
+
 export function containerFindings(pod: Pod): Finding[] {
-  const { containerStatuses = [], initContainerStatuses = [] } = pod.status ?? {};
+  const { containerStatuses: appStatuses = [], initContainerStatuses = [] } = pod.status ?? {};
   return [
-    ...containerStatuses.flatMap((status) => findingOf(pod, status) ?? []),
+    ...appStatuses.flatMap((status) => findingOf(pod, status) ?? []),
     // An init container is meant to end, and is never ready while it runs.
     ...initContainerStatuses
       .flatMap((status) => findingOf(pod, status) ?? [])

@@ -1,8 +1,16 @@
 import { type ApiResource, isDeleting } from '../core/meta.js';
+import { someOf } from '../core/names.js';
 import type { Report, RequestKind } from '../request.js';
 import { type Summary, UNSEEN } from '../summary.js';
 import { degradedIn } from './assessment.js';
-import { RECORD, type StaticPodMonitor, staticPodMonitors, type StaticPodOperator } from './wire.js';
+import { readMemory } from './record.js';
+import {
+  type Condition,
+  RECORD,
+  type StaticPodMonitor,
+  staticPodMonitors,
+  type StaticPodOperator,
+} from './wire.js';
 
 /** What each pass returns. */
 export interface Progress extends Report {
@@ -18,8 +26,6 @@ export interface OpenShiftTarget {
   /** Also the name of its ClusterOperator. */
   operand: string;
 }
-
-export const PHASES = { True: 'Degraded', False: 'Healthy', Unknown: 'Unknown' };
 
 const common = {
   workflowType: 'staticPodState',
@@ -70,14 +76,39 @@ function target(kind: string, operand: string, staticPodName = operand): OpenShi
 }
 
 function summarise(object: StaticPodMonitor | StaticPodOperator): Summary {
-  const { status = 'Unknown', message } = degradedIn(object.status?.conditions) ?? {};
   const nodes = object.status && 'nodes' in object.status ? object.status.nodes : undefined;
+  const { phase, message } = verdictOn(object.status?.conditions, nodes ?? rememberedNodes(object));
   return {
     title: 'Watch static pods',
-    phase: isManaged(object) ? PHASES[status] : 'Unmanaged',
+    phase: isManaged(object) ? phase : 'Unmanaged',
     progress: nodes && { done: nodes.filter(({ ready }) => ready).length, total: nodes.length },
     message: object.status ? message : UNSEEN,
   };
+}
+
+/** `Healthy` takes a ready pod on every node. What is neither that nor failing is `Pending`. */
+export function verdictOn(
+  conditions: Condition[] | undefined,
+  nodes: { name: string; ready: boolean }[],
+): { phase: string; message?: string } {
+  const { status = 'Unknown', message } = degradedIn(conditions) ?? {};
+  if (status !== 'False') return { phase: status === 'True' ? 'Degraded' : 'Unknown', message };
+  if (message) return { phase: 'Pending', message };
+  if (nodes.length === 0) return { phase: 'Pending', message: 'There is no node to watch' };
+  const awaited = nodes.filter(({ ready }) => !ready).map(({ name }) => name);
+  return awaited.length > 0
+    ? { phase: 'Pending', message: `Waiting for a ready pod on ${someOf(awaited)}` }
+    : { phase: 'Healthy' };
+}
+
+/** OpenShift's status has no place for the pods, so only our record tells of those that are missing. */
+function rememberedNodes(object: StaticPodMonitor | StaticPodOperator): { name: string; ready: boolean }[] {
+  const { missingSince = {} } = readMemory(object);
+  const listed = object.status && 'nodeStatuses' in object.status ? object.status.nodeStatuses : undefined;
+  return (listed ?? []).map(({ nodeName }) => ({
+    name: nodeName,
+    ready: !Object.hasOwn(missingSince, nodeName),
+  }));
 }
 
 export function isManaged({ spec }: StaticPodMonitor | StaticPodOperator): boolean {
