@@ -243,6 +243,7 @@ function projectPod(pod: Pod): CachedPod {
       containerID,
       ready,
       !state?.running,
+      state?.waiting?.reason,
     ]),
   };
 }

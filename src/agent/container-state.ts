@@ -1,5 +1,7 @@
 import { isSettled } from '../resources/container-recreate/lifecycle.js';
+import { BACK_OFF, waitingCause } from '../resources/container-recreate/obstacle.js';
 import type { Plan } from '../resources/container-recreate/plan.js';
+import { chosenInstance, STOPPING } from '../resources/container-recreate/stop.js';
 import type { Baseline, ContainerState } from '../resources/container-recreate/wire.js';
 import type { Pod } from '../resources/core/objects.js';
 import { findContainer, findContainerStatus, hasPodEnded } from '../resources/core/pod.js';
@@ -7,11 +9,7 @@ import type { Instance } from './runtime.js';
 
 // The agent's rules. They are pure: whatever must survive a crash is in the states that they return.
 
-/**
- * The message that records which instance is about to be stopped. It is saved before the stop, so that
- * after a crash the agent can tell that instance from its replacement, and never stops both.
- */
-const STOPPING = 'stopping ';
+const AWAITING_KUBELET = 'waiting for the kubelet to start a new container';
 const WILL_NOT_RESTART = 'container has stopped and will not restart';
 const POD_ENDED = 'the Pod has ended';
 
@@ -50,7 +48,7 @@ export function nextState({ previous, baseline, instance, pod, strategy, now }: 
     const reason = whyNoRestart(pod, name, instance);
     return reason
       ? state('Failed', `${WILL_NOT_RESTART}: ${reason}`)
-      : state('Recreating', 'waiting for the kubelet to start a new container');
+      : state('Recreating', awaitingKubelet(previous, pod));
   }
 
   const hasRestarted = instance.id !== baseline.containerID || instance.restartCount > baseline.restartCount;
@@ -59,6 +57,8 @@ export function nextState({ previous, baseline, instance, pod, strategy, now }: 
   if (!isReplacement) return state('Pending');
 
   const status = findContainerStatus(pod, name);
+  if (instance.state === 'starting' && waitingCause(status))
+    return state('Recreating', awaitingKubelet(previous, pod));
   if (instance.state !== 'running' || status?.containerID !== instance.id || !status.ready) {
     return state('Recreating', 'waiting for the new container to be ready');
   }
@@ -94,8 +94,13 @@ export function aboutToStop(name: string, instance: Instance): ContainerState {
   return { name, phase: 'Pending', message: STOPPING + instance.id };
 }
 
-function chosenInstance({ phase, message }: ContainerState): string | undefined {
-  return phase === 'Pending' && message?.startsWith(STOPPING) ? message.slice(STOPPING.length) : undefined;
+/** Between failed starts the kubelet speaks only of its back-off, so the reason for them is kept. */
+function awaitingKubelet({ name, message = '' }: ContainerState, pod: Pod): string {
+  const cause = waitingCause(findContainerStatus(pod, name));
+  if (!cause) return AWAITING_KUBELET;
+  const prefix = `${AWAITING_KUBELET}: `;
+  const knowsMore = message.startsWith(prefix) && !message.startsWith(prefix + BACK_OFF);
+  return cause.startsWith(BACK_OFF) && knowsMore ? message : prefix + cause;
 }
 
 function whyNoRestart(pod: Pod, name: string, { exitCode }: Instance): string | undefined {

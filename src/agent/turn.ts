@@ -1,4 +1,4 @@
-import { refusalOfPlan } from '../resources/container-recreate/admission.js';
+import { refusalOfPlan, refusalToStop } from '../resources/container-recreate/admission.js';
 import { isUnderWay } from '../resources/container-recreate/lifecycle.js';
 import { type Plan, readRecord, statedPlan } from '../resources/container-recreate/plan.js';
 import type { ContainerRecreateRequest } from '../resources/container-recreate/wire.js';
@@ -22,7 +22,9 @@ export function toJob(request: ContainerRecreateRequest, pod: Pod, nodeName: str
   if (!plan || !isUnderWay(request) || plan.nodeName !== nodeName) return undefined;
   const isThatPod =
     pod.metadata.namespace === request.metadata.namespace && pod.metadata.name === plan.podName;
-  return isThatPod && !refusalOfPlan(plan, pod) ? { request, plan, pod } : undefined;
+  // What an earlier release admitted is seen through, since the operator does not judge it again.
+  const refusal = refusalOfPlan(plan, pod) ?? (!readRecord(request) && refusalToStop(request, plan, pod));
+  return isThatPod && !refusal ? { request, plan, pod } : undefined;
 }
 
 /** The order in which requests for one Pod get their turn: the furthest along, then the oldest. */

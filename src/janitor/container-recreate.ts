@@ -8,8 +8,13 @@ import {
   needsInitialising,
   released,
 } from '../resources/container-recreate/readiness-gate.js';
-import { containerRecreateRequests, DRAIN_FINALIZER } from '../resources/container-recreate/wire.js';
-import { hasFinalizer, keyOf } from '../resources/core/meta.js';
+import { stopEndsBy } from '../resources/container-recreate/stop.js';
+import {
+  containerRecreateRequests,
+  DRAIN_FINALIZER,
+  STOP_FINALIZER,
+} from '../resources/container-recreate/wire.js';
+import { hasFinalizer, isDeleting, keyOf } from '../resources/core/meta.js';
 import { type Pod, type PodCondition, pods } from '../resources/core/objects.js';
 import { Chore, type Janitor, whenEnded } from './chore.js';
 
@@ -61,5 +66,17 @@ export const containerRecreateJanitor: Janitor = (context) => {
     },
   });
 
-  return [openGates, releasePods, releaseRequests];
+  // A deletion waits for Temporal only where a stop is in flight.
+  const finishDeletions = new Chore(context, {
+    resource: containerRecreateRequests,
+    dependsOn: (request) => (isDeleting(request) && hasFinalizer(request, STOP_FINALIZER) ? [] : undefined),
+    async tidy(request): Promise<void> {
+      const name = readRecord(request)?.plan.podName ?? '';
+      const pod = await kube.find(pods, { namespace: request.metadata.namespace, name });
+      if (stopEndsBy(request, pod, kube.now()) === undefined)
+        await removeFinalizer(kube, containerRecreateRequests, request, STOP_FINALIZER);
+    },
+  });
+
+  return [openGates, releasePods, releaseRequests, finishDeletions];
 };

@@ -12,6 +12,8 @@ export interface Selection {
   namespace?: string;
   /** Labels that must all match. */
   labels?: Record<string, string>;
+  /** A label that must be absent. */
+  withoutLabel?: string;
   /** Fields that must all match, such as `spec.nodeName`. */
   fields?: Record<string, string>;
   /** For a list that may be a moment old. It comes from the API server's cache, and not from every object in etcd. */
@@ -228,11 +230,12 @@ function segment(kind: string, name: string): string {
   return encodeURIComponent(name);
 }
 
-function selectors({ labels = {}, fields = {} }: Selection): Record<string, string> {
+function selectors({ labels = {}, withoutLabel, fields = {} }: Selection): Record<string, string> {
   // Escaping keeps a field's value whole. Anywhere else it is refused, as no label has such a key or value.
   const join = (terms: Record<string, string>): string =>
     Object.entries(terms)
       .map(([key, value]) => `${key.replace(/[\\,=!]/g, '\\$&')}=${value.replace(/[\\,=]/g, '\\$&')}`)
       .join(',');
-  return { labelSelector: join(labels), fieldSelector: join(fields) };
+  const labelSelector = [join(labels), withoutLabel && `!${withoutLabel}`].filter(Boolean).join(',');
+  return { labelSelector, fieldSelector: join(fields) };
 }

@@ -4,7 +4,9 @@ import {
   isFinished,
   isSettled,
   isUnderWay,
+  occupiesPod,
 } from '../resources/container-recreate/lifecycle.js';
+import { waitingCause } from '../resources/container-recreate/obstacle.js';
 import { wasEditedSinceAdmission } from '../resources/container-recreate/plan.js';
 import {
   type ContainerRecreateRequest,
@@ -20,13 +22,18 @@ const podKey = ({ metadata, spec }: ContainerRecreateRequest): string =>
 
 const queueKey = (request: ContainerRecreateRequest): string => `queue of ${podKey(request)}`;
 
+const stopKey = (pod: string): string => `stop in ${pod}`;
+
+function keysOf(request: ContainerRecreateRequest): string[] {
+  if (!isUnderWay(request)) return occupiesPod(request) ? [stopKey(podKey(request))] : [];
+  return [podKey(request), ...(mayAwaitItsTurn(request) ? [queueKey(request)] : [])];
+}
+
 export const containerRecreateRoutes: Routes<ContainerRecreateRequest> = {
   kind: containerRecreate,
 
   project: (request) => ({
-    keys: isUnderWay(request)
-      ? [podKey(request), ...(mayAwaitItsTurn(request) ? [queueKey(request)] : [])]
-      : [],
+    keys: keysOf(request),
     fields: {
       phase: request.status?.phase,
       settled: request.status?.containerRecreateStates?.filter(isSettled).length ?? 0,
@@ -48,7 +55,19 @@ export const containerRecreateRoutes: Routes<ContainerRecreateRequest> = {
           replacements: containerStatuses(pod)
             .filter(({ restartCount, state }) => restartCount > 0 && state?.running)
             .map(({ containerID, ready }) => [containerID, ready]),
+          causes: containerStatuses(pod).flatMap((status) => waitingCause(status) ?? []),
         },
+      }),
+    }),
+
+    // An exit matters only to a request whose stop has outlasted it.
+    route(pods, {
+      project: (pod) => ({
+        keys: [stopKey(objectKey('Pod', pod.metadata.namespace, pod.metadata.name))],
+        fields: [
+          isDeleting(pod),
+          ...containerStatuses(pod).map(({ restartCount, state }) => (state?.running ? restartCount : -1)),
+        ],
       }),
     }),
 

@@ -2,7 +2,7 @@ import { claimantOf } from '../resources/batch-release/claim.js';
 import { batchRelease, isCompleted } from '../resources/batch-release/lifecycle.js';
 import { batchReleases } from '../resources/batch-release/wire.js';
 import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
-import { isFinished, isUnderWay as isRequestUnderWay } from '../resources/container-recreate/lifecycle.js';
+import { isFinished, occupiesPod } from '../resources/container-recreate/lifecycle.js';
 import { containerRecreateRequests } from '../resources/container-recreate/wire.js';
 import { disruptionBudgets } from '../resources/core/disruption-budget.js';
 import { isDeleting, type KubeObject } from '../resources/core/meta.js';
@@ -65,18 +65,23 @@ export const workloadRestartRoutes: Routes<WorkloadRestart> = {
       project: (pod) => {
         const keys = workloadKeysOf(pod);
         const started = containerStatuses(pod).filter(({ containerID }) => containerID).length;
-        return keys && { keys, fields: [isPodLive(pod), isPodReady(pod), started, podTrouble(pod)] };
+        // A crash may never show in its readiness.
+        const restarts = containerStatuses(pod).map(({ restartCount }) => restartCount);
+        return (
+          keys && { keys, fields: [isPodLive(pod), isPodReady(pod), started, restarts, podTrouble(pod)] }
+        );
       },
     }),
     route(containerRecreateRequests, {
       project: (request) => {
         const owner = request.metadata.labels?.[RESTART_LABEL];
-        return owner === undefined ? undefined : { keys: [owner], fields: isFinished(request) };
+        return owner === undefined
+          ? undefined
+          : { keys: [owner], fields: [isFinished(request), isDeleting(request)] };
       },
     }),
     route(containerRecreateRequests, {
-      project: (request) =>
-        isRequestUnderWay(request) ? { keys: [stuckKey(request)], fields: {} } : undefined,
+      project: (request) => (occupiesPod(request) ? { keys: [stuckKey(request)], fields: {} } : undefined),
     }),
     route(disruptionBudgets, {
       project: (budget) => {

@@ -2,10 +2,17 @@ import assert from 'node:assert/strict';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
-import { type Container, type LifecycleHandler, pods } from '../../src/resources/core/objects.js';
+import {
+  type Container,
+  configMaps,
+  type LifecycleHandler,
+  pods,
+  secrets,
+} from '../../src/resources/core/objects.js';
 import { findContainerStatus, hasPodEnded } from '../../src/resources/core/pod.js';
 import { realCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
+import { eventually, passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import {
   createPod,
@@ -153,11 +160,37 @@ describe('ContainerRecreateRequest on a real node', () => {
     assert.deepEqual(hookFailures, ['preStop hook of container app failed: its command exited with 3']);
   });
 
-  test('containers that will not restart are all stopped, and the request says so', async () => {
-    await createPod(fixture, 'never', { restartPolicy: 'Never' });
+  const MOUNTS = [
+    ['a ConfigMap by subPath', 'by-path', configMaps, { mountPath: '/settings/colour', subPath: 'colour' }],
+    ['a Secret by subPath', 'secret-by-path', secrets, { mountPath: '/settings/colour', subPath: 'colour' }],
+    ['a whole ConfigMap', 'whole', configMaps, { mountPath: '/settings' }],
+  ] as const;
+  for (const [what, name, resource, mount] of MOUNTS) {
+    test(`a container that mounts ${what} starts at once on what has just been changed`, async () => {
+      const dataOf = (colour: string) => ({ colour: resource === secrets ? btoa(colour) : colour });
+      await fixture.kube.create(resource, { metadata: { namespace: NAMESPACE, name }, data: dataOf('red') });
+      const journal = new Journal(fixture.sandbox);
+      const app = witness('app', { onStart: note('$(cat /settings/colour)') });
+      const spec = journal.podSpec({ ...app, volumeMounts: [...app.volumeMounts!, { name, ...mount }] });
+      const source = resource === secrets ? { secret: { secretName: name } } : { configMap: { name } };
+      await createPod(fixture, name, { ...spec, volumes: [...spec.volumes!, { name, ...source }] });
+      // The syncs that follow a pod's start would bring the change in by themselves.
+      await eventually('the pod to be at rest', () => Date.now() / 1000 > journal.timeOf('red') + 4);
+
+      await fixture.patch(resource, name, { data: dataOf('green') });
+      await createRequest(fixture, name, ['app']);
+      await succeeded(fixture, name, ['app']);
+      assert.deepEqual(await restartCounts(fixture, name), { app: 1 });
+      await passes('its start', () => assert.deepEqual(journal.entries(), ['red', 'app term', 'green']));
+    });
+  }
+
+  test("SidecarTerminator's containers are all stopped for good, and the request says so", async () => {
+    const { metadata } = await createPod(fixture, 'never', { restartPolicy: 'Never' });
+    const name = `sidecar-termination-${metadata.uid}`;
     const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
-    await createRequest(fixture, 'never', ['app', 'side'], { strategy });
-    const { status } = await finished(fixture, 'never');
+    await createRequest(fixture, name, ['app', 'side'], { podName: 'never', strategy });
+    const { status } = await finished(fixture, name);
     assert.match(status!.message!, /app failed: .*will not restart.*side failed: .*will not restart/);
     const states = status?.containerRecreateStates?.map(
       ({ phase, isKilled }) => `${phase} ${String(isKilled)}`,

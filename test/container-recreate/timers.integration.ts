@@ -8,8 +8,8 @@ import {
   READINESS_GATE,
   type Spec,
 } from '../../src/resources/container-recreate/wire.js';
-import { pods } from '../../src/resources/core/objects.js';
-import { podCondition } from '../../src/resources/core/pod.js';
+import { events, pods } from '../../src/resources/core/objects.js';
+import { findContainerStatus, podCondition } from '../../src/resources/core/pod.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/resources/core/time.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
@@ -80,8 +80,16 @@ describe('ContainerRecreateRequest timers', () => {
     assert.equal(await gateOf('late'), 'False');
 
     await clock.justAfter(dueAt);
-    await assertEnded('late', 'recreating has exceeded the activeDeadlineSeconds');
     assert.equal(await gateOf('late'), 'True');
+
+    // Its agent may have begun a stop, which has the grace period of 5 s, and 10 s to show.
+    const stoppedBy = Date.parse((await readRequest(fixture, 'late')).status!.completionTime!) + 15 * SECOND;
+    await clock.justBefore(stoppedBy);
+    assert.deepEqual((await readRequest(fixture, 'late')).metadata.finalizers, [
+      'sandglass.dev/stop-in-flight',
+    ]);
+    await clock.justAfter(stoppedBy);
+    await assertEnded('late', 'recreating has exceeded the activeDeadlineSeconds');
     assert.equal(await run.status(), 'FAILED');
   });
 
@@ -133,6 +141,33 @@ describe('ContainerRecreateRequest timers', () => {
     assert.deepEqual(await run.timers(), ['Wait for app to restart']);
     assert.deepEqual([await stamp(), await gateOf('draining')], [stamped, 'False']);
     assert.deepEqual(await fixture.events(request.metadata, 'Stalled'), []);
+  });
+
+  test("a stall that is not the agent's, and the deadline after it, give the kubelet's reason", async (clock) => {
+    const { request, run } = await startRecreating(clock, 'probed', { activeDeadlineSeconds: 3600 });
+    const annotations = { 'sandbox.sandglass.dev/unready': 'true' };
+    const { metadata, spec } = await fixture.patch(pods, 'probed', { metadata: { annotations } });
+    fixture.sandbox.simulated.find(({ name }) => name === spec.nodeName)!.crash(metadata.uid, 'app');
+    await fixture.until(pods, 'probed', 'to have a new app that is not ready', (pod) => {
+      const { restartCount, ready, state } = findContainerStatus(pod, 'app')!;
+      return restartCount === 1 && state?.running && !ready;
+    });
+    const { namespace, name, uid } = metadata;
+    const probe = { type: 'Warning', reason: 'Unhealthy', message: 'Readiness probe failed: 503' };
+    await fixture.kube.create(events, {
+      metadata: { namespace, name },
+      involvedObject: { namespace, uid },
+      ...probe,
+    });
+    await run.wake();
+
+    await clock.advanceTo((await clock.now()) + 10 * MINUTE);
+    await clock.justAfter(Date.parse(request.metadata.creationTimestamp) + HOUR);
+    for (const reason of ['Stalled', 'Failed']) {
+      const [{ message = '' } = {}] = await fixture.events(request.metadata, reason);
+      assert.match(message, /container app is not ready: Readiness probe failed: 503/);
+      assert.doesNotMatch(message, /agent/);
+    }
   });
 
   test('a stall is reported once, 2 min after the grace period, and never ends the request', async (clock) => {

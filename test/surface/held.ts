@@ -46,6 +46,7 @@ export async function held(): Promise<string[]> {
     BatchRelease: release.RELEASE_FINALIZER,
     'a canary Deployment': release.CANARY_FINALIZER,
     ContainerRecreateRequest: recreate.DRAIN_FINALIZER,
+    'a ContainerRecreateRequest that may stop a container': recreate.STOP_FINALIZER,
     ImageNamespace: images.FINALIZER,
     'the spec of an ImageNamespace': images.SPEC_FINALIZER,
     OpsDefinition: DEFINITION_FINALIZER,

@@ -1,19 +1,20 @@
 import assert from 'node:assert/strict';
 import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
 import { disruptionBudgets } from '../../src/resources/core/disruption-budget.js';
-import { controllerOf } from '../../src/resources/core/meta.js';
+import { controllerOf, isDeleting } from '../../src/resources/core/meta.js';
 import { pods } from '../../src/resources/core/objects.js';
 import { isPodReady } from '../../src/resources/core/pod.js';
+import { HOUR, timestamp } from '../../src/resources/core/time.js';
 import { workloadRestarts } from '../../src/resources/workload-restart/wire.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import type { Driver } from '../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../batch-release/kruise/drivers.js';
-import { GATED } from '../container-recreate/helpers.js';
+import { createRequest, GATED } from '../container-recreate/helpers.js';
 import { eventually } from '../support/eventually.js';
 import { type Scenario, uniqueName } from '../support/fixture.js';
 import { hasRestarts, TestRestart } from './fixture.js';
-import { doom, fleet, NODES, podsOf } from './fleet.js';
+import { delay, doom, fleet, nodeOf, NODES, podsOf } from './fleet.js';
 
 const DRIVERS = [
   deployment,
@@ -53,19 +54,82 @@ export function availability(scenario: Scenario): void {
     },
   );
 
-  scenario('unready pods go first at no cost, and the ready ones wait for them', async (fixture) => {
-    const workload = await fleet(fixture, 3);
-    const unready = podsOf(workload).slice(1);
-    for (const pod of unready) await workload.setReady(pod, false);
-    await eventually('two unready pods', () => workload.pods().filter(isPodReady).length === 1);
-    const restart = await TestRestart.create(workload);
-    await hasRestarts(workload, [0, 1, 1]);
-    const asked = (await restart.requests()).map(({ spec }) => spec?.podName).sort();
-    assert.deepEqual(asked, unready.map(({ metadata }) => metadata.name).sort());
-    for (const pod of unready) await workload.setReady(pod, true);
-    await restart.reason('Restarted');
-    await hasRestarts(workload, [1, 1, 1]);
-  });
+  scenario(
+    'pods that have long been unready go first at no cost, and the ready ones wait for them',
+    async (fixture) => {
+      const workload = await fleet(fixture, 3);
+      const unready = podsOf(workload).slice(1);
+      for (const pod of unready) await workload.setReady(pod, false);
+      await eventually('two unready pods', () => workload.pods().filter(isPodReady).length === 1);
+      const lastTransitionTime = timestamp(Date.now() - HOUR);
+      for (const { metadata, status } of workload.pods().filter((pod) => !isPodReady(pod))) {
+        const conditions = status!.conditions!.map((each) => ({ ...each, lastTransitionTime }));
+        await fixture.patch(pods, metadata.name, { status: { conditions } }, { subresource: 'status' });
+      }
+      const restart = await TestRestart.create(workload);
+      await hasRestarts(workload, [0, 1, 1]);
+      const asked = (await restart.requests()).map(({ spec }) => spec?.podName).sort();
+      assert.deepEqual(asked, unready.map(({ metadata }) => metadata.name).sort());
+      for (const pod of unready) await workload.setReady(pod, true);
+      await restart.reason('Restarted');
+      await hasRestarts(workload, [1, 1, 1]);
+    },
+  );
+
+  scenario(
+    'members that are unready for want of the one being restarted are not stopped',
+    async (fixture) => {
+      const workload = await fleet(fixture, 3, { driver: statefulSet as Driver });
+      const [leader, ...followers] = podsOf(workload);
+      const hasReady = (count: number) =>
+        eventually(`${count} ready pods`, () => workload.pods().filter(isPodReady).length === count);
+      await doom(workload, leader!);
+      const restart = await TestRestart.create(workload);
+      await hasReady(2);
+      for (const pod of followers) await workload.setReady(pod, false);
+      await hasReady(0);
+      const { generation } = (await restart.patch({ podDeadlineSeconds: 601 })).metadata;
+      const { status } = await restart.until(
+        'to look',
+        (now) => now.status?.observedGeneration === generation,
+      );
+      assert.deepEqual([status?.requested, status?.restarting], [1, 1]);
+
+      for (const pod of followers) await workload.setReady(pod, true);
+      await delay(workload, leader!, 'restart-after', 0);
+      await restart.reason('Restarted');
+      await hasRestarts(workload, [1, 1, 1]);
+    },
+  );
+
+  for (const earlier of ['a deleted restart', 'a failed restart', 'a deleted request']) {
+    scenario(`a pod that ${earlier} is still stopping counts as down`, async (fixture) => {
+      const workload = await fleet(fixture, 2);
+      const slow = podsOf(workload)[1]!;
+      const { name, uid } = slow.metadata;
+      await delay(workload, slow, 'stop-after', HOUR);
+      const strategy = { terminationGracePeriodSeconds: 3600 };
+      const spec = { containers: ['app'], strategy };
+      const first = earlier === 'a deleted request' ? undefined : await TestRestart.create(workload, spec);
+      const request = first ? undefined : await createRequest(fixture, name, ['app'], { strategy });
+      await eventually('the stop', () => nodeOf(workload, slow).stops(uid)[0]);
+      if (!first) await fixture.kube.delete(containerRecreateRequests, request!.metadata);
+      else if (earlier === 'a failed restart') await first.patch({ podDeadlineSeconds: 1 });
+      else await fixture.kube.delete(workloadRestarts, first.created.metadata);
+      await eventually('its request to be deleted', async () =>
+        (await fixture.list(containerRecreateRequests)).every(
+          (each) => each.spec?.podName !== name || isDeleting(each),
+        ),
+      );
+
+      const next = await TestRestart.create(workload, { containers: ['side'] });
+      assert.ok((await next.reason('PodsUnavailable')).message.includes(`${name} (under another request)`));
+      assert.deepEqual(await next.requests(), []);
+      await delay(workload, slow, 'stop-after', 0);
+      await next.reason('Restarted');
+      assert.deepEqual((await fixture.list(containerRecreateRequests)).filter(isDeleting), []);
+    });
+  }
 
   scenario(
     "a pod under another's request counts as down, and one that is replaced counts as done",

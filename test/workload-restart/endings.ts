@@ -4,15 +4,16 @@ import { isPodReady } from '../../src/resources/core/pod.js';
 import { metricChecks } from '../../src/resources/metric-check/wire.js';
 import { workloadRestarts } from '../../src/resources/workload-restart/wire.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
-import type { TestWorkload } from '../batch-release/fixture/workload.js';
+import type { Driver, TestWorkload } from '../batch-release/fixture/workload.js';
+import { cloneSet } from '../batch-release/kruise/drivers.js';
 import { User } from '../cli/user.js';
-import { GATED } from '../container-recreate/helpers.js';
+import { createRequest, finished, GATED } from '../container-recreate/helpers.js';
 import { healthOf } from '../release-policy/argo-cd.js';
 import { createCheck } from '../release-policy/fixture.js';
 import { eventually, passes } from '../support/eventually.js';
 import { type Scenario, uniqueName } from '../support/fixture.js';
 import { hasRestarts, TestRestart } from './fixture.js';
-import { doom, fleet, podsOf } from './fleet.js';
+import { doom, fleet, nodeOf, podsOf } from './fleet.js';
 
 const hasNoRequests = (restart: TestRestart) =>
   passes('its requests to go', async () => assert.deepEqual(await restart.requests(), []));
@@ -30,12 +31,49 @@ export function endings(scenario: Scenario): void {
       [is, phase, failedPod, restarted, requested],
       ['Stalled', 'Failed', second!.metadata.name, 1, 2],
     );
-    assert.match(message, new RegExp(`^Pod ${failedPod!} did not come back: .*podDeadlineSeconds, 1s`));
+    assert.match(message, new RegExp(`^Pod ${failedPod!} did not come back: .*podDeadlineSeconds, 1s; pod `));
     assert.equal(
       await healthOf(await restart.until('to withdraw', ({ status }) => !status?.restarting)),
       'Degraded',
     );
-    assert.equal((await restart.requests()).length, 1);
+    await passes('its open request to go', async () => assert.equal((await restart.requests()).length, 1));
+  });
+
+  scenario(
+    'a pod that crashes after its restart stops it, and one that is restarted again does not',
+    async (fixture) => {
+      const workload = await fleet(fixture, 3);
+      const [first, second] = podsOf(workload);
+      const { name, uid } = first!.metadata;
+      await doom(workload, second!);
+      const restart = await TestRestart.create(workload, { containers: ['app'] });
+      await restart.until('to reach the second pod', ({ status }) => status?.requested === 2);
+      await createRequest(fixture, name, ['app']);
+      await finished(fixture, name);
+      const { generation } = (await restart.patch({ podDeadlineSeconds: 601 })).metadata;
+      const { status } = await restart.until(
+        'to look',
+        (now) => now.status?.observedGeneration === generation,
+      );
+      assert.equal(status?.phase, 'Running');
+
+      nodeOf(workload, first!).crash(uid, 'app', 3);
+      const { failedPod, requested, message } = await restart.reason('PodFailed');
+      assert.deepEqual([failedPod, requested], [name, 2]);
+      assert.equal(message, `Pod ${name} crashed after its restart: container app exited with 3 (Error)`);
+    },
+  );
+
+  scenario('a container that would not start again fails it before anything is stopped', async (fixture) => {
+    // Unlike the built-in workloads, the stand-in takes this policy without a feature gate.
+    const workload = await fleet(fixture, 1, {
+      driver: cloneSet as Driver,
+      podSpec: { restartPolicy: 'Never' },
+    });
+    const restart = await TestRestart.create(workload);
+    const { phase, message } = await restart.reason('ContainerNotRestartable');
+    assert.match(message, /container app has the restartPolicy Never/);
+    assert.deepEqual([phase, await restart.requests()], ['Failed', []]);
   });
 
   scenario(

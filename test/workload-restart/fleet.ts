@@ -1,4 +1,6 @@
 import { type Pod, pods } from '../../src/resources/core/objects.js';
+import { HOUR } from '../../src/resources/core/time.js';
+import type { SimulatedNode } from '../../src/sandbox/sandbox.js';
 import { deployment } from '../batch-release/fixture/drivers.js';
 import { templateOf } from '../batch-release/fixture/template.js';
 import { type Driver, TestWorkload } from '../batch-release/fixture/workload.js';
@@ -30,7 +32,20 @@ export function podsOf(workload: TestWorkload): Pod[] {
 }
 
 /** Its containers stay away once they are stopped. */
-export async function doom({ fixture }: TestWorkload, { metadata }: Pod): Promise<void> {
-  const annotations = { 'sandbox.sandglass.dev/restart-after': '3600000' };
+export function doom(workload: TestWorkload, pod: Pod): Promise<void> {
+  return delay(workload, pod, 'restart-after', HOUR);
+}
+
+export async function delay(
+  { fixture }: TestWorkload,
+  { metadata }: Pod,
+  what: 'restart-after' | 'stop-after',
+  ms: number,
+): Promise<void> {
+  const annotations = { [`sandbox.sandglass.dev/${what}`]: String(ms) };
   await fixture.patch(pods, metadata.name, { metadata: { annotations } });
+}
+
+export function nodeOf({ fixture }: TestWorkload, { spec }: Pod): SimulatedNode {
+  return fixture.sandbox.simulated.find(({ name }) => name === spec.nodeName)!;
 }

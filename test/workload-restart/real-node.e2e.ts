@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { deployments } from '../../src/resources/core/apps.js';
+import { secrets } from '../../src/resources/core/objects.js';
 import { isPodReady } from '../../src/resources/core/pod.js';
+import { standingOf } from '../../src/resources/core/standing.js';
 import { livePods, recordPods } from '../batch-release/fixture/recording.js';
 import { IMAGE } from '../container-recreate/helpers.js';
 import { realCluster } from '../support/cluster.js';
-import { eventually } from '../support/eventually.js';
+import { eventually, passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { hasRestarts, KINDS, TestRestart } from './fixture.js';
 
@@ -20,6 +22,34 @@ describe('WorkloadRestart on a real node', () => {
     await fixture.startAgent(sandbox.realNode!);
   });
   after(() => fixture.close());
+
+  it('a container whose Secret is gone is said to wait for it, on the restart and on its request', async () => {
+    const operator = await fixture.startOperator(OPERATOR);
+    const metadata = { namespace: fixture.namespace, name: 'keyed' };
+    const labels = { app: metadata.name };
+    const secret = await fixture.kube.create(secrets, { metadata });
+    const containers = [{ name: 'app', ...IMAGE, envFrom: [{ secretRef: { name: metadata.name } }] }];
+    const template = { metadata: { labels }, spec: { containers, automountServiceAccountToken: false } };
+    await fixture.create(deployments, { metadata, spec: { selector: { matchLabels: labels }, template } });
+    await eventually('a ready pod', () => livePods(fixture, metadata.name).some(isPodReady));
+    await fixture.kube.delete(secrets, secret.metadata);
+
+    const ref = { apiVersion: 'apps/v1', kind: 'Deployment', name: metadata.name };
+    const restart = await TestRestart.create({ fixture, ref });
+    const cause = /secret "keyed" not found/;
+    try {
+      await restart.until('to give the cause', (now) => cause.test(standingOf(now)?.message ?? ''));
+      await passes('the request to give it', async () => {
+        const [request] = await restart.requests();
+        assert.match(request?.status?.containerRecreateStates?.[0]?.message ?? '', cause);
+        const told = await fixture.events(request!.metadata, 'Waiting');
+        assert.match(told.map(({ message }) => message).join(), cause);
+      });
+    } finally {
+      await fixture.clear();
+      await operator.stop();
+    }
+  });
 
   it('10 pods restart 2 at a time and keep their UIDs, with 8 ready throughout, also when the operator is killed', async () => {
     let operator = await fixture.startOperator(OPERATOR);

@@ -75,6 +75,38 @@ describe('the rules of a WorkloadRestart', () => {
     assert.deepEqual([names, until], ['b', START + 6 * SECOND]);
   });
 
+  const blinking = (name: string) => pod(name, { ready: false, since: -2 });
+  const lost = (name: string) => pod(name, { ready: false, since: -60 });
+  const budget: DisruptionBudget = { metadata: metadataOf('budget'), spec: { selector: {} } };
+  const unready: [string, Pod[], Partial<Fleet>, names: string, untilSeconds?: number][] = [
+    ['just now go within the limit', [blinking('a'), blinking('b'), pod('c')], {}, 'ab', 58],
+    ['just now wait beyond the limit', ['a', 'b', 'c'].map(blinking), {}, '', 58],
+    [
+      'just now go within a budget',
+      [blinking('a'), pod('b')],
+      { budgets: [{ budget, allowed: 0 }] },
+      'a',
+      58,
+    ],
+    ['just now wait beyond a budget', [blinking('a')], { budgets: [{ budget, allowed: -1 }] }, '', 58],
+    ['a minute ago go at once', ['a', 'b', 'c'].map(lost), { budgets: [{ budget, allowed: -3 }] }, 'abc'],
+    ['a minute ago wait for those that followed', [lost('a'), lost('b'), blinking('c')], {}, '', 58],
+    ['a minute ago wait while another is restarted', ['a', 'b', 'c'].map(lost), { busy: new Set('a') }, ''],
+    ['a minute ago wait a minute after a restart', ['a', 'b', 'c'].map(lost), { quietSince: START }, '', 60],
+  ];
+  for (const [rule, live, fleet, expected, seconds] of unready) {
+    it(`pods that turned unready ${rule}`, () => {
+      const { names, until } = turnOf(live, fleet);
+      assert.deepEqual([names, until], [expected, seconds && START + seconds * SECOND]);
+    });
+  }
+
+  it("passes on why a budget's controller has failed", () => {
+    const conditions = [{ reason: 'SyncFailed', message: 'found no controllers for pod "a"' }];
+    const failed = { ...budget, status: { disruptionsAllowed: 0, desiredHealthy: 0, conditions } };
+    assert.match(turnOf([pod('a')], { budgets: [{ budget: failed, allowed: 0 }] }).message, /no controllers/);
+  });
+
   it("takes the stricter of a budget's status and the pods, and trusts no status of an earlier spec", () => {
     const live = [pod('a'), pod('b'), pod('c')];
     const allowed = (status: object, ...busy: string[]) => {
@@ -89,14 +121,17 @@ describe('the rules of a WorkloadRestart', () => {
       [allowed({}), allowed({}, 'a'), allowed({ disruptedPods: { b: at(0) } }, 'a')],
       [2, 1, 0],
     );
-    assert.deepEqual([allowed({ disruptionsAllowed: 0 }), allowed({ observedGeneration: 1 })], [0, 0]);
+    assert.deepEqual([allowed({ disruptionsAllowed: 0 }), allowed({ observedGeneration: 1 })], [0, -1]);
   });
 
-  it('blames a pod that stays unready after its request, and not one that goes down again later', () => {
+  it('blames a pod that stays down from soon after its request, and not one that blinks or goes down much later', () => {
     const done = [requestOf({ phase: 'Completed', completionTime: at(5) })];
     const after = (since: number) => survey(pod('a', { ready: false, since }), done, START + DAY);
     assert.deepEqual([after(1).failure?.pod, after(1).restarted], ['a', 0]);
-    assert.deepEqual([after(9).failure, after(9).restarted], [undefined, 1]);
+    assert.deepEqual([after(9).failure?.pod, after(9).restarted], ['a', 0]);
+    assert.deepEqual([after(606).failure, after(606).restarted], [undefined, 1]);
+    const { failure, restarting } = survey(pod('a', { ready: false, since: 9 }), done, START + 10 * SECOND);
+    assert.deepEqual([failure, restarting[0]?.until], [undefined, START + 609 * SECOND]);
   });
 
   it('takes a pod for back only once it has been ready for minReadySeconds', () => {

@@ -13,11 +13,13 @@ import {
   containerRecreateRequests,
   Ending,
   type Status,
+  STOP_FINALIZER,
 } from '../../resources/container-recreate/wire.js';
 import { nodes } from '../../resources/core/objects.js';
 import { reportOutcome } from './finish.js';
 import { follow } from './follow.js';
 import { type Context, findPod } from './situation.js';
+import { syncVolumes } from './volumes.js';
 
 /** Does the work of Kruise's webhook, after the request is stored. A fresh run finds its place here too. */
 export async function admit(context: Context): Promise<Progress> {
@@ -37,20 +39,25 @@ export async function admit(context: Context): Promise<Progress> {
     return refuse(context, request, endedEarly(request, plan, Ending.deadline, now));
   }
 
+  const syncedAt = await syncVolumes(context, request, admission);
+  if (syncedAt !== undefined) return { stage: 'SyncingVolumes', pod: plan.podName, syncedAt };
+
   const record = { plan, admittedAt: now };
   const annotations = { [Annotation.record]: writeRecord(request, record) };
+  const finalizers = [...new Set([...(request.metadata.finalizers ?? []), STOP_FINALIZER])];
   // One write: kruise-daemon crashes on a request that has its labels but no strategy.
   const { spec, labels } = filledIn(plan, admission.pod, node);
   const admitted = await kube.patch(
     containerRecreateRequests,
     request,
     admission.filledIn
-      ? { metadata: { annotations } }
+      ? { metadata: { annotations, finalizers } }
       : {
           // A manifest copied from an earlier request brings that one's annotations along.
           metadata: {
             labels,
             annotations: { ...annotations, [Annotation.drainStamp]: null, [Annotation.snapshot]: null },
+            finalizers,
           },
           spec: diff(request.spec, { ...request.spec, ...spec }),
         },

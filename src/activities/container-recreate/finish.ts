@@ -1,18 +1,23 @@
 import { removeFinalizer } from '../../kube/finalizers.js';
+import { isTarget } from '../../resources/container-recreate/admission.js';
 import {
   expiresAt,
   failureOf,
   isFinished,
   isUnderWay,
 } from '../../resources/container-recreate/lifecycle.js';
+import { findObstacle } from '../../resources/container-recreate/obstacle.js';
 import { type Plan, readRecord } from '../../resources/container-recreate/plan.js';
 import { type Progress, progressOver } from '../../resources/container-recreate/progress.js';
 import { released } from '../../resources/container-recreate/readiness-gate.js';
+import { stopEndsBy } from '../../resources/container-recreate/stop.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   DRAIN_FINALIZER,
+  Ending,
   Label,
+  STOP_FINALIZER,
 } from '../../resources/container-recreate/wire.js';
 import { hasFinalizer, isDeleting } from '../../resources/core/meta.js';
 import { type Pod, pods } from '../../resources/core/objects.js';
@@ -35,12 +40,40 @@ export async function release(context: Context): Promise<Progress> {
     if (conditions) await kube.patch(pods, pod, { status: { conditions } }, 'status');
     request = await removeFinalizer(kube, containerRecreateRequests, request, DRAIN_FINALIZER);
   }
-  if (isFinished(request)) await reportOutcome(context, request, describeReplacements(plan, pod));
-  if (!isDeleting(request) && request.metadata.labels?.[Label.active] !== undefined) {
-    const labels = { [Label.active]: null };
-    request = await kube.patch(containerRecreateRequests, request, { metadata: { labels } });
+  if (isFinished(request))
+    await reportOutcome(context, request, await detailsOf(context, request, plan, pod));
+  return retire(context, request, pod);
+}
+
+export async function followStop(context: Context): Promise<Progress> {
+  const request = await context.read();
+  if (!request) return { stage: 'Gone' };
+  if (isUnderWay(request)) return { stage: 'Unadmitted' };
+  return retire(context, request, await findPod(context, readRecord(request)?.plan.podName ?? ''));
+}
+
+/** Its label and its finalizer stay while a stop is in flight, since other restarts find the Pod by them. */
+async function retire(
+  context: Context,
+  request: ContainerRecreateRequest,
+  pod: Pod | undefined,
+): Promise<Progress> {
+  const { labels, finalizers = [] } = request.metadata;
+  const isHeld = hasFinalizer(request, STOP_FINALIZER);
+  const until = isHeld ? stopEndsBy(request, pod, context.now) : undefined;
+  if (until !== undefined) {
+    const message =
+      'A stop may be under way, so the pod counts as down until it shows or its grace period ends';
+    await context.notify({ type: 'Normal', reason: 'StopInFlight', message });
+    return { ...progressOver(request), stopEndsBy: until };
   }
-  return progressOver(request);
+  const isActive = !isDeleting(request) && labels?.[Label.active] !== undefined;
+  if (!isHeld && !isActive) return progressOver(request);
+  const metadata = {
+    labels: isActive ? { [Label.active]: null } : undefined,
+    finalizers: isHeld ? finalizers.filter((each) => each !== STOP_FINALIZER) : undefined,
+  };
+  return progressOver(await context.kube.patch(containerRecreateRequests, request, { metadata }));
 }
 
 export async function expire(context: Context): Promise<Progress> {
@@ -55,14 +88,27 @@ export async function expire(context: Context): Promise<Progress> {
 export function reportOutcome(
   context: Context,
   request: ContainerRecreateRequest,
-  replaced = '',
+  details = '',
 ): Promise<void> {
   const failure = failureOf(request);
   return context.notify(
     failure
-      ? { type: 'Warning', reason: 'Failed', message: replaced ? `${failure}. ${replaced}` : failure }
-      : { type: 'Normal', reason: 'Succeeded', message: replaced || 'All containers were restarted' },
+      ? { type: 'Warning', reason: 'Failed', message: details ? `${failure}. ${details}` : failure }
+      : { type: 'Normal', reason: 'Succeeded', message: details || 'All containers were restarted' },
   );
+}
+
+/** Upstream's words for a timeout do not say what the request was waiting for. */
+async function detailsOf(
+  { kube }: Context,
+  request: ContainerRecreateRequest,
+  plan: Plan | undefined,
+  pod: Pod | undefined,
+): Promise<string> {
+  const failure = failureOf(request);
+  const isLate = failure === Ending.deadline || failure === Ending.noResponse;
+  const obstacle = isLate && plan && isTarget(plan, pod) && (await findObstacle(kube, plan, pod));
+  return [describeReplacements(plan, pod), obstacle && `At that time ${obstacle}`].filter(Boolean).join('. ');
 }
 
 /** Old and new IDs let a person tell a requested restart from a crash. */

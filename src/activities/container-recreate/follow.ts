@@ -7,6 +7,7 @@ import {
   drainedAt,
   isUnderWay,
 } from '../../resources/container-recreate/lifecycle.js';
+import { findObstacle, isHeldByKubelet } from '../../resources/container-recreate/obstacle.js';
 import { wasEditedSinceAdmission } from '../../resources/container-recreate/plan.js';
 import { type Progress, progressUnderWay } from '../../resources/container-recreate/progress.js';
 import { hasGate, held } from '../../resources/container-recreate/readiness-gate.js';
@@ -58,15 +59,25 @@ export async function reportStall(context: Context, waitingFor: string): Promise
     const progress = await keepUp(context, situation);
     if (!('waitingFor' in progress) || progress.waitingFor !== waitingFor) return progress;
 
-    const lastWords = containerStates(situation.request, situation.record.plan)
-      .filter(({ message }) => message)
-      .map(({ name, message = '' }) => ` (${name}: ${message})`);
-    const message =
-      `Still waiting for ${waitingFor} after ${formatDuration(progress.stallsAfterMs)}${lastWords.join('')}. ` +
-      `Check the agent on node ${progress.node}. Deleting this request releases the pod`;
+    const wait = `Still waiting for ${waitingFor} after ${formatDuration(progress.stallsAfterMs)}`;
+    const cause = progress.ahead ? '. That request says why' : await explainStall(context, situation);
+    const message = `${wait}${cause}. Deleting this request releases the pod`;
     await context.notify({ type: 'Warning', reason: 'Stalled', message });
     return progress;
   });
+}
+
+/** The agent is named only when nothing else is in the way. */
+async function explainStall(
+  { kube }: Context,
+  { request, record: { plan }, pod }: Situation,
+): Promise<string> {
+  const obstacle = await findObstacle(kube, plan, pod);
+  if (obstacle) return `: ${obstacle}`;
+  const lastWords = containerStates(request, plan)
+    .filter(({ message }) => message)
+    .map(({ name, message = '' }) => ` (${name}: ${message})`);
+  return `${lastWords.join('')}. Check the agent on node ${plan.nodeName}`;
 }
 
 async function keepUp(context: Context, situation: Situation): Promise<Progress> {
@@ -76,6 +87,10 @@ async function keepUp(context: Context, situation: Situation): Promise<Progress>
   if (request.status?.phase === 'Recreating') {
     const snapshot = changedSnapshot(request, record.plan, pod);
     if (snapshot) request = await annotate(context, request, Annotation.snapshot, snapshot);
+    const obstacle =
+      isHeldByKubelet(record.plan, pod) && (await findObstacle(context.kube, record.plan, pod));
+    if (obstacle)
+      await context.notify({ type: 'Warning', reason: 'Waiting', message: `Waiting, since ${obstacle}` });
   }
   if (mayAwaitItsTurn(request)) ahead = await keepQueueMoving(context, request, record.plan.podUid);
   return progressUnderWay(request, record, context.now, ahead);

@@ -1,9 +1,17 @@
+import { findCause, withCause } from '../../resources/batch-release/cause.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import { containerRecreateRequests } from '../../resources/container-recreate/wire.js';
+import {
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+} from '../../resources/container-recreate/wire.js';
+import { isDeleting } from '../../resources/core/meta.js';
 import { someOf } from '../../resources/core/names.js';
 import type { Pod } from '../../resources/core/objects.js';
+import { FIRST_RECHECK_MS } from '../../resources/core/pod-cause.js';
 import { earliest } from '../../resources/core/time.js';
 import { hasNoResult, measuredOf, objectionOf } from '../../resources/metric-check/judgement.js';
+import { findDelay, whyNotBack } from '../../resources/workload-restart/cause.js';
+import { findCrash } from '../../resources/workload-restart/crashes.js';
 import type { Progress } from '../../resources/workload-restart/lifecycle.js';
 import { requestFor } from '../../resources/workload-restart/requests.js';
 import { type Survey, surveyOf } from '../../resources/workload-restart/survey.js';
@@ -31,12 +39,12 @@ export function advance(context: Context): Promise<Progress> {
 /** `cleared` is the number of pods for which the checks have just passed. */
 async function proceed(look: Look, cleared?: number): Promise<Progress> {
   const { context, restart } = look;
-  const { now } = context;
+  const { kube, now } = context;
   const rivals = await findRivals(look);
   const [requests, others] = await Promise.all([ownRequests(look), findBusyPods(look, rivals)]);
   const workload = await findWorkload(look);
   if ('reason' in workload) return look.fail(workload.reason, workload.message);
-  if (requests.length < (look.status.requested ?? 0)) {
+  if (requests.length < (look.status.requested ?? 0) || requests.some(isDeleting)) {
     const message =
       'One of its ContainerRecreateRequests was deleted, so it cannot tell which pods it has restarted';
     return look.fail('RequestDeleted', message);
@@ -45,11 +53,13 @@ async function proceed(look: Look, cleared?: number): Promise<Progress> {
   const { replicas, minReadySeconds } = workload;
   const fleet = { replicas, minReadySeconds, live: await workload.livePods() };
   const survey = surveyOf(restart, fleet, requests, now);
-  const { waiting, restarting, failure } = survey;
+  const { waiting, restarting } = survey;
   count(look, survey, requests.length);
+  const failure: Survey['failure'] = (await findCrash(kube, requests, fleet.live)) ?? survey.failure;
   if (failure) {
     look.status.failedPod = failure.pod;
-    return look.fail('PodFailed', failure.message);
+    const cause = failure.late && (await whyNotBack(kube, failure.late, now));
+    return look.fail('PodFailed', withCause(failure.message, cause));
   }
   const wait = (why: Wait): Promise<Progress> => {
     if (why.reason === 'CheckFailed') return look.fail(why.reason, why.message);
@@ -60,14 +70,23 @@ async function proceed(look: Look, cleared?: number): Promise<Progress> {
     return objection ? wait(objection) : look.succeed(summaryOf(survey));
   }
   const underWay = restarting.map(({ pod }) => pod);
+  const delay = await findDelay(kube, restarting, now);
+  const awaiting = (pods: Pod[], until?: number): Wait => ({
+    reason: RESTARTING,
+    message: withCause(`Restarting ${someOf(pods.map(({ metadata }) => metadata.name))}`, delay.description),
+    until: earliest([until, delay.recheckAt]),
+  });
   if (waiting.length === 0) return wait(awaiting(underWay));
   const hold = await findHold(look, workload, rivals);
   if (hold) return wait(hold);
 
   const busy = new Set([...others, ...underWay.map(({ metadata }) => metadata.name)]);
   const budgets = await withAllowances(look, await findBudgets(look, fleet.live), busy);
-  const turn = nextTurn(restart, waiting, { ...fleet, busy, budgets }, now);
-  if (turn.pods.length === 0) return wait({ ...turn.wait, ...(underWay.length > 0 && awaiting(underWay)) });
+  const turn = nextTurn(restart, waiting, { ...fleet, busy, budgets, quietSince: lastEndOf(requests) }, now);
+  if (turn.pods.length === 0)
+    return wait(
+      underWay.length > 0 ? awaiting(underWay, turn.wait.until) : await explain(look, workload, turn.wait),
+    );
   if (restart.spec.checks?.length && cleared === undefined) {
     const objection = await judge(look, workload);
     // Prometheus may have taken seconds, so all is read again.
@@ -75,7 +94,23 @@ async function proceed(look: Look, cleared?: number): Promise<Progress> {
   }
 
   const next = turn.pods.slice(0, cleared);
-  return request(look, next, () => wait({ ...turn.wait, ...awaiting([...underWay, ...next]) }));
+  // A request that hangs wakes nothing, and would go unexplained.
+  const until = earliest([turn.wait.until, now + FIRST_RECHECK_MS]);
+  return request(look, next, () => wait(awaiting([...underWay, ...next], until)));
+}
+
+/** Adds why the workload's pods are down, where Kubernetes says. */
+async function explain({ context }: Look, workload: Workload, wait: Wait): Promise<Wait> {
+  const cause = await findCause(context.kube, workload, [], context.now);
+  const message = withCause(wait.message, cause?.description);
+  return { ...wait, message, until: earliest([wait.until, cause?.recheckAt]) };
+}
+
+function lastEndOf(requests: ContainerRecreateRequest[]): number {
+  return requests.reduce(
+    (last, { status }) => Math.max(last, Date.parse(status?.completionTime ?? '') || 0),
+    0,
+  );
 }
 
 async function request(look: Look, pods: Pod[], save: () => Promise<Progress>): Promise<Progress> {
@@ -115,10 +150,6 @@ async function judge({ context, restart, status }: Look, workload: Workload): Pr
   status.checks = tallies.length > 0 ? tallies : undefined;
   const objection = objectionOf(tallies);
   return objection && { ...objection, until: measuredOf(tallies)?.dueAt };
-}
-
-function awaiting(pods: Pod[]): Wait {
-  return { reason: RESTARTING, message: `Restarting ${someOf(pods.map(({ metadata }) => metadata.name))}` };
 }
 
 function summaryOf({ restarted, replaced }: Survey): string {

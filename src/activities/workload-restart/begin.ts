@@ -1,5 +1,7 @@
+import { whyNotRestartable } from '../../resources/container-recreate/admission.js';
 import type { PodTemplate } from '../../resources/core/apps.js';
 import { whatExists } from '../../resources/core/names.js';
+import type { Pod } from '../../resources/core/objects.js';
 import { longRunningContainers } from '../../resources/core/pod.js';
 import { SECOND, timestamp } from '../../resources/core/time.js';
 import type { Progress } from '../../resources/workload-restart/lifecycle.js';
@@ -38,6 +40,8 @@ async function start(look: Look): Promise<Progress> {
   if (unused) return look.fail('ContainerNotFound', unused);
 
   const live = all.filter((pod) => containersOf(restart, pod).length > 0);
+  const refusal = refusalOf(restart, live);
+  if (refusal) return look.fail('ContainerNotRestartable', refusal);
   await findBudgets(look, live);
   // Creation times are in whole seconds, so a pod of this second could not be told from a later one.
   const second = timestamp(now);
@@ -51,6 +55,17 @@ async function start(look: Look): Promise<Progress> {
 
   Object.assign(look.status, { phase: 'Running', startTime: second, total: pods.length });
   return look.wait({ reason: 'Counted', message: `Pods to restart: ${pods.length}`, until: now });
+}
+
+/** Every pod is judged before the first stop, since the pods may be of different templates. */
+function refusalOf(restart: WorkloadRestart, pods: Pod[]): string | undefined {
+  for (const pod of pods) {
+    const why = containersOf(restart, pod)
+      .map((name) => whyNotRestartable(pod, name))
+      .find(Boolean);
+    if (why) return `In pod ${pod.metadata.name}, ${why}. Name only other containers in spec.containers`;
+  }
+  return undefined;
 }
 
 /** Names a container that the restart asks for and none of these has. */

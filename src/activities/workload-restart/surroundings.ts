@@ -1,3 +1,4 @@
+import type { Selection } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { loadAsMarked } from '../../resources/batch-release/clearing.js';
 import { isOpenOn } from '../../resources/batch-release/lifecycle.js';
@@ -5,7 +6,7 @@ import { isSituation } from '../../resources/batch-release/situation.js';
 import { batchReleases } from '../../resources/batch-release/wire.js';
 import { refersTo, workloadTypeOf } from '../../resources/batch-release/workload-ref.js';
 import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import { isUnderWay as isRequestUnderWay } from '../../resources/container-recreate/lifecycle.js';
+import { occupiesPod } from '../../resources/container-recreate/lifecycle.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
@@ -115,14 +116,23 @@ export async function findHold(
   );
 }
 
-/** The pods that others are restarting. A rival's request may be too new to have the label of an active one. */
+/** The pods that others are restarting, or whose stop has outlasted its request. */
 export async function findBusyPods({ context }: Look, rivals: WorkloadRestart[]): Promise<string[]> {
-  const active = { namespace: context.ref.namespace, labels: { [Label.active]: 'true' }, mayBeStale: true };
+  const cached = (selection: Selection): Promise<ContainerRecreateRequest[]> =>
+    context.kube.list(containerRecreateRequests, {
+      namespace: context.ref.namespace,
+      mayBeStale: true,
+      ...selection,
+    });
+  // In this order, so that a request which is admitted meanwhile is in one of the two.
+  const unadmitted = await cached({ withoutLabel: Label.podUid });
   const lists = await Promise.all([
-    context.kube.list(containerRecreateRequests, active),
+    cached({ labels: { [Label.active]: 'true' } }),
     ...rivals.map((rival) => requestsOf(context, rival)),
   ]);
-  return lists.flat().flatMap((request) => (isRequestUnderWay(request) && request.spec?.podName) || []);
+  return [...unadmitted, ...lists.flat()].flatMap(
+    (request) => (occupiesPod(request) && request.spec?.podName) || [],
+  );
 }
 
 /** A budget may also cover the pods of other workloads. */

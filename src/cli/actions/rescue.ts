@@ -27,7 +27,11 @@ import {
   needsInitialising,
   released,
 } from '../../resources/container-recreate/readiness-gate.js';
-import { containerRecreateRequests, DRAIN_FINALIZER } from '../../resources/container-recreate/wire.js';
+import {
+  containerRecreateRequests,
+  DRAIN_FINALIZER,
+  STOP_FINALIZER,
+} from '../../resources/container-recreate/wire.js';
 import { deployments } from '../../resources/core/apps.js';
 import { type Change, edit, mark } from '../../resources/core/change.js';
 import {
@@ -155,10 +159,11 @@ async function restartRescue(session: Session, resource: ApiResource, name: stri
 export const podRescue: Rescue = async (session, _, object) => {
   const { kube, namespace } = session;
   const pod = object as Pod;
+  const finalizers = [DRAIN_FINALIZER, STOP_FINALIZER];
   const requests = (await session.list(containerRecreateRequests)).filter(
     (request) =>
       request.spec?.podName === pod.metadata.name &&
-      (isRestarting(request) || hasFinalizer(request, DRAIN_FINALIZER)),
+      (isRestarting(request) || finalizers.some((each) => hasFinalizer(request, each))),
   );
   const setting = (description: string, conditionsOf: (latest: Pod) => PodCondition[] | undefined): Step => ({
     description,
@@ -171,7 +176,7 @@ export const podRescue: Rescue = async (session, _, object) => {
       }),
   });
   return [
-    ...requests.map((request) => dropping(kube, containerRecreateRequests, request, DRAIN_FINALIZER)),
+    ...requests.map((request) => dropping(kube, containerRecreateRequests, request, ...finalizers)),
     ...holdingRequests(pod).map((name) =>
       setting(`end the drain of request ${name}`, (latest) =>
         released(latest, { namespace, name }, kube.now()),
@@ -240,14 +245,16 @@ function dropping(
   kube: KubeClient,
   resource: ApiResource,
   { metadata }: KubeObject,
-  finalizer?: string,
+  ...finalizers: string[]
 ): Step {
   const take = async (): Promise<undefined> => {
     await kube.delete(resource, metadata);
-    await retryOnConflict(async () => {
-      const latest = await kube.find(resource, metadata);
-      if (latest && finalizer) await removeFinalizer(kube, resource, latest, finalizer);
-    });
+    for (const finalizer of finalizers) {
+      await retryOnConflict(async () => {
+        const latest = await kube.find(resource, metadata);
+        if (latest) await removeFinalizer(kube, resource, latest, finalizer);
+      });
+    }
   };
   return { description: `delete ${resource.kind} ${metadata.name}`, take };
 }

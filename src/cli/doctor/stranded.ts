@@ -3,7 +3,7 @@ import { ignoring } from '../../kube/errors.js';
 import { claimantOf } from '../../resources/batch-release/claim.js';
 import { CANARY_FINALIZER, RELEASE_FINALIZER, STABLE_FINALIZER } from '../../resources/batch-release/wire.js';
 import { hasGate, holdingRequests } from '../../resources/container-recreate/readiness-gate.js';
-import { DRAIN_FINALIZER, READINESS_GATE } from '../../resources/container-recreate/wire.js';
+import { DRAIN_FINALIZER, READINESS_GATE, STOP_FINALIZER } from '../../resources/container-recreate/wire.js';
 import { replicaSets } from '../../resources/core/apps.js';
 import { type ApiResource, hasFinalizer, keyOf, type KubeObject } from '../../resources/core/meta.js';
 import { pods } from '../../resources/core/objects.js';
@@ -19,6 +19,7 @@ import { checkHold } from './holds.js';
 
 const FINALIZERS = [
   DRAIN_FINALIZER,
+  STOP_FINALIZER,
   RELEASE_FINALIZER,
   CANARY_FINALIZER,
   POLICY_LABEL,

@@ -13,7 +13,7 @@ import {
   Label,
 } from '../../resources/container-recreate/wire.js';
 import { pods } from '../../resources/core/objects.js';
-import { podTrouble } from '../../resources/core/pod.js';
+import { troubleInWords } from '../../resources/core/pod-cause.js';
 import { type Details, nextTimer, type Presenter, type Row } from './view.js';
 
 const STATES = { Pending: 'pending', Recreating: 'active', Succeeded: 'done', Failed: 'failed' } as const;
@@ -34,7 +34,7 @@ export const recreatePresenter: Presenter<ContainerRecreateRequest> = {
     const { namespace, labels = {} } = metadata;
     const notes: Details['notes'] = [];
     const pod = await kube.find(pods, { namespace, name: spec?.podName ?? '' });
-    const trouble = pod && podTrouble(pod);
+    const trouble = pod && troubleInWords(pod);
     if (trouble) notes.push({ label: 'Failing', text: `pod ${pod.metadata.name}: ${trouble}` });
 
     const podUid = labels[Label.podUid];

@@ -29,7 +29,7 @@ export function decideAdmission(
   const spec = request.spec ?? { podName: '', containers: [] };
   const stated = statedPlan(request);
   if (stated) {
-    const refusal = refusalOfPlan(stated, pod);
+    const refusal = refusalOfPlan(stated, pod) ?? (pod && refusalToStop(request, stated, pod));
     return refusal || !pod ? { refusal: refusal ?? Ending.podGone } : { plan: stated, pod, filledIn: true };
   }
 
@@ -38,7 +38,8 @@ export function decideAdmission(
   if (!pod) return { refusal: `no found Pod named ${spec.podName}` };
   const refusal =
     refusalOfPod(request, pod, node) ??
-    firstRefusal(spec, (name) => missingContainer(pod, name) ?? missingBaseline(pod, name));
+    firstRefusal(spec, (name) => missingContainer(pod, name) ?? missingBaseline(pod, name)) ??
+    refusalToStop(request, spec, pod);
   if (refusal) return { refusal };
 
   const plan = toPlan(withBaselines(request, spec, pod), pod.metadata.uid, pod.spec.nodeName ?? '');
@@ -55,6 +56,23 @@ export function refusalOfPlan(plan: Plan, pod: Pod | undefined): string | undefi
     return `label ${Label.nodeName} is "${plan.nodeName}", but the Pod is on node "${pod.spec.nodeName ?? ''}"`;
   }
   return firstRefusal(plan, (name) => missingContainer(pod, name));
+}
+
+/** Ours. Kruise stops such a container, and waits for ever. */
+export function refusalToStop(request: ContainerRecreateRequest, spec: Spec, pod: Pod): string | undefined {
+  // Kruise's SidecarTerminator means to stop a Job's sidecars for good.
+  if (request.metadata.name === `sidecar-termination-${pod.metadata.uid}`) return undefined;
+  return firstRefusal(spec, (name) => whyNotRestartable(pod, name));
+}
+
+/** Why the kubelet would answer a stop with anything but a new instance of this one container. */
+export function whyNotRestartable(pod: Pod, name: string): string | undefined {
+  const { restartPolicy = pod.spec.restartPolicy, restartPolicyRules } = findContainer(pod, name) ?? {};
+  if (restartPolicyRules?.some(({ action }) => action === 'RestartAllContainers'))
+    return `container ${name} has a RestartAllContainers rule, so stopping it could restart the whole Pod`;
+  return restartPolicy === 'Never'
+    ? `container ${name} has the restartPolicy Never, so it would not start again`
+    : undefined;
 }
 
 export function isTarget(plan: Plan, pod: Pod | undefined): pod is Pod {

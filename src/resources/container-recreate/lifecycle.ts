@@ -4,6 +4,7 @@ import { SECOND, secondsAfter, timestamp } from '../core/time.js';
 import type { RequestKind } from '../request.js';
 import { type Summary, UNSEEN } from '../summary.js';
 import type { Plan } from './plan.js';
+import { syncAskedAt } from './volumes.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -12,6 +13,7 @@ import {
   DRAIN_FINALIZER,
   Label,
   type Status,
+  STOP_FINALIZER,
 } from './wire.js';
 
 export const RESPONSE_TIMEOUT_MS = 60 * SECOND;
@@ -19,7 +21,7 @@ export const RESPONSE_TIMEOUT_MS = 60 * SECOND;
 export const containerRecreate: RequestKind<ContainerRecreateRequest> = {
   resource: containerRecreateRequests,
   workflowType: 'containerRecreateRequest',
-  annotations: [Annotation.record, Annotation.nudge],
+  annotations: [Annotation.record, Annotation.nudge, Annotation.volumeSync],
   hasWork: (request) => isUnderWay(request) || needsRelease(request) || expiresAt(request) !== undefined,
   targetOf: (request) => `Pod/${request.spec?.podName ?? ''}`,
   summarise,
@@ -39,7 +41,17 @@ export function isUnderWay(request: ContainerRecreateRequest): boolean {
 export function needsRelease(request: ContainerRecreateRequest): boolean {
   if (isUnderWay(request)) return false;
   const isActive = request.metadata.labels?.[Label.active] !== undefined;
-  return hasFinalizer(request, DRAIN_FINALIZER) || (isActive && !isDeleting(request));
+  const isHeld = hasFinalizer(request, DRAIN_FINALIZER) || hasFinalizer(request, STOP_FINALIZER);
+  return isHeld || (isActive && !isDeleting(request));
+}
+
+export function hasSucceeded(request: ContainerRecreateRequest): boolean {
+  return isFinished(request) && failureOf(request) === undefined;
+}
+
+/** Whether its Pod must count as down, however ready it looks. */
+export function occupiesPod(request: ContainerRecreateRequest): boolean {
+  return isUnderWay(request) || (hasFinalizer(request, STOP_FINALIZER) && !hasSucceeded(request));
 }
 
 /**
@@ -128,10 +140,11 @@ function summarise(request: ContainerRecreateRequest): Summary {
   }
   const isAdmitted = status !== undefined || metadata.labels?.[Label.active] !== undefined;
   const waiting = [status, ...states].find((each) => each?.message)?.message;
+  const unadmitted = syncAskedAt(request) ? "Waiting for the kubelet to sync the pod's volumes" : UNSEEN;
   return {
     title,
     phase: status?.phase ?? 'Pending',
     progress,
-    message: waiting ?? (isAdmitted ? "Waiting for the node's agent" : UNSEEN),
+    message: waiting ?? (isAdmitted ? "Waiting for the node's agent" : unadmitted),
   };
 }

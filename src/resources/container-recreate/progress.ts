@@ -29,6 +29,8 @@ interface UnderWay extends Report {
 export interface InAgentsHands extends UnderWay {
   stage: 'Queued' | 'Recreating';
   waitingFor: string;
+  /** The request that has the Pod. */
+  ahead?: string;
   stallsAfterMs: number;
 }
 
@@ -36,12 +38,15 @@ export interface Over extends Report {
   stage: 'Over';
   outcome: Outcome;
   needsRelease: boolean;
+  /** Set while a stop outlasts the request. */
+  stopEndsBy?: number;
   expiresAt?: number;
 }
 
 /** Where a request stands: what every step of its workflow returns. */
 export type Progress =
   | (Report & { stage: 'Gone' | 'Unadmitted' })
+  | (Report & { stage: 'SyncingVolumes'; pod: string; syncedAt: number })
   | (UnderWay & { stage: 'AwaitingAgent'; respondBy: number })
   | (UnderWay & { stage: 'ToDrain' })
   | (UnderWay & { stage: 'Draining'; drainedAt: number })
@@ -74,7 +79,7 @@ export function progressUnderWay(
     PATIENCE_MS + (terminationGracePeriodSeconds + Math.max(minStartedSeconds, 0)) * SECOND;
   if (phase !== 'Recreating') {
     const waitingFor = ahead ? `request ${ahead} to finish` : 'the agent to take the request';
-    return { stage: 'Queued', ...common, waitingFor, stallsAfterMs };
+    return { stage: 'Queued', ...common, waitingFor, ahead, stallsAfterMs };
   }
 
   const drained = drainedAt(request, plan);

@@ -47,9 +47,13 @@ export const Annotation = {
   record: 'sandglass.dev/admitted',
   /** Changed to make kruise-daemon look at a waiting request again. */
   nudge: 'sandglass.dev/nudged',
+  /** On the Pod, where a change makes the kubelet sync its volumes, and on a request that waits for that. */
+  volumeSync: 'sandglass.dev/volumes-synced',
 } as const;
 
 export const DRAIN_FINALIZER = 'crr.apps.kruise.io/unready-acquired';
+/** From admission until the Pod's status shows every stop, so that other restarts know of a pod that is going down. */
+export const STOP_FINALIZER = 'sandglass.dev/stop-in-flight';
 export const READINESS_GATE = 'KruisePodReady';
 
 /** Upstream's messages for a request that ends early. Clients match on them. */

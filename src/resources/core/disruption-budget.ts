@@ -9,6 +9,7 @@ export interface DisruptionBudget extends KubeObject {
     observedGeneration?: number;
     disruptionsAllowed: number;
     desiredHealthy: number;
+    conditions?: { reason?: string; message?: string }[];
     /** Evicted, and perhaps not yet terminating. */
     disruptedPods?: Record<string, string>;
   };
@@ -25,10 +26,13 @@ export function covers({ spec: { selector } }: DisruptionBudget, pod: Pod): bool
   return selector !== undefined && isSelected(pod, selector);
 }
 
-/** How many more of `pods` may go down. Its status lags, and knows nothing of restarts that are only asked for. */
+/**
+ * How many more of `pods` may go down: less than none if too many are down, or if that cannot be told.
+ * Its status lags, and knows nothing of restarts that are only asked for.
+ */
 export function disruptionsAllowed(budget: DisruptionBudget, pods: Pod[], busy: ReadonlySet<string>): number {
   const { metadata, status } = budget;
-  if (!status || (status.observedGeneration ?? 0) < (metadata.generation ?? 0)) return 0;
+  if (!status || (status.observedGeneration ?? 0) < (metadata.generation ?? 0)) return -1;
   const isGoing = (name: string): boolean =>
     busy.has(name) || Object.hasOwn(status.disruptedPods ?? {}, name);
   const healthy = pods.filter(

@@ -1,4 +1,4 @@
-import { drainedAt, failureOf, isFinished } from '../container-recreate/lifecycle.js';
+import { drainedAt } from '../container-recreate/lifecycle.js';
 import { readRecord } from '../container-recreate/plan.js';
 import type { ContainerRecreateRequest } from '../container-recreate/wire.js';
 import { type ObjectMeta, ownedBy } from '../core/meta.js';
@@ -52,10 +52,6 @@ export function requestFor(
       strategy: restart.spec.strategy,
     },
   };
-}
-
-export function hasSucceeded(request: ContainerRecreateRequest): boolean {
-  return isFinished(request) && failureOf(request) === undefined;
 }
 
 export function podAllowanceOf({ spec }: WorkloadRestart): number {

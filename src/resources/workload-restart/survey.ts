@@ -1,4 +1,4 @@
-import { containerRecreate, failureOf, isFinished } from '../container-recreate/lifecycle.js';
+import { failureOf, hasSucceeded, isFinished } from '../container-recreate/lifecycle.js';
 import {
   type ContainerRecreateRequest,
   DRAIN_FINALIZER,
@@ -6,20 +6,27 @@ import {
 } from '../container-recreate/wire.js';
 import { hasFinalizer } from '../core/meta.js';
 import type { Pod } from '../core/objects.js';
-import { availableAt, isPodReady, podCondition, podTrouble } from '../core/pod.js';
+import { availableAt, isNodeLost, isPodReady, podCondition } from '../core/pod.js';
 import { formatDuration, SECOND } from '../core/time.js';
-import { containersOf, hasSucceeded, podAllowanceOf, podDeadlineOf, requestName } from './requests.js';
+import { containersOf, podAllowanceOf, podDeadlineOf, requestName } from './requests.js';
 import type { WorkloadRestart } from './wire.js';
+
+export interface Restarting {
+  pod: Pod;
+  request: ContainerRecreateRequest;
+  /** When time alone may settle the pod's fate. */
+  until: number;
+}
 
 /** Where the pods that existed at the start have got to. */
 export interface Survey {
   /** By name. They have no request yet. */
   waiting: Pod[];
-  /** `until` is when time alone may settle the pod's fate. */
-  restarting: { pod: Pod; until: number }[];
+  restarting: Restarting[];
   restarted: number;
   replaced: number;
-  failure?: { pod: string; message: string };
+  /** `late` is set if the pod has only run out of time, so that the message lacks a cause. */
+  failure?: { pod: string; message: string; late?: Restarting };
 }
 
 /** `live` must be read after `requests`, or a pod could seem ready from before its restart. */
@@ -47,11 +54,13 @@ export function surveyOf(
     const fate = request && fateOf(restart, pod, request, minReadySeconds, now);
     if (!request || !fate) continue;
 
-    survey.restarting.push({ pod, until: fate.until ?? now });
+    const entry = { pod, request, until: fate.until ?? now };
+    survey.restarting.push(entry);
     if (hasSucceeded(request)) survey.restarted--;
     const { name } = pod.metadata;
-    if (fate.failure)
-      survey.failure ??= { pod: name, message: `Pod ${name} did not come back: ${fate.failure}` };
+    if (!fate.failure) continue;
+    const message = `Pod ${name} did not come back: ${fate.failure}`;
+    survey.failure ??= { pod: name, message, late: fate.isLate ? entry : undefined };
   }
   survey.replaced = Math.max(total - survey.waiting.length - survey.restarting.length - survey.restarted, 0);
   return survey;
@@ -64,7 +73,7 @@ function fateOf(
   request: ContainerRecreateRequest,
   minReadySeconds: number,
   now: number,
-): { until?: number; failure?: string } | undefined {
+): { until?: number; failure?: string; isLate?: boolean } | undefined {
   const changedAt = (type: string): number =>
     Date.parse(podCondition(pod, type)?.lastTransitionTime ?? '') || 0;
   const allowedMs = podAllowanceOf(restart);
@@ -76,15 +85,16 @@ function fateOf(
     if (isPodReady(pod)) return now < until ? { until } : undefined;
     // A pod that went down after its request ended must have been ready in between.
     const readyFor = changedAt('Ready') - Date.parse(request.status?.completionTime ?? '');
-    if (readyFor > minReadySeconds * SECOND) return undefined;
-    if (readyFor > 0) return { failure: "it went down again within the workload's minReadySeconds" };
+    if (readyFor > 0 && readyFor <= minReadySeconds * SECOND)
+      return { failure: "it went down again within the workload's minReadySeconds" };
+    if (readyFor > allowedMs || (readyFor > 0 && isNodeLost(pod))) return undefined;
+    // So soon after its restart it may be a blink, or the new settings.
+    if (readyFor > 0) deadline = changedAt('Ready') + allowedMs;
     // Only we can end a drain.
     const undrainedAt = hasFinalizer(request, DRAIN_FINALIZER) ? now : changedAt(READINESS_GATE);
     deadline = Math.max(deadline, undrainedAt + allowedMs);
   }
   if (now < deadline) return { until: deadline };
-  const cause =
-    podTrouble(pod) ?? containerRecreate.summarise(request).message ?? podCondition(pod, 'Ready')?.message;
-  const late = `it was not ready within spec.podDeadlineSeconds, ${formatDuration(allowedMs)}`;
-  return { failure: cause ? `${late} (${cause})` : late };
+  const failure = `it was not ready within spec.podDeadlineSeconds, ${formatDuration(allowedMs)}`;
+  return { failure, isLate: true };
 }

@@ -13,6 +13,11 @@ export function containerRecreateRequest(request: RequestRef): Promise<void> {
   return Run.of<ContainerRecreateSteps>(request, async (run) => {
     let progress = await run.step('admit', 'Admit the request');
 
+    while (progress.stage === 'SyncingVolumes') {
+      await run.wait(`Let the kubelet sync the volumes of pod ${progress.pod}`, progress.syncedAt);
+      progress = await run.step('admit', 'Admit the request');
+    }
+
     while (progress.stage === 'AwaitingAgent') {
       await run.wait(`Wait for the agent on ${progress.node}`, progress.respondBy, progress.deadline);
       progress = await run.step('follow', 'See whether the agent has taken it');
@@ -36,6 +41,10 @@ export function containerRecreateRequest(request: RequestRef): Promise<void> {
 
     if (progress.stage === 'Over' && progress.needsRelease) {
       progress = await run.step('release', `Release the pod: ${progress.message ?? progress.outcome}`);
+    }
+    while (progress.stage === 'Over' && progress.stopEndsBy !== undefined) {
+      await run.wait('Wait for a stop that may be under way', progress.stopEndsBy);
+      progress = await run.step('followStop', 'See whether the stop is over');
     }
 
     while (progress.stage === 'Over' && progress.expiresAt !== undefined) {

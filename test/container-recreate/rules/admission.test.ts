@@ -70,6 +70,43 @@ describe('ContainerRecreateRequest admission', () => {
     });
   }
 
+  const restartPolicyRules = [
+    { action: 'RestartAllContainers', exitCodes: { operator: 'In', values: [88] } },
+  ];
+  const withApp = (app: object, restartPolicy?: string) => ({
+    restartPolicy,
+    containers: [{ name: 'app', ...app }],
+  });
+  const asSidecar = (app: object, restartPolicy?: string) => ({
+    restartPolicy,
+    containers: [],
+    initContainers: [{ name: 'app', restartPolicy: 'Always', ...app }],
+  });
+  const policies: [string, Partial<Pod['spec']>, refusal?: RegExp][] = [
+    ['a container of a Never pod', withApp({}, 'Never'), /restartPolicy Never/],
+    [
+      'a container that is itself Never',
+      withApp({ restartPolicy: 'Never' }, 'Always'),
+      /restartPolicy Never/,
+    ],
+    ['an Always container of a Never pod', withApp({ restartPolicy: 'Always' }, 'Never')],
+    ['a native sidecar of a Never pod', asSidecar({}, 'Never')],
+    ['a container that restarts all', withApp({ restartPolicy: 'Always', restartPolicyRules }), /whole Pod/],
+    ['a native sidecar that restarts all', asSidecar({ restartPolicyRules }), /whole Pod/],
+    [
+      'the neighbour of such a sidecar',
+      { initContainers: [{ name: 'proxy', restartPolicy: 'Always', restartPolicyRules }] },
+    ],
+  ];
+  for (const [what, spec, refusal] of policies) {
+    it(`${refusal ? 'refuses' : 'admits'} ${what}, filled in or not`, () => {
+      for (const request of [aRequest(), admitted().request]) {
+        const admission = decideAdmission(request, aPod({ spec }), node);
+        assert.match('refusal' in admission ? admission.refusal : '', refusal ?? /^$/);
+      }
+    });
+  }
+
   it('refuses a pod whose node is missing', () => {
     const refusal = 'failed to get Node node-1: nodes "node-1" not found';
     assert.deepEqual(decideAdmission(aRequest(), aPod(), undefined), { refusal });

@@ -74,6 +74,26 @@ describe("the agent's view of a container", () => {
       assert.deepEqual([state.phase, state.isKilled], [phase, isKilled]);
     });
   }
+
+  it("passes on the kubelet's reason, and keeps it through the back-off that follows", () => {
+    let previous = stopping;
+    const causes = ['CrashLoopBackOff', 'CreateContainerConfigError', 'CrashLoopBackOff'].map((reason) => {
+      const status = running('app', 0, { state: { waiting: { reason, message: 'why' } } });
+      previous = nextState({
+        previous,
+        baseline: { containerID: idOf('app', 0), restartCount: 0 },
+        instance: exited(0),
+        pod: aPod({ status: { containerStatuses: [status] } }),
+        strategy: {},
+        now: T0,
+      });
+      return previous.message?.replace('waiting for the kubelet to start a new container: ', '');
+    });
+    assert.deepEqual(causes, [
+      'CrashLoopBackOff: why',
+      ...Array<string>(2).fill('CreateContainerConfigError: why'),
+    ]);
+  });
 });
 
 describe("the agent's walk of the containers", () => {

@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { decideAdmission, filledIn } from '../../../src/resources/container-recreate/admission.js';
-import type { Plan } from '../../../src/resources/container-recreate/plan.js';
-import type { ContainerRecreateRequest, Spec } from '../../../src/resources/container-recreate/wire.js';
+import { type Plan, writeRecord } from '../../../src/resources/container-recreate/plan.js';
+import {
+  Annotation,
+  type ContainerRecreateRequest,
+  type Spec,
+} from '../../../src/resources/container-recreate/wire.js';
 import type { ObjectMeta } from '../../../src/resources/core/meta.js';
 import type { ContainerStatus, Node, Pod } from '../../../src/resources/core/objects.js';
 
@@ -49,6 +53,11 @@ export function running(
   };
 }
 
+export function exited(name: string, restartCount: number, exitCode: number): ContainerStatus {
+  const terminated = { exitCode, finishedAt: CREATED, containerID: idOf(name, restartCount) };
+  return running(name, restartCount, { ready: false, state: { terminated } });
+}
+
 export function aPod(
   changes: { metadata?: Partial<ObjectMeta>; spec?: Partial<Pod['spec']>; status?: Pod['status'] } = {},
 ): Pod {
@@ -79,6 +88,12 @@ export function admitted(
   assert.ok('plan' in admission, JSON.stringify(admission));
   const stated = filledIn(admission.plan, pod, node);
   return { request: aRequest({ ...spec, ...stated.spec }, { labels: stated.labels }), plan: admission.plan };
+}
+
+export function recorded(spec: Partial<Spec> = {}): ContainerRecreateRequest {
+  const { request, plan } = admitted(spec);
+  const annotations = { [Annotation.record]: writeRecord(request, { plan, admittedAt: T0 }) };
+  return { ...request, metadata: { ...request.metadata, annotations } };
 }
 
 /** As it would be sent, without its undefined fields. */

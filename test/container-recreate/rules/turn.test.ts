@@ -4,7 +4,7 @@ import { inTurn, type Job, toJob } from '../../../src/agent/turn.js';
 import { completed } from '../../../src/resources/container-recreate/lifecycle.js';
 import { timestamp } from '../../../src/resources/core/time.js';
 import { forAll } from '../../support/property.js';
-import { admitted, aPod, aRequest, CREATED, meta, T0 } from './objects.js';
+import { admitted, aPod, aRequest, CREATED, meta, recorded, T0 } from './objects.js';
 
 describe("the agent's choice of request", () => {
   const { request, plan } = admitted();
@@ -25,6 +25,12 @@ describe("the agent's choice of request", () => {
         jobs.filter((job) => some.includes(job)),
       );
     });
+  });
+
+  it('leaves a filled-in request for a container that would not start again, unless it was admitted', () => {
+    const never = aPod({ spec: { restartPolicy: 'Never' } });
+    assert.equal(toJob(request, never, 'node-1'), undefined);
+    assert.ok(toJob(recorded(), never, 'node-1'));
   });
 
   it('takes only an admitted, unfinished request for this very pod on this node', () => {

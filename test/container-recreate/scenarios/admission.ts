@@ -95,6 +95,25 @@ export function admission(scenario: Scenario): void {
     await assertRefused(unpulled, {}, noId);
   });
 
+  scenario('a container that would not start again is refused, filled in or not', async (fixture) => {
+    const pod = await TestPod.ready(fixture, { spec: { restartPolicy: 'Never' } });
+    const message = 'container app has the restartPolicy Never, so it would not start again';
+    for (const options of [{}, await filledIn(pod)]) await assertRefused(pod, options, message);
+  });
+
+  scenario('a Pod that may not be annotated is restarted all the same, with a Warning', async (fixture) => {
+    const pod = await TestPod.ready(fixture, {
+      app: { volumeMounts: [{ name: 'settings', mountPath: '/file', subPath: 'file' }] },
+      spec: { volumes: [{ name: 'settings', configMap: { name: 'settings' } }] },
+    });
+    fixture.operatorApi.faults.add(({ method, path }) =>
+      method === 'PATCH' && path.endsWith(`/pods/${pod.ref.name}`) ? 403 : undefined,
+    );
+    const request = await submit(pod);
+    await request.succeeds();
+    assert.equal((await request.event('VolumesNotSynced')).type, 'Warning');
+  });
+
   scenario('a failed read is retried, not refused', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     let failures = 0;

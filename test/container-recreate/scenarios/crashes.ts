@@ -5,7 +5,7 @@ import { eventually } from '../../support/eventually.js';
 import { Fixture, uniqueName } from '../../support/fixture.js';
 import { KINDS, type RestartFixture, type Scenario } from './fixture/fixture.js';
 import { type PodOptions, TestPod } from './fixture/pod.js';
-import { ACTIVE, SNAPSHOT, submit, type TestRequest, UNREADY } from './fixture/request.js';
+import { ACTIVE, SNAPSHOT, STOP_IN_FLIGHT, submit, type TestRequest, UNREADY } from './fixture/request.js';
 
 /** A write, known by a piece of its body, or else the stop itself. */
 type CrashPoint = string | typeof THE_STOP;
@@ -16,12 +16,12 @@ const OPERATOR_WRITES = [
   `"${ACTIVE}":"true"`,
   '"reason":"Admitted"',
   `"${SNAPSHOT}":"`,
-  `"finalizers":["${UNREADY}"]`,
+  `"finalizers":["${STOP_IN_FLIGHT}","${UNREADY}"]`,
   'userAgent',
   '"reason":"Draining"',
   `"${UNREADY}":"`,
   '"message":"[]"',
-  '"finalizers":[]',
+  `{"finalizers":["${STOP_IN_FLIGHT}"]`,
   '"reason":"Succeeded"',
   `"${ACTIVE}":null`,
 ];
@@ -91,7 +91,7 @@ async function assertDoneOnce(pod: TestPod, request: TestRequest) {
   assert.deepEqual(pod.stopped(), ['app']);
   const versions = request.history.versions.map((object) => object.metadata);
   assert.equal(new Set(versions.flatMap(({ annotations }) => annotations?.[UNREADY] ?? [])).size, 1);
-  assert.ok(versions.every(({ finalizers = [] }) => finalizers.length <= 1));
+  assert.ok(versions.every(({ finalizers = [] }) => new Set(finalizers).size === finalizers.length));
 }
 
 export function crashes(scenario: Scenario): void {

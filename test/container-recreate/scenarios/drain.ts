@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { containerRecreateRequests } from '../../../src/resources/container-recreate/wire.js';
 import { isPodReady, podCondition } from '../../../src/resources/core/pod.js';
 import type { Scenario } from './fixture/fixture.js';
 import { GATE, TestPod } from './fixture/pod.js';
-import { submit, type TestRequest, UNREADY } from './fixture/request.js';
+import { STOP_IN_FLIGHT, submit, type TestRequest, UNREADY } from './fixture/request.js';
 
 const LIFECYCLE = { userAgent: 'Lifecycle', key: 'preDelete' };
 
@@ -30,7 +31,7 @@ export function drain(scenario: Scenario): void {
     await pod.backInService();
 
     const requests = request.history.versions;
-    const finalized = requests.find(({ metadata }) => metadata.finalizers)!;
+    const finalized = requests.find(({ metadata }) => metadata.finalizers?.includes(UNREADY))!;
     const stamped = requests.find(({ metadata }) => metadata.annotations?.[UNREADY])!;
     const held = pod.history.versions.find((object) => podCondition(object, GATE)?.status === 'False')!;
     // The sandbox has one etcd, so versions can be compared across resources.
@@ -38,7 +39,7 @@ export function drain(scenario: Scenario): void {
       Number(metadata.resourceVersion),
     );
     assert.ok(first < second && second < third);
-    assert.deepEqual(stamped.metadata.finalizers, [UNREADY]);
+    assert.deepEqual(stamped.metadata.finalizers, [STOP_IN_FLIGHT, UNREADY]);
     assert.equal(podCondition(held, GATE)?.message, JSON.stringify([holder(request)]));
     const { status, reason } = podCondition(held, 'Ready') ?? {};
     assert.deepEqual([status, reason], ['False', 'ReadinessGatesNotReady']);
@@ -63,7 +64,7 @@ export function drain(scenario: Scenario): void {
     await assertStoppedAfterGrace(pod, request, 2);
     await request.tidied();
     assert.equal((await request.event('NoReadinessGate')).type, 'Warning');
-    assert.ok(request.history.versions.every((object) => !object.metadata.finalizers));
+    assert.ok(request.history.versions.every((object) => !object.metadata.finalizers?.includes(UNREADY)));
     assert.deepEqual(writesTo(pod), []);
   });
 
@@ -105,7 +106,7 @@ export function drain(scenario: Scenario): void {
     await request.edit({ status: { phase: 'Recreating' } }, 'status');
     await request.stamped();
     assert.equal((await pod.gate()).status, 'False');
-    await request.delete();
+    await fixture.kube.delete(containerRecreateRequests, request.ref);
     await pod.backInService();
   });
 }

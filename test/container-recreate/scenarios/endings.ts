@@ -23,7 +23,7 @@ async function assertEndsAtDeadline(pod: TestPod, request: TestRequest, seconds:
     status.containerRecreateStates,
     BOTH.map(({ name }) => failed(name, DEADLINE_EXCEEDED)),
   );
-  const { metadata } = await request.tidied();
+  const { metadata } = await request.released();
   assert.ok(Date.parse(status.completionTime!) >= Date.parse(metadata.creationTimestamp) + seconds * 1000);
   assert.equal((await pod.gate()).status, 'True');
   await assertOnlyALaterRequestStops(pod);

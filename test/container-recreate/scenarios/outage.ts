@@ -67,6 +67,8 @@ export function outage(scenario: Scenario): void {
       assert.deepEqual(await fixture.events(finishing.ref, 'Succeeded'), []);
 
       relay.mend();
+      await late.event('StopInFlight');
+      await pods[2].crash('app');
       await Promise.all([finishing.event('Succeeded'), finishing.tidied(), late.tidied()]);
       await operator.stop('SIGKILL');
     },

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { containerRecreateRequests } from '../../../src/resources/container-recreate/wire.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from './fixture/fixture.js';
 import { addKruiseDaemonNode } from '../../stand-ins/kruise/daemon.js';
@@ -38,11 +39,12 @@ export function queue(scenario: Scenario): void {
     });
     const deleted = await submit(pod);
     await eventually('the hook', () => pod.execs()[0]);
-    await deleted.delete();
+    await fixture.kube.delete(containerRecreateRequests, deleted.ref);
     const request = await submit(pod, { containers: [{ name: 'side' }] });
     await request.reaches('Pending');
     await pod.crash('app');
     await request.succeeds([restarted('side')]);
+    await deleted.gone();
     assert.deepEqual(pod.stopped(), ['side']);
   });
 

@@ -105,18 +105,22 @@ export function restarts(scenario: Scenario): void {
   });
 
   for (const restartPolicy of ['Never', 'OnFailure']) {
-    scenario(`under ${restartPolicy}, all are stopped and said not to restart`, async (fixture) => {
-      const pod = await TestPod.ready(fixture, { spec: { restartPolicy } });
-      const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
-      const request = await submit(pod, { containers: BOTH, strategy });
-      const { message = '', containerRecreateStates = [] } = await request.finished();
-      assert.deepEqual(pod.stopped(), ['app', 'side']);
-      assert.match(message, /app failed: .*will not restart.*side failed: .*will not restart/);
-      assert.deepEqual(
-        containerRecreateStates.map(({ phase, isKilled }) => ({ phase, isKilled })),
-        BOTH.map(() => ({ phase: 'Failed', isKilled: true })),
-      );
-    });
+    scenario(
+      `under ${restartPolicy}, SidecarTerminator's are all stopped and said not to restart`,
+      async (fixture) => {
+        const pod = await TestPod.ready(fixture, { spec: { restartPolicy } });
+        const strategy = { forceRecreate: true, failurePolicy: 'Ignore' };
+        const metadata = { name: `sidecar-termination-${pod.ref.uid}` };
+        const request = await submit(pod, { metadata, containers: BOTH, strategy });
+        const { message = '', containerRecreateStates = [] } = await request.finished();
+        assert.deepEqual(pod.stopped(), ['app', 'side']);
+        assert.match(message, /app failed: .*will not restart.*side failed: .*will not restart/);
+        assert.deepEqual(
+          containerRecreateStates.map(({ phase, isKilled }) => ({ phase, isKilled })),
+          BOTH.map(() => ({ phase: 'Failed', isKilled: true })),
+        );
+      },
+    );
   }
 
   scenario('Events name the request, and the old and new containers', async (fixture) => {
