@@ -136,7 +136,11 @@ export class KubeClient {
     });
   }
 
-  async create<T extends KubeObject>(resource: ApiResource<T>, manifest: Manifest<T>, query?: { dryRun: 'All' }): Promise<T> {
+  async create<T extends KubeObject>(
+    resource: ApiResource<T>,
+    manifest: Manifest<T>,
+    query?: { dryRun: 'All' },
+  ): Promise<T> {
     const path = collectionPath(resource, manifest.metadata.namespace);
     const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...manifest };
     return this.request({ method: 'POST', path, query, body });

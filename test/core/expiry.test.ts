@@ -24,7 +24,11 @@ const KINDS = [
 const TRACKED = { 'argocd.argoproj.io/tracking-id': 'shop' };
 const CASES: [string, Partial<ObjectMeta>, boolean][] = [
   ['made by hand', { managedFields: [{ manager: 'kubectl-create' }] }, true],
-  ['with the label that KubeBlocks shares with Argo CD', { labels: { 'app.kubernetes.io/instance': 'db' } }, true],
+  [
+    'with the label that KubeBlocks shares with Argo CD',
+    { labels: { 'app.kubernetes.io/instance': 'db' } },
+    true,
+  ],
   ['tracked by Argo CD', { annotations: TRACKED }, false],
   ['applied by Argo CD', { managedFields: [{ manager: 'argocd-controller' }] }, false],
   ['that is a hook of Argo CD', { annotations: { ...TRACKED, 'argocd.argoproj.io/hook': 'PostSync' } }, true],

@@ -122,10 +122,15 @@ describe('Temporal as it is run in production', () => {
       const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
       await behave(db, { switchover: 'hold' });
       const request = await db.request(switchOver(db));
-      await eventually('the call', async () => (await fixture.backend.switchoverCalls('rotating', db.name))[0]);
+      await eventually(
+        'the call',
+        async () => (await fixture.backend.switchoverCalls('rotating', db.name))[0],
+      );
 
       await file('rotating-key', 'second-secret');
-      await eventually('the worker to follow', () => /has the new credentials|"polling"[^]*"polling"/.test(operator.output()));
+      await eventually('the worker to follow', () =>
+        /has the new credentials|"polling"[^]*"polling"/.test(operator.output()),
+      );
       proxy.accepts.apiKey = 'second-secret';
       await behave(db, { switchover: 'fail' });
       assert.match(await request.ends('Failed', 'OpsRequestFailed'), /too far behind/);

@@ -125,9 +125,9 @@ export async function realDataProtection(context: Mocha.Context): Promise<RealKu
   const kubeBlocks = await realKubeBlocks(context);
   const stopProvisioner = startProvisioner(kubeBlocks.sandbox);
   const stop = async () => {
- await stopProvisioner();
- await kubeBlocks.stop();
-};
+    await stopProvisioner();
+    await kubeBlocks.stop();
+  };
   try {
     await install(kubeBlocks.sandbox);
   } catch (error) {

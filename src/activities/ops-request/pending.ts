@@ -6,7 +6,14 @@ import { preconditionSeconds } from '../../resources/ops-request/lifecycle.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
 import { isForced, membersOf } from '../../resources/ops-request/queue-members.js';
 import { aheadOf, laneOf, QUEUE_CAPACITY } from '../../resources/ops-request/queue.js';
-import { type Ending, RECEIVED, refused, VALIDATED, withConditions, withWait } from '../../resources/ops-request/status.js';
+import {
+  type Ending,
+  RECEIVED,
+  refused,
+  VALIDATED,
+  withConditions,
+  withWait,
+} from '../../resources/ops-request/status.js';
 import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
 import { checkDependencies, type Wait } from './dependencies.js';
 import { listRequests, settleQueue, storedQueue, writeQueue } from './queue.js';
@@ -177,7 +184,10 @@ export function awaitPhase(job: Job, until: number): Promise<Progress> {
   if (scene.now >= until) return subject.end(wrongPhase(job));
   const waitingFor = `Cluster ${scene.clusterName} to be ${(operation.clusterPhases ?? []).join(' or ')}`;
   const complaint = complaintIn(scene.cluster);
-  return waiting(job, 'AwaitingCluster', { waitingFor: complaint ? `${waitingFor}: ${complaint}` : waitingFor, until });
+  return waiting(job, 'AwaitingCluster', {
+    waitingFor: complaint ? `${waitingFor}: ${complaint}` : waitingFor,
+    until,
+  });
 }
 
 export function isPhaseAllowed({ subject, scene, operation }: Job): boolean {

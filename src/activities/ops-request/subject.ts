@@ -126,14 +126,16 @@ export function progressOfEnded(request: OpsRequest): Progress {
 
 function conditionNotices(before: Status, after: Status): Notice[] {
   const type = after.phase === 'Failed' ? 'Warning' : 'Normal';
-  return (after.conditions ?? [])
-    // Once it has started, a wait has an Event of another reason.
-    .filter(({ message }) => after.phase === 'Pending' || !message.startsWith(WAITING))
-    .filter(
-      ({ reason, message }) =>
-        !before.conditions?.some((old) => old.reason === reason && old.message === message),
-    )
-    .map(({ reason, message }) => ({ type, reason, message }));
+  return (
+    (after.conditions ?? [])
+      // Once it has started, a wait has an Event of another reason.
+      .filter(({ message }) => after.phase === 'Pending' || !message.startsWith(WAITING))
+      .filter(
+        ({ reason, message }) =>
+          !before.conditions?.some((old) => old.reason === reason && old.message === message),
+      )
+      .map(({ reason, message }) => ({ type, reason, message }))
+  );
 }
 
 function itemNotices(before: Status, after: Status): Notice[] {

@@ -7,7 +7,14 @@ import { isFinal, isUnderWay, ordersOf, timesOutAt } from '../../resources/ops-r
 import { operationOf } from '../../resources/ops-request/operations/index.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
 import { isForced, unfinishedDependencies } from '../../resources/ops-request/queue-members.js';
-import { aborted, CANCELLING, failed, WAITING, withConditions, withWait } from '../../resources/ops-request/status.js';
+import {
+  aborted,
+  CANCELLING,
+  failed,
+  WAITING,
+  withConditions,
+  withWait,
+} from '../../resources/ops-request/status.js';
 import type { ComponentProgress, Status } from '../../resources/ops-request/wire.js';
 import { switchHa } from './ha-switch.js';
 import { listRequests, storedQueue } from './queue.js';
@@ -45,7 +52,11 @@ export function write(context: Context): Promise<Progress> {
     if (writing.waitingFor) {
       await subject.save(status);
       await context.notify({ type: 'Normal', reason: 'Waiting', message: WAITING + writing.waitingFor });
-      return { stage: 'Creating', waitingFor: writing.waitingFor, until: earliest([until, writing.recheckAt]) };
+      return {
+        stage: 'Creating',
+        waitingFor: writing.waitingFor,
+        until: earliest([until, writing.recheckAt]),
+      };
     }
     await subject.save({ ...status, phase: 'Running', clusterGeneration: await generationOf(job) });
     return { stage: 'Running' };

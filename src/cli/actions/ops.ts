@@ -122,7 +122,8 @@ const BUILDERS = {
         (a, b) => (b.updatePriority ?? 0) - (a.updatePriority ?? 0),
       );
       const leading = top ? [top.name] : USUAL_LEADING_ROLES;
-      const [leader, role = ''] = [...(await rolesOf(order, name))].find(([, each]) => leading.includes(each ?? '')) ?? [];
+      const [leader, role = ''] =
+        [...(await rolesOf(order, name))].find(([, each]) => leading.includes(each ?? '')) ?? [];
       if (!leader) throw new Error(`component ${name} has no leader to switch over from`);
       if (leader === order.options.to) throw new Error(`pod ${leader} already leads`);
       return {
@@ -202,7 +203,12 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
   return submitAndFollow(
     session,
     presenter,
-    await session.manifest(dialect.requests, `${name}-${verb}`, { spec }, dialect.hasQueue ? annotations : {}),
+    await session.manifest(
+      dialect.requests,
+      `${name}-${verb}`,
+      { spec },
+      dialect.hasQueue ? annotations : {},
+    ),
     options,
   );
 }

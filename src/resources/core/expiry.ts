@@ -29,8 +29,12 @@ export function expiryOf(
 /** Why no TTL may delete this request, if none may. */
 export function whyKept({ metadata }: KubeObject): string | undefined {
   const { labels, annotations, managedFields = [] } = metadata;
-  const marks = [...Object.keys({ ...labels, ...annotations }), ...managedFields.map(({ manager }) => manager)];
+  const marks = [
+    ...Object.keys({ ...labels, ...annotations }),
+    ...managedFields.map(({ manager }) => manager),
+  ];
   if (HOOKS.some((hook) => marks.includes(hook))) return undefined;
-  const [tool] = Object.entries(DELIVERY_TOOLS).find(([, own]) => own.some((mark) => marks.includes(mark))) ?? [];
+  const [tool] =
+    Object.entries(DELIVERY_TOOLS).find(([, own]) => own.some((mark) => marks.includes(mark))) ?? [];
   return tool && `Its TTL is ignored: ${tool} manages it and would create it again, so that it ran again`;
 }

@@ -70,7 +70,8 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
     };
   }
   const next = busy ?? details.find(({ status }) => status === 'Pending');
-  const open = items.find(({ advice }) => advice) ?? items.find((item) => next && detailKey(item) === detailKey(next));
+  const open =
+    items.find(({ advice }) => advice) ?? items.find((item) => next && detailKey(item) === detailKey(next));
   const future = rechecks.filter((time): time is number => time !== undefined && time > scene.now);
   return {
     status: {

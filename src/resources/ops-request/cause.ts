@@ -33,7 +33,8 @@ export async function diagnose(scene: Scene, tracking: Tracking, assessment: Ass
 /** While KubeBlocks cannot apply a Cluster's spec, it acts on no change to it. */
 export function applyFailureOf({ status }: Cluster | Component): Condition | undefined {
   return status?.conditions?.find(
-    ({ type, status: holds }) => holds === 'False' && ['ProvisioningStarted', 'ApplyResources'].includes(type),
+    ({ type, status: holds }) =>
+      holds === 'False' && ['ProvisioningStarted', 'ApplyResources'].includes(type),
   );
 }
 
@@ -71,13 +72,15 @@ async function findCause(
   const names = awaited ? [awaited.component] : (tracking.components ?? []);
   const targets = names.flatMap((each) => findTarget(scene.cluster, each) ?? []);
   const stopped = kind === 'PVC' && targets.find(({ spec }) => spec.stop);
-  if (stopped) return `component ${stopped.name} is stopped, and KubeBlocks changes its claims when it starts`;
+  if (stopped)
+    return `component ${stopped.name} is stopped, and KubeBlocks changes its claims when it starts`;
 
   const member = pod?.metadata.labels?.[Label.component];
   const members = member ? [member] : (await Promise.all(targets.map((each) => scene.members(each)))).flat();
   for (const each of members.slice(0, MAX_WORKLOADS_ASKED)) {
     const workload = `${scene.clusterName}-${each}`;
-    const component = scene.dialect.workloads.includes(components) && (await scene.find(components, workload));
+    const component =
+      scene.dialect.workloads.includes(components) && (await scene.find(components, workload));
     const complaint = component && complaintIn(component, `Component ${workload}`);
     if (complaint) return complaint;
     const restriction = pod && awaited?.status === 'Pending' && (await restrictionOn(scene, workload, pod));

@@ -13,7 +13,7 @@ export interface Behaviour {
   podTime: number;
   /** A new or grown volume's capacity is a multiple of this quantity. */
   roundUp?: string;
-  /** `fail`, `ignore` or `hang`. */
+  /** `fail`, `ignore`, `hang` or `hold`. */
   switchover?: string;
   /** `hold` or `fail`, for Backups, Restores and Parameters. `hold` also stalls growing volumes. */
   tasks?: string;

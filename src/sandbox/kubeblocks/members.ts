@@ -61,7 +61,13 @@ async function sync(step: Step, name: string, spec: ComponentSpec, sharding?: st
   const labels = { [Label.component]: name, ...(sharding && { [Label.sharding]: sharding }) };
   const annotations = { [Annotation.generation]: String(cluster.metadata.generation) };
   const { serviceVersion, replicas = 1, stop } = spec;
-  const wanted = { compDef: definition.metadata.name, serviceVersion, replicas, stop, annotations: spec.annotations };
+  const wanted = {
+    compDef: definition.metadata.name,
+    serviceVersion,
+    replicas,
+    stop,
+    annotations: spec.annotations,
+  };
 
   const [existing] = stores.components.of(cluster, name);
   const component = await (existing

@@ -36,13 +36,17 @@ export async function reconcile(step: Step): Promise<void> {
   });
   const components: Record<string, ComponentStatus> = {};
   const shardings: Record<string, ComponentStatus> = {};
-  for (const [member, phase] of phases) if (!member.sharding) components[member.name] = entry(phase, [member]);
+  for (const [member, phase] of phases)
+    if (!member.sharding) components[member.name] = entry(phase, [member]);
   for (const { name, shards } of cluster.spec.shardings ?? []) {
     const own = [...phases].flatMap(([{ sharding }, phase]) => (sharding === name ? phase : []));
     const present = stores.components
       .of(cluster)
       .filter((each) => each.metadata.labels?.[Label.sharding] === name);
-    shardings[name] = entry(present.length > shards ? 'Updating' : shardingPhase(own), members.filter(({ sharding }) => sharding === name));
+    shardings[name] = entry(
+      present.length > shards ? 'Updating' : shardingPhase(own),
+      members.filter(({ sharding }) => sharding === name),
+    );
   }
   const all = [...Object.values(components), ...Object.values(shardings)].map(({ phase = '' }) => phase);
   // Last, so that an observed generation has also been acted on.
@@ -79,14 +83,18 @@ async function syncMember(step: Step, member: Member): Promise<string> {
   const phase = componentPhase(component.status?.phase, spec.stop === true, { ...census, isSettled });
   await step.stores.components.setStatus(component, {
     phase,
-    observedGeneration: isLeftBehind(member) ? component.status?.observedGeneration : component.metadata.generation,
+    observedGeneration: isLeftBehind(member)
+      ? component.status?.observedGeneration
+      : component.metadata.generation,
   });
   return phase;
 }
 
 /** KubeBlocks passes a change on to a stopped workload only when it starts. */
 function isLeftBehind({ spec, component: { metadata, status } }: Member): boolean {
-  return spec.stop === true && status?.phase === 'Stopped' && status.observedGeneration !== metadata.generation;
+  return (
+    spec.stop === true && status?.phase === 'Stopped' && status.observedGeneration !== metadata.generation
+  );
 }
 
 /** KubeBlocks writes the service version that it chose back into the spec. Resolves to whether it did. */

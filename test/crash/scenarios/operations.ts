@@ -145,7 +145,8 @@ const CURRENT: Record<string, Recipe> = {
   'rebuild-in-place': { cluster: STORED, spec: rebuild(true), meanwhile: endTask },
   'rebuild-from-backup': {
     cluster: STORED,
-    spec: async (db) => rebuild(true, await backupOfAll(db, { prepareData: STEP, postReady: [{ job: STEP }] }))(db),
+    spec: async (db) =>
+      rebuild(true, await backupOfAll(db, { prepareData: STEP, postReady: [{ job: STEP }] }))(db),
   },
   custom: {
     async spec({ fixture }) {

@@ -202,7 +202,10 @@ export function portable(scenario: Scenario): void {
     const db = await fixture.cluster(having({ replicas: 1 }, { name: 'side', replicas: 1 }));
     await db.edit(({ spec }) => (spec.componentSpecs![1]!.replicas = 0));
     await db.until('to have stopped it', ({ status }) => status?.components?.side?.phase === 'Stopped');
-    const restart = await db.restart({ restart: [MAIN, { componentName: 'side' }], ttlSecondsBeforeAbort: 60 });
+    const restart = await db.restart({
+      restart: [MAIN, { componentName: 'side' }],
+      ttlSecondsBeforeAbort: 60,
+    });
     assert.equal((await restart.phase('Succeed')).status?.progress, '1/1');
   });
 

@@ -26,10 +26,17 @@ export async function monitoredDefinition({ kube }: OpsFixture): Promise<string>
     exporter: { containerName: 'exporter' },
   };
   await kube.create(componentDefinitions, { metadata: { name, annotations }, spec: monitored });
-  const releases = Object.entries(RELEASES).map(([version, images]) => ({ name: version, serviceVersion: version, images }));
+  const releases = Object.entries(RELEASES).map(([version, images]) => ({
+    name: version,
+    serviceVersion: version,
+    images,
+  }));
   await kube.create(componentVersions, {
     metadata: { name, annotations, labels: { [name]: name } },
-    spec: { compatibilityRules: [{ compDefs: [name], releases: releases.map((each) => each.name) }], releases },
+    spec: {
+      compatibilityRules: [{ compDefs: [name], releases: releases.map((each) => each.name) }],
+      releases,
+    },
   });
   return name;
 }

@@ -64,7 +64,11 @@ export function exposeScenarios(scenario: Scenario): void {
 }
 
 function expose(db: TestCluster, action: string, serviceType: string, more = {}): Promise<TestRequest> {
-  const entry = { componentName: 'main', switch: action, services: [{ name: 'outside', serviceType, ...more }] };
+  const entry = {
+    componentName: 'main',
+    switch: action,
+    services: [{ name: 'outside', serviceType, ...more }],
+  };
   return db.request({ type: 'Expose', expose: [entry] });
 }
 

@@ -23,24 +23,33 @@ export function stopStartScenarios(scenario: Scenario): void {
     assert.equal((await db.component()).stop, undefined);
   });
 
-  scenario('a change to a stopped component ends, and the Start behind it brings the change', async (fixture) => {
-    const db = await fixture.cluster({ components: [{ replicas: 1 }, { name: 'other', replicas: 1 }] });
-    const main = { componentName: 'main' };
-    await (await db.request({ type: 'Stop', stop: [main] })).phase('Succeed');
-    const changes = [
-      await db.restart({ restart: [main, { componentName: 'other' }] }),
-      await db.request({ type: 'VerticalScaling', verticalScaling: [{ ...main, requests: { cpu: '10m' } }] }),
-      await db.request({ type: 'Upgrade', upgrade: { components: [{ ...main, serviceVersion: '1.37.0' }] } }),
-    ];
-    const start = await db.request({ type: 'Start', start: [main] });
+  scenario(
+    'a change to a stopped component ends, and the Start behind it brings the change',
+    async (fixture) => {
+      const db = await fixture.cluster({ components: [{ replicas: 1 }, { name: 'other', replicas: 1 }] });
+      const main = { componentName: 'main' };
+      await (await db.request({ type: 'Stop', stop: [main] })).phase('Succeed');
+      const changes = [
+        await db.restart({ restart: [main, { componentName: 'other' }] }),
+        await db.request({
+          type: 'VerticalScaling',
+          verticalScaling: [{ ...main, requests: { cpu: '10m' } }],
+        }),
+        await db.request({
+          type: 'Upgrade',
+          upgrade: { components: [{ ...main, serviceVersion: '1.37.0' }] },
+        }),
+      ];
+      const start = await db.request({ type: 'Start', start: [main] });
 
-    for (const change of changes)
-      assert.match((await change.phase('Succeed')).status?.components?.main?.message ?? '', /is stopped/);
-    const { pods } = await outcomeOf(start);
-    assert.deepEqual(census(pods), ['main-0', 'other-0']);
-    const { image, resources } = pods[0]!.spec.containers[0]!;
-    assert.deepEqual([image?.replace(/.*:/, ''), resources?.requests?.cpu], ['1.37', '10m']);
-  });
+      for (const change of changes)
+        assert.match((await change.phase('Succeed')).status?.components?.main?.message ?? '', /is stopped/);
+      const { pods } = await outcomeOf(start);
+      assert.deepEqual(census(pods), ['main-0', 'other-0']);
+      const { image, resources } = pods[0]!.spec.containers[0]!;
+      assert.deepEqual([image?.replace(/.*:/, ''), resources?.requests?.cpu], ['1.37', '10m']);
+    },
+  );
 
   scenario('naming one of two components leaves the other alone', async (fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }, { name: 'other', replicas: 1 }] });

@@ -24,16 +24,21 @@ export function upgradeScenarios(scenario: Scenario): void {
     },
   );
 
-  scenario('an Upgrade needs an image for an exporter that is disabled, and does not wait for it', async (fixture) => {
-    const componentDef = await monitoredDefinition(fixture);
-    const db = await fixture.cluster({ components: [{ componentDef, replicas: 1, disableExporter: true }] });
-    assert.match(await (await upgrade(db, '1.98.0')).refused(), /has an image for container exporter/);
-    const { pods } = await outcomeOf(await upgrade(db, '1.37.0'));
-    assert.deepEqual(
-      pods[0]?.spec.containers.map(({ image }) => image?.replace(/.*\//, '')),
-      ['busybox:1.37'],
-    );
-  });
+  scenario(
+    'an Upgrade needs an image for an exporter that is disabled, and does not wait for it',
+    async (fixture) => {
+      const componentDef = await monitoredDefinition(fixture);
+      const db = await fixture.cluster({
+        components: [{ componentDef, replicas: 1, disableExporter: true }],
+      });
+      assert.match(await (await upgrade(db, '1.98.0')).refused(), /has an image for container exporter/);
+      const { pods } = await outcomeOf(await upgrade(db, '1.37.0'));
+      assert.deepEqual(
+        pods[0]?.spec.containers.map(({ image }) => image?.replace(/.*\//, '')),
+        ['busybox:1.37'],
+      );
+    },
+  );
 
   scenario('an Upgrade to a missing image says so, and the one after it gets through', async (fixture) => {
     const componentDef = await monitoredDefinition(fixture);
@@ -41,7 +46,9 @@ export function upgradeScenarios(scenario: Scenario): void {
     const [healthy] = await db.podUids();
     const bad = await upgrade(db, '1.99.0');
     await bad.until('to pass on the reason', (request) =>
-      detailsOf(request).some(({ message }) => /is failing: container app .*\(.*busybox:missing/.test(message!)),
+      detailsOf(request).some(({ message }) =>
+        /is failing: container app .*\(.*busybox:missing/.test(message!),
+      ),
     );
     await db.phase('Failed');
     await bad.patch({ spec: { timeoutSeconds: 1 } });

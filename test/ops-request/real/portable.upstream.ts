@@ -23,13 +23,19 @@ describe('OpsRequest against the real KubeBlocks', () => {
   const test = concurrently(4);
   test('a resize that leaves too little memory to start is mended by the next', async () => {
     const db = await fixture!.cluster({ components: [{ replicas: 1 }] });
-    const resize = (memory: string) =>
-      db.request({ type: 'VerticalScaling', verticalScaling: [{ componentName: 'main', limits: { memory } }] });
+    const resize = (memory: string, force = false) =>
+      db.request({
+        type: 'VerticalScaling',
+        force,
+        verticalScaling: [{ componentName: 'main', limits: { memory } }],
+      });
     const bad = await resize('128');
-    await db.phase('Failed');
-    await bad.patch({ spec: { timeoutSeconds: 1 } });
+    await bad.until('to pass on the reason', ({ status }) => {
+      console.log(JSON.stringify(status));
+      return /memory|OOM/i.test(JSON.stringify([status?.conditions, status?.components]));
+    });
+    assert.deepEqual(census((await outcomeOf(await resize('64Mi', true))).pods), ['main-0']);
     await bad.phase('Aborted');
-    assert.deepEqual(census((await outcomeOf(await resize('64Mi'))).pods), ['main-0']);
   });
   portableScenarios((title, body) => test(title, () => body(fixture!)));
 });

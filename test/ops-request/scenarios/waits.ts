@@ -87,10 +87,19 @@ export function waits(scenario: Scenario): void {
 }
 
 function says(request: TestRequest, pattern: RegExp) {
-  return request.until(`to say ${pattern}`, (each) => pattern.test(summariseOperation(each).message ?? ''), QUIET_MS);
+  return request.until(
+    `to say ${pattern}`,
+    (each) => pattern.test(summariseOperation(each).message ?? ''),
+    QUIET_MS,
+  );
 }
 
-async function warn({ fixture }: TestCluster, { apiVersion, kind }: ApiResource, name: string, message: string) {
+async function warn(
+  { fixture }: TestCluster,
+  { apiVersion, kind }: ApiResource,
+  name: string,
+  message: string,
+) {
   const { kube, namespace } = fixture;
   await kube.create(events, {
     metadata: { namespace, name: `${name}.warning` },

@@ -14,14 +14,16 @@ export const expose: Operation = {
 
   // The ports are the definition's, which the component's own Service has already passed with.
   trials: (scene) =>
-    entriesOf(scene).flatMap(([component, wanted], entry) =>
-      wanted.map(({ name, serviceType, annotations }, index) => ({
-        path: `spec.expose[${entry}].services[${index}]`,
-        name: serviceNameOf(scene, component, name),
-        annotations,
-        spec: { type: serviceType, ports: [{ port: 1 }] },
-      })),
-    ).filter(({ name }) => !isListed(scene, name)),
+    entriesOf(scene)
+      .flatMap(([component, wanted], entry) =>
+        wanted.map(({ name, serviceType, annotations }, index) => ({
+          path: `spec.expose[${entry}].services[${index}]`,
+          name: serviceNameOf(scene, component, name),
+          annotations,
+          spec: { type: serviceType, ports: [{ port: 1 }] },
+        })),
+      )
+      .filter(({ name }) => !isListed(scene, name)),
 
   snapshot: (scene) =>
     snapshotOf(entriesOf(scene).map(([name]) => [name, { services: scene.target(name).spec.services }])),
@@ -38,7 +40,10 @@ export const expose: Operation = {
         const kept = wanted.find((each) => each.name === own);
         const type = kept?.serviceType ?? 'ClusterIP';
         const isOtherType = kept && service && service.spec.type !== type;
-        all.push({ name, remains: isOtherType ? `to be a ${type}` : whatRemains(service, kept !== undefined) });
+        all.push({
+          name,
+          remains: isOtherType ? `to be a ${type}` : whatRemains(service, kept !== undefined),
+        });
       }
     }
     const waits = all.flatMap(({ name, remains }) => (remains ? { name, remains } : []));

@@ -2,7 +2,13 @@ import { statefulSets } from '../../core/apps.js';
 import { controllerOf } from '../../core/meta.js';
 import { type PodRules, workloadNameOf } from '../pod-rules.js';
 import type { Scene, Target } from '../scene.js';
-import { clusterDefinitions, type ComponentDef, GENERATION, type StateMachine, stateMachines } from './kubeblocks.js';
+import {
+  clusterDefinitions,
+  type ComponentDef,
+  GENERATION,
+  type StateMachine,
+  stateMachines,
+} from './kubeblocks.js';
 
 export const legacyPodRules: PodRules = {
   async availability(scene, target, pod) {
@@ -21,7 +27,9 @@ export const legacyPodRules: PodRules = {
   // A Deployment's pod would come back from its old ReplicaSet.
   async isReplaceable(scene, _target, pod) {
     const machine = await scene.find(stateMachines, workloadNameOf(scene, pod));
-    return controllerOf(pod)?.kind === statefulSets.kind && machine !== undefined && isPassedOn(scene, machine);
+    return (
+      controllerOf(pod)?.kind === statefulSets.kind && machine !== undefined && isPassedOn(scene, machine)
+    );
   },
 };
 

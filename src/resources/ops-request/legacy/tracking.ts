@@ -6,12 +6,7 @@ import { replicasOf } from '../instances.js';
 import type { Tracking } from '../operations/operation.js';
 import { ofRollout, type Rolling, trackRolling } from '../rollout.js';
 import type { Scene, Target } from '../scene.js';
-import {
-  FAILED_FOR_MS,
-  isNewPod,
-  type Item,
-  trackMembership,
-} from '../tracking.js';
+import { FAILED_FOR_MS, isNewPod, type Item, trackMembership } from '../tracking.js';
 import { Label } from '../wire.js';
 import { stateMachines } from './kubeblocks.js';
 import { isPassedOn } from './pod-rules.js';

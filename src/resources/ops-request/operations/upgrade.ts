@@ -120,7 +120,8 @@ async function checkOffer(scene: Scene, entry: Entry, path: string): Promise<End
     const releases = await releasesOf(scene, definition);
     const { serviceVersion: own, runtime } = definition.spec;
     if (own && satisfies(own, serviceVersion)) return undefined;
-    for (const version of [own ?? [], releases.map((each) => each.serviceVersion)].flat(2)) offered.add(version);
+    for (const version of [own ?? [], releases.map((each) => each.serviceVersion)].flat(2))
+      offered.add(version);
     const matching = releases.filter((release) => satisfies(release.serviceVersion, serviceVersion));
     if (matching.length === 0) continue;
     // The definition's images serve only its own version. KubeBlocks would try again for ever, without a word.
@@ -130,7 +131,9 @@ async function checkOffer(scene: Scene, entry: Entry, path: string): Promise<End
     if (!lacking) return undefined;
   }
   if (lacking)
-    return refused(`${path}.serviceVersion: no release of ${serviceVersion} has an image for container ${lacking}`);
+    return refused(
+      `${path}.serviceVersion: no release of ${serviceVersion} has an image for container ${lacking}`,
+    );
   return refused(
     `${path}.serviceVersion: no release offers ${serviceVersion}; on offer: ${[...offered].join(', ') || 'none'}`,
   );
