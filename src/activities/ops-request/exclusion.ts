@@ -28,10 +28,10 @@ export function exclude(context: Context): Promise<Progress> {
       return subject.end(refused(`spec.clusterRef: ${busy}, and a legacy request does not wait`));
     }
 
-    if (!isPhaseAllowed(job)) {
+    if (!(await isPhaseAllowed(job))) {
       const createdAt = Date.parse(subject.request.metadata.creationTimestamp);
       const until = createdAt + preconditionSeconds(subject.request) * SECOND;
-      return awaitPhase(job, Math.max(until, newcomerWaitsUntil(job)));
+      return awaitPhase(job, Math.max(until, await newcomerWaitsUntil(job)));
     }
     const until = subject.record.seenAt + TIME_FOR_ELDERS_MS;
     const position = own.findIndex(({ metadata }) => metadata.name === subject.name);

@@ -6,6 +6,7 @@ import { preconditionSeconds } from '../../resources/ops-request/lifecycle.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
 import { isForced, membersOf } from '../../resources/ops-request/queue-members.js';
 import { aheadOf, laneOf, QUEUE_CAPACITY } from '../../resources/ops-request/queue.js';
+import { isHeldUp } from '../../resources/ops-request/rollout.js';
 import {
   type Ending,
   RECEIVED,
@@ -54,7 +55,7 @@ export function queue(context: Context): Promise<Progress> {
       );
       if (elder) return { stage: 'Queued', ...elder };
       // Before its entry, so that a request which is refused leaves the Cluster unwritten, and cancels nobody.
-      const settledBy = own.inQueue || dependency ? 0 : newcomerWaitsUntil(job);
+      const settledBy = own.inQueue || dependency ? 0 : await newcomerWaitsUntil(job);
       if (scene.now < settledBy) return awaitPhase(job, settledBy);
       const refusal =
         settlement.entries.length > QUEUE_CAPACITY
@@ -79,7 +80,7 @@ export function snapshot(context: Context): Promise<Progress> {
     const { subject, scene, operation } = job;
     const entry = storedQueue(scene.cluster)?.find(({ name }) => name === subject.name);
     if ((operation.lane && (!entry || entry.inQueue)) ?? false) return { stage: 'Valid' };
-    if (!isPhaseAllowed(job)) return { stage: 'Valid' };
+    if (!(await isPhaseAllowed(job))) return { stage: 'Valid' };
     // The spec may have been edited while the request waited.
     const refusal = (await checkOrders(job)) ?? (await refusalAtTurn(job));
     if (refusal) return subject.end(refusal);
@@ -142,7 +143,7 @@ function unjoinedElder({ subject, scene }: Job, all: OpsRequest[], joined: strin
 }
 
 async function refusalAtOnce(job: Job): Promise<Ending | undefined> {
-  if (isPhaseAllowed(job)) return refusalAtTurn(job);
+  if (await isPhaseAllowed(job)) return refusalAtTurn(job);
   return preconditionSeconds(job.subject.request) > 0 ? undefined : wrongPhase(job);
 }
 
@@ -157,11 +158,11 @@ async function clearance(job: Job): Promise<Progress> {
     );
     return clearance(job);
   }
-  if (isPhaseAllowed(job)) return { stage: 'Cleared' };
+  if (await isPhaseAllowed(job)) return { stage: 'Cleared' };
 
   let until = seconds > 0 ? stamp + seconds * SECOND : 0;
   const { turnAt = scene.now } = subject.record;
-  if (mayBePassing(job)) {
+  if (await mayBePassing(job)) {
     await subject.note({ turnAt });
     until = turnAt + TIME_TO_SETTLE_MS;
   }
@@ -169,14 +170,14 @@ async function clearance(job: Job): Promise<Progress> {
 }
 
 /** A moved role or a new Service makes a Cluster Updating for a moment, even after its request has ended. */
-function mayBePassing(job: Job): boolean {
+async function mayBePassing(job: Job): Promise<boolean> {
   const isMoving = ['Updating', 'Stopping'].includes(job.scene.cluster.status?.phase ?? '');
-  return isMoving && !isPhaseAllowed(job) && preconditionSeconds(job.subject.request) === 0;
+  return isMoving && !(await isPhaseAllowed(job)) && preconditionSeconds(job.subject.request) === 0;
 }
 
 /** No longer than later requests wait for it. */
-export function newcomerWaitsUntil(job: Job): number {
-  return mayBePassing(job) ? job.subject.record.seenAt + TIME_FOR_ELDERS_MS : 0;
+export async function newcomerWaitsUntil(job: Job): Promise<number> {
+  return (await mayBePassing(job)) ? job.subject.record.seenAt + TIME_FOR_ELDERS_MS : 0;
 }
 
 export function awaitPhase(job: Job, until: number): Promise<Progress> {
@@ -190,10 +191,11 @@ export function awaitPhase(job: Job, until: number): Promise<Progress> {
   });
 }
 
-export function isPhaseAllowed({ subject, scene, operation }: Job): boolean {
+export async function isPhaseAllowed({ subject, scene, operation }: Job): Promise<boolean> {
   return (
     isForced(subject.request) ||
-    (operation.clusterPhases?.includes(scene.cluster.status?.phase ?? '') ?? true)
+    (operation.clusterPhases?.includes(scene.cluster.status?.phase ?? '') ?? true) ||
+    (operation.canRepair === true && (await isHeldUp(scene)))
   );
 }
 

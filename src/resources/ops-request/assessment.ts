@@ -38,7 +38,7 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
   const names = [...new Set([...(tracking.components ?? []), ...items.map(({ component }) => component)])];
   for (const name of names) {
     const own = items.filter(({ component }) => component === name);
-    const progress = componentProgress(scene, name, own, isFresh);
+    const progress = componentProgress(scene, name, own, isFresh, tracking);
     components[name] = { ...progress, ...tracking.reports?.[name] };
     details.push(...(progress.progressDetails ?? []));
     if (progress.lastFailedTime) rechecks.push(Date.parse(progress.lastFailedTime) + FAILED_FOR_MS);
@@ -106,11 +106,17 @@ export function hasStalePhase(cluster: Cluster, name: string): boolean {
   return component?.observedGeneration !== undefined && !component.upToDate;
 }
 
-function componentProgress(scene: Scene, name: string, items: Item[], isFresh: boolean): ComponentProgress {
+function componentProgress(
+  scene: Scene,
+  name: string,
+  items: Item[],
+  isFresh: boolean,
+  { broken = [] }: Tracking,
+): ComponentProgress {
   const before = scene.request.status?.components?.[name];
   const phase = findTarget(scene.cluster, name)?.phase ?? before?.phase;
-  const lastFailedTime =
-    isFresh && BROKEN.includes(phase ?? '') ? (before?.lastFailedTime ?? timestamp(scene.now)) : undefined;
+  const isBroken = BROKEN.includes(phase ?? '') || broken.includes(name);
+  const lastFailedTime = isFresh && isBroken ? (before?.lastFailedTime ?? timestamp(scene.now)) : undefined;
   const hasFailed = lastFailedTime !== undefined && scene.now >= Date.parse(lastFailedTime) + FAILED_FOR_MS;
 
   const earlier = new Map(scene.reported(name).map((detail) => [detailKey(detail), detail]));

@@ -25,9 +25,14 @@ export interface Diagnosis {
 export async function diagnose(scene: Scene, tracking: Tracking, assessment: Assessment): Promise<Diagnosis> {
   const since = lastMoveOf(scene, assessment.status);
   const isQuiet = scene.now >= since + QUIET_MS;
-  const cause =
-    complaintIn(scene.cluster) ?? (isQuiet ? await findCause(scene, tracking, assessment, since) : undefined);
-  return { cause, recheckAt: nextRecheck(since, scene.now) };
+  const recheckAt = nextRecheck(since, scene.now);
+  const complaint = complaintIn(scene.cluster);
+  if (complaint !== undefined || !isQuiet) return { cause: complaint, recheckAt };
+  // Neither the progress nor a timeout may depend on being able to say why.
+  const cause = await findCause(scene, tracking, assessment, since).catch(
+    (error: unknown) => `the cause cannot be read: ${quoted(String(error))}`,
+  );
+  return { cause, recheckAt };
 }
 
 /** While KubeBlocks cannot apply a Cluster's spec, it acts on no change to it. */

@@ -108,6 +108,7 @@ export interface Component extends KubeObject {
 
 export interface InstanceSet extends KubeObject {
   spec: {
+    replicas?: number;
     minReadySeconds?: number;
     instanceUpdateStrategy?: { type?: string; rollingUpdate?: { replicas?: number | string } };
     podUpdatePolicy?: string;

@@ -1,3 +1,4 @@
+import { share } from '../core/amount.js';
 import type { Pod } from '../core/objects.js';
 import { quoted } from '../core/pod-cause.js';
 import { containerStatuses, podCondition } from '../core/pod.js';
@@ -8,14 +9,13 @@ import { Label } from './wire.js';
 
 const FAILING_FOR_MS = 10 * SECOND;
 
-/** When a database's pod counts as available, and when as failing. */
+/** When a database's pod counts as available, and when it may be replaced. */
 export interface PodRules {
   availability(
     scene: Scene,
     target: Target,
     pod: Pod,
   ): Promise<{ needsRole: boolean; minReadySeconds: number }>;
-  failure(scene: Scene, target: Target, pod: Pod): { cause: string; countsFrom: number } | undefined;
   /** Whether the pod, if it were deleted now, would come back with the request's change, and its owner allows that. */
   isReplaceable(scene: Scene, target: Target, pod: Pod): Promise<boolean>;
 }
@@ -28,23 +28,6 @@ export const podRules: PodRules = {
     return { needsRole: false, minReadySeconds: workload?.spec.minReadySeconds ?? minReadySeconds };
   },
 
-  failure(_scene, _target, pod) {
-    for (const status of containerStatuses(pod)) {
-      const { waiting, terminated } = status.state ?? {};
-      if (!waiting?.message && !terminated?.exitCode) continue;
-      const isInit = pod.status?.initContainerStatuses?.includes(status);
-      const changedAt = podCondition(pod, isInit ? 'Initialized' : 'ContainersReady')?.lastTransitionTime;
-      const cause = waiting
-        ? `is in ${waiting.reason ?? 'trouble'} (${quoted(waiting.message ?? '')})`
-        : `exited with ${terminated?.exitCode ?? 0}`;
-      return {
-        cause: `container ${status.name} ${cause}`,
-        countsFrom: Date.parse(changedAt ?? pod.metadata.creationTimestamp) + FAILING_FOR_MS,
-      };
-    }
-    return undefined;
-  },
-
   async isReplaceable(scene, { name }, pod) {
     const { components, shardings, observedGeneration } = scene.cluster.status ?? {};
     const hasArrived =
@@ -52,13 +35,35 @@ export const podRules: PodRules = {
       observedGeneration === scene.cluster.metadata.generation;
     const workload = hasArrived && (await scene.find(instanceSets, workloadNameOf(scene, pod)));
     if (!workload) return false;
-    const { instanceUpdateStrategy, podUpdatePolicy, podUpgradePolicy } = workload.spec;
+    const { replicas = 1, instanceUpdateStrategy, podUpdatePolicy, podUpgradePolicy } = workload.spec;
     return (
       instanceUpdateStrategy?.type !== 'OnDelete' &&
+      share(instanceUpdateStrategy?.rollingUpdate?.replicas ?? '100%', replicas) >= replicas &&
       ![podUpdatePolicy, podUpgradePolicy].includes('StrictInPlace')
     );
   },
 };
+
+interface Failure {
+  cause: string;
+  since: number;
+  countsFrom: number;
+}
+
+export function failureOf(pod: Pod): Failure | undefined {
+  for (const status of containerStatuses(pod)) {
+    const { waiting, terminated } = status.state ?? {};
+    if (!waiting?.message && !terminated?.exitCode) continue;
+    const isInit = pod.status?.initContainerStatuses?.includes(status);
+    const changedAt = podCondition(pod, isInit ? 'Initialized' : 'ContainersReady')?.lastTransitionTime;
+    const cause = waiting
+      ? `is in ${waiting.reason ?? 'trouble'} (${quoted(waiting.message ?? '')})`
+      : `exited with ${terminated?.exitCode ?? 0}`;
+    const since = Date.parse(changedAt ?? pod.metadata.creationTimestamp);
+    return { cause: `container ${status.name} ${cause}`, since, countsFrom: since + FAILING_FOR_MS };
+  }
+  return undefined;
+}
 
 export function workloadNameOf({ clusterName }: Scene, { metadata }: Pod): string {
   return `${clusterName}-${metadata.labels?.[Label.component] ?? ''}`;

@@ -4,6 +4,7 @@ import { troubleInWords } from '../core/pod-cause.js';
 import { isPodReady, readySince } from '../core/pod.js';
 import { SECOND } from '../core/time.js';
 import type { Instance } from './instances.js';
+import { failureOf } from './pod-rules.js';
 import type { Memo } from './record.js';
 import type { Scene, Target } from './scene.js';
 import { Annotation, Label, type ProgressDetail } from './wire.js';
@@ -81,7 +82,7 @@ export async function judge(scene: Scene, target: Target, pod: Pod, done?: strin
     return { status: 'Succeed', message: `${key} is ${done} and available` };
   }
 
-  const failure = scene.dialect.pods.failure(scene, target, pod);
+  const failure = failureOf(pod);
   if (failure) return failingFrom(failure.countsFrom, scene, `${key} is failing: ${failure.cause}`);
   const trouble = troubleInWords(pod);
   return { status: 'Processing', message: `${key} is not available yet${trouble ? `: ${trouble}` : ''}` };
@@ -98,7 +99,7 @@ export async function judgeNewcomer(
   done: string,
 ): Promise<Judgement> {
   const judgement = await judge(scene, target, pod, done);
-  const failure = judgement.status === 'Failing' && scene.dialect.pods.failure(scene, target, pod);
+  const failure = judgement.status === 'Failing' && failureOf(pod);
   return failure ? failingFrom(failure.countsFrom + FAILED_FOR_MS, scene, judgement.message) : judgement;
 }
 

@@ -6,7 +6,7 @@ import { clusterPhase, componentPhase, shardingPhase } from './phases.js';
 import { syncPods } from './pods.js';
 import { awaitsVolumes, finishRecovery } from './recovery.js';
 import { syncRoles } from './roles.js';
-import { isApplied, syncServices } from './services.js';
+import { syncServices } from './services.js';
 import { syncTasks } from './tasks.js';
 import { latestVersion } from './versions.js';
 import { Label } from './wire.js';
@@ -21,7 +21,7 @@ export async function reconcile(step: Step): Promise<void> {
     return;
   }
   if ((await isLagging(step)) || (await resolveVersions(step))) return;
-  if (!(await isApplied(step, syncServices(step)))) return;
+  if (!(await syncServices(step))) return;
 
   const members = await syncMembers(step);
   if (await finishRecovery(step, members)) return;

@@ -3,13 +3,11 @@ import { timestamp } from '../../resources/core/time.js';
 import { Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
 
-/** Whether `sync` got through. A Service that the API server refuses ends the step, and shows in a condition. */
-export async function isApplied(
-  { cluster, stores }: Pick<Step, 'cluster'> & { stores: Pick<Step['stores'], 'clusters'> },
-  sync: Promise<void>,
-): Promise<boolean> {
+/** Whether it got through. A Service that the API server refuses ends the step, and shows in a condition. */
+export async function syncServices(step: Step): Promise<boolean> {
+  const { cluster, stores } = step;
   try {
-    await sync;
+    await applyServices(step);
     return true;
   } catch (error) {
     if (!hasReason(error, 'Invalid', 'Forbidden')) throw error;
@@ -26,7 +24,7 @@ export async function isApplied(
 }
 
 /** One Service for each entry of `spec.services`. Nothing gives a LoadBalancer an address. */
-export async function syncServices({ cluster, stores }: Step): Promise<void> {
+async function applyServices({ cluster, stores }: Step): Promise<void> {
   const wanted = new Map(
     cluster.spec.services?.map((each) => [`${cluster.metadata.name}-${each.serviceName ?? each.name}`, each]),
   );

@@ -4,6 +4,8 @@ import { clusterDefinitions, clusters, clusterVersions, configConstraints, reque
 
 const DEFINITION = 'busybox';
 export const [OLD_VERSION, NEW_VERSION] = ['busybox-1.36', 'busybox-1.37'];
+/** Its image cannot be pulled. */
+export const MISSING_VERSION = 'busybox-missing';
 
 export const LEGACY: Dialect = {
   name: 'legacy',
@@ -29,6 +31,7 @@ export interface ComponentDef {
 
 /** The versions differ in `plain` alone, so that an Upgrade has components to leave alone. */
 export function imageOf(version: string | undefined, componentDef: string | undefined): string {
+  if (version === MISSING_VERSION) return 'busybox:missing';
   return version === NEW_VERSION && componentDef === 'plain' ? 'busybox:1.37' : 'busybox:1.36';
 }
 
@@ -55,6 +58,7 @@ export function catalog(componentDefs: ComponentDef[]): object[] {
     manifest(clusterDefinitions, DEFINITION, { componentDefs }),
     version(OLD_VERSION),
     version(NEW_VERSION),
+    version(MISSING_VERSION),
   ];
 }
 

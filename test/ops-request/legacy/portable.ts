@@ -4,7 +4,7 @@ import { eventually } from '../../support/eventually.js';
 import type { Scenario } from '../fixture/fixture.js';
 import { conditionOf } from '../fixture/request.js';
 import { census, itemsOf, outcomeOf, uidsOf } from '../portable/outcome.js';
-import { NEW_VERSION, OLD_VERSION } from './catalog.js';
+import { MISSING_VERSION, NEW_VERSION, OLD_VERSION } from './catalog.js';
 import {
   CONFIGURED,
   CONTENT,
@@ -174,6 +174,23 @@ export function portable(scenario: Scenario): void {
       assert.equal(conditionOf(await request.read(), 'VersionUpgrading')?.reason, 'VersionUpgradeStarted');
     },
   );
+
+  scenario('An Upgrade to a missing image fails and says so, and the next gets through', async (fixture) => {
+    const db = await fixture.cluster();
+    const upgrade = (clusterVersionRef: string) =>
+      db.request({ type: 'Upgrade', upgrade: { clusterVersionRef } });
+    const bad = await upgrade(MISSING_VERSION);
+    assert.match(
+      await bad.ends('Failed', 'OpsRequestFailed', 40_000),
+      /is failing: container app .*busybox:missing/,
+    );
+
+    const { pods } = await outcomeOf(await upgrade(NEW_VERSION));
+    assert.deepEqual(
+      pods.map(({ spec }) => spec.containers[0]?.image),
+      ['busybox:1.37', 'busybox:1.37'],
+    );
+  });
 
   scenario('A Reconfiguring succeeds once both configurations are rendered', async (fixture) => {
     const db = await fixture.cluster(CONFIGURED);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import type { ApiResource, KubeObject } from '../../../src/resources/core/meta.js';
 import { MINUTE } from '../../../src/resources/core/time.js';
 import { legacyOpsRequest } from '../../../src/resources/ops-request/lifecycle.js';
 import { withTimeSkipping } from '../../support/skipping-temporal.js';
@@ -9,14 +10,23 @@ import {
   behave,
   endJob,
   expand,
+  expose,
   having,
   jobsOf,
   type Scenario,
+  SINGLE,
   statusOf,
   switchTo,
   withVolume,
 } from './helpers.js';
 import { REPLICATED } from './jobs.js';
+
+const quotas: ApiResource<KubeObject & { spec: object; status?: { used?: object } }> = {
+  apiVersion: 'v1',
+  kind: 'ResourceQuota',
+  plural: 'resourcequotas',
+  namespaced: true,
+};
 
 /** Resolves to the reason. */
 async function failsAt(clock: Clock, dueAt: number, request: TestRequest): Promise<string> {
@@ -38,6 +48,33 @@ export function timers(unserved: Scenario): void {
     await clock.start(legacyOpsRequest, await request.read());
     const dueAt = Date.parse((await statusOf(request)).startTimestamp!) + 30 * MINUTE;
     assert.match(await failsAt(clock, dueAt, request), /PVC\/data-/);
+  });
+
+  scenario(
+    'A change of type that a quota would refuse fails at once, with no write',
+    async (fixture, clock) => {
+      const db = await fixture.cluster(
+        having({ replicas: 1, services: [{ name: 'vpc', serviceType: 'ClusterIP' }] }),
+      );
+      const metadata = { namespace: fixture.namespace, name: db.name };
+      await fixture.kube.create(quotas, { metadata, spec: { hard: { 'services.loadbalancers': '0' } } });
+      await fixture.until(quotas, db.name, 'to be counted', ({ status }) => status?.used !== undefined);
+
+      const request = await db.request(expose({ name: 'vpc', serviceType: 'LoadBalancer' }));
+      await clock.start(legacyOpsRequest, await request.read());
+      assert.match(await request.refused(), /exceeded quota.*services\.loadbalancers/);
+      assert.equal((await db.component()).services?.[0]?.serviceType, 'ClusterIP');
+    },
+  );
+
+  scenario('A Service that KubeBlocks has not made in 2 minutes is taken back', async (fixture, clock) => {
+    const db = await fixture.cluster(SINGLE);
+    await behave(db, 'lag', '3600000');
+    const request = await db.request(expose({ name: 'node', serviceType: 'NodePort' }));
+    await clock.start(legacyOpsRequest, await request.read());
+    const dueAt = Date.parse((await statusOf(request)).startTimestamp!) + 2 * MINUTE;
+    assert.match(await failsAt(clock, dueAt, request), /has not applied Service .*-main-node in 2m/);
+    assert.equal((await db.component()).services, undefined);
   });
 
   scenario(

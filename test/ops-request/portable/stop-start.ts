@@ -29,6 +29,11 @@ export function stopStartScenarios(scenario: Scenario): void {
       const db = await fixture.cluster({ components: [{ replicas: 1 }, { name: 'other', replicas: 1 }] });
       const main = { componentName: 'main' };
       await (await db.request({ type: 'Stop', stop: [main] })).phase('Succeed');
+      const reconfigures = [{ ...main, parameters: [{ key: 'max_connections', value: '200' }] }];
+      assert.match(
+        await (await db.request({ type: 'Reconfiguring', reconfigures })).refused(),
+        /Start it first/,
+      );
       const changes = [
         await db.restart({ restart: [main, { componentName: 'other' }] }),
         await db.request({

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import type { Pod } from '../../../src/resources/core/objects.js';
-import { podRules } from '../../../src/resources/ops-request/pod-rules.js';
 import type { Scene, Target } from '../../../src/resources/ops-request/scene.js';
 import { judgeNewcomer } from '../../../src/resources/ops-request/tracking.js';
 
@@ -9,13 +8,7 @@ describe('a rebuilt pod in a component that is Failed already', () => {
     metadata: { name: 'db-main-3', creationTimestamp: new Date(0).toISOString() },
     status: { containerStatuses: [{ name: 'db', state: { terminated: { exitCode: 1 } } }] },
   } as Pod;
-  const at = (now: number) =>
-    judgeNewcomer(
-      { now, dialect: { pods: podRules } } as unknown as Scene,
-      {} as Target,
-      crashing,
-      'created',
-    );
+  const at = (now: number) => judgeNewcomer({ now } as Scene, {} as Target, crashing, 'created');
 
   it('has its own time to heal before it counts as failing', async () => {
     const [before, after] = [await at(39_999), await at(40_000)];

@@ -1,10 +1,14 @@
 import type { Change } from '../../core/change.js';
 import { services } from '../../core/objects.js';
+import { formatDuration, MINUTE } from '../../core/time.js';
 import { expose as current, ofServices, TO_EXIST, whatRemains } from '../operations/expose.js';
 import { basicsOf, type Operation, snapshotOf, UP } from '../operations/operation.js';
 import { trackRefusal } from '../operations/refused-service.js';
 import type { ComponentSpec } from '../kubeblocks.js';
-import { type Scene, targetsOf } from '../scene.js';
+import type { Scene } from '../scene.js';
+
+/** Its workload controller makes the Services, and tells only its log of one that is refused. */
+const TIME_TO_APPLY_MS = 2 * MINUTE;
 
 /** Replaces all of a component's services, so those that it leaves out go. */
 export const expose: Operation = {
@@ -14,24 +18,32 @@ export const expose: Operation = {
 
   // The ports are the definition's, which the component's own Service has already passed with.
   trials: (scene) =>
-    entriesOf(scene)
-      .flatMap(([component, wanted], entry) =>
-        wanted.map(({ name, serviceType, annotations }, index) => ({
+    entriesOf(scene).flatMap(([component, wanted], entry) =>
+      wanted.flatMap(({ name, serviceType, annotations }, index) => {
+        const listed = scene.target(component).spec.services?.find((each) => each.name === name);
+        if (listed && listed.serviceType === serviceType) return [];
+        return {
           path: `spec.expose[${entry}].services[${index}]`,
           name: serviceNameOf(scene, component, name),
           annotations,
           spec: { type: serviceType, ports: [{ port: 1 }] },
-        })),
-      )
-      .filter(({ name }) => !isListed(scene, name)),
+          isChange: listed !== undefined,
+        };
+      }),
+    ),
 
   snapshot: (scene) =>
     snapshotOf(entriesOf(scene).map(([name]) => [name, { services: scene.target(name).spec.services }])),
 
-  write: (scene) => ({ changes: setServices(scene, () => true) }),
+  write: (scene) => ({
+    changes: scene.editCluster((target) => {
+      for (const [component, wanted] of entriesOf(scene))
+        target(component).spec.services = wanted.length > 0 ? wanted : undefined;
+    }),
+  }),
 
   async track(scene) {
-    const all: { name: string; remains?: string }[] = [];
+    const all: { name: string; remains?: string; isApplied: boolean }[] = [];
     for (const [component, wanted] of entriesOf(scene)) {
       const former = scene.last(component)?.services ?? [];
       for (const own of new Set([...wanted, ...former].map((each) => each.name))) {
@@ -40,37 +52,41 @@ export const expose: Operation = {
         const kept = wanted.find((each) => each.name === own);
         const type = kept?.serviceType ?? 'ClusterIP';
         const isOtherType = kept && service && service.spec.type !== type;
-        all.push({
-          name,
-          remains: isOtherType ? `to be a ${type}` : whatRemains(service, kept !== undefined),
-        });
+        const remains = isOtherType ? `to be a ${type}` : whatRemains(service, kept !== undefined);
+        all.push({ name, remains, isApplied: !isOtherType && remains !== TO_EXIST });
       }
     }
     const waits = all.flatMap(({ name, remains }) => (remains ? { name, remains } : []));
-    const missing = waits.filter(({ remains }) => remains === TO_EXIST).map(({ name }) => name);
-    const takeBack = setServices(scene, (name) => !missing.includes(name));
+    const unapplied = all.filter(({ isApplied }) => !isApplied).map(({ name }) => name);
+    const dueAt = unapplied.length > 0 ? scene.startedAt + TIME_TO_APPLY_MS : undefined;
+    const refusal =
+      dueAt !== undefined && scene.now >= dueAt
+        ? `KubeBlocks has not applied Service ${unapplied.join(', ')} in ${formatDuration(TIME_TO_APPLY_MS)}. Only its log says why`
+        : undefined;
     return (
-      trackRefusal(scene, missing, takeBack) ?? {
+      trackRefusal(scene, refusal, takeBack(scene, unapplied)) ?? {
         components: entriesOf(scene).map(([name]) => name),
         ...ofServices(all.length, waits),
+        recheckAt: dueAt,
       }
     );
   },
 };
 
-function setServices(scene: Scene, isKept: (serviceName: string) => boolean): Change[] {
+/** Puts these Services back as they were before the request. */
+function takeBack(scene: Scene, names: string[]): Change[] {
   return scene.editCluster((target) => {
-    for (const [component, asked] of entriesOf(scene)) {
-      const wanted = asked.filter(({ name }) => isKept(serviceNameOf(scene, component, name)));
-      target(component).spec.services = wanted.length > 0 ? wanted : undefined;
+    for (const [component] of entriesOf(scene)) {
+      const { spec } = target(component);
+      const former = scene.last(component)?.services ?? [];
+      const kept = spec.services?.flatMap((service) =>
+        names.includes(serviceNameOf(scene, component, service.name))
+          ? former.filter(({ name }) => name === service.name)
+          : service,
+      );
+      spec.services = kept?.length ? kept : undefined;
     }
   });
-}
-
-function isListed(scene: Scene, serviceName: string): boolean {
-  return targetsOf(scene.cluster).some(({ name: component, spec }) =>
-    spec.services?.some(({ name }) => serviceNameOf(scene, component, name) === serviceName),
-  );
 }
 
 function serviceNameOf({ clusterName }: Scene, component: string, name: string): string {

@@ -19,11 +19,6 @@ export const legacyPodRules: PodRules = {
     return { needsRole, minReadySeconds: workload?.spec.minReadySeconds ?? 0 };
   },
 
-  failure({ cluster }, target, { metadata }) {
-    const cause = cluster.status?.components?.[target.name]?.message?.[`Pod/${metadata.name}`];
-    return cause === undefined ? undefined : { cause, countsFrom: 0 };
-  },
-
   // A Deployment's pod would come back from its old ReplicaSet.
   async isReplaceable(scene, _target, pod) {
     const machine = await scene.find(stateMachines, workloadNameOf(scene, pod));

@@ -69,15 +69,25 @@ async function ofComponents(
   itemsOf: (target: Target) => Promise<Item[]>,
 ): Promise<Tracking> {
   const tracking = await ofRollout(scene, names, (name) => itemsOf(scene.target(name)));
-  const failure = names.map((name) => lastingFailure(scene, name)).find(Boolean);
-  return { ...tracking, unsettled: await whatIsUnsettled(scene), verdict: failure ? { failure } : undefined };
+  // Its phase stays Updating, however long a pod fails, while another has the old revision.
+  const failing = tracking.items?.filter(({ status }) => status === 'Failing') ?? [];
+  const failure = names.map((name) => lastingFailure(scene, name, failing)).find(Boolean);
+  return {
+    ...tracking,
+    broken: failing.map(({ component }) => component),
+    unsettled: await whatIsUnsettled(scene),
+    verdict: failure ? { failure } : undefined,
+  };
 }
 
-function lastingFailure({ request, cluster, now }: Scene, name: string): string | undefined {
+function lastingFailure({ request, cluster, now }: Scene, name: string, failing: Item[]): string | undefined {
   const { phase = '', message = {} } = cluster.status?.components?.[name] ?? {};
   const since = Date.parse(request.status?.components?.[name]?.lastFailedTime ?? '');
-  if (!BROKEN.includes(phase) || !(now >= since + FAILED_FOR_MS)) return undefined;
-  const causes = Object.entries(message).map(([object, cause]) => `${object}: ${cause}`);
+  const own = failing.filter(({ component }) => component === name).map((item) => item.message);
+  if (!(BROKEN.includes(phase) || own.length > 0) || !(now >= since + FAILED_FOR_MS)) return undefined;
+  // KubeBlocks never clears its messages, so they may be of an earlier failure.
+  const causes =
+    own.length > 0 ? own : Object.entries(message).map(([object, cause]) => `${object}: ${cause}`);
   return [`Component ${name} stays ${phase}`, ...causes].join('. ');
 }
 

@@ -7,7 +7,7 @@ import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
 import type { LastConfiguration, Orders } from '../wire.js';
 import { namedIn, type Operation, snapshotOf, type Tracking } from './operation.js';
-import { trackRefusal } from './refused-service.js';
+import { refusalOf, trackRefusal } from './refused-service.js';
 
 type Entry = NonNullable<Orders['expose']>[number];
 
@@ -117,7 +117,10 @@ export const expose: Operation = {
     );
     const refusal = trackRefusal(
       scene,
-      missing.map(({ name }) => name),
+      refusalOf(
+        scene,
+        missing.map(({ name }) => name),
+      ),
       setServices(scene, kept ?? []),
     );
     if (refusal) return refusal;

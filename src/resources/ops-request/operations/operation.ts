@@ -30,6 +30,8 @@ export interface Operation {
   lane?: 'cluster' | 'own';
   /** The phases in which the Cluster must be. Default: any. */
   clusterPhases?: readonly string[];
+  /** It may mend a failing pod, so it also starts on a Cluster that such a pod keeps Updating. */
+  canRepair?: boolean;
   ignoresForce?: boolean;
   /** It fails this long after its start. */
   timeLimitMs?: number;
@@ -77,6 +79,8 @@ export interface Trial extends Pick<Service, 'spec'> {
   path: string;
   name: string;
   annotations?: Record<string, string>;
+  /** It is a change to a Service that a quota has counted already. */
+  isChange?: boolean;
 }
 
 /** A write that is due while the request runs. Each is one step on the timeline. */
@@ -114,6 +118,8 @@ export interface Tracking {
   unseen?: number;
   /** Components that must be at rest before there is a verdict. */
   awaited?: string[];
+  /** Components that count as Failed, whatever their phase. */
+  broken?: string[];
   /** No verdict before the Cluster's status has seen the write. */
   needsFreshStatus?: boolean;
   /** A failed item decides the verdict, once no other is moving. */
@@ -177,14 +183,18 @@ export async function firstRefusal<T>(
 /** What a type has in common with its namesake in the other dialect. */
 export function basicsOf(
   operation: Operation,
-): Pick<Operation, 'field' | 'isFieldOptional' | 'startCondition' | 'lane' | 'clusterPhases' | 'components'> {
-  const { field, isFieldOptional, startCondition, lane, clusterPhases } = operation;
+): Pick<
+  Operation,
+  'field' | 'isFieldOptional' | 'startCondition' | 'lane' | 'clusterPhases' | 'canRepair' | 'components'
+> {
+  const { field, isFieldOptional, startCondition, lane, clusterPhases, canRepair } = operation;
   return {
     field,
     isFieldOptional,
     startCondition,
     lane,
     clusterPhases,
+    canRepair,
     components: (...args) => operation.components(...args),
   };
 }

@@ -21,6 +21,11 @@ export const reconfiguring: Operation = {
       : checkNameFitsLabel(scene),
 
   async checkAtTurn(scene) {
+    // KubeBlocks would wait for its pods, and the Start that brings them would wait behind this request.
+    const stopped = namedIn('reconfigures', scene.orders.reconfigures).find(
+      ({ name }) => scene.target(name).spec.stop,
+    );
+    if (stopped) return refused(`${stopped.field}: ${stopped.name} is stopped. Start it first`);
     const clash = await nameClash(scene);
     return clash === undefined ? undefined : refused(clash);
   },

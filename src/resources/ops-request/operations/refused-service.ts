@@ -12,12 +12,16 @@ const REFUSED = { type: 'Exposing', status: 'False', reason: 'ServiceRefused' } 
 const TIME_TO_RECOVER_MS = 15 * SECOND;
 
 /**
- * How the request goes on if one of the Services that are `missing` is refused: the reason is saved, `takeBack` is
+ * How the request goes on if there is a `refusal` of one of its Services, or was: the reason is saved, `takeBack` is
  * written, and it fails once KubeBlocks has recovered, lest the next request take the complaint for its own.
  */
-export function trackRefusal(scene: Scene, missing: string[], takeBack: Change[]): Tracking | undefined {
+export function trackRefusal(
+  scene: Scene,
+  refusal: string | undefined,
+  takeBack: Change[],
+): Tracking | undefined {
   const saved = scene.request.status?.conditions?.find(({ reason }) => reason === REFUSED.reason);
-  const message = saved?.message ?? refusalOf(scene, missing);
+  const message = saved?.message ?? refusal;
   if (message === undefined) return undefined;
 
   const conditions = [{ ...REFUSED, message }];
@@ -26,14 +30,16 @@ export function trackRefusal(scene: Scene, missing: string[], takeBack: Change[]
     return { conditions, waitingFor, move: { summary: 'Take back what was refused', changes: takeBack } };
   const recheckAt = (saved ? Date.parse(saved.lastTransitionTime) : scene.now) + TIME_TO_RECOVER_MS;
   if (applyFailureOf(scene.cluster) && scene.now < recheckAt) return { conditions, waitingFor, recheckAt };
-  return { verdict: { failure: `${message}. What could not be created is out of the Cluster's spec again` } };
+  return { verdict: { failure: `${message}. What could not be applied is out of the Cluster's spec again` } };
 }
 
-function refusalOf({ cluster, startedAt }: Scene, missing: string[]): string | undefined {
+/** What the Cluster says of a Service that is `missing`. */
+export function refusalOf({ cluster, startedAt }: Scene, missing: string[]): string | undefined {
   const { message = '', lastTransitionTime = '' } = applyFailureOf(cluster) ?? {};
   const isNamed = (name: string): boolean =>
     ['invalid', 'forbidden'].some((word) => message.includes(`"${name}" is ${word}`));
-  // A webhook names no object.
-  const isDenied = message.includes('denied the request') && Date.parse(lastTransitionTime) >= startedAt;
+  // A webhook names no object, nor does a range of ports or addresses that is full.
+  const isDenied =
+    /denied the request|failed to allocate/.test(message) && Date.parse(lastTransitionTime) >= startedAt;
   return missing.some((name) => isDenied || isNamed(name)) ? quoted(message) : undefined;
 }

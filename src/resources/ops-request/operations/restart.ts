@@ -13,6 +13,7 @@ export const restart: Operation = {
   startCondition: { type: 'Restarting', reason: 'RestartStarted' },
   lane: 'cluster',
   clusterPhases: UP,
+  canRepair: true,
   components: (orders) => namedIn('restart', orders.restart),
   supersedes: ({ type }) => type === 'Restart',
 

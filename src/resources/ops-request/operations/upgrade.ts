@@ -24,6 +24,7 @@ export const upgrade: Operation = {
   startCondition: { type: 'VersionUpgrading', reason: 'VersionUpgradeStarted' },
   lane: 'cluster',
   clusterPhases: UP,
+  canRepair: true,
   components: (orders) => namedIn('upgrade.components', orders.upgrade?.components),
   supersedes: ({ type }) => type === 'Upgrade',
 

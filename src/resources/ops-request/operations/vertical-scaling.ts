@@ -16,6 +16,7 @@ export const verticalScaling: Operation = {
   startCondition: { type: 'VerticalScaling', reason: 'VerticalScalingStarted' },
   lane: 'cluster',
   clusterPhases: UP,
+  canRepair: true,
   components: (orders) => namedIn('verticalScaling', orders.verticalScaling),
   supersedes: ({ type }) => type === 'VerticalScaling',
 

@@ -1,7 +1,6 @@
 import type { ComponentStatus } from '../../../../src/resources/ops-request/kubeblocks.js';
 import { syncClaims } from '../../../../src/sandbox/kubeblocks/claims.js';
 import type { Member } from '../../../../src/sandbox/kubeblocks/members.js';
-import { isApplied } from '../../../../src/sandbox/kubeblocks/services.js';
 import { syncTasks } from '../../../../src/sandbox/kubeblocks/tasks.js';
 import { Label } from '../../../../src/sandbox/kubeblocks/wire.js';
 import { metadataOf } from '../../../../src/sandbox/kubeblocks/world.js';
@@ -24,7 +23,7 @@ export async function reconcile(step: LegacyStep): Promise<void> {
     const name = `${cluster.metadata.name}-${component.name!}`;
     const labels = { [Label.component]: component.name! };
     components[component.name!] = await syncWorkload(step, name, component);
-    if (!(await isApplied(step, syncServices(step, name, component)))) return;
+    await syncServices(step, name, component);
     if (component.componentDefRef === 'configured') await syncConfiguration(step, name, component.name!);
     const instances = Array.from({ length: component.replicas ?? 0 }, (_, at) => ({ name: `${name}-${at}` }));
     // A stopped component keeps its claims.

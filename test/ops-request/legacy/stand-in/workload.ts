@@ -40,7 +40,11 @@ export async function syncWorkload(
   if (component.replicas === 0) return { phase: pods.length > 0 ? 'Stopping' : 'Stopped' };
   if (isObserved && updated.length === component.replicas && pods.length === component.replicas)
     return { phase: 'Running' };
-  if (failed.length > 0) {
+  // It looks for failures only once every pod has the latest revision.
+  const isLatest = pods.every(
+    ({ metadata }) => metadata.labels?.[Label.revision] === set.status?.updateRevision,
+  );
+  if (isLatest && failed.length > 0) {
     const message = Object.fromEntries(
       failed.map(({ metadata }) => [`Pod/${metadata.name}`, 'it keeps crashing']),
     );
