@@ -68,7 +68,8 @@ describe('ContainerRecreateRequest timers', () => {
   });
 
   test('a deadline of 1 h counts from creation, outlives its run, and releases the pod', async (clock) => {
-    const spec = { activeDeadlineSeconds: 3600, strategy: { unreadyGracePeriodSeconds: 30 } };
+    const strategy = { unreadyGracePeriodSeconds: 30, terminationGracePeriodSeconds: 600 };
+    const spec = { activeDeadlineSeconds: 3600, strategy };
     const { request, run: first } = await startRecreating(clock, 'late', spec);
     const dueAt = Date.parse(request.metadata.creationTimestamp) + HOUR;
     await clock.advanceTo(dueAt - 20 * MINUTE);
@@ -82,8 +83,8 @@ describe('ContainerRecreateRequest timers', () => {
     await clock.justAfter(dueAt);
     assert.equal(await gateOf('late'), 'True');
 
-    // Its agent may have begun a stop, which has the grace period of 5 s, and 10 s to show.
-    const stoppedBy = Date.parse((await readRequest(fixture, 'late')).status!.completionTime!) + 15 * SECOND;
+    // Its agent may have begun a stop, which has the grace period, and 10 s to show.
+    const stoppedBy = Date.parse((await readRequest(fixture, 'late')).status!.completionTime!) + 610 * SECOND;
     await clock.justBefore(stoppedBy);
     assert.deepEqual((await readRequest(fixture, 'late')).metadata.finalizers, [
       'sandglass.dev/stop-in-flight',

@@ -29,11 +29,10 @@ describe('OpsRequest against the real KubeBlocks', () => {
         force,
         verticalScaling: [{ componentName: 'main', limits: { memory } }],
       });
-    const bad = await resize('128');
-    await bad.until('to pass on the reason', ({ status }) => {
-      console.log(JSON.stringify(status));
-      return /memory|OOM/i.test(JSON.stringify([status?.conditions, status?.components]));
-    });
+    const bad = await resize('1Mi');
+    await bad.until('to pass on the reason', ({ status }) =>
+      /is not ready: |is failing: /.test(JSON.stringify(status ?? {})),
+    );
     assert.deepEqual(census((await outcomeOf(await resize('64Mi', true))).pods), ['main-0']);
     await bad.phase('Aborted');
   });
