@@ -5,6 +5,7 @@ import { OpsFixture } from './ops-request/fixture/fixture.js';
 import type { StandIn } from './ops-request/fixture/stand-in.js';
 import { opsScenarios } from './ops-request/scenarios/index.js';
 import { checks } from './release-policy/checks.js';
+import { confinement } from './release-policy/confinement.js';
 import { lifecycle } from './release-policy/lifecycle.js';
 import { simulatedCluster } from './support/cluster.js';
 import { concurrently } from './support/concurrently.js';
@@ -33,6 +34,7 @@ describe('With one operator:', () => {
 
   describe('ReleasePolicy and MetricCheck', () => {
     checks(scenario, () => shared.gauges);
+    confinement(scenario, () => shared.gauges);
     lifecycle(scenario);
   });
 

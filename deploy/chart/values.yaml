@@ -64,9 +64,17 @@ prometheus:
   tokenSecretName: ''
   # Holds ca.crt.
   caSecretName: ''
-  # Whose checks may ask. A check's author can read any metric. Default: all.
+  # The X-Scope-OrgID for Mimir or Cortex.
+  tenant: ''
+  # Whose checks may ask. Default: all.
   namespaces: []
-  # Where a label-enforcing proxy expects to be told the check's namespace.
+  # Each selector of a query must match this label to its check's namespace. Default: namespace.
+  namespaceLabel: ''
+  # Whose checks may read any series.
+  unconfinedNamespaces: []
+  # The metrics of which any check may read every series, such as a gateway's.
+  sharedMetrics: []
+  # Where a label-enforcing proxy expects to be told the check's namespace. Either leaves confinement to it.
   namespaceParameter: ''
   namespaceHeader: ''
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import type { PrometheusSettings } from '../resources/settings.js';
+import { type PrometheusSettings, TENANT_HEADER } from '../resources/settings.js';
 import { dnsLabel, httpUrl, invalid, listOf, setting } from './options.js';
 
 export type PrometheusOptions = {
@@ -12,19 +12,48 @@ export function withPrometheusOptions(command: Command): Command {
     .addOption(setting('--prometheus-url <url>', 'the server that MetricChecks ask', httpUrl))
     .addOption(setting('--prometheus-token-file <path>', 'holds a bearer token, and may change', readable))
     .addOption(setting('--prometheus-ca-file <path>', "the authority of the server's certificate", readable))
+    .addOption(setting('--prometheus-tenant <id>', `the ${TENANT_HEADER} for Mimir or Cortex`, tenant))
     .addOption(setting('--prometheus-namespaces <a,b>', 'only their checks may ask', listOf(dnsLabel)))
     .addOption(
-      setting('--prometheus-namespace-parameter <name>', "tells a proxy the check's namespace", token),
+      setting('--prometheus-namespace-label <name>', "holds a series' namespace; default: namespace", label),
+    )
+    .addOption(
+      setting(
+        '--prometheus-unconfined-namespaces <a,b>',
+        'their checks may read any series',
+        listOf(dnsLabel),
+      ),
+    )
+    .addOption(
+      setting('--prometheus-shared-metrics <a,b>', 'any check may read all of their series', listOf(metric)),
+    )
+    .addOption(
+      setting(
+        '--prometheus-namespace-parameter <name>',
+        "tells the check's namespace to a proxy, which then confines it",
+        token,
+      ),
     )
     .addOption(setting('--prometheus-namespace-header <name>', 'the same, as a header', token));
 }
 
 export function prometheusSettings(options: PrometheusOptions): PrometheusSettings {
+  if (
+    options.prometheusTenant &&
+    options.prometheusNamespaceHeader?.toLowerCase() === TENANT_HEADER.toLowerCase()
+  )
+    throw new Error(
+      `--prometheus-tenant and --prometheus-namespace-header both set ${TENANT_HEADER}; keep one`,
+    );
   return {
     url: options.prometheusUrl,
     tokenFile: options.prometheusTokenFile,
     caFile: options.prometheusCaFile,
+    tenant: options.prometheusTenant,
     namespaces: options.prometheusNamespaces,
+    namespaceLabel: options.prometheusNamespaceLabel,
+    unconfinedNamespaces: options.prometheusUnconfinedNamespaces,
+    sharedMetrics: options.prometheusSharedMetrics,
     namespaceParameter: options.prometheusNamespaceParameter,
     namespaceHeader: options.prometheusNamespaceHeader,
   };
@@ -41,4 +70,18 @@ function readable(path: string): string {
 
 function token(text: string): string {
   return /^[\w-]+$/.test(text) ? text : invalid('Expected letters, digits, dashes and underscores.');
+}
+
+function tenant(text: string): string {
+  return /^[!-~]+$/.test(text) ? text : invalid('Expected the ID of a tenant, in ASCII with no spaces.');
+}
+
+function label(text: string): string {
+  return /^[a-z_][\w.]*$/i.test(text)
+    ? text
+    : invalid('Expected the name of a label, such as exported_namespace.');
+}
+
+function metric(text: string): string {
+  return /^[a-z_:][\w:.]*$/i.test(text) ? text : invalid('Expected whole names of metrics, and no patterns.');
 }

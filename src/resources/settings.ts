@@ -1,6 +1,7 @@
 export const KRUISE_ROLLOUTS_MODES = ['defer', 'share', 'ignore'] as const;
 export const VISIBILITIES = ['Public', 'Private'] as const;
 export const RELEASE_FIELDS = ['image', 'operandVersion', 'operatorVersion'] as const;
+export const TENANT_HEADER = 'X-Scope-OrgID';
 
 /** The settings of an installation that change how its kinds behave. */
 export interface Settings {
@@ -37,7 +38,15 @@ export interface PrometheusSettings {
   caFile?: string;
   /** Whose checks may ask. Default: all. */
   namespaces?: string[];
-  /** Where a label-enforcing proxy expects to be told the check's namespace. */
+  /** For Mimir and Cortex, which expect it in `TENANT_HEADER`. */
+  tenant?: string;
+  /** The label by which each selector must keep to its check's namespace. Default: `namespace`. */
+  namespaceLabel?: string;
+  /** Whose checks may read any series. */
+  unconfinedNamespaces?: string[];
+  /** The metrics of which any check may read every series. */
+  sharedMetrics?: string[];
+  /** Where a label-enforcing proxy expects to be told the check's namespace. It then confines, and we do not. */
   namespaceParameter?: string;
   namespaceHeader?: string;
 }

@@ -17,6 +17,13 @@ const CASES: [string, RegExp, Record<string, string>?][] = [
   ['operator --installation a/b', /--installation.*lower-case/],
   ['operator --lease-duration 10', /--lease-duration.*such as 15s/],
   ['operator --http-address 127.0.0.1:70000', /--http-address.*HOST:PORT/],
+  ['operator --prometheus-namespace-label a"b', /--prometheus-namespace-label.*name of a label/],
+  ['operator --prometheus-shared-metrics envoy_.*', /--prometheus-shared-metrics.*whole names of metrics/],
+  ['operator --prometheus-tenant é', /--prometheus-tenant.*ID of a tenant/],
+  [
+    'operator --prometheus-tenant a --prometheus-namespace-header x-scope-orgid',
+    /--prometheus-tenant.*both set/,
+  ],
   ['operator --temporal-ui-url nope', /--temporal-ui-url.*URL/],
   ['operator', /SANDGLASS_LOG_LEVEL.*one of debug/, { SANDGLASS_LOG_LEVEL: 'loud' }],
   ['operator', /SANDGLASS_RESYNC_INTERVAL.*from 1s/, { SANDGLASS_RESYNC_INTERVAL: '0' }],

@@ -11,7 +11,7 @@ import { type Fixture, type Scenario, uniqueName } from '../support/fixture.js';
 import type { Gauges } from '../support/prometheus.js';
 import { createCheck } from './fixture.js';
 
-const ERRORS = { query: 'errors{app="{{workload}}"}', max: 0.05 };
+const ERRORS = { query: 'errors{namespace="{{namespace}}",app="{{workload}}"}', max: 0.05 };
 
 const pending = (fixture: Fixture) => TestWorkload.pending(fixture, statefulSet, { replicas: 2 });
 
@@ -25,8 +25,8 @@ function releaseWith(workload: TestWorkload, checks: string, more: Record<string
 }
 
 export function checks(scenario: Scenario, gauges: () => Gauges): void {
-  const setErrors = ({ name }: TestWorkload, value: number | string, more = '') =>
-    gauges().set(`errors{app="${name}"${more}}`, value);
+  const setErrors = ({ fixture, name }: TestWorkload, value: number | string, more = '') =>
+    gauges().set(`errors{namespace="${fixture.namespace}",app="${name}"${more}}`, value);
 
   scenario('each batch is measured with its placeholders filled in, and the value shows', async (fixture) => {
     const workload = await pending(fixture);
@@ -35,7 +35,7 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
     const check = await createCheck(fixture, { ...ERRORS, query });
     const done = await (await releaseWith(workload, check)).completed();
     assert.equal(conditionOf(done, 'ChecksPassing')?.message, `${check} is 0.0123, expected at most 0.05`);
-    const asked = `errors{app="${workload.name}"} or never{namespace="${fixture.namespace}",revision=~"${done.status!.updateRevision!}"}`;
+    const asked = `errors{namespace="${fixture.namespace}",app="${workload.name}"} or never{namespace="${fixture.namespace}",revision=~"${done.status!.updateRevision!}"}`;
     assert.ok(gauges().queries.filter((each) => each === asked).length >= 3, gauges().queries.join('\n'));
   });
 
@@ -134,9 +134,13 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
       );
     await says(/does not exist/);
     await createCheck(fixture, { query: 'sum(errors', max: 1, intervalSeconds: 3600 }, name);
-    await says(/Prometheus rejects spec\.query: .*unclosed left parenthesis/);
+    await says(/spec\.query is not PromQL: it ends too soon/);
+    await fixture.patch(metricChecks, name, { spec: { query: 'sum(errors)' } });
+    await says(/spec\.query has the selector errors, which needs namespace="\{\{namespace\}\}"/);
+    await fixture.patch(metricChecks, name, { spec: { query: 'rate(1)' } });
+    await says(/Prometheus rejects spec\.query: .*expected type range vector/);
     await fixture.until(metricChecks, name, 'to stall', (check) => standingOf(check)?.is === 'Stalled');
-    await fixture.patch(metricChecks, name, { spec: { query: 'errors[5m]' } });
+    await fixture.patch(metricChecks, name, { spec: { query: `${ERRORS.query}[5m]` } });
     assert.equal((await says(/gives a matrix/)).status?.phase, 'Preparing');
     await workload.settles({ v1: 2 });
 

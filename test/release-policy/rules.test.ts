@@ -13,6 +13,8 @@ describe("a MetricCheck's placeholders", () => {
     ['up{a="{{namespace}}",b=\'x-{{ .Workload }}\'}', `up{a="shop",b='x-web.v1'}`],
     ['up{a=~"{{workload}}-.*"}', String.raw`up{a=~"web\\.v1-.*"}`],
     ['up{a !~ `{{workload}}`}', 'up{a !~ `web\\.v1`}'],
+    ['up{a=~ # why\n"{{workload}}",b="{{workload}}"}', 'up{a=~ # why\n"web\\\\.v1",b="web.v1"}'],
+    ['up{a="{{{namespace}}}"}', 'up{a="{shop}"}'],
     ['up{a="{{revision}}"}', String.raw`up{a="a\"} or up{b='\\$&"}`],
     ["up{a='{{revision}}'}", String.raw`up{a='a"} or up{b=\'\\$&'}`],
     ['# it\'s {{free}} text\nup{a="#{{namespace}}"}', '# it\'s {{free}} text\nup{a="#shop"}'],
@@ -21,7 +23,11 @@ describe("a MetricCheck's placeholders", () => {
       assert.equal(renderQuery(query, subject), expected));
   }
 
-  it('are refused outside quotes, and when unknown', () => {
+  it('are refused outside quotes, when unclosed, and when unknown', () => {
+    assert.throws(
+      () => renderQuery('up{a="{{workload}"}', subject),
+      /spec\.query has a placeholder with no closing \}\}: \{\{workload/,
+    );
     assert.throws(
       () => renderQuery('{{workload}}_errors', subject),
       /spec\.query has a placeholder outside quotes/,

@@ -84,11 +84,13 @@ export class Gauges {
       response.end([...this.#series].map((entry) => `${entry.join(' ')}\n`).join(''));
       return;
     }
-    const body = new URLSearchParams(await text(request));
-    const query = body.get('query') ?? '';
+    const { method } = request;
+    const url = new URL(request.url!, this.prometheus.url);
+    const body = method === 'POST' ? new URLSearchParams(await text(request)) : undefined;
+    const query = (body ?? url.searchParams).get('query') ?? '';
     if ([...this.cutOff].some((part) => query.includes(part))) throw new Error('cut off');
     this.queries.push(query);
-    const answer = await fetch(this.prometheus.url + request.url!, { method: 'POST', body });
+    const answer = await fetch(url, { method, body });
     response.writeHead(answer.status).end(await answer.text());
   }
 }

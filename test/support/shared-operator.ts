@@ -13,6 +13,7 @@ const FLAGS = [
   ],
   ...['--kubeblocks', 'current', '--allow-references', '*:default'],
   ...['--kubeblocks-namespace', 'default', '--kubeblocks-service-account', 'default'],
+  ...['--prometheus-shared-metrics', 'gateway_errors'],
 ];
 
 /** One operator for the whole cluster, and what it works with, so that each scenario can have a namespace of its own. */

@@ -63,6 +63,10 @@ spec:
               "SANDGLASS_PROMETHEUS_TOKEN_FILE" (and $prometheus.tokenSecretName "/etc/sandglass/prometheus-token/token")
               "SANDGLASS_PROMETHEUS_CA_FILE" (and $prometheus.caSecretName "/etc/sandglass/prometheus-ca/ca.crt")
               "SANDGLASS_PROMETHEUS_NAMESPACES" $prometheus.namespaces
+              "SANDGLASS_PROMETHEUS_TENANT" $prometheus.tenant
+              "SANDGLASS_PROMETHEUS_NAMESPACE_LABEL" $prometheus.namespaceLabel
+              "SANDGLASS_PROMETHEUS_UNCONFINED_NAMESPACES" $prometheus.unconfinedNamespaces
+              "SANDGLASS_PROMETHEUS_SHARED_METRICS" $prometheus.sharedMetrics
               "SANDGLASS_PROMETHEUS_NAMESPACE_PARAMETER" $prometheus.namespaceParameter
               "SANDGLASS_PROMETHEUS_NAMESPACE_HEADER" $prometheus.namespaceHeader
               "SANDGLASS_KUBEBLOCKS" $kubeblocks.dialects

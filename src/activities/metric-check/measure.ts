@@ -1,17 +1,19 @@
 import { ignoring, messageOf } from '../../kube/errors.js';
 import type { KubeObject } from '../../resources/core/meta.js';
+import { confinedQuery } from '../../resources/metric-check/confinement.js';
 import {
+  invalid,
   isDue,
   nextTally,
   type NoResult,
   type Sample,
   type Tally,
 } from '../../resources/metric-check/judgement.js';
-import { renderQuery, type Subject } from '../../resources/metric-check/query.js';
+import type { Subject } from '../../resources/metric-check/query.js';
 import { type MetricCheck, metricChecks } from '../../resources/metric-check/wire.js';
 import type { Settings } from '../../resources/settings.js';
 import type { StepContext } from '../steps.js';
-import { askPrometheus, invalid } from './prometheus.js';
+import { askPrometheus } from './prometheus.js';
 
 export interface Round {
   names: readonly string[];
@@ -51,7 +53,7 @@ export async function measure(
 ): Promise<Sample[] | NoResult> {
   let query: string;
   try {
-    query = renderQuery(spec.query, subject);
+    query = confinedQuery(spec.query, subject, prometheus);
   } catch (error) {
     return invalid(messageOf(error));
   }

@@ -1,22 +1,21 @@
 import { readFile } from 'node:fs/promises';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { z } from 'zod';
 import { messageOf } from '../../kube/errors.js';
-import { parseJson } from '../../resources/core/annotations.js';
-import type { NoResult, Sample } from '../../resources/metric-check/judgement.js';
-import type { PrometheusSettings } from '../../resources/settings.js';
+import { readAnswer } from '../../resources/metric-check/answer.js';
+import { invalid, type NoResult, type Sample, unreachable } from '../../resources/metric-check/judgement.js';
+import { type PrometheusSettings, TENANT_HEADER } from '../../resources/settings.js';
 
 const TIMEOUT_SECONDS = 10;
 const MAX_ANSWER_BYTES = 2 * 1024 * 1024;
-
-const point = z.tuple([z.number(), z.string()]);
-const answerSchema = z.object({
-  error: z.string().optional(),
-  data: z.object({ resultType: z.string(), result: z.unknown() }).optional(),
-});
-// A native histogram has no value, and so counts as NaN.
-const vectorSchema = z.array(z.object({ metric: z.record(z.string(), z.string()), value: point.optional() }));
+/** Proxies commonly refuse a request line of 8 KiB. */
+const MAX_URL_LENGTH = 8000;
+const PARAMETERS = {
+  timeout: `${TIMEOUT_SECONDS}s`,
+  // Thanos and VictoriaMetrics would otherwise answer with what they have while a store is down.
+  partial_response: 'false',
+  deny_partial_response: '1',
+};
 
 /** Evaluates a query for a check in this namespace. It never rejects. */
 export async function askPrometheus(
@@ -24,14 +23,21 @@ export async function askPrometheus(
   namespace: string,
   query: string,
 ): Promise<Sample[] | NoResult> {
-  if (!settings.url) return invalid('the operator has no --prometheus-url');
-  if (settings.namespaces?.includes(namespace) === false)
+  const { url, namespaces, tokenFile } = settings;
+  if (!url) return invalid('the operator has no --prometheus-url');
+  if (namespaces?.includes(namespace) === false)
     return invalid(`namespace ${namespace} is not among the operator's --prometheus-namespaces`);
   try {
-    const response = await post(new URL(settings.url), settings, namespace, query);
+    const token = tokenFile && (await readFile(tokenFile, 'utf8')).trim();
+    const response = await send({ ...settings, url, token }, namespace, query);
+    const status = response.statusCode ?? 0;
     const body = await readAtMost(response, MAX_ANSWER_BYTES);
-    if (body === undefined) return invalid('spec.query gives too many series; aggregate them');
-    return interpret(response.statusCode ?? 0, body);
+    if (status === 200)
+      return body === undefined
+        ? invalid('spec.query gives too many series; aggregate them')
+        : readAnswer(status, body);
+    // A refusal is quoted to the check's author, and may repeat what it refuses.
+    return readAnswer(status, (token ? body?.replaceAll(token, '[token]') : body) ?? '');
   } catch (error) {
     const isLate = error instanceof Error && error.name === 'AbortError';
     return unreachable(isLate ? `no answer within ${TIMEOUT_SECONDS} s` : messageOf(error));
@@ -39,19 +45,28 @@ export async function askPrometheus(
 }
 
 /** It follows no redirect, which could take the token to another host. */
-async function post(
-  url: URL,
-  { tokenFile, caFile, namespaceParameter, namespaceHeader }: PrometheusSettings,
+async function send(
+  server: PrometheusSettings & { url: string; token?: string },
   namespace: string,
   query: string,
 ): Promise<IncomingMessage> {
-  url.pathname = `${url.pathname.replace(/\/+$/, '')}/api/v1/query`;
+  const { token, tenant, caFile, namespaceParameter, namespaceHeader } = server;
+  const url = new URL(server.url);
+  url.pathname = `${url.pathname.replace(/(?<!\/)\/+$/, '')}/api/v1/query`;
+  for (const [name, value] of Object.entries(PARAMETERS)) url.searchParams.set(name, value);
   if (namespaceParameter) url.searchParams.set(namespaceParameter, namespace);
+
+  // GET wherever it fits, since OpenShift's tenancy port takes a POST for a write.
+  const form = new URLSearchParams({ query }).toString();
+  const fits = url.href.length + form.length < MAX_URL_LENGTH;
+  if (fits) url.searchParams.set('query', query);
   const options = {
-    method: 'POST',
+    method: fits ? 'GET' : 'POST',
     headers: {
-      'content-type': 'application/x-www-form-urlencoded',
-      ...(tokenFile && { authorization: `Bearer ${(await readFile(tokenFile, 'utf8')).trim()}` }),
+      'cache-control': 'no-store',
+      ...(!fits && { 'content-type': 'application/x-www-form-urlencoded' }),
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(tenant && { [TENANT_HEADER]: tenant }),
       ...(namespaceHeader && { [namespaceHeader]: namespace }),
     },
     ca: caFile ? await readFile(caFile) : undefined,
@@ -59,10 +74,12 @@ async function post(
     agent: false,
     signal: AbortSignal.timeout(TIMEOUT_SECONDS * 1000),
   };
-  const form = new URLSearchParams({ query, timeout: `${TIMEOUT_SECONDS}s` });
   return new Promise((resolve, reject) => {
     const protocol = url.protocol === 'https:' ? https : http;
-    protocol.request(url, options, resolve).on('error', reject).end(form.toString());
+    protocol
+      .request(url, options, resolve)
+      .on('error', reject)
+      .end(fits ? undefined : form);
   });
 }
 
@@ -75,28 +92,4 @@ async function readAtMost(response: AsyncIterable<Buffer>, limit: number): Promi
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
-}
-
-function interpret(status: number, body: string): Sample[] | NoResult {
-  const { error, data } = answerSchema.safeParse(parseJson(body)).data ?? {};
-  const said = error?.slice(0, 500);
-  if (said && (status === 400 || status === 422)) return invalid(`Prometheus rejects spec.query: ${said}`);
-  if (status !== 200) return unreachable(`it answered ${status}${said ? `: ${said}` : ''}`);
-
-  if (data?.resultType === 'matrix' || data?.resultType === 'string')
-    return invalid(`spec.query gives a ${data.resultType}; expected an instant vector or a scalar`);
-  const series = data?.resultType === 'scalar' ? [{ metric: {}, value: data.result }] : data?.result;
-  const samples = vectorSchema.safeParse(series).data?.map(({ metric, value }) => ({
-    labels: metric,
-    value: Number(value?.[1].replace('Inf', 'Infinity')),
-  }));
-  return samples ?? unreachable("its answer is not one of Prometheus's query API");
-}
-
-export function invalid(message: string): NoResult {
-  return { verdict: 'InvalidCheck', message };
-}
-
-function unreachable(why: string): NoResult {
-  return { verdict: 'PrometheusUnreachable', message: `Prometheus is unreachable: ${why}` };
 }

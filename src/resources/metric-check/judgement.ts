@@ -18,6 +18,14 @@ export interface NoResult {
   message: string;
 }
 
+export function invalid(message: string): NoResult {
+  return { verdict: 'InvalidCheck', message };
+}
+
+export function unreachable(why: string): NoResult {
+  return { verdict: 'PrometheusUnreachable', message: `Prometheus is unreachable: ${why}` };
+}
+
 /** What a request remembers of one check. Times are in milliseconds. */
 export const tallySchema = z.object({
   name: z.string(),

@@ -1,3 +1,5 @@
+import { quoted } from '../core/pod-cause.js';
+
 /** What a query's placeholders stand for. */
 export interface Subject {
   namespace: string;
@@ -6,28 +8,37 @@ export interface Subject {
 }
 
 const NAMES = ['namespace', 'workload', 'revision'] as const;
-const PLACEHOLDER = /\{\{\s*\.?([^{}]*?)\s*\}\}/g;
-/** A comment, a string with the regex matcher before it, or the start of a placeholder outside both. */
-const TOKEN = /#.*|([=!]~(?:\s|#.*\n)*)?("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`)|\{\{/g;
+// Both match what is not closed too, or they would read to the end again from each later opening.
+const PLACEHOLDER = /\{\{(?!\{)([^{}]*)(\}\})?/g;
+/** A comment, a string, a regex matcher, the start of a placeholder, or any other character but a space. */
+const TOKEN = /#[^\r\n]*|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|`[^`]*`?|[=!]~|\{\{|\S/gs;
 
 /** Fills in the placeholders, so that each matches its value and nothing else. It throws at a bad one. */
 export function renderQuery(query: string, subject: Subject): string {
-  return query.replace(TOKEN, (token, matcher: string | undefined, literal: string | undefined) => {
+  let followsRegexMatcher = false;
+  return query.replace(TOKEN, (token) => {
+    if (token.startsWith('#')) return token;
     if (token === '{{')
       throw new Error(
         'spec.query has a placeholder outside quotes; write it as in namespace="{{namespace}}"',
       );
-    if (literal === undefined) return token;
-    const filled = literal.replace(PLACEHOLDER, (placeholder, typed: string) => {
-      const name = NAMES.find((known) => known === typed.toLowerCase());
-      if (!name) {
-        const known = NAMES.map((each) => `{{${each}}}`).join(', ');
-        throw new Error(`spec.query has the placeholder ${placeholder.slice(0, 80)}; expected ${known}`);
-      }
-      const value = matcher ? subject[name].replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : subject[name];
-      return escaped(value, literal.charAt(0));
-    });
-    return `${matcher ?? ''}${filled}`;
+    const rendered = token.includes('{{') ? filled(token, subject, followsRegexMatcher) : token;
+    followsRegexMatcher = token === '=~' || token === '!~';
+    return rendered;
+  });
+}
+
+function filled(literal: string, subject: Subject, isRegex: boolean): string {
+  return literal.replace(PLACEHOLDER, (placeholder, typed: string, closing: string | undefined) => {
+    const shown = quoted(placeholder).slice(0, 80);
+    if (!closing) throw new Error(`spec.query has a placeholder with no closing }}: ${shown}`);
+    const name = NAMES.find((known) => known === typed.trim().replace(/^\./, '').toLowerCase());
+    if (!name) {
+      const known = NAMES.map((each) => `{{${each}}}`).join(', ');
+      throw new Error(`spec.query has the placeholder ${shown}; expected ${known}`);
+    }
+    const value = isRegex ? subject[name].replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : subject[name];
+    return escaped(value, literal.charAt(0));
   });
 }
 

@@ -32,7 +32,7 @@ const release =
 const recipes: Record<string, Recipe> = {
   'check-accepted': { play: check('0') },
   'check-refused': {
-    play: check('up[5m]'),
+    play: check('vector(1)[5m:]'),
     openAt: 'Wait: spec.query gives a matrix; expected an instant vector or a scalar',
   },
   'release-checked': { play: release('0') },

@@ -129,7 +129,7 @@ export const RELEASES: Recipes = {
   'invalid-check': {
     title: 'a MetricCheck that is invalid is accepted once corrected',
     async start(user) {
-      const check = await user.submit(checks, 'errors', { query: 'up[5m]', max: 1 });
+      const check = await user.submit(checks, 'errors', { query: 'vector(1)[5m:]', max: 1 });
       return {
         runs: [{ of: check, state: 'InvalidCheck', waits: /gives a matrix/, outcome: 'Succeeded' }],
         async finish() {
