@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import regexp from 'eslint-plugin-regexp';
 import tseslint from 'typescript-eslint';
 
 const LAYERS = [
@@ -94,8 +95,17 @@ export default defineConfig(
     files: ['src/**/*.ts', 'bench/**/*.ts'],
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
+  {
+    // One thread serves every request, so a pattern that is slow on one user's text stops them all.
+    files: ['src/**/*.ts'],
+    plugins: { regexp },
+    rules: {
+      'regexp/no-super-linear-backtracking': ['error', { report: 'potential' }],
+      'regexp/no-super-linear-move': ['error', { report: 'potential', ignorePartial: false }],
+    },
+  },
   { files: ['test/**/*.ts'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
-  layer('resources', { packages: 'zod|ajv|re2js|jsonpath-rfc9535' }),
+  layer('resources', { packages: 'zod|ajv|re2js|jsonpath-rfc9535|@prometheus-io/lezer-promql' }),
   layer('kube', { types: ['resources'], packages: 'node:.*|@kubernetes/client-node' }),
   layer('workflows', {
     uses: ['resources'],

@@ -63,7 +63,7 @@ export class Session {
     const user = await ignoring(whoAmI(this.kube), 'Forbidden');
     const metadata = {
       namespace: this.namespace,
-      generateName: `${target.slice(0, 40).replace(/[.-]+$/, '')}-`,
+      generateName: `${target.slice(0, 40).replace(/(?<![.-])[.-]+$/, '')}-`,
       annotations: { ...annotations, ...(user && { [REQUESTED_BY]: user.username }) },
     };
     return { apiVersion, kind, metadata, ...rest } as unknown as Manifest<T>;

@@ -38,7 +38,7 @@ export class EventRecorder {
     const digest = createHash('sha256')
       .update(JSON.stringify([uid, reason, message, occasion]))
       .digest('hex');
-    const stem = name.slice(0, 200).replace(/[^a-z0-9]+$/, '');
+    const stem = name.slice(0, 200).replace(/(?<![^a-z0-9])[^a-z0-9]+$/, '');
     const time = new Date(this.#kube.now()).toISOString();
     const created = this.#kube.create(events, {
       metadata: { namespace: namespace ?? 'default', name: `${stem}.${digest.slice(0, 16)}` },

@@ -87,7 +87,7 @@ export class TemporalLink {
       return undefined;
     } catch (error) {
       // gRPC appends the time to some errors, which would make each one look new.
-      const cause = describeTemporalError(error).replace(/ \(\d{4}-.*?Z\)|\. Resolution note:.*/g, '');
+      const cause = describeTemporalError(error).replace(/ \(\d{4}-[\d:.T-]+Z\)|\. Resolution note:.*/g, '');
       const answered = isGrpcServiceError(error) && !NO_ANSWER.includes(error.code);
       const state = answered ? `refuses namespace ${namespace}` : 'is unreachable';
       // A server that rejects a certificate may just hang up.

@@ -142,7 +142,7 @@ export function timelineUrl(uiUrl: string, namespace: string, workflowId: string
   const path = ['namespaces', namespace, 'workflows', workflowId, runId, 'timeline']
     .map(encodeURIComponent)
     .join('/');
-  return `${uiUrl.replace(/\/+$/, '')}/${path}?category=activity,local-activity,timer&sort=ascending`;
+  return `${uiUrl.replace(/(?<!\/)\/+$/, '')}/${path}?category=activity,local-activity,timer&sort=ascending`;
 }
 
 /** The Temporal UI reads summaries and details as Markdown, and they quote what users wrote. */

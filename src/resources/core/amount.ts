@@ -8,7 +8,7 @@ export const AN_AMOUNT = 'a number of pods or a whole percentage, such as 2 or "
 /** Also reads `"5"` and `"50 %"`, which can mean only one thing. */
 export function parseAmount(value: IntOrString): Amount | undefined {
   if (typeof value === 'number') return Number.isInteger(value) && value >= 0 ? value : undefined;
-  const [, digits, percent] = /^\s*(\d{1,9})\s*(%?)\s*$/.exec(value) ?? [];
+  const [, digits, percent] = /^(\d{1,9})\s*(%?)$/.exec(value.trim()) ?? [];
   if (digits === undefined) return undefined;
   return percent ? `${Number(digits)}%` : Number(digits);
 }

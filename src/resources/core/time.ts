@@ -40,7 +40,7 @@ export function parseDuration(text: string): number | undefined {
   if (compact === '0') return 0;
   if (!/^((\d*\.)?\d+[a-z]+)+$/.test(compact)) return undefined;
   let total = 0;
-  for (const [, count, unit = ''] of compact.matchAll(/([\d.]+)([a-z]+)/g)) {
+  for (const [, count, unit = ''] of compact.matchAll(/([\d.]+)([a-z]+)/gy)) {
     total += Number(count) * (UNITS.find(([names]) => names.test(unit))?.[1] ?? NaN);
   }
   return Number.isSafeInteger(Math.round(total)) ? Math.round(total) : undefined;

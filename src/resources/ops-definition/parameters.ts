@@ -54,11 +54,11 @@ export function checkParameters(schema: Schema, parameters: Map<string, string>)
 }
 
 /** Text that is not of its type stays text, which the schema then refuses. */
-function converted(text: string, schema: unknown): unknown {
+export function converted(text: string, schema: unknown): unknown {
   const { type, items }: Schema = isRecord(schema) ? schema : {};
   if (type === 'array') return text.split(',').map((part) => converted(part, items));
   if (type === 'integer' || type === 'number')
-    return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text) : text;
+    return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text) : text;
   if (type === 'boolean' && /^(t|true|1|f|false|0)$/i.test(text)) return /^[t1]/i.test(text);
   return text;
 }

@@ -54,7 +54,7 @@ export function claimTemplateOf({ template }: Instance, shared: ClaimTemplate): 
 }
 
 export function ordinalOf(instance: string): number {
-  return Number(/\d+$/.exec(instance)?.[0]);
+  return Number(/(?<!\d)\d+$/.exec(instance)?.[0]);
 }
 
 function* ordinalsOf({ ordinals }: InstanceTemplate): Generator<number> {

@@ -43,7 +43,7 @@ export function releaseName({ metadata }: ReleasePolicy, number: number): string
 }
 
 export function numberOf(release: string): number {
-  return Number(/\d+$/.exec(release)?.[0] ?? 0);
+  return Number(/(?<!\d)\d+$/.exec(release)?.[0] ?? 0);
 }
 
 export function creation(

@@ -117,6 +117,6 @@ export function isManaged({ spec }: StaticPodMonitor | StaticPodOperator): boole
 
 /** Its tag, or else its digest. */
 export function versionOf(image: string): string {
-  const [, tag, digest] = /(?::([^:/@]+))?(?:@(.+))?$/.exec(image) ?? [];
-  return tag ?? digest ?? 'latest';
+  const [, name = '', digest] = /^([^@]*)(?:@(.+))?/.exec(image) ?? [];
+  return /:([^:/]+)$/.exec(name)?.[1] ?? digest ?? 'latest';
 }

@@ -28,7 +28,7 @@ export function hasStarted(restart: WorkloadRestart, pod: Pod): boolean {
 
 /** From both UIDs, so that no retry can make a second request, and a later pod of the same name has none. */
 export function requestName(restart: WorkloadRestart, { metadata: { name, uid } }: Pod): string {
-  return `${name.slice(0, 200).replace(/\W+$/, '')}-${shortHash(restart.metadata.uid + uid)}`;
+  return `${name.slice(0, 200).replace(/(?<!\W)\W+$/, '')}-${shortHash(restart.metadata.uid + uid)}`;
 }
 
 export function labelsOf({ metadata }: WorkloadRestart): Record<string, string> {

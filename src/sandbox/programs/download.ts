@@ -37,7 +37,7 @@ export async function downloadProgram(
 async function publishedChecksum(url: string, file: string, signal?: AbortSignal): Promise<string> {
   const response = await get(url, signal);
   for (const line of (await response.text()).split('\n')) {
-    const [, checksum, name = file] = /^([\da-f]{64})(?:\s+\*?(.+))?$/.exec(line.trim()) ?? [];
+    const [, checksum, name = file] = /^([\da-f]{64})(?:\s+\*?(\S.*))?$/.exec(line.trim()) ?? [];
     if (checksum && name === file) return checksum;
   }
   throw new Error(`${url} has no checksum for ${file}`);

@@ -97,6 +97,6 @@ async function addContents(root: string, { programs = {}, files = {} }: ImageCon
 export async function librariesOf(program: string): Promise<string[]> {
   const loader = loaderOf(program);
   if (!loader) return [];
-  const listed = (await run('ldd', [program])).stdout.match(/\/\S+(?= \(0x)/g) ?? [];
+  const listed = (await run('ldd', [program])).stdout.match(/(?<!\S)\/\S+(?= \(0x)/g) ?? [];
   return [...new Set([loader, ...listed])];
 }

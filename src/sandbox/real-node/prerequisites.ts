@@ -42,5 +42,5 @@ export function staticBusybox(): string | undefined {
 
 /** A dynamic executable names its loader right after the ELF headers. */
 export function loaderOf(program: string): string | undefined {
-  return /\/lib[\w/-]*\/ld-[\w.-]+/.exec(readFileSync(program).toString('latin1', 0, 8192))?.[0];
+  return /\/lib[\w/-]{0,64}\/ld-[\w.-]+/.exec(readFileSync(program).toString('latin1', 0, 8192))?.[0];
 }

@@ -190,7 +190,7 @@ export function removeCanaries(canaries: Deployment[]): Change[] {
 }
 
 function canaryLabel(stable: string): Record<string, string> {
-  return { [Label.canaryOf]: stable.slice(0, MAX_LABEL_LENGTH).replace(/[^a-z\d]+$/, '') };
+  return { [Label.canaryOf]: stable.slice(0, MAX_LABEL_LENGTH).replace(/(?<![^a-z\d])[^a-z\d]+$/, '') };
 }
 
 function scale(canary: Deployment, replicas: number): Change[] {

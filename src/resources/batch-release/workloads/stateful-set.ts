@@ -127,7 +127,7 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   }
 
   #indexOf({ metadata }: Pod): number {
-    return Number(/\d+$/.exec(metadata.name)?.[0]) - (this.object.spec.ordinals?.start ?? 0);
+    return Number(/(?<!\d)\d+$/.exec(metadata.name)?.[0]) - (this.object.spec.ordinals?.start ?? 0);
   }
 
   protected nameOf({ metadata }: ControllerRevision): string {

@@ -7,9 +7,10 @@ import { FUNCTIONS, isTrue, memberOf } from './functions.js';
 export type Template = (data: unknown) => string;
 type Expression = (data: unknown) => unknown;
 
-const STRING = /"(?:[^"\\\n]|\\.)*"|`[^`]*`/.source;
-const ACTION = new RegExp(`\\{\\{(-\\s)?(/\\*[^]*?\\*/|(?:${STRING}|[^"\`])*?)(\\s-)?\\}\\}`);
-const TOKEN = new RegExp(`${STRING}|\\)(?:\\.\\w+)*|[(|]|[^\\s()|"\`]+`, 'g');
+/** From the opening braces: a comment or a body, between the dashes that trim the text around it. */
+const ACTION =
+  /^\{\{(-\s)?(?:\/\*[^]*?\*\/ ?|(?!(?:-\s)?\/\*)((?:"(?:[^"\\\n]|\\.)*"|`[^`]*`|[^"`])*?))(\s-)?\}\}/;
+const TOKEN = /"(?:[^"\\]|\\.)*"?|`[^`]*`?|\)(?:\.\w+)*|[(|]|[^\s()|"`]+/g;
 const CONSTANTS = new Map<string, unknown>([
   ['true', true],
   ['false', false],
@@ -28,14 +29,15 @@ export function parseTemplate(text: string): Template {
 
 /** Text, and the tokens of each action. */
 function split(text: string): (string | string[])[] {
-  const match = ACTION.exec(text);
-  if (!match && text.includes('{{')) throw new Error('an action is not closed');
-  if (!match) return [text];
-  const [whole, trimsBefore, body = '', trimsAfter] = match;
-  const [before, after] = [text.slice(0, match.index), text.slice(match.index + whole.length)];
-  const action = body.startsWith('/*') ? [] : [body.match(TOKEN) ?? []];
+  const start = text.indexOf('{{');
+  if (start < 0) return [text];
+  const match = ACTION.exec(text.slice(start));
+  if (!match) throw new Error('an action is not closed');
+  const [whole, trimsBefore, body, trimsAfter] = match;
+  const [before, after] = [text.slice(0, start), text.slice(start + whole.length)];
+  const action = body === undefined ? [] : [body.match(TOKEN) ?? []];
   return [
-    ...split(trimsBefore ? before.trimEnd() : before),
+    trimsBefore ? before.trimEnd() : before,
     ...action,
     ...split(trimsAfter ? after.trimStart() : after),
   ];

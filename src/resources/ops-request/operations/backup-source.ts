@@ -50,7 +50,7 @@ export function restoreTimeOf(text: string | undefined): string | undefined {
 }
 
 /** RFC 3339, or the form that kbcli prints. A time with no zone could mean any. */
-function parseTime(text: string): number {
-  const hasZone = /^\d{4}-.*T.*(Z|[+-]\d\d:\d\d)$|^\w{3} \d\d,\d{4} [\d:]{8} UTC[+-]\d{4}$/.test(text);
+export function parseTime(text: string): number {
+  const hasZone = /^\d{4}-[^T]*T.*(Z|[+-]\d\d:\d\d)$|^\w{3} \d\d,\d{4} [\d:]{8} UTC[+-]\d{4}$/.test(text);
   return hasZone ? Date.parse(text) : NaN;
 }

@@ -13,5 +13,5 @@ export function checkNameFitsLabel({ request: { metadata } }: Scene): Ending | u
 
 /** A part of a name, cut so that another part can follow it. */
 export function cut(text: string, length: number): string {
-  return text.slice(0, length).replace(/[.-]+$/, '');
+  return text.slice(0, length).replace(/(?<![.-])[.-]+$/, '');
 }

@@ -101,16 +101,20 @@ function fieldOf(pod: Pod, path: string): Omit<EnvVar, 'name'> | undefined {
 }
 
 /** kubectl's JSONPath needs no `$`, and takes names such as `kubeblocks\.io/role` after a dot. */
-function matchesOf(pod: Pod, path: string): unknown[] {
+export function standardPath(path: string): string {
   const rooted = path
     .trim()
     .replace(/^\{|\}$/g, '')
     .replace(/^\$?\.?/, '.');
-  const standard = rooted.replace(/\[[^\]]*\]|\.((?:\\\.|[^.[*])+)/g, (whole, name?: string) =>
+  const standard = rooted.replace(/\[[^\]]*\]?|\.((?:\\\.|[^.[*])+)/g, (whole, name?: string) =>
     name === undefined ? whole : `[${JSON.stringify(name.replaceAll('\\.', '.'))}]`,
   );
+  return `$${standard}`;
+}
+
+function matchesOf(pod: Pod, path: string): unknown[] {
   try {
-    return query(pod as unknown as Parameters<typeof query>[0], `$${standard}`);
+    return query(pod as unknown as Parameters<typeof query>[0], standardPath(path));
   } catch {
     throw new Obstacle(`fieldPath "${path}" is no JSONPath`);
   }

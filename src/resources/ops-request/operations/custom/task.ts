@@ -75,7 +75,7 @@ export async function createTask(
     [Label.managedBy]: 'kubeblocks',
   };
   const ownerReferences = namespace === scene.namespace ? scene.ownerReferences : undefined;
-  const metadata = { namespace, name: objectKey.replace(/.*\//, ''), labels, ownerReferences };
+  const metadata = { namespace, name: objectKey.replace(/^.*\//, ''), labels, ownerReferences };
 
   const spec = workload
     ? await workloadSpec(assignment, action, workload.podSpec, env, pod)
