@@ -96,7 +96,10 @@ export default defineConfig(
   },
   { files: ['test/**/*.ts'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
   layer('resources', { packages: 'zod|ajv|re2js|jsonpath-rfc9535' }),
-  layer('kube', { types: ['resources'], packages: 'node:.*|@kubernetes/client-node' }),
+  layer('kube', {
+    types: ['resources'],
+    packages: 'node:.*|@kubernetes/client-node|@exodus/bytes/.*|hpagent|socks-proxy-agent|yaml|zod',
+  }),
   layer('workflows', {
     uses: ['resources'],
     types: ['activities'],

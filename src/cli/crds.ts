@@ -28,6 +28,6 @@ async function runCrds(options: CrdsOptions): Promise<void> {
   }
   const { installCrd } = await import('../operator/install-crd.js');
   const { KubeClient } = await import('../kube/client.js');
-  const kube = await KubeClient.connect(options);
+  const kube = await KubeClient.connect(options, 'sandglass', { isPatient: true });
   for (const crd of crds) console.log(`${crd.metadata.name}: ${await installCrd(kube, crd)}`);
 }

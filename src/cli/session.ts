@@ -22,7 +22,7 @@ export class Session {
 
   static async open(options: UserOptions): Promise<Session> {
     const cluster = await findCluster(options);
-    const kube = new KubeClient(new Transport(cluster, 'sandglass-cli'));
+    const kube = new KubeClient(new Transport(cluster, 'sandglass-cli', { isPatient: true }));
     return new Session(kube, options.namespace ?? cluster.namespace ?? 'default');
   }
 

@@ -14,7 +14,7 @@ export function backoffMs({ initialMs, maxMs }: Backoff, failures: number): numb
 }
 
 /** Waits that long, or until `signal` aborts. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   await delay(ms, undefined, { signal }).catch(() => undefined);
 }
 

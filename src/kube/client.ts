@@ -3,7 +3,7 @@ import type { ApiResource, KubeObject, ObjectMeta, ObjectName, ObjectRef } from 
 import { type ClusterOptions, findCluster } from './credentials.js';
 import { ignoring, KubeError, type Status } from './errors.js';
 import { diff, type MergePatch } from './merge-patch.js';
-import { type Carrier, type HttpRequest, Transport } from './transport.js';
+import { type Carrier, type HttpRequest, Transport, type TransportOptions } from './transport.js';
 
 const PAGE_SIZE = 500;
 
@@ -56,8 +56,12 @@ export class KubeClient {
     this.#signal = signal;
   }
 
-  static async connect(options: ClusterOptions, userAgent = 'sandglass'): Promise<KubeClient> {
-    return new KubeClient(new Transport(await findCluster(options), userAgent));
+  static async connect(
+    options: ClusterOptions,
+    userAgent = 'sandglass',
+    transport?: TransportOptions,
+  ): Promise<KubeClient> {
+    return new KubeClient(new Transport(await findCluster(options), userAgent, transport));
   }
 
   /** The same connections, for requests that end when `signal` aborts. */
@@ -136,7 +140,11 @@ export class KubeClient {
     });
   }
 
-  async create<T extends KubeObject>(resource: ApiResource<T>, manifest: Manifest<T>, query?: { dryRun: 'All' }): Promise<T> {
+  async create<T extends KubeObject>(
+    resource: ApiResource<T>,
+    manifest: Manifest<T>,
+    query?: { dryRun: 'All' },
+  ): Promise<T> {
     const path = collectionPath(resource, manifest.metadata.namespace);
     const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...manifest };
     return this.request({ method: 'POST', path, query, body });

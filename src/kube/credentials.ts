@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import type { Agent, AgentOptions } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
@@ -9,10 +10,15 @@ const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export interface Credentials {
   authorization?: string;
+  /** Whom to impersonate. */
+  headers?: Record<string, string[]>;
   /** Everything that shapes a connection. While it stays the same, connections are kept alive. */
-  tls: Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'rejectUnauthorized' | 'servername'>;
-  /** Set where the kubeconfig names a proxy. */
-  agent?: RequestOptions['agent'];
+  tls: Pick<
+    RequestOptions,
+    'ca' | 'cert' | 'key' | 'rejectUnauthorized' | 'servername' | 'allowPartialTrustChain'
+  >;
+  /** In milliseconds since the epoch, where that is known. */
+  expiresAt?: number;
 }
 
 /** An API server, and how to prove who we are to it. */
@@ -20,6 +26,7 @@ export interface Cluster {
   server: string;
   /** The namespace of the context or of the pod, if there is one. */
   namespace?: string;
+  proxy?: { host: string; createAgent(options: AgentOptions): Agent };
   /** `fresh` drops whatever is cached, after the server has refused it. */
   credentials(fresh: boolean): Promise<Credentials>;
 }
@@ -43,11 +50,12 @@ export async function findCluster({ kubeconfig, context }: ClusterOptions): Prom
     }
     paths = [home];
   }
-  // Loaded on demand, because client-node alone would double the memory of the node agent.
+  // Loaded on demand, since in a pod the node agent has no use for its parsers.
   const { fromKubeconfig } = await import('./kubeconfig.js');
   return fromKubeconfig(paths, context);
 }
 
+/** The cluster's own Service is never reached through a proxy. */
 async function fromServiceAccount(host: string, port: string): Promise<Cluster> {
   const read = async (file: string): Promise<string> =>
     (await readFile(join(SERVICE_ACCOUNT, file), 'utf8')).trim();

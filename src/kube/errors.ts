@@ -35,6 +35,12 @@ export class KubeError extends Error {
     return new KubeError(message, 0, 'Unreachable', undefined, cause);
   }
 
+  /** No request was sent, so to callers it is one that got no answer. */
+  static noCredentials(server: string, cause: unknown): KubeError {
+    const message = `there are no credentials for the API server at ${server}: ${messageOf(cause)}`;
+    return new KubeError(message, 0, 'Unreachable', undefined, cause);
+  }
+
   /** For names that cannot be one segment of a path, so that no object can have them. */
   static impossibleName(kind: string, name: string): KubeError {
     return new KubeError(`no ${kind} can be named ${JSON.stringify(name)}`, 404, 'NotFound');

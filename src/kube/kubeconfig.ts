@@ -1,125 +1,91 @@
-import { existsSync, readFileSync } from 'node:fs';
-import type { RequestOptions } from 'node:https';
-import { dirname, resolve } from 'node:path';
-import { createSecureContext } from 'node:tls';
-import { KubeConfig, loadYaml, type User } from '@kubernetes/client-node';
 import type { Cluster, Credentials } from './credentials.js';
 import { messageOf } from './errors.js';
+import { ExecPlugin } from './exec-plugin.js';
+import { authProviderOf, bearer, storedCredentials } from './kubeconfig-credentials.js';
+import { type ClusterEntry, type Context, readContext, type UserEntry } from './kubeconfig-files.js';
+import { isLoopback, parseProxy, PROXY_RULES, proxyFor, unbracketed } from './proxy.js';
 
-/** What kubectl reads of a user, and client-node drops without a word. */
-interface DroppedFields {
-  tokenFile?: string;
-  as?: string;
-}
+/** Finds at start-up what would otherwise pass for an outage, for ever. */
+export async function fromKubeconfig(paths: string[], wanted: string | undefined): Promise<Cluster> {
+  let context = readContext(paths, wanted);
+  const { name, namespace } = context;
+  const blamingContext = async <T>(work: () => T | Promise<T>): Promise<T> => {
+    try {
+      return await work();
+    } catch (cause) {
+      throw new Error(`kubeconfig ${paths.join(', ')}: context "${name}" ${messageOf(cause)}`, { cause });
+    }
+  };
+  const { cluster = {} } = context;
+  const server = await blamingContext(() => serverOf(cluster));
+  const url = new URL(server);
+  const stored = (): Promise<Stored> =>
+    blamingContext(() => {
+      const user = userOf(context, url);
+      return { user, credentials: storedCredentials(context.cluster ?? {}, user) };
+    });
+  await stored();
 
-export function fromKubeconfig(paths: string[], context: string | undefined): Cluster {
-  let config = load(paths, context);
-  const server = config.getCurrentCluster()?.server ?? '';
-  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
-    throw new Error(
-      `kubeconfig ${paths.join(', ')}: context "${config.getCurrentContext()}" has no valid cluster.server`,
-    );
-  }
-  const current = config.getCurrentContext();
-  try {
-    checkCredentials(config);
-  } catch (cause) {
-    throw new Error(`kubeconfig ${paths.join(', ')}: context "${current}" ${messageOf(cause)}`, { cause });
-  }
+  const plugin = new ExecPlugin();
+  let provider: ReturnType<typeof authProviderOf> | undefined;
   return {
     server,
-    namespace: config.getContextObject(current)?.namespace,
+    namespace,
+    proxy: await proxyOf(cluster, url),
     async credentials(fresh: boolean): Promise<Credentials> {
-      // client-node keeps an exec plugin's token for ever when it has no expiry, even after a 401.
-      if (fresh) config = load(paths, current);
-      const options: RequestOptions & { headers: Record<string, string | undefined> } = { headers: {} };
-      await config.applyToHTTPSOptions(options);
-      const { ca, cert, key, rejectUnauthorized, servername, auth, agent } = options;
-      const basic = auth ? `Basic ${Buffer.from(auth).toString('base64')}` : undefined;
-      const token = readTokenFile(config);
+      // A new login may have rewritten the file.
+      if (fresh) [context, provider] = [readContext(paths, name), undefined];
+      const { user, credentials } = await stored();
+      if (credentials.authorization) return credentials;
+      if (user['auth-provider']) {
+        const authorize = await (provider ??= authProviderOf(user));
+        return { ...credentials, authorization: await authorize() };
+      }
+      if (!user.exec || credentials.tls.cert) return credentials;
+      const { token, cert, key, expiresAt } = await plugin.credential(
+        user.exec,
+        cluster,
+        credentials.tls.ca,
+        fresh,
+      );
       return {
-        authorization: token ? `Bearer ${token}` : (options.headers.Authorization ?? basic),
-        tls: { ca, cert, key, servername, rejectUnauthorized: rejectUnauthorized ?? true },
-        agent: config.getCurrentCluster()?.proxyUrl ? agent : undefined,
+        ...credentials,
+        authorization: bearer(token),
+        tls: { ...credentials.tls, cert, key },
+        expiresAt,
       };
     },
   };
 }
 
-function currentUser(config: KubeConfig): (User & DroppedFields) | null {
-  return config.getCurrentUser();
+interface Stored {
+  user: UserEntry;
+  credentials: ReturnType<typeof storedCredentials>;
 }
 
-function readTokenFile(config: KubeConfig): string | undefined {
-  const path = currentUser(config)?.tokenFile;
-  return path && readFileSync(path, 'utf8').trim();
+function serverOf({ server }: ClusterEntry): string {
+  const url = server && (server.includes('://') ? server : `http://${server}`);
+  if (!url || !/^https?:\/\//i.test(url) || !URL.canParse(url))
+    throw new Error('has no valid cluster.server');
+  return url.replace(/\/$/, '');
 }
 
-/** Finds at start-up what would otherwise pass for an outage, for ever. */
-function checkCredentials(config: KubeConfig): void {
-  const userName = config.getContextObject(config.getCurrentContext())?.user;
-  const user = currentUser(config);
-  if (userName && !user) throw new Error(`names user "${userName}", which is not defined`);
-  // Ignoring it would act with more rights than were meant.
-  if (user?.as) throw new Error(`impersonates "${user.as}", which is not supported`);
-  if (user?.tokenFile && !existsSync(user.tokenFile))
-    throw new Error(`has no tokenFile at ${user.tokenFile}`);
-  const cluster = config.getCurrentCluster();
-  const pem = (file?: string, data?: string): Buffer | undefined => {
-    if (file) return readFileSync(file);
-    return data ? Buffer.from(data, 'base64') : undefined;
-  };
-  try {
-    createSecureContext({
-      ca: pem(cluster?.caFile, cluster?.caData),
-      cert: pem(user?.certFile, user?.certData),
-      key: pem(user?.keyFile, user?.keyData),
-    });
-  } catch (cause) {
-    throw new Error(`has an unusable certificate or key: ${messageOf(cause)}`, { cause });
+function userOf({ userName, user }: Context, server: URL): UserEntry {
+  if (server.protocol === 'https:') {
+    if (userName && !user) throw new Error(`names user "${userName}", which is not defined`);
+    return user ?? {};
   }
+  if (isLoopback(server)) return user ?? {};
+  // As with kubectl, no secret crosses a network in the clear.
+  return Object.fromEntries(Object.entries(user ?? {}).filter(([field]) => /^as($|-)/.test(field)));
 }
 
-/** As with kubectl, missing files are skipped and the first file to define a name wins. */
-function load(paths: string[], context: string | undefined): KubeConfig {
-  const files = paths.filter((path) => existsSync(path)).map(loadFile);
-  if (files.length === 0) throw new Error(`kubeconfig ${paths.join(', ')}: no such file`);
-
-  const config = new KubeConfig();
-  config.loadFromOptions({
-    clusters: files
-      .flatMap((file) => file.clusters)
-      // Without this, client-node refuses a plain HTTP server such as `kubectl proxy`.
-      .map((cluster) =>
-        cluster.server.startsWith('http://') ? { ...cluster, skipTLSVerify: true } : cluster,
-      ),
-    users: files.flatMap((file) => file.users),
-    contexts: files.flatMap((file) => file.contexts),
-    currentContext: context ?? files.map((file) => file.currentContext).find(Boolean) ?? '',
-  });
-  const name = config.getCurrentContext();
-  if (!config.getContextObject(name)) {
-    const problem = name ? `has no context named "${name}"` : 'has no current-context; pass --context';
-    throw new Error(`kubeconfig ${paths.join(', ')} ${problem}`);
-  }
-  return config;
-}
-
-function loadFile(path: string): KubeConfig {
-  const file = new KubeConfig();
-  try {
-    const text = readFileSync(path, 'utf8');
-    // To kubectl, an empty file is a configuration with nothing in it.
-    if (!text.trim()) return file;
-    const raw = loadYaml<{ users?: { user?: DroppedFields }[] }>(text);
-    file.loadFromFile(path);
-    file.users = file.users.map((user, index) => {
-      const { tokenFile, as } = raw.users?.[index]?.user ?? {};
-      return { ...user, as, tokenFile: tokenFile && resolve(dirname(path), tokenFile) };
-    });
-  } catch (cause) {
-    // Only the first line: a YAML error goes on to quote the file, tokens included.
-    throw new Error(`kubeconfig ${path} cannot be read: ${messageOf(cause).split('\n')[0] ?? ''}`, { cause });
-  }
-  return file;
+async function proxyOf(cluster: ClusterEntry, server: URL): Promise<Cluster['proxy']> {
+  const rules = server.protocol === 'https:' ? PROXY_RULES.https : PROXY_RULES.http;
+  const named = cluster['proxy-url'];
+  const proxy = named ? parseProxy(named, rules, "the kubeconfig's proxy-url") : proxyFor(server, rules);
+  if (!proxy) return undefined;
+  const { proxyAgent } = await import('./proxy-agent.js');
+  const serverName = cluster['tls-server-name'] || unbracketed(server.hostname);
+  return { host: proxy.host, createAgent: (options) => proxyAgent(proxy, server, serverName, options) };
 }

@@ -2,12 +2,20 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
+import { pause } from './backoff.js';
 import type { Cluster, Credentials } from './credentials.js';
 import { KubeError, type Status } from './errors.js';
 
 const REQUEST_TIMEOUT_MS = 15_000;
 const CREDENTIALS_MAX_AGE_MS = 30_000;
 const MAX_CONCURRENT_REQUESTS = 32;
+const IDLE_TIMEOUT_MS = 60_000;
+/** As many as kubectl makes. */
+const MAX_RETRIES = 10;
+/** With less time left, a retry would only turn a clear refusal into a timeout. */
+const MIN_RETRY_TIME_MS = 1000;
+/** How long a patient request goes on obeying `Retry-After`. */
+const PATIENCE_MS = 300_000;
 /** The `Date` header counts whole seconds, so a smaller difference from it means nothing. */
 const CLOCK_TOLERANCE_MS = 2000;
 
@@ -18,9 +26,15 @@ export interface HttpRequest {
   body?: unknown;
   /** Default: `application/json`. */
   contentType?: string;
-  /** Covers the whole exchange, credentials and body included. Default: `requestTimeoutMs`. */
+  /** Covers the whole exchange, credentials, retries and body included. Default: `requestTimeoutMs`. */
   timeoutMs?: number;
   signal?: AbortSignal;
+}
+
+export interface TransportOptions {
+  onError?: (error: KubeError) => void;
+  /** For a command, which nothing will retry: a login and a wait for `Retry-After` count against no deadline. */
+  isPatient?: boolean;
 }
 
 export type Carrier = Pick<Transport, 'json' | 'lines' | 'now' | 'close'>;
@@ -32,19 +46,19 @@ export class Transport {
   readonly #url: URL;
   readonly #protocol: typeof http | typeof https;
   readonly #userAgent: string;
-  readonly #onError?: (error: KubeError) => void;
+  readonly #options: TransportOptions;
   #credentials?: { value: Promise<Credentials>; expiresAt: number };
   #refused = false;
   #pool?: { tls: Credentials['tls']; agent: http.Agent };
   #clockOffsetMs = 0;
 
   /** The API server takes `userAgent` as the name of the field manager. */
-  constructor(cluster: Cluster, userAgent: string, onError?: (error: KubeError) => void) {
+  constructor(cluster: Cluster, userAgent: string, options: TransportOptions = {}) {
     this.#cluster = cluster;
     this.#url = new URL(cluster.server);
     this.#protocol = this.#url.protocol === 'http:' ? http : https;
     this.#userAgent = userAgent;
-    this.#onError = onError;
+    this.#options = options;
   }
 
   /** The time by the API server's clock, which stamps objects: our own unless that is clearly off. */
@@ -52,8 +66,23 @@ export class Transport {
     return Date.now() + this.#clockOffsetMs;
   }
 
-  json<T>(request: HttpRequest): Promise<T> {
-    return this.#exchange(request, true, async (response) => JSON.parse(await text(response)) as T);
+  /** Tries again for as long as the server says `Retry-After`, and there is time. */
+  async json<T>(request: HttpRequest): Promise<T> {
+    const read = async (response: IncomingMessage): Promise<T> => JSON.parse(await text(response)) as T;
+    const { isPatient } = this.#options;
+    let timeoutMs = request.timeoutMs ?? this.requestTimeoutMs;
+    const giveUpAt = performance.now() + (isPatient ? PATIENCE_MS : timeoutMs);
+    for (let retries = 0; ; retries++) {
+      try {
+        return await this.#exchange({ ...request, timeoutMs }, true, read);
+      } catch (error) {
+        const waitMs = waitBeforeRetry(request, error);
+        const leftMs = Math.floor(giveUpAt - performance.now() - waitMs);
+        if (retries === MAX_RETRIES || leftMs < MIN_RETRY_TIME_MS) throw error;
+        if (!isPatient) timeoutMs = leftMs;
+        await pause(waitMs, request.signal);
+      }
+    }
   }
 
   /** Passes on each line of a streamed answer, until it ends. What `onLine` throws ends it too. */
@@ -82,27 +111,29 @@ export class Transport {
     // Not AbortSignal.any: on Node 20 it leaks on long-lived signals, and can lose a timeout to the GC.
     const abort = new AbortController();
     const timeoutMs = request.timeoutMs ?? this.requestTimeoutMs;
-    const timer = setTimeout(() => abort.abort(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
+    const startTimer = (): NodeJS.Timeout =>
+      setTimeout(() => abort.abort(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
+    let timer = this.#options.isPatient ? undefined : startTimer();
     const cancel = (): void => abort.abort(request.signal?.reason);
     if (request.signal?.aborted) cancel();
     request.signal?.addEventListener('abort', cancel);
     try {
       const credentials = this.#currentCredentials();
-      const response = await this.#send(
-        request,
-        await unlessAborted(credentials, abort.signal),
-        pooled,
-        abort.signal,
-      );
+      const proof = await unlessAborted(credentials, abort.signal);
+      timer ??= startTimer();
+      // Node does not end a request that still waits for its connection, as from a proxy.
+      const response = await unlessAborted(this.#send(request, proof, pooled, abort.signal), abort.signal);
       if (response.statusCode === 401) this.#discard(credentials);
       if ((response.statusCode ?? 0) >= 300) throw await this.#refusal(request, response);
       return await read(response);
     } catch (cause) {
+      const { server, proxy } = this.#cluster;
+      const where = proxy ? `${server} through the proxy ${proxy.host}` : server;
       const error =
         cause instanceof KubeError
           ? cause
-          : KubeError.unreachable(this.#cluster.server, abort.signal.aborted ? abort.signal.reason : cause);
-      if (!request.signal?.aborted) this.#onError?.(error);
+          : KubeError.unreachable(where, abort.signal.aborted ? abort.signal.reason : cause);
+      if (!request.signal?.aborted) this.#options.onError?.(error);
       throw error;
     } finally {
       clearTimeout(timer);
@@ -112,7 +143,7 @@ export class Transport {
 
   async #send(
     request: HttpRequest,
-    { authorization, tls, agent }: Credentials,
+    { authorization, headers, tls }: Credentials,
     pooled: boolean,
     signal: AbortSignal,
   ): Promise<IncomingMessage> {
@@ -121,9 +152,12 @@ export class Transport {
       ...tls,
       method: request.method,
       path: this.#url.pathname.replace(/\/$/, '') + request.path + queryString(request.query),
-      agent: agent ?? (pooled ? this.#pooledAgent(tls) : false),
+      agent: pooled
+        ? this.#pooledAgent(tls)
+        : (this.#cluster.proxy?.createAgent({ timeout: IDLE_TIMEOUT_MS }) ?? false),
       signal,
       headers: {
+        ...headers,
         accept: 'application/json',
         'user-agent': this.#userAgent,
         ...(authorization && { authorization }),
@@ -144,10 +178,18 @@ export class Transport {
   /** Concurrent requests share one refresh, so an exec plugin runs once. */
   #currentCredentials(): Promise<Credentials> {
     if (!this.#credentials || this.#credentials.expiresAt < performance.now()) {
-      const value = this.#cluster.credentials(this.#refused);
-      this.#credentials = { value, expiresAt: performance.now() + CREDENTIALS_MAX_AGE_MS };
+      const value = this.#cluster.credentials(this.#refused).catch((cause: unknown) => {
+        throw KubeError.noCredentials(this.#cluster.server, cause);
+      });
+      const held = { value, expiresAt: Infinity };
+      this.#credentials = held;
       this.#refused = false;
-      value.catch(() => this.#discard(value));
+      value.then(
+        ({ expiresAt = Infinity }) => {
+          held.expiresAt = performance.now() + Math.min(CREDENTIALS_MAX_AGE_MS, expiresAt - Date.now());
+        },
+        () => this.#discard(value),
+      );
     }
     return this.#credentials.value;
   }
@@ -161,8 +203,11 @@ export class Transport {
 
   #pooledAgent(tls: Credentials['tls']): http.Agent {
     if (!this.#pool || !isDeepStrictEqual(this.#pool.tls, tls)) {
-      const options = { keepAlive: true, maxSockets: MAX_CONCURRENT_REQUESTS, timeout: 60_000 };
-      this.#pool = { tls, agent: new this.#protocol.Agent(options) };
+      const options = { keepAlive: true, maxSockets: MAX_CONCURRENT_REQUESTS, timeout: IDLE_TIMEOUT_MS };
+      this.#pool = {
+        tls,
+        agent: this.#cluster.proxy?.createAgent(options) ?? new this.#protocol.Agent(options),
+      };
     }
     return this.#pool.agent;
   }
@@ -180,16 +225,24 @@ export class Transport {
     const status = await text(response)
       .then((body) => JSON.parse(body) as Status | null)
       .catch(() => null);
-    const retryAfterMs = Number(response.headers['retry-after']) * 1000 || undefined;
+    const seconds = response.headers['retry-after'] ?? '';
+    const retryAfterMs = /^\d+$/.test(seconds) ? Number(seconds) * 1000 : undefined;
     return KubeError.fromStatus(code, status ?? {}, `${method} ${path}`, retryAfterMs);
   }
 }
 
+/** `Infinity` if there is to be no retry. A write that ended in a server's error may have been carried out. */
+function waitBeforeRetry({ method }: HttpRequest, error: unknown): number {
+  if (!(error instanceof KubeError)) return Infinity;
+  const isSafe = error.code === 429 || (error.code >= 500 && method === 'GET');
+  return isSafe ? (error.retryAfterMs ?? Infinity) : Infinity;
+}
+
 function unlessAborted<T>(value: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
+    value.then(resolve, reject);
     signal.throwIfAborted();
     signal.addEventListener('abort', () => reject(new Error('aborted')));
-    value.then(resolve, reject);
   });
 }
 

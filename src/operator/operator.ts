@@ -109,7 +109,7 @@ export class Operator {
   }
 
   #connect(cluster: Cluster): Transport {
-    return new Transport(cluster, 'sandglass', this.#metrics.onApiError);
+    return new Transport(cluster, 'sandglass', { onError: this.#metrics.onApiError });
   }
 
   async #identify(signal: AbortSignal): Promise<Identity | undefined> {

@@ -27,7 +27,7 @@ const CASES: [string, RegExp, Record<string, string>?][] = [
   ['operator --context no-cluster', /no valid cluster\.server/],
   ['operator --context no-user', /names user "absent", which is not defined/],
   ['operator --context no-token', /has no tokenFile at .*absent/],
-  ['operator --context impersonating', /impersonates "viewer", which is not supported/],
+  ['operator --context impersonating', /as-groups.* need.* as\b/],
   ['operator --context no-certificate', /unusable certificate or key.*absent\.crt/],
   ['operator', /TEMPORAL_ADDRESS.*expected HOST:PORT/, { TEMPORAL_ADDRESS: 'not an address' }],
   [
@@ -35,7 +35,7 @@ const CASES: [string, RegExp, Record<string, string>?][] = [
     /Temporal settings.*absent/,
     { TEMPORAL_PROFILE: 'absent', TEMPORAL_CONFIG_FILE: '@temporal.toml' },
   ],
-  ['operator', /Temporal settings/, { TEMPORAL_CONFIG_FILE: '@broken' }],
+  ['operator', /Temporal settings(?!.*s3cret).*line 1/, { TEMPORAL_CONFIG_FILE: '@broken' }],
   [
     'operator',
     /Temporal settings.*certificate/,
@@ -64,7 +64,7 @@ describe('bad input gives one clear line and exit code 2', () => {
       users: [
         { name: 'u', user: { token: 't' } },
         { name: 'tokenless', user: { tokenFile: 'absent' } },
-        { name: 'impostor', user: { token: 't', as: 'viewer' } },
+        { name: 'impostor', user: { token: 't', 'as-groups': ['viewers'] } },
         { name: 'certified', user: { 'client-certificate': 'absent.crt' } },
       ],
       contexts: [

@@ -100,9 +100,10 @@ describe('a reflector', () => {
 
   test('waits as long as Retry-After says', async () => {
     const { requests } = await reflect([
+      page([]),
       ({ reply }) => reply(429, { reason: 'TooManyRequests' }, { 'retry-after': '2' }),
     ]);
-    assert.ok(requests[1]!.at - requests[0]!.at > 1900);
+    assert.ok(requests[2]!.at - requests[1]!.at > 1900);
   });
 
   test('lets no unreadable object hide the others', async () => {

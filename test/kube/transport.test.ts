@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
+import { EventEmitter, once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { KubeClient } from '../../src/kube/client.js';
 import { classify, KubeError } from '../../src/kube/errors.js';
+import { Transport } from '../../src/kube/transport.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import { configMaps, type Exchange, withMock } from './helpers.js';
 
@@ -11,17 +13,60 @@ const root = { method: 'GET', path: '/' } as const;
 const ok = ({ reply }: Exchange) => reply(200, {});
 
 describe('a request', () => {
-  it('fails with the reason, the message and Retry-After', () =>
+  it('fails with the reason, the message and a Retry-After that is past its deadline', () =>
     withMock(
-      ({ reply }) => reply(429, { reason: 'TooManyRequests', message: 'slow down' }, { 'retry-after': '7' }),
+      ({ reply }) => reply(429, { reason: 'TooManyRequests', message: 'slow down' }, { 'retry-after': '70' }),
       ({ kube }) =>
         assert.rejects(kube.request(root), {
           code: 429,
           reason: 'TooManyRequests',
           message: 'slow down',
-          retryAfterMs: 7000,
+          retryAfterMs: 70_000,
         }),
     ));
+
+  const again = { 'retry-after': '0' };
+  const RETRIES = [
+    ['GET', 429, again, 11],
+    ['POST', 429, again, 11],
+    ['GET', 503, again, 11],
+    // It may have been carried out.
+    ['POST', 504, again, 1],
+    ['GET', 429, {}, 1],
+    ['GET', 429, { 'retry-after': '-1' }, 1],
+    ['GET', 403, again, 1],
+  ] as const;
+  for (const [method, code, headers, times] of RETRIES) {
+    it(`is sent ${times} times if each ${method} gets ${code} ${JSON.stringify(headers)}`, () =>
+      withMock(
+        ({ reply }) => reply(code, {}, headers),
+        async ({ kube, seen }) => {
+          await assert.rejects(kube.request({ ...root, method }), { code });
+          assert.equal(seen.length, times);
+        },
+      ));
+  }
+
+  it('waits for Retry-After past its deadline when a person is waiting', () =>
+    withMock(
+      (exchange, index) => (index === 0 ? exchange.reply(429, {}, { 'retry-after': '2' }) : ok(exchange)),
+      async ({ url }) => {
+        const cluster = { server: url, credentials: () => Promise.resolve({ tls: {} }) };
+        const transport = new Transport(cluster, 'test', { isPatient: true });
+        assert.deepEqual(await transport.json({ ...root, timeoutMs: 2000 }), {});
+      },
+    ));
+
+  it('waits for a login past its deadline when a person is waiting', () =>
+    withMock(ok, async ({ url }) => {
+      const login = new EventEmitter();
+      const cluster = { server: url, credentials: () => once(login, 'done').then(() => ({ tls: {} })) };
+      const request = { ...root, timeoutMs: 1000 };
+      const patient = new Transport(cluster, 'test', { isPatient: true }).json(request);
+      await assert.rejects(new Transport(cluster, 'test').json(request), /no answer/);
+      login.emit('done');
+      assert.deepEqual(await patient, {});
+    }));
 
   it('is classified by what would mend it', () => {
     const classes = (...codes: number[]) =>

@@ -13,13 +13,18 @@ export interface Pair {
 }
 
 /** Without an issuer, it is an authority. */
-export function certify(directory: string, name: string, issuer?: Pair): Pair {
+export function certify(
+  directory: string,
+  name: string,
+  issuer?: Pair,
+  names = 'DNS:localhost,DNS:temporal.test',
+): Pair {
   const pair = { crt: join(directory, `${name}.crt`), key: join(directory, `${name}.key`) };
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'.split(' ');
   const args = [...request, '-subj', `/CN=${name}`, '-out', pair.crt, '-keyout', pair.key];
   if (issuer) {
     args.push('-CA', issuer.crt, '-CAkey', issuer.key, '-addext', 'basicConstraints=critical,CA:FALSE');
-    args.push('-addext', 'subjectAltName=DNS:localhost,DNS:temporal.test');
+    args.push('-addext', `subjectAltName=${names}`);
   }
   execFileSync('openssl', args, { stdio: 'pipe' });
   return pair;

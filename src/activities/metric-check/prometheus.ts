@@ -1,8 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { z } from 'zod';
 import { messageOf } from '../../kube/errors.js';
+import { readText } from '../../kube/text-file.js';
 import { parseJson } from '../../resources/core/annotations.js';
 import type { NoResult, Sample } from '../../resources/metric-check/judgement.js';
 import type { PrometheusSettings } from '../../resources/settings.js';
@@ -51,10 +51,10 @@ async function post(
     method: 'POST',
     headers: {
       'content-type': 'application/x-www-form-urlencoded',
-      ...(tokenFile && { authorization: `Bearer ${(await readFile(tokenFile, 'utf8')).trim()}` }),
+      ...(tokenFile && { authorization: `Bearer ${readText(tokenFile).trim()}` }),
       ...(namespaceHeader && { [namespaceHeader]: namespace }),
     },
-    ca: caFile ? await readFile(caFile) : undefined,
+    ca: caFile ? readText(caFile) : undefined,
     // Queries are far apart, and a kept connection that has died would look like an outage.
     agent: false,
     signal: AbortSignal.timeout(TIMEOUT_SECONDS * 1000),
