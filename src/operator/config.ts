@@ -1,4 +1,5 @@
 import type { ClientConnectConfig } from '@temporalio/envconfig';
+import type { NativeConnectionOptions } from '@temporalio/worker';
 import type { Cluster } from '../kube/credentials.js';
 import type { Settings } from '../resources/settings.js';
 import type { Kind } from './kinds.js';
@@ -33,5 +34,6 @@ export interface OperatorConfig {
 
 export interface TemporalConfig {
   namespace: string;
-  connection: ClientConnectConfig['connectionOptions'] & { address: string };
+  connection: ClientConnectConfig['connectionOptions'] &
+    Pick<NativeConnectionOptions, 'proxy'> & { address: string };
 }

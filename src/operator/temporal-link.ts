@@ -1,10 +1,11 @@
 import { status as grpc } from '@grpc/grpc-js';
-import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
+import { Client, type Connection, isGrpcServiceError } from '@temporalio/client';
 import type { Logger } from 'pino';
 import { pause, stopped } from '../kube/backoff.js';
 import { describeTemporalError } from '../watchers/runs.js';
 import { SearchAttributes } from '../watchers/search-attributes.js';
 import type { TemporalConfig } from './config.js';
+import { connectClient, describeAddress } from './temporal-client.js';
 import type { TemporalRotation } from './temporal-rotation.js';
 
 const CHECK_EVERY_MS = 2000;
@@ -52,7 +53,7 @@ export class TemporalLink {
       if (!problem) reachedAt = Date.now();
       if (problem !== this.problem && !stopped(signal)) {
         if (problem) this.#log.warn(problem);
-        else this.#log.info(`connected to Temporal at ${this.#session.config.connection.address}`);
+        else this.#log.info(`connected to Temporal at ${describeAddress(this.#session.config.connection)}`);
         this.problem = problem;
       }
       await pause(CHECK_EVERY_MS, signal);
@@ -66,12 +67,7 @@ export class TemporalLink {
   #open(): Session {
     const config = this.#settings.current;
     const { namespace } = config;
-    const connection = Connection.lazy({
-      ...config.connection,
-      // Our queues do the retrying, and gRPC's default would wait up to two minutes to reconnect.
-      interceptors: [],
-      channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
-    });
+    const connection = connectClient(config.connection);
     const searchAttributes = new SearchAttributes(connection, namespace, this.#log);
     return { config, connection, client: new Client({ connection, namespace }), searchAttributes };
   }
@@ -82,7 +78,7 @@ export class TemporalLink {
     try {
       await connection.withDeadline(Date.now() + CHECK_TIMEOUT_MS, async () => {
         await connection.workflowService.describeNamespace({ namespace });
-        await searchAttributes.register();
+        await searchAttributes.check();
       });
       return undefined;
     } catch (error) {
@@ -95,7 +91,7 @@ export class TemporalLink {
       const mayBeRejected =
         !answered && typeof tls === 'object' && tls?.clientCertPair && !/ECONNREFUSED/.test(cause);
       const hint = mayBeRejected ? '; if it is up, check that it accepts our client certificate' : '';
-      return `Temporal at ${config.connection.address} ${state}: ${cause}${hint}`;
+      return `Temporal at ${describeAddress(config.connection)} ${state}: ${cause}${hint}`;
     }
   }
 }

@@ -3,7 +3,7 @@ import { backoffMs } from '../kube/backoff.js';
 import { HOUR } from '../resources/core/time.js';
 import { workflowIdOf } from '../resources/request.js';
 import type { Dispatcher } from './dispatcher.js';
-import type { Health, Runs, WatchedRequest } from './runs.js';
+import { describeTemporalError, type Health, type Runs, type WatchedRequest } from './runs.js';
 
 /** How many runs each round asks after for no reason. */
 const SAMPLE_SIZE = 50;
@@ -24,6 +24,7 @@ export class Resync {
   readonly #suspects = new Set<string>();
   #cursor = 0;
   #sweptOrphans = false;
+  #isListingDown = false;
 
   constructor(options: ResyncOptions) {
     this.#options = options;
@@ -41,7 +42,7 @@ export class Resync {
     const sample = this.#nextSample([...requests.keys()]);
     const terminated =
       requests.size > SAMPLE_SIZE
-        ? await runs.terminatedSince(Date.now() - 3 * this.#options.intervalMs)
+        ? ((await this.#listed(runs.terminatedSince(Date.now() - 3 * this.#options.intervalMs))) ?? [])
         : [];
     for (const workflowId of [...terminated, ...dispatcher.takeSignalled()]) this.#suspects.add(workflowId);
     let isLossUnexplained = false;
@@ -57,10 +58,27 @@ export class Resync {
 
     // A request that was deleted while nobody watched has left a run that would wait for its next timer.
     if (this.#sweptOrphans) return;
-    for (const workflowId of await runs.open()) {
+    const open = await this.#listed(runs.open());
+    for (const workflowId of open ?? []) {
       if (!signal.aborted && !requests.has(workflowId)) await runs.signal(workflowId, ['Resync']);
     }
-    this.#sweptOrphans = true;
+    this.#sweptOrphans = open !== undefined;
+  }
+
+  /** Lists come from the visibility store, which can be down alone. The samples still reach every run. */
+  async #listed(list: Promise<string[]>): Promise<string[] | undefined> {
+    try {
+      const workflowIds = await list;
+      this.#isListingDown = false;
+      return workflowIds;
+    } catch (error) {
+      if (!this.#isListingDown)
+        this.#options.log.warn(
+          `the resync goes on without Temporal's list of runs: ${describeTemporalError(error)}`,
+        );
+      this.#isListingDown = true;
+      return undefined;
+    }
   }
 
   #nextSample(all: string[]): string[] {

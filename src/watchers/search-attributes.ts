@@ -8,6 +8,9 @@ import { cutToBytes, MAX_ID_BYTES, SearchAttribute } from '../resources/request.
 /** `INDEXED_VALUE_TYPE_KEYWORD` */
 const KEYWORD = 2;
 
+/** Fewer may be a restart of Temporal, or two replicas that register at once. */
+const FAILURES_OF_AN_OUTAGE = 3;
+
 /** Answers that asking again would not change. */
 const REFUSALS = [
   grpc.PERMISSION_DENIED,
@@ -27,6 +30,7 @@ export class SearchAttributes {
   readonly #namespace: string;
   readonly #log: Logger;
   #usable?: Promise<boolean>;
+  #failedChecks = 0;
 
   constructor(connection: Connection, namespace: string, log: Logger) {
     this.#connection = connection;
@@ -36,7 +40,7 @@ export class SearchAttributes {
 
   /** None at all where they cannot be registered. */
   async pairs(values: { [K in keyof typeof SearchAttribute]?: string }): Promise<SearchAttributePair[]> {
-    if (!(await this.register())) return [];
+    if (this.#failedChecks >= FAILURES_OF_AN_OUTAGE || !(await this.#registered())) return [];
     return Object.entries(SearchAttribute).flatMap(([field, name]) => {
       const value = values[field as keyof typeof SearchAttribute];
       return value
@@ -45,7 +49,21 @@ export class SearchAttributes {
     });
   }
 
-  register(): Promise<boolean> {
+  /** For when Temporal has just answered. Registering also needs its visibility store, which no request must wait for. */
+  async check(): Promise<void> {
+    try {
+      await this.#registered();
+      this.#failedChecks = 0;
+    } catch (error) {
+      if (++this.#failedChecks < FAILURES_OF_AN_OUTAGE) throw error;
+      if (this.#failedChecks === FAILURES_OF_AN_OUTAGE)
+        this.#log.warn(
+          `starting runs without search attributes until they can be registered: ${messageOf(error)}`,
+        );
+    }
+  }
+
+  #registered(): Promise<boolean> {
     this.#usable ??= this.#register().catch((error: unknown) => {
       this.forget();
       throw error;

@@ -1,17 +1,19 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:http2';
 import type { AddressInfo } from 'node:net';
+import { status } from '@grpc/grpc-js';
 
-/** Stands in for a Temporal service with authorization, which the development server lacks. */
+/** Stands in for a Temporal service with authorization or, with another `code`, with a part that is down. */
 export async function denyingProxy(
   target: string,
   denied: RegExp,
+  code = status.PERMISSION_DENIED,
 ): Promise<{ address: string; close(): void }> {
   const upstream = connect(`http://${target}`).on('error', () => undefined);
   const server = createServer().on('stream', (stream, headers) => {
     stream.on('error', () => undefined);
     if (denied.test(headers[':path'] ?? '')) {
-      const refusal = { 'content-type': 'application/grpc', 'grpc-status': '7', 'grpc-message': 'denied' };
+      const refusal = { 'content-type': 'application/grpc', 'grpc-status': code, 'grpc-message': 'denied' };
       stream.resume().respond(refusal, { endStream: true });
       return;
     }

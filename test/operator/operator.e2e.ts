@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { status as grpc } from '@grpc/grpc-js';
 import { Client, Connection } from '@temporalio/client';
 import { leases } from '../../src/kube/lease.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
@@ -6,6 +7,7 @@ import { type StartOptions, SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';
+import { sandglass } from '../cli/run.js';
 import { denyingProxy } from './denying-proxy.js';
 import { eventOn, type Replica, spawnReplica, submit } from './helpers.js';
 
@@ -140,6 +142,31 @@ describe('the operator', () => {
       for (const name of ['first', 'second']) await (await submit(sandbox, 'unsearchable', name)).finished();
       await replica.stop();
       assert.equal(replica.output().match(/working without search attributes/g)?.length, 1);
+    } finally {
+      proxy.close();
+    }
+  });
+
+  test("serves requests, and shows their timelines, while Temporal's visibility store is down", async () => {
+    const name = 'invisible';
+    const visibility = /OperatorService|(Count|List)WorkflowExecutions/;
+    const proxy = await denyingProxy(sandbox.temporal.address, visibility, grpc.UNAVAILABLE);
+    try {
+      const env = { TEMPORAL_ADDRESS: proxy.address };
+      const typing = (line: string) =>
+        sandglass([...line.split(' '), '-n', name], { ...env, KUBECONFIG: sandbox.kubeconfig });
+      const replica = await start(name, { env });
+      await (await submit(sandbox, name, 'first')).finished();
+      await replica.stop();
+      assert.equal(replica.output().match(/without search attributes until/g)?.length, 1);
+
+      const [timeline, history] = await Promise.all([
+        typing('timeline crr/first'),
+        typing('history pod/web'),
+      ]);
+      assert.equal(timeline.code, 0, timeline.stderr);
+      assert.match(timeline.stdout, /Earlier runs may be missing.*denied/);
+      assert.match(history.stderr, /cannot search Temporal: its visibility store .*denied/);
     } finally {
       proxy.close();
     }

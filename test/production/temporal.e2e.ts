@@ -2,14 +2,17 @@ import assert from 'node:assert/strict';
 import { copyFile, mkdtemp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
+import { freePort } from '../../src/sandbox/free-port.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, spawnOperator, startOperator } from '../../src/sandbox/sandglass.js';
+import { sandglass } from '../cli/run.js';
 import { type Replica, spawnReplica, submit } from '../operator/helpers.js';
 import { OpsFixture } from '../ops-request/fixture/fixture.js';
 import { standInOn } from '../ops-request/fixture/stand-in.js';
 import { behave, switchOver } from '../ops-request/scenarios/helpers.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
+import { connectProxy, NOT_LOOPBACK } from '../support/connect-proxy.js';
 import { eventually } from '../support/eventually.js';
 import { certify, type Pair, tlsProxy, type TlsProxy } from './tls-proxy.js';
 
@@ -18,7 +21,7 @@ const KINDS = ['--kinds', 'ContainerRecreateRequest'];
 describe('Temporal as it is run in production', () => {
   const test = concurrently(3);
   const replicas: Replica[] = [];
-  const proxies: TlsProxy[] = [];
+  const proxies: Pick<TlsProxy, 'close'>[] = [];
   let sandbox: Sandbox;
   let connection: Connection;
   let directory: string;
@@ -122,10 +125,15 @@ describe('Temporal as it is run in production', () => {
       const db = await fixture.cluster({ components: [{ componentDef: 'replicated' }] });
       await behave(db, { switchover: 'hold' });
       const request = await db.request(switchOver(db));
-      await eventually('the call', async () => (await fixture.backend.switchoverCalls('rotating', db.name))[0]);
+      await eventually(
+        'the call',
+        async () => (await fixture.backend.switchoverCalls('rotating', db.name))[0],
+      );
 
       await file('rotating-key', 'second-secret');
-      await eventually('the worker to follow', () => /has the new credentials|"polling"[^]*"polling"/.test(operator.output()));
+      await eventually('the worker to follow', () =>
+        /has the new credentials|"polling"[^]*"polling"/.test(operator.output()),
+      );
       proxy.accepts.apiKey = 'second-secret';
       await behave(db, { switchover: 'fail' });
       assert.match(await request.ends('Failed', 'OpsRequestFailed'), /too far behind/);
@@ -179,6 +187,48 @@ describe('Temporal as it is run in production', () => {
     await logs(operator, /keeping the old credentials: .*authority/);
     await serves('private-ca', 'first');
     await operator.stop();
+  });
+
+  test('is reached through a proxy by the client, the worker and the command line, also with a new key', async () => {
+    const own = certify(directory, 'proxied', ca, 'DNS:temporal.test');
+    const door = await tlsProxy(sandbox.temporal.address, own, { apiKey: 'first-secret' });
+    const proxy = await connectProxy(door.address, 'me:proxy/secret');
+    proxies.push(door, proxy);
+    const env = {
+      // Nothing listens there, so only the proxy leads to Temporal.
+      TEMPORAL_ADDRESS: `${NOT_LOOPBACK}:${await freePort()}`,
+      TEMPORAL_TLS_SERVER_NAME: 'temporal.test',
+      TEMPORAL_TLS_SERVER_CA_CERT_PATH: ca.crt,
+      HTTPS_PROXY: `http://me:proxy%2Fsecret@${proxy.address}`,
+    };
+    const operator = await start('proxied', {
+      ...env,
+      SANDGLASS_TEMPORAL_API_KEY_FILE: await file('proxied-key', 'first-secret'),
+    });
+    await operator.reports(200);
+    await serves('proxied', 'first');
+
+    door.accepts.apiKey = 'second-secret';
+    await file('proxied-key', 'second-secret');
+    await serves('proxied', 'rotated');
+    const user = { ...env, KUBECONFIG: sandbox.kubeconfig, TEMPORAL_API_KEY: 'second-secret' };
+    const { code, stderr } = await sandglass(['timeline', 'crr/rotated', '-n', 'proxied'], user);
+    assert.equal(code, 0, stderr);
+    assert.deepEqual(new Set(proxy.targets), new Set([env.TEMPORAL_ADDRESS]));
+    await endsWithoutLogging(operator, ['proxy/secret', 'proxy%2Fsecret']);
+  });
+
+  test('is reached past a proxy where NO_PROXY names it', async () => {
+    const proxy = await connectProxy(sandbox.temporal.address);
+    proxies.push(proxy);
+    const operator = await start('unproxied', {
+      TEMPORAL_ADDRESS: sandbox.temporal.address.replace(/.*:/, `${NOT_LOOPBACK}:`),
+      https_proxy: `http://${proxy.address}`,
+      NO_PROXY: `example.test,${NOT_LOOPBACK}/8`,
+    });
+    await serves('unproxied', 'first');
+    await operator.stop();
+    assert.deepEqual(proxy.targets, []);
   });
 
   test('leaves TLS off when told to, even with an API key', async () => {

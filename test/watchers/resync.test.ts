@@ -13,14 +13,16 @@ const idOf = (index: number) => workflowIdOf(requests[index]!.ref);
 
 function setUp(
   healthOf: (workflowId: string) => Health,
-  { signalled = [] as string[], terminated = [] as string[] } = {},
+  { signalled = [] as string[], terminated = [] as string[], store = { isDown: false } } = {},
 ) {
-  const seen = { asked: [] as string[], woken: [] as string[] };
+  const seen = { asked: [] as string[], woken: [] as string[], told: [] as string[] };
+  const list = (ids: string[]) => (store.isDown ? Promise.reject(new Error('down')) : Promise.resolve(ids));
   const runs = {
     health: (workflowId: string) => Promise.resolve((seen.asked.push(workflowId), healthOf(workflowId))),
-    terminatedSince: () => Promise.resolve(terminated),
+    terminatedSince: () => list(terminated),
     terminate: () => Promise.resolve(),
-    open: () => Promise.resolve([]),
+    open: () => list(['orphan']),
+    signal: (workflowId: string) => Promise.resolve(seen.told.push(workflowId)),
   } as unknown as Runs;
   const dispatcher = {
     retainStarted: () => undefined,
@@ -53,6 +55,17 @@ describe('the resync of many runs', () => {
     const { woken, round } = setUp(() => 'closed');
     await round();
     assert.equal(new Set(woken).size, requests.length);
+  });
+
+  it('goes on without the lists while the visibility store is down, and wakes the orphans afterwards', async () => {
+    const store = { isDown: true };
+    const { woken, told, round } = setUp((id) => (id === idOf(7) ? 'closed' : 'open'), { store });
+    await round();
+    assert.deepEqual([woken, told], [[idOf(7)], []]);
+    store.isDown = false;
+    await round();
+    await round();
+    assert.deepEqual(told, ['orphan']);
   });
 
   it('keeps asking after a signalled run until its task has proved hopeless', async () => {

@@ -4,6 +4,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { KubeError, messageOf } from '../../kube/errors.js';
 import { formatDuration, MINUTE, timestamp } from '../../resources/core/time.js';
 import { readMemo, requestRefOf, timelineUrl, workflowIdOf } from '../../resources/request.js';
+import { describeTemporalError } from '../../watchers/runs.js';
 import { ExitCode } from '../exit-code.js';
 import {
   findRequest,
@@ -32,7 +33,7 @@ export async function timeline(words: string[], options: TimelineOptions): Promi
   return Archive.use(async (archive) => {
     const retention = `Temporal keeps a closed run for ${formatDuration(archive.retentionMs)}`;
     const { workflowId, createdAt } = await identify(session, archive, reference, options, retention);
-    const runs = await allRuns(archive, workflowId);
+    const { runs, listProblem } = await allRuns(archive, workflowId);
     const [first, last] = [runs[0], runs.at(-1)];
     const isPastRetention = createdAt !== undefined && createdAt < Date.now() - archive.retentionMs;
     if (!first || !last) {
@@ -45,13 +46,16 @@ export async function timeline(words: string[], options: TimelineOptions): Promi
     if (options.open) return open(archive, last, options);
 
     const spans = await spansOfRuns(archive, runs);
-    const isPartial = isPastRetention && first.startTime.getTime() - createdAt > MINUTE;
+    const isCutOff = isPastRetention && first.startTime.getTime() - createdAt > MINUTE;
+    const gap =
+      listProblem ?? (isCutOff ? `Earlier runs may have passed retention: ${retention}` : undefined);
+    const isPartial = gap !== undefined;
     if (options.output)
       printData({ workflowId, runs: runs.map(({ runId }) => runId), isPartial, spans }, options.output);
     else
       print([
         ...headerOf(runs, first, last),
-        ...(isPartial ? [[`Earlier runs may have passed retention: ${retention}`]] : []),
+        ...(isPartial ? [[gap]] : []),
         ...chartOf(spans, Date.now(), columnsOf(process.stdout)),
       ]);
     return ExitCode.done;
@@ -100,14 +104,21 @@ async function identify(
   }
 }
 
-/** A list lags behind, so the latest run is also asked for by name. */
-async function allRuns(archive: Archive, workflowId: string): Promise<RunInfo[]> {
-  const listed = await archive.runsOf(workflowId);
+/** A list lags behind, and its store may be down, so the latest run is also asked for by name. */
+async function allRuns(
+  archive: Archive,
+  workflowId: string,
+): Promise<{ runs: RunInfo[]; listProblem?: string }> {
+  let listProblem: string | undefined;
+  const listed = await archive.runsOf(workflowId).catch((error: unknown) => {
+    listProblem = `Earlier runs may be missing, since Temporal cannot list them: ${describeTemporalError(error)}`;
+    return [];
+  });
   try {
     const latest = await archive.client.workflow.getHandle(workflowId).describe();
-    return [...listed.filter(({ runId }) => runId !== latest.runId), latest];
+    return { runs: [...listed.filter(({ runId }) => runId !== latest.runId), latest], listProblem };
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return [];
+    if (error instanceof WorkflowNotFoundError) return { runs: [] };
     throw error;
   }
 }

@@ -2,7 +2,8 @@ import proto from '@temporalio/proto';
 import { messageOf } from '../../kube/errors.js';
 import { formatDuration, SECOND } from '../../resources/core/time.js';
 import { SearchAttribute } from '../../resources/request.js';
-import { Archive } from '../temporal/archive.js';
+import { describeTemporalError } from '../../watchers/runs.js';
+import { Archive, lacksAttributes } from '../temporal/archive.js';
 import { msOf } from '../temporal/spans.js';
 import { failed, ok, type Operator, type Verdict, warning } from './finding.js';
 
@@ -14,12 +15,14 @@ export function checkTemporal(operators: Operator[]): Promise<Verdict[]> {
   const examine = async (archive: Archive): Promise<Verdict[]> => {
     const { client, namespace, retentionMs } = archive;
     const verdicts = [ok(`namespace ${namespace} keeps timelines for ${formatDuration(retentionMs)}`)];
-    await archive.search({ cluster: 'none' }).catch(() => {
+    await archive.search({ cluster: 'none' }).catch((error: unknown) => {
       const names = Object.values(SearchAttribute).join(', ');
       verdicts.push(
         warning(
           'workflows cannot be searched, so history does not work',
-          `Register these Keyword search attributes: ${names}`,
+          lacksAttributes(error)
+            ? `Register these Keyword search attributes: ${names}`
+            : `Check Temporal's visibility store, and your right to list workflows: ${describeTemporalError(error)}`,
         ),
       );
     });

@@ -1,6 +1,8 @@
-import { Client, Connection, type WorkflowExecutionInfo } from '@temporalio/client';
+import { status as grpc } from '@grpc/grpc-js';
+import { Client, isGrpcServiceError, type WorkflowExecutionInfo } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { messageOf } from '../../kube/errors.js';
+import { connectClient, describeAddress } from '../../operator/temporal-client.js';
 import { loadTemporalConfig } from '../../operator/temporal-config.js';
 import { namespaces } from '../../resources/core/objects.js';
 import { SECOND } from '../../resources/core/time.js';
@@ -29,14 +31,14 @@ export class Archive {
 
   static async use<T>(work: (archive: Archive) => Promise<T>): Promise<T> {
     const { namespace, connection: settings } = await loadTemporalConfig();
-    const connection = Connection.lazy({ ...settings, interceptors: [] });
+    const connection = connectClient(settings);
     try {
       const { config } = await connection
         .withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () =>
           connection.workflowService.describeNamespace({ namespace }),
         )
         .catch((cause: unknown) => {
-          const problem = `cannot use Temporal at ${settings.address}: ${describeTemporalError(cause).replace(/\. Resolution note:.*/, '')}`;
+          const problem = `cannot use Temporal at ${describeAddress(settings)}: ${describeTemporalError(cause).replace(/\. Resolution note:.*/, '')}`;
           throw new Error(`${problem}. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE`, { cause });
         });
       const retentionMs = Number(config?.workflowExecutionRetentionTtl?.seconds ?? 0) * SECOND;
@@ -54,10 +56,10 @@ export class Archive {
     try {
       return await this.#list(terms.join(' AND '));
     } catch (cause) {
-      throw new Error(
-        `cannot search Temporal, which needs the operator's search attributes: ${describeTemporalError(cause)}`,
-        { cause },
-      );
+      const why = lacksAttributes(cause)
+        ? ", which needs the operator's search attributes"
+        : ': its visibility store gave no list';
+      throw new Error(`cannot search Temporal${why}: ${describeTemporalError(cause)}`, { cause });
     }
   }
 
@@ -70,6 +72,12 @@ export class Archive {
     for await (const run of this.client.workflow.list({ query })) if (runs.push(run) >= MAX_RUNS) break;
     return runs.sort((a, b) => a.startTime.getTime() - b.startTime.getTime());
   }
+}
+
+/** Whether a search failed for naming what is not registered. The SDK and `search` each wrap gRPC's error. */
+export function lacksAttributes(error: unknown): boolean {
+  if (isGrpcServiceError(error)) return error.code === grpc.INVALID_ARGUMENT;
+  return error instanceof Error && lacksAttributes(error.cause);
 }
 
 export function attributeOf(run: RunInfo, field: keyof Attributes): string | undefined {
