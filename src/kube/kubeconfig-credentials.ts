@@ -45,7 +45,7 @@ export async function authProviderOf({
   return async () => {
     const options: RequestOptions & { headers: Record<string, string | undefined> } = { headers: {} };
     await config.applyToHTTPSOptions(options).catch((cause: unknown) => {
-      throw new Error(`its auth-provider cannot renew the token, which any kubectl command will do`, {
+      throw new Error('the auth-provider cannot renew the token here. Run any kubectl command to renew it', {
         cause,
       });
     });

@@ -4,7 +4,7 @@ import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { TLSSocket } from 'node:tls';
+import { TLSSocket } from 'node:tls';
 import { stringify } from 'yaml';
 import { certify, type Pair } from '../production/tls-proxy.js';
 import { type ConnectProxy, connectProxy, NOT_LOOPBACK } from '../support/connect-proxy.js';
@@ -40,7 +40,8 @@ export class Desk {
           ]);
         const caller = {
           authorization: request.headers.authorization,
-          certificate: (request.socket as TLSSocket).getPeerX509Certificate()?.subject,
+          certificate:
+            request.socket instanceof TLSSocket && request.socket.getPeerX509Certificate()?.subject,
           impersonates: impersonates.length > 0 ? (Object.fromEntries(impersonates) as object) : undefined,
         };
         response.writeHead(caller.authorization === 'Bearer revoked' ? 401 : 200).end(JSON.stringify(caller));

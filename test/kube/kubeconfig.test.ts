@@ -73,6 +73,22 @@ describe('a kubeconfig', () => {
       () => desk.config({}, { 'proxy-url': 'ftp://me:s3cret@127.0.0.1' }),
       /proxy-url .*socks5/,
     ],
+    [
+      'an OIDC token that has expired',
+      () => {
+        const token = ['{}', '{"exp":1}', '']
+          .map((part) => Buffer.from(part).toString('base64url'))
+          .join('.');
+        const config = {
+          'idp-issuer-url': `https://127.0.0.1:${desk.port}`,
+          'client-id': 'c',
+          'id-token': token,
+          'refresh-token': 's3cret',
+        };
+        return desk.config({ 'auth-provider': { name: 'oidc', config } });
+      },
+      /cannot renew the token.*kubectl/,
+    ],
     ['a plugin that fails', () => desk.config(desk.plugin('exit 3')), /no credentials .*login.* code 3/],
     ['a plugin that prints text', () => desk.config(desk.plugin('echo s3cret')), /login.* no ExecCredential/],
     ['a plugin that gives nothing', () => desk.config(desk.plugin('status {}')), /login.* neither a token/],
