@@ -4,7 +4,7 @@ import { isPodReady } from '../../src/resources/core/pod.js';
 import { metricChecks } from '../../src/resources/metric-check/wire.js';
 import { workloadRestarts } from '../../src/resources/workload-restart/wire.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
-import type { Driver, TestWorkload } from '../batch-release/fixture/workload.js';
+import type { TestWorkload } from '../batch-release/fixture/workload.js';
 import { cloneSet } from '../batch-release/kruise/drivers.js';
 import { User } from '../cli/user.js';
 import { createRequest, finished, GATED } from '../container-recreate/helpers.js';
@@ -67,7 +67,7 @@ export function endings(scenario: Scenario): void {
   scenario('a container that would not start again fails it before anything is stopped', async (fixture) => {
     // Unlike the built-in workloads, the stand-in takes this policy without a feature gate.
     const workload = await fleet(fixture, 1, {
-      driver: cloneSet as Driver,
+      driver: cloneSet,
       podSpec: { restartPolicy: 'Never' },
     });
     const restart = await TestRestart.create(workload);

@@ -1,7 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { messageOf } from '../../kube/errors.js';
+import { readText } from '../../kube/text-file.js';
 import { readAnswer } from '../../resources/metric-check/answer.js';
 import { invalid, type NoResult, type Sample, unreachable } from '../../resources/metric-check/judgement.js';
 import { type PrometheusSettings, TENANT_HEADER } from '../../resources/settings.js';
@@ -28,7 +28,7 @@ export async function askPrometheus(
   if (namespaces?.includes(namespace) === false)
     return invalid(`namespace ${namespace} is not among the operator's --prometheus-namespaces`);
   try {
-    const token = tokenFile && (await readFile(tokenFile, 'utf8')).trim();
+    const token = tokenFile && readText(tokenFile).trim();
     const response = await send({ ...settings, url, token }, namespace, query);
     const status = response.statusCode ?? 0;
     const body = await readAtMost(response, MAX_ANSWER_BYTES);
@@ -69,7 +69,7 @@ async function send(
       ...(tenant && { [TENANT_HEADER]: tenant }),
       ...(namespaceHeader && { [namespaceHeader]: namespace }),
     },
-    ca: caFile ? await readFile(caFile) : undefined,
+    ca: caFile ? readText(caFile) : undefined,
     // Queries are far apart, and a kept connection that has died would look like an outage.
     agent: false,
     signal: AbortSignal.timeout(TIMEOUT_SECONDS * 1000),
