@@ -89,8 +89,8 @@ openshift:
   versions: []
 
 registry:
-  # Of new registry namespaces: Public or Private.
-  visibility: Public
+  # Of new registry namespaces: Private, or Public for anyone to pull from.
+  visibility: Private
   # Holds `kubeconfig`, for a TKEStack registry API that this cluster does not serve.
   kubeconfigSecretName: ''
 

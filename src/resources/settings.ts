@@ -53,7 +53,7 @@ export const DEFAULT_SETTINGS: Settings = {
   kubeblocksNamespace: 'kb-system',
   kubeblocksServiceAccount: 'kubeblocks',
   openshift: {},
-  registryVisibility: 'Public',
+  registryVisibility: 'Private',
   prometheus: {},
 };
 

@@ -35,6 +35,7 @@ describe('ImageNamespace, with our CRDs', () => {
 
   test("the CRDs keep a registry namespace's tenant and name, and know two visibilities", async () => {
     const record = await crds.createRecord('fixed');
+    assert.equal(record.spec?.visibility, 'Private');
     for (const spec of [{ tenantID: 'u' }, { name: 'other' }, null])
       await assert.rejects(crds.edit(crds.registry, record, { spec }), /immutable/);
     const spec = { visibility: 'Secret' as 'Private' };

@@ -27,11 +27,11 @@ const NOT_CREATED = 'CreateRegistryNamespace failed';
 
 /** Each runs with our CRDs, and with TKEStack's API servers. They must run one at a time. */
 export function withOperator(test: Scenario<Installation>): void {
-  test('a new object gets one registry namespace, Public by default', async (s) => {
+  test('a new object gets one registry namespace, Private by default', async (s) => {
     const object = await s.available('web');
     assertStatus(object, AVAILABLE);
     const { metadata, spec } = await s.record(object);
-    assert.deepEqual(spec, { name: 'web', tenantID: 't', displayName: 'Shown', visibility: 'Public' });
+    assert.deepEqual(spec, { name: 'web', tenantID: 't', displayName: 'Shown', visibility: 'Private' });
     assert.deepEqual(metadata.annotations, { projectName: PROJECT_A });
     assert.equal(metadata.ownerReferences, undefined);
     assert.deepEqual(s.finalizersOf(object), [s.isAggregated ? 'imagenamespace' : FINALIZER]);
@@ -280,7 +280,7 @@ export function afterCrash(scenario: Scenario<Installation>): void {
 
     await s.startOperator(
       '--registry-visibility',
-      'Private',
+      'Public',
       '--registry-kubeconfig',
       s.registryProxy.kubeconfig,
     );
@@ -314,10 +314,10 @@ export function afterCrash(scenario: Scenario<Installation>): void {
     assert.deepEqual([await s.read(inherited), await s.record(inherited)], [inherited, record]);
   });
 
-  test('--registry-visibility makes new namespaces Private, and leaves old ones', async (s, left) => {
-    assert.equal((await s.record(await s.available('private'))).spec?.visibility, 'Private');
+  test('--registry-visibility makes new namespaces Public, and leaves old ones', async (s, left) => {
+    assert.equal((await s.record(await s.available('public'))).spec?.visibility, 'Public');
     const halfway = await s.reaches(left.halfway, 'Available');
-    assert.equal((await s.record(halfway)).spec?.visibility, 'Public');
+    assert.equal((await s.record(halfway)).spec?.visibility, 'Private');
   });
 
   test("--registry-kubeconfig carries the registry's requests and watches, and no others", async (s) => {

@@ -51,7 +51,7 @@ export class Registry {
         name: metadata.name,
         tenantID,
         displayName,
-        visibility: registryVisibility === 'Private' ? 'Private' : undefined,
+        visibility: registryVisibility,
       },
     });
   }

@@ -34,7 +34,7 @@ export const registrySpecSchema = z.object({
   name: immutable(),
   tenantID: immutable(),
   displayName: z.string().optional(),
-  visibility: z.enum(['Public', 'Private']).optional().meta({ default: 'Public' }),
+  visibility: z.enum(['Public', 'Private']).optional().meta({ default: 'Private' }),
 });
 
 export const registryStatusSchema = z.object({ locked: z.boolean().optional(), repoCount: int32.optional() });
