@@ -6,6 +6,7 @@ import type { StandIn } from './ops-request/fixture/stand-in.js';
 import { opsScenarios } from './ops-request/scenarios/index.js';
 import { checks } from './release-policy/checks.js';
 import { lifecycle } from './release-policy/lifecycle.js';
+import { validation } from './release-policy/validation.js';
 import { simulatedCluster } from './support/cluster.js';
 import { concurrently } from './support/concurrently.js';
 import { Fixture, type Scenario } from './support/fixture.js';
@@ -34,6 +35,7 @@ describe('With one operator:', () => {
   describe('ReleasePolicy and MetricCheck', () => {
     checks(scenario, () => shared.gauges);
     lifecycle(scenario);
+    validation(scenario);
   });
 
   describe('WorkloadRestart', () => {

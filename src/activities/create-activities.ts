@@ -14,6 +14,7 @@ import { EventRecorder } from '../kube/events.js';
 import { isRecord, unknownAnnotations } from '../resources/core/annotations.js';
 import { whyKept } from '../resources/core/expiry.js';
 import type { KubeObject } from '../resources/core/meta.js';
+import { someOf } from '../resources/core/names.js';
 import {
   activityTypeOf,
   NOT_SERVED,
@@ -157,8 +158,11 @@ class Attempt<T extends KubeObject> {
       await this.#notify({ type: 'Normal', reason: 'Started', message: this.#whereToLook() });
     const kept = this.#input.first && this.#kind.hasTtl?.(request) && whyKept(request);
     if (kept) await this.#notify({ type: 'Warning', reason: 'TtlIgnored', message: kept });
-    for (const key of unknownAnnotations(request, this.#kind.annotations)) {
-      const message = `Annotation ${key} means nothing on a ${this.#kind.resource.kind}`;
+    const unknown = unknownAnnotations(request, this.#kind.annotations);
+    if (unknown.length > 0) {
+      const subject =
+        unknown.length > 1 ? `Annotations ${someOf(unknown)} mean` : `Annotation ${someOf(unknown)} means`;
+      const message = `${subject} nothing on a ${this.#kind.resource.kind}`;
       await this.#notify({ type: 'Warning', reason: 'UnknownAnnotation', message });
     }
   }

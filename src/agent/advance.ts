@@ -29,8 +29,6 @@ export interface AdvanceContext extends StopContext {
 
 /** The runtime tells us nothing by itself, so it is asked again this often while a container is on its way. */
 const RECHECK_MS = 5000;
-/** A grace period is an int64, and may end on no date that can be written. */
-const LAST_DATE = Date.parse('9999-12-31T23:59:59Z');
 
 /** Takes the request one step further. Returns how soon to look again if nothing else changes. */
 export async function advance(context: AdvanceContext, job: Job): Promise<number> {
@@ -45,7 +43,7 @@ export async function advance(context: AdvanceContext, job: Job): Promise<number
 
   const drained = drainedAt(request, plan);
   if (drained === undefined || kube.now() < drained) {
-    const until = drained === undefined ? '' : `, until ${timestamp(Math.min(drained, LAST_DATE))}`;
+    const until = drained === undefined ? '' : `, until ${timestamp(drained)}`;
     const message = `waiting for traffic to drain${until}`;
     await save({ phase: 'Recreating', message, containerRecreateStates: containerStates(request, plan) });
     return (drained ?? Infinity) - kube.now();

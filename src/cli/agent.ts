@@ -1,6 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { Command } from 'commander';
 import { invalid, listOf, type ServerOptions, setting, withServerOptions } from './options.js';
+import { host } from './values.js';
 
 interface AgentOptions extends ServerOptions {
   nodeName: string;
@@ -16,11 +17,7 @@ export function agentCommand(): Command {
     )
     .addOption(setting('--cri-endpoint <unix:///path>', 'default: the usual sockets under /run', socketPath))
     .addOption(
-      setting(
-        '--hook-hosts <a,b>',
-        "hosts that httpGet hooks may name, besides the pod's own",
-        listOf(String),
-      ),
+      setting('--hook-hosts <a,b>', "hosts that httpGet hooks may name, besides the pod's own", listOf(host)),
     )
     .addHelpText('after', '\nExamples:\n  sandglass agent --node-name worker-1')
     .action(runAgent);

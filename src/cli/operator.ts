@@ -21,6 +21,7 @@ import {
   withServerOptions,
 } from './options.js';
 import { type PrometheusOptions, prometheusSettings, withPrometheusOptions } from './prometheus-options.js';
+import { image } from './values.js';
 
 interface OperatorOptions
   extends ServerOptions, PrometheusOptions, Omit<Settings, 'allowedReferences' | 'openshift' | 'prometheus'> {
@@ -72,6 +73,7 @@ export function operatorCommand(): Command {
       setting(
         '--kubeblocks-tools-image <image>',
         'has sh and kubectl, for Custom and RebuildInstance',
+        image,
       ).default(inherited('KUBEBLOCKS_TOOLS_IMAGE') ?? DEFAULT_SETTINGS.kubeblocksToolsImage),
     )
     .addOption(
@@ -85,7 +87,7 @@ export function operatorCommand(): Command {
       ),
     )
     .addOption(
-      setting('--datascript-image <image>', 'for a DataScript that names none').default(
+      setting('--datascript-image <image>', 'for a DataScript that names none', image).default(
         inherited('KUBEBLOCKS_DATASCRIPT_CLIENTS_IMAGE'),
       ),
     )
@@ -150,9 +152,10 @@ export function operatorCommand(): Command {
 function openShiftReleases(text: string): Settings['openshift'] {
   const releases: Settings['openshift'] = {};
   for (const entry of listOf(String)(text)) {
-    const [, kind = '', field = '', value] =
+    const [, kind = '', field = '', value = ''] =
       /^(\w+)\.(\w+)=(.*)$/.exec(entry) ?? invalid('Expected entries such as Etcd.image=etcd:3.6.');
-    (releases[choice(OPENSHIFT_KINDS)(kind)] ??= {})[choice(RELEASE_FIELDS)(field)] = value;
+    const name = choice(RELEASE_FIELDS)(field);
+    (releases[choice(OPENSHIFT_KINDS)(kind)] ??= {})[name] = name === 'image' && value ? image(value) : value;
   }
   return releases;
 }

@@ -1,13 +1,17 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { LIMITS } from '../resources/core/limits.js';
 import type { OpsOptions, OpsVerb } from './actions/ops.js';
 import type { ReleaseOptions } from './actions/release-plan.js';
 import type { RestartOptions } from './actions/restart.js';
 import type { SteerOptions } from './actions/steer.js';
 import { choice, wholeSeconds } from './options.js';
-import { count, exiting, repeated, submitting, userCommand } from './user-options.js';
+import { exiting, repeated, repeatedOf, submitting, userCommand } from './user-options.js';
+import { batches, containerImage, cpu, objectName, replicas, size, somePods, version } from './values.js';
 import type { Verb } from './views/view.js';
 
 // The commands that start and steer requests.
+
+const DEFAULT_BATCHES = '1,50%,100%';
 
 const STEERING: Record<Verb, string> = {
   promote: 'Let a release that waits for approval run one more batch',
@@ -32,9 +36,13 @@ export function restartCommand(): Command {
     .option('--drain <time>', 'hold the pod unready this long first', wholeSeconds)
     .option('--deadline <time>', 'fail if it is not done by then', wholeSeconds)
     .option('--ttl <time>', 'delete the request this long after its end', wholeSeconds)
-    .option('--max-unavailable <count>', "a workload's pods that may be down; default: 1")
+    .option('--max-unavailable <count>', "a workload's pods that may be down; default: 1", somePods)
     .option('--pod-deadline <time>', 'how long each may take; default: 10m', wholeSeconds)
-    .option('--check <name>', 'a MetricCheck to pass between pods; may be repeated', repeated)
+    .option(
+      '--check <name>',
+      'a MetricCheck to pass between pods; may be repeated',
+      repeatedOf(objectName, LIMITS.checks),
+    )
     .action(
       exiting(async (words: string[], options: RestartOptions) =>
         (await import('./actions/restart.js')).restart(words, options),
@@ -50,8 +58,16 @@ export function releaseCommand(): Command {
   ];
   return submitting(userCommand('release', 'Give a workload new images, in batches', examples))
     .argument('<workload...>', 'deployment/NAME, or sts, ds, clone, asts or ads')
-    .requiredOption('--image <container=image>', 'may be repeated', repeated)
-    .option('--batches <list>', 'updated pods in all, after each batch', '1,50%,100%')
+    .requiredOption(
+      '--image <container=image>',
+      'may be repeated',
+      repeatedOf(containerImage, LIMITS.containers),
+    )
+    .addOption(
+      new Option('--batches <list>', 'updated pods in all, after each batch')
+        .argParser(batches)
+        .default(batches(DEFAULT_BATCHES), DEFAULT_BATCHES),
+    )
     .option(
       '--style <style>',
       'Partition (the default), Canary or BlueGreen',
@@ -92,25 +108,26 @@ export function opsCommand(): Command {
   add('scale', 'Change the number of replicas', '--replicas 3').requiredOption(
     '--replicas <count>',
     'the number to end at',
-    count,
+    replicas,
   );
   add('resize', 'Change CPU or memory', '--cpu 2 --memory 4Gi')
-    .option('--cpu <quantity>', 'as request and limit')
-    .option('--memory <quantity>', 'as request and limit');
+    .option('--cpu <quantity>', 'as request and limit', cpu)
+    .option('--memory <quantity>', 'as request and limit', size);
   add('expand', 'Grow a volume', '--storage 50Gi')
-    .requiredOption('--storage <quantity>', 'the size to end at')
+    .requiredOption('--storage <quantity>', 'the size to end at', size)
     .option('--volume <name>', 'default: the only one');
   add('upgrade', 'Change its version', '--to 8.4.2').requiredOption(
     '--to <version>',
     'a service version, or a legacy ClusterVersion',
+    version,
   );
   add('switchover', 'Move the leading role', '--to db-main-1').option(
     '--to <pod>',
     "default: the database's choice",
   );
   add('backup', 'Take a Backup', '--name before-upgrade')
-    .option('--name <name>', 'default: from the time')
-    .option('--method <name>', "default: its policy's snapshot method");
+    .option('--name <name>', 'default: from the time', objectName)
+    .option('--method <name>', "default: its policy's snapshot method", objectName);
   return ops;
 }
 

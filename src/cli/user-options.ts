@@ -33,8 +33,15 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((each) => each.trim())];
 }
 
-export function count(text: string): number {
-  return /^\d{1,6}$/.test(text.trim()) ? Number(text) : invalid('Expected a whole number.');
+/** The same, with each value checked. */
+export function repeatedOf(
+  parse: (text: string) => string,
+  limit: number,
+): (text: string, earlier?: string[]) => string[] {
+  return (text, earlier) => {
+    const all = repeated(text, earlier).map(parse);
+    return all.length > limit ? invalid(`Expected at most ${limit}.`) : all;
+  };
 }
 
 /** Runs an action, and makes what it resolves to the exit code. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { A_PORTION } from './core/amount.js';
 import type { ApiResource, KubeObject } from './core/meta.js';
 
 /** Marks the CRDs that we installed, which are the only ones we ever update. */
@@ -25,6 +26,38 @@ export const int64 = z.int().meta({ format: 'int64' });
 export const dateTime = z.string().meta({ format: 'date-time' });
 export const intOrString = z.union([z.int(), z.string()]).meta({ 'x-kubernetes-int-or-string': true });
 
+/** CEL, and what a user is told if it is false. */
+export interface Rule {
+  rule: string;
+  message: string;
+  /** The field to blame, if not the one that has the rule. */
+  fieldPath?: string;
+}
+
+/**
+ * Metadata for a field with these rules. A value that is already stored passes, so that its object still takes a
+ * status and a finalizer: before Kubernetes 1.33, the API server's own ratcheting does not cover a status.
+ */
+export function validatedBy(rules: Rule[]): { 'x-kubernetes-validations': object[] } {
+  return {
+    'x-kubernetes-validations': rules.map(({ rule, ...rest }) => ({
+      rule: `(oldSelf.hasValue() && self == oldSelf.value()) || (${rule})`,
+      optionalOldSelf: true,
+      ...rest,
+    })),
+  };
+}
+
+/** Read it with `parsePortion`. */
+export const portion = intOrString.meta(
+  validatedBy([
+    {
+      rule: "string(self).matches('^ *([0-9]{1,9}|(100|[0-9]{1,2}) *%) *$')",
+      message: `must be ${A_PORTION}`,
+    },
+  ]),
+);
+
 /** One of these, in any letter case. Read it with `matchChoice`. */
 export function choiceOf(choices: readonly string[]): z.ZodString {
   return z.string().meta({ pattern: `(?i)^ *(${choices.join('|')}) *$` });
@@ -41,7 +74,7 @@ export interface CrdOptions {
   spec: z.ZodType;
   isSpecRequired?: boolean;
   /** CEL, over the whole object. */
-  rules?: { rule: string; message: string }[];
+  rules?: Rule[];
   selectableFields?: string[];
   status: z.ZodType;
   columns: {

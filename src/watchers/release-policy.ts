@@ -2,7 +2,9 @@ import { batchRelease, isCompleted } from '../resources/batch-release/lifecycle.
 import { batchReleases, Control } from '../resources/batch-release/wire.js';
 import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
 import { controllerOf, isDeleting, type KubeObject } from '../resources/core/meta.js';
+import { standingOf } from '../resources/core/standing.js';
 import { valueAt } from '../resources/core/writers.js';
+import { metricChecks } from '../resources/metric-check/wire.js';
 import { governorOf, releasePolicy } from '../resources/release-policy/lifecycle.js';
 import { standingDuring } from '../resources/release-policy/outcomes.js';
 import { applierOf } from '../resources/release-policy/overrides.js';
@@ -12,6 +14,7 @@ import {
   releasePolicies,
   type ReleasePolicy,
 } from '../resources/release-policy/wire.js';
+import { checkKeys } from './metric-check.js';
 import { route, type Routes, targetKey, objectKey } from './routes.js';
 
 /** What tells whether pods are split between revisions. Their readiness is the release's concern. */
@@ -34,7 +37,8 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
     const { uid, generation, annotations } = policy.metadata;
     // An open release watches the workload, and tells of all that matters but its label and its appliers.
     const isIdle = policy.status?.activeRelease === undefined;
-    const idleKeys = [workloadKey(policy), rivalsKey(policy), HOLD_NAME];
+    const checks = checkKeys(policy.metadata.namespace, policy.spec.checks);
+    const idleKeys = [workloadKey(policy), rivalsKey(policy), HOLD_NAME, ...checks];
     return {
       keys: [uid, `label of ${workloadKey(policy)}`, ...(isIdle ? idleKeys : [])],
       fields: [generation, isDeleting(policy), annotations?.[Control.retry], isIdle],
@@ -72,6 +76,13 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
         if (owner?.kind === releasePolicies.kind)
           return { keys: [owner.uid], fields: [isCompleted(release), standingDuring(release)] };
         return isCompleted(release) ? undefined : { keys: [targetKey(batchRelease, release)], fields: {} };
+      },
+    }),
+    route(metricChecks, {
+      project: (check) => {
+        const { namespace, name } = check.metadata;
+        const standing = standingOf(check);
+        return { keys: checkKeys(namespace, [name]), fields: standing?.is === 'Stalled' && standing.message };
       },
     }),
     route(releasePolicies, { project: (policy) => ({ keys: [rivalsKey(policy)], fields: {} }) }),

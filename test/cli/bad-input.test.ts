@@ -46,6 +46,8 @@ const CASES: [string, RegExp, Record<string, string>?][] = [
   ['agent --node-name a --cri-endpoint relative.sock', /--cri-endpoint.*unix:\/\/\//],
   ['agent --node-name a --cri-endpoint @absent', /no container runtime answers.*absent \(no such socket\)/],
   ['agent --node-name a --cri-endpoint @empty', /no container runtime answers.*empty/],
+  ['restart pod/a --deadline 2s', /--deadline must be at least 3s/],
+  ['restart pod/a --drain 1m --deadline 1m', /--deadline must be longer than --drain/],
   ['crds --apply', /the API server at .* is unreachable/],
 ];
 

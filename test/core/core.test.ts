@@ -30,6 +30,8 @@ describe('a duration', () => {
       '1,5h',
       '1.2.3s',
       '1month',
+      '100000000d',
+      '9999d1s',
       `${'9'.repeat(20)}d`,
     ])
       assert.equal(parseDuration(text), undefined, text);
@@ -57,6 +59,9 @@ describe('a duration', () => {
 
 describe('a timestamp', () => {
   it('has whole seconds', () => assert.equal(timestamp(1999), '1970-01-01T00:00:01Z'));
+
+  it('ends with the year 9999, however many seconds a request asks for', () =>
+    assert.equal(timestamp(2 ** 63 * 1000), '9999-12-31T23:59:59Z'));
 });
 
 describe('a workflow ID', () => {

@@ -24,7 +24,11 @@ const KINDS = [
 const TRACKED = { 'argocd.argoproj.io/tracking-id': 'shop' };
 const CASES: [string, Partial<ObjectMeta>, boolean][] = [
   ['made by hand', { managedFields: [{ manager: 'kubectl-create' }] }, true],
-  ['with the label that KubeBlocks shares with Argo CD', { labels: { 'app.kubernetes.io/instance': 'db' } }, true],
+  [
+    'with the label that KubeBlocks shares with Argo CD',
+    { labels: { 'app.kubernetes.io/instance': 'db' } },
+    true,
+  ],
   ['tracked by Argo CD', { annotations: TRACKED }, false],
   ['applied by Argo CD', { managedFields: [{ manager: 'argocd-controller' }] }, false],
   ['that is a hook of Argo CD', { annotations: { ...TRACKED, 'argocd.argoproj.io/hook': 'PostSync' } }, true],
@@ -35,6 +39,19 @@ const CASES: [string, Partial<ObjectMeta>, boolean][] = [
 ];
 
 describe('the TTL of a request', () => {
+  it('means never if it is negative, in every kind and field', () => {
+    const spec = {
+      ttlSecondsAfterFinished: -1,
+      ttlSecondsAfterSucceed: -1,
+      ttlSecondsAfterUnsuccessfulCompletion: -1,
+    };
+    const failed: [RequestKind, object] = [opsRequest, { status: { ...OPERATION.status, phase: 'Failed' } }];
+    for (const [kind, rest] of [...KINDS, failed]) {
+      const request = { ...rest, spec, metadata: {} as ObjectMeta };
+      assert.deepEqual([kind.hasWork(request), kind.hasTtl?.(request)], [false, false], kind.resource.kind);
+    }
+  });
+
   for (const [title, metadata, expires] of CASES) {
     it(`${title} ${expires ? 'runs' : 'is ignored'}, in every kind`, () => {
       assert.deepEqual(

@@ -44,7 +44,7 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
     await setErrors(workload, 0);
     const check = await createCheck(fixture, { ...ERRORS, failureLimit: 1 });
     const release = await releaseWith(workload, check, {
-      [Control.soak]: '0,1h',
+      [Control.soak]: '0s,1h',
       [Control.onFailure]: 'Rollback',
     });
     await release.reason('Soaking');

@@ -256,22 +256,18 @@ export function lifecycle(scenario: Scenario): void {
 
   scenario('a mistake is named, and no version slips through until it is mended', async (fixture) => {
     const workload = await TestWorkload.create(fixture, statefulSet, { replicas: 2 });
-    const policy = await TestPolicy.create(workload, { soak: '5' });
+    const policy = await TestPolicy.create(workload, { soak: '9999d1h' });
     const names = (field: RegExp) =>
       policy.until(
         `to name ${field.source}`,
         (now) => standingOf(now)?.is === 'Stalled' && field.test(standingOf(now)!.message),
       );
-    await names(/^spec\.soak is "5"/);
+    await names(/^spec\.soak is "9999d1h"/);
     await workload.change('v2');
-    await policy.patch({ spec: { soak: null, batches: [1, 'half'] } });
-    await names(/^spec\.batches\[1\] is "half"/);
-    await policy.patch({ spec: { batches: [1], approveAfter: [2] } });
-    await names(/^spec\.approveAfter/);
-    await policy.patch({ spec: { approveAfter: [1], rollingStyle: 'canary', onFailure: 'hold' } });
-    await names(/^spec\.rollingStyle .* Partition for a StatefulSet/);
+    await policy.patch({ spec: { soak: null, batches: ['25%', '25 %'] } });
+    await names(/^spec\.batches\[1\] is "25 %"/);
     await workload.settles({ v1: 2 });
-    await policy.patch({ spec: { rollingStyle: null } });
+    await policy.patch({ spec: { batches: [1], onFailure: 'hold' } });
     await policy.reason('WaitingForApproval');
 
     await assert.rejects(

@@ -233,7 +233,7 @@ export function endings(scenario: Scenario): void {
     const workload = await fleet(fixture, 2);
     const target = `deploy/${workload.name}`;
     await user.isRefused(`restart ${target} -c cache`, /has no container "cache"; there are: app, side/);
-    await user.isRefused(`restart ${target} --max-unavailable 0`, /--max-unavailable is "0"/);
+    await user.isRefused(`restart ${target} --max-unavailable 0`, /--max-unavailable.*'0' is invalid/);
     await user.runs(`restart ${target} -c side --max-unavailable 50%`);
     await hasRestarts(workload, [1, 1], 'side');
 

@@ -1,4 +1,5 @@
 import { mark } from '../../resources/core/change.js';
+import { LIMITS, overLimit } from '../../resources/core/limits.js';
 import { SECOND } from '../../resources/core/time.js';
 import { commaList, dependenciesOf, isFinal } from '../../resources/ops-request/lifecycle.js';
 import { unfinishedDependencies } from '../../resources/ops-request/queue-members.js';
@@ -20,6 +21,8 @@ export async function checkDependencies(
   all: OpsRequest[],
 ): Promise<Ending | Wait | undefined> {
   const field = `annotation ${Annotation.dependsOn}`;
+  const excess = overLimit(field, dependenciesOf(subject.request).length, LIMITS.dependencies);
+  if (excess) return refused(excess);
   if (unfinishedDependencies(subject.request, all).includes(subject.name)) {
     return refused(`${field}: the request depends on itself, directly or through others`);
   }

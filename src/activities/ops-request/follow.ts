@@ -17,6 +17,7 @@ import {
   withWait,
 } from '../../resources/ops-request/status.js';
 import type { OpsRequest, Status } from '../../resources/ops-request/wire.js';
+import { fewOf } from '../notices.js';
 import { listRequests, repairQueue, storedQueue } from './queue.js';
 import { during, type Job, stageOf } from './step.js';
 import type { Context } from './subject.js';
@@ -88,8 +89,10 @@ async function look(job: Job): Promise<Progress> {
   const timeoutAt = timeoutOf(subject.request, tracking.isMidway);
   const assessment = assess(scene, tracking);
   const { verdict, done, total, waitingFor, recheckAt = Infinity } = assessment;
-  for (const warning of tracking.warnings ?? []) await context.notify({ type: 'Warning', ...warning });
-  const stating = (wait?: string): Status => withWait(assessment.status, scene.dialect.waiting, wait, scene.now);
+  const warnings = (tracking.warnings ?? []).map((warning) => ({ type: 'Warning' as const, ...warning }));
+  for (const notice of fewOf(warnings)) await context.notify(notice);
+  const stating = (wait?: string): Status =>
+    withWait(assessment.status, scene.dialect.waiting, wait, scene.now);
   if (verdict && !tracking.move) return subject.end(endingOf(job, verdict), stating());
 
   const diagnosis = tracking.move ? undefined : await diagnose(scene, tracking, assessment);
@@ -109,7 +112,8 @@ async function look(job: Job): Promise<Progress> {
   ) {
     await repairQueue(context, scene.cluster, await listRequests(context));
   }
-  if (tracking.move) return { stage: scene.isCancelling ? 'Cancelling' : 'Acting', move: tracking.move.summary, done, total };
+  if (tracking.move)
+    return { stage: scene.isCancelling ? 'Cancelling' : 'Acting', move: tracking.move.summary, done, total };
   if ((await operation.calls?.(scene))?.length) return { stage: 'Calling' };
   if (wait) await context.notify({ type: 'Normal', reason: 'Waiting', message: WAITING + wait });
   const until = Math.min(timeoutAt, limitAt, recheckAt, diagnosis?.recheckAt ?? Infinity);

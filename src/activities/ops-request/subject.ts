@@ -26,6 +26,7 @@ import {
   type ProgressDetail,
   type Status,
 } from '../../resources/ops-request/wire.js';
+import { fewOf } from '../notices.js';
 import type { StepContext } from '../steps.js';
 
 export type Context = StepContext<OpsRequest>;
@@ -91,7 +92,7 @@ export class Subject {
     const before = this.status;
     this.request = await this.context.kube.setStatus(this.context.resource, this.request, status);
     const on = { resource: this.context.resource, object: this.request };
-    await Promise.all(itemNotices(before, status).map((notice) => this.context.notify(notice, on)));
+    await Promise.all(fewOf(itemNotices(before, status)).map((notice) => this.context.notify(notice, on)));
     for (const notice of conditionNotices(before, status)) await this.context.notify(notice, on);
   }
 
@@ -126,14 +127,16 @@ export function progressOfEnded(request: OpsRequest): Progress {
 
 function conditionNotices(before: Status, after: Status): Notice[] {
   const type = after.phase === 'Failed' ? 'Warning' : 'Normal';
-  return (after.conditions ?? [])
-    // Once it has started, a wait has an Event of another reason.
-    .filter(({ message }) => after.phase === 'Pending' || !message.startsWith(WAITING))
-    .filter(
-      ({ reason, message }) =>
-        !before.conditions?.some((old) => old.reason === reason && old.message === message),
-    )
-    .map(({ reason, message }) => ({ type, reason, message }));
+  return (
+    (after.conditions ?? [])
+      // Once it has started, a wait has an Event of another reason.
+      .filter(({ message }) => after.phase === 'Pending' || !message.startsWith(WAITING))
+      .filter(
+        ({ reason, message }) =>
+          !before.conditions?.some((old) => old.reason === reason && old.message === message),
+      )
+      .map(({ reason, message }) => ({ type, reason, message }))
+  );
 }
 
 function itemNotices(before: Status, after: Status): Notice[] {

@@ -11,6 +11,7 @@ import { rejection, wasRejected } from '../../resources/release-policy/outcomes.
 import { conflictOf, nextOverrides } from '../../resources/release-policy/overrides.js';
 import { creation, releaseName } from '../../resources/release-policy/release.js';
 import { isHeldOnAdmission } from './admission.js';
+import { unusableCheck } from './checks.js';
 import type { Look } from './look.js';
 
 /** `again`: it has changed something, and wants a fresh look. */
@@ -68,7 +69,8 @@ export async function betweenReleases(look: Look, scene: Scene): Promise<Verdict
   }
   if (!isStable) return obstacle ?? releaseIfDue(look, scene);
   const verdict = await keepStable(look, scene);
-  return verdict === 'again' ? verdict : (obstacle ?? verdict);
+  if (verdict === 'again') return verdict;
+  return obstacle ?? (verdict.is === 'Ready' ? await unusableCheck(look) : undefined) ?? verdict;
 }
 
 /** Every pod has the revision, and not merely because there were none when it came. */

@@ -1,4 +1,5 @@
 import { hasReason, messageOf } from '../../kube/errors.js';
+import { shortened } from '../../resources/core/limits.js';
 import { type Node, nodes } from '../../resources/core/objects.js';
 import { quoted } from '../../resources/core/pod-cause.js';
 import { SECOND } from '../../resources/core/time.js';
@@ -51,7 +52,7 @@ async function selectNodes({ kube }: Context, { spec }: StaticPodMonitor): Promi
       ? `spec.nodeSelector selects ${selected.length} nodes, and a monitor takes ${MAX_NODES}`
       : selected;
   } catch (error) {
-    if (hasReason(error, 'BadRequest')) return `spec.nodeSelector: ${messageOf(error)}`;
+    if (hasReason(error, 'BadRequest')) return shortened(`spec.nodeSelector: ${messageOf(error)}`);
     throw error;
   }
 }

@@ -1,6 +1,5 @@
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { compareQuantities, parseQuantity } from '../../resources/core/quantity.js';
 import { pods } from '../../resources/core/objects.js';
 import { CURRENT, type Dialect, LEGACY } from '../../resources/ops-request/dialect.js';
 import { replicasOf } from '../../resources/ops-request/instances.js';
@@ -55,7 +54,7 @@ const SHARED = {
   resize(order) {
     const { cpu, memory } = order.options;
     const asked = Object.entries({ cpu, memory }).flatMap(([name, value]) =>
-      value ? [[name, quantity(name, value)] as const] : [],
+      value ? [[name, value] as const] : [],
     );
     if (asked.length === 0) throw new Error('expected --cpu, --memory, or both');
     const { name, spec } = only(order);
@@ -83,7 +82,7 @@ const SHARED = {
       volumeExpansion: [
         {
           componentName: name,
-          volumeClaimTemplates: [{ name: volume, storage: quantity('storage', storage) }],
+          volumeClaimTemplates: [{ name: volume, storage }],
         },
       ],
     };
@@ -122,7 +121,8 @@ const BUILDERS = {
         (a, b) => (b.updatePriority ?? 0) - (a.updatePriority ?? 0),
       );
       const leading = top ? [top.name] : USUAL_LEADING_ROLES;
-      const [leader, role = ''] = [...(await rolesOf(order, name))].find(([, each]) => leading.includes(each ?? '')) ?? [];
+      const [leader, role = ''] =
+        [...(await rolesOf(order, name))].find(([, each]) => leading.includes(each ?? '')) ?? [];
       if (!leader) throw new Error(`component ${name} has no leader to switch over from`);
       if (leader === order.options.to) throw new Error(`pod ${leader} already leads`);
       return {
@@ -202,7 +202,12 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
   return submitAndFollow(
     session,
     presenter,
-    await session.manifest(dialect.requests, `${name}-${verb}`, { spec }, dialect.hasQueue ? annotations : {}),
+    await session.manifest(
+      dialect.requests,
+      `${name}-${verb}`,
+      { spec },
+      dialect.hasQueue ? annotations : {},
+    ),
     options,
   );
 }
@@ -224,13 +229,6 @@ function only({ targets }: Order): Target {
 function whole({ options }: Order, spec: Spec): Spec {
   if (options.component) throw new Error(`the legacy API has no --component for ${spec.type}`);
   return spec;
-}
-
-function quantity(flag: string, text: string): string {
-  if (parseQuantity(text) !== undefined && compareQuantities(text, 0) > 0) return text;
-  throw new Error(
-    `--${flag}: ${JSON.stringify(text)} is no quantity; expected one such as ${flag === 'cpu' ? '500m' : '20Gi'}`,
-  );
 }
 
 /** By pod. It fails if `--to` names none of them. */

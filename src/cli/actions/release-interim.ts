@@ -5,7 +5,7 @@ import { isSituation } from '../../resources/batch-release/situation.js';
 import { type BatchRelease, Control } from '../../resources/batch-release/wire.js';
 import { type Amount, share } from '../../resources/core/amount.js';
 import { mark } from '../../resources/core/change.js';
-import { MINUTE, SECOND } from '../../resources/core/time.js';
+import { LONGEST_DURATION_MS, MINUTE, SECOND } from '../../resources/core/time.js';
 
 // A plan and a template cannot change in one write, and the command may die between the two. So meanwhile the
 // release has a plan that suits either version. It is slowed by a soak, which unlike a pause ends by itself.
@@ -62,7 +62,7 @@ function setStages(release: BatchRelease, stages: Stage[]): void {
     release.spec.releasePlan.batches = stages.map(({ amount }) => ({ canaryReplicas: amount }));
   const gates = stages.flatMap(({ needsApproval }, index) => (needsApproval ? index + 1 : []));
   mark(release, 'annotations', {
-    [Control.soak]: stages.map(({ soak }) => `${soak / SECOND}s`).join(','),
+    [Control.soak]: stages.map(({ soak }) => `${Math.min(soak, LONGEST_DURATION_MS) / SECOND}s`).join(','),
     [Control.approveAfter]: gates.length > 0 ? gates.join(',') : undefined,
   });
 }

@@ -3,7 +3,7 @@ import { readControls } from '../../resources/batch-release/controls.js';
 import { isSituation } from '../../resources/batch-release/situation.js';
 import { statedTarget } from '../../resources/batch-release/target.js';
 import { type BatchRelease, batchReleases, Control, type Style } from '../../resources/batch-release/wire.js';
-import { parseAmount } from '../../resources/core/amount.js';
+import type { Amount } from '../../resources/core/amount.js';
 import type { PodTemplate } from '../../resources/core/apps.js';
 import type { ApiResource, KubeObject } from '../../resources/core/meta.js';
 import type { Container } from '../../resources/core/objects.js';
@@ -14,7 +14,7 @@ import { checkName, type Session } from '../session.js';
 
 export interface ReleaseOptions extends FollowOptions {
   image: string[];
-  batches: string;
+  batches: Amount[];
   style?: Style;
   soak?: string;
   deadline?: string;
@@ -64,25 +64,7 @@ export async function releaseFor(
   name: string,
   options: ReleaseOptions,
 ): Promise<Manifest<BatchRelease>> {
-  const amounts = options.batches
-    .replace(/,\s*$/, '')
-    .split(',')
-    .map((text) => {
-      const amount = parseAmount(text);
-      if (amount !== undefined) return amount;
-      throw new Error(
-        `--batches: ${JSON.stringify(text)} is no batch; expected numbers of pods or percentages, such as 1,50%,100%`,
-      );
-    });
-  const shrinks = amounts.findIndex(
-    (amount, index) =>
-      typeof amount === typeof amounts[index - 1] &&
-      parseInt(String(amount)) < parseInt(String(amounts[index - 1])),
-  );
-  if (shrinks > 0)
-    throw new Error(
-      `--batches: batch ${shrinks + 1} is smaller than the one before; each counts all updated pods, as in 1,50%,100%`,
-    );
+  const amounts = options.batches;
   if (options.rollback && !options.deadline)
     throw new Error('--rollback needs --deadline, which says when a batch has failed');
 

@@ -1,10 +1,11 @@
 import type { WorkloadSpec } from '../../resources/batch-release/workloads/workload.js';
+import { LEAST_DEADLINE_SECONDS } from '../../resources/container-recreate/admission.js';
 import { containerRecreateRequests, type Strategy } from '../../resources/container-recreate/wire.js';
-import { parseAmount } from '../../resources/core/amount.js';
+import type { Amount } from '../../resources/core/amount.js';
 import type { ApiResource } from '../../resources/core/meta.js';
 import { type Pod, pods } from '../../resources/core/objects.js';
 import { longRunningContainers } from '../../resources/core/pod.js';
-import { workloadRestarts } from '../../resources/workload-restart/wire.js';
+import { DEFAULT_MAX_UNAVAILABLE, workloadRestarts } from '../../resources/workload-restart/wire.js';
 import { type FollowOptions, submitAndFollow } from '../follow.js';
 import { parseReference, resourcesNamed, WORKLOADS } from '../references.js';
 import { checkName, Session } from '../session.js';
@@ -14,7 +15,7 @@ import { restartPresenter } from '../views/workload-restart.js';
 export interface RestartOptions extends FollowOptions {
   container?: string[];
   ordered?: boolean;
-  maxUnavailable?: string;
+  maxUnavailable?: Amount;
   check?: string[];
   /** These four are in seconds. */
   drain?: number;
@@ -34,6 +35,10 @@ export async function restart(words: string[], options: RestartOptions): Promise
 async function restartPod(name: string, options: RestartOptions): Promise<number> {
   if ((options.maxUnavailable ?? options.check ?? options.podDeadline) !== undefined)
     throw new Error('--max-unavailable, --check and --pod-deadline are for a workload, not for a pod');
+  const { deadline = Infinity, drain = 0 } = options;
+  if (deadline < LEAST_DEADLINE_SECONDS)
+    throw new Error(`--deadline must be at least ${LEAST_DEADLINE_SECONDS}s`);
+  if (deadline <= drain) throw new Error('--deadline must be longer than --drain, which it includes');
   const session = await Session.open(options);
   const [, pod] = await session.get([pods], name);
   const chosen =
@@ -48,17 +53,12 @@ async function restartWorkload(
   name: string,
   options: RestartOptions,
 ): Promise<number> {
-  const maxUnavailable = parseAmount(options.maxUnavailable ?? 1);
-  if (!maxUnavailable || maxUnavailable === '0%')
-    throw new Error(
-      `--max-unavailable is ${JSON.stringify(options.maxUnavailable)}; expected a number from 1, or a percentage such as 10%`,
-    );
   const session = await Session.open(options);
   const [{ apiVersion, kind }, workload] = await session.get(resources, name);
   const spec = {
     workloadRef: { apiVersion, kind, name },
     containers: chosenIn(`${kind} ${name}`, workload.spec.template, options),
-    maxUnavailable,
+    maxUnavailable: options.maxUnavailable ?? DEFAULT_MAX_UNAVAILABLE,
     podDeadlineSeconds: options.podDeadline,
     checks: options.check,
     ...commonSpec(options),

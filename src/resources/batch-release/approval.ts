@@ -10,7 +10,9 @@ export function gatesOf({ metadata }: BatchRelease, batchCount: number): number[
     .split(/[\s,]+/)
     .filter(Boolean)
     .map(Number);
-  return gates.every((gate) => Number.isInteger(gate) && gate >= 1 && gate <= batchCount) ? gates : undefined;
+  return gates.every((gate) => Number.isInteger(gate) && gate >= 1 && gate <= batchCount)
+    ? [...new Set(gates)]
+    : undefined;
 }
 
 /** The value of the annotation that lets this attempt go on after each of its first `count` batches. */

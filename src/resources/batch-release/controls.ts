@@ -1,12 +1,14 @@
 import { matchChoice, unknownAnnotations } from '../core/annotations.js';
 import { LIMITS } from '../core/limits.js';
-import { parseDuration } from '../core/time.js';
+import { isObjectName } from '../core/names.js';
+import { A_DURATION, parseDuration } from '../core/time.js';
 import { gatesOf } from './approval.js';
 import { invalid, type Situation } from './situation.js';
 import type { State } from './state.js';
 import { type BatchRelease, Control } from './wire.js';
 
-export const A_DURATION = 'a duration such as 90s, 5m or 1h30m';
+/** As in `0,5h`, which is half an hour in much of the world. */
+const DECIMAL_COMMA = /\d,\d+\s*[a-z]/i;
 
 /** What a standalone release's annotations ask for. Durations are in milliseconds. */
 export interface Controls {
@@ -36,7 +38,7 @@ export function readControls(release: BatchRelease, batchCount: number): Control
     return { reason: 'InvalidPlan', message: `annotation ${unknown} is none of ${known.join(', ')}` };
 
   const soaks = readSoaks(typed(Control.soak), batchCount);
-  if (!soaks) return bad(Control.soak, `${A_DURATION}, or one for each of the ${batchCount} batches`);
+  if (!soaks) return bad(Control.soak, expectedSoak(typed(Control.soak), batchCount));
   const deadline = typed(Control.batchDeadline);
   const batchDeadline = deadline?.trim() ? parseDuration(deadline) : undefined;
   if (deadline?.trim() && !batchDeadline) return bad(Control.batchDeadline, A_DURATION);
@@ -50,6 +52,7 @@ export function readControls(release: BatchRelease, batchCount: number): Control
   if (notASwitch) return bad(notASwitch, '"true" or "false"');
   const checks = checksOf(release);
   if (checks.length > LIMITS.checks) return bad(Control.checks, `at most ${LIMITS.checks} names`);
+  if (!checks.every(isObjectName)) return bad(Control.checks, 'names of MetricChecks');
 
   const paused = readSwitch(typed(Control.paused)) === true;
   return { soaks, batchDeadline, onFailure: onFailure === '' ? 'Hold' : onFailure, paused, checks };
@@ -78,9 +81,17 @@ function readSwitch(text = 'false'): boolean | undefined {
   return matchChoice(['false', 'no', 'off', '0'], text) ? false : undefined;
 }
 
+/** For a text that `readSoaks` refuses. */
+export function expectedSoak(text = '', batchCount: number): string {
+  return DECIMAL_COMMA.test(text)
+    ? 'no comma between digits: write 0.5h for one duration, or 0s,5h for two'
+    : `${A_DURATION}, or one for each of the ${batchCount} batches`;
+}
+
 /** One value for all batches, one for each, or one for each but the last, which has no next to wait for. */
 export function readSoaks(text = '', batchCount: number): number[] | undefined {
   if (text.trim() === '') return [];
+  if (DECIMAL_COMMA.test(text)) return undefined;
   const values = text.replace(/,\s*$/, '').split(',').map(parseDuration);
   if (!values.every((value) => value !== undefined)) return undefined;
   if (values.length === 1) return Array.from({ length: batchCount }, () => values[0] ?? 0);

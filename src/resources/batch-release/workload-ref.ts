@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ApiResource } from '../core/meta.js';
-import type { Situation } from './situation.js';
+import { MAX_NAME_LENGTH } from '../core/names.js';
+import { invalid, type Situation } from './situation.js';
 import type { WorkloadRef } from './wire.js';
 import { findWorkloadType, groupOf, WATCHED_TYPES, type WorkloadType } from './workloads/index.js';
 
@@ -10,7 +11,12 @@ export const workloadRefSchema = z
   .object({ apiVersion: z.string().max(253), kind: z.string().max(63), name: z.string().min(1).max(253) })
   .describe('A workload in the same namespace.');
 
-export function workloadTypeOf({ apiVersion, kind }: WorkloadRef): WorkloadType | Situation {
+export function workloadTypeOf({ apiVersion, kind, name }: WorkloadRef): WorkloadType | Situation {
+  // Upstream's CRD has no limits, and many messages quote these.
+  for (const [field, text] of Object.entries({ apiVersion, kind, name })) {
+    if (text.length > MAX_NAME_LENGTH)
+      return invalid(`spec.workloadRef.${field}`, text, `at most ${MAX_NAME_LENGTH} characters`);
+  }
   const type = findWorkloadType(apiVersion, kind);
   if (type) return type;
   const supported = WATCHED_TYPES.map(

@@ -15,6 +15,7 @@ import {
 // What Kruise's webhook decides, in its order and with its messages.
 
 export const DEFAULT_GRACE_SECONDS = 30;
+export const LEAST_DEADLINE_SECONDS = 3;
 const MAX_LABEL_LENGTH = 63;
 
 export type Admission = { refusal: string } | { plan: Plan; pod: Pod; filledIn: boolean };
@@ -100,7 +101,7 @@ function refusalOfSpec({ podName, containers, strategy, activeDeadlineSeconds }:
   if (containers.length === 0) return 'containers list can not be null';
   const excess = overLimit('spec.containers', containers.length, LIMITS.containers);
   if (excess) return excess;
-  if (activeDeadlineSeconds !== undefined && activeDeadlineSeconds < 3) {
+  if (activeDeadlineSeconds !== undefined && activeDeadlineSeconds < LEAST_DEADLINE_SECONDS) {
     return 'activeDeadlineSeconds can not be less than 3s';
   }
   for (const field of ['terminationGracePeriodSeconds', 'unreadyGracePeriodSeconds'] as const) {

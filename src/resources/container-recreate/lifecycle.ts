@@ -1,4 +1,5 @@
-import { expiryOf } from '../core/expiry.js';
+import { expiryOf, isTtl } from '../core/expiry.js';
+import { shortened } from '../core/limits.js';
 import { hasFinalizer, isDeleting } from '../core/meta.js';
 import { SECOND, secondsAfter, timestamp } from '../core/time.js';
 import type { RequestKind } from '../request.js';
@@ -25,7 +26,7 @@ export const containerRecreate: RequestKind<ContainerRecreateRequest> = {
   hasWork: (request) => isUnderWay(request) || needsRelease(request) || expiresAt(request) !== undefined,
   targetOf: (request) => `Pod/${request.spec?.podName ?? ''}`,
   summarise,
-  hasTtl: ({ spec }) => spec?.ttlSecondsAfterFinished !== undefined,
+  hasTtl: ({ spec }) => isTtl(spec?.ttlSecondsAfterFinished),
 };
 
 /** `completionTime` is the test, not the phase. */
@@ -106,7 +107,8 @@ export function endedEarly(
 }
 
 /** An agent may have started on a filled-in request before we saw it, and what it did stays on record. */
-export function refused({ status }: ContainerRecreateRequest, message: string, now: number): Status {
+export function refused({ status }: ContainerRecreateRequest, refusal: string, now: number): Status {
+  const message = shortened(refusal);
   const states = status?.containerRecreateStates;
   return completed(now, message, states && failUnsettled(states, message));
 }

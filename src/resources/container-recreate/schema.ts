@@ -62,7 +62,9 @@ export const specSchema = z.object({
   containers: z.array(container).describe('The containers to restart, in the order in which they stop.'),
   strategy: strategySchema.optional(),
   activeDeadlineSeconds: int64.optional().describe('Give up this long after creation. At least 3.'),
-  ttlSecondsAfterFinished: int32.optional().describe('Delete the request this long after it has finished.'),
+  ttlSecondsAfterFinished: int32
+    .optional()
+    .describe('Delete the request this long after it has finished. Negative: never.'),
 });
 
 export const statusSchema = z.object({

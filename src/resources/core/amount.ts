@@ -13,6 +13,14 @@ export function parseAmount(value: IntOrString): Amount | undefined {
   return percent ? `${Number(digits)}%` : Number(digits);
 }
 
+export const A_PORTION = 'a number of pods or a whole percentage up to 100%, such as 2 or "20%"';
+
+/** An amount of the pods that there are, so never above 100%. */
+export function parsePortion(value: IntOrString): Amount | undefined {
+  const amount = parseAmount(value);
+  return typeof amount === 'string' && Number.parseInt(amount, 10) > 100 ? undefined : amount;
+}
+
 /** So many of `total`. It also takes a workload's own limits, which the API server has checked. */
 export function share(
   amount: IntOrString,

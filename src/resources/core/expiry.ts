@@ -16,21 +16,30 @@ const DELIVERY_TOOLS = {
 /** A hook is made once for each sync or release, and is not missed when it is gone. */
 const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 
+/** A negative one means never. */
+export function isTtl(seconds: number | undefined): boolean {
+  return seconds !== undefined && seconds >= 0;
+}
+
 /** When a TTL deletes a request that has ended. */
 export function expiryOf(
   request: KubeObject,
   endedAt: string | undefined,
   ttlSeconds: number | undefined,
 ): number | undefined {
-  const time = secondsAfter(endedAt, ttlSeconds);
+  const time = isTtl(ttlSeconds) ? secondsAfter(endedAt, ttlSeconds) : undefined;
   return time === undefined || whyKept(request) ? undefined : time;
 }
 
 /** Why no TTL may delete this request, if none may. */
 export function whyKept({ metadata }: KubeObject): string | undefined {
   const { labels, annotations, managedFields = [] } = metadata;
-  const marks = [...Object.keys({ ...labels, ...annotations }), ...managedFields.map(({ manager }) => manager)];
+  const marks = [
+    ...Object.keys({ ...labels, ...annotations }),
+    ...managedFields.map(({ manager }) => manager),
+  ];
   if (HOOKS.some((hook) => marks.includes(hook))) return undefined;
-  const [tool] = Object.entries(DELIVERY_TOOLS).find(([, own]) => own.some((mark) => marks.includes(mark))) ?? [];
+  const [tool] =
+    Object.entries(DELIVERY_TOOLS).find(([, own]) => own.some((mark) => marks.includes(mark))) ?? [];
   return tool && `Its TTL is ignored: ${tool} manages it and would create it again, so that it ran again`;
 }

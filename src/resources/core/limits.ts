@@ -6,6 +6,14 @@ export const LIMITS = {
   containers: 200,
   components: 200,
   checks: 20,
+  dependencies: 100,
+  replicas: 16_384,
+  selectorLabels: 64,
+  /** Of a soak or a deadline. */
+  days: 9999,
+  messageCharacters: 4096,
+  /** That one step records for the pods or components of a request. */
+  events: 20,
   /** Half of what an object may have, which leaves room for our record. */
   annotationBytes: 128 * 1024,
   /** The part of an OpsRequest's spec that its record freezes. */
@@ -15,6 +23,11 @@ export const LIMITS = {
 /** The refusal of a field that is over its limit. */
 export function overLimit(field: string, size: number, limit: number, unit = 'entries'): string | undefined {
   return size > limit ? `${field} has ${size} ${unit}, and the limit is ${limit}` : undefined;
+}
+
+/** For a message that quotes what a user wrote. */
+export function shortened(message: string): string {
+  return message.slice(0, LIMITS.messageCharacters);
 }
 
 export function oversizedAnnotations({ metadata }: KubeObject): string | undefined {

@@ -1,5 +1,11 @@
 const NAMES_SHOWN = 8;
 
+export const MAX_NAME_LENGTH = 253;
+
+export function isObjectName(text: string): boolean {
+  return text.length <= MAX_NAME_LENGTH && /^[a-z\d](?:[a-z\d.-]*[a-z\d])?$/.test(text);
+}
+
 /** For a message that must stay short however many there are. */
 export function someOf(names: string[]): string {
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';

@@ -1,6 +1,9 @@
 /** As in `500m`, `1.5`, `11Gi` or `1e3`. */
 export type Quantity = string | number;
 
+/** Less memory or storage than this is a size that has lost its unit. */
+export const LEAST_SIZE = '1M';
+
 const DECIMAL = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 

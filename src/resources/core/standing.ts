@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { dateTime, int64 } from '../crd.js';
+import { shortened } from './limits.js';
 import { timestamp } from './time.js';
 
 // The conditions of our own kinds, as kstatus reads them, and with it Flux and `kubectl wait`.
@@ -59,7 +60,13 @@ export function writeStanding(object: Stated, { is, reason, message }: Standing,
   const ours = TYPES.map((type) => {
     const status = type === is ? ('True' as const) : ('False' as const);
     const same = existing.find((each) => each.type === type && each.status === status);
-    return { type, status, reason, message, lastTransitionTime: same?.lastTransitionTime ?? timestamp(now) };
+    return {
+      type,
+      status,
+      reason,
+      message: shortened(message),
+      lastTransitionTime: same?.lastTransitionTime ?? timestamp(now),
+    };
   });
   return {
     observedGeneration: object.metadata.generation,

@@ -1,11 +1,19 @@
+import { LIMITS } from './limits.js';
+
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+export const LONGEST_DURATION_MS = LIMITS.days * DAY;
+export const A_DURATION = `a duration such as 90s, 5m or 1h30m, up to ${LIMITS.days}d`;
+
+/** RFC 3339 has no later one, and an int64 of seconds reaches far beyond. */
+const LAST_DATE = Date.parse('9999-12-31T23:59:59Z');
+
 /** RFC 3339 in whole seconds, as Go writes Kubernetes timestamps. */
 export function timestamp(epochMs: number): string {
-  return new Date(epochMs).toISOString().replace(/\.\d+Z$/, 'Z');
+  return new Date(Math.min(epochMs, LAST_DATE)).toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
 /** The two largest units of a duration, such as `1h30m`. */
@@ -43,7 +51,7 @@ export function parseDuration(text: string): number | undefined {
   for (const [, count, unit = ''] of compact.matchAll(/([\d.]+)([a-z]+)/g)) {
     total += Number(count) * (UNITS.find(([names]) => names.test(unit))?.[1] ?? NaN);
   }
-  return Number.isSafeInteger(Math.round(total)) ? Math.round(total) : undefined;
+  return total <= LONGEST_DURATION_MS ? Math.round(total) : undefined;
 }
 
 /** Of the times that are set. */

@@ -19,7 +19,7 @@ export const opsRequest: RequestKind<OpsRequest> = {
   targetOf: (request) => `Cluster/${clusterNameOf(request)}`,
   summarise: summariseOperation,
   hasTtl: ({ spec }) =>
-    Boolean(spec?.ttlSecondsAfterSucceed) || Boolean(spec?.ttlSecondsAfterUnsuccessfulCompletion),
+    [spec?.ttlSecondsAfterSucceed, spec?.ttlSecondsAfterUnsuccessfulCompletion].some((ttl = 0) => ttl > 0),
 };
 
 export const legacyOpsRequest: RequestKind<OpsRequest> = {

@@ -1,12 +1,13 @@
-import { A_DURATION, readSoaks } from '../batch-release/controls.js';
+import { expectedSoak, readSoaks } from '../batch-release/controls.js';
+import { idleBatch } from '../batch-release/growth.js';
 import { invalid, type Situation } from '../batch-release/situation.js';
 import { type BatchRelease, batchReleases, Control, type Style, STYLES } from '../batch-release/wire.js';
 import type { WorkloadType } from '../batch-release/workloads/index.js';
-import { AN_AMOUNT, parseAmount } from '../core/amount.js';
+import { A_PORTION, parseAmount, parsePortion } from '../core/amount.js';
 import { matchChoice } from '../core/annotations.js';
 import { type Change, edit, mark } from '../core/change.js';
 import { type IntOrString, ownedBy } from '../core/meta.js';
-import { parseDuration } from '../core/time.js';
+import { A_DURATION, parseDuration } from '../core/time.js';
 import { POLICY_LABEL, releasePolicies, type ReleasePolicy, type Spec } from './wire.js';
 
 // The BatchRelease that a policy's spec comes to.
@@ -15,12 +16,14 @@ import { POLICY_LABEL, releasePolicies, type ReleasePolicy, type Spec } from './
 export function specProblem(spec: Spec, type: WorkloadType): Situation | undefined {
   const { batches, failureThreshold = 0, soak, batchDeadline, approveAfter = [] } = spec;
   const rollingStyle = styleOf(spec);
-  const bad = batches.findIndex((batch) => parseAmount(batch) === undefined);
-  if (bad >= 0) return invalid(`spec.batches[${bad}]`, batches[bad], AN_AMOUNT);
-  if (parseAmount(failureThreshold) === undefined)
-    return invalid('spec.failureThreshold', failureThreshold, AN_AMOUNT);
-  if (!readSoaks(soak, batches.length))
-    return invalid('spec.soak', soak, `${A_DURATION}, or one for each of the ${batches.length} batches`);
+  const amounts = batches.map(parsePortion);
+  const bad = amounts.every((amount) => amount !== undefined)
+    ? idleBatch(amounts)
+    : { index: amounts.indexOf(undefined), expected: A_PORTION };
+  if (bad) return invalid(`spec.batches[${bad.index}]`, batches[bad.index], bad.expected);
+  if (parsePortion(failureThreshold) === undefined)
+    return invalid('spec.failureThreshold', failureThreshold, A_PORTION);
+  if (!readSoaks(soak, batches.length)) return invalid('spec.soak', soak, expectedSoak(soak, batches.length));
   if (batchDeadline?.trim() && !parseDuration(batchDeadline))
     return invalid('spec.batchDeadline', batchDeadline, A_DURATION);
   if (approveAfter.some((batch) => batch > batches.length))

@@ -3,28 +3,34 @@ import { STYLES } from '../batch-release/wire.js';
 import { workloadRefSchema } from '../batch-release/workload-ref.js';
 import { LIMITS } from '../core/limits.js';
 import { STANDING_COLUMNS, standingFields } from '../core/standing.js';
-import { choiceOf, dateTime, defineCrd, int32, int64, intOrString } from '../crd.js';
+import { choiceOf, dateTime, defineCrd, int32, int64, intOrString, portion, validatedBy } from '../crd.js';
 import { checkNames } from '../metric-check/schema.js';
+import { BATCHES_RULES, DEADLINE_RULES, SOAK_RULES, SPEC_RULES, WORKLOAD_RULES } from './validation.js';
 import { DEFAULT_HISTORY_LIMIT, releasePolicies } from './wire.js';
 
 /** Leaves room in a label for the number of a release. */
 const MAX_NAME_LENGTH = 52;
 
 export const specSchema = z.object({
-  workloadRef: workloadRefSchema,
+  workloadRef: workloadRefSchema.meta(validatedBy(WORKLOAD_RULES)),
   batches: z
     .array(intOrString)
     .min(1)
     .max(LIMITS.batches - 1)
+    .meta(validatedBy(BATCHES_RULES))
     .describe('Updated pods in all after each batch, such as [1, "50%", "100%"].'),
-  rollingStyle: choiceOf(STYLES).optional().describe('Default: Partition.'),
-  failureThreshold: intOrString
+  rollingStyle: choiceOf(STYLES).max(64).optional().describe('Default: Partition.'),
+  failureThreshold: portion.optional().describe('Unready updated pods that a batch tolerates. Default: 0.'),
+  soak: z
+    .string()
+    .max(10_000)
+    .meta(validatedBy(SOAK_RULES))
     .optional()
-    .describe('Unready updated pods that a batch tolerates. Default: 0.'),
-  soak: z.string().max(10_000).optional().describe('How long each batch must stay ready, such as 5m.'),
+    .describe('How long each batch must stay ready, such as 5m.'),
   batchDeadline: z
     .string()
     .max(64)
+    .meta(validatedBy(DEADLINE_RULES))
     .optional()
     .describe(
       "How long a batch may stay unready. Default: the workload's progressDeadlineSeconds, else 10m, without progress.",
@@ -85,7 +91,7 @@ export const statusSchema = z.object({
 export const releasePolicyCrd = defineCrd({
   resource: releasePolicies,
   description: 'Releases every new template of one workload in batches.',
-  spec: specSchema,
+  spec: specSchema.meta(validatedBy(SPEC_RULES)),
   isSpecRequired: true,
   rules: [
     {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LIMITS } from '../core/limits.js';
 import { dateTime, defineCrd, int32, int64 } from '../crd.js';
 import { DEFAULT_GRACE_SECONDS, DEGRADED, staticPodMonitors } from './wire.js';
 
@@ -14,8 +15,9 @@ export const specSchema = z.object({
     "The name in the manifest. Each mirror pod is named `<this>-<its node's name>`.",
   ),
   nodeSelector: z
-    .record(z.string(), z.string())
+    .record(z.string(), z.string().max(63))
     .optional()
+    .meta({ maxProperties: LIMITS.selectorLabels })
     .describe('Labels of the nodes that must run it. Default: all nodes.'),
   expectedImage: z
     .string()

@@ -1,5 +1,5 @@
 import { targetNameOf } from '../batch-release/workload-ref.js';
-import { expiryOf } from '../core/expiry.js';
+import { expiryOf, isTtl } from '../core/expiry.js';
 import { isDeleting } from '../core/meta.js';
 import { standingOf } from '../core/standing.js';
 import { earliest, secondsAfter } from '../core/time.js';
@@ -24,7 +24,7 @@ export const workloadRestart: RequestKind<WorkloadRestart> = {
   },
   targetOf: ({ spec }) => targetNameOf(spec.workloadRef),
   summarise,
-  hasTtl: ({ spec }) => spec.ttlSecondsAfterFinished !== undefined,
+  hasTtl: ({ spec }) => isTtl(spec.ttlSecondsAfterFinished),
 };
 
 export function isUnderWay(restart: WorkloadRestart): boolean {

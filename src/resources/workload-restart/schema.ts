@@ -3,7 +3,7 @@ import { workloadRefSchema } from '../batch-release/workload-ref.js';
 import { strategySchema } from '../container-recreate/schema.js';
 import { LIMITS } from '../core/limits.js';
 import { STANDING_COLUMNS, standingFields } from '../core/standing.js';
-import { choiceOf, dateTime, defineCrd, int32, intOrString } from '../crd.js';
+import { choiceOf, dateTime, defineCrd, int32, portion } from '../crd.js';
 import { tallySchema } from '../metric-check/judgement.js';
 import { checkNames } from '../metric-check/schema.js';
 import { DEFAULT_MAX_UNAVAILABLE, DEFAULT_POD_DEADLINE_SECONDS, workloadRestarts } from './wire.js';
@@ -25,7 +25,7 @@ export const specSchema = z.object({
     .max(LIMITS.containers)
     .optional()
     .describe('Containers or native sidecars of the template. Default: all containers of each pod.'),
-  maxUnavailable: intOrString
+  maxUnavailable: portion
     .optional()
     .meta({ default: DEFAULT_MAX_UNAVAILABLE })
     .describe('Pods that may be down together, for any reason. A percentage rounds down, to at least 1.'),
@@ -38,7 +38,9 @@ export const specSchema = z.object({
   checks: checkNames.optional().describe('MetricChecks that must pass after each pod.'),
   paused: z.boolean().optional().describe('Start no further pod.'),
   activeDeadlineSeconds: int32.min(1).optional().describe('Give up this long after creation.'),
-  ttlSecondsAfterFinished: int32.min(0).optional().describe('Delete it this long after it has finished.'),
+  ttlSecondsAfterFinished: int32
+    .optional()
+    .describe('Delete it this long after it has finished. Negative: never.'),
 });
 
 export const statusSchema = z.object({

@@ -30,7 +30,7 @@ export function reporting(scenario: Scenario): void {
     'a release is Reconciling until it is Ready, and its timeline tells each step',
     async (fixture) => {
       const workload = await TestWorkload.pending(fixture, deployment);
-      const metadata = { annotations: { [Control.soak]: '0,1h' } };
+      const metadata = { annotations: { [Control.soak]: '0s,1h' } };
       const release = await TestRelease.create(workload, { batchPartition: undefined, metadata });
       await release.reason('Soaking');
       await looksAgain(release);

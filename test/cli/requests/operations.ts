@@ -34,7 +34,8 @@ export function operations(scenario: Scenario<OpsFixture>): void {
   scenario('queued ops scale each end at their own count', async (user, fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await blocker(db);
-    for (const replicas of [3, 2, 1]) await user.runs(`ops scale ${db.name} --replicas ${replicas} --wait=false`);
+    for (const replicas of [3, 2, 1])
+      await user.runs(`ops scale ${db.name} --replicas ${replicas} --wait=false`);
     await db.until('to queue them', (cluster) => queueIn(cluster)?.length === 4);
     await behave(db, { tasks: '' });
     await db.queueIsFree();
@@ -73,7 +74,7 @@ export function operations(scenario: Scenario<OpsFixture>): void {
   scenario('bad input to ops, or a size that it has, writes nothing', async (user, fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await user.isRefused(`ops restart ${db.name} -c mian`, /no component "mian"; there is: main/);
-    await user.isRefused(`ops resize ${db.name} --cpu lots`, /"lots" is no quantity/);
+    await user.isRefused(`ops resize ${db.name} --cpu lots`, /--cpu.*'lots' is invalid/);
     assert.match((await user.runs(`ops scale ${db.name} --replicas 1`)).stderr, /already so/);
     const all = await fixture.list(fixture.dialect.requests);
     assert.ok(!all.some(({ metadata }) => metadata.name.startsWith(db.name)));

@@ -218,7 +218,10 @@ export function releases(scenario: Scenario): void {
     await user.isRefused('release deploy/absent --image app:v2', /no Deployment "absent".*there (is|are): /);
     await user.isRefused(`${line} ap=app:v2`, /no container "ap"; there is: app/);
     await user.isRefused(`${line} app:v2 --batches 1,half`, /"half" is no batch/);
-    await user.isRefused(`${line} app:v2 --batches 50%,20%`, /batch 2 is smaller/);
+    await user.isRefused(
+      `${line} app:v2 --batches 50%,20%`,
+      /batch 2 is .20%.; expected more than the 50% before/,
+    );
     await user.isRefused(`${line} app:v2 --soak soon`, /--soak.*a duration/);
     assert.match((await user.runs(`${line} app:v2 --dry-run`)).stdout, /^kind: BatchRelease$/m);
     assert.deepEqual([await releasesOf(app), (await app.read()).metadata.generation], [[], 1]);

@@ -102,6 +102,12 @@ export function admission(scenario: Scenario): void {
     const annotations = { note: 'x'.repeat(255 * 1024) };
     const heavy = await db.request({ type: 'Restart', restart: [MAIN] }, { annotations });
     assert.equal(await heavy.refused(), 'metadata.annotations has 261124 bytes, and the limit is 131072');
+    const many = Array.from({ length: 101 }, (_, index) => `r${index}`).join();
+    const needy = await db.request(
+      { type: 'Restart', restart: [MAIN] },
+      { annotations: { [Annotation.dependsOn]: many } },
+    );
+    assert.match(await needy.refused(), /dependent-on-successful-ops has 101 entries, and the limit is 100$/);
     await assertUnwritten(db);
   });
 

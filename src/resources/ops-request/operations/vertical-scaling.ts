@@ -1,5 +1,5 @@
 import type { Pod } from '../../core/objects.js';
-import { compareQuantities, type Quantity } from '../../core/quantity.js';
+import { compareQuantities, LEAST_SIZE, type Quantity } from '../../core/quantity.js';
 import type { Instance } from '../instances.js';
 import { ofRollout, trackRolling } from '../rollout.js';
 import type { Scene } from '../scene.js';
@@ -133,6 +133,9 @@ export function checkResources(resources: Resources, path: string): Ending | und
       if (!/^(cpu|memory|hugepages-.+)$/.test(name))
         return refused(`${field}: only cpu, memory and hugepages-* can be scaled`);
       if (compareQuantities(quantity, 0) < 0) return refused(`${field}: ${quantity} is negative`);
+      const isTiny = compareQuantities(quantity, 0) > 0 && compareQuantities(quantity, LEAST_SIZE) < 0;
+      if (kind === 'limits' && name === 'memory' && isTiny)
+        return refused(`${field}: no container can start in ${quantity} bytes; give a unit, as in 512Mi`);
       const limit = resources.limits?.[name];
       if (limit !== undefined && compareQuantities(quantity, limit) > 0) {
         return refused(`${field}: ${quantity} is above its limit of ${limit}`);

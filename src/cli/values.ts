@@ -1,0 +1,104 @@
+import { isIP } from 'node:net';
+import { idleBatch } from '../resources/batch-release/growth.js';
+import { type Amount, parsePortion } from '../resources/core/amount.js';
+import { LIMITS } from '../resources/core/limits.js';
+import { isObjectName } from '../resources/core/names.js';
+import { compareQuantities, LEAST_SIZE } from '../resources/core/quantity.js';
+import { invalid } from './options.js';
+
+// Values that would otherwise fail only once they have reached a pod.
+
+const REGISTRY = /^(?:[a-z\d][a-z\d.-]*|\[[\da-f:]+\])(?::\d+)?$/i;
+const PATH_PART = /^[a-z\d]+(?:(?:\.|__?|-+)[a-z\d]+)*$/;
+const TAG = /^\w[\w.-]{0,127}$/;
+const DIGEST = /^[a-z\d]+:[\da-f]{32,128}$/;
+const MAX_IMAGE_NAME_LENGTH = 255;
+
+/** From here on, a number of CPUs is more likely to have lost its `m`. */
+const DOUBTFUL_CPUS = 100;
+
+export function image(text: string): string {
+  return isImage(text)
+    ? text
+    : invalid('Expected an image, such as shop:2 or registry.example/shop@sha256:….');
+}
+
+/** `[REGISTRY/]PATH[:TAG][@DIGEST]`, as a container runtime reads it. */
+function isImage(text: string): boolean {
+  const [tagged = '', ...digests] = text.split('@');
+  const colon = tagged.indexOf(':', tagged.lastIndexOf('/'));
+  const name = colon < 0 ? tagged : tagged.slice(0, colon);
+  const [first = '', ...rest] = name.split('/');
+  const path = rest.length > 0 && REGISTRY.test(first) ? rest : [first, ...rest];
+  return (
+    name.length <= MAX_IMAGE_NAME_LENGTH &&
+    path.every((part) => PATH_PART.test(part)) &&
+    (colon < 0 || TAG.test(tagged.slice(colon + 1))) &&
+    (digests.length === 0 || DIGEST.test(digests.join('@')))
+  );
+}
+
+/** `CONTAINER=IMAGE`, or only the image. */
+export function containerImage(text: string): string {
+  image(text.slice(text.indexOf('=') + 1));
+  return text;
+}
+
+export function batches(text: string): Amount[] {
+  const entries = text.trim().replace(/,$/, '').split(',');
+  if (entries.length > LIMITS.batches) invalid(`Expected at most ${LIMITS.batches} batches.`);
+  const amounts = entries.map(
+    (entry) =>
+      parsePortion(entry) ??
+      invalid(
+        `${JSON.stringify(entry)} is no batch; expected numbers of pods or percentages, such as 1,50%,100%.`,
+      ),
+  );
+  const idle = idleBatch(amounts);
+  return idle
+    ? invalid(`Its batch ${idle.index + 1} is "${amounts[idle.index] ?? ''}"; expected ${idle.expected}.`)
+    : amounts;
+}
+
+export function somePods(text: string): Amount {
+  const amount = parsePortion(text);
+  return amount && amount !== '0%'
+    ? amount
+    : invalid('Expected a number from 1, or a percentage from 1% to 100%.');
+}
+
+export function replicas(text: string): number {
+  const isValid = /^\d+$/.test(text.trim()) && Number(text) <= LIMITS.replicas;
+  return isValid ? Number(text) : invalid(`Expected a whole number, up to ${LIMITS.replicas}.`);
+}
+
+/** Kubernetes reads `128` as bytes, and `128m` as thousandths of one. */
+export function size(text: string): string {
+  return compareQuantities(text, LEAST_SIZE) >= 0
+    ? text
+    : invalid(`Expected a size from ${LEAST_SIZE}, with its unit, such as 512Mi or 20Gi.`);
+}
+
+export function cpu(text: string): string {
+  if (!/^[\d.]+m?$/.test(text) || compareQuantities(text, '1m') < 0)
+    invalid('Expected CPUs or thousandths of one, such as 2, 0.5 or 500m.');
+  return Number(text) >= DOUBTFUL_CPUS
+    ? invalid(`Expected ${text}m, or ${Number(text) * 1000}m if you do mean ${text} whole CPUs.`)
+    : text;
+}
+
+export function objectName(text: string): string {
+  return isObjectName(text)
+    ? text
+    : invalid('Expected a name of up to 253 lower-case letters, digits, dots and dashes.');
+}
+
+export function version(text: string): string {
+  return /^\w[\w.+-]{0,252}$/.test(text) ? text : invalid('Expected a version, such as 8.4.2.');
+}
+
+export function host(text: string): string {
+  return isIP(text) || isObjectName(text.toLowerCase().replace(/\.$/, ''))
+    ? text
+    : invalid('Expected host names or IP addresses, with no scheme or port.');
+}

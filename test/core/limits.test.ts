@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { gatesOf } from '../../src/resources/batch-release/approval.js';
+import { readControls } from '../../src/resources/batch-release/controls.js';
+import { isSituation } from '../../src/resources/batch-release/situation.js';
+import { statedTarget } from '../../src/resources/batch-release/target.js';
+import { type BatchRelease, Control } from '../../src/resources/batch-release/wire.js';
+import { refused } from '../../src/resources/container-recreate/lifecycle.js';
+import { writeStanding } from '../../src/resources/core/standing.js';
+import { checkResources } from '../../src/resources/ops-request/operations/vertical-scaling.js';
+import { aRequest } from '../container-recreate/rules/objects.js';
+
+const LONG = 'x'.repeat(200_000);
+const annotated = (annotations: Record<string, string>) => ({ metadata: { annotations } }) as BatchRelease;
+
+function assertRefused(result: object, field: string): void {
+  assert.ok(isSituation(result), 'it was accepted');
+  assert.ok(result.message.startsWith(field) && result.message.length < 500, result.message.slice(0, 500));
+}
+
+describe('a BatchRelease is refused in a few words', () => {
+  const cases: [string, string][] = [
+    [Control.soak, '100000000d'],
+    [Control.soak, '0,5h'],
+    [Control.soak, '1s,'.repeat(50_000)],
+    [Control.batchDeadline, '100000000d'],
+    [Control.checks, 'a,'.repeat(21)],
+    [Control.checks, LONG],
+    [Control.checks, 'Error_Rate'],
+  ];
+  for (const [key, value] of cases) {
+    it(`for ${key}: ${value.slice(0, 12)}`, () =>
+      assertRefused(readControls(annotated({ [key]: value }), 3), `annotation ${key}`));
+  }
+
+  for (const field of ['apiVersion', 'kind', 'name']) {
+    it(`for an endless workloadRef.${field}`, () => {
+      const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'a', [field]: LONG };
+      const release = { ...annotated({}), spec: { workloadRef, releasePlan: {} } } as BatchRelease;
+      assertRefused(statedTarget(release), `spec.workloadRef.${field}`);
+    });
+  }
+});
+
+describe('what a user repeats or pads does not grow', () => {
+  it('the approvals of a release', () => {
+    assert.equal(gatesOf(annotated({ [Control.approveAfter]: '1,'.repeat(130_000) }), 3)?.length, 1);
+  });
+
+  it('the conditions of our own kinds', () => {
+    const { conditions = [] } = writeStanding(
+      { metadata: {} },
+      { is: 'Stalled', reason: 'Any', message: LONG },
+      0,
+    );
+    assert.deepEqual(
+      conditions.map(({ message }) => message.length),
+      [4096, 4096, 4096],
+    );
+  });
+
+  it('the refusal of a ContainerRecreateRequest', () => {
+    const status = { phase: 'Pending', containerRecreateStates: [{ name: 'a', phase: 'Pending' }] } as const;
+    const after = refused({ ...aRequest(), status: structuredClone(status) as never }, LONG, 0);
+    assert.deepEqual(
+      [after.message?.length, after.containerRecreateStates?.[0]?.message?.length],
+      [4096, 4096],
+    );
+  });
+});
+
+describe('a VerticalScaling', () => {
+  it('is refused for a memory limit that lacks its unit', () => {
+    const refusalOf = (memory: string | number) =>
+      checkResources({ limits: { memory } }, 'spec')?.condition.message;
+    for (const memory of [128, '128m'])
+      assert.match(refusalOf(memory) ?? 'accepted', /^spec\.limits\.memory: /);
+    assert.deepEqual(['128Mi', 134_217_728, 0].map(refusalOf), [undefined, undefined, undefined]);
+  });
+});

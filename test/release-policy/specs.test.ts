@@ -1,0 +1,24 @@
+import assert from 'node:assert/strict';
+import { isSituation } from '../../src/resources/batch-release/situation.js';
+import { workloadTypeOf } from '../../src/resources/batch-release/workload-ref.js';
+import { specProblem } from '../../src/resources/release-policy/release.js';
+import type { Spec } from '../../src/resources/release-policy/wire.js';
+import { BROKEN, fieldOf, SOUND, specWith, SUBTLY_BROKEN } from './specs.js';
+
+function problemOf(more: Partial<Spec>): string | undefined {
+  const spec = specWith(more);
+  const type = workloadTypeOf(spec.workloadRef);
+  return (isSituation(type) ? type : specProblem(spec, type))?.message;
+}
+
+describe('a stored policy', () => {
+  it('has no problem if it is sound', () => {
+    assert.deepEqual(SOUND.map(problemOf).filter(Boolean), []);
+  });
+
+  for (const broken of [...BROKEN, ...SUBTLY_BROKEN]) {
+    it(`names the field in ${JSON.stringify(broken)}`, () => {
+      assert.match(problemOf(broken) ?? 'nothing', new RegExp(`^${fieldOf(broken)}`));
+    });
+  }
+});
