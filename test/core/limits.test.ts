@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
+import { staticPodMonitorSteps } from '../../src/activities/static-pods/monitor.js';
+import type { Notice } from '../../src/kube/events.js';
 import { gatesOf } from '../../src/resources/batch-release/approval.js';
 import { readControls } from '../../src/resources/batch-release/controls.js';
 import { isSituation } from '../../src/resources/batch-release/situation.js';
 import { statedTarget } from '../../src/resources/batch-release/target.js';
 import { type BatchRelease, Control } from '../../src/resources/batch-release/wire.js';
 import { refused } from '../../src/resources/container-recreate/lifecycle.js';
+import type { Status } from '../../src/resources/container-recreate/wire.js';
 import { writeStanding } from '../../src/resources/core/standing.js';
 import { checkResources } from '../../src/resources/ops-request/operations/vertical-scaling.js';
 import { aRequest } from '../container-recreate/rules/objects.js';
@@ -31,6 +34,12 @@ describe('a BatchRelease is refused in a few words', () => {
     it(`for ${key}: ${value.slice(0, 12)}`, () =>
       assertRefused(readControls(annotated({ [key]: value }), 3), `annotation ${key}`));
   }
+
+  it('that name the longest duration, or both readings of a comma', () => {
+    const said = (soak: string) => JSON.stringify(readControls(annotated({ [Control.soak]: soak }), 3));
+    assert.match(said('100000000d'), /up to 9999d/);
+    assert.match(said('0,5h'), /0\.5h for one duration, or 0s,5h for two/);
+  });
 
   for (const field of ['apiVersion', 'kind', 'name']) {
     it(`for an endless workloadRef.${field}`, () => {
@@ -59,12 +68,26 @@ describe('what a user repeats or pads does not grow', () => {
   });
 
   it('the refusal of a ContainerRecreateRequest', () => {
-    const status = { phase: 'Pending', containerRecreateStates: [{ name: 'a', phase: 'Pending' }] } as const;
-    const after = refused({ ...aRequest(), status: structuredClone(status) as never }, LONG, 0);
+    const status: Status = { phase: 'Pending', containerRecreateStates: [{ name: 'a', phase: 'Pending' }] };
+    const after = refused({ ...aRequest(), status }, LONG, 0);
     assert.deepEqual(
       [after.message?.length, after.containerRecreateStates?.[0]?.message?.length],
       [4096, 4096],
     );
+  });
+});
+
+describe('a StaticPodMonitor', () => {
+  it('is refused for more than 500 nodes', async () => {
+    const said: string[] = [];
+    const context = {
+      now: 0,
+      read: () => Promise.resolve({ metadata: {}, spec: {} }),
+      kube: { list: () => Promise.resolve(Array(501).fill({})), setStatus: () => Promise.resolve() },
+      notify: ({ message }: Notice) => Promise.resolve(said.push(message)),
+    };
+    await staticPodMonitorSteps.check(context as never);
+    assert.deepEqual(said, ['spec.nodeSelector selects 501 nodes, and a monitor takes 500']);
   });
 });
 

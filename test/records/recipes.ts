@@ -181,7 +181,7 @@ const CURRENT: Record<string, Play> = {
     };
     const policy = await user.submit(policies, 'web', spec);
     await policy.reaches('WorkloadNotFound');
-    await policy.patch({ spec: { soak: 'long' } });
+    await policy.patch({ spec: { batches: ['+5'] } });
     await policy.reaches('InvalidPolicy');
   },
   async unsupported(user) {

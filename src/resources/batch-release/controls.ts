@@ -1,7 +1,7 @@
 import { matchChoice, unknownAnnotations } from '../core/annotations.js';
 import { LIMITS } from '../core/limits.js';
 import { isObjectName } from '../core/names.js';
-import { A_DURATION, parseDuration } from '../core/time.js';
+import { expectedDuration, parseDuration } from '../core/time.js';
 import { gatesOf } from './approval.js';
 import { invalid, type Situation } from './situation.js';
 import type { State } from './state.js';
@@ -41,7 +41,7 @@ export function readControls(release: BatchRelease, batchCount: number): Control
   if (!soaks) return bad(Control.soak, expectedSoak(typed(Control.soak), batchCount));
   const deadline = typed(Control.batchDeadline);
   const batchDeadline = deadline?.trim() ? parseDuration(deadline) : undefined;
-  if (deadline?.trim() && !batchDeadline) return bad(Control.batchDeadline, A_DURATION);
+  if (deadline?.trim() && !batchDeadline) return bad(Control.batchDeadline, expectedDuration(deadline));
   const onFailure = matchChoice(['Hold', 'Rollback', ''], typed(Control.onFailure) ?? '');
   if (onFailure === undefined) return bad(Control.onFailure, 'Hold or Rollback');
   if (!gatesOf(release, batchCount))
@@ -85,7 +85,7 @@ function readSwitch(text = 'false'): boolean | undefined {
 export function expectedSoak(text = '', batchCount: number): string {
   return DECIMAL_COMMA.test(text)
     ? 'no comma between digits: write 0.5h for one duration, or 0s,5h for two'
-    : `${A_DURATION}, or one for each of the ${batchCount} batches`;
+    : `${expectedDuration(text)}, or one for each of the ${batchCount} batches`;
 }
 
 /** One value for all batches, one for each, or one for each but the last, which has no next to wait for. */

@@ -6,7 +6,13 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 export const LONGEST_DURATION_MS = LIMITS.days * DAY;
-export const A_DURATION = `a duration such as 90s, 5m or 1h30m, up to ${LIMITS.days}d`;
+const EXAMPLES = 'a duration such as 90s, 5m or 1h30m';
+export const A_DURATION = `${EXAMPLES}, up to ${LIMITS.days}d`;
+
+/** For a text that was refused. It names the limit only where that may be the cause. */
+export function expectedDuration(text = ''): string {
+  return /\d{4}/.test(text) ? A_DURATION : EXAMPLES;
+}
 
 /** RFC 3339 has no later one, and an int64 of seconds reaches far beyond. */
 const LAST_DATE = Date.parse('9999-12-31T23:59:59Z');

@@ -7,7 +7,7 @@ import { A_PORTION, parseAmount, parsePortion } from '../core/amount.js';
 import { matchChoice } from '../core/annotations.js';
 import { type Change, edit, mark } from '../core/change.js';
 import { type IntOrString, ownedBy } from '../core/meta.js';
-import { A_DURATION, parseDuration } from '../core/time.js';
+import { expectedDuration, parseDuration } from '../core/time.js';
 import { POLICY_LABEL, releasePolicies, type ReleasePolicy, type Spec } from './wire.js';
 
 // The BatchRelease that a policy's spec comes to.
@@ -25,7 +25,7 @@ export function specProblem(spec: Spec, type: WorkloadType): Situation | undefin
     return invalid('spec.failureThreshold', failureThreshold, A_PORTION);
   if (!readSoaks(soak, batches.length)) return invalid('spec.soak', soak, expectedSoak(soak, batches.length));
   if (batchDeadline?.trim() && !parseDuration(batchDeadline))
-    return invalid('spec.batchDeadline', batchDeadline, A_DURATION);
+    return invalid('spec.batchDeadline', batchDeadline, expectedDuration(batchDeadline));
   if (approveAfter.some((batch) => batch > batches.length))
     return invalid('spec.approveAfter', approveAfter, `batch numbers from 1 to ${batches.length}`);
   if (!type.styles[rollingStyle])

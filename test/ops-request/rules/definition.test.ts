@@ -37,6 +37,9 @@ describe('preconditions', () => {
   for (const [text, message] of Object.entries(refusals))
     it(`${text} is refused`, () => assert.throws(() => parseTemplate(text), message));
 
+  it('one of over 4,096 characters is refused', () =>
+    assert.throws(() => parseTemplate('x'.repeat(4097)), /longer than 4096 characters/));
+
   it('an error names types, and no value', () => {
     assert.throws(() => parseTemplate('{{ eq .token 1 }}')({ token: 'secret' }), {
       message: 'cannot compare a string with a number',

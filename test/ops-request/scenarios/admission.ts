@@ -102,6 +102,11 @@ export function admission(scenario: Scenario): void {
     const annotations = { note: 'x'.repeat(255 * 1024) };
     const heavy = await db.request({ type: 'Restart', restart: [MAIN] }, { annotations });
     assert.equal(await heavy.refused(), 'metadata.annotations has 261124 bytes, and the limit is 131072');
+    const long = await db.request(scaleOut(1, { offlineInstancesToOnline: ['x'.repeat(100_000)] }));
+    assert.match(
+      await long.refused(),
+      /^spec\.horizontalScaling has \d+ characters, and the limit is 100000$/,
+    );
     const many = Array.from({ length: 101 }, (_, index) => `r${index}`).join();
     const needy = await db.request(
       { type: 'Restart', restart: [MAIN] },
