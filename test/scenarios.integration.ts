@@ -7,6 +7,7 @@ import { opsScenarios } from './ops-request/scenarios/index.js';
 import { checks } from './release-policy/checks.js';
 import { confinement } from './release-policy/confinement.js';
 import { lifecycle } from './release-policy/lifecycle.js';
+import { validation } from './release-policy/validation.js';
 import { simulatedCluster } from './support/cluster.js';
 import { concurrently } from './support/concurrently.js';
 import { Fixture, type Scenario } from './support/fixture.js';
@@ -36,6 +37,7 @@ describe('With one operator:', () => {
     checks(scenario, () => shared.gauges);
     confinement(scenario, () => shared.gauges);
     lifecycle(scenario);
+    validation(scenario);
   });
 
   describe('WorkloadRestart', () => {

@@ -16,13 +16,18 @@ const DELIVERY_TOOLS = {
 /** A hook is made once for each sync or release, and is not missed when it is gone. */
 const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 
+/** A negative one means never. */
+export function isTtl(seconds: number | undefined): boolean {
+  return seconds !== undefined && seconds >= 0;
+}
+
 /** When a TTL deletes a request that has ended. */
 export function expiryOf(
   request: KubeObject,
   endedAt: string | undefined,
   ttlSeconds: number | undefined,
 ): number | undefined {
-  const time = secondsAfter(endedAt, ttlSeconds);
+  const time = isTtl(ttlSeconds) ? secondsAfter(endedAt, ttlSeconds) : undefined;
   return time === undefined || whyKept(request) ? undefined : time;
 }
 
