@@ -1,50 +1,86 @@
+# Rendered from the chart by `npm run manifests`. Do not edit it.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
   name: sandglass-agent
+  labels:
+    app.kubernetes.io/name: sandglass
+    app.kubernetes.io/component: agent
   namespace: sandglass-system
 spec:
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 10%
   selector:
-    matchLabels: { app.kubernetes.io/name: sandglass, app.kubernetes.io/component: agent }
+    matchLabels:
+      app.kubernetes.io/name: sandglass
+      app.kubernetes.io/component: agent
   template:
     metadata:
-      labels: { app.kubernetes.io/name: sandglass, app.kubernetes.io/component: agent }
+      labels:
+        app.kubernetes.io/component: agent
+        app.kubernetes.io/name: sandglass
+      annotations: {}
     spec:
       serviceAccountName: sandglass-agent
       enableServiceLinks: false
-      # httpGet hooks come from the node, as the kubelet's do, so network policies let them through.
-      hostNetwork: true
-      nodeSelector: { kubernetes.io/os: linux }
+      nodeSelector:
+        kubernetes.io/os: linux
       tolerations:
         - operator: Exists
+      hostNetwork: false
       securityContext:
-        # The runtime's socket belongs to root.
         runAsUser: 0
-        seccompProfile: { type: RuntimeDefault }
+        seccompProfile:
+          type: RuntimeDefault
+        seLinuxOptions:
+          type: spc_t
       containers:
         - name: agent
-          image: sandglass
-          args: [agent, '--http-address=127.0.0.1:10231']
-          env:
-            - name: SANDGLASS_NODE_NAME
-              valueFrom: { fieldRef: { fieldPath: spec.nodeName } }
-          livenessProbe:
-            httpGet: { host: 127.0.0.1, path: /healthz, port: 10231 }
-            initialDelaySeconds: 10
-            timeoutSeconds: 5
-          readinessProbe:
-            httpGet: { host: 127.0.0.1, path: /readyz, port: 10231 }
-            timeoutSeconds: 5
-          resources:
-            requests: { cpu: 10m, memory: 80Mi }
-            limits: { memory: 192Mi }
+          image: sandglass:0.1.0
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }
+            capabilities:
+              drop: [ALL]
+          args: [agent, --http-address=:10231, --cri-endpoint=unix:///run/cri.sock]
+          env:
+            - name: SANDGLASS_NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: SANDGLASS_LOG_LEVEL
+              value: info
+          ports:
+            - name: http
+              containerPort: 10231
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            initialDelaySeconds: 10
+            periodSeconds: 7
+            timeoutSeconds: 6
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 192Mi
+            requests:
+              cpu: 10m
+              memory: 80Mi
           volumeMounts:
-            # The directory, not the socket, which is a new file after the runtime restarts.
-            - { name: run, mountPath: /host/run, readOnly: true }
+            - name: cri
+              mountPath: /run/cri.sock
+              readOnly: true
       volumes:
-        - name: run
-          hostPath: { path: /run, type: Directory }
+        - name: cri
+          hostPath:
+            path: /run/containerd/containerd.sock
+            type: Socket

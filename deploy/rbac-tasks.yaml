@@ -1,8 +1,10 @@
-# For the OpsRequests that run pods, read Secrets or destroy volumes: Custom, RebuildInstance, Restore,
-# and the legacy DataScript and Switchover. Without it they wait, and name the permission that they lack.
+# Rendered from the chart by `npm run manifests`. Do not edit it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  labels:
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/name: sandglass
   name: sandglass-operator-tasks
 rules:
   - apiGroups: [batch]
@@ -33,7 +35,15 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/name: sandglass
   name: sandglass-operator-tasks
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sandglass-operator-tasks }
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: sandglass-operator-tasks
 subjects:
-  - { kind: ServiceAccount, name: sandglass-operator, namespace: sandglass-system }
+  - kind: ServiceAccount
+    name: sandglass-operator
+    namespace: sandglass-system

@@ -43,7 +43,7 @@ kinds:
     StaticPodMonitor,
     ImageNamespace,
   ]
-# Default: all.
+# The namespaces to serve, which must exist. The operator gets Roles there, in place of rights everywhere. Default: all.
 namespaces: []
 # With the cluster ID, it names the task queue and the Lease.
 installation: sandglass
@@ -98,10 +98,11 @@ crds:
   # Before each install and upgrade, install the CRDs that are absent and update ours. They stay on uninstall.
   apply: true
 
-# Each is installed where the cluster has its API. Their names are fixed, so only one release may have them.
+# Their names are fixed, so only one release may have them. The mutating ones need the cluster to have their API.
 policies:
   noResumeWithRecreate: true
   kruiseDaemonGuard: true
+  # Unless this release or another has it, Custom and DataScript requests are refused.
   tasksNeedPodRights: true
   requestedBy: true
   holdNewTemplates: true
@@ -130,6 +131,8 @@ agent:
   enabled: true
   # For CRI-O, /run/crio/crio.sock; for k3s, /run/k3s/containerd/containerd.sock.
   criSocket: /run/containerd/containerd.sock
+  # Where SELinux enforces, a container of the usual type may not use that socket. Elsewhere this has no effect.
+  seLinuxOptions: { type: spc_t }
   # With it, httpGet hooks come from the node, as the kubelet's do, so network policies let them through.
   hostNetwork: false
   port: 10231

@@ -32,6 +32,8 @@ export interface AgentOptions {
   kube: KubeClient;
   runtimes: Runtime[];
   nodeName: string;
+  /** Whose requests to serve. Default: all. */
+  namespaces?: string[];
   hookHosts: string[];
   log: Logger;
 }
@@ -69,7 +71,7 @@ export class Agent {
 
   constructor(options: AgentOptions) {
     this.#options = options;
-    const { kube, nodeName, log } = options;
+    const { kube, nodeName, namespaces = [undefined], log } = options;
     setMaxListeners(0, this.#shutdown.signal);
     const queue = (work: (podKey: string) => Promise<void>): WorkQueue =>
       new WorkQueue({
@@ -100,13 +102,16 @@ export class Agent {
     const fields = { 'spec.nodeName': nodeName };
     this.watches = [
       new Reflector({ kube, log, resource: pods, selection: { fields }, sink: this.#pods }),
-      new Reflector({
-        kube,
-        log,
-        resource: containerRecreateRequests,
-        selection: { labels },
-        sink: this.#requests,
-      }),
+      ...namespaces.map(
+        (namespace) =>
+          new Reflector({
+            kube,
+            log,
+            resource: containerRecreateRequests,
+            selection: { namespace, labels },
+            sink: this.#requests,
+          }),
+      ),
     ];
   }
 

@@ -1,9 +1,10 @@
 import { isAbsolute } from 'node:path';
 import { Command } from 'commander';
-import { invalid, listOf, type ServerOptions, setting, withServerOptions } from './options.js';
+import { dnsLabel, invalid, listOf, type ServerOptions, setting, withServerOptions } from './options.js';
 
 interface AgentOptions extends ServerOptions {
   nodeName: string;
+  namespaces?: string[];
   criEndpoint?: string;
   hookHosts?: string[];
 }
@@ -14,6 +15,7 @@ export function agentCommand(): Command {
     .addOption(
       setting('--node-name <name>', 'the node that this agent runs on', nodeName).makeOptionMandatory(),
     )
+    .addOption(setting('--namespaces <a,b>', 'serve only these namespaces', listOf(dnsLabel)))
     .addOption(setting('--cri-endpoint <unix:///path>', 'default: the usual sockets under /run', socketPath))
     .addOption(
       setting(
@@ -40,6 +42,7 @@ async function runAgent(options: AgentOptions): Promise<void> {
       kube,
       runtimes,
       nodeName: options.nodeName,
+      namespaces: options.namespaces,
       hookHosts: options.hookHosts ?? [],
       log,
     });

@@ -24,10 +24,10 @@ export function packageFile(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
 
-/** Installs the RBAC, and each CRD that is absent. */
+/** Installs the RBAC, the policy without which no task runs, and each CRD that is absent. */
 export async function installSandglass(sandbox: Sandbox): Promise<void> {
-  for (const file of ['deploy/rbac.yaml', 'deploy/rbac-tasks.yaml'])
-    await sandbox.apply(await readFile(packageFile(file), 'utf8'));
+  for (const file of ['chart/policies/tasks-need-pod-rights.yaml', 'rbac.yaml', 'rbac-tasks.yaml'])
+    await sandbox.apply(await readFile(packageFile(`deploy/${file}`), 'utf8'));
   await Promise.all(KINDS.flatMap(({ crds = [] }) => crds).map((crd) => installCrd(sandbox.kube, crd)));
 }
 

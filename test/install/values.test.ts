@@ -1,19 +1,13 @@
 import assert from 'node:assert/strict';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { V1PodSpec, V1PolicyRule } from '@kubernetes/client-node';
-import { parse, parseAllDocuments } from 'yaml';
+import type { V1PolicyRule } from '@kubernetes/client-node';
+import { parse } from 'yaml';
+import { POLICIES } from '../../src/cli/doctor/policies.js';
 import { createProgram } from '../../src/cli/program.js';
 import { findProgram } from '../../src/sandbox/programs/find.js';
-import { CHART, ROOT, run } from './support.js';
-
-interface Manifest {
-  apiVersion: string;
-  kind: string;
-  metadata: { name: string };
-  rules?: V1PolicyRule[];
-  spec?: { template?: { spec: V1PodSpec } };
-}
+import { podOf, render, rightsIn, rightsOf } from './manifests.js';
+import { CHART } from './support.js';
 
 const ADMISSION = 'admissionregistration.k8s.io';
 const EVERY_VALUE = [
@@ -39,46 +33,6 @@ const EVERY_VALUE = [
   'monitoring.dashboard=true',
 ];
 
-function manifestsIn(text: string): Manifest[] {
-  return parseAllDocuments(text).flatMap((document) => {
-    assert.deepEqual(document.errors, []);
-    return (document.toJS() as Manifest | null) ?? [];
-  });
-}
-
-async function render(values: string[] = [], apis: string[] = []): Promise<Manifest[]> {
-  const sets = ['temporal.address=temporal.invalid:7233', ...values].map((value) => `--set=${value}`);
-  const args = ['template', 'sandglass', CHART, ...sets, ...apis.map((api) => `--api-versions=${api}`)];
-  return manifestsIn(await run(await findProgram('helm'), args));
-}
-
-function podOf(manifests: Manifest[], component: string): V1PodSpec {
-  const found = manifests.find(
-    ({ metadata, spec }) => metadata.name === `sandglass-${component}` && spec?.template,
-  );
-  return found!.spec!.template!.spec;
-}
-
-/** As `VERB RESOURCE.GROUP`, with `:NAME` if the rule names objects. */
-function rightsIn(rules: V1PolicyRule[]): string[] {
-  const rights = rules.flatMap(({ apiGroups = [], resources = [], resourceNames, verbs }) => {
-    const names = resourceNames?.map((name) => `:${name}`) ?? [''];
-    const types = resources.flatMap((resource) =>
-      apiGroups.map((group) => (group ? `${resource}.${group}` : resource)),
-    );
-    return verbs.flatMap((verb) => types.flatMap((type) => names.map((name) => `${verb} ${type}${name}`)));
-  });
-  return [...new Set(rights)].sort();
-}
-
-/** The agent's rights are in the role of its name, and the other roles are the operator's or the hook's. */
-function rightsOf(manifests: Manifest[], component: string): string[] {
-  const own = manifests.filter(
-    ({ metadata }) => (/-(agent|crds)$/.exec(metadata.name)?.[1] ?? 'operator') === component,
-  );
-  return rightsIn(own.flatMap(({ rules = [] }) => rules));
-}
-
 describe("the chart's values", () => {
   before(async () => {
     await findProgram('helm');
@@ -87,6 +41,11 @@ describe("the chart's values", () => {
   const wrong: [string, RegExp][] = [
     ['temporal.address=', /temporal\.address: set it/],
     ['temporal.address=https://temporal.invalid', /temporal.address/],
+    ['temporal.address=temporal.invalid', /temporal\.address: "temporal\.invalid" has no port/],
+    ['temporal.address=[::1]', /temporal\.address: "\[::1\]" has no port/],
+    ['temporal.address=temporal.invalid:0', /temporal\.address: its port/],
+    ['temporal.address=temporal.invalid:72330', /temporal\.address: its port/],
+    ['agent.seLinuxOptions.typ=spc_t', /agent.seLinuxOptions[^]*typ/],
     ['temporal.adress=x', /adress/],
     ['replicas=3', /replicas/],
     ['operator.replicas=many', /operator.replicas/],
@@ -120,17 +79,69 @@ describe("the chart's values", () => {
       assert.deepEqual([right, plain.includes(right), allowed.includes(right)], [right, false, true]);
   });
 
-  it('grants nothing that the plain manifests lack', async () => {
-    const read = (file: string): Promise<string> => readFile(join(ROOT, 'deploy', file), 'utf8');
-    const plain = manifestsIn(`${await read('rbac.yaml')}\n---\n${await read('rbac-tasks.yaml')}`);
-    const chart = await render(EVERY_VALUE);
-    const permissions = parse(await read('chart/permissions.yaml')) as Record<string, V1PolicyRule[]>;
-    const lacking = (wanted: string[], held: string[]): string[] =>
-      wanted.filter((right) => !held.includes(right) && !held.includes(right.split(':')[0]!));
+  it('can grant every right that it lists', async () => {
+    const text = await readFile(join(CHART, 'permissions.yaml'), 'utf8');
+    const listed = rightsIn(Object.values(parse(text) as Record<string, V1PolicyRule[]>).flat());
+    const granted = rightsOf(await render(EVERY_VALUE), 'operator');
+    assert.deepEqual(
+      listed.filter((right) => !granted.includes(right)),
+      [],
+    );
+  });
 
-    assert.deepEqual(lacking(rightsIn(Object.values(permissions).flat()), rightsOf(chart, 'operator')), []);
-    for (const component of ['operator', 'agent'])
-      assert.deepEqual(lacking(rightsOf(chart, component), rightsOf(plain, component)), []);
+  it('with `namespaces`, grants over the whole cluster nothing that a namespace holds', async () => {
+    const wide = (await render(EVERY_VALUE)).filter(({ kind }) => kind === 'ClusterRole');
+    assert.doesNotMatch(
+      rightsOf(wide, 'operator').join('\n'),
+      /^\w+ (pods|secrets|events|configmaps|services|jobs|deployments|clusters|backups|opsrequests)\b/m,
+    );
+    // A rival may run in any namespace.
+    assert.deepEqual(rightsOf(wide, 'agent'), ['list pods', 'watch pods']);
+  });
+
+  it('with `namespaces`, grants elsewhere only the Lease, Events, and what a reference needs', async () => {
+    const manifests = await render([...EVERY_VALUE, 'allowReferences={a:b,a:vault,*:kb,other:far}']);
+    const rightsAt = (namespace: string): string[] =>
+      rightsIn(
+        manifests.flatMap(({ metadata, rules = [] }) => (metadata.namespace === namespace ? rules : [])),
+      );
+    const roles = manifests.filter(({ kind }) => kind === 'Role');
+    assert.deepEqual(
+      new Set(roles.map(({ metadata }) => metadata.namespace)),
+      new Set(['a', 'b', 'vault', 'kb', 'default', 'sandglass-system']),
+    );
+    assert.ok(rightsAt('a').includes('get secrets'));
+    assert.deepEqual(rightsAt('b'), rightsAt('a'));
+    assert.deepEqual(rightsAt('default'), ['create events']);
+    assert.deepEqual(rightsAt('vault'), [
+      'get backups.dataprotection.kubeblocks.io',
+      'patch backups/status.dataprotection.kubeblocks.io',
+    ]);
+    assert.ok(rightsAt('kb').includes('create pods'));
+  });
+
+  it('names no two objects alike, where it serves its own namespace', async () => {
+    const manifests = await render([...EVERY_VALUE, 'namespaces={sandglass-system,default}']);
+    const names = manifests.map(({ kind, metadata }) => [kind, metadata.namespace, metadata.name].join());
+    assert.deepEqual(names, [...new Set(names)]);
+  });
+
+  it('lets only the operator call the development Temporal', async () => {
+    const manifests = await render(['temporal.development.enabled=true']);
+    const selectorOf = (name: string): object | undefined =>
+      manifests.find(({ kind, metadata }) => kind === 'Deployment' && metadata.name === name)!.spec!.selector;
+    assert.deepEqual(manifests.find(({ kind }) => kind === 'NetworkPolicy')?.spec, {
+      podSelector: selectorOf('sandglass-temporal'),
+      ingress: [{ from: [{ podSelector: selectorOf('sandglass-operator') }], ports: [{ port: 'grpc' }] }],
+    });
+  });
+
+  it('lets the agent reach the runtime where SELinux enforces', async () => {
+    const optionsWith = async (...values: string[]): Promise<unknown> =>
+      podOf(await render(values), 'agent').securityContext?.seLinuxOptions;
+    assert.deepEqual(await optionsWith(), { type: 'spc_t' });
+    assert.deepEqual(await optionsWith('agent.seLinuxOptions.type=super_t'), { type: 'super_t' });
+    assert.equal(await optionsWith('agent.seLinuxOptions=null'), undefined);
   });
 
   it('confines every container, and runs only the agent as root', async () => {
@@ -158,28 +169,55 @@ describe("the chart's values", () => {
     assert.deepEqual([pod.hostNetwork, pod.hostPID, pod.hostIPC].filter(Boolean), []);
   });
 
-  it('installs each policy only where the cluster has its API', async () => {
-    const policies = async (apis: string[], values: string[] = []): Promise<string[]> => {
-      const manifests = await render(
-        values,
-        apis.map((api) => `${ADMISSION}/${api}`),
-      );
-      const types = manifests.map(({ apiVersion, kind }) => `${apiVersion}/${kind}`);
-      return types
-        .filter((type) => type.endsWith('AdmissionPolicy'))
-        .map((type) => type.slice(ADMISSION.length + 1));
-    };
-    const validating = 'v1/ValidatingAdmissionPolicy';
-    assert.deepEqual(await policies([]), []);
-    assert.deepEqual([...new Set(await policies([validating]))], [validating]);
-    for (const mutating of ['v1/MutatingAdmissionPolicy', 'v1beta1/MutatingAdmissionPolicy']) {
-      assert.deepEqual(new Set(await policies([validating, mutating])), new Set([validating, mutating]));
-      assert.deepEqual(
-        await policies([validating, mutating], ['kinds={StaticPodMonitor}', 'policies.requestedBy=false']),
-        [],
-      );
-    }
+  async function policiesOf(flags: string[], values: string[] = []): Promise<string[]> {
+    const manifests = await render(['kubeblocks.dialects={current}', ...values], flags);
+    return manifests
+      .filter(({ kind }) => kind.endsWith('AdmissionPolicy'))
+      .map(({ apiVersion, kind }) => `${apiVersion}/${kind}`.slice(ADMISSION.length + 1))
+      .sort();
+  }
+  const serving = (...apis: string[]): string[] =>
+    ['v1/ValidatingAdmissionPolicy', ...apis].map((api) => `--api-versions=${ADMISSION}/${api}`);
+  const clusters: [title: string, flags: string[], mutating?: string][] = [
+    ['with no cluster', [], 'v1'],
+    ['for Kubernetes 1.35', ['--kube-version=1.35.2'], 'v1beta1'],
+    ['for Kubernetes 1.33', ['--kube-version=1.33.5-eks-1']],
+    [
+      'where the cluster has both APIs',
+      serving('v1beta1/MutatingAdmissionPolicy', 'v1/MutatingAdmissionPolicy'),
+      'v1',
+    ],
+    ['where the cluster has the beta API', serving('v1beta1/MutatingAdmissionPolicy'), 'v1beta1'],
+    ['where the cluster has neither', serving()],
+  ];
+  for (const [title, flags, mutating] of clusters) {
+    it(`renders the 5 validating policies, and the 2 mutating ones ${mutating ? `as ${mutating}` : 'not at all'}, ${title}`, async () => {
+      const expected = [
+        ...Array<string>(5).fill('v1/ValidatingAdmissionPolicy'),
+        ...Array<string>(mutating ? 2 : 0).fill(`${mutating ?? ''}/MutatingAdmissionPolicy`),
+      ];
+      assert.deepEqual(await policiesOf(flags), expected.sort());
+    });
+  }
+
+  it('renders no policy that is switched off, or whose kind is not served', async () => {
+    const values = [
+      'kinds={StaticPodMonitor}',
+      'policies.requestedBy=false,policies.tasksNeedPodRights=false',
+    ];
+    assert.deepEqual(await policiesOf([], values), []);
   });
+
+  it('has no policy that doctor does not know', async () => {
+    const rendered = (await render(EVERY_VALUE)).filter(({ kind }) => kind.endsWith('AdmissionPolicy'));
+    assert.deepEqual(
+      rendered.map(({ kind, metadata }) => `${kind.toLowerCase()} ${metadata.name}`).sort(),
+      POLICIES.map(({ type, name }) => `${type}admissionpolicy ${name}`).sort(),
+    );
+  });
+
+  it('refuses a cluster that is too old for the policies', () =>
+    assert.rejects(render([], ['--kube-version=1.29.9']), /kubeVersion: >=1\.30/));
 
   it('sets only variables that the commands read', async () => {
     const manifests = await render(EVERY_VALUE);

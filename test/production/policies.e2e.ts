@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
-import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { readFile } from 'node:fs/promises';
 import type { KubeClient } from '../../src/kube/client.js';
 import { retryOnConflict } from '../../src/kube/errors.js';
 import { batchReleases } from '../../src/resources/batch-release/wire.js';
 import { containerRecreateRequests as restarts, Label } from '../../src/resources/container-recreate/wire.js';
 import { REQUESTED_BY } from '../../src/resources/core/annotations.js';
 import { type ApiResource, type KubeObject, type ObjectRef, refOf } from '../../src/resources/core/meta.js';
-import { opsRequests } from '../../src/resources/ops-request/wire.js';
+import { Annotation, opsRequests } from '../../src/resources/ops-request/wire.js';
 import { connect } from '../../src/sandbox/cluster/access.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, packageFile, startAgent, startOperator } from '../../src/sandbox/sandglass.js';
@@ -88,8 +87,8 @@ describe('the admission policies', () => {
     await installSandglass(sandbox);
     await sandbox.apply(Object.values(DIALECTS).map(opsRequestCrd));
     await sandbox.createNamespace(namespace);
-    const folder = packageFile('deploy/chart/policies');
-    for (const file of await readdir(folder)) await sandbox.apply(await readFile(join(folder, file), 'utf8'));
+    for (const file of ['deploy/validating.yaml', 'deploy/mutating-v1beta1.yaml'])
+      await sandbox.apply(await readFile(packageFile(file), 'utf8'));
     author = await user('author');
     developer = await user('developer', { apiGroups: [''], resources: ['pods'], verbs: ['create'] });
     // The API server loads policies a moment after they are stored, and learns of new kinds later still.
@@ -154,6 +153,36 @@ describe('the admission policies', () => {
         await assert.rejects(edit(author, resource, harmless, { spec: { type } }), refusal);
       });
     }
+
+    it('lets only the operator and those who may create pods write the record, which holds what a request carries out', async () => {
+      const task = refOf(await create(developer, opsRequests, { type: 'Custom' }));
+      const record = (text: string | null) => ({ metadata: { annotations: { [Annotation.record]: text } } });
+      await edit(developer, opsRequests, task, record('first'));
+      await assert.rejects(edit(author, opsRequests, task, record('second')), /may not create pods/);
+      await edit(author, opsRequests, task, { spec: { cancel: true } });
+      await edit(author, opsRequests, task, record(null));
+
+      const metadata = { name: 'admitter' };
+      await sandbox.apply([
+        {
+          apiVersion: `${RBAC}/v1`,
+          kind: 'ClusterRole',
+          metadata,
+          rules: [{ apiGroups: ['sandglass.dev'], resources: ['requests'], verbs: ['admit'] }],
+        },
+        {
+          apiVersion: `${RBAC}/v1`,
+          kind: 'ClusterRoleBinding',
+          metadata,
+          roleRef: { apiGroup: RBAC, kind: 'ClusterRole', ...metadata },
+          subjects: [{ kind: 'ServiceAccount', namespace, name: 'operator' }],
+        },
+      ]);
+      const operator = await user('operator');
+      await waitFor('its rights', () => edit(operator, opsRequests, task, record('third'))).finally(() =>
+        operator.close(),
+      );
+    });
   });
 
   describe('kruise-daemon-guard', () => {

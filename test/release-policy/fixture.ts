@@ -108,10 +108,10 @@ export async function installHold(
   sandbox: Sandbox,
   namespace: string | Record<string, string>,
 ): Promise<() => Promise<void>> {
-  const text = await readFile(packageFile('deploy/chart/policies/hold-new-templates.yaml'), 'utf8');
-  const [policy, binding] = parseAllDocuments(text).map(
-    (each) => each.toJS() as KubeObject & { spec: object },
-  );
+  const text = await readFile(packageFile('deploy/mutating-v1beta1.yaml'), 'utf8');
+  const [policy, binding] = parseAllDocuments(text)
+    .map((each) => each.toJS() as KubeObject & { spec: object })
+    .filter(({ metadata }) => metadata.name === 'sandglass-hold-new-templates');
   const namespaceSelector = {
     matchLabels: typeof namespace === 'string' ? { 'kubernetes.io/metadata.name': namespace } : namespace,
   };

@@ -1,6 +1,6 @@
 # Holds a workload that is under a ReleasePolicy in the very write that changes its template.
 # It also keeps a hold that anyone but Sandglass would open, as a manifest with `paused: false` does.
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
 metadata:
   name: sandglass-hold-new-templates
@@ -59,7 +59,7 @@ spec:
           variables.holds == 'rollingUpdate' ? [JSONPatch{op: 'add', path: '/spec/updateStrategy/rollingUpdate/partition',
             value: variables.isNew ? dyn(32767) : variables.oldPartition}] : []
 ---
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicyBinding
 metadata:
   name: sandglass-hold-new-templates

@@ -55,8 +55,10 @@ spec:
         ['node-name', 'pod-uid'].all(name,
           object.metadata.?labels[?('crr.apps.kruise.io/' + name)] ==
           oldObject.metadata.?labels[?('crr.apps.kruise.io/' + name)])
+    # Either right counts only over the whole cluster, which a namespace's own administrator cannot grant.
     - name: isController
       expression: >-
+        authorizer.group('sandglass.dev').resource('requests').check('admit').allowed() ||
         authorizer.group('apps.kruise.io').resource('containerrecreaterequests').subresource('status')
         .check('patch').allowed()
   validations:

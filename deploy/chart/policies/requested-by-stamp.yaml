@@ -1,5 +1,5 @@
 # Writes the authenticated user's name on each new request, however it was made.
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
 metadata:
   name: sandglass-requested-by
@@ -24,7 +24,7 @@ spec:
           (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
           [JSONPatch{op: 'add', path: '/metadata/annotations/sandglass.dev~1requested-by', value: request.userInfo.username}]
 ---
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicyBinding
 metadata:
   name: sandglass-requested-by

@@ -14,13 +14,23 @@ spec:
   matchConditions:
     - name: runs-a-pod
       expression: object.?spec.?type.orValue('') in ['Custom', 'DataScript']
-    - name: says-what-it-runs
+  variables:
+    - name: changesSpec
       expression: >-
         oldObject == null ||
         ['type', 'custom', 'scriptSpec', 'clusterName', 'clusterRef'].exists(field,
-          dyn(object.spec)[?field] != dyn(oldObject.spec)[?field])
+          dyn(oldObject).?spec[?field] != dyn(object).?spec[?field])
+    # The operator keeps there what a request carries out. If the record is dropped, the spec counts again.
+    - name: changesRecord
+      expression: >-
+        oldObject != null && object.metadata.?annotations[?'sandglass.dev/record'].hasValue() &&
+        object.metadata.?annotations[?'sandglass.dev/record'] != oldObject.metadata.?annotations[?'sandglass.dev/record']
+    - name: isController
+      expression: authorizer.group('sandglass.dev').resource('requests').check('admit').allowed()
   validations:
-    - expression: authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
+    - expression: >-
+        (!variables.changesSpec && (!variables.changesRecord || variables.isController)) ||
+        authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
       reason: Forbidden
       messageExpression: >-
         'spec.type ' + object.spec.type + ' runs a pod, and you may not create pods in namespace ' + request.namespace

@@ -22,14 +22,6 @@ labels: {{- include "sandglass.labels" . | nindent 2 }}
 namespace: {{ (first .).Release.Namespace | quote }}
 {{- end }}
 
-{{/* Binds the component's ClusterRole to its account. */}}
-{{- define "sandglass.binding" -}}
-{{- $name := printf "%s-%s" (first .).Release.Name (last .) -}}
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }} }
-subjects:
-  - { kind: ServiceAccount, name: {{ $name }}, namespace: {{ (first .).Release.Namespace | quote }} }
-{{- end }}
-
 {{- define "sandglass.podMetadata" -}}
 {{- $values := get (first .).Values (last .) -}}
 labels: {{- merge (include "sandglass.labels" . | fromYaml) $values.podLabels | toYaml | nindent 2 }}
@@ -84,5 +76,18 @@ terminationMessagePolicy: FallbackToLogsOnError
 - name: {{ $name }}
   value: {{ kindIs "slice" . | ternary (join "," .) (toString .) | replace "$" "$$" | quote }}
 {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The cluster's version of MutatingAdmissionPolicy, if it has one. */}}
+{{- define "sandglass.mutatingVersion" -}}
+{{- $apis := .Capabilities.APIVersions }}
+{{- $version := .Capabilities.KubeVersion.Version }}
+{{- if $apis.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy" }}v1
+{{- else if $apis.Has "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy" }}v1beta1
+{{- /* Every cluster has this kind. Helm knows of no kind when it has no cluster, and then the version decides. */}}
+{{- else if $apis.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy" }}
+{{- else if semverCompare ">=1.36.0-0" $version }}v1
+{{- else if semverCompare ">=1.34.0-0" $version }}v1beta1
 {{- end }}
 {{- end }}

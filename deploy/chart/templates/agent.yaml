@@ -18,6 +18,9 @@ spec:
         # The runtime's socket belongs to root.
         runAsUser: 0
         seccompProfile: { type: RuntimeDefault }
+        {{- with .Values.agent.seLinuxOptions }}
+        seLinuxOptions: {{ toJson . }}
+        {{- end }}
       containers:
         - name: agent
           {{- include "sandglass.container" . | nindent 10 }}
@@ -27,6 +30,7 @@ spec:
               valueFrom: { fieldRef: { fieldPath: spec.nodeName } }
             {{- include "sandglass.env" (dict
               "SANDGLASS_LOG_LEVEL" .Values.logLevel
+              "SANDGLASS_NAMESPACES" .Values.namespaces
               "SANDGLASS_HOOK_HOSTS" .Values.agent.hookHosts
             ) | indent 12 }}
             {{- range .Values.agent.extraEnv }}
@@ -54,18 +58,5 @@ spec:
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "sandglass.metadata" $agent | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {{- include "sandglass.clusterMetadata" $agent | nindent 2 }}
-rules:
-  - { apiGroups: [apps.kruise.io], resources: [containerrecreaterequests], verbs: [get, list, watch] }
-  - { apiGroups: [apps.kruise.io], resources: [containerrecreaterequests/status], verbs: [patch] }
-  - { apiGroups: [''], resources: [pods], verbs: [get, list, watch] }
-  - { apiGroups: [''], resources: [events], verbs: [create] }
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {{- include "sandglass.clusterMetadata" $agent | nindent 2 }}
-{{ include "sandglass.binding" $agent }}
+{{- include "sandglass.rights" (dict "account" $agent "name" "agent" "parts" (list "agent")) }}
 {{- end }}

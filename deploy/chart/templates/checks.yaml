@@ -3,6 +3,14 @@
   {{- if not (or .address .development.enabled) }}
     {{- fail "temporal.address: set it to HOST:PORT, or set temporal.development.enabled=true for a first try" }}
   {{- end }}
+  {{- with .address }}
+    {{- $port := regexFind ":[0-9]+$" . | trimPrefix ":" }}
+    {{- if not $port }}
+      {{- fail (printf "temporal.address: %q has no port; Temporal's is usually 7233, as in %s:7233" . .) }}
+    {{- else if or (lt (atoi $port) 1) (gt (atoi $port) 65535) }}
+      {{- fail (printf "temporal.address: its port is %s, and must be from 1 to 65535" $port) }}
+    {{- end }}
+  {{- end }}
   {{- $hasTls := or .tls.caSecretName .tls.clientSecretName .tls.serverName }}
   {{- if and .development.enabled (or $hasTls .apiKey.secretName (eq (toString .tls.enabled) "true")) }}
     {{- fail "temporal.development.enabled: the development server takes neither temporal.tls nor temporal.apiKey" }}

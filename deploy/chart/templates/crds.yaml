@@ -28,7 +28,9 @@ kind: ClusterRoleBinding
 metadata:
   {{- include "sandglass.clusterMetadata" $crds | nindent 2 }}
   {{- include "sandglass.hook" -1 | nindent 2 }}
-{{ include "sandglass.binding" $crds }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }}-crds }
+subjects:
+  - { kind: ServiceAccount, name: {{ .Release.Name }}-crds, namespace: {{ quote .Release.Namespace }} }
 ---
 apiVersion: batch/v1
 kind: Job

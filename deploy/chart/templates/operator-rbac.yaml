@@ -1,36 +1,44 @@
 {{- $operator := list . "operator" }}
-{{- $permissions := .Files.Get "permissions.yaml" | fromYaml }}
-{{- $granted := concat (list "common") .Values.kinds .Values.openshift.kinds }}
-{{- with .Values.kubeblocks }}
-  {{- if has "current" .dialects }}{{ $granted = concat $granted (list "OpsRequest" "OpsDefinition") }}{{ end }}
-  {{- if has "legacy" .dialects }}{{ $granted = append $granted "OpsRequest.legacy" }}{{ end }}
-  {{- if .allowTasks }}{{ $granted = append $granted "tasks" }}{{ end }}
-{{- end }}
+{{- $kubeblocks := .Values.kubeblocks }}
+{{- $isCurrent := has "current" $kubeblocks.dialects }}
+{{- $parts := concat (list "common") .Values.kinds .Values.openshift.kinds }}
+{{- if $isCurrent }}{{ $parts = concat $parts (list "OpsRequest" "OpsDefinition") }}{{ end }}
+{{- if has "legacy" $kubeblocks.dialects }}{{ $parts = append $parts "OpsRequest.legacy" }}{{ end }}
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "sandglass.metadata" $operator | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {{- include "sandglass.clusterMetadata" $operator | nindent 2 }}
-rules:
-  {{- range $granted }}
-  # {{ . }}
-  {{- get $permissions . | toYaml | nindent 2 }}
+{{- include "sandglass.rights" (dict "account" $operator "name" "operator" "parts" $parts) }}
+{{- if $kubeblocks.allowTasks }}
+  {{- include "sandglass.rights" (dict "account" $operator "name" "operator-tasks" "parts" (list "tasks")) }}
+{{- end }}
+
+{{- $leases := dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "get" "create" "patch") }}
+{{- include "sandglass.role" (dict "account" $operator "name" "leader-election" "rules" (list $leases) "namespace" .Release.Namespace) }}
+
+{{- /* What it needs in namespaces that it does not serve. */}}
+{{- if .Values.namespaces }}
+  {{- $permissions := .Files.Get "permissions.yaml" | fromYaml }}
+  {{- $outside := dict }}
+  {{- if or $isCurrent .Values.openshift.kinds (has "StaticPodMonitor" .Values.kinds) }}
+    {{- $_ := set $outside "default" (get $permissions "outside.events") }}
   {{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {{- include "sandglass.clusterMetadata" $operator | nindent 2 }}
-{{ include "sandglass.binding" $operator }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {{- include "sandglass.metadata" $operator | nindent 2 }}
-rules:
-  - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch] }
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {{- include "sandglass.metadata" $operator | nindent 2 }}
-{{ include "sandglass.binding" $operator | replace "kind: ClusterRole" "kind: Role" }}
+  {{- range .Values.allowReferences }}
+    {{- $from := splitList ":" . | first }}
+    {{- $to := splitList ":" . | last }}
+    {{- if and $isCurrent (has $from (append $.Values.namespaces "*")) }}
+      {{- $rules := concat (get $outside $to | default list) (get $permissions "outside.backups") }}
+      {{- if $kubeblocks.allowTasks }}
+        {{- $rules = concat $rules (get $permissions "outside.restores") }}
+        {{- if eq $to ($kubeblocks.namespace | default "kb-system") }}
+          {{- $rules = concat $rules (get $permissions "outside.exec") }}
+        {{- end }}
+      {{- end }}
+      {{- $_ := set $outside $to $rules }}
+    {{- end }}
+  {{- end }}
+  {{- range $namespace, $rules := $outside }}
+    {{- if not (has $namespace $.Values.namespaces) }}
+      {{- include "sandglass.role" (dict "account" $operator "name" "operator-outside" "rules" $rules "namespace" $namespace) }}
+    {{- end }}
+  {{- end }}
+{{- end }}

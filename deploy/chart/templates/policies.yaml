@@ -1,16 +1,13 @@
-{{- $api := .Capabilities.APIVersions }}
-{{- $wanted := dict
+{{- $validating := dict
   "no-resume-with-recreate" (and .Values.policies.noResumeWithRecreate (has "BatchRelease" .Values.kinds))
   "kruise-daemon-guard" (and .Values.policies.kruiseDaemonGuard (has "ContainerRecreateRequest" .Values.kinds))
   "tasks-need-pod-rights" (and .Values.policies.tasksNeedPodRights .Values.kubeblocks.dialects)
   "requested-by" .Values.policies.requestedBy
 }}
-{{- if $api.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy" }}
-{{- range $name, $isWanted := $wanted }}
+{{- range $name, $isWanted := $validating }}
 {{- if $isWanted }}
 ---
 {{ $.Files.Get (printf "policies/%s.yaml" $name) }}
-{{- end }}
 {{- end }}
 {{- end }}
 
@@ -18,13 +15,14 @@
   "requested-by-stamp" .Values.policies.requestedBy
   "hold-new-templates" (and .Values.policies.holdNewTemplates (has "ReleasePolicy" .Values.kinds))
 }}
+{{- $group := "apiVersion: admissionregistration.k8s.io/" }}
+{{- $version := include "sandglass.mutatingVersion" . }}
 {{- range $name, $isWanted := $mutating }}
-{{- $policy := $.Files.Get (printf "policies/%s.yaml" $name) }}
-{{- if and $isWanted ($api.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy") }}
+{{- if and $isWanted $version }}
 ---
-{{ replace "/v1beta1" "/v1" $policy }}
-{{- else if and $isWanted ($api.Has "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy") }}
+{{ $.Files.Get (printf "policies/%s.yaml" $name) | replace (print $group "v1") (print $group $version) }}
+{{- else if $isWanted }}
 ---
-{{ $policy }}
+# The policy {{ $name }} is left out: Kubernetes {{ $.Capabilities.KubeVersion.Version }} does not serve MutatingAdmissionPolicy here.
 {{- end }}
 {{- end }}

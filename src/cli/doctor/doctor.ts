@@ -6,6 +6,7 @@ import { columnsOf, type Line, print, type Tone, wrap } from '../terminal/text.j
 import { checkAgents, checkKinds, checkOperators, findOperators } from './cluster.js';
 import { failed, type Finding, ok, type Operator, skipped, type Verdict } from './finding.js';
 import { checkPermissions } from './permissions.js';
+import { checkPolicies } from './policies.js';
 import { checkRivals } from './rivals.js';
 import { checkStranded } from './stranded.js';
 import { checkTemporal } from './temporal.js';
@@ -54,6 +55,7 @@ export async function doctor(options: DoctorOptions): Promise<number> {
     const ofOperators = (examine: typeof checkRivals) => (): Promise<Verdict[]> =>
       operators.length > 0 ? examine(kube, operators) : Promise.resolve([skipped(NO_OPERATOR)]);
     await run('Permissions', ofOperators(checkPermissions));
+    await run('Policies', () => checkPolicies(kube, operators));
     await run('Temporal', () => checkTemporal(operators));
     await run('Agents', ofOperators(checkAgents));
     await run('Rivals', ofOperators(checkRivals));

@@ -8,7 +8,20 @@ export interface Rule {
   resources: string[];
   resourceNames?: string[];
   verbs: string[];
+  scope?: 'Cluster';
 }
+
+/** The `resourceAttributes` of a SubjectAccessReview. */
+interface Need {
+  group: string;
+  resource?: string;
+  subresource?: string;
+  name?: string;
+  namespace?: string;
+  verb: string;
+}
+
+const REVIEWS_AT_ONCE = 50;
 
 /** By `kindKeyOf`, besides `common` and `tasks`. */
 async function readPermissions(): Promise<Record<string, Rule[] | undefined>> {
@@ -27,30 +40,11 @@ export async function checkPermissions(kube: KubeClient, operators: Operator[]):
       verdicts.push(skipped(`${name} does not know its own account`));
       continue;
     }
-    const lacking = async (keys: string[]): Promise<string[]> => {
-      const needs = new Map(
-        keys
-          .flatMap((key) => permissions[key] ?? [])
-          .flatMap(needsOf)
-          .map((need) => [JSON.stringify(need), need]),
-      );
-      const answers = [...needs.values()].map(async (need) => {
-        const spec = {
-          user: user.username,
-          groups: user.groups,
-          resourceAttributes: { ...need, namespace: need.name ? undefined : namespaces?.[0] },
-        };
-        const body = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
-        const { status } = await kube.request<{ status: { allowed: boolean } }>({
-          method: 'POST',
-          path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
-          body,
-        });
-        return status.allowed
-          ? []
-          : `${need.verb} ${[need.resource, need.subresource].filter(Boolean).join('/')}`;
-      });
-      return (await Promise.all(answers)).flat();
+    const lacking = (keys: string[]): Promise<string[]> => {
+      const needs = keys
+        .flatMap((key) => permissions[key] ?? [])
+        .flatMap((rule) => needsOf(rule, namespaces));
+      return denied(kube, user, needs);
     };
     const missing = await lacking(['common', ...kinds]);
     verdicts.push(
@@ -69,16 +63,38 @@ export async function checkPermissions(kube: KubeClient, operators: Operator[]):
   return verdicts;
 }
 
-function needsOf({
-  apiGroups,
-  resources,
-  resourceNames,
-  verbs,
-}: Rule): { group: string; resource?: string; subresource?: string; name?: string; verb: string }[] {
+async function denied(
+  kube: KubeClient,
+  { username, groups }: NonNullable<Operator['user']>,
+  needs: Need[],
+): Promise<string[]> {
+  const review = async (need: Need): Promise<string[]> => {
+    const spec = { user: username, groups, resourceAttributes: need };
+    const { status } = await kube.request<{ status: { allowed: boolean } }>({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+      body: { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec },
+    });
+    const type = [need.resource, need.subresource].filter(Boolean).join('/');
+    return status.allowed ? [] : [`${need.verb} ${type}${need.namespace ? ` in ${need.namespace}` : ''}`];
+  };
+  const due = [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()];
+  const answers: string[][] = [];
+  while (due.length > 0) answers.push(...(await Promise.all(due.splice(0, REVIEWS_AT_ONCE).map(review))));
+  return [...new Set(answers.flat())];
+}
+
+function needsOf({ apiGroups, resources, resourceNames, verbs, scope }: Rule, served?: string[]): Need[] {
+  const namespaces = (scope === 'Cluster' ? undefined : served) ?? [undefined];
+  const targets = namespaces.flatMap((namespace) =>
+    (resourceNames ?? [undefined]).map((name) => ({ namespace, name })),
+  );
   return apiGroups.flatMap((group) =>
     resources.flatMap((path) => {
       const [resource, subresource] = path.split('/');
-      return verbs.map((verb) => ({ group, resource, subresource, name: resourceNames?.[0], verb }));
+      return verbs.flatMap((verb) =>
+        targets.map((target) => ({ group, resource, subresource, verb, ...target })),
+      );
     }),
   );
 }
