@@ -2,11 +2,19 @@ import { mark } from '../../resources/core/change.js';
 import { LIMITS, overLimit } from '../../resources/core/limits.js';
 import { SECOND, timestamp } from '../../resources/core/time.js';
 import { complaintIn } from '../../resources/ops-request/cause.js';
+import { checkGuard } from '../../resources/ops-request/guard.js';
 import { preconditionSeconds } from '../../resources/ops-request/lifecycle.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
 import { isForced, membersOf } from '../../resources/ops-request/queue-members.js';
 import { aheadOf, laneOf, QUEUE_CAPACITY } from '../../resources/ops-request/queue.js';
-import { type Ending, RECEIVED, refused, VALIDATED, withConditions, withWait } from '../../resources/ops-request/status.js';
+import {
+  type Ending,
+  RECEIVED,
+  refused,
+  VALIDATED,
+  withConditions,
+  withWait,
+} from '../../resources/ops-request/status.js';
 import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
 import { checkDependencies, type Wait } from './dependencies.js';
 import { listRequests, settleQueue, storedQueue, writeQueue } from './queue.js';
@@ -104,6 +112,8 @@ export function snapshot(context: Context): Promise<Progress> {
 }
 
 async function checkOrders({ subject, scene, operation }: Job): Promise<Ending | undefined> {
+  const unguarded = operation.needsPodRights && (await checkGuard(scene.reader, subject.request));
+  if (unguarded) return unguarded;
   const orders = scene.orders[operation.field];
   const isEmpty = orders === undefined || (Array.isArray(orders) && orders.length === 0);
   if (isEmpty && !operation.isFieldOptional) {
@@ -177,7 +187,10 @@ export function awaitPhase(job: Job, until: number): Promise<Progress> {
   if (scene.now >= until) return subject.end(wrongPhase(job));
   const waitingFor = `Cluster ${scene.clusterName} to be ${(operation.clusterPhases ?? []).join(' or ')}`;
   const complaint = complaintIn(scene.cluster);
-  return waiting(job, 'AwaitingCluster', { waitingFor: complaint ? `${waitingFor}: ${complaint}` : waitingFor, until });
+  return waiting(job, 'AwaitingCluster', {
+    waitingFor: complaint ? `${waitingFor}: ${complaint}` : waitingFor,
+    until,
+  });
 }
 
 export function isPhaseAllowed({ subject, scene, operation }: Job): boolean {

@@ -31,6 +31,8 @@ export interface Operation {
   /** The phases in which the Cluster must be. Default: any. */
   clusterPhases?: readonly string[];
   ignoresForce?: boolean;
+  /** It runs a pod with its author's input, so admission must have checked that the author may too. */
+  needsPodRights?: boolean;
   /** It fails this long after its start. */
   timeLimitMs?: number;
   /** What a timeout leaves behind, for a type whose later steps are ours and not KubeBlocks'. */

@@ -1,0 +1,73 @@
+import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
+import { type Binding, policyBindings } from '../../../src/resources/core/admission.js';
+import type { Reader } from '../../../src/resources/core/change.js';
+import { checkGuard, GUARD } from '../../../src/resources/ops-request/guard.js';
+import { operationsOf } from '../../../src/resources/ops-request/operations/index.js';
+import type { OpsRequest } from '../../../src/resources/ops-request/wire.js';
+import { packageFile } from '../../../src/sandbox/sandglass.js';
+
+const at = (second: number) => ({
+  name: GUARD,
+  uid: 'uid',
+  resourceVersion: '1',
+  creationTimestamp: new Date(second * 1000).toISOString(),
+});
+const binding = (spec: Binding['spec'] = {}, second = 0): Binding => ({
+  metadata: at(second),
+  spec: { policyName: GUARD, validationActions: ['Deny'], ...spec },
+});
+const POLICY = { metadata: at(0) };
+const REQUEST = { metadata: at(100), spec: { type: 'Custom' } } as OpsRequest;
+
+describe('the guard of requests that run a pod', () => {
+  const cases: [title: string, policy: object | undefined, binding: Binding | undefined, refusal?: RegExp][] =
+    [
+      ['is in force', POLICY, binding()],
+      [
+        'has the empty selectors that the API server fills in',
+        POLICY,
+        binding({ matchResources: { namespaceSelector: {}, objectSelector: {} } }),
+      ],
+      ['has no policy', undefined, binding(), /is not installed/],
+      ['has no binding', POLICY, undefined, /is not installed/],
+      ['binds another policy', POLICY, binding({ policyName: 'other' }), /is not installed/],
+      ['only warns', POLICY, binding({ validationActions: ['Warn', 'Audit'] }), /does not deny/],
+      [
+        'leaves namespaces out',
+        POLICY,
+        binding({ matchResources: { namespaceSelector: { matchLabels: { a: 'b' } } } }),
+        /only some/,
+      ],
+      [
+        'leaves objects out',
+        POLICY,
+        binding({ matchResources: { objectSelector: { matchExpressions: [{}] } } }),
+        /only some/,
+      ],
+      [
+        'leaves resources out',
+        POLICY,
+        binding({ matchResources: { excludeResourceRules: [{}] } }),
+        /only some/,
+      ],
+      ['was bound after the request came', POLICY, binding({}, 101), /Create the request again/],
+      ['was made after the request came', { metadata: at(101) }, binding(), /Create the request again/],
+      ['may not have been loaded when the request came', POLICY, binding({}, 99), /Create the request again/],
+    ];
+  for (const [title, policy, bound, refusal] of cases) {
+    it(`${refusal ? 'refuses' : 'admits'} a request where it ${title}`, async () => {
+      const find = (resource: unknown) => Promise.resolve(resource === policyBindings ? bound : policy);
+      const ending = await checkGuard({ find } as Reader, REQUEST);
+      assert.match(ending?.condition.message ?? 'admitted', refusal ?? /^admitted$/);
+    });
+  }
+
+  it('covers the same types in the operator as in the policy', async () => {
+    const guarded = ['operations.kubeblocks.io', 'apps.kubeblocks.io']
+      .flatMap((group) => [...operationsOf({ ...REQUEST, apiVersion: `${group}/v1alpha1` })])
+      .flatMap(([type, { needsPodRights }]) => (needsPodRights ? `'${type}'` : []));
+    const policy = await readFile(packageFile('deploy/chart/policies/tasks-need-pod-rights.yaml'), 'utf8');
+    assert.ok(policy.includes(` in [${guarded.join(', ')}]`), guarded.join());
+  });
+});
