@@ -1,6 +1,6 @@
 # Build it from the top folder: docker build -f deploy/Dockerfile .
 # Debian, not Alpine: Temporal's worker needs glibc.
-ARG NODE_IMAGE=node:22-bookworm-slim
+ARG NODE_IMAGE=node:24-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /app

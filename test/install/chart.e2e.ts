@@ -109,6 +109,17 @@ describe('the image and the chart, on a real node', function () {
     assert.match(await tool('kubectl', 'get', 'mutatingadmissionpolicies'), /sandglass-requested-by/);
   });
 
+  it('runs on the version of Node that the Dockerfile names', async function () {
+    if (!process.env.IMAGE_NODE) skip(this, 'IMAGE_NODE is not set');
+    const [, major] = /NODE_IMAGE=node:(\d+)/.exec(await readFile(join(ROOT, 'Dockerfile'), 'utf8'))!;
+    const { metadata } = (await podsOf('operator'))[0]!;
+    const path = `/api/v1/namespaces/${SYSTEM}/pods/${metadata.name}:8080/proxy/metrics`;
+    assert.match(
+      await tool('kubectl', 'get', `--raw=${path}`),
+      new RegExp(`nodejs_version_info.*"v${major!}\\.`),
+    );
+  });
+
   it('restarts a container', () => containerRecreateExamples[0]!.run(stage));
 
   it('finishes a release although an upgrade replaces every operator in the middle of it', async () => {

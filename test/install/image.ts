@@ -7,6 +7,10 @@ import { ROOT, run } from './support.js';
 
 const BASE = 'localhost/node:local';
 const NPMRC = '/run/npmrc';
+/** The installation of Node that goes into the image. `.ci/run` names the version that we ship. */
+const PREFIX = process.env.IMAGE_NODE;
+const NODE = PREFIX ? join(PREFIX, 'bin/node') : process.execPath;
+const NPM = PREFIX ? join(PREFIX, 'bin/npm') : (findOnPath('npm') ?? 'npm');
 
 /** Builds `deploy/Dockerfile` without pulling an image, and returns the path of its archive. */
 export async function buildImage(directory: string, name: string): Promise<string> {
@@ -26,18 +30,18 @@ export async function buildImage(directory: string, name: string): Promise<strin
   return archive;
 }
 
-/** The context of a stand-in for Node's image: busybox, and this machine's node and npm. */
+/** The context of a stand-in for Node's image: busybox, node and npm. */
 async function writeBase(context: string): Promise<string> {
-  await buildImages(context, [], { programs: { '/bin/node': process.execPath } });
+  await buildImages(context, [], { programs: { '/bin/node': NODE } });
   const root = join(context, 'root');
-  const npm = dirname(dirname(await realpath(findOnPath('npm') ?? 'npm')));
+  const npm = dirname(dirname(await realpath(NPM)));
   await cp(npm, join(root, 'opt/npm'), { recursive: true, dereference: true });
   await symlink('/opt/npm/bin/npm-cli.js', join(root, 'bin/npm'));
   await mkdir(join(root, 'usr/bin'), { recursive: true });
   await symlink('/bin/env', join(root, 'usr/bin/env'));
 
   // Native addons link to parts of glibc that node itself does not.
-  const libc = (await librariesOf(process.execPath)).find((path) => path.includes('/libc.so'))!;
+  const libc = (await librariesOf(NODE)).find((path) => path.includes('/libc.so'))!;
   for (const file of await readdir(dirname(libc))) {
     if (!/^lib(dl|m|pthread|rt|util|gcc_s)\.so\.\d$/.test(file)) continue;
     await cp(join(dirname(libc), file), join(root, 'lib', file), { dereference: true });

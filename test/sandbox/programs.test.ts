@@ -53,6 +53,12 @@ describe('sandbox programs', () => {
     assert.equal(await find(), join(home, 'bin', 'etcd'));
   });
 
+  it('sends a Mac to Homebrew for etcd, which conda-forge lacks there, and to conda-forge for Kubernetes', async () => {
+    const mac = { env: { PATH: join(home, 'bin'), XDG_CACHE_HOME: home }, platform: 'darwin' } as const;
+    await assert.rejects(findProgram('etcd', mac), /Run `brew install etcd`/);
+    await assert.rejects(findProgram('kube-apiserver', mac), /Run `brew install micromamba`/);
+  });
+
   it('installs the pinned version from conda-forge', async () => {
     await putOnPath('conda', 'mkdir -p "$5/bin"; echo "$@" >"$5/bin/etcd"; chmod +x "$5/bin/etcd"');
     assert.match(await readFile(await find(), 'utf8'), /--channel conda-forge etcd=1\.2\.3\n/);

@@ -23,6 +23,8 @@ export interface Package {
   name: string;
   version: string;
   programs: Program[];
+  /** Its formula on Homebrew, for a Mac, where conda-forge may not have it. */
+  formula?: string;
   /** The maker's release for Linux on `arch`, as Go names it. */
   release(arch: string): Download[];
 }
@@ -52,6 +54,7 @@ export const PACKAGES: Package[] = [
     name: 'etcd',
     version: ETCD,
     programs: ['etcd'],
+    formula: 'etcd',
     release(arch): Download[] {
       const base = `https://github.com/etcd-io/etcd/releases/download/v${ETCD}`;
       const folder = `etcd-v${ETCD}-linux-${arch}`;
@@ -64,6 +67,7 @@ export const PACKAGES: Package[] = [
     name: 'kubernetes-helm',
     version: HELM,
     programs: ['helm'],
+    formula: 'helm',
     release(arch): Download[] {
       const url = `https://get.helm.sh/helm-v${HELM}-linux-${arch}.tar.gz`;
       return [{ url, checksumUrl: `${url}.sha256sum`, member: `linux-${arch}/helm` }];
@@ -73,6 +77,7 @@ export const PACKAGES: Package[] = [
     name: 'temporalio-cli',
     version: TEMPORAL,
     programs: ['temporal'],
+    formula: 'temporal',
     release(arch): Download[] {
       const base = `https://github.com/temporalio/cli/releases/download/v${TEMPORAL}`;
       const url = `${base}/temporal_cli_${TEMPORAL}_linux_${arch}.tar.gz`;

@@ -17,6 +17,8 @@ export interface FindOptions extends Progress {
   env?: NodeJS.ProcessEnv;
   /** Default: the pinned packages. */
   packages?: Package[];
+  /** Default: our own. */
+  platform?: NodeJS.Platform;
 }
 
 interface Source {
@@ -26,7 +28,7 @@ interface Source {
 
 /** The path of a program: on PATH, else in the cache, where it is installed first if need be. */
 export async function findProgram(program: Program, options: FindOptions = {}): Promise<string> {
-  const { env = process.env, packages = PACKAGES, report, signal } = options;
+  const { env = process.env, packages = PACKAGES, platform = process.platform, report, signal } = options;
   const onPath = findOnPath(program, env.PATH);
   if (onPath) return onPath;
 
@@ -41,7 +43,9 @@ export async function findProgram(program: Program, options: FindOptions = {}): 
   }
 
   const failures: string[] = [];
-  for (const source of [...condaForge(pkg, options), ...makersRelease(pkg, options)]) {
+  // Kubernetes releases its servers for nothing but Linux.
+  const releases = platform === 'linux' ? [makersRelease(pkg, options)] : [];
+  for (const source of [...condaForge(pkg, options), ...releases]) {
     report?.(`Installing ${pkg.name} ${pkg.version} from ${source.name} into ${prefix}`);
     try {
       await installAtomically(prefix, source.install);
@@ -52,10 +56,14 @@ export async function findProgram(program: Program, options: FindOptions = {}): 
       failures.push(`From ${source.name}: ${messageOf(error)}`);
     }
   }
-  const advice =
-    `${program} is missing and could not be installed. Put ${program} ${pkg.version} on PATH, ` +
-    `or install micromamba so that ${pkg.name} can come from conda-forge.`;
-  throw new Error([advice, ...failures].join('\n'));
+  const problem = `${program} is missing and could not be installed. ${adviceFor(program, pkg, platform)}`;
+  throw new Error([problem, ...failures].join('\n'));
+}
+
+function adviceFor(program: Program, { name, version, formula }: Package, platform: NodeJS.Platform): string {
+  const conda = `so that ${name} can come from conda-forge`;
+  if (platform !== 'darwin') return `Put ${program} ${version} on PATH, or install micromamba ${conda}.`;
+  return formula ? `Run \`brew install ${formula}\`.` : `Run \`brew install micromamba\`, ${conda}.`;
 }
 
 function condaForge({ name, version }: Package, { env = process.env, signal }: FindOptions): Source[] {
@@ -69,13 +77,11 @@ function condaForge({ name, version }: Package, { env = process.env, signal }: F
   return [{ name: 'conda-forge', install }];
 }
 
-function makersRelease(pkg: Package, progress: Progress): Source[] {
-  // Kubernetes releases its servers for nothing else.
-  if (process.platform !== 'linux') return [];
+function makersRelease(pkg: Package, progress: Progress): Source {
   const install: Source['install'] = async (prefix, workspace) => {
     for (const download of pkg.release(goArch())) {
       await downloadProgram(download, join(prefix, 'bin'), workspace, progress);
     }
   };
-  return [{ name: "its maker's release", install }];
+  return { name: "its maker's release", install };
 }
