@@ -1,6 +1,5 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { V1Deployment } from '@kubernetes/client-node';
 import { Document, isScalar, parseAllDocuments, visit } from 'yaml';
 import { findProgram } from '../src/sandbox/programs/find.js';
 import { packageFile, SYSTEM_NAMESPACE } from '../src/sandbox/sandglass.js';
@@ -9,6 +8,7 @@ interface Manifest {
   apiVersion: string;
   kind: string;
   metadata: { name: string; labels?: Record<string, string> };
+  spec?: { template?: { spec: { containers: { env?: { name: string }[]; envFrom?: object[] }[] } } };
 }
 
 const HEADER = '# Rendered from the chart by `npm run manifests`. Do not edit it.';
@@ -69,8 +69,8 @@ function fileOf(manifest: Manifest): string {
 }
 
 /** The chart's variables go, since each would override the Secret's. */
-function takeSettingsFromSecret({ spec }: V1Deployment): void {
-  for (const container of spec?.template.spec?.containers ?? []) {
+function takeSettingsFromSecret({ spec }: Manifest): void {
+  for (const container of spec?.template?.spec.containers ?? []) {
     container.env = container.env?.filter(({ name }) => name === 'NODE_OPTIONS');
     container.envFrom = [{ secretRef: { name: 'sandglass' } }];
   }

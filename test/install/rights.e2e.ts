@@ -80,7 +80,7 @@ describe("an operator with the chart's rights for two namespaces", function () {
 
   it('may read neither the Secrets nor the pods of another namespace', async () => {
     const token = await fixture.sandbox.serviceAccountToken(SYSTEM_NAMESPACE, 'sandglass-operator');
-    const kube = await connect({ ...fixture.sandbox.apiServer, token }, 'test');
+    const kube = connect({ ...fixture.sandbox.apiServer, token }, 'test');
     fixture.defer(() => kube.close());
     assert.equal(await kube.find(secrets, { namespace: 'team', name: 'absent' }), undefined);
     await assert.rejects(kube.find(secrets, { namespace: 'other', name: 'absent' }), /forbidden/);
