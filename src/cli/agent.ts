@@ -1,10 +1,11 @@
 import { isAbsolute } from 'node:path';
 import { Command } from 'commander';
-import { invalid, listOf, type ServerOptions, setting, withServerOptions } from './options.js';
+import { dnsLabel, invalid, listOf, type ServerOptions, setting, withServerOptions } from './options.js';
 import { host } from './values.js';
 
 interface AgentOptions extends ServerOptions {
   nodeName: string;
+  namespaces?: string[];
   criEndpoint?: string;
   hookHosts?: string[];
 }
@@ -15,6 +16,7 @@ export function agentCommand(): Command {
     .addOption(
       setting('--node-name <name>', 'the node that this agent runs on', nodeName).makeOptionMandatory(),
     )
+    .addOption(setting('--namespaces <a,b>', 'serve only these namespaces', listOf(dnsLabel)))
     .addOption(setting('--cri-endpoint <unix:///path>', 'default: the usual sockets under /run', socketPath))
     .addOption(
       setting('--hook-hosts <a,b>', "hosts that httpGet hooks may name, besides the pod's own", listOf(host)),
@@ -37,6 +39,7 @@ async function runAgent(options: AgentOptions): Promise<void> {
       kube,
       runtimes,
       nodeName: options.nodeName,
+      namespaces: options.namespaces,
       hookHosts: options.hookHosts ?? [],
       log,
     });

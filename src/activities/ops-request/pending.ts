@@ -2,6 +2,7 @@ import { mark } from '../../resources/core/change.js';
 import { LIMITS, overLimit } from '../../resources/core/limits.js';
 import { SECOND, timestamp } from '../../resources/core/time.js';
 import { complaintIn } from '../../resources/ops-request/cause.js';
+import { checkGuard } from '../../resources/ops-request/guard.js';
 import { preconditionSeconds } from '../../resources/ops-request/lifecycle.js';
 import type { Progress } from '../../resources/ops-request/progress.js';
 import { isForced, membersOf } from '../../resources/ops-request/queue-members.js';
@@ -112,6 +113,8 @@ export function snapshot(context: Context): Promise<Progress> {
 }
 
 async function checkOrders({ subject, scene, operation }: Job): Promise<Ending | undefined> {
+  const unguarded = operation.needsPodRights && (await checkGuard(scene.reader, subject.request));
+  if (unguarded) return unguarded;
   const orders = scene.orders[operation.field];
   const isEmpty = orders === undefined || (Array.isArray(orders) && orders.length === 0);
   if (isEmpty && !operation.isFieldOptional) {
