@@ -197,7 +197,10 @@ export function portable(scenario: Scenario): void {
     const request = await db.request(reconfigure({ server: PARAMETER, extra: CONTENT }));
     const { list } = await outcomeOf(request);
     const { progress, reconfiguringStatus } = await statusOf(request);
-    assert.deepEqual(reconfiguringStatus?.configurationStatus.map(({ status }) => status), ['Finished', 'Finished']);
+    assert.deepEqual(
+      reconfiguringStatus?.configurationStatus.map(({ status }) => status),
+      ['Finished', 'Finished'],
+    );
     // KubeBlocks may call a configuration Finished before it has counted its pods.
     assert.match(progress!, /^([12])\/\1$/);
     const rendered = await list(configMaps);
