@@ -98,7 +98,7 @@ export function version(text: string): string {
 }
 
 export function host(text: string): string {
-  return isIP(text) || isObjectName(text.toLowerCase().replace(/\.$/, ''))
+  return isIP(text) || /^[\w.-]{1,254}$/.test(text)
     ? text
     : invalid('Expected host names or IP addresses, with no scheme or port.');
 }

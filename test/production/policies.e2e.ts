@@ -154,6 +154,22 @@ describe('the admission policies', () => {
       });
     }
 
+    it('lets only those who may create pods set variables for a restore, and anyone restore without', async () => {
+      const specs = (restoreEnv?: object[]) => [
+        { type: 'Restore', restore: { env: restoreEnv } },
+        { type: 'RebuildInstance', rebuildFrom: [{}, { restoreEnv }] },
+        { type: 'HorizontalScaling', horizontalScaling: [{}, { scaleOut: { fromBackup: { restoreEnv } } }] },
+      ];
+      for (const [index, spec] of specs([{ name: 'BASH_ENV', value: 'mine' }]).entries()) {
+        await assert.rejects(create(author, DIALECTS.current, spec), /runs a pod/);
+        await create(developer, DIALECTS.current, spec);
+        const plain = refOf(await create(author, DIALECTS.current, specs()[index]!));
+        await assert.rejects(edit(author, DIALECTS.current, plain, { spec }), /runs a pod/);
+        const metadata = { annotations: { [Annotation.record]: JSON.stringify(spec) } };
+        await assert.rejects(edit(author, DIALECTS.current, plain, { metadata }), /may not create pods/);
+      }
+    });
+
     it('lets only the operator and those who may create pods write the record, which holds what a request carries out', async () => {
       const task = refOf(await create(developer, opsRequests, { type: 'Custom' }));
       const record = (text: string | null) => ({ metadata: { annotations: { [Annotation.record]: text } } });

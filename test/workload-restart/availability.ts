@@ -79,7 +79,7 @@ export function availability(scenario: Scenario): void {
   scenario(
     'members that are unready for want of the one being restarted are not stopped',
     async (fixture) => {
-      const workload = await fleet(fixture, 3, { driver: statefulSet as Driver });
+      const workload = await fleet(fixture, 3, { driver: statefulSet });
       const [leader, ...followers] = podsOf(workload);
       const hasReady = (count: number) =>
         eventually(`${count} ready pods`, () => workload.pods().filter(isPodReady).length === count);

@@ -1,6 +1,7 @@
 import { type Standing, writeStanding } from '../../resources/core/standing.js';
 import { MINUTE } from '../../resources/core/time.js';
 import { metricCheck } from '../../resources/metric-check/lifecycle.js';
+import { exampleIn } from '../../resources/metric-check/query.js';
 import type { MetricCheck } from '../../resources/metric-check/wire.js';
 import type { Report } from '../../resources/request.js';
 import type { StepContext } from '../steps.js';
@@ -18,8 +19,7 @@ async function vet(context: StepContext<MetricCheck>): Promise<Progress> {
   if (!check) return { stage: 'Gone' };
   if (!metricCheck.hasWork(check)) return { stage: 'Usable' };
 
-  const subject = { namespace: ref.namespace ?? '', workload: 'example', revision: 'example' };
-  const result = await measure(check, subject, settings);
+  const result = await measure(check, exampleIn(ref.namespace), settings);
   const standing: Standing = Array.isArray(result)
     ? { is: 'Ready', reason: 'Accepted', message: 'Prometheus accepts the query' }
     : {

@@ -113,7 +113,7 @@ export function snapshot(context: Context): Promise<Progress> {
 }
 
 async function checkOrders({ subject, scene, operation }: Job): Promise<Ending | undefined> {
-  const unguarded = operation.needsPodRights && (await checkGuard(scene.reader, subject.request));
+  const unguarded = await checkGuard(scene.reader, subject.request);
   if (unguarded) return unguarded;
   const orders = scene.orders[operation.field];
   const isEmpty = orders === undefined || (Array.isArray(orders) && orders.length === 0);

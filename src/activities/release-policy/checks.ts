@@ -1,6 +1,9 @@
-import { ignoring } from '../../kube/errors.js';
+import { ignoring, messageOf } from '../../kube/errors.js';
 import { type Standing, standingOf } from '../../resources/core/standing.js';
+import { confinedQuery } from '../../resources/metric-check/confinement.js';
+import { exampleIn } from '../../resources/metric-check/query.js';
 import { type MetricCheck, metricChecks } from '../../resources/metric-check/wire.js';
+import type { Settings } from '../../resources/settings.js';
 import type { Look } from './look.js';
 
 /** The first check that would stall the next release, so that it is mended before a version waits for it. */
@@ -8,7 +11,9 @@ export async function unusableCheck({ context, policy }: Look): Promise<Standing
   const { namespace } = policy.metadata;
   for (const name of policy.spec.checks ?? []) {
     const check = await ignoring(context.kube.find(metricChecks, { namespace, name }), 'ResourceAbsent');
-    const trouble = check ? troubleOf(check) : `does not exist in namespace ${namespace ?? ''}`;
+    const trouble = check
+      ? troubleOf(check, context.settings)
+      : `does not exist in namespace ${namespace ?? ''}`;
     if (trouble)
       return {
         is: 'Stalled',
@@ -19,7 +24,13 @@ export async function unusableCheck({ context, policy }: Look): Promise<Standing
   return undefined;
 }
 
-function troubleOf(check: MetricCheck): string | undefined {
+export function troubleOf(check: MetricCheck, { prometheus }: Settings): string | undefined {
+  try {
+    // Its status may be from a time when the operator had other settings.
+    confinedQuery(check.spec.query, exampleIn(check.metadata.namespace), prometheus);
+  } catch (error) {
+    return `cannot be used: ${messageOf(error)}`;
+  }
   const standing = standingOf(check);
   return standing?.is === 'Stalled' ? `cannot be used: ${standing.message}` : undefined;
 }

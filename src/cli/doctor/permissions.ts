@@ -47,9 +47,13 @@ export async function checkPermissions(kube: KubeClient, operators: Operator[]):
       return denied(kube, user, needs);
     };
     const missing = await lacking(['common', ...kinds]);
+    // The plain manifests would grant every right in every namespace.
+    const advice = namespaces?.length
+      ? 'Upgrade the chart, with every namespace that is served in its values'
+      : 'Upgrade the chart, or apply deploy/rbac.yaml';
     verdicts.push(
       missing.length > 0
-        ? failed(`${user.username} may not: ${some(missing)}`, 'Upgrade the chart, or apply deploy/rbac.yaml')
+        ? failed(`${user.username} may not: ${some(missing)}`, advice)
         : ok(`${user.username} has all that its kinds need`),
     );
     if (kinds.some((kind) => kind.startsWith('OpsRequest')) && (await lacking(['tasks'])).length > 0)

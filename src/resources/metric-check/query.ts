@@ -49,3 +49,8 @@ function escaped(value: string, quote: string): string {
     throw new Error('spec.query has a placeholder in backticks that cannot hold its value');
   return value;
 }
+
+/** To try a query before any request needs it. */
+export function exampleIn(namespace = ''): Subject {
+  return { namespace, workload: 'example', revision: 'example' };
+}

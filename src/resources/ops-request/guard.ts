@@ -7,15 +7,27 @@ import type { OpsRequest } from './wire.js';
 /** The admission policy that lets only those who may create pods create a request that runs one. */
 export const GUARD = 'sandglass-tasks-need-pod-rights';
 
+/** The field by which a request puts its author's input into a pod, if it does. The policy has the same rule. */
+function podInputOf({ spec }: OpsRequest): string | undefined {
+  if (spec?.type === 'Custom' || spec?.type === 'DataScript') return `spec.type: ${spec.type}`;
+  if (spec?.restore?.env?.length) return 'spec.restore.env';
+  if (spec?.rebuildFrom?.some(({ restoreEnv }) => restoreEnv?.length)) return 'spec.rebuildFrom[].restoreEnv';
+  return spec?.horizontalScaling?.some(({ scaleOut }) => scaleOut?.fromBackup?.restoreEnv?.length)
+    ? 'spec.horizontalScaling[].scaleOut.fromBackup.restoreEnv'
+    : undefined;
+}
+
 /** Only admission knows who wrote a request, so one that it has not checked must not borrow our rights. */
 export async function checkGuard(reader: Reader, request: OpsRequest): Promise<Ending | undefined> {
+  const field = podInputOf(request);
+  if (!field) return undefined;
   const [policy, binding] = await Promise.all([
     reader.find(validatingPolicies, { name: GUARD }),
     reader.find(policyBindings, { name: GUARD }),
   ]);
   const refusal = (fault: string, advice: string): Ending =>
     refused(
-      `spec.type: ${request.spec?.type ?? ''} runs a pod, and the admission policy ${GUARD}, ` +
+      `${field} runs a pod, and the admission policy ${GUARD}, ` +
         `which checks that its author may, ${fault}. ${advice}`,
     );
 

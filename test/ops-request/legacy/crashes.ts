@@ -32,7 +32,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     kill,
   }) {
     const db = await fixture.cluster(having({ replicas: 3 }));
-    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const frozen = freezeAt(db.name, (write) => isSpecWrite(db.name, write));
     const request = await db.request(scaleTo(5));
     await frozen;
     await kill();
@@ -46,7 +46,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     kill,
   }) {
     const db = await fixture.cluster();
-    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const frozen = freezeAt(db.name, (write) => isSpecWrite(db.name, write));
     const request = await db.request({ type: 'Stop' });
     await frozen;
     await kill();
@@ -61,7 +61,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
   }) {
     const db = await fixture.cluster();
     await (await db.request({ type: 'Stop' })).phase('Succeed');
-    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const frozen = freezeAt(db.name, (write) => isSpecWrite(db.name, write));
     const request = await db.request({ type: 'Start' });
     await frozen;
     await kill();
@@ -70,7 +70,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
 
   async 'A Restart restarts once, though the worker died between its writes'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster(SINGLE);
-    const frozen = freezeAt(({ path }) => path.endsWith(`/${db.name}-main`));
+    const frozen = freezeAt(db.name, ({ path }) => path.endsWith(`/${db.name}-main`));
     const request = await db.restart();
     await frozen;
     await kill();
@@ -81,7 +81,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
 
   async 'There is one Backup, though the worker died just after making it'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster(having(withVolume()));
-    const frozen = freezeAt(creates('backups', db.name));
+    const frozen = freezeAt(db.name, creates('backups', db.name));
     const request = await db.request({ type: 'Backup' });
     await frozen;
     await kill();
@@ -102,7 +102,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     const db = await fixture.cluster(having({ componentDefRef: 'replicated', replicas: 3 }));
     await createCredential(db);
     const followers = (await db.pods()).slice(1).map(({ status }) => status?.podIP);
-    const frozen = freezeAt(creates('jobs', db.name));
+    const frozen = freezeAt(db.name, creates('jobs', db.name));
     const request = await db.request(script({ selector: { matchLabels: { [Label.role]: 'secondary' } } }));
     await frozen;
     await kill();
@@ -124,7 +124,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     kill,
   }) {
     const db = await fixture.cluster(REPLICATED);
-    const frozen = freezeAt(creates('jobs', db.name));
+    const frozen = freezeAt(db.name, creates('jobs', db.name));
     const request = await db.request(switchTo('*'));
     await frozen;
     const job = (await jobsOf(db))[0]!;

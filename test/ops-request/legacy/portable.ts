@@ -202,7 +202,7 @@ export function portable(scenario: Scenario): void {
       ['Finished', 'Finished'],
     );
     // KubeBlocks may call a configuration Finished before it has counted its pods.
-    assert.match(progress!, /^([12])\/\1$/);
+    assert.match(progress, /^([12])\/\1$/);
     const rendered = await list(configMaps);
     const dataOf = (name: string) =>
       rendered.find(({ metadata }) => metadata.name === `${db.name}-main-${name}`)?.data;

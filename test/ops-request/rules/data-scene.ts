@@ -4,7 +4,7 @@ import { pods } from '../../../src/resources/core/objects.js';
 import { volumeClaims } from '../../../src/resources/core/storage.js';
 import { actionSets, backups, type Cluster } from '../../../src/resources/ops-request/kubeblocks.js';
 import { Scene } from '../../../src/resources/ops-request/scene.js';
-import { Label, type OpsRequest, opsRequests } from '../../../src/resources/ops-request/wire.js';
+import { Label, opsRequests } from '../../../src/resources/ops-request/wire.js';
 import { DEFAULT_SETTINGS } from '../../../src/resources/settings.js';
 
 // Scenes with no API server, for the rules that move data. The Cluster is `db`, and the Backup `nightly`.
@@ -84,7 +84,7 @@ export function sceneOf(request: object, cluster: object, objects: Stored[], sec
     {
       ...stored(opsRequests, 'request', request, { uid: UID }),
       apiVersion: opsRequests.apiVersion,
-    } as OpsRequest,
+    },
     {
       ...stored(opsRequests, 'db', { spec: {} }, { uid: 'abcdef01-0000' }),
       ...cluster,

@@ -1,11 +1,8 @@
 import assert from 'node:assert/strict';
-import { readFile } from 'node:fs/promises';
 import { type Binding, policyBindings } from '../../../src/resources/core/admission.js';
 import type { Reader } from '../../../src/resources/core/change.js';
 import { checkGuard, GUARD } from '../../../src/resources/ops-request/guard.js';
-import { operationsOf } from '../../../src/resources/ops-request/operations/index.js';
 import type { OpsRequest } from '../../../src/resources/ops-request/wire.js';
-import { packageFile } from '../../../src/sandbox/sandglass.js';
 
 const at = (second: number) => ({
   name: GUARD,
@@ -58,16 +55,28 @@ describe('the guard of requests that run a pod', () => {
   for (const [title, policy, bound, refusal] of cases) {
     it(`${refusal ? 'refuses' : 'admits'} a request where it ${title}`, async () => {
       const find = (resource: unknown) => Promise.resolve(resource === policyBindings ? bound : policy);
-      const ending = await checkGuard({ find } as Reader, REQUEST);
+      const ending = await checkGuard({ find } as unknown as Reader, REQUEST);
       assert.match(ending?.condition.message ?? 'admitted', refusal ?? /^admitted$/);
     });
   }
 
-  it('covers the same types in the operator as in the policy', async () => {
-    const guarded = ['operations.kubeblocks.io', 'apps.kubeblocks.io']
-      .flatMap((group) => [...operationsOf({ ...REQUEST, apiVersion: `${group}/v1alpha1` })])
-      .flatMap(([type, { needsPodRights }]) => (needsPodRights ? `'${type}'` : []));
-    const policy = await readFile(packageFile('deploy/chart/policies/tasks-need-pod-rights.yaml'), 'utf8');
-    assert.ok(policy.includes(` in [${guarded.join(', ')}]`), guarded.join());
-  });
+  const env = [{ name: 'THREADS', value: '4' }];
+  const specs: [spec: object, field?: string][] = [
+    [{ type: 'DataScript' }, 'spec.type'],
+    [{ type: 'Restore', restore: { env } }, 'spec.restore.env'],
+    [{ type: 'RebuildInstance', rebuildFrom: [{}, { restoreEnv: env }] }, 'spec.rebuildFrom'],
+    [
+      { type: 'HorizontalScaling', horizontalScaling: [{ scaleOut: { fromBackup: { restoreEnv: env } } }] },
+      'spec.horizontalScaling',
+    ],
+    [{ type: 'Restore', restore: { env: [] } }],
+    [{ type: 'HorizontalScaling', horizontalScaling: [{ scaleOut: { fromBackup: {} } }] }],
+  ];
+  for (const [spec, field] of specs) {
+    it(`is ${field ? 'needed' : 'not needed'} for ${JSON.stringify(spec)}`, async () => {
+      const reader = { find: () => Promise.resolve(undefined) } as unknown as Reader;
+      const ending = await checkGuard(reader, { ...REQUEST, spec });
+      assert.equal(ending?.condition.message.slice(0, field?.length), field);
+    });
+  }
 });

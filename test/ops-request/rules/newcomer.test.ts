@@ -8,7 +8,7 @@ describe('a rebuilt pod in a component that is Failed already', () => {
     metadata: { name: 'db-main-3', creationTimestamp: new Date(0).toISOString() },
     status: { containerStatuses: [{ name: 'db', state: { terminated: { exitCode: 1 } } }] },
   } as Pod;
-  const at = (now: number) => judgeNewcomer({ now } as Scene, {} as Target, crashing, 'created');
+  const at = (now: number) => judgeNewcomer({ now } as unknown as Scene, {} as Target, crashing, 'created');
 
   it('has its own time to heal before it counts as failing', async () => {
     const [before, after] = [await at(39_999), await at(40_000)];

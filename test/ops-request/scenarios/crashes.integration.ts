@@ -34,7 +34,7 @@ const CASES: CrashCases<StandIn> = {
     kill,
   }) {
     const db = await fixture.cluster({ components: [{ replicas: 3 }] });
-    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const frozen = freezeAt(db.name, (write) => isSpecWrite(db.name, write));
     const request = await db.request(scaleOut(2));
     await frozen;
     await kill();
@@ -44,7 +44,7 @@ const CASES: CrashCases<StandIn> = {
 
   async 'A Restart restarts once, though the worker died just after its write'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster(SINGLE);
-    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const frozen = freezeAt(db.name, (write) => isSpecWrite(db.name, write));
     const request = await db.restart();
     await frozen;
     await kill(() => db.phase('Running'));
@@ -54,7 +54,7 @@ const CASES: CrashCases<StandIn> = {
 
   async 'There is one Backup, though the worker died just after making it'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster({ components: [withVolume()] });
-    const frozen = freezeAt(({ path, body }) => path.endsWith('/backups') && body.includes(db.name));
+    const frozen = freezeAt(db.name, ({ path, body }) => path.endsWith('/backups') && body.includes(db.name));
     const request = await db.request({ type: 'Backup' });
     await frozen;
     await kill();
@@ -69,7 +69,7 @@ const CASES: CrashCases<StandIn> = {
 
   async 'A Restore knows its own Cluster after a crash'({ fixture, freezeAt, kill }) {
     const name = uniqueName('copy');
-    const frozen = freezeAt(({ path, body }) => path.endsWith('/clusters') && body.includes(name));
+    const frozen = freezeAt(name, ({ path, body }) => path.endsWith('/clusters') && body.includes(name));
     const request = await restoreAs(fixture, name, { backupName: await recordedBackup(fixture) });
     await frozen;
     await kill();
@@ -84,7 +84,7 @@ const CASES: CrashCases<StandIn> = {
   }) {
     const db = await fixture.cluster(SINGLE);
     const isItsJob = ({ path, body }: Write) => path.endsWith('/jobs') && body.includes(db.name);
-    const frozen = freezeAt(isItsJob);
+    const frozen = freezeAt(db.name, isItsJob);
     const request = await run(db, await define(fixture, { actions: [job('once')] }));
     await frozen;
     await kill(() => endTask(request, 'once', 'run-for'));
@@ -94,7 +94,10 @@ const CASES: CrashCases<StandIn> = {
 
   async 'A request knows its own Parameter after a crash'({ fixture, freezeAt, kill }) {
     const db = await fixture.cluster(SINGLE);
-    const frozen = freezeAt(({ path, body }) => path.endsWith('/parameters') && body.includes(db.name));
+    const frozen = freezeAt(
+      db.name,
+      ({ path, body }) => path.endsWith('/parameters') && body.includes(db.name),
+    );
     const request = await db.request(reconfigure());
     await frozen;
     const { metadata } = await fixture.get(parameters, request.name);
@@ -107,7 +110,7 @@ const CASES: CrashCases<StandIn> = {
     const db = await fixture.cluster({ components: [withVolume()] });
     const name = uniqueName('source');
     await (await db.request({ type: 'Backup', backup: { backupName: name } })).phase('Succeed');
-    const frozen = freezeAt((write) => isSpecWrite(db.name, write));
+    const frozen = freezeAt(db.name, (write) => isSpecWrite(db.name, write));
     const request = await db.request(scaleOut(1, { fromBackup: { name } }));
     await frozen;
     const made = () => fixture.list(restores, { [Label.opsName]: request.name });

@@ -69,7 +69,7 @@ export const swapCrashes: CrashCases<StandIn> = Object.fromEntries(
       const names = [bound.spec.volumeName!, temporary, old.metadata.name];
       let seen = 0;
       // The stand-in may make the claim again before we do, and then there is one write less.
-      const frozen = freezeAt(({ path, body }) => {
+      const frozen = freezeAt(db.name, ({ path, body }) => {
         const isOfSwap =
           path.includes('/persistentvolume') && names.some((name) => `${path} ${body}`.includes(name));
         return (isOfSwap && seen++ === index) || path.endsWith(`/pods/${db.podName(0)}`);

@@ -20,7 +20,6 @@ const FIELD = 'spec.scriptSpec';
 /** Runs scripts in a database's own client, in one Job for its Service or for each selected pod. */
 export const dataScript: Operation = {
   field: 'scriptSpec',
-  needsPodRights: true,
   startCondition: { type: 'ExecuteDataScript', reason: 'DataScriptStarted' },
   clusterPhases: ['Running'],
   components: ({ scriptSpec }) =>

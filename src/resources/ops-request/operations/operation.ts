@@ -33,8 +33,6 @@ export interface Operation {
   /** It may mend a failing pod, so it also starts on a Cluster that such a pod keeps Updating. */
   canRepair?: boolean;
   ignoresForce?: boolean;
-  /** It runs a pod with its author's input, so admission must have checked that the author may too. */
-  needsPodRights?: boolean;
   /** It fails this long after its start. */
   timeLimitMs?: number;
   /** What a timeout leaves behind, for a type whose later steps are ours and not KubeBlocks'. */

@@ -22,7 +22,6 @@ const FIELD = 'spec.custom';
 /** Runs the actions of an OpsDefinition, in order, on each component. */
 export const custom: Operation = {
   field: 'custom',
-  needsPodRights: true,
   afterTimeout: 'No further action starts. A task that is running is not stopped',
   startCondition: { type: 'CustomOperation', reason: 'Starting' },
   components: (orders) => namedIn('custom.components', orders.custom?.components),

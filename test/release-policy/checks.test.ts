@@ -1,0 +1,20 @@
+import assert from 'node:assert/strict';
+import { troubleOf } from '../../src/activities/release-policy/checks.js';
+import { writeStanding } from '../../src/resources/core/standing.js';
+import type { MetricCheck } from '../../src/resources/metric-check/wire.js';
+import { DEFAULT_SETTINGS } from '../../src/resources/settings.js';
+
+describe("a policy's check that was once accepted", () => {
+  const stored = {
+    metadata: { namespace: 'shop', generation: 1 },
+    spec: { query: 'sum(errors)' },
+  } as MetricCheck;
+  const status = writeStanding(stored, { is: 'Ready', reason: 'Accepted', message: '' }, 0);
+
+  it('is unusable as soon as its metric is no longer shared', () => {
+    const troubleWith = (sharedMetrics: string[]) =>
+      troubleOf({ ...stored, status }, { ...DEFAULT_SETTINGS, prometheus: { sharedMetrics } });
+    assert.equal(troubleWith(['errors']), undefined);
+    assert.match(troubleWith([])!, /the selector errors, which needs namespace=/);
+  });
+});
