@@ -36,8 +36,11 @@ describe('Legacy OpsRequest', () => {
   // The longest come first, so that the rest runs beside them.
   restarts(scenario);
   declareCrashes(CRASHES, (title, body) => test(title, () => body(crashing)));
-  timers(unserved);
   secrets(scenario, () => operator.output());
   for (const group of [portable, switchovers, scripts, types, endings, admission]) group(scenario);
   legacyOperations(unserved);
+
+  // Their workers run in this process, and must not wait behind all of the above.
+  const timed = concurrently(2);
+  timers((title, body) => timed(title, () => new OpsFixture(backend).use(body)));
 });
