@@ -49,7 +49,14 @@ export async function rollBack(look: Look, isQuiet: boolean): Promise<Verdict> {
       message: `Returning to the stable revision, because ${abort.cause}: ${counts}`,
     };
   }
-  if (await look.apply(changes)) return 'again';
+  if (await look.apply(changes)) {
+    // A tool may apply the rejected template again before our next look, which must not take that for the first.
+    if (rewritesTemplate) {
+      abort.rewritten = true;
+      await look.save();
+    }
+    return 'again';
+  }
   if (abort.done) return rest(look);
   if (strays === 0 && (await clearLeftovers(look))) return 'again';
   // It cannot leave the workload better than it found it.
