@@ -55,7 +55,15 @@ export function managerScenarios(scenario: Scenario): void {
       `Kruise alone, ${driver.title}: a revision that is not ready ${moves ? 'becomes' : 'does not become'} current`,
       async (fixture) => {
         const workload = await TestWorkload.create<CloneSet | StatefulSet>(fixture, driver, { replicas: 2 });
-        const { metadata } = await workload.change(broken('v2'));
+        // One at a time, since a moment with no pod at all would make any revision current.
+        const holdBack = (partition: number) =>
+          workload.patch({
+            spec: { updateStrategy: moves ? { partition } : { rollingUpdate: { partition } } },
+          });
+        await holdBack(1);
+        await workload.change(broken('v2'));
+        await eventually('one pod to be updated', () => workload.pods(broken('v2')).length === 1);
+        const { metadata } = await holdBack(0);
         const status = await eventually('both pods to be updated', async () => {
           const { status } = await workload.read();
           return (

@@ -7,15 +7,7 @@ import { type Fixture, type Scenario, uniqueName } from '../../support/fixture.j
 import { TestRelease } from '../fixture/release.js';
 import { templateOf } from '../fixture/template.js';
 import { TestWorkload } from '../fixture/workload.js';
-import {
-  advancedDaemonSet,
-  cloneSet,
-  KINDS,
-  type KruiseDriver,
-  type KruiseWorkload,
-  orderedReadyStatefulSet,
-  partitionOf,
-} from './drivers.js';
+import { cloneSet, KINDS, type KruiseDriver, type KruiseWorkload, partitionOf } from './drivers.js';
 
 type Row = [replicas: number, batch: IntOrString, partition: number, ofCloneSet: IntOrString];
 
@@ -50,9 +42,7 @@ export function partitionScenarios(scenario: Scenario): void {
     }
   }
 
-  // In order, a StatefulSet makes no second pod while its first is pending.
-  const drivers: KruiseDriver[] = [cloneSet, orderedReadyStatefulSet, advancedDaemonSet];
-  for (const driver of drivers) {
+  for (const driver of KINDS) {
     for (const [replicas, batch, old, ofCloneSet] of BIG) {
       const partition = driver === cloneSet ? ofCloneSet : old;
       scenario(
