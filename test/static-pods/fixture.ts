@@ -16,6 +16,7 @@ import {
   type StaticPodOperator,
 } from '../../src/resources/static-pods/wire.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
+import { RENEW_EVERY_MS, renewLease } from '../../src/sandbox/simulated/heartbeat.js';
 import { passes } from '../support/eventually.js';
 import type { Fixture } from '../support/fixture.js';
 
@@ -121,11 +122,15 @@ export class StaticPod {
   }
 
   async addNode(key: string, options?: PodOptions): Promise<void> {
-    await this.fixture.create(nodes, {
+    const node = await this.fixture.create(nodes, {
       metadata: { name: this.node(key), labels: { [GROUP]: this.name } },
       spec: { taints: [{ key: GROUP, effect: 'NoSchedule' }] },
       status: { conditions: [{ type: 'Ready', status: 'True' }] },
     });
+    // Without a Lease, the controller manager would mark its pods unready under a test that is slow.
+    const renew = () => void renewLease(this.fixture.kube, node, Date.now()).catch(() => undefined);
+    const renewing = setInterval(renew, RENEW_EVERY_MS).unref();
+    this.fixture.defer(() => clearInterval(renewing));
     if (options) await this.put(key, options);
   }
 

@@ -8,7 +8,7 @@ import { isNodeReady } from '../cluster/nodes.js';
 import { goArch } from '../programs/catalog.js';
 import { HOST_IP } from './pod.js';
 
-const RENEW_EVERY_MS = 10_000;
+export const RENEW_EVERY_MS = 10_000;
 const ROOM = { cpu: '1000', memory: '4Ti', 'ephemeral-storage': '4Ti', pods: '1000' };
 
 interface Lease extends KubeObject {
@@ -57,15 +57,23 @@ export async function keepAlive(
 
 async function beat(kube: KubeClient, name: string, now: number): Promise<void> {
   const node = await kube.get(nodes, { name });
-  const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid: node.metadata.uid }];
+  await renewLease(kube, node, now);
+  // After a long outage of the API server, the controller manager has given the node up.
+  if (!isNodeReady(node)) await kube.patch(nodes, node, { status: { conditions: healthy(now) } }, 'status');
+}
+
+export async function renewLease(
+  kube: KubeClient,
+  { metadata: { name, uid } }: Node,
+  now: number,
+): Promise<void> {
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid }];
   // A Lease's times must have microseconds.
   const renewTime = new Date(now).toISOString().replace('Z', '000Z');
   await kube.apply(leases, {
     metadata: { namespace: 'kube-node-lease', name, ownerReferences },
     spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime },
   });
-  // After a long outage of the API server, the controller manager has given the node up.
-  if (!isNodeReady(node)) await kube.patch(nodes, node, { status: { conditions: healthy(now) } }, 'status');
 }
 
 function healthy(now: number): NonNullable<Node['status']>['conditions'] {

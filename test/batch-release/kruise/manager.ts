@@ -56,10 +56,10 @@ export function managerScenarios(scenario: Scenario): void {
       async (fixture) => {
         const workload = await TestWorkload.create<CloneSet | StatefulSet>(fixture, driver, { replicas: 2 });
         // One at a time, since a moment with no pod at all would make any revision current.
-        const holdBack = (partition: number) =>
-          workload.patch({
-            spec: { updateStrategy: moves ? { partition } : { rollingUpdate: { partition } } },
-          });
+        const holdBack = (partition: number) => {
+          const updateStrategy: object = moves ? { partition } : { rollingUpdate: { partition } };
+          return workload.patch({ spec: { updateStrategy } });
+        };
         await holdBack(1);
         await workload.change(broken('v2'));
         await eventually('one pod to be updated', () => workload.pods(broken('v2')).length === 1);

@@ -17,6 +17,7 @@ async function noticesFor(pods: number): Promise<Notice[]> {
     message: `pod ${index}`,
   }));
   await new Subject(context as unknown as Context, request).save({
+    progress: '-/-',
     components: { main: { progressDetails } },
   });
   return notices;

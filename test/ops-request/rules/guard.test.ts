@@ -75,7 +75,7 @@ describe('the guard of requests that run a pod', () => {
   for (const [spec, field] of specs) {
     it(`is ${field ? 'needed' : 'not needed'} for ${JSON.stringify(spec)}`, async () => {
       const reader = { find: () => Promise.resolve(undefined) } as unknown as Reader;
-      const ending = await checkGuard(reader, { ...REQUEST, spec });
+      const ending = await checkGuard(reader, { ...REQUEST, spec } as OpsRequest);
       assert.equal(ending?.condition.message.slice(0, field?.length), field);
     });
   }
