@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { containerRecreateRequests } from '../src/resources/container-recreate/wire.js';
+import { containerRecreateRequests } from '../src/api/container-recreate/wire.js';
 import { PROGRAM } from '../src/sandbox/sandglass.js';
 import { type Figure, inSandbox, median, secondsFor } from './measure.js';
 

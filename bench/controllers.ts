@@ -1,6 +1,6 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { mutatingWebhooks } from '../src/resources/core/objects.js';
+import { mutatingWebhooks } from '../src/api/core/objects.js';
 import { freePort } from '../src/sandbox/free-port.js';
 import type { Sandbox, SandboxProcess } from '../src/sandbox/sandbox.js';
 import { startOperator } from '../src/sandbox/sandglass.js';

@@ -1,4 +1,4 @@
-import { type BatchRelease, batchReleases } from '../src/resources/batch-release/wire.js';
+import { type BatchRelease, batchReleases } from '../src/api/batch-release/wire.js';
 import type { Sandbox, SandboxProcess } from '../src/sandbox/sandbox.js';
 import { startOperator } from '../src/sandbox/sandglass.js';
 import { waitFor } from '../src/sandbox/wait-for.js';

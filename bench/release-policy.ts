@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { deployments, statefulSets } from '../src/resources/core/apps.js';
-import type { ApiResource } from '../src/resources/core/meta.js';
-import { pods } from '../src/resources/core/objects.js';
-import { standingOf } from '../src/resources/core/standing.js';
-import { releasePolicies } from '../src/resources/release-policy/wire.js';
+import { deployments, statefulSets } from '../src/api/core/apps.js';
+import type { ApiResource } from '../src/api/core/meta.js';
+import { pods } from '../src/api/core/objects.js';
+import { standingOf } from '../src/domain/conditions.js';
+import { releasePolicies } from '../src/api/release-policy/wire.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { startOperator } from '../src/sandbox/sandglass.js';
 import { type Figure, inSandbox, median, Observer, secondsFor } from './measure.js';

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { type BatchRelease, batchReleases } from '../src/resources/batch-release/wire.js';
+import { type BatchRelease, batchReleases } from '../src/api/batch-release/wire.js';
 import type { Sandbox, SandboxProcess } from '../src/sandbox/sandbox.js';
 import { startOperator } from '../src/sandbox/sandglass.js';
 import { type Figure, inSandbox, Observer } from './measure.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { historyFromJSON } from '@temporalio/common/proto-utils';
 import { Worker } from '@temporalio/worker';
 import { KINDS } from '../src/operator/kinds.js';
-import { WORKFLOW_BUNDLE } from '../src/operator/worker.js';
+import { WORKFLOW_BUNDLE } from '../src/temporal/worker.js';
 import { packageFile } from '../src/sandbox/sandglass.js';
 import { installTestRuntime } from './support/time-skipping.js';
 

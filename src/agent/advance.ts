@@ -8,16 +8,16 @@ import {
   endedEarly,
   isSettled,
   isUnderWay,
-} from '../resources/container-recreate/lifecycle.js';
-import type { Plan } from '../resources/container-recreate/plan.js';
+} from '../domain/container-recreate/lifecycle.js';
+import type { Plan } from '../api/container-recreate/record.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   type ContainerState,
   type Status,
-} from '../resources/container-recreate/wire.js';
-import type { Pod } from '../resources/core/objects.js';
-import { timestamp } from '../resources/core/time.js';
+} from '../api/container-recreate/wire.js';
+import type { Pod } from '../api/core/objects.js';
+import { timestamp } from '../api/core/time.js';
 import { aboutToStop, decide, nextState, oldEnoughAt } from './container-state.js';
 import type { Instance, Runtime } from './runtime.js';
 import { stopContainer, type StopContext } from './stop-container.js';

@@ -6,14 +6,14 @@ import { messageOf, retryOnConflict } from '../kube/errors.js';
 import { EventRecorder } from '../kube/events.js';
 import { Reflector } from '../kube/reflector.js';
 import { WorkQueue } from '../kube/work-queue.js';
-import { deadlineOf, endedEarly, isUnderWay } from '../resources/container-recreate/lifecycle.js';
+import { deadlineOf, endedEarly, isUnderWay } from '../domain/container-recreate/lifecycle.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
   containerRecreateRequests,
   Ending,
   Label,
-} from '../resources/container-recreate/wire.js';
+} from '../api/container-recreate/wire.js';
 import {
   controllerOf,
   keyOf,
@@ -21,9 +21,9 @@ import {
   type ObjectName,
   type ObjectRef,
   refOf,
-} from '../resources/core/meta.js';
-import { type Pod, pods } from '../resources/core/objects.js';
-import { containerStatuses, hasPodEnded } from '../resources/core/pod.js';
+} from '../api/core/meta.js';
+import { type Pod, pods } from '../api/core/objects.js';
+import { containerStatuses, hasPodEnded } from '../domain/core/pod.js';
 import { advance } from './advance.js';
 import type { Runtime } from './runtime.js';
 import { inTurn, type Job, planOf, toJob } from './turn.js';

@@ -1,10 +1,10 @@
-import { isSettled } from '../resources/container-recreate/lifecycle.js';
-import { BACK_OFF, waitingCause } from '../resources/container-recreate/obstacle.js';
-import type { Plan } from '../resources/container-recreate/plan.js';
-import { chosenInstance, STOPPING } from '../resources/container-recreate/stop.js';
-import type { Baseline, ContainerState } from '../resources/container-recreate/wire.js';
-import type { Pod } from '../resources/core/objects.js';
-import { findContainer, findContainerStatus, hasPodEnded } from '../resources/core/pod.js';
+import { isSettled } from '../domain/container-recreate/lifecycle.js';
+import { BACK_OFF, waitingCause } from '../domain/container-recreate/obstacle.js';
+import type { Plan } from '../api/container-recreate/record.js';
+import { chosenInstance, STOPPING } from '../domain/container-recreate/stop.js';
+import type { Baseline, ContainerState } from '../api/container-recreate/wire.js';
+import type { Pod } from '../api/core/objects.js';
+import { findContainer, findContainerStatus, hasPodEnded } from '../domain/core/pod.js';
 import type { Instance } from './runtime.js';
 
 // The agent's rules. They are pure: whatever must survive a crash is in the states that they return.

@@ -2,7 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
 import { LONGEST_TIMER_MS } from '../kube/backoff.js';
-import type { Container, LifecycleHandler, Pod } from '../resources/core/objects.js';
+import type { Container, LifecycleHandler, Pod } from '../api/core/objects.js';
 import type { Runtime } from './runtime.js';
 
 export interface HookOptions {

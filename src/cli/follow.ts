@@ -3,7 +3,7 @@ import type { KubeClient, Manifest } from '../kube/client.js';
 import { classify, messageOf } from '../kube/errors.js';
 import { Reflector } from '../kube/reflector.js';
 import { shutdownSignal } from '../operator/shutdown.js';
-import type { KubeObject } from '../resources/core/meta.js';
+import type { KubeObject } from '../api/core/meta.js';
 import { ExitCode } from './exit-code.js';
 import type { Session, UserOptions } from './session.js';
 import { printData } from './terminal/data.js';

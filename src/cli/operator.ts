@@ -6,7 +6,7 @@ import {
   RELEASE_FIELDS,
   type Settings,
   VISIBILITIES,
-} from '../resources/settings.js';
+} from '../api/settings.js';
 import {
   choice,
   dnsLabel,
@@ -169,7 +169,7 @@ async function runOperator(options: OperatorOptions): Promise<void> {
   const { serve } = await import('./serve.js');
   return serve(options, async (log, metrics) => {
     const { findCluster } = await import('../kube/credentials.js');
-    const { loadTemporalConfig } = await import('../operator/temporal-config.js');
+    const { loadTemporalConfig } = await import('../temporal/config.js');
     const { servedKinds } = await import('../operator/kinds.js');
     const reloadTemporal = (): Promise<TemporalConfig> => loadTemporalConfig(options.temporalApiKeyFile);
     const config = {

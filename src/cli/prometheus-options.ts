@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { type PrometheusSettings, TENANT_HEADER } from '../resources/settings.js';
+import { type PrometheusSettings, TENANT_HEADER } from '../api/settings.js';
 import { dnsLabel, httpUrl, invalid, listOf, setting } from './options.js';
 
 export type PrometheusOptions = {

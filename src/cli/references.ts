@@ -1,9 +1,9 @@
-import { isOpenOn } from '../resources/batch-release/lifecycle.js';
-import { type BatchRelease, batchReleases } from '../resources/batch-release/wire.js';
-import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
-import { pods } from '../resources/core/objects.js';
-import { CURRENT, LEGACY } from '../resources/ops-request/dialect.js';
+import { isOpenOn } from '../domain/batch-release/lifecycle.js';
+import { type BatchRelease, batchReleases } from '../api/batch-release/wire.js';
+import { WATCHED_TYPES } from '../domain/workloads/index.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
+import { pods } from '../api/core/objects.js';
+import { CURRENT, LEGACY } from '../domain/ops-request/dialect.js';
 import type { Session } from './session.js';
 import { PRESENTERS } from './views/index.js';
 import type { Presenter, Verb } from './views/view.js';

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { LIMITS } from '../resources/core/limits.js';
+import { LIMITS } from '../api/core/limits.js';
 import type { OpsOptions, OpsVerb } from './actions/ops.js';
 import type { ReleaseOptions } from './actions/release-plan.js';
 import type { RestartOptions } from './actions/restart.js';

@@ -3,9 +3,9 @@ import { type ClusterOptions, findCluster } from '../kube/credentials.js';
 import { hasReason, ignoring } from '../kube/errors.js';
 import { Transport } from '../kube/transport.js';
 import { whoAmI } from '../kube/who-am-i.js';
-import { REQUESTED_BY } from '../resources/core/annotations.js';
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
-import { whatExists } from '../resources/core/names.js';
+import { REQUESTED_BY } from '../api/core/annotations.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
+import { whatExists } from '../api/core/names.js';
 import type { Format } from './terminal/data.js';
 
 export interface UserOptions extends ClusterOptions {

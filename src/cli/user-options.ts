@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { parseDuration } from '../resources/core/time.js';
+import { parseDuration } from '../api/core/time.js';
 import { choice, dnsLabel, invalid } from './options.js';
 
 /** A command for a person, with kubectl's flags. Examples are given without the program's name. */

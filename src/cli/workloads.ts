@@ -1,11 +1,11 @@
 import type { KubeClient } from '../kube/client.js';
-import { claimantOf } from '../resources/batch-release/claim.js';
-import { loadAsMarked } from '../resources/batch-release/clearing.js';
-import { WATCHED_TYPES, type WorkloadType } from '../resources/batch-release/workloads/index.js';
-import type { Workload } from '../resources/batch-release/workloads/workload.js';
-import { deployments } from '../resources/core/apps.js';
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
-import { valueAt } from '../resources/core/writers.js';
+import { claimantOf } from '../domain/workloads/claim.js';
+import { loadAsMarked } from '../domain/workloads/clearing.js';
+import { WATCHED_TYPES, type WorkloadType } from '../domain/workloads/index.js';
+import type { Workload } from '../domain/workloads/workload.js';
+import { deployments } from '../api/core/apps.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
+import { valueAt } from '../domain/core/writers.js';
 
 export function typeOf(resource: ApiResource): WorkloadType {
   const [type] = WATCHED_TYPES.filter((each) => each.resource === resource) as [WorkloadType];

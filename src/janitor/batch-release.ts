@@ -1,16 +1,16 @@
 import { applyChanges } from '../kube/changes.js';
 import { ignoring } from '../kube/errors.js';
-import { type Claimant, claimantOf, NO_CLAIM } from '../resources/batch-release/claim.js';
-import { clearing } from '../resources/batch-release/clearing.js';
-import { defersToRollouts } from '../resources/batch-release/rollouts.js';
-import { Annotation, batchReleases, STABLE_FINALIZER } from '../resources/batch-release/wire.js';
-import { NO_SAVED_STRATEGY } from '../resources/batch-release/workloads/deployment-strategy.js';
-import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
-import { unguard } from '../resources/batch-release/workloads/stable-replica-set.js';
-import { deployments, type ReplicaSet, replicaSets } from '../resources/core/apps.js';
-import { edit, mark } from '../resources/core/change.js';
-import { controllerOf, hasFinalizer, isDeleting, type KubeObject } from '../resources/core/meta.js';
-import { Chore, type Janitor, type JanitorContext, whenEnded } from './chore.js';
+import { type Claimant, claimantOf, NO_CLAIM } from '../domain/workloads/claim.js';
+import { clearing } from '../domain/workloads/clearing.js';
+import { defersToRollouts } from '../domain/batch-release/rollouts.js';
+import { Annotation, batchReleases, STABLE_FINALIZER } from '../api/batch-release/wire.js';
+import { NO_SAVED_STRATEGY } from '../domain/workloads/deployment-strategy.js';
+import { WATCHED_TYPES } from '../domain/workloads/index.js';
+import { unguard } from '../domain/workloads/stable-replica-set.js';
+import { deployments, type ReplicaSet, replicaSets } from '../api/core/apps.js';
+import { edit, mark } from '../api/core/change.js';
+import { controllerOf, hasFinalizer, isDeleting, type KubeObject } from '../api/core/meta.js';
+import { Chore, type Janitor, type JanitorContext, whenEnded } from './controller.js';
 
 /** Clears the marks of a release that vanished without finalising. The workload stays held, as after a deletion. */
 export const batchReleaseJanitor: Janitor = (context) => {

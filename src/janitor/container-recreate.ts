@@ -1,22 +1,22 @@
 import { ignoring } from '../kube/errors.js';
 import { removeFinalizer } from '../kube/finalizers.js';
-import { isUnderWay } from '../resources/container-recreate/lifecycle.js';
-import { readRecord } from '../resources/container-recreate/plan.js';
+import { isUnderWay } from '../domain/container-recreate/lifecycle.js';
+import { readRecord } from '../api/container-recreate/record.js';
 import {
   holdingRequests,
   initialised,
   needsInitialising,
   released,
-} from '../resources/container-recreate/readiness-gate.js';
-import { stopEndsBy } from '../resources/container-recreate/stop.js';
+} from '../domain/container-recreate/readiness-gate.js';
+import { stopEndsBy } from '../domain/container-recreate/stop.js';
 import {
   containerRecreateRequests,
   DRAIN_FINALIZER,
   STOP_FINALIZER,
-} from '../resources/container-recreate/wire.js';
-import { hasFinalizer, isDeleting, keyOf } from '../resources/core/meta.js';
-import { type Pod, type PodCondition, pods } from '../resources/core/objects.js';
-import { Chore, type Janitor, whenEnded } from './chore.js';
+} from '../api/container-recreate/wire.js';
+import { hasFinalizer, isDeleting, keyOf } from '../api/core/meta.js';
+import { type Pod, type PodCondition, pods } from '../api/core/objects.js';
+import { Chore, type Janitor, whenEnded } from './controller.js';
 
 /** Keeps Pods in service: it opens new readiness gates, and ends drains whose request is over. */
 export const containerRecreateJanitor: Janitor = (context) => {

@@ -1,12 +1,12 @@
 import { applyChanges } from '../kube/changes.js';
-import { edit, mark } from '../resources/core/change.js';
-import { keyOf } from '../resources/core/meta.js';
-import type { Dialect } from '../resources/ops-request/dialect.js';
-import type { Cluster } from '../resources/ops-request/kubeblocks.js';
-import { isFinal, isUnsettled } from '../resources/ops-request/lifecycle.js';
-import { type Entry, formatQueue, parseQueue } from '../resources/ops-request/queue.js';
-import { Annotation, type OpsRequest } from '../resources/ops-request/wire.js';
-import { Chore, type Janitor, type JanitorContext, type Stoppable, whenEnded } from './chore.js';
+import { edit, mark } from '../api/core/change.js';
+import { keyOf } from '../api/core/meta.js';
+import type { Dialect } from '../domain/ops-request/dialect.js';
+import type { Cluster } from '../api/ops-request/kubeblocks.js';
+import { isFinal, isUnsettled } from '../domain/ops-request/lifecycle.js';
+import { type Entry, formatQueue, parseQueue } from '../domain/ops-request/queue.js';
+import { Annotation, type OpsRequest } from '../api/ops-request/wire.js';
+import { Chore, type Janitor, type JanitorContext, type Stoppable, whenEnded } from './controller.js';
 
 /** Removes queue entries that no workflow will come back for. Whose turn it is then is for the waiters to settle. */
 export function opsRequestJanitor(dialect: Dialect): Janitor {

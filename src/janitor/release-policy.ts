@@ -1,11 +1,11 @@
 import { applyChanges } from '../kube/changes.js';
-import { refersTo } from '../resources/batch-release/workload-ref.js';
-import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
-import { edit, mark } from '../resources/core/change.js';
-import { keyOf } from '../resources/core/meta.js';
-import { governorOf } from '../resources/release-policy/lifecycle.js';
-import { POLICY_LABEL, releasePolicies } from '../resources/release-policy/wire.js';
-import { Chore, type Janitor, whenEnded } from './chore.js';
+import { refersTo } from '../domain/workloads/workload-ref.js';
+import { WATCHED_TYPES } from '../domain/workloads/index.js';
+import { edit, mark } from '../api/core/change.js';
+import { keyOf } from '../api/core/meta.js';
+import { governorOf } from '../domain/release-policy/lifecycle.js';
+import { POLICY_LABEL, releasePolicies } from '../api/release-policy/wire.js';
+import { Chore, type Janitor, whenEnded } from './controller.js';
 
 /** Takes off the label of a policy that has vanished, for which admission would go on holding the workload. */
 export const releasePolicyJanitor: Janitor = (context) => {

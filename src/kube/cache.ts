@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { KubeObject } from '../resources/core/meta.js';
+import type { KubeObject } from '../api/core/meta.js';
 import type { Sink } from './reflector.js';
 
 export interface CacheOptions<T, P> {

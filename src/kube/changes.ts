@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Change } from '../resources/core/change.js';
-import type { KubeObject } from '../resources/core/meta.js';
+import type { Change } from '../api/core/change.js';
+import type { KubeObject } from '../api/core/meta.js';
 import type { KubeClient } from './client.js';
 import { hasReason } from './errors.js';
 import { diff } from './merge-patch.js';

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { ApiResource, KubeObject, ObjectMeta, ObjectName, ObjectRef } from '../resources/core/meta.js';
+import type { ApiResource, KubeObject, ObjectMeta, ObjectName, ObjectRef } from '../api/core/meta.js';
 import { type ClusterOptions, findCluster } from './credentials.js';
 import { ignoring, KubeError, type Status } from './errors.js';
 import { diff, type MergePatch } from './merge-patch.js';

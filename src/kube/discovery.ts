@@ -1,4 +1,4 @@
-import type { ApiResource } from '../resources/core/meta.js';
+import type { ApiResource } from '../api/core/meta.js';
 import type { KubeClient } from './client.js';
 
 /** The resources and subresources of one version of a group. It rejects with `ResourceAbsent` if that is not served. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
-import type { Event } from '../resources/core/objects.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
+import type { Event } from '../api/core/objects.js';
 import type { KubeClient } from './client.js';
 import { ignoring, messageOf } from './errors.js';
 

@@ -1,4 +1,4 @@
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import type { KubeClient } from './client.js';
 import type { MergePatch } from './merge-patch.js';
 

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { ApiResource, KubeObject, ObjectMeta, ObjectName } from '../resources/core/meta.js';
+import type { ApiResource, KubeObject, ObjectMeta, ObjectName } from '../api/core/meta.js';
 import { pause, stopped } from './backoff.js';
 import type { KubeClient } from './client.js';
 import { classify, messageOf, retryOnConflict } from './errors.js';

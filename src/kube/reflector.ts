@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { type Backoff, backoffMs, pause, stopped } from './backoff.js';
 import type { KubeClient, Selection } from './client.js';
 import { hasReason, KubeError, messageOf } from './errors.js';

@@ -1,4 +1,4 @@
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import type { KubeClient } from './client.js';
 
 /** Resolves to true as soon as the object is no longer as it was read, and to false after `timeoutMs`. */

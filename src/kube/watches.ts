@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import type { KubeClient } from './client.js';
 import { Reflector, type Sink } from './reflector.js';
 

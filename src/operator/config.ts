@@ -1,7 +1,7 @@
 import type { ClientConnectConfig } from '@temporalio/envconfig';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import type { Cluster } from '../kube/credentials.js';
-import type { Settings } from '../resources/settings.js';
+import type { Settings } from '../api/settings.js';
 import type { Kind } from './kinds.js';
 
 /** The operator's settings, checked once at start-up. */

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import type { Activities } from '../activities/create-activities.js';
+import type { Activities } from '../activities/engine/activities.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { KubeClient } from '../kube/client.js';
 import type { Cluster } from '../kube/credentials.js';
@@ -8,9 +8,9 @@ import { messageOf } from '../kube/errors.js';
 import { Election } from '../kube/lease.js';
 import { splitTransport } from '../kube/split-transport.js';
 import { Transport } from '../kube/transport.js';
-import { REGISTRY_GROUP } from '../resources/image-namespace/wire.js';
-import { kindKeyOf, type RequestRef } from '../resources/request.js';
-import { Runs } from '../watchers/runs.js';
+import { REGISTRY_GROUP } from '../api/image-namespace/wire.js';
+import { kindKeyOf, type RequestRef } from '../api/request.js';
+import { Runs } from '../temporal/runs.js';
 import { stampChecker } from '../watchers/stamps.js';
 import type { OperatorConfig } from './config.js';
 import { identify, type Identity, leaseMarks } from './identity.js';
@@ -18,10 +18,10 @@ import { KINDS } from './kinds.js';
 import { Leader } from './leader.js';
 import { type Metrics, registerMetrics } from './metrics.js';
 import { hasEndedHere, replicaName } from './replica.js';
-import { installRuntime } from './sdk-runtime.js';
-import { TemporalLink } from './temporal-link.js';
-import { TemporalRotation } from './temporal-rotation.js';
-import { WorkerLoop } from './worker.js';
+import { installRuntime } from '../temporal/sdk-runtime.js';
+import { TemporalLink } from '../temporal/link.js';
+import { TemporalRotation } from '../temporal/rotation.js';
+import { WorkerLoop } from '../temporal/worker.js';
 
 /** One replica. Every replica works on the task queue; the one that holds the Lease also watches. */
 export class Operator {

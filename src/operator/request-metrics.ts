@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
-import { SECOND } from '../resources/core/time.js';
-import { type Outcome, OUTCOMES, type RequestKind } from '../resources/request.js';
+import { SECOND } from '../api/core/time.js';
+import { type Outcome, OUTCOMES, type RequestKind } from '../api/request.js';
 import type { Entry } from '../watchers/kind-watcher.js';
 
 const DURATION_BUCKETS = [1, 2.5, 5, 15, 30, 60, 180, 600, 1800, 3600, 14_400, 86_400];

@@ -1,22 +1,22 @@
-import { claimantOf } from '../resources/batch-release/claim.js';
-import { checksOf } from '../resources/batch-release/controls.js';
-import { batchRelease, isCompleted } from '../resources/batch-release/lifecycle.js';
-import { isManaged } from '../resources/batch-release/plan.js';
-import { hasLostRecord, readRecord } from '../resources/batch-release/record.js';
-import { isSituation } from '../resources/batch-release/situation.js';
-import { claimedTarget, statedTarget } from '../resources/batch-release/target.js';
+import { claimantOf } from '../domain/workloads/claim.js';
+import { checksOf } from '../domain/batch-release/controls.js';
+import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
+import { isManaged } from '../domain/batch-release/plan.js';
+import { hasLostRecord, readRecord } from '../api/batch-release/record.js';
+import { isSituation } from '../domain/batch-release/condition.js';
+import { claimedTarget, statedTarget } from '../domain/batch-release/target.js';
 import {
   Annotation,
   type BatchRelease,
   Control,
   Label,
   ROLLOUTS_WEBHOOK,
-} from '../resources/batch-release/wire.js';
-import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
-import { autoscalers, replicaSets } from '../resources/core/apps.js';
-import { controllerOf, isDeleting, type KubeObject } from '../resources/core/meta.js';
-import { mutatingWebhooks, pods } from '../resources/core/objects.js';
-import { isPodLive, isPodReady, podTrouble } from '../resources/core/pod.js';
+} from '../api/batch-release/wire.js';
+import { WATCHED_TYPES } from '../domain/workloads/index.js';
+import { autoscalers, replicaSets } from '../api/core/apps.js';
+import { controllerOf, isDeleting, type KubeObject } from '../api/core/meta.js';
+import { mutatingWebhooks, pods } from '../api/core/objects.js';
+import { isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { checkKeys, checkRoute } from './metric-check.js';
 import { objectKey, route, type Routes, workloadKeysOf } from './routes.js';
 

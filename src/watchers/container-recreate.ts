@@ -5,16 +5,16 @@ import {
   isSettled,
   isUnderWay,
   occupiesPod,
-} from '../resources/container-recreate/lifecycle.js';
-import { waitingCause } from '../resources/container-recreate/obstacle.js';
-import { wasEditedSinceAdmission } from '../resources/container-recreate/plan.js';
+} from '../domain/container-recreate/lifecycle.js';
+import { waitingCause } from '../domain/container-recreate/obstacle.js';
+import { wasEditedSinceAdmission } from '../api/container-recreate/record.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
-} from '../resources/container-recreate/wire.js';
-import { isDeleting } from '../resources/core/meta.js';
-import { pods } from '../resources/core/objects.js';
-import { containerStatuses } from '../resources/core/pod.js';
+} from '../api/container-recreate/wire.js';
+import { isDeleting } from '../api/core/meta.js';
+import { pods } from '../api/core/objects.js';
+import { containerStatuses } from '../domain/core/pod.js';
 import { objectKey, route, type Routes } from './routes.js';
 
 const podKey = ({ metadata, spec }: ContainerRecreateRequest): string =>

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { WorkQueue } from '../kube/work-queue.js';
-import { type RequestRef, workflowIdOf } from '../resources/request.js';
-import { describeTemporalError, type Runs, takesNoMoreSignals, type WatchedRequest } from './runs.js';
+import { type RequestRef, workflowIdOf } from '../api/request.js';
+import { describeTemporalError, type Runs, takesNoMoreSignals, type WatchedRequest } from '../temporal/runs.js';
 
 const CONCURRENCY = 8;
 

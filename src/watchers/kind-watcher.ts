@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Cache } from '../kube/cache.js';
 import type { Watches } from '../kube/watches.js';
-import { REQUESTED_BY, unknownAnnotations } from '../resources/core/annotations.js';
-import type { ApiResource, KubeObject } from '../resources/core/meta.js';
-import { type Outcome, requestRefOf } from '../resources/request.js';
-import { Pacer } from './pacer.js';
+import { REQUESTED_BY, unknownAnnotations } from '../api/core/annotations.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
+import { type Outcome, requestRefOf } from '../api/request.js';
+import { Pacer } from './rate-limiter.js';
 import type { Projection, Routes } from './routes.js';
-import type { WatchedRequest } from './runs.js';
+import type { WatchedRequest } from '../temporal/runs.js';
 
 export type Entry = WatchedRequest & Projection & { isDegraded?: boolean; outcome?: Outcome };
 

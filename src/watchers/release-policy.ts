@@ -1,19 +1,19 @@
-import { batchRelease, isCompleted } from '../resources/batch-release/lifecycle.js';
-import { batchReleases, Control } from '../resources/batch-release/wire.js';
-import { WATCHED_TYPES } from '../resources/batch-release/workloads/index.js';
-import { controllerOf, isDeleting, type KubeObject } from '../resources/core/meta.js';
-import { standingOf } from '../resources/core/standing.js';
-import { valueAt } from '../resources/core/writers.js';
-import { metricChecks } from '../resources/metric-check/wire.js';
-import { governorOf, releasePolicy } from '../resources/release-policy/lifecycle.js';
-import { standingDuring } from '../resources/release-policy/outcomes.js';
-import { applierOf } from '../resources/release-policy/overrides.js';
+import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
+import { batchReleases, Control } from '../api/batch-release/wire.js';
+import { WATCHED_TYPES } from '../domain/workloads/index.js';
+import { controllerOf, isDeleting, type KubeObject } from '../api/core/meta.js';
+import { standingOf } from '../domain/conditions.js';
+import { valueAt } from '../domain/core/writers.js';
+import { metricChecks } from '../api/metric-check/wire.js';
+import { governorOf, releasePolicy } from '../domain/release-policy/lifecycle.js';
+import { standingDuring } from '../domain/release-policy/outcomes.js';
+import { applierOf } from '../domain/release-policy/overrides.js';
 import {
   HOLD_NAME,
   HOLD_PARTS,
   releasePolicies,
   type ReleasePolicy,
-} from '../resources/release-policy/wire.js';
+} from '../api/release-policy/wire.js';
 import { checkKeys } from './metric-check.js';
 import { route, type Routes, targetKey, objectKey } from './routes.js';
 

@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
 import { backoffMs } from '../kube/backoff.js';
-import { HOUR } from '../resources/core/time.js';
-import { workflowIdOf } from '../resources/request.js';
+import { HOUR } from '../api/core/time.js';
+import { workflowIdOf } from '../api/request.js';
 import type { Dispatcher } from './dispatcher.js';
-import { describeTemporalError, type Health, type Runs, type WatchedRequest } from './runs.js';
+import { describeTemporalError, type Health, type Runs, type WatchedRequest } from '../temporal/runs.js';
 
 /** How many runs each round asks after for no reason. */
 const SAMPLE_SIZE = 50;

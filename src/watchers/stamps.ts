@@ -1,7 +1,7 @@
 import type { KubeClient } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
-import { policyBindings, TAKES_EFFECT_MS } from '../resources/core/admission.js';
-import { SECOND } from '../resources/core/time.js';
+import { policyBindings, TAKES_EFFECT_MS } from '../api/core/admission.js';
+import { SECOND } from '../api/core/time.js';
 
 const POLICY = 'sandglass-requested-by';
 

@@ -1,13 +1,13 @@
-import { isDeleting } from '../resources/core/meta.js';
-import { nodes, pods } from '../resources/core/objects.js';
-import { containerStatuses, isPodReady } from '../resources/core/pod.js';
-import { degradedIn, imageOf } from '../resources/static-pods/assessment.js';
-import { type OpenShiftTarget, staticPodMonitor } from '../resources/static-pods/kinds.js';
+import { isDeleting } from '../api/core/meta.js';
+import { nodes, pods } from '../api/core/objects.js';
+import { containerStatuses, isPodReady } from '../domain/core/pod.js';
+import { degradedIn, imageOf } from '../domain/static-pods/assessment.js';
+import { type OpenShiftTarget, staticPodMonitor } from '../domain/static-pods/kinds.js';
 import {
   clusterOperators,
   type StaticPodMonitor,
   type StaticPodOperator,
-} from '../resources/static-pods/wire.js';
+} from '../api/static-pods/wire.js';
 import { objectKey, route, type Routes } from './routes.js';
 
 const ANY_NODE = 'nodes';

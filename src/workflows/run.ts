@@ -17,8 +17,8 @@ import {
   upsertSearchAttributes,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { CommonSteps, StepArguments, Steps } from '../activities/steps.js';
-import { DAY, MINUTE, SECOND, timestamp } from '../resources/core/time.js';
+import type { CommonSteps, StepArguments, Steps } from '../activities/engine/context.js';
+import { DAY, MINUTE, SECOND, timestamp } from '../api/core/time.js';
 import {
   activityTypeOf,
   AFTER_OUTAGE,
@@ -33,7 +33,7 @@ import {
   type RequestRef,
   SearchAttribute,
   type StepInput,
-} from '../resources/request.js';
+} from '../api/request.js';
 
 const changedSignal = defineSignal<[kinds: string[]]>(CHANGED_SIGNAL);
 const progressQuery = defineQuery<{ doing: string; saw?: Report }>(PROGRESS_QUERY);

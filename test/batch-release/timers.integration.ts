@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { batchRelease } from '../../src/resources/batch-release/lifecycle.js';
-import { readRecord } from '../../src/resources/batch-release/record.js';
-import { Control, type Reason } from '../../src/resources/batch-release/wire.js';
-import { DAY, HOUR, MINUTE } from '../../src/resources/core/time.js';
-import { AFTER_OUTAGE, CHANGED_SIGNAL } from '../../src/resources/request.js';
+import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
+import { readRecord } from '../../src/api/batch-release/record.js';
+import { Control, type Reason } from '../../src/api/batch-release/wire.js';
+import { DAY, HOUR, MINUTE } from '../../src/api/core/time.js';
+import { AFTER_OUTAGE, CHANGED_SIGNAL } from '../../src/api/request.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';

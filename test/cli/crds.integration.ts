@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { parseAllDocuments } from 'yaml';
 import { installCrd } from '../../src/operator/install-crd.js';
 import { KINDS } from '../../src/operator/kinds.js';
-import { containerRecreateCrd } from '../../src/resources/container-recreate/schema.js';
-import { customResourceDefinitions, MANAGED_BY } from '../../src/resources/crd.js';
+import { containerRecreateCrd } from '../../src/api/container-recreate/schema.js';
+import { customResourceDefinitions, MANAGED_BY } from '../../src/api/crd.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { sandglass } from './run.js';
 

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
-import { isFinished, needsRelease } from '../../src/resources/container-recreate/lifecycle.js';
+import { isFinished, needsRelease } from '../../src/domain/container-recreate/lifecycle.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   READINESS_GATE,
   type Spec,
   type Status,
-} from '../../src/resources/container-recreate/wire.js';
-import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
-import { type Pod, pods } from '../../src/resources/core/objects.js';
-import { containerStatuses, isPodReady, longRunningContainers } from '../../src/resources/core/pod.js';
+} from '../../src/api/container-recreate/wire.js';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
+import { type Pod, pods } from '../../src/api/core/objects.js';
+import { containerStatuses, isPodReady, longRunningContainers } from '../../src/domain/core/pod.js';
 import { eventually } from '../support/eventually.js';
 import type { Fixture } from '../support/fixture.js';
 import { versionOf } from '../support/watch.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Container, Pod } from '../../src/resources/core/objects.js';
+import type { Container, Pod } from '../../src/api/core/objects.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { IMAGE } from './helpers.js';
 

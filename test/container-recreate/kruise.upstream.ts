@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { Annotation, containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
-import { pods } from '../../src/resources/core/objects.js';
-import { findContainerStatus } from '../../src/resources/core/pod.js';
+import { Annotation, containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
+import { pods } from '../../src/api/core/objects.js';
+import { findContainerStatus } from '../../src/domain/core/pod.js';
 import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
 import { startOperator } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
+import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import {
   type Container,
   configMaps,
   type LifecycleHandler,
   pods,
   secrets,
-} from '../../src/resources/core/objects.js';
-import { findContainerStatus, hasPodEnded } from '../../src/resources/core/pod.js';
+} from '../../src/api/core/objects.js';
+import { findContainerStatus, hasPodEnded } from '../../src/domain/core/pod.js';
 import { realCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
 import { eventually, passes } from '../support/eventually.js';

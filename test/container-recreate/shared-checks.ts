@@ -4,10 +4,10 @@ import {
   containerRecreateRequests,
   DRAIN_FINALIZER,
   READINESS_GATE,
-} from '../../src/resources/container-recreate/wire.js';
-import { hasFinalizer } from '../../src/resources/core/meta.js';
-import { pods } from '../../src/resources/core/objects.js';
-import { findContainerStatus, isPodReady, podCondition } from '../../src/resources/core/pod.js';
+} from '../../src/api/container-recreate/wire.js';
+import { hasFinalizer } from '../../src/api/core/meta.js';
+import { pods } from '../../src/api/core/objects.js';
+import { findContainerStatus, isPodReady, podCondition } from '../../src/domain/core/pod.js';
 import type { Fixture } from '../support/fixture.js';
 import { versionOf } from '../support/watch.js';
 import { createPod, createRequest, GATED, readyPod, restartCounts, succeeded, trace } from './helpers.js';

@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
-import { completed, containerRecreate } from '../../src/resources/container-recreate/lifecycle.js';
-import { readRecord } from '../../src/resources/container-recreate/plan.js';
+import { completed, containerRecreate } from '../../src/domain/container-recreate/lifecycle.js';
+import { readRecord } from '../../src/api/container-recreate/record.js';
 import {
   Annotation,
   containerRecreateRequests,
   Label,
   READINESS_GATE,
   type Spec,
-} from '../../src/resources/container-recreate/wire.js';
-import { events, pods } from '../../src/resources/core/objects.js';
-import { findContainerStatus, podCondition } from '../../src/resources/core/pod.js';
-import { DAY, HOUR, MINUTE, SECOND } from '../../src/resources/core/time.js';
+} from '../../src/api/container-recreate/wire.js';
+import { events, pods } from '../../src/api/core/objects.js';
+import { findContainerStatus, podCondition } from '../../src/domain/core/pod.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../../src/api/core/time.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { unknownAnnotations } from '../../src/resources/core/annotations.js';
+import { unknownAnnotations } from '../../src/api/core/annotations.js';
 import {
   DAY,
   formatDuration,
@@ -8,8 +8,8 @@ import {
   MINUTE,
   parseDuration,
   timestamp,
-} from '../../src/resources/core/time.js';
-import { cutToBytes, workflowIdOf } from '../../src/resources/request.js';
+} from '../../src/api/core/time.js';
+import { cutToBytes, workflowIdOf } from '../../src/api/request.js';
 import { object } from '../kube/helpers.js';
 
 describe('a duration', () => {

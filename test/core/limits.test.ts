@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import { staticPodMonitorSteps } from '../../src/activities/static-pods/monitor.js';
 import type { Notice } from '../../src/kube/events.js';
-import { gatesOf } from '../../src/resources/batch-release/approval.js';
-import { readControls } from '../../src/resources/batch-release/controls.js';
-import { isSituation } from '../../src/resources/batch-release/situation.js';
-import { statedTarget } from '../../src/resources/batch-release/target.js';
-import { type BatchRelease, Control } from '../../src/resources/batch-release/wire.js';
-import { refused } from '../../src/resources/container-recreate/lifecycle.js';
-import type { Status } from '../../src/resources/container-recreate/wire.js';
-import { writeStanding } from '../../src/resources/core/standing.js';
-import { checkResources } from '../../src/resources/ops-request/operations/vertical-scaling.js';
+import { gatesOf } from '../../src/domain/batch-release/approval.js';
+import { readControls } from '../../src/domain/batch-release/controls.js';
+import { isSituation } from '../../src/domain/batch-release/condition.js';
+import { statedTarget } from '../../src/domain/batch-release/target.js';
+import { type BatchRelease, Control } from '../../src/api/batch-release/wire.js';
+import { refused } from '../../src/domain/container-recreate/lifecycle.js';
+import type { Status } from '../../src/api/container-recreate/wire.js';
+import { writeStanding } from '../../src/domain/conditions.js';
+import { checkResources } from '../../src/domain/ops-request/operations/vertical-scaling.js';
 import { aRequest } from '../container-recreate/rules/objects.js';
 
 const LONG = 'x'.repeat(200_000);

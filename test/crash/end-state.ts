@@ -1,6 +1,6 @@
-import type { KubeObject } from '../../src/resources/core/meta.js';
-import { volumeClaims } from '../../src/resources/core/storage.js';
-import { Mark } from '../../src/resources/ops-request/operations/rebuild/volume-swap.js';
+import type { KubeObject } from '../../src/api/core/meta.js';
+import { volumeClaims } from '../../src/api/core/storage.js';
+import { Mark } from '../../src/domain/ops-request/operations/rebuild/volume-swap.js';
 import { RIVAL_LABEL } from './faults.js';
 import { kindOf } from './invariants.js';
 import type { Life, Story } from './journal.js';

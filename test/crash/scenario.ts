@@ -1,5 +1,5 @@
-import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
-import type { Outcome } from '../../src/resources/request.js';
+import { type KubeObject, refOf } from '../../src/api/core/meta.js';
+import type { Outcome } from '../../src/api/request.js';
 import { eventually } from '../support/eventually.js';
 import type { SweepFixture } from './fixture.js';
 import { kindOf } from './invariants.js';

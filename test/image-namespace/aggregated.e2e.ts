@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
-import { customResourceDefinitions } from '../../src/resources/crd.js';
+import { customResourceDefinitions } from '../../src/api/crd.js';
 import { startSandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile, PROGRAM } from '../../src/sandbox/sandglass.js';
 import { sandglass } from '../cli/run.js';

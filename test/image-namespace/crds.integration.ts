@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type ImageNamespace, imageNamespaces } from '../../src/resources/image-namespace/wire.js';
+import { type ImageNamespace, imageNamespaces } from '../../src/api/image-namespace/wire.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';

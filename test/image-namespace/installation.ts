@@ -1,4 +1,4 @@
-import type { ImageNamespace } from '../../src/resources/image-namespace/wire.js';
+import type { ImageNamespace } from '../../src/api/image-namespace/wire.js';
 import type { SandboxProcess } from '../../src/sandbox/sandbox.js';
 import type { ApiProxy, ApiRequest, Write } from '../support/api-proxy.js';
 import type { RequestRun } from '../support/time-skipping.js';

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import type { Client } from '@temporalio/client';
 import { retryOnConflict } from '../../src/kube/errors.js';
 import type { MergePatch } from '../../src/kube/merge-patch.js';
-import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
-import { imageNamespace } from '../../src/resources/image-namespace/lifecycle.js';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
+import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
 import {
   aggregatedRegistryNamespaces,
   type ImageNamespace,
@@ -11,8 +11,8 @@ import {
   type RegistryNamespace,
   registryNamespaces,
   type Status,
-} from '../../src/resources/image-namespace/wire.js';
-import { requestRefOf, workflowIdOf } from '../../src/resources/request.js';
+} from '../../src/api/image-namespace/wire.js';
+import { requestRefOf, workflowIdOf } from '../../src/api/request.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { eventually } from '../support/eventually.js';
 import type { Fixture } from '../support/fixture.js';

@@ -3,10 +3,10 @@ import { imageNamespaceSteps } from '../../src/activities/image-namespace/index.
 import type { Context } from '../../src/activities/image-namespace/status.js';
 import { KubeClient } from '../../src/kube/client.js';
 import type { HttpRequest } from '../../src/kube/transport.js';
-import { imageNamespace } from '../../src/resources/image-namespace/lifecycle.js';
-import { FINALIZER, type ImageNamespace, imageNamespaces } from '../../src/resources/image-namespace/wire.js';
-import { requestRefOf } from '../../src/resources/request.js';
-import { DEFAULT_SETTINGS } from '../../src/resources/settings.js';
+import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
+import { FINALIZER, type ImageNamespace, imageNamespaces } from '../../src/api/image-namespace/wire.js';
+import { requestRefOf } from '../../src/api/request.js';
+import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
 import { eventually } from '../support/eventually.js';
 import type { Scenario } from '../support/fixture.js';
 import { type Installation, isCreationOf, isToRegistry } from './installation.js';

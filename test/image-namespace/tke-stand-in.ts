@@ -5,9 +5,9 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { isRecord } from '../../src/resources/core/annotations.js';
-import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
-import { timestamp } from '../../src/resources/core/time.js';
+import { isRecord } from '../../src/api/core/annotations.js';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
+import { timestamp } from '../../src/api/core/time.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 

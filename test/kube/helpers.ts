@@ -5,7 +5,7 @@ import { pino } from 'pino';
 import { KubeClient } from '../../src/kube/client.js';
 import type { Cluster } from '../../src/kube/credentials.js';
 import { Transport } from '../../src/kube/transport.js';
-import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 
 export const log = pino({ level: 'silent' });
 

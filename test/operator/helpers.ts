@@ -1,7 +1,7 @@
-import { containerRecreateRequests, type Spec } from '../../src/resources/container-recreate/wire.js';
-import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
-import { events } from '../../src/resources/core/objects.js';
-import { workflowIdOf } from '../../src/resources/request.js';
+import { containerRecreateRequests, type Spec } from '../../src/api/container-recreate/wire.js';
+import { type KubeObject, refOf } from '../../src/api/core/meta.js';
+import { events } from '../../src/api/core/objects.js';
+import { workflowIdOf } from '../../src/api/request.js';
 import { freePort } from '../../src/sandbox/free-port.js';
 import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
 import { spawnOperator, type StartOptions } from '../../src/sandbox/sandglass.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdir, readFile } from 'node:fs/promises';
 import { parseAllDocuments } from 'yaml';
-import type { KubeObject } from '../../src/resources/core/meta.js';
+import type { KubeObject } from '../../src/api/core/meta.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { withKubeBlocksCrds } from '../ops-request/fixture/stand-in.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { loadTemporalConfig } from '../../src/operator/temporal-config.js';
+import { loadTemporalConfig } from '../../src/temporal/config.js';
 import { Desk } from '../kube/desk.js';
 import { withVariables } from '../support/environment.js';
 import { SAVED_AS } from '../support/saved-as.js';

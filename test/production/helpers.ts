@@ -1,6 +1,6 @@
-import { refOf } from '../../src/resources/core/meta.js';
-import { type Pod, pods } from '../../src/resources/core/objects.js';
-import { isPodReady } from '../../src/resources/core/pod.js';
+import { refOf } from '../../src/api/core/meta.js';
+import { type Pod, pods } from '../../src/api/core/objects.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Replica } from '../operator/helpers.js';

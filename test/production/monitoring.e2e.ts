@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
+import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
 import { packageFile, startAgent } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';

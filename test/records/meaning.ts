@@ -1,39 +1,39 @@
 import { KINDS } from '../../src/operator/kinds.js';
-import { withApprovals } from '../../src/resources/batch-release/approval.js';
-import { claimantOf, claimBy } from '../../src/resources/batch-release/claim.js';
-import { readControls } from '../../src/resources/batch-release/controls.js';
-import { pinOf } from '../../src/resources/batch-release/pin.js';
-import { readPlan } from '../../src/resources/batch-release/plan.js';
-import { isSituation } from '../../src/resources/batch-release/situation.js';
-import { readState, writeState } from '../../src/resources/batch-release/state.js';
-import type { BatchRelease } from '../../src/resources/batch-release/wire.js';
-import { savedOriginals } from '../../src/resources/batch-release/workloads/blue-green.js';
+import { withApprovals } from '../../src/domain/batch-release/approval.js';
+import { claimantOf, claimBy } from '../../src/domain/workloads/claim.js';
+import { readControls } from '../../src/domain/batch-release/controls.js';
+import { pinOf } from '../../src/domain/batch-release/pin.js';
+import { readPlan } from '../../src/domain/batch-release/plan.js';
+import { isSituation } from '../../src/domain/batch-release/condition.js';
+import { readState, writeState } from '../../src/domain/batch-release/state.js';
+import type { BatchRelease } from '../../src/api/batch-release/wire.js';
+import { savedOriginals } from '../../src/domain/workloads/blue-green.js';
 import {
   ownStrategy,
   takeOverReplicaSets,
-} from '../../src/resources/batch-release/workloads/deployment-strategy.js';
-import * as recreate from '../../src/resources/container-recreate/lifecycle.js';
-import * as admission from '../../src/resources/container-recreate/plan.js';
-import { held, holdingRequests } from '../../src/resources/container-recreate/readiness-gate.js';
-import type { ContainerRecreateRequest } from '../../src/resources/container-recreate/wire.js';
-import type { Deployment } from '../../src/resources/core/apps.js';
-import type { KubeObject } from '../../src/resources/core/meta.js';
-import type { Pod } from '../../src/resources/core/objects.js';
-import { standingOf, writeStanding } from '../../src/resources/core/standing.js';
-import { isHeldByUs } from '../../src/resources/image-namespace/lifecycle.js';
-import * as operation from '../../src/resources/ops-request/lifecycle.js';
-import { formatQueue, parseQueue } from '../../src/resources/ops-request/queue.js';
-import { newRecord, readRecord } from '../../src/resources/ops-request/record.js';
-import { Annotation, type OpsRequest } from '../../src/resources/ops-request/wire.js';
-import { governorOf } from '../../src/resources/release-policy/lifecycle.js';
-import { wasRejected } from '../../src/resources/release-policy/outcomes.js';
-import { statusSchema as policyStatus } from '../../src/resources/release-policy/schema.js';
-import type { ReleasePolicy } from '../../src/resources/release-policy/wire.js';
-import { kindKeyOf } from '../../src/resources/request.js';
-import { formatMemory, readMemory } from '../../src/resources/static-pods/record.js';
-import { progressOf } from '../../src/resources/workload-restart/lifecycle.js';
-import { statusSchema as restartStatus } from '../../src/resources/workload-restart/schema.js';
-import type { WorkloadRestart } from '../../src/resources/workload-restart/wire.js';
+} from '../../src/domain/workloads/deployment-strategy.js';
+import * as recreate from '../../src/domain/container-recreate/lifecycle.js';
+import * as admission from '../../src/api/container-recreate/record.js';
+import { held, holdingRequests } from '../../src/domain/container-recreate/readiness-gate.js';
+import type { ContainerRecreateRequest } from '../../src/api/container-recreate/wire.js';
+import type { Deployment } from '../../src/api/core/apps.js';
+import type { KubeObject } from '../../src/api/core/meta.js';
+import type { Pod } from '../../src/api/core/objects.js';
+import { standingOf, writeStanding } from '../../src/domain/conditions.js';
+import { isHeldByUs } from '../../src/domain/image-namespace/lifecycle.js';
+import * as operation from '../../src/domain/ops-request/lifecycle.js';
+import { formatQueue, parseQueue } from '../../src/domain/ops-request/queue.js';
+import { newRecord, readRecord } from '../../src/api/ops-request/record.js';
+import { Annotation, type OpsRequest } from '../../src/api/ops-request/wire.js';
+import { governorOf } from '../../src/domain/release-policy/lifecycle.js';
+import { wasRejected } from '../../src/domain/release-policy/outcomes.js';
+import { statusSchema as policyStatus } from '../../src/api/release-policy/schema.js';
+import type { ReleasePolicy } from '../../src/api/release-policy/wire.js';
+import { kindKeyOf } from '../../src/api/request.js';
+import { formatMemory, readMemory } from '../../src/api/static-pods/record.js';
+import { progressOf } from '../../src/domain/workload-restart/lifecycle.js';
+import { statusSchema as restartStatus } from '../../src/api/workload-restart/schema.js';
+import type { WorkloadRestart } from '../../src/api/workload-restart/wire.js';
 
 // All that these tests know of `src`. When the code moves, change this file and never a stored meaning.
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../../src/resources/core/annotations.js';
+import { isRecord } from '../../src/api/core/annotations.js';
 import { Watch } from '../support/watch.js';
 import { RECIPES } from '../upgrade/recipes/index.js';
 import * as resources from '../upgrade/resources.js';

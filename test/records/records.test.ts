@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { valueAt } from '../../src/resources/core/writers.js';
+import { valueAt } from '../../src/domain/core/writers.js';
 import { type Entry, readEntries } from './files.js';
 import { kindOf, meaningOf, REWRITTEN_KINDS, rewritten, SERVED_KINDS } from './meaning.js';
 

@@ -1,4 +1,4 @@
-import type { Pod } from '../../src/resources/core/objects.js';
+import type { Pod } from '../../src/api/core/objects.js';
 import { NAME } from './manifest.js';
 import type { Model } from './model.js';
 import { isLive, isReady, ownerOf, tally, versionOf } from './reading.js';

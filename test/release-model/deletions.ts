@@ -1,8 +1,8 @@
-import { batchReleases } from '../../src/resources/batch-release/wire.js';
-import { replicaSets } from '../../src/resources/core/apps.js';
-import type { KubeObject } from '../../src/resources/core/meta.js';
-import { pods } from '../../src/resources/core/objects.js';
-import { releasePolicies } from '../../src/resources/release-policy/wire.js';
+import { batchReleases } from '../../src/api/batch-release/wire.js';
+import { replicaSets } from '../../src/api/core/apps.js';
+import type { KubeObject } from '../../src/api/core/meta.js';
+import { pods } from '../../src/api/core/objects.js';
+import { releasePolicies } from '../../src/api/release-policy/wire.js';
 import type { Action } from './action.js';
 import { isReleasing } from './delivery.js';
 import type { Model } from './model.js';

@@ -1,5 +1,5 @@
-import type { PodTemplate } from '../../src/resources/core/apps.js';
-import type { Pod } from '../../src/resources/core/objects.js';
+import type { PodTemplate } from '../../src/api/core/apps.js';
+import type { Pod } from '../../src/api/core/objects.js';
 import { UNREADY } from '../batch-release/fixture/template.js';
 import type { Setup } from './setup.js';
 import { flawOf } from './state.js';

@@ -1,4 +1,4 @@
-import { nodes, type Pod, pods } from '../../src/resources/core/objects.js';
+import { nodes, type Pod, pods } from '../../src/api/core/objects.js';
 import type { Fixture } from '../support/fixture.js';
 import { MOST_REPLICAS } from './setup.js';
 

@@ -1,5 +1,5 @@
-import type { KubeObject } from '../../src/resources/core/meta.js';
-import type { Pod } from '../../src/resources/core/objects.js';
+import type { KubeObject } from '../../src/api/core/meta.js';
+import type { Pod } from '../../src/api/core/objects.js';
 
 // The oracle reads objects by itself, so that it cannot share a mistake with the operator.
 

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../src/resources/core/meta.js';
+import type { KubeObject } from '../../src/api/core/meta.js';
 import { versionOf as orderOf } from '../support/watch.js';
 import type { Model } from './model.js';
 import { isLive, isReady, verdictOf, versionOf } from './reading.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Pod } from '../../src/resources/core/objects.js';
+import type { Pod } from '../../src/api/core/objects.js';
 import { mostPods } from './always.js';
 import { NAME } from './manifest.js';
 import type { Model } from './model.js';

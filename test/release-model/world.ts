@@ -1,14 +1,14 @@
-import { type BatchRelease, batchReleases } from '../../src/resources/batch-release/wire.js';
+import { type BatchRelease, batchReleases } from '../../src/api/batch-release/wire.js';
 import {
   daemonSets,
   deployments,
   type ReplicaSet,
   replicaSets,
   statefulSets,
-} from '../../src/resources/core/apps.js';
-import { type ApiResource, type KubeObject, refOf } from '../../src/resources/core/meta.js';
-import type { Pod } from '../../src/resources/core/objects.js';
-import { releasePolicies, type ReleasePolicy } from '../../src/resources/release-policy/wire.js';
+} from '../../src/api/core/apps.js';
+import { type ApiResource, type KubeObject, refOf } from '../../src/api/core/meta.js';
+import type { Pod } from '../../src/api/core/objects.js';
+import { releasePolicies, type ReleasePolicy } from '../../src/api/release-policy/wire.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Workload } from '../batch-release/fixture/workload.js';
 import { PATIENCE_MS } from '../support/eventually.js';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
-import type { KubeObject } from '../../src/resources/core/meta.js';
+import type { KubeObject } from '../../src/api/core/meta.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 
 /** Runs the shipped script in Lua 5.1, without the libraries that Argo CD withholds. */

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { troubleOf } from '../../src/activities/release-policy/checks.js';
-import { writeStanding } from '../../src/resources/core/standing.js';
-import type { MetricCheck } from '../../src/resources/metric-check/wire.js';
-import { DEFAULT_SETTINGS } from '../../src/resources/settings.js';
+import { writeStanding } from '../../src/domain/conditions.js';
+import type { MetricCheck } from '../../src/api/metric-check/wire.js';
+import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
 
 describe("a policy's check that was once accepted", () => {
   const stored = {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { readRecord } from '../../src/resources/batch-release/record.js';
-import { Control } from '../../src/resources/batch-release/wire.js';
-import { standingOf } from '../../src/resources/core/standing.js';
-import { metricChecks } from '../../src/resources/metric-check/wire.js';
+import { readRecord } from '../../src/api/batch-release/record.js';
+import { Control } from '../../src/api/batch-release/wire.js';
+import { standingOf } from '../../src/domain/conditions.js';
+import { metricChecks } from '../../src/api/metric-check/wire.js';
 import { statefulSet } from '../batch-release/fixture/drivers.js';
 import { conditionOf, TestRelease } from '../batch-release/fixture/release.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { measure } from '../../src/activities/metric-check/measure.js';
-import { standingOf } from '../../src/resources/core/standing.js';
-import { type MetricCheck, metricChecks } from '../../src/resources/metric-check/wire.js';
-import { DEFAULT_SETTINGS, type PrometheusSettings } from '../../src/resources/settings.js';
+import { standingOf } from '../../src/domain/conditions.js';
+import { type MetricCheck, metricChecks } from '../../src/api/metric-check/wire.js';
+import { DEFAULT_SETTINGS, type PrometheusSettings } from '../../src/api/settings.js';
 import { passes } from '../support/eventually.js';
 import type { Scenario } from '../support/fixture.js';
 import type { Gauges } from '../support/prometheus.js';

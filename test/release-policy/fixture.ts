@@ -1,17 +1,17 @@
 import { readFile } from 'node:fs/promises';
 import { parseAllDocuments } from 'yaml';
-import { approval } from '../../src/resources/batch-release/approval.js';
-import { readRecord } from '../../src/resources/batch-release/record.js';
-import { batchReleases, Control, type WorkloadRef } from '../../src/resources/batch-release/wire.js';
-import { type KubeObject, type ObjectRef, refOf } from '../../src/resources/core/meta.js';
-import { standingOf } from '../../src/resources/core/standing.js';
-import { type MetricCheck, metricChecks } from '../../src/resources/metric-check/wire.js';
+import { approval } from '../../src/domain/batch-release/approval.js';
+import { readRecord } from '../../src/api/batch-release/record.js';
+import { batchReleases, Control, type WorkloadRef } from '../../src/api/batch-release/wire.js';
+import { type KubeObject, type ObjectRef, refOf } from '../../src/api/core/meta.js';
+import { standingOf } from '../../src/domain/conditions.js';
+import { type MetricCheck, metricChecks } from '../../src/api/metric-check/wire.js';
 import {
   POLICY_LABEL,
   releasePolicies,
   type ReleasePolicy,
   type Spec,
-} from '../../src/resources/release-policy/wire.js';
+} from '../../src/api/release-policy/wire.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { deployment } from '../batch-release/fixture/drivers.js';

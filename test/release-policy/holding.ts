@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { Control } from '../../src/resources/batch-release/wire.js';
-import { standingOf } from '../../src/resources/core/standing.js';
-import type { Spec } from '../../src/resources/release-policy/wire.js';
+import { Control } from '../../src/api/batch-release/wire.js';
+import { standingOf } from '../../src/domain/conditions.js';
+import type { Spec } from '../../src/api/release-policy/wire.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { type Driver, TestWorkload } from '../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../batch-release/kruise/drivers.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { readRecord } from '../../src/resources/batch-release/record.js';
-import { batchReleases, Control } from '../../src/resources/batch-release/wire.js';
-import { standingOf } from '../../src/resources/core/standing.js';
-import { POLICY_LABEL, releasePolicies } from '../../src/resources/release-policy/wire.js';
+import { readRecord } from '../../src/api/batch-release/record.js';
+import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
+import { standingOf } from '../../src/domain/conditions.js';
+import { POLICY_LABEL, releasePolicies } from '../../src/api/release-policy/wire.js';
 import { deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import { broken, templateOf } from '../batch-release/fixture/template.js';

@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { askPrometheus } from '../../src/activities/metric-check/prometheus.js';
-import type { PrometheusSettings } from '../../src/resources/settings.js';
+import type { PrometheusSettings } from '../../src/api/settings.js';
 import { certify } from '../production/tls-proxy.js';
 
 describe('the front door of a Prometheus', () => {

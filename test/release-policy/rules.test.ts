@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
-import { groupOf, WATCHED_TYPES } from '../../src/resources/batch-release/workloads/index.js';
-import { isDue, nextTally, type Sample, type Tally } from '../../src/resources/metric-check/judgement.js';
-import { renderQuery } from '../../src/resources/metric-check/query.js';
-import type { MetricCheck, Spec } from '../../src/resources/metric-check/wire.js';
+import { groupOf, WATCHED_TYPES } from '../../src/domain/workloads/index.js';
+import { isDue, nextTally, type Sample, type Tally } from '../../src/domain/checks/judgement.js';
+import { renderQuery } from '../../src/domain/checks/query.js';
+import type { MetricCheck, Spec } from '../../src/api/metric-check/wire.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 
 describe("a MetricCheck's placeholders", () => {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { isSituation } from '../../src/resources/batch-release/situation.js';
-import { workloadTypeOf } from '../../src/resources/batch-release/workload-ref.js';
-import { specProblem } from '../../src/resources/release-policy/release.js';
-import type { Spec } from '../../src/resources/release-policy/wire.js';
+import { isSituation } from '../../src/domain/batch-release/condition.js';
+import { workloadTypeOf } from '../../src/domain/workloads/workload-ref.js';
+import { specProblem } from '../../src/domain/release-policy/release.js';
+import type { Spec } from '../../src/api/release-policy/wire.js';
 import { BROKEN, fieldOf, SOUND, specWith, SUBTLY_BROKEN } from './specs.js';
 
 function problemOf(more: Partial<Spec>): string | undefined {

@@ -1,4 +1,4 @@
-import type { Spec } from '../../src/resources/release-policy/wire.js';
+import type { Spec } from '../../src/api/release-policy/wire.js';
 
 // Specs of a policy, for both the CRD's validation and the operator's.
 

@@ -1,5 +1,5 @@
-import { Control } from '../../src/resources/batch-release/wire.js';
-import { standingOf } from '../../src/resources/core/standing.js';
+import { Control } from '../../src/api/batch-release/wire.js';
+import { standingOf } from '../../src/domain/conditions.js';
 import { broken, templateOf } from '../batch-release/fixture/template.js';
 import { TestPolicy } from '../release-policy/fixture.js';
 import { type Fixture, uniqueName } from '../support/fixture.js';

@@ -5,8 +5,8 @@ import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { pods } from '../../src/resources/core/objects.js';
-import { isPodLive } from '../../src/resources/core/pod.js';
+import { pods } from '../../src/api/core/objects.js';
+import { isPodLive } from '../../src/domain/core/pod.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { eventually } from '../support/eventually.js';
 

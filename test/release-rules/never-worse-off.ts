@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { Control } from '../../src/resources/batch-release/wire.js';
-import { autoscalers, daemonSets, deployments, replicaSets } from '../../src/resources/core/apps.js';
-import { refOf } from '../../src/resources/core/meta.js';
-import { pods } from '../../src/resources/core/objects.js';
-import { standingOf } from '../../src/resources/core/standing.js';
+import { Control } from '../../src/api/batch-release/wire.js';
+import { autoscalers, daemonSets, deployments, replicaSets } from '../../src/api/core/apps.js';
+import { refOf } from '../../src/api/core/meta.js';
+import { pods } from '../../src/api/core/objects.js';
+import { standingOf } from '../../src/domain/conditions.js';
 import { rolling } from '../batch-release/fixture/deployments.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import { broken, templateOf, versionOf } from '../batch-release/fixture/template.js';

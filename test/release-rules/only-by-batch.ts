@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { RECORD_CONDITION } from '../../src/resources/batch-release/record.js';
-import { batchReleases, Control } from '../../src/resources/batch-release/wire.js';
-import { deployments, replicaSets } from '../../src/resources/core/apps.js';
-import { byAge, refOf } from '../../src/resources/core/meta.js';
-import { pods } from '../../src/resources/core/objects.js';
-import { isPodReady } from '../../src/resources/core/pod.js';
-import { standingOf } from '../../src/resources/core/standing.js';
+import { RECORD_CONDITION } from '../../src/api/batch-release/record.js';
+import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
+import { deployments, replicaSets } from '../../src/api/core/apps.js';
+import { byAge, refOf } from '../../src/api/core/meta.js';
+import { pods } from '../../src/api/core/objects.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
+import { standingOf } from '../../src/domain/conditions.js';
 import type { Recording } from '../batch-release/fixture/recording.js';
 import { conditionOf, TestRelease } from '../batch-release/fixture/release.js';
 import { broken, versionOf } from '../batch-release/fixture/template.js';

@@ -1,4 +1,4 @@
-import { namespaces } from '../../src/resources/core/objects.js';
+import { namespaces } from '../../src/api/core/objects.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, startOperator } from '../../src/sandbox/sandglass.js';
 import { installHold, KINDS, untilHoldIsInForce } from '../release-policy/fixture.js';

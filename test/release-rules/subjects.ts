@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { Control } from '../../src/resources/batch-release/wire.js';
-import type { PodTemplate } from '../../src/resources/core/apps.js';
-import type { ApiResource } from '../../src/resources/core/meta.js';
-import type { Pod } from '../../src/resources/core/objects.js';
-import { isPodReady } from '../../src/resources/core/pod.js';
-import { type Standing, standingOf } from '../../src/resources/core/standing.js';
-import type { Spec } from '../../src/resources/release-policy/wire.js';
+import { Control } from '../../src/api/batch-release/wire.js';
+import type { PodTemplate } from '../../src/api/core/apps.js';
+import type { ApiResource } from '../../src/api/core/meta.js';
+import type { Pod } from '../../src/api/core/objects.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
+import { type Standing, standingOf } from '../../src/domain/conditions.js';
+import type { Spec } from '../../src/api/release-policy/wire.js';
 import { rolling } from '../batch-release/fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import type { TestRelease } from '../batch-release/fixture/release.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { Control } from '../../src/resources/batch-release/wire.js';
-import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
+import { Control } from '../../src/api/batch-release/wire.js';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import { templateOf } from '../batch-release/fixture/template.js';
 import { approve } from '../release-policy/fixture.js';
 import type { Fixture } from '../support/fixture.js';

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { Client, credentials } from '@grpc/grpc-js';
 import { type RuntimeCalls, runtimeService } from '../../src/agent/cri-protocol.js';
-import { type ContainerStatus, type Pod, pods } from '../../src/resources/core/objects.js';
+import { type ContainerStatus, type Pod, pods } from '../../src/api/core/objects.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
-import type { Pod } from '../../src/resources/core/objects.js';
+import type { Pod } from '../../src/api/core/objects.js';
 import { findProgram, realNodeProblem, type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import {

@@ -24,7 +24,7 @@ const CASES: [file: string, code: string, verdict: 'allows' | 'refuses'][] = [
     "import { type CloneSet, controllerRevisions } from '../../../src/resources/core/apps.js';",
     'allows',
   ],
-  [TKESTACK, "export { PROJECT } from '../../src/resources/image-namespace/wire.js';", 'refuses'],
+  [TKESTACK, "export { PROJECT } from '../../src/api/image-namespace/wire.js';", 'refuses'],
 ];
 
 describe('the import rule for stand-ins', () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { DAY } from '../../src/resources/core/time.js';
-import { CHANGED_SIGNAL } from '../../src/resources/request.js';
+import { DAY } from '../../src/api/core/time.js';
+import { CHANGED_SIGNAL } from '../../src/api/request.js';
 import type { ApiProxy } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { Fixture } from '../support/fixture.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { events, pods } from '../../src/resources/core/objects.js';
-import { HOUR } from '../../src/resources/core/time.js';
-import { RECORD } from '../../src/resources/static-pods/wire.js';
+import { events, pods } from '../../src/api/core/objects.js';
+import { HOUR } from '../../src/api/core/time.js';
+import { RECORD } from '../../src/api/static-pods/wire.js';
 import { freePort } from '../../src/sandbox/free-port.js';
 import { SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
 import type { ApiProxy, Fault } from '../support/api-proxy.js';

@@ -1,5 +1,5 @@
-import { type KubeObject, refOf } from '../../src/resources/core/meta.js';
-import { workflowIdOf } from '../../src/resources/request.js';
+import { type KubeObject, refOf } from '../../src/api/core/meta.js';
+import { workflowIdOf } from '../../src/api/request.js';
 import type { Fixture } from '../support/fixture.js';
 import { RequestRun } from '../support/time-skipping.js';
 

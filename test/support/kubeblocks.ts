@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
-import { componentDefinitions, componentVersions } from '../../src/resources/ops-request/kubeblocks.js';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
+import { componentDefinitions, componentVersions } from '../../src/api/ops-request/kubeblocks.js';
 import { freePort } from '../../src/sandbox/free-port.js';
 import { failure } from '../../src/sandbox/process/child.js';
 import {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Client, Connection, type WorkflowExecutionInfo } from '@temporalio/client';
-import type { ApiResource, KubeObject, ObjectRef } from '../../src/resources/core/meta.js';
-import { events, pods } from '../../src/resources/core/objects.js';
+import type { ApiResource, KubeObject, ObjectRef } from '../../src/api/core/meta.js';
+import { events, pods } from '../../src/api/core/objects.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 

@@ -1,11 +1,11 @@
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { Worker } from '@temporalio/worker';
 import { pino } from 'pino';
-import { HEARTBEAT_EVERY_MS } from '../../src/activities/create-activities.js';
+import { HEARTBEAT_EVERY_MS } from '../../src/activities/engine/activities.js';
 import { KubeClient } from '../../src/kube/client.js';
 import { KINDS } from '../../src/operator/kinds.js';
-import { WORKFLOW_BUNDLE } from '../../src/operator/worker.js';
-import { DEFAULT_SETTINGS, type Settings } from '../../src/resources/settings.js';
+import { WORKFLOW_BUNDLE } from '../../src/temporal/worker.js';
+import { DEFAULT_SETTINGS, type Settings } from '../../src/api/settings.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import type { Fixture } from './fixture.js';
 import { startTimeSkipping } from './time-skipping-server.js';

@@ -1,8 +1,8 @@
 import type { WorkflowHandle } from '@temporalio/client';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
-import type { KubeObject } from '../../src/resources/core/meta.js';
-import { CHANGED_SIGNAL, type RequestKind, requestRefOf, workflowIdOf } from '../../src/resources/request.js';
+import type { KubeObject } from '../../src/api/core/meta.js';
+import { CHANGED_SIGNAL, type RequestKind, requestRefOf, workflowIdOf } from '../../src/api/request.js';
 import { eventually } from './eventually.js';
 
 export const TASK_QUEUE = 'time-skipping';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { isRecord } from '../../src/resources/core/annotations.js';
+import { isRecord } from '../../src/api/core/annotations.js';
 import { skip } from './cluster.js';
 
 export interface CrdSpec {

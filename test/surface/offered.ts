@@ -4,8 +4,8 @@ import { Registry } from 'prom-client';
 import { createProgram } from '../../src/cli/program.js';
 import { KINDS } from '../../src/operator/kinds.js';
 import { registerMetrics } from '../../src/operator/metrics.js';
-import { REQUESTED_BY } from '../../src/resources/core/annotations.js';
-import { SearchAttribute } from '../../src/resources/request.js';
+import { REQUESTED_BY } from '../../src/api/core/annotations.js';
+import { SearchAttribute } from '../../src/api/request.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 
 export interface Schema {

@@ -1,4 +1,4 @@
-import type { ApiResource, KubeObject } from '../../src/resources/core/meta.js';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 
 // Spelt out as a user's manifests spell them, so that no change to `src` can move them.
 

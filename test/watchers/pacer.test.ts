@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Pacer } from '../../src/watchers/pacer.js';
+import { Pacer } from '../../src/watchers/rate-limiter.js';
 
 /** When the signals are due, for a change every 100 ms from 0 to `until`. */
 function signalTimes(pacer: Pacer, until: number): number[] {

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
-import { disruptionBudgets } from '../../src/resources/core/disruption-budget.js';
-import { controllerOf, isDeleting } from '../../src/resources/core/meta.js';
-import { pods } from '../../src/resources/core/objects.js';
-import { isPodReady } from '../../src/resources/core/pod.js';
-import { HOUR, timestamp } from '../../src/resources/core/time.js';
-import { workloadRestarts } from '../../src/resources/workload-restart/wire.js';
+import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
+import { disruptionBudgets } from '../../src/domain/core/disruption-budget.js';
+import { controllerOf, isDeleting } from '../../src/api/core/meta.js';
+import { pods } from '../../src/api/core/objects.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
+import { HOUR, timestamp } from '../../src/api/core/time.js';
+import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import type { Driver } from '../batch-release/fixture/workload.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { Reader } from '../../src/resources/core/change.js';
-import { type ContainerStatus, events } from '../../src/resources/core/objects.js';
-import { timestamp } from '../../src/resources/core/time.js';
-import { findCrash } from '../../src/resources/workload-restart/crashes.js';
+import type { Reader } from '../../src/api/core/change.js';
+import { type ContainerStatus, events } from '../../src/api/core/objects.js';
+import { timestamp } from '../../src/api/core/time.js';
+import { findCrash } from '../../src/domain/workload-restart/crashes.js';
 import { aPod, aRequest, exited, idOf, recorded, running, T0 } from '../container-recreate/rules/objects.js';
 
 const at = (seconds: number) => timestamp(T0 + seconds * 1000);

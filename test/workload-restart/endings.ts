@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
-import { isPodReady } from '../../src/resources/core/pod.js';
-import { metricChecks } from '../../src/resources/metric-check/wire.js';
-import { workloadRestarts } from '../../src/resources/workload-restart/wire.js';
+import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
+import { metricChecks } from '../../src/api/metric-check/wire.js';
+import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import type { TestWorkload } from '../batch-release/fixture/workload.js';
 import { cloneSet } from '../batch-release/kruise/drivers.js';

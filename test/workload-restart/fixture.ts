@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
-import type { WorkloadRef } from '../../src/resources/batch-release/wire.js';
-import { containerRecreateRequests } from '../../src/resources/container-recreate/wire.js';
-import type { Pod } from '../../src/resources/core/objects.js';
-import { findContainerStatus } from '../../src/resources/core/pod.js';
-import { standingOf } from '../../src/resources/core/standing.js';
-import { labelsOf } from '../../src/resources/workload-restart/requests.js';
+import type { WorkloadRef } from '../../src/api/batch-release/wire.js';
+import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
+import type { Pod } from '../../src/api/core/objects.js';
+import { findContainerStatus } from '../../src/domain/core/pod.js';
+import { standingOf } from '../../src/domain/conditions.js';
+import { labelsOf } from '../../src/domain/workload-restart/requests.js';
 import {
   type Spec,
   type WorkloadRestart,
   workloadRestarts,
-} from '../../src/resources/workload-restart/wire.js';
+} from '../../src/api/workload-restart/wire.js';
 import { livePods } from '../batch-release/fixture/recording.js';
 import { passes } from '../support/eventually.js';
 import { type Fixture, uniqueName } from '../support/fixture.js';

@@ -1,5 +1,5 @@
-import { type Pod, pods } from '../../src/resources/core/objects.js';
-import { HOUR } from '../../src/resources/core/time.js';
+import { type Pod, pods } from '../../src/api/core/objects.js';
+import { HOUR } from '../../src/api/core/time.js';
 import type { SimulatedNode } from '../../src/sandbox/sandbox.js';
 import { deployment } from '../batch-release/fixture/drivers.js';
 import { templateOf } from '../batch-release/fixture/template.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { deployments } from '../../src/resources/core/apps.js';
-import { secrets } from '../../src/resources/core/objects.js';
-import { isPodReady } from '../../src/resources/core/pod.js';
-import { standingOf } from '../../src/resources/core/standing.js';
+import { deployments } from '../../src/api/core/apps.js';
+import { secrets } from '../../src/api/core/objects.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
+import { standingOf } from '../../src/domain/conditions.js';
 import { livePods, recordPods } from '../batch-release/fixture/recording.js';
 import { IMAGE } from '../container-recreate/helpers.js';
 import { realCluster } from '../support/cluster.js';

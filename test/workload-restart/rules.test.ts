@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
-import { writeRecord } from '../../src/resources/container-recreate/plan.js';
+import { writeRecord } from '../../src/api/container-recreate/record.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
   DRAIN_FINALIZER,
   READINESS_GATE,
-} from '../../src/resources/container-recreate/wire.js';
-import { type DisruptionBudget, disruptionsAllowed } from '../../src/resources/core/disruption-budget.js';
-import type { Pod } from '../../src/resources/core/objects.js';
-import { DAY, SECOND, timestamp } from '../../src/resources/core/time.js';
-import { requestName } from '../../src/resources/workload-restart/requests.js';
-import { surveyOf } from '../../src/resources/workload-restart/survey.js';
-import { type Fleet, nextTurn } from '../../src/resources/workload-restart/turn.js';
-import type { WorkloadRestart } from '../../src/resources/workload-restart/wire.js';
+} from '../../src/api/container-recreate/wire.js';
+import { type DisruptionBudget, disruptionsAllowed } from '../../src/domain/core/disruption-budget.js';
+import type { Pod } from '../../src/api/core/objects.js';
+import { DAY, SECOND, timestamp } from '../../src/api/core/time.js';
+import { requestName } from '../../src/domain/workload-restart/requests.js';
+import { surveyOf } from '../../src/domain/workload-restart/survey.js';
+import { type Fleet, nextTurn } from '../../src/domain/workload-restart/turn.js';
+import type { WorkloadRestart } from '../../src/api/workload-restart/wire.js';
 
 const START = Date.UTC(2030, 0);
 const at = (seconds: number) => timestamp(START + seconds * SECOND);

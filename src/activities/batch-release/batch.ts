@@ -1,20 +1,20 @@
-import { isBatchReady } from '../../resources/batch-release/arithmetic.js';
-import { type Batch, currentBatch } from '../../resources/batch-release/batch.js';
+import { isBatchReady } from '../../domain/workloads/arithmetic.js';
+import { type Batch, currentBatch } from '../../domain/batch-release/batch.js';
 import {
   type Clock,
   deadlineOf,
   noteProgress,
   noteReadiness,
   stopDeadline,
-} from '../../resources/batch-release/clock.js';
-import { type Health, healthOf } from '../../resources/batch-release/health.js';
-import { isManaged } from '../../resources/batch-release/plan.js';
-import { countLabelled, labelBatches } from '../../resources/batch-release/pod-labels.js';
-import type { Progress } from '../../resources/batch-release/progress.js';
-import { abort, enterBatch, finish } from '../../resources/batch-release/transitions.js';
-import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import type { Change } from '../../resources/core/change.js';
-import { formatDuration, timestamp } from '../../resources/core/time.js';
+} from '../../domain/batch-release/clock.js';
+import { type Health, healthOf } from '../../domain/workloads/health.js';
+import { isManaged } from '../../domain/batch-release/plan.js';
+import { countLabelled, labelBatches } from '../../domain/batch-release/pod-labels.js';
+import type { Progress } from '../../domain/batch-release/progress.js';
+import { abort, enterBatch, finish } from '../../domain/batch-release/transitions.js';
+import type { Workload } from '../../domain/workloads/workload.js';
+import type { Change } from '../../api/core/change.js';
+import { formatDuration, timestamp } from '../../api/core/time.js';
 import { diagnose, explain, isExplained } from './diagnosis.js';
 import type { Look } from './look.js';
 import { whenReady } from './ready.js';

@@ -1,8 +1,8 @@
-import type { Batch } from '../../resources/batch-release/batch.js';
-import { type Clock, noteChecks, soakOf } from '../../resources/batch-release/clock.js';
-import type { Progress } from '../../resources/batch-release/progress.js';
-import { abort } from '../../resources/batch-release/transitions.js';
-import { hasNoResult, measuredOf, objectionOf, type Tally } from '../../resources/metric-check/judgement.js';
+import type { Batch } from '../../domain/batch-release/batch.js';
+import { type Clock, noteChecks, soakOf } from '../../domain/batch-release/clock.js';
+import type { Progress } from '../../domain/batch-release/progress.js';
+import { abort } from '../../domain/batch-release/transitions.js';
+import { hasNoResult, measuredOf, objectionOf, type Tally } from '../../domain/checks/judgement.js';
 import { type Round, runChecks } from '../metric-check/measure.js';
 import type { Look } from './look.js';
 import { sound } from './sound.js';

@@ -1,9 +1,9 @@
-import type { Batch } from '../../resources/batch-release/batch.js';
-import { findCause, withCause } from '../../resources/batch-release/cause.js';
-import { type Clock, deadlineOf } from '../../resources/batch-release/clock.js';
-import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import type { Cause } from '../../resources/core/pod-cause.js';
-import { formatDuration } from '../../resources/core/time.js';
+import type { Batch } from '../../domain/batch-release/batch.js';
+import { findCause, withCause } from '../../domain/workloads/cause.js';
+import { type Clock, deadlineOf } from '../../domain/batch-release/clock.js';
+import type { Workload } from '../../domain/workloads/workload.js';
+import type { Cause } from '../../domain/core/pod-cause.js';
+import { formatDuration } from '../../api/core/time.js';
 import type { Look } from './look.js';
 import { sound } from './sound.js';
 

@@ -1,9 +1,9 @@
-import type { Controls } from '../../resources/batch-release/controls.js';
-import type { Plan } from '../../resources/batch-release/plan.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import type { Facts } from '../../resources/batch-release/steering.js';
-import { nameOf, type Target } from '../../resources/batch-release/target.js';
-import type { Workload } from '../../resources/batch-release/workloads/workload.js';
+import type { Controls } from '../../domain/batch-release/controls.js';
+import type { Plan } from '../../domain/batch-release/plan.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import type { Facts } from '../../domain/batch-release/steering.js';
+import { nameOf, type Target } from '../../domain/batch-release/target.js';
+import type { Workload } from '../../domain/workloads/workload.js';
 import type { Look } from './look.js';
 import type { Verdict } from './step.js';
 

@@ -1,21 +1,21 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { addFinalizer, removeFinalizer } from '../../kube/finalizers.js';
 import { untilChanged } from '../../kube/until-changed.js';
-import { currentBatch } from '../../resources/batch-release/batch.js';
-import { awaitNewsOfOutage, endless, gapBeforeRun, noteOutage } from '../../resources/batch-release/clock.js';
-import { batchRelease, isCompleted } from '../../resources/batch-release/lifecycle.js';
-import type { Progress, Stage } from '../../resources/batch-release/progress.js';
-import { defersToRollouts } from '../../resources/batch-release/rollouts.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import { readState, type State } from '../../resources/batch-release/state.js';
-import { type Obstacle, steer } from '../../resources/batch-release/steering.js';
+import { currentBatch } from '../../domain/batch-release/batch.js';
+import { awaitNewsOfOutage, endless, gapBeforeRun, noteOutage } from '../../domain/batch-release/clock.js';
+import { batchRelease, isCompleted } from '../../domain/batch-release/lifecycle.js';
+import type { Progress, Stage } from '../../domain/batch-release/progress.js';
+import { defersToRollouts } from '../../domain/batch-release/rollouts.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import { readState, type State } from '../../domain/batch-release/state.js';
+import { type Obstacle, steer } from '../../domain/batch-release/steering.js';
 import {
   type BatchRelease,
   batchReleases,
   RELEASE_FINALIZER,
   ROLLOUTS_WEBHOOK,
-} from '../../resources/batch-release/wire.js';
-import { isDeleting } from '../../resources/core/meta.js';
+} from '../../api/batch-release/wire.js';
+import { isDeleting } from '../../api/core/meta.js';
 import { type Context, Look } from './look.js';
 import { keepStable, trimExcess } from './upkeep.js';
 

@@ -1,5 +1,5 @@
-import { claimantOf } from '../../resources/batch-release/claim.js';
-import { isManaged } from '../../resources/batch-release/plan.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import { isManaged } from '../../domain/batch-release/plan.js';
 import type { Look } from './look.js';
 
 // What keeps a held workload's own controller from leaving it without stable pods, or handing out the new revision.

@@ -1,12 +1,12 @@
 import { diff } from '../../kube/merge-patch.js';
-import { decideAdmission, filledIn } from '../../resources/container-recreate/admission.js';
-import { deadlineOf, endedEarly, isUnderWay, refused } from '../../resources/container-recreate/lifecycle.js';
-import { readRecord, writeRecord } from '../../resources/container-recreate/plan.js';
+import { decideAdmission, filledIn } from '../../domain/container-recreate/admission.js';
+import { deadlineOf, endedEarly, isUnderWay, refused } from '../../domain/container-recreate/lifecycle.js';
+import { readRecord, writeRecord } from '../../api/container-recreate/record.js';
 import {
   type Progress,
   progressOver,
   progressUnderWay,
-} from '../../resources/container-recreate/progress.js';
+} from '../../domain/container-recreate/progress.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -14,8 +14,8 @@ import {
   Ending,
   type Status,
   STOP_FINALIZER,
-} from '../../resources/container-recreate/wire.js';
-import { nodes } from '../../resources/core/objects.js';
+} from '../../api/container-recreate/wire.js';
+import { nodes } from '../../api/core/objects.js';
 import { reportOutcome } from './finish.js';
 import { follow } from './follow.js';
 import { type Context, findPod } from './situation.js';

@@ -1,16 +1,16 @@
 import { removeFinalizer } from '../../kube/finalizers.js';
-import { isTarget } from '../../resources/container-recreate/admission.js';
+import { isTarget } from '../../domain/container-recreate/admission.js';
 import {
   expiresAt,
   failureOf,
   isFinished,
   isUnderWay,
-} from '../../resources/container-recreate/lifecycle.js';
-import { findObstacle } from '../../resources/container-recreate/obstacle.js';
-import { type Plan, readRecord } from '../../resources/container-recreate/plan.js';
-import { type Progress, progressOver } from '../../resources/container-recreate/progress.js';
-import { released } from '../../resources/container-recreate/readiness-gate.js';
-import { stopEndsBy } from '../../resources/container-recreate/stop.js';
+} from '../../domain/container-recreate/lifecycle.js';
+import { findObstacle } from '../../domain/container-recreate/obstacle.js';
+import { type Plan, readRecord } from '../../api/container-recreate/record.js';
+import { type Progress, progressOver } from '../../domain/container-recreate/progress.js';
+import { released } from '../../domain/container-recreate/readiness-gate.js';
+import { stopEndsBy } from '../../domain/container-recreate/stop.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
@@ -18,10 +18,10 @@ import {
   Ending,
   Label,
   STOP_FINALIZER,
-} from '../../resources/container-recreate/wire.js';
-import { hasFinalizer, isDeleting } from '../../resources/core/meta.js';
-import { type Pod, pods } from '../../resources/core/objects.js';
-import { findContainerStatus } from '../../resources/core/pod.js';
+} from '../../api/container-recreate/wire.js';
+import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
+import { type Pod, pods } from '../../api/core/objects.js';
+import { findContainerStatus } from '../../domain/core/pod.js';
 import { type Context, findPod } from './situation.js';
 
 // The steps of a request that has finished, or is being deleted.

@@ -1,17 +1,17 @@
 import { addFinalizer } from '../../kube/finalizers.js';
 import { diff } from '../../kube/merge-patch.js';
-import { filledIn } from '../../resources/container-recreate/admission.js';
+import { filledIn } from '../../domain/container-recreate/admission.js';
 import {
   mayAwaitItsTurn,
   containerStates,
   drainedAt,
   isUnderWay,
-} from '../../resources/container-recreate/lifecycle.js';
-import { findObstacle, isHeldByKubelet } from '../../resources/container-recreate/obstacle.js';
-import { wasEditedSinceAdmission } from '../../resources/container-recreate/plan.js';
-import { type Progress, progressUnderWay } from '../../resources/container-recreate/progress.js';
-import { hasGate, held } from '../../resources/container-recreate/readiness-gate.js';
-import { changedSnapshot } from '../../resources/container-recreate/snapshot.js';
+} from '../../domain/container-recreate/lifecycle.js';
+import { findObstacle, isHeldByKubelet } from '../../domain/container-recreate/obstacle.js';
+import { wasEditedSinceAdmission } from '../../api/container-recreate/record.js';
+import { type Progress, progressUnderWay } from '../../domain/container-recreate/progress.js';
+import { hasGate, held } from '../../domain/container-recreate/readiness-gate.js';
+import { changedSnapshot } from '../../domain/container-recreate/snapshot.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -19,9 +19,9 @@ import {
   DRAIN_FINALIZER,
   Label,
   READINESS_GATE,
-} from '../../resources/container-recreate/wire.js';
-import { pods } from '../../resources/core/objects.js';
-import { formatDuration, timestamp } from '../../resources/core/time.js';
+} from '../../api/container-recreate/wire.js';
+import { pods } from '../../api/core/objects.js';
+import { formatDuration, timestamp } from '../../api/core/time.js';
 import { type Context, type Situation, whileUnderWay } from './situation.js';
 
 // The steps of a request that an agent is working on, or is about to.

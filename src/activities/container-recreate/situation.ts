@@ -1,14 +1,14 @@
-import { isTarget } from '../../resources/container-recreate/admission.js';
-import { endedEarly, isUnderWay } from '../../resources/container-recreate/lifecycle.js';
-import { type AdmissionRecord, readRecord } from '../../resources/container-recreate/plan.js';
-import { expiredTimeout, type Progress, progressOver } from '../../resources/container-recreate/progress.js';
+import { isTarget } from '../../domain/container-recreate/admission.js';
+import { endedEarly, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
+import { type AdmissionRecord, readRecord } from '../../api/container-recreate/record.js';
+import { expiredTimeout, type Progress, progressOver } from '../../domain/container-recreate/progress.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   Ending,
-} from '../../resources/container-recreate/wire.js';
-import { type Pod, pods } from '../../resources/core/objects.js';
-import type { StepContext } from '../steps.js';
+} from '../../api/container-recreate/wire.js';
+import { type Pod, pods } from '../../api/core/objects.js';
+import type { StepContext } from '../engine/context.js';
 
 export type Context = StepContext<ContainerRecreateRequest>;
 

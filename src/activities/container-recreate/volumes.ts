@@ -1,12 +1,12 @@
 import { classify, messageOf } from '../../kube/errors.js';
-import type { Plan } from '../../resources/container-recreate/plan.js';
-import { syncAskedAt, syncLeadOf } from '../../resources/container-recreate/volumes.js';
+import type { Plan } from '../../api/container-recreate/record.js';
+import { syncAskedAt, syncLeadOf } from '../../domain/container-recreate/volumes.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
   containerRecreateRequests,
-} from '../../resources/container-recreate/wire.js';
-import { type Pod, pods } from '../../resources/core/objects.js';
+} from '../../api/container-recreate/wire.js';
+import { type Pod, pods } from '../../api/core/objects.js';
 import type { Context } from './situation.js';
 
 /** Has the kubelet bring the containers' files up to date. Resolves to the time to wait until, if there is one. */

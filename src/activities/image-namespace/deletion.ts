@@ -1,7 +1,7 @@
 import { servesFinalize } from '../../kube/discovery.js';
 import { KubeError } from '../../kube/errors.js';
 import { removeFinalizer } from '../../kube/finalizers.js';
-import { isDeleting } from '../../resources/core/meta.js';
+import { isDeleting } from '../../api/core/meta.js';
 import {
   deletionFailed,
   isHeldByUs,
@@ -9,13 +9,13 @@ import {
   isOurs,
   phaseOf,
   type Progress,
-} from '../../resources/image-namespace/lifecycle.js';
+} from '../../domain/image-namespace/lifecycle.js';
 import {
   FINALIZER,
   type ImageNamespace,
   type RegistryNamespace,
   SPEC_FINALIZER,
-} from '../../resources/image-namespace/wire.js';
+} from '../../api/image-namespace/wire.js';
 import { Registry } from './registry.js';
 import { at, type Context, moveTo } from './status.js';
 

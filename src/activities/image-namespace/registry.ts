@@ -2,15 +2,15 @@ import { createHash } from 'node:crypto';
 import type { KubeClient } from '../../kube/client.js';
 import { servedResources } from '../../kube/discovery.js';
 import { ignoring } from '../../kube/errors.js';
-import type { ApiResource } from '../../resources/core/meta.js';
-import { isMatch, isOurs } from '../../resources/image-namespace/lifecycle.js';
+import type { ApiResource } from '../../api/core/meta.js';
+import { isMatch, isOurs } from '../../domain/image-namespace/lifecycle.js';
 import {
   type ImageNamespace,
   PROJECT,
   type RegistryNamespace,
   registryNamespaces,
-} from '../../resources/image-namespace/wire.js';
-import type { Settings } from '../../resources/settings.js';
+} from '../../api/image-namespace/wire.js';
+import type { Settings } from '../../api/settings.js';
 
 /** The registry's namespaces, on TKEStack's server or on our CRD. */
 export class Registry {

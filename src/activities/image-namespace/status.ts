@@ -1,7 +1,7 @@
-import { timestamp } from '../../resources/core/time.js';
-import { phaseOf, type Progress } from '../../resources/image-namespace/lifecycle.js';
-import type { ImageNamespace, Status } from '../../resources/image-namespace/wire.js';
-import type { StepContext } from '../steps.js';
+import { timestamp } from '../../api/core/time.js';
+import { phaseOf, type Progress } from '../../domain/image-namespace/lifecycle.js';
+import type { ImageNamespace, Status } from '../../api/image-namespace/wire.js';
+import type { StepContext } from '../engine/context.js';
 
 export type Context = StepContext<ImageNamespace>;
 

@@ -1,19 +1,19 @@
 import { servesFinalize } from '../../kube/discovery.js';
 import { hasReason, messageOf } from '../../kube/errors.js';
 import { addFinalizer } from '../../kube/finalizers.js';
-import { isDeleting } from '../../resources/core/meta.js';
+import { isDeleting } from '../../api/core/meta.js';
 import {
   creationFailed,
   healthOf,
   isOurs,
   phaseOf,
   type Progress,
-} from '../../resources/image-namespace/lifecycle.js';
+} from '../../domain/image-namespace/lifecycle.js';
 import {
   FINALIZER,
   type ImageNamespace,
   type RegistryNamespace,
-} from '../../resources/image-namespace/wire.js';
+} from '../../api/image-namespace/wire.js';
 import { Registry } from './registry.js';
 import { at, type Context, moveTo } from './status.js';
 

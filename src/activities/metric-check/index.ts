@@ -1,10 +1,10 @@
-import { type Standing, writeStanding } from '../../resources/core/standing.js';
-import { MINUTE } from '../../resources/core/time.js';
-import { metricCheck } from '../../resources/metric-check/lifecycle.js';
-import { exampleIn } from '../../resources/metric-check/query.js';
-import type { MetricCheck } from '../../resources/metric-check/wire.js';
-import type { Report } from '../../resources/request.js';
-import type { StepContext } from '../steps.js';
+import { type Standing, writeStanding } from '../../domain/conditions.js';
+import { MINUTE } from '../../api/core/time.js';
+import { metricCheck } from '../../domain/metric-check/lifecycle.js';
+import { exampleIn } from '../../domain/checks/query.js';
+import type { MetricCheck } from '../../api/metric-check/wire.js';
+import type { Report } from '../../api/request.js';
+import type { StepContext } from '../engine/context.js';
 import { measure } from './measure.js';
 
 interface Progress extends Report {

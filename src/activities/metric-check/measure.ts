@@ -1,6 +1,6 @@
 import { ignoring, messageOf } from '../../kube/errors.js';
-import type { KubeObject } from '../../resources/core/meta.js';
-import { confinedQuery } from '../../resources/metric-check/confinement.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { confinedQuery } from '../../domain/checks/confinement.js';
 import {
   invalid,
   isDue,
@@ -8,11 +8,11 @@ import {
   type NoResult,
   type Sample,
   type Tally,
-} from '../../resources/metric-check/judgement.js';
-import type { Subject } from '../../resources/metric-check/query.js';
-import { type MetricCheck, metricChecks } from '../../resources/metric-check/wire.js';
-import type { Settings } from '../../resources/settings.js';
-import type { StepContext } from '../steps.js';
+} from '../../domain/checks/judgement.js';
+import type { Subject } from '../../domain/checks/query.js';
+import { type MetricCheck, metricChecks } from '../../api/metric-check/wire.js';
+import type { Settings } from '../../api/settings.js';
+import type { StepContext } from '../engine/context.js';
 import { askPrometheus } from './prometheus.js';
 
 export interface Round {

@@ -1,9 +1,9 @@
 import { addFinalizer, removeFinalizer } from '../../kube/finalizers.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import { problemOf } from '../../resources/ops-definition/lifecycle.js';
-import { DEFINITION_FINALIZER, type OpsDefinition } from '../../resources/ops-definition/wire.js';
-import type { Report } from '../../resources/request.js';
-import type { StepContext } from '../steps.js';
+import { isDeleting } from '../../api/core/meta.js';
+import { problemOf } from '../../domain/ops-definition/lifecycle.js';
+import { DEFINITION_FINALIZER, type OpsDefinition } from '../../api/ops-definition/wire.js';
+import type { Report } from '../../api/request.js';
+import type { StepContext } from '../engine/context.js';
 
 /** Says on the definition whether requests can use it, or lets it go. */
 async function check(context: StepContext<OpsDefinition>): Promise<Report> {

@@ -1,10 +1,10 @@
-import { mark } from '../../resources/core/change.js';
-import { LIMITS, overLimit } from '../../resources/core/limits.js';
-import { SECOND } from '../../resources/core/time.js';
-import { commaList, dependenciesOf, isFinal } from '../../resources/ops-request/lifecycle.js';
-import { unfinishedDependencies } from '../../resources/ops-request/queue-members.js';
-import { cancelledByController, type Ending, refused } from '../../resources/ops-request/status.js';
-import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
+import { mark } from '../../api/core/change.js';
+import { LIMITS, overLimit } from '../../api/core/limits.js';
+import { SECOND } from '../../api/core/time.js';
+import { commaList, dependenciesOf, isFinal } from '../../domain/ops-request/lifecycle.js';
+import { unfinishedDependencies } from '../../domain/ops-request/queue-members.js';
+import { cancelledByController, type Ending, refused } from '../../domain/ops-request/status.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { Subject } from './subject.js';
 
 /** Requests that are applied together arrive one by one, and not always a dependency first. */

@@ -1,10 +1,10 @@
-import { isDeleting } from '../../resources/core/meta.js';
-import { SECOND } from '../../resources/core/time.js';
-import { isPending, isUnderWay, preconditionSeconds } from '../../resources/ops-request/lifecycle.js';
-import type { Progress } from '../../resources/ops-request/progress.js';
-import { requestsFor } from '../../resources/ops-request/queue-members.js';
-import { refused } from '../../resources/ops-request/status.js';
-import type { OpsRequest } from '../../resources/ops-request/wire.js';
+import { isDeleting } from '../../api/core/meta.js';
+import { SECOND } from '../../api/core/time.js';
+import { isPending, isUnderWay, preconditionSeconds } from '../../domain/ops-request/lifecycle.js';
+import type { Progress } from '../../domain/ops-request/progress.js';
+import { requestsFor } from '../../domain/ops-request/queue-members.js';
+import { refused } from '../../domain/ops-request/status.js';
+import type { OpsRequest } from '../../api/ops-request/wire.js';
 import { awaitPhase, isPhaseAllowed, newcomerWaitsUntil } from './pending.js';
 import { listRequests, settleQueue, writeQueue } from './queue.js';
 import { during, type Job } from './step.js';

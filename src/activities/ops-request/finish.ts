@@ -1,11 +1,11 @@
 import { applyChanges } from '../../kube/changes.js';
 import { removeFinalizer } from '../../kube/finalizers.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import { dialectOf } from '../../resources/ops-request/dialect.js';
-import { clusterNameOf, expiresAt, isFinal, isUnsettled } from '../../resources/ops-request/lifecycle.js';
-import { operationOf } from '../../resources/ops-request/operations/index.js';
-import type { Progress } from '../../resources/ops-request/progress.js';
-import { Annotation, OPS_FINALIZER } from '../../resources/ops-request/wire.js';
+import { isDeleting } from '../../api/core/meta.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
+import { clusterNameOf, expiresAt, isFinal, isUnsettled } from '../../domain/ops-request/lifecycle.js';
+import { operationOf } from '../../domain/ops-request/operations/index.js';
+import type { Progress } from '../../domain/ops-request/progress.js';
+import { Annotation, OPS_FINALIZER } from '../../api/ops-request/wire.js';
 import { switchHa } from './ha-switch.js';
 import { listRequests, repairQueue } from './queue.js';
 import { stageOf } from './step.js';

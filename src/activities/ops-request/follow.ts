@@ -1,11 +1,11 @@
 import { untilChanged } from '../../kube/until-changed.js';
-import { formatDuration } from '../../resources/core/time.js';
-import { assess, type Assessment } from '../../resources/ops-request/assessment.js';
-import { diagnose } from '../../resources/ops-request/cause.js';
-import { dialectOf } from '../../resources/ops-request/dialect.js';
-import type { Cluster } from '../../resources/ops-request/kubeblocks.js';
-import { timesOutAt } from '../../resources/ops-request/lifecycle.js';
-import { milestoneOf, type Progress } from '../../resources/ops-request/progress.js';
+import { formatDuration } from '../../api/core/time.js';
+import { assess, type Assessment } from '../../domain/ops-request/assessment.js';
+import { diagnose } from '../../domain/ops-request/cause.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
+import type { Cluster } from '../../api/ops-request/kubeblocks.js';
+import { timesOutAt } from '../../domain/ops-request/lifecycle.js';
+import { milestoneOf, type Progress } from '../../domain/ops-request/progress.js';
 import {
   aborted,
   cancelFailed,
@@ -15,9 +15,9 @@ import {
   succeeded,
   WAITING,
   withWait,
-} from '../../resources/ops-request/status.js';
-import type { OpsRequest, Status } from '../../resources/ops-request/wire.js';
-import { fewOf } from '../notices.js';
+} from '../../domain/ops-request/status.js';
+import type { OpsRequest, Status } from '../../api/ops-request/wire.js';
+import { fewOf } from '../../domain/events.js';
 import { listRequests, repairQueue, storedQueue } from './queue.js';
 import { during, type Job, stageOf } from './step.js';
 import type { Context } from './subject.js';

@@ -1,8 +1,8 @@
 import { applyChanges } from '../../kube/changes.js';
-import { edit, mark } from '../../resources/core/change.js';
-import { configMaps } from '../../resources/core/objects.js';
-import { isUnderWay } from '../../resources/ops-request/lifecycle.js';
-import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
+import { edit, mark } from '../../api/core/change.js';
+import { configMaps } from '../../api/core/objects.js';
+import { isUnderWay } from '../../domain/ops-request/lifecycle.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { listRequests } from './queue.js';
 import type { Context } from './subject.js';
 

@@ -1,13 +1,13 @@
-import { mark } from '../../resources/core/change.js';
-import { LIMITS, overLimit } from '../../resources/core/limits.js';
-import { SECOND, timestamp } from '../../resources/core/time.js';
-import { complaintIn } from '../../resources/ops-request/cause.js';
-import { checkGuard } from '../../resources/ops-request/guard.js';
-import { preconditionSeconds } from '../../resources/ops-request/lifecycle.js';
-import type { Progress } from '../../resources/ops-request/progress.js';
-import { isForced, membersOf } from '../../resources/ops-request/queue-members.js';
-import { aheadOf, laneOf, QUEUE_CAPACITY } from '../../resources/ops-request/queue.js';
-import { isHeldUp } from '../../resources/ops-request/rollout.js';
+import { mark } from '../../api/core/change.js';
+import { LIMITS, overLimit } from '../../api/core/limits.js';
+import { SECOND, timestamp } from '../../api/core/time.js';
+import { complaintIn } from '../../domain/ops-request/cause.js';
+import { checkGuard } from '../../domain/ops-request/guard.js';
+import { preconditionSeconds } from '../../domain/ops-request/lifecycle.js';
+import type { Progress } from '../../domain/ops-request/progress.js';
+import { isForced, membersOf } from '../../domain/ops-request/queue-members.js';
+import { aheadOf, laneOf, QUEUE_CAPACITY } from '../../domain/ops-request/queue.js';
+import { isHeldUp } from '../../domain/ops-request/rollout.js';
 import {
   type Ending,
   RECEIVED,
@@ -15,8 +15,8 @@ import {
   VALIDATED,
   withConditions,
   withWait,
-} from '../../resources/ops-request/status.js';
-import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
+} from '../../domain/ops-request/status.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { checkDependencies, type Wait } from './dependencies.js';
 import { listRequests, settleQueue, storedQueue, writeQueue } from './queue.js';
 import { during, type Job } from './step.js';

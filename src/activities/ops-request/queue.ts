@@ -1,17 +1,17 @@
 import { applyChanges } from '../../kube/changes.js';
-import { edit, mark } from '../../resources/core/change.js';
-import { dialectOf } from '../../resources/ops-request/dialect.js';
-import type { Cluster } from '../../resources/ops-request/kubeblocks.js';
-import { membersOf } from '../../resources/ops-request/queue-members.js';
+import { edit, mark } from '../../api/core/change.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
+import type { Cluster } from '../../api/ops-request/kubeblocks.js';
+import { membersOf } from '../../domain/ops-request/queue-members.js';
 import {
   type Entry,
   formatQueue,
   parseQueue,
   settle,
   type Settlement,
-} from '../../resources/ops-request/queue.js';
-import { cancelledByController } from '../../resources/ops-request/status.js';
-import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
+} from '../../domain/ops-request/queue.js';
+import { cancelledByController } from '../../domain/ops-request/status.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { type Context, Subject } from './subject.js';
 
 /** Read them after the Cluster, so that every request in its queue that still exists is among them. */

@@ -1,7 +1,7 @@
-import { LIMITS, overLimit, oversizedAnnotations } from '../../resources/core/limits.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import { dialectOf } from '../../resources/ops-request/dialect.js';
-import type { Cluster } from '../../resources/ops-request/kubeblocks.js';
+import { LIMITS, overLimit, oversizedAnnotations } from '../../api/core/limits.js';
+import { isDeleting } from '../../api/core/meta.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
+import type { Cluster } from '../../api/ops-request/kubeblocks.js';
 import {
   clusterNameOf,
   isFinal,
@@ -9,13 +9,13 @@ import {
   isUnderWay,
   opsRequest,
   ordersOf,
-} from '../../resources/ops-request/lifecycle.js';
-import { operationOf, operationsOf } from '../../resources/ops-request/operations/index.js';
-import type { Operation } from '../../resources/ops-request/operations/operation.js';
-import { resolveOrders } from '../../resources/ops-request/orders-at-turn.js';
-import type { Progress } from '../../resources/ops-request/progress.js';
-import { isRecordDamaged, readRecord } from '../../resources/ops-request/record.js';
-import { findTarget, Scene } from '../../resources/ops-request/scene.js';
+} from '../../domain/ops-request/lifecycle.js';
+import { operationOf, operationsOf } from '../../domain/ops-request/operations/index.js';
+import type { Operation } from '../../domain/ops-request/operations/operation.js';
+import { resolveOrders } from '../../domain/ops-request/orders-at-turn.js';
+import type { Progress } from '../../domain/ops-request/progress.js';
+import { isRecordDamaged, readRecord } from '../../api/ops-request/record.js';
+import { findTarget, Scene } from '../../domain/ops-request/scene.js';
 import {
   cancelled,
   clusterNotFound,
@@ -24,8 +24,8 @@ import {
   refused,
   typeNotSupported,
   withConditions,
-} from '../../resources/ops-request/status.js';
-import { Annotation, type OpsRequest, type Phase } from '../../resources/ops-request/wire.js';
+} from '../../domain/ops-request/status.js';
+import { Annotation, type OpsRequest, type Phase } from '../../api/ops-request/wire.js';
 import { type Context, progressOfEnded, Subject } from './subject.js';
 
 /** A request that may go on, with its Cluster and its type. */

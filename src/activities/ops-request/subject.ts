@@ -1,13 +1,13 @@
 import type { Notice } from '../../kube/events.js';
 import { diff } from '../../kube/merge-patch.js';
-import { mark } from '../../resources/core/change.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import { dialectOf } from '../../resources/ops-request/dialect.js';
-import type { Cluster } from '../../resources/ops-request/kubeblocks.js';
-import { expiresAt, isUnderWay, isUnsettled } from '../../resources/ops-request/lifecycle.js';
-import { operationOf } from '../../resources/ops-request/operations/index.js';
-import type { Progress } from '../../resources/ops-request/progress.js';
-import { newRecord, type OpsRecord, readRecord } from '../../resources/ops-request/record.js';
+import { mark } from '../../api/core/change.js';
+import { isDeleting } from '../../api/core/meta.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
+import type { Cluster } from '../../api/ops-request/kubeblocks.js';
+import { expiresAt, isUnderWay, isUnsettled } from '../../domain/ops-request/lifecycle.js';
+import { operationOf } from '../../domain/ops-request/operations/index.js';
+import type { Progress } from '../../domain/ops-request/progress.js';
+import { newRecord, type OpsRecord, readRecord } from '../../api/ops-request/record.js';
 import {
   detailKey,
   ended,
@@ -15,8 +15,8 @@ import {
   endingMessage,
   statusOf,
   WAITING,
-} from '../../resources/ops-request/status.js';
-import { OUTCOMES } from '../../resources/ops-request/summary.js';
+} from '../../domain/ops-request/status.js';
+import { OUTCOMES } from '../../domain/ops-request/summary.js';
 import {
   Annotation,
   Label,
@@ -25,9 +25,9 @@ import {
   type Orders,
   type ProgressDetail,
   type Status,
-} from '../../resources/ops-request/wire.js';
-import { fewOf } from '../notices.js';
-import type { StepContext } from '../steps.js';
+} from '../../api/ops-request/wire.js';
+import { fewOf } from '../../domain/events.js';
+import type { StepContext } from '../engine/context.js';
 
 export type Context = StepContext<OpsRequest>;
 

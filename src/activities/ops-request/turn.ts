@@ -1,7 +1,7 @@
 import { KubeError, messageOf } from '../../kube/errors.js';
-import { services } from '../../resources/core/objects.js';
-import { type Ending, refused } from '../../resources/ops-request/status.js';
-import { Label } from '../../resources/ops-request/wire.js';
+import { services } from '../../api/core/objects.js';
+import { type Ending, refused } from '../../domain/ops-request/status.js';
+import { Label } from '../../api/ops-request/wire.js';
 import type { Job } from './step.js';
 
 /** Any other refusal may be of us, as by RBAC or a policy, and not of what KubeBlocks will send. */

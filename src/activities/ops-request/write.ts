@@ -1,12 +1,12 @@
 import { applyChanges } from '../../kube/changes.js';
 import { hasReason, KubeError, messageOf } from '../../kube/errors.js';
-import type { Change } from '../../resources/core/change.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import { earliest, timestamp } from '../../resources/core/time.js';
-import { isFinal, isUnderWay, ordersOf, timesOutAt } from '../../resources/ops-request/lifecycle.js';
-import { operationOf } from '../../resources/ops-request/operations/index.js';
-import type { Progress } from '../../resources/ops-request/progress.js';
-import { isForced, unfinishedDependencies } from '../../resources/ops-request/queue-members.js';
+import type { Change } from '../../api/core/change.js';
+import { isDeleting } from '../../api/core/meta.js';
+import { earliest, timestamp } from '../../api/core/time.js';
+import { isFinal, isUnderWay, ordersOf, timesOutAt } from '../../domain/ops-request/lifecycle.js';
+import { operationOf } from '../../domain/ops-request/operations/index.js';
+import type { Progress } from '../../domain/ops-request/progress.js';
+import { isForced, unfinishedDependencies } from '../../domain/ops-request/queue-members.js';
 import {
   aborted,
   CANCELLING,
@@ -14,8 +14,8 @@ import {
   WAITING,
   withConditions,
   withWait,
-} from '../../resources/ops-request/status.js';
-import type { ComponentProgress, Status } from '../../resources/ops-request/wire.js';
+} from '../../domain/ops-request/status.js';
+import type { ComponentProgress, Status } from '../../api/ops-request/wire.js';
 import { switchHa } from './ha-switch.js';
 import { listRequests, storedQueue } from './queue.js';
 import { during, type Job, stageOf } from './step.js';

@@ -1,9 +1,9 @@
 import { ignoring, messageOf } from '../../kube/errors.js';
-import { type Standing, standingOf } from '../../resources/core/standing.js';
-import { confinedQuery } from '../../resources/metric-check/confinement.js';
-import { exampleIn } from '../../resources/metric-check/query.js';
-import { type MetricCheck, metricChecks } from '../../resources/metric-check/wire.js';
-import type { Settings } from '../../resources/settings.js';
+import { type Standing, standingOf } from '../../domain/conditions.js';
+import { confinedQuery } from '../../domain/checks/confinement.js';
+import { exampleIn } from '../../domain/checks/query.js';
+import { type MetricCheck, metricChecks } from '../../api/metric-check/wire.js';
+import type { Settings } from '../../api/settings.js';
 import type { Look } from './look.js';
 
 /** The first check that would stall the next release, so that it is mended before a version waits for it. */

@@ -1,25 +1,25 @@
 import { addFinalizer } from '../../kube/finalizers.js';
-import { isCompleted } from '../../resources/batch-release/lifecycle.js';
-import { pinOf } from '../../resources/batch-release/pin.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import { readState } from '../../resources/batch-release/state.js';
-import { type BatchRelease, batchReleases, Control } from '../../resources/batch-release/wire.js';
-import { refersTo, workloadTypeOf } from '../../resources/batch-release/workload-ref.js';
-import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
-import { markRejected } from '../../resources/batch-release/workloads/workload.js';
-import { edit, mark } from '../../resources/core/change.js';
-import { byAge, isDeleting, type KubeObject } from '../../resources/core/meta.js';
-import type { Standing } from '../../resources/core/standing.js';
-import { governorOf, type Progress } from '../../resources/release-policy/lifecycle.js';
-import { noteRelease, standingDuring } from '../../resources/release-policy/outcomes.js';
+import { isCompleted } from '../../domain/batch-release/lifecycle.js';
+import { pinOf } from '../../domain/batch-release/pin.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import { readState } from '../../domain/batch-release/state.js';
+import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
+import { refersTo, workloadTypeOf } from '../../domain/workloads/workload-ref.js';
+import type { WorkloadType } from '../../domain/workloads/index.js';
+import { markRejected } from '../../domain/workloads/workload.js';
+import { edit, mark } from '../../api/core/change.js';
+import { byAge, isDeleting, type KubeObject } from '../../api/core/meta.js';
+import type { Standing } from '../../domain/conditions.js';
+import { governorOf, type Progress } from '../../domain/release-policy/lifecycle.js';
+import { noteRelease, standingDuring } from '../../domain/release-policy/outcomes.js';
 import {
   applierOf,
   conflictOf,
   forgivenAt,
   nextOverrides,
-} from '../../resources/release-policy/overrides.js';
-import { amendment, specProblem } from '../../resources/release-policy/release.js';
-import { DEFAULT_HISTORY_LIMIT, POLICY_LABEL } from '../../resources/release-policy/wire.js';
+} from '../../domain/release-policy/overrides.js';
+import { amendment, specProblem } from '../../domain/release-policy/release.js';
+import { DEFAULT_HISTORY_LIMIT, POLICY_LABEL } from '../../api/release-policy/wire.js';
 import { betweenReleases, type Verdict } from './between.js';
 import { type Context, Look } from './look.js';
 

@@ -1,16 +1,16 @@
 import { applyChanges } from '../../kube/changes.js';
 import { ignoring } from '../../kube/errors.js';
-import { loadAsMarked } from '../../resources/batch-release/clearing.js';
-import { isCompleted, isOpenOn } from '../../resources/batch-release/lifecycle.js';
-import { type BatchRelease, batchReleases } from '../../resources/batch-release/wire.js';
-import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
-import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import { type Change, edit, mark } from '../../resources/core/change.js';
-import { controllerOf, type KubeObject } from '../../resources/core/meta.js';
-import { type Standing, standingOf, writeStanding } from '../../resources/core/standing.js';
-import { numberOf } from '../../resources/release-policy/release.js';
-import { POLICY_LABEL, type ReleasePolicy, type Status } from '../../resources/release-policy/wire.js';
-import type { StepContext } from '../steps.js';
+import { loadAsMarked } from '../../domain/workloads/clearing.js';
+import { isCompleted, isOpenOn } from '../../domain/batch-release/lifecycle.js';
+import { type BatchRelease, batchReleases } from '../../api/batch-release/wire.js';
+import type { WorkloadType } from '../../domain/workloads/index.js';
+import type { Workload } from '../../domain/workloads/workload.js';
+import { type Change, edit, mark } from '../../api/core/change.js';
+import { controllerOf, type KubeObject } from '../../api/core/meta.js';
+import { type Standing, standingOf, writeStanding } from '../../domain/conditions.js';
+import { numberOf } from '../../domain/release-policy/release.js';
+import { POLICY_LABEL, type ReleasePolicy, type Status } from '../../api/release-policy/wire.js';
+import type { StepContext } from '../engine/context.js';
 
 export type Context = StepContext<ReleasePolicy>;
 

@@ -1,13 +1,13 @@
 import { removeFinalizer } from '../../kube/finalizers.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import { Annotation, batchReleases, Control } from '../../resources/batch-release/wire.js';
-import { workloadTypeOf } from '../../resources/batch-release/workload-ref.js';
-import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
-import { edit, mark } from '../../resources/core/change.js';
-import { hasFinalizer, isDeleting } from '../../resources/core/meta.js';
-import { SECOND } from '../../resources/core/time.js';
-import { governorOf, type Progress } from '../../resources/release-policy/lifecycle.js';
-import { POLICY_LABEL } from '../../resources/release-policy/wire.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import { Annotation, batchReleases, Control } from '../../api/batch-release/wire.js';
+import { workloadTypeOf } from '../../domain/workloads/workload-ref.js';
+import type { WorkloadType } from '../../domain/workloads/index.js';
+import { edit, mark } from '../../api/core/change.js';
+import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
+import { SECOND } from '../../api/core/time.js';
+import { governorOf, type Progress } from '../../domain/release-policy/lifecycle.js';
+import { POLICY_LABEL } from '../../api/release-policy/wire.js';
 import { type Context, Look } from './look.js';
 
 /** Whether a revision is pending shows in the status, but no controller can block a deletion. */

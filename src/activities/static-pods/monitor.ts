@@ -1,12 +1,12 @@
 import { hasReason, messageOf } from '../../kube/errors.js';
-import { shortened } from '../../resources/core/limits.js';
-import { type Node, nodes } from '../../resources/core/objects.js';
-import { quoted } from '../../resources/core/pod-cause.js';
-import { SECOND } from '../../resources/core/time.js';
-import { conditionOf, degradedIn, nodesOf, type Post } from '../../resources/static-pods/assessment.js';
-import { isManaged, type Progress, staticPodMonitor, versionOf } from '../../resources/static-pods/kinds.js';
-import { DEFAULT_GRACE_SECONDS, DEGRADED, type StaticPodMonitor } from '../../resources/static-pods/wire.js';
-import type { StepContext } from '../steps.js';
+import { shortened } from '../../api/core/limits.js';
+import { type Node, nodes } from '../../api/core/objects.js';
+import { quoted } from '../../domain/core/pod-cause.js';
+import { SECOND } from '../../api/core/time.js';
+import { conditionOf, degradedIn, nodesOf, type Post } from '../../domain/static-pods/assessment.js';
+import { isManaged, type Progress, staticPodMonitor, versionOf } from '../../domain/static-pods/kinds.js';
+import { DEFAULT_GRACE_SECONDS, DEGRADED, type StaticPodMonitor } from '../../api/static-pods/wire.js';
+import type { StepContext } from '../engine/context.js';
 import { progressOf, survey } from './survey.js';
 
 type Context = StepContext<StaticPodMonitor>;

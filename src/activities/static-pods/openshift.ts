@@ -1,15 +1,15 @@
-import { canonicalJson } from '../../resources/core/change.js';
-import { SECOND } from '../../resources/core/time.js';
-import { conditionOf, degradedIn } from '../../resources/static-pods/assessment.js';
-import { isManaged, type OpenShiftTarget, type Progress } from '../../resources/static-pods/kinds.js';
+import { canonicalJson } from '../../api/core/change.js';
+import { SECOND } from '../../api/core/time.js';
+import { conditionOf, degradedIn } from '../../domain/static-pods/assessment.js';
+import { isManaged, type OpenShiftTarget, type Progress } from '../../domain/static-pods/kinds.js';
 import {
   clusterOperators,
   type Condition,
   DEFAULT_GRACE_SECONDS,
   type StaticPodOperator,
   type Version,
-} from '../../resources/static-pods/wire.js';
-import type { StepContext, Steps } from '../steps.js';
+} from '../../api/static-pods/wire.js';
+import type { StepContext, Steps } from '../engine/context.js';
 import { progressOf, survey } from './survey.js';
 
 type Context = StepContext<StaticPodOperator>;

@@ -1,16 +1,16 @@
 import type { KubeClient } from '../../kube/client.js';
 import { KubeError } from '../../kube/errors.js';
 import type { MergePatch } from '../../kube/merge-patch.js';
-import type { KubeObject } from '../../resources/core/meta.js';
-import { type Pod, pods } from '../../resources/core/objects.js';
-import { quoted, warningsOf } from '../../resources/core/pod-cause.js';
-import { OUTAGE_MS } from '../../resources/request.js';
-import { assess, type Assessment, nodesOf, type Post } from '../../resources/static-pods/assessment.js';
-import { lacksReason } from '../../resources/static-pods/containers.js';
-import { type Progress, verdictOn } from '../../resources/static-pods/kinds.js';
-import { formatMemory, readMemory } from '../../resources/static-pods/record.js';
-import { type Condition, RECORD } from '../../resources/static-pods/wire.js';
-import type { StepContext } from '../steps.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { type Pod, pods } from '../../api/core/objects.js';
+import { quoted, warningsOf } from '../../domain/core/pod-cause.js';
+import { OUTAGE_MS } from '../../api/request.js';
+import { assess, type Assessment, nodesOf, type Post } from '../../domain/static-pods/assessment.js';
+import { lacksReason } from '../../domain/static-pods/containers.js';
+import { type Progress, verdictOn } from '../../domain/static-pods/kinds.js';
+import { formatMemory, readMemory } from '../../api/static-pods/record.js';
+import { type Condition, RECORD } from '../../api/static-pods/wire.js';
+import type { StepContext } from '../engine/context.js';
 
 /** Each costs a list of Events, and the pods of one manifest tend to have the same trouble. */
 const PODS_EXPLAINED = 5;

@@ -1,21 +1,21 @@
-import { findCause, withCause } from '../../resources/batch-release/cause.js';
-import type { Workload } from '../../resources/batch-release/workloads/workload.js';
+import { findCause, withCause } from '../../domain/workloads/cause.js';
+import type { Workload } from '../../domain/workloads/workload.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
-} from '../../resources/container-recreate/wire.js';
-import { isDeleting } from '../../resources/core/meta.js';
-import { someOf } from '../../resources/core/names.js';
-import type { Pod } from '../../resources/core/objects.js';
-import { FIRST_RECHECK_MS } from '../../resources/core/pod-cause.js';
-import { earliest } from '../../resources/core/time.js';
-import { hasNoResult, measuredOf, objectionOf } from '../../resources/metric-check/judgement.js';
-import { findDelay, whyNotBack } from '../../resources/workload-restart/cause.js';
-import { findCrash } from '../../resources/workload-restart/crashes.js';
-import type { Progress } from '../../resources/workload-restart/lifecycle.js';
-import { requestFor } from '../../resources/workload-restart/requests.js';
-import { type Survey, surveyOf } from '../../resources/workload-restart/survey.js';
-import { nextTurn, type Wait } from '../../resources/workload-restart/turn.js';
+} from '../../api/container-recreate/wire.js';
+import { isDeleting } from '../../api/core/meta.js';
+import { someOf } from '../../api/core/names.js';
+import type { Pod } from '../../api/core/objects.js';
+import { FIRST_RECHECK_MS } from '../../domain/core/pod-cause.js';
+import { earliest } from '../../api/core/time.js';
+import { hasNoResult, measuredOf, objectionOf } from '../../domain/checks/judgement.js';
+import { findDelay, whyNotBack } from '../../domain/workload-restart/cause.js';
+import { findCrash } from '../../domain/workload-restart/crashes.js';
+import type { Progress } from '../../domain/workload-restart/lifecycle.js';
+import { requestFor } from '../../domain/workload-restart/requests.js';
+import { type Survey, surveyOf } from '../../domain/workload-restart/survey.js';
+import { nextTurn, type Wait } from '../../domain/workload-restart/turn.js';
 import { runChecks } from '../metric-check/measure.js';
 import { type Context, Look, RESTARTING } from './look.js';
 import {

@@ -1,12 +1,12 @@
-import { whyNotRestartable } from '../../resources/container-recreate/admission.js';
-import type { PodTemplate } from '../../resources/core/apps.js';
-import { whatExists } from '../../resources/core/names.js';
-import type { Pod } from '../../resources/core/objects.js';
-import { longRunningContainers } from '../../resources/core/pod.js';
-import { SECOND, timestamp } from '../../resources/core/time.js';
-import type { Progress } from '../../resources/workload-restart/lifecycle.js';
-import { containersOf } from '../../resources/workload-restart/requests.js';
-import type { WorkloadRestart } from '../../resources/workload-restart/wire.js';
+import { whyNotRestartable } from '../../domain/container-recreate/admission.js';
+import type { PodTemplate } from '../../api/core/apps.js';
+import { whatExists } from '../../api/core/names.js';
+import type { Pod } from '../../api/core/objects.js';
+import { longRunningContainers } from '../../domain/core/pod.js';
+import { SECOND, timestamp } from '../../api/core/time.js';
+import type { Progress } from '../../domain/workload-restart/lifecycle.js';
+import { containersOf } from '../../domain/workload-restart/requests.js';
+import type { WorkloadRestart } from '../../api/workload-restart/wire.js';
 import { type Context, Look, RESTARTING } from './look.js';
 import { findBudgets, findHold, findRivals, findWorkload } from './surroundings.js';
 

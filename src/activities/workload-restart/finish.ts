@@ -1,8 +1,8 @@
-import { isUnderWay } from '../../resources/container-recreate/lifecycle.js';
-import { containerRecreateRequests } from '../../resources/container-recreate/wire.js';
-import { earliest } from '../../resources/core/time.js';
-import { type Progress, progressOf } from '../../resources/workload-restart/lifecycle.js';
-import { podDeadlineOf } from '../../resources/workload-restart/requests.js';
+import { isUnderWay } from '../../domain/container-recreate/lifecycle.js';
+import { containerRecreateRequests } from '../../api/container-recreate/wire.js';
+import { earliest } from '../../api/core/time.js';
+import { type Progress, progressOf } from '../../domain/workload-restart/lifecycle.js';
+import { podDeadlineOf } from '../../domain/workload-restart/requests.js';
 import type { Context } from './look.js';
 import { requestsOf } from './surroundings.js';
 

@@ -1,10 +1,10 @@
 import { classify, messageOf } from '../../kube/errors.js';
-import { type Standing, standingOf, writeStanding } from '../../resources/core/standing.js';
-import { timestamp } from '../../resources/core/time.js';
-import { deadlineOf, type Progress, progressOf } from '../../resources/workload-restart/lifecycle.js';
-import type { Wait } from '../../resources/workload-restart/turn.js';
-import type { Status, WorkloadRestart } from '../../resources/workload-restart/wire.js';
-import type { StepContext } from '../steps.js';
+import { type Standing, standingOf, writeStanding } from '../../domain/conditions.js';
+import { timestamp } from '../../api/core/time.js';
+import { deadlineOf, type Progress, progressOf } from '../../domain/workload-restart/lifecycle.js';
+import type { Wait } from '../../domain/workload-restart/turn.js';
+import type { Status, WorkloadRestart } from '../../api/workload-restart/wire.js';
+import type { StepContext } from '../engine/context.js';
 
 export type Context = StepContext<WorkloadRestart>;
 

@@ -1,31 +1,31 @@
 import type { Selection } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { loadAsMarked } from '../../resources/batch-release/clearing.js';
-import { isOpenOn } from '../../resources/batch-release/lifecycle.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import { batchReleases } from '../../resources/batch-release/wire.js';
-import { refersTo, workloadTypeOf } from '../../resources/batch-release/workload-ref.js';
-import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import { occupiesPod } from '../../resources/container-recreate/lifecycle.js';
+import { loadAsMarked } from '../../domain/workloads/clearing.js';
+import { isOpenOn } from '../../domain/batch-release/lifecycle.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import { batchReleases } from '../../api/batch-release/wire.js';
+import { refersTo, workloadTypeOf } from '../../domain/workloads/workload-ref.js';
+import type { Workload } from '../../domain/workloads/workload.js';
+import { occupiesPod } from '../../domain/container-recreate/lifecycle.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   Label,
-} from '../../resources/container-recreate/wire.js';
+} from '../../api/container-recreate/wire.js';
 import {
   covers,
   type DisruptionBudget,
   disruptionBudgets,
   disruptionsAllowed,
-} from '../../resources/core/disruption-budget.js';
-import { byAge } from '../../resources/core/meta.js';
-import { whatExists } from '../../resources/core/names.js';
-import { type Pod, pods } from '../../resources/core/objects.js';
-import { isUnderWay } from '../../resources/workload-restart/lifecycle.js';
-import { takesPrecedence } from '../../resources/workload-restart/releases.js';
-import { labelsOf } from '../../resources/workload-restart/requests.js';
-import type { Fleet, Wait } from '../../resources/workload-restart/turn.js';
-import type { WorkloadRestart } from '../../resources/workload-restart/wire.js';
+} from '../../domain/core/disruption-budget.js';
+import { byAge } from '../../api/core/meta.js';
+import { whatExists } from '../../api/core/names.js';
+import { type Pod, pods } from '../../api/core/objects.js';
+import { isUnderWay } from '../../domain/workload-restart/lifecycle.js';
+import { takesPrecedence } from '../../domain/workload-restart/releases.js';
+import { labelsOf } from '../../domain/workload-restart/requests.js';
+import type { Fleet, Wait } from '../../domain/workload-restart/turn.js';
+import type { WorkloadRestart } from '../../api/workload-restart/wire.js';
 import type { Context, Look } from './look.js';
 
 // What a restart reads besides itself.

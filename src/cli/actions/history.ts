@@ -1,5 +1,5 @@
-import { formatDuration, timestamp } from '../../resources/core/time.js';
-import { readMemo } from '../../resources/request.js';
+import { formatDuration, timestamp } from '../../api/core/time.js';
+import { readMemo } from '../../api/request.js';
 import { ExitCode } from '../exit-code.js';
 import { parseReference, targetName } from '../references.js';
 import { Session } from '../session.js';

@@ -1,11 +1,11 @@
-import { gatesOf } from '../../resources/batch-release/approval.js';
-import { readControls } from '../../resources/batch-release/controls.js';
-import { readPlan } from '../../resources/batch-release/plan.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import { type BatchRelease, Control } from '../../resources/batch-release/wire.js';
-import { type Amount, share } from '../../resources/core/amount.js';
-import { mark } from '../../resources/core/change.js';
-import { LONGEST_DURATION_MS, MINUTE, SECOND } from '../../resources/core/time.js';
+import { gatesOf } from '../../domain/batch-release/approval.js';
+import { readControls } from '../../domain/batch-release/controls.js';
+import { readPlan } from '../../domain/batch-release/plan.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
+import { type Amount, share } from '../../api/core/amount.js';
+import { mark } from '../../api/core/change.js';
+import { LONGEST_DURATION_MS, MINUTE, SECOND } from '../../api/core/time.js';
 
 // A plan and a template cannot change in one write, and the command may die between the two. So meanwhile the
 // release has a plan that suits either version. It is slowed by a soak, which unlike a pause ends by itself.

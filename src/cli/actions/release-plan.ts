@@ -1,12 +1,12 @@
 import type { Manifest } from '../../kube/client.js';
-import { readControls } from '../../resources/batch-release/controls.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import { statedTarget } from '../../resources/batch-release/target.js';
-import { type BatchRelease, batchReleases, Control, type Style } from '../../resources/batch-release/wire.js';
-import type { Amount } from '../../resources/core/amount.js';
-import type { PodTemplate } from '../../resources/core/apps.js';
-import type { ApiResource, KubeObject } from '../../resources/core/meta.js';
-import type { Container } from '../../resources/core/objects.js';
+import { readControls } from '../../domain/batch-release/controls.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import { statedTarget } from '../../domain/batch-release/target.js';
+import { type BatchRelease, batchReleases, Control, type Style } from '../../api/batch-release/wire.js';
+import type { Amount } from '../../api/core/amount.js';
+import type { PodTemplate } from '../../api/core/apps.js';
+import type { ApiResource, KubeObject } from '../../api/core/meta.js';
+import type { Container } from '../../api/core/objects.js';
 import type { FollowOptions } from '../follow.js';
 import { checkName, type Session } from '../session.js';
 

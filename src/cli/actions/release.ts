@@ -1,10 +1,10 @@
-import { claimantOf } from '../../resources/batch-release/claim.js';
-import { asksToRetry } from '../../resources/batch-release/controls.js';
-import { isManaged } from '../../resources/batch-release/plan.js';
-import { readState } from '../../resources/batch-release/state.js';
-import { type BatchRelease, batchReleases } from '../../resources/batch-release/wire.js';
-import { type ApiResource, isDeleting, type KubeObject } from '../../resources/core/meta.js';
-import { governorOf } from '../../resources/release-policy/lifecycle.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import { asksToRetry } from '../../domain/batch-release/controls.js';
+import { isManaged } from '../../domain/batch-release/plan.js';
+import { readState } from '../../domain/batch-release/state.js';
+import { type BatchRelease, batchReleases } from '../../api/batch-release/wire.js';
+import { type ApiResource, isDeleting, type KubeObject } from '../../api/core/meta.js';
+import { governorOf } from '../../domain/release-policy/lifecycle.js';
 import { ExitCode } from '../exit-code.js';
 import { follow, isTimeout, type Judge, patience } from '../follow.js';
 import { openReleasesOf, parseReference, resourcesNamed, WORKLOADS } from '../references.js';

@@ -2,59 +2,59 @@ import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
 import { retryOnConflict } from '../../kube/errors.js';
 import { removeFinalizer } from '../../kube/finalizers.js';
-import { claimantOf } from '../../resources/batch-release/claim.js';
-import { clearing } from '../../resources/batch-release/clearing.js';
-import { asksToAbort, asksToRetry } from '../../resources/batch-release/controls.js';
-import { isManaged } from '../../resources/batch-release/plan.js';
-import { readState } from '../../resources/batch-release/state.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import { clearing } from '../../domain/workloads/clearing.js';
+import { asksToAbort, asksToRetry } from '../../domain/batch-release/controls.js';
+import { isManaged } from '../../domain/batch-release/plan.js';
+import { readState } from '../../domain/batch-release/state.js';
 import {
   Annotation as ReleaseAnnotation,
   type BatchRelease,
   batchReleases,
   Label as ReleaseLabel,
   RELEASE_FINALIZER,
-} from '../../resources/batch-release/wire.js';
-import { refersTo } from '../../resources/batch-release/workload-ref.js';
-import type { WorkloadType } from '../../resources/batch-release/workloads/index.js';
-import { markRejected, type Workload } from '../../resources/batch-release/workloads/workload.js';
+} from '../../api/batch-release/wire.js';
+import { refersTo } from '../../domain/workloads/workload-ref.js';
+import type { WorkloadType } from '../../domain/workloads/index.js';
+import { markRejected, type Workload } from '../../domain/workloads/workload.js';
 import {
   containerRecreate,
   isUnderWay as isRestarting,
-} from '../../resources/container-recreate/lifecycle.js';
+} from '../../domain/container-recreate/lifecycle.js';
 import {
   holdingRequests,
   initialised,
   needsInitialising,
   released,
-} from '../../resources/container-recreate/readiness-gate.js';
+} from '../../domain/container-recreate/readiness-gate.js';
 import {
   containerRecreateRequests,
   DRAIN_FINALIZER,
   STOP_FINALIZER,
-} from '../../resources/container-recreate/wire.js';
-import { deployments } from '../../resources/core/apps.js';
-import { type Change, edit, mark } from '../../resources/core/change.js';
+} from '../../api/container-recreate/wire.js';
+import { deployments } from '../../api/core/apps.js';
+import { type Change, edit, mark } from '../../api/core/change.js';
 import {
   type ApiResource,
   hasFinalizer,
   type KubeObject,
   type ObjectRef,
-} from '../../resources/core/meta.js';
-import { configMaps, type Pod, type PodCondition, pods } from '../../resources/core/objects.js';
-import { CURRENT, LEGACY } from '../../resources/ops-request/dialect.js';
+} from '../../api/core/meta.js';
+import { configMaps, type Pod, type PodCondition, pods } from '../../api/core/objects.js';
+import { CURRENT, LEGACY } from '../../domain/ops-request/dialect.js';
 import {
   clusterNameOf,
   isFinal,
   isUnderWay,
   isUnsettled,
   ordersOf,
-} from '../../resources/ops-request/lifecycle.js';
-import { Annotation, OPS_FINALIZER } from '../../resources/ops-request/wire.js';
-import { governorOf } from '../../resources/release-policy/lifecycle.js';
-import { POLICY_LABEL, releasePolicies } from '../../resources/release-policy/wire.js';
-import { isUnderWay as isRestartUnderWay } from '../../resources/workload-restart/lifecycle.js';
-import { labelsOf } from '../../resources/workload-restart/requests.js';
-import { workloadRestarts } from '../../resources/workload-restart/wire.js';
+} from '../../domain/ops-request/lifecycle.js';
+import { Annotation, OPS_FINALIZER } from '../../api/ops-request/wire.js';
+import { governorOf } from '../../domain/release-policy/lifecycle.js';
+import { POLICY_LABEL, releasePolicies } from '../../api/release-policy/wire.js';
+import { isUnderWay as isRestartUnderWay } from '../../domain/workload-restart/lifecycle.js';
+import { labelsOf } from '../../domain/workload-restart/requests.js';
+import { workloadRestarts } from '../../api/workload-restart/wire.js';
 import { openReleasesOf } from '../references.js';
 import type { Session } from '../session.js';
 import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';

@@ -1,4 +1,4 @@
-import type { Installation } from '../../resources/installation.js';
+import type { Installation } from '../../api/installation.js';
 
 export interface Finding {
   check: string;

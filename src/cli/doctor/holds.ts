@@ -1,9 +1,9 @@
 import type { KubeClient } from '../../kube/client.js';
-import { claimantOf } from '../../resources/batch-release/claim.js';
-import { Annotation } from '../../resources/batch-release/wire.js';
-import { type ApiResource, keyOf, type KubeObject } from '../../resources/core/meta.js';
-import { OUR_FIELD_MANAGER, owns, writersOf } from '../../resources/core/writers.js';
-import { governorOf } from '../../resources/release-policy/lifecycle.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import { Annotation } from '../../api/batch-release/wire.js';
+import { type ApiResource, keyOf, type KubeObject } from '../../api/core/meta.js';
+import { OUR_FIELD_MANAGER, owns, writersOf } from '../../domain/core/writers.js';
+import { governorOf } from '../../domain/release-policy/lifecycle.js';
 import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';
 import { failed, type Verdict, warning } from './finding.js';
 

@@ -1,8 +1,8 @@
 import proto from '@temporalio/proto';
 import { messageOf } from '../../kube/errors.js';
-import { formatDuration, SECOND } from '../../resources/core/time.js';
-import { SearchAttribute } from '../../resources/request.js';
-import { describeTemporalError } from '../../watchers/runs.js';
+import { formatDuration, SECOND } from '../../api/core/time.js';
+import { SearchAttribute } from '../../api/request.js';
+import { describeTemporalError } from '../../temporal/runs.js';
 import { Archive, lacksAttributes } from '../temporal/archive.js';
 import { msOf } from '../temporal/spans.js';
 import { failed, ok, type Operator, type Verdict, warning } from './finding.js';

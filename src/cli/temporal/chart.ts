@@ -1,4 +1,4 @@
-import { formatDuration, SECOND } from '../../resources/core/time.js';
+import { formatDuration, SECOND } from '../../api/core/time.js';
 import { clip, type Line, widthOf } from '../terminal/text.js';
 import type { Span } from './spans.js';
 

@@ -1,5 +1,5 @@
 import type { WorkflowHandle } from '@temporalio/client';
-import { parseJson } from '../../resources/core/annotations.js';
+import { parseJson } from '../../api/core/annotations.js';
 
 type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 type Pending = Awaited<ReturnType<WorkflowHandle['describe']>>['raw']['pendingActivities'];

@@ -1,15 +1,15 @@
-import { withApprovals } from '../../resources/batch-release/approval.js';
-import { plannedPods } from '../../resources/batch-release/arithmetic.js';
-import { deadlineOf, soakOf } from '../../resources/batch-release/clock.js';
-import { readControls } from '../../resources/batch-release/controls.js';
-import { batchRelease } from '../../resources/batch-release/lifecycle.js';
-import { type Plan, readPlan } from '../../resources/batch-release/plan.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import { readState, type State } from '../../resources/batch-release/state.js';
-import { claimantOf } from '../../resources/batch-release/claim.js';
-import type { BatchRelease, Reason } from '../../resources/batch-release/wire.js';
-import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import { isPodReady, podTrouble } from '../../resources/core/pod.js';
+import { withApprovals } from '../../domain/batch-release/approval.js';
+import { plannedPods } from '../../domain/workloads/arithmetic.js';
+import { deadlineOf, soakOf } from '../../domain/batch-release/clock.js';
+import { readControls } from '../../domain/batch-release/controls.js';
+import { batchRelease } from '../../domain/batch-release/lifecycle.js';
+import { type Plan, readPlan } from '../../domain/batch-release/plan.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import { readState, type State } from '../../domain/batch-release/state.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import type { BatchRelease, Reason } from '../../api/batch-release/wire.js';
+import type { Workload } from '../../domain/workloads/workload.js';
+import { isPodReady, podTrouble } from '../../domain/core/pod.js';
 import { releaseVerbs, workloadOf } from './release-verbs.js';
 import { type Details, nextTimer, type Presenter, type Row } from './view.js';
 

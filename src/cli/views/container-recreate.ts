@@ -5,15 +5,15 @@ import {
   expiresAt,
   isFinished,
   isUnderWay,
-} from '../../resources/container-recreate/lifecycle.js';
-import { readRecord } from '../../resources/container-recreate/plan.js';
+} from '../../domain/container-recreate/lifecycle.js';
+import { readRecord } from '../../api/container-recreate/record.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   Label,
-} from '../../resources/container-recreate/wire.js';
-import { pods } from '../../resources/core/objects.js';
-import { troubleInWords } from '../../resources/core/pod-cause.js';
+} from '../../api/container-recreate/wire.js';
+import { pods } from '../../api/core/objects.js';
+import { troubleInWords } from '../../domain/core/pod-cause.js';
 import { type Details, nextTimer, type Presenter, type Row } from './view.js';
 
 const STATES = { Pending: 'pending', Recreating: 'active', Succeeded: 'done', Failed: 'failed' } as const;

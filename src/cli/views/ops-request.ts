@@ -1,6 +1,6 @@
 import type { KubeClient } from '../../kube/client.js';
-import { SECOND } from '../../resources/core/time.js';
-import { dialectOf } from '../../resources/ops-request/dialect.js';
+import { SECOND } from '../../api/core/time.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
 import {
   clusterNameOf,
   dependenciesOf,
@@ -12,10 +12,10 @@ import {
   ordersOf,
   preconditionSeconds,
   timesOutAt,
-} from '../../resources/ops-request/lifecycle.js';
-import { aheadOf, parseQueue } from '../../resources/ops-request/queue.js';
-import { detailKey } from '../../resources/ops-request/status.js';
-import { Annotation, type OpsRequest } from '../../resources/ops-request/wire.js';
+} from '../../domain/ops-request/lifecycle.js';
+import { aheadOf, parseQueue } from '../../domain/ops-request/queue.js';
+import { detailKey } from '../../domain/ops-request/status.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { type Details, nextTimer, type Presenter, type Row, type Steering } from './view.js';
 
 const STATES = { Pending: 'pending', Processing: 'active', Succeed: 'done', Failed: 'failed' } as const;

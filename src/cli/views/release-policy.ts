@@ -1,8 +1,8 @@
 import type { KubeClient } from '../../kube/client.js';
-import { type BatchRelease, batchReleases, Control } from '../../resources/batch-release/wire.js';
-import { standingOf } from '../../resources/core/standing.js';
-import { releasePolicy } from '../../resources/release-policy/lifecycle.js';
-import { releasePolicies, type ReleasePolicy } from '../../resources/release-policy/wire.js';
+import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
+import { standingOf } from '../../domain/conditions.js';
+import { releasePolicy } from '../../domain/release-policy/lifecycle.js';
+import { releasePolicies, type ReleasePolicy } from '../../api/release-policy/wire.js';
 import { releasePresenter } from './batch-release.js';
 import { type Details, type Presenter, type Row, VERBS } from './view.js';
 

@@ -1,17 +1,17 @@
 import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
 import { untilChanged } from '../../kube/until-changed.js';
-import { approval, withApprovals } from '../../resources/batch-release/approval.js';
-import { asksToAbort } from '../../resources/batch-release/controls.js';
-import { isManaged, readPlan } from '../../resources/batch-release/plan.js';
-import { isSituation } from '../../resources/batch-release/situation.js';
-import { readState, type State } from '../../resources/batch-release/state.js';
-import { claimedTarget, statedTarget } from '../../resources/batch-release/target.js';
-import { type BatchRelease, batchReleases, Control } from '../../resources/batch-release/wire.js';
-import { loadWorkload } from '../../resources/batch-release/workloads/index.js';
-import type { Workload } from '../../resources/batch-release/workloads/workload.js';
-import { edit, mark } from '../../resources/core/change.js';
-import { SECOND } from '../../resources/core/time.js';
+import { approval, withApprovals } from '../../domain/batch-release/approval.js';
+import { asksToAbort } from '../../domain/batch-release/controls.js';
+import { isManaged, readPlan } from '../../domain/batch-release/plan.js';
+import { isSituation } from '../../domain/batch-release/condition.js';
+import { readState, type State } from '../../domain/batch-release/state.js';
+import { claimedTarget, statedTarget } from '../../domain/batch-release/target.js';
+import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
+import { loadWorkload } from '../../domain/workloads/index.js';
+import type { Workload } from '../../domain/workloads/workload.js';
+import { edit, mark } from '../../api/core/change.js';
+import { SECOND } from '../../api/core/time.js';
 import type { Presenter, Steering } from './view.js';
 
 const NOTICED_WITHIN_MS = 20 * SECOND;

@@ -1,7 +1,7 @@
 import type { KubeClient } from '../../kube/client.js';
-import type { KubeObject } from '../../resources/core/meta.js';
-import type { RequestKind } from '../../resources/request.js';
-import type { Summary } from '../../resources/summary.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import type { RequestKind } from '../../api/request.js';
+import type { Summary } from '../../api/summary.js';
 
 export const VERBS = ['promote', 'pause', 'resume', 'abort', 'retry', 'undo', 'cancel'] as const;
 export type Verb = (typeof VERBS)[number];

@@ -1,16 +1,16 @@
 import type { KubeClient } from '../../kube/client.js';
-import { containerRecreate, isFinished } from '../../resources/container-recreate/lifecycle.js';
-import { containerRecreateRequests, Label } from '../../resources/container-recreate/wire.js';
-import { byAge } from '../../resources/core/meta.js';
-import { standingOf } from '../../resources/core/standing.js';
+import { containerRecreate, isFinished } from '../../domain/container-recreate/lifecycle.js';
+import { containerRecreateRequests, Label } from '../../api/container-recreate/wire.js';
+import { byAge } from '../../api/core/meta.js';
+import { standingOf } from '../../domain/conditions.js';
 import {
   deadlineOf,
   expiresAt,
   isUnderWay,
   workloadRestart,
-} from '../../resources/workload-restart/lifecycle.js';
-import { labelsOf, podDeadlineOf } from '../../resources/workload-restart/requests.js';
-import { type WorkloadRestart, workloadRestarts } from '../../resources/workload-restart/wire.js';
+} from '../../domain/workload-restart/lifecycle.js';
+import { labelsOf, podDeadlineOf } from '../../domain/workload-restart/requests.js';
+import { type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
 import { type Details, nextTimer, type Presenter, type Row, type Steering } from './view.js';
 
 const PODS_SHOWN = 10;

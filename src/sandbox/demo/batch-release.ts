@@ -1,8 +1,8 @@
-import { isStalled, type Situation } from '../../resources/batch-release/situation.js';
-import { readState } from '../../resources/batch-release/state.js';
-import { batchReleases } from '../../resources/batch-release/wire.js';
-import { deployments } from '../../resources/core/apps.js';
-import type { KubeObject } from '../../resources/core/meta.js';
+import { isStalled, type Situation } from '../../domain/batch-release/condition.js';
+import { readState } from '../../domain/batch-release/state.js';
+import { batchReleases } from '../../api/batch-release/wire.js';
+import { deployments } from '../../api/core/apps.js';
+import type { KubeObject } from '../../api/core/meta.js';
 import { allPodsOn, type Example, type Stage } from './example.js';
 
 const REPLICAS = 4;

@@ -1,7 +1,7 @@
-import { containerRecreate, failureOf } from '../../resources/container-recreate/lifecycle.js';
-import { containerRecreateRequests } from '../../resources/container-recreate/wire.js';
-import { type Pod, pods } from '../../resources/core/objects.js';
-import { findContainerStatus, isPodReady } from '../../resources/core/pod.js';
+import { containerRecreate, failureOf } from '../../domain/container-recreate/lifecycle.js';
+import { containerRecreateRequests } from '../../api/container-recreate/wire.js';
+import { type Pod, pods } from '../../api/core/objects.js';
+import { findContainerStatus, isPodReady } from '../../domain/core/pod.js';
 import type { Example, Stage } from './example.js';
 
 export const containerRecreateExamples: Example[] = [

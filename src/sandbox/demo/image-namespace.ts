@@ -1,4 +1,4 @@
-import { imageNamespaces, registryNamespaces } from '../../resources/image-namespace/wire.js';
+import { imageNamespaces, registryNamespaces } from '../../api/image-namespace/wire.js';
 import type { Example } from './example.js';
 
 export const imageNamespaceExamples: Example[] = [

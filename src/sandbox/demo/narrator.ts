@@ -5,8 +5,8 @@ import { Screen } from '../../cli/terminal/screen.js';
 import { columnsOf, print } from '../../cli/terminal/text.js';
 import { PRESENTERS, viewOf } from '../../cli/views/index.js';
 import type { Presenter } from '../../cli/views/view.js';
-import type { KubeObject } from '../../resources/core/meta.js';
-import { requestRefOf, workflowIdOf } from '../../resources/request.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { requestRefOf, workflowIdOf } from '../../api/request.js';
 import type { Sandbox } from '../sandbox.js';
 
 /** Shows an example's latest request as `sandglass status --watch` and `sandglass timeline` do. */

@@ -1,5 +1,5 @@
-import { standingOf } from '../../resources/core/standing.js';
-import { releasePolicies } from '../../resources/release-policy/wire.js';
+import { standingOf } from '../../domain/conditions.js';
+import { releasePolicies } from '../../api/release-policy/wire.js';
 import { allPodsOn, type Example } from './example.js';
 
 export const releasePolicyExamples: Example[] = [

@@ -1,4 +1,4 @@
-import type { Cluster } from '../../resources/ops-request/kubeblocks.js';
+import type { Cluster } from '../../api/ops-request/kubeblocks.js';
 
 export const PREFIX = 'sandbox.sandglass.dev/';
 

@@ -1,5 +1,5 @@
-import type { ApiResource } from '../../resources/core/meta.js';
-import { storageClasses } from '../../resources/core/storage.js';
+import type { ApiResource } from '../../api/core/meta.js';
+import { storageClasses } from '../../api/core/storage.js';
 import { actionSets, componentDefinitions, componentVersions } from './wire.js';
 
 export const PROVISIONER = 'sandbox.sandglass.dev';

@@ -1,6 +1,6 @@
-import { compareQuantities } from '../../resources/core/quantity.js';
-import type { VolumeClaim } from '../../resources/core/storage.js';
-import type { ClaimTemplate } from '../../resources/ops-request/kubeblocks.js';
+import { compareQuantities } from '../../api/core/quantity.js';
+import type { VolumeClaim } from '../../api/core/storage.js';
+import type { ClaimTemplate } from '../../api/ops-request/kubeblocks.js';
 import { EXPANDABLE_CLASS } from './catalog.js';
 import type { Instance } from './instances.js';
 import type { Member } from './members.js';

@@ -1,4 +1,4 @@
-import type { ComponentSpec } from '../../resources/ops-request/kubeblocks.js';
+import type { ComponentSpec } from '../../api/ops-request/kubeblocks.js';
 
 type Template = NonNullable<ComponentSpec['instances']>[number];
 

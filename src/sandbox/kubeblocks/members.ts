@@ -4,7 +4,7 @@ import type {
   ComponentDefinition,
   ComponentSpec,
   Sharding,
-} from '../../resources/ops-request/kubeblocks.js';
+} from '../../api/ops-request/kubeblocks.js';
 import { type Instance, nameInstances } from './instances.js';
 import { Annotation, Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';

@@ -1,13 +1,13 @@
 import type { Manifest } from '../../kube/client.js';
-import { keyOf } from '../../resources/core/meta.js';
-import type { Pod } from '../../resources/core/objects.js';
+import { keyOf } from '../../api/core/meta.js';
+import type { Pod } from '../../api/core/objects.js';
 import {
   containerStatuses,
   findContainerStatus,
   isPodReady,
   podCondition,
-} from '../../resources/core/pod.js';
-import { SECOND } from '../../resources/core/time.js';
+} from '../../domain/core/pod.js';
+import { SECOND } from '../../api/core/time.js';
 import { PREFIX } from './behaviour.js';
 import type { Member } from './members.js';
 import { podManifest } from './pod-template.js';

@@ -1,5 +1,5 @@
-import { isDeleting } from '../../resources/core/meta.js';
-import type { ComponentStatus } from '../../resources/ops-request/kubeblocks.js';
+import { isDeleting } from '../../api/core/meta.js';
+import type { ComponentStatus } from '../../api/ops-request/kubeblocks.js';
 import { syncClaims } from './claims.js';
 import { type Member, syncMembers } from './members.js';
 import { clusterPhase, componentPhase, shardingPhase } from './phases.js';

@@ -1,4 +1,4 @@
-import type { Backup } from '../../resources/ops-request/kubeblocks.js';
+import type { Backup } from '../../api/ops-request/kubeblocks.js';
 import { claimSpecOf, labelsOf } from './claims.js';
 import type { Member } from './members.js';
 import { type RestoreSpec, targetOf } from './restores.js';

@@ -1,7 +1,7 @@
-import type { ObjectMeta } from '../../resources/core/meta.js';
-import type { Pod } from '../../resources/core/objects.js';
-import type { VolumeClaim } from '../../resources/core/storage.js';
-import type { Backup, BackupTarget, Restore } from '../../resources/ops-request/kubeblocks.js';
+import type { ObjectMeta } from '../../api/core/meta.js';
+import type { Pod } from '../../api/core/objects.js';
+import type { VolumeClaim } from '../../api/core/storage.js';
+import type { Backup, BackupTarget, Restore } from '../../api/ops-request/kubeblocks.js';
 import { DATA } from './behaviour.js';
 import { consume } from './claims.js';
 import { actionSets, backups, Label } from './wire.js';

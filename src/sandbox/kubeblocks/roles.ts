@@ -1,4 +1,4 @@
-import type { Pod } from '../../resources/core/objects.js';
+import type { Pod } from '../../api/core/objects.js';
 import type { Member } from './members.js';
 import { isServing } from './pods.js';
 import { Label } from './wire.js';

@@ -1,5 +1,5 @@
-import type { KubeObject } from '../../resources/core/meta.js';
-import type { Backup } from '../../resources/ops-request/kubeblocks.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import type { Backup } from '../../api/ops-request/kubeblocks.js';
 import { DUMP } from './catalog.js';
 import { runRestore } from './restores.js';
 import type { Store } from './store.js';

@@ -1,4 +1,4 @@
-import type { ComponentDefinition, ComponentVersion } from '../../resources/ops-request/kubeblocks.js';
+import type { ComponentDefinition, ComponentVersion } from '../../api/ops-request/kubeblocks.js';
 import type { Stores } from './world.js';
 
 type Release = ComponentVersion['spec']['releases'][number];

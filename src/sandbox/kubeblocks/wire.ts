@@ -1,5 +1,5 @@
-import type { ApiResource, KubeObject } from '../../resources/core/meta.js';
-import type * as kinds from '../../resources/ops-request/kubeblocks.js';
+import type { ApiResource, KubeObject } from '../../api/core/meta.js';
+import type * as kinds from '../../api/ops-request/kubeblocks.js';
 
 // KubeBlocks' names, written here and not taken from the operator's code, so that a wrong one there fails a test.
 

@@ -1,4 +1,4 @@
-import type { Container } from '../../resources/core/objects.js';
+import type { Container } from '../../api/core/objects.js';
 import type { Behaviour } from './behaviour.js';
 import { Instance, KILLED } from './instance.js';
 

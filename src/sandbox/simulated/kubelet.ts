@@ -5,8 +5,8 @@ import type { KubeClient } from '../../kube/client.js';
 import { classify } from '../../kube/errors.js';
 import { Reflector } from '../../kube/reflector.js';
 import { WorkQueue } from '../../kube/work-queue.js';
-import { isDeleting, refOf } from '../../resources/core/meta.js';
-import { type Pod, pods } from '../../resources/core/objects.js';
+import { isDeleting, refOf } from '../../api/core/meta.js';
+import { type Pod, pods } from '../../api/core/objects.js';
 import { podStatus } from './pod-status.js';
 import { SimulatedPod } from './pod.js';
 

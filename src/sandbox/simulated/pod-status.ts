@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { ContainerStatus, Pod, PodCondition } from '../../resources/core/objects.js';
-import { timestamp } from '../../resources/core/time.js';
+import type { ContainerStatus, Pod, PodCondition } from '../../api/core/objects.js';
+import { timestamp } from '../../api/core/time.js';
 import type { SimulatedContainer } from './container.js';
 import type { Instance } from './instance.js';
 import { HOST_IP, type SimulatedPod } from './pod.js';

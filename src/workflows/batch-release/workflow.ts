@@ -1,7 +1,7 @@
 import type { BatchReleaseSteps } from '../../activities/batch-release/index.js';
-import type { Progress, Stage } from '../../resources/batch-release/progress.js';
-import { formatDuration } from '../../resources/core/time.js';
-import type { RequestRef } from '../../resources/request.js';
+import type { Progress, Stage } from '../../domain/batch-release/progress.js';
+import { formatDuration } from '../../api/core/time.js';
+import type { RequestRef } from '../../api/request.js';
 import { Run } from '../run.js';
 
 type ReleaseRun = Run<BatchReleaseSteps>;

@@ -1,5 +1,5 @@
 import type { ImageNamespaceSteps } from '../../activities/image-namespace/index.js';
-import type { RequestRef } from '../../resources/request.js';
+import type { RequestRef } from '../../api/request.js';
 import { Run } from '../run.js';
 
 /** Lives as long as its ImageNamespace: creates the registry namespace, mirrors its health, and removes it. */

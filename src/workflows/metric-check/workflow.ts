@@ -1,5 +1,5 @@
 import type { MetricCheckSteps } from '../../activities/metric-check/index.js';
-import type { RequestRef } from '../../resources/request.js';
+import type { RequestRef } from '../../api/request.js';
 import { Run } from '../run.js';
 
 /** One run for each version of a MetricCheck, until Prometheus accepts it. */

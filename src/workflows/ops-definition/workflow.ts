@@ -1,5 +1,5 @@
 import type { OpsDefinitionSteps } from '../../activities/ops-definition/index.js';
-import type { RequestRef } from '../../resources/request.js';
+import type { RequestRef } from '../../api/request.js';
 import { Run } from '../run.js';
 
 /** One run for each version of an OpsDefinition. */

@@ -1,5 +1,5 @@
 import type { ReleasePolicySteps } from '../../activities/release-policy/index.js';
-import type { RequestRef } from '../../resources/request.js';
+import type { RequestRef } from '../../api/request.js';
 import { Run } from '../run.js';
 
 /** Lives as long as its ReleasePolicy. Each release that it starts has a workflow of its own. */

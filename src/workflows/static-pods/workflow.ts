@@ -1,5 +1,5 @@
 import type { StaticPodSteps } from '../../activities/static-pods/monitor.js';
-import type { RequestRef } from '../../resources/request.js';
+import type { RequestRef } from '../../api/request.js';
 import { Run } from '../run.js';
 
 /** Lives as long as its object. Each allowance and grace period is a timer, and between them it sleeps. */

@@ -1,5 +1,5 @@
 import type { WorkloadRestartSteps } from '../../activities/workload-restart/index.js';
-import type { RequestRef } from '../../resources/request.js';
+import type { RequestRef } from '../../api/request.js';
 import { Run } from '../run.js';
 
 /** Restarts a workload's pods in place, a few at a time. Each pod's request has a workflow of its own. */

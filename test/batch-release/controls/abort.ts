@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { Control, type Style } from '../../../src/resources/batch-release/wire.js';
-import { deployments } from '../../../src/resources/core/apps.js';
+import { Control, type Style } from '../../../src/api/batch-release/wire.js';
+import { deployments } from '../../../src/api/core/apps.js';
 import { passes } from '../../support/eventually.js';
 import type { Fixture, Scenario } from '../../support/fixture.js';
 import { addAutoscaler, canariesOf, rolling } from '../fixture/deployments.js';

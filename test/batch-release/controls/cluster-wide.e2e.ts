@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { parseAllDocuments } from 'yaml';
-import { Annotation, ROLLOUTS_WEBHOOK } from '../../../src/resources/batch-release/wire.js';
-import { deployments } from '../../../src/resources/core/apps.js';
-import { type ApiResource, refOf } from '../../../src/resources/core/meta.js';
-import { mutatingWebhooks } from '../../../src/resources/core/objects.js';
+import { Annotation, ROLLOUTS_WEBHOOK } from '../../../src/api/batch-release/wire.js';
+import { deployments } from '../../../src/api/core/apps.js';
+import { type ApiResource, refOf } from '../../../src/api/core/meta.js';
+import { mutatingWebhooks } from '../../../src/api/core/objects.js';
 import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import { packageFile } from '../../../src/sandbox/sandglass.js';
 import { simulatedCluster } from '../../support/cluster.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Control } from '../../../src/resources/batch-release/wire.js';
+import { Control } from '../../../src/api/batch-release/wire.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from '../../support/fixture.js';
 import { daemonSet, deployment, statefulSet } from '../fixture/drivers.js';

@@ -1,6 +1,6 @@
 import type { WorkflowHandle } from '@temporalio/client';
-import { type BatchRelease, batchReleases } from '../../../src/resources/batch-release/wire.js';
-import { workflowIdOf } from '../../../src/resources/request.js';
+import { type BatchRelease, batchReleases } from '../../../src/api/batch-release/wire.js';
+import { workflowIdOf } from '../../../src/api/request.js';
 import type { Fixture } from '../../support/fixture.js';
 import { conditionOf, type ReleaseOptions, TestRelease } from '../fixture/release.js';
 import { type Driver, TestWorkload, type Workload } from '../fixture/workload.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Control } from '../../../src/resources/batch-release/wire.js';
+import { Control } from '../../../src/api/batch-release/wire.js';
 import type { Fixture, Scenario } from '../../support/fixture.js';
 import { rolling } from '../fixture/deployments.js';
 import { deployment } from '../fixture/drivers.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Control, type Style } from '../../../src/resources/batch-release/wire.js';
+import { Control, type Style } from '../../../src/api/batch-release/wire.js';
 import type { Scenario } from '../../support/fixture.js';
 import { conditionOf, TestRelease } from '../fixture/release.js';
 import { broken } from '../fixture/template.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { HPA_SUFFIX } from '../../../src/resources/batch-release/wire.js';
-import { autoscalers, type CloneSet } from '../../../src/resources/core/apps.js';
+import { HPA_SUFFIX } from '../../../src/api/batch-release/wire.js';
+import { autoscalers, type CloneSet } from '../../../src/api/core/apps.js';
 import type { Scenario } from '../../support/fixture.js';
 import { TestRelease } from '../fixture/release.js';
 import { TestWorkload } from '../fixture/workload.js';

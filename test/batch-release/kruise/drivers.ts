@@ -7,8 +7,8 @@ import {
   type DaemonSet,
   type RollingUpdate,
   type StatefulSet,
-} from '../../../src/resources/core/apps.js';
-import type { IntOrString } from '../../../src/resources/core/meta.js';
+} from '../../../src/api/core/apps.js';
+import type { IntOrString } from '../../../src/api/core/meta.js';
 import type { Driver, Workload } from '../fixture/workload.js';
 
 export interface KruiseWorkload extends Workload {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import type { CloneSet, StatefulSet } from '../../../src/resources/core/apps.js';
-import { refOf } from '../../../src/resources/core/meta.js';
-import { pods } from '../../../src/resources/core/objects.js';
+import type { CloneSet, StatefulSet } from '../../../src/api/core/apps.js';
+import { refOf } from '../../../src/api/core/meta.js';
+import { pods } from '../../../src/api/core/objects.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from '../../support/fixture.js';
 import { broken } from '../fixture/template.js';

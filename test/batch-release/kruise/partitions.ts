@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { type IntOrString, refOf } from '../../../src/resources/core/meta.js';
-import { nodes, pods } from '../../../src/resources/core/objects.js';
+import { type IntOrString, refOf } from '../../../src/api/core/meta.js';
+import { nodes, pods } from '../../../src/api/core/objects.js';
 import { eventually, passes } from '../../support/eventually.js';
 import type { Watch } from '../../support/watch.js';
 import { type Fixture, type Scenario, uniqueName } from '../../support/fixture.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Annotation, Label } from '../../../src/resources/batch-release/wire.js';
+import { Annotation, Label } from '../../../src/api/batch-release/wire.js';
 import type { Scenario } from '../../support/fixture.js';
 import { TestRelease } from '../fixture/release.js';
 import { TestWorkload } from '../fixture/workload.js';

@@ -5,10 +5,10 @@ import {
   isBatchReady,
   plannedPods,
   rollingLimits,
-} from '../../../src/resources/batch-release/arithmetic.js';
-import { currentBatch } from '../../../src/resources/batch-release/batch.js';
-import type { State } from '../../../src/resources/batch-release/state.js';
-import { type Amount, parseAmount, share } from '../../../src/resources/core/amount.js';
+} from '../../../src/domain/workloads/arithmetic.js';
+import { currentBatch } from '../../../src/domain/batch-release/batch.js';
+import type { State } from '../../../src/domain/batch-release/state.js';
+import { type Amount, parseAmount, share } from '../../../src/api/core/amount.js';
 import { forAll } from '../../support/property.js';
 
 const sizes = fc.integer({ min: 0, max: 3000 });

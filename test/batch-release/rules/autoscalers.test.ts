@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import {
   allowForExtraPods,
   restoreAutoscalers,
-} from '../../../src/resources/batch-release/workloads/autoscalers.js';
-import type { HorizontalPodAutoscaler } from '../../../src/resources/core/apps.js';
-import type { Change } from '../../../src/resources/core/change.js';
+} from '../../../src/domain/workloads/autoscalers.js';
+import type { HorizontalPodAutoscaler } from '../../../src/api/core/apps.js';
+import type { Change } from '../../../src/api/core/change.js';
 
 const metricOf = (source: string, target: object) => ({ type: source, [source]: { target } });
 

@@ -6,10 +6,10 @@ import {
   noteLapses,
   noteProgress,
   noteReadiness,
-} from '../../../src/resources/batch-release/clock.js';
-import { NO_CONTROLS } from '../../../src/resources/batch-release/controls.js';
-import type { Pod } from '../../../src/resources/core/objects.js';
-import { HOUR, SECOND, timestamp } from '../../../src/resources/core/time.js';
+} from '../../../src/domain/batch-release/clock.js';
+import { NO_CONTROLS } from '../../../src/domain/batch-release/controls.js';
+import type { Pod } from '../../../src/api/core/objects.js';
+import { HOUR, SECOND, timestamp } from '../../../src/api/core/time.js';
 
 describe("a batch's deadline, after a restart of the operator", () => {
   function deadlineAfterRestartAt(restart: number, batchDeadline: number) {

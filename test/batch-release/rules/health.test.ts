@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { type Ailing, healthOf } from '../../../src/resources/batch-release/health.js';
-import type { Workload } from '../../../src/resources/batch-release/workloads/workload.js';
+import { type Ailing, healthOf } from '../../../src/domain/workloads/health.js';
+import type { Workload } from '../../../src/domain/workloads/workload.js';
 
 const CONDITIONS = {
   ready: { Ready: 'True' },

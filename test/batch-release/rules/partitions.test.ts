@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { currentBatch } from '../../../src/resources/batch-release/batch.js';
-import type { State } from '../../../src/resources/batch-release/state.js';
-import { findWorkloadType, loadWorkload } from '../../../src/resources/batch-release/workloads/index.js';
-import type { Amount } from '../../../src/resources/core/amount.js';
-import type { KubeObject } from '../../../src/resources/core/meta.js';
+import { currentBatch } from '../../../src/domain/batch-release/batch.js';
+import type { State } from '../../../src/domain/batch-release/state.js';
+import { findWorkloadType, loadWorkload } from '../../../src/domain/workloads/index.js';
+import type { Amount } from '../../../src/api/core/amount.js';
+import type { KubeObject } from '../../../src/api/core/meta.js';
 import { statefulSet } from '../fixture/drivers.js';
 import { templateOf } from '../fixture/template.js';
 import type { Driver } from '../fixture/workload.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { planJson } from '../../../src/resources/batch-release/plan-json.js';
-import type { ReleasePlan } from '../../../src/resources/batch-release/wire.js';
+import { planJson } from '../../../src/api/batch-release/plan-json.js';
+import type { ReleasePlan } from '../../../src/api/batch-release/wire.js';
 
 const hash = (plan: ReleasePlan) => createHash('sha256').update(planJson(plan)).digest('hex');
 

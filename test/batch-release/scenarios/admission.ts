@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Annotation, batchReleases } from '../../../src/resources/batch-release/wire.js';
+import { Annotation, batchReleases } from '../../../src/api/batch-release/wire.js';
 import type { Scenario } from '../../support/fixture.js';
 import { canariesOf } from '../fixture/deployments.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';

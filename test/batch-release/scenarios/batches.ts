@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { RELEASE_FINALIZER } from '../../../src/resources/batch-release/wire.js';
-import type { StatefulSet } from '../../../src/resources/core/apps.js';
+import { RELEASE_FINALIZER } from '../../../src/api/batch-release/wire.js';
+import type { StatefulSet } from '../../../src/api/core/apps.js';
 import type { Scenario } from '../../support/fixture.js';
 import { statefulSet } from '../fixture/drivers.js';
 import { batchesOf, TestRelease } from '../fixture/release.js';

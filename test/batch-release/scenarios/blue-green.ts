@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { HPA_SUFFIX } from '../../../src/resources/batch-release/wire.js';
-import type { Deployment } from '../../../src/resources/core/apps.js';
+import { HPA_SUFFIX } from '../../../src/api/batch-release/wire.js';
+import type { Deployment } from '../../../src/api/core/apps.js';
 import type { Scenario } from '../../support/fixture.js';
 import { addAutoscaler, replicaSetsOf, rolling } from '../fixture/deployments.js';
 import { deployment } from '../fixture/drivers.js';

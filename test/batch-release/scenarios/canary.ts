@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { CANARY_FINALIZER } from '../../../src/resources/batch-release/wire.js';
-import { controllerOf } from '../../../src/resources/core/meta.js';
+import { CANARY_FINALIZER } from '../../../src/api/batch-release/wire.js';
+import { controllerOf } from '../../../src/api/core/meta.js';
 import { passes } from '../../support/eventually.js';
 import type { Scenario } from '../../support/fixture.js';
 import { canariesOf } from '../fixture/deployments.js';

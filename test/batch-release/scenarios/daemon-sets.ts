@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { Annotation } from '../../../src/resources/batch-release/wire.js';
-import { readySince } from '../../../src/resources/core/pod.js';
+import { Annotation } from '../../../src/api/batch-release/wire.js';
+import { readySince } from '../../../src/domain/core/pod.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from '../../support/fixture.js';
 import { daemonSet } from '../fixture/drivers.js';

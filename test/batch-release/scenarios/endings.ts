@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { batchReleases } from '../../../src/resources/batch-release/wire.js';
+import { batchReleases } from '../../../src/api/batch-release/wire.js';
 import { type Scenario, uniqueName } from '../../support/fixture.js';
 import { rolling } from '../fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../fixture/drivers.js';

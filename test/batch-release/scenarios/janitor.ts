@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { batchReleases, HPA_SUFFIX } from '../../../src/resources/batch-release/wire.js';
+import { batchReleases, HPA_SUFFIX } from '../../../src/api/batch-release/wire.js';
 import { passes } from '../../support/eventually.js';
 import type { Scenario } from '../../support/fixture.js';
 import { addAutoscaler, canariesOf, rolling } from '../fixture/deployments.js';

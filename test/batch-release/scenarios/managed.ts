@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { CANARY_FINALIZER, HPA_SUFFIX } from '../../../src/resources/batch-release/wire.js';
+import { CANARY_FINALIZER, HPA_SUFFIX } from '../../../src/api/batch-release/wire.js';
 import type { Scenario } from '../../support/fixture.js';
 import { addAutoscaler, canariesOf } from '../fixture/deployments.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import type { Style } from '../../../src/resources/batch-release/wire.js';
-import type { Deployment } from '../../../src/resources/core/apps.js';
-import { pods } from '../../../src/resources/core/objects.js';
+import type { Style } from '../../../src/api/batch-release/wire.js';
+import type { Deployment } from '../../../src/api/core/apps.js';
+import { pods } from '../../../src/api/core/objects.js';
 import type { Fixture, Scenario } from '../../support/fixture.js';
 import { deployment } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';

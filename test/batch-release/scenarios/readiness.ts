@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { Label } from '../../../src/resources/batch-release/wire.js';
-import { refOf } from '../../../src/resources/core/meta.js';
-import { pods as podResource } from '../../../src/resources/core/objects.js';
+import { Label } from '../../../src/api/batch-release/wire.js';
+import { refOf } from '../../../src/api/core/meta.js';
+import { pods as podResource } from '../../../src/api/core/objects.js';
 import { passes } from '../../support/eventually.js';
 import type { Scenario } from '../../support/fixture.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';

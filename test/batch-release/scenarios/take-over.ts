@@ -4,9 +4,9 @@ import {
   batchReleases,
   Label,
   RELEASE_FINALIZER,
-} from '../../../src/resources/batch-release/wire.js';
-import { type Deployment, replicaSets } from '../../../src/resources/core/apps.js';
-import type { ObjectMeta } from '../../../src/resources/core/meta.js';
+} from '../../../src/api/batch-release/wire.js';
+import { type Deployment, replicaSets } from '../../../src/api/core/apps.js';
+import type { ObjectMeta } from '../../../src/api/core/meta.js';
 import type { Scenario } from '../../support/fixture.js';
 import { replicaSetsOf, rolling } from '../fixture/deployments.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
-import { deployments } from '../../../src/resources/core/apps.js';
-import type { KubeObject } from '../../../src/resources/core/meta.js';
-import { clusters } from '../../../src/resources/ops-request/kubeblocks.js';
+import { deployments } from '../../../src/api/core/apps.js';
+import type { KubeObject } from '../../../src/api/core/meta.js';
+import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
 import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import { packageFile } from '../../../src/sandbox/sandglass.js';
 import { readyPod } from '../../container-recreate/helpers.js';

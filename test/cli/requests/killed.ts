@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Control } from '../../../src/resources/batch-release/wire.js';
+import { Control } from '../../../src/api/batch-release/wire.js';
 import { PROGRAM, SYSTEM_NAMESPACE } from '../../../src/sandbox/sandglass.js';
 import { daemonSet, deployment, statefulSet } from '../../batch-release/fixture/drivers.js';
 import { TestRelease } from '../../batch-release/fixture/release.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { OpsRequest } from '../../../src/resources/ops-request/wire.js';
+import type { OpsRequest } from '../../../src/api/ops-request/wire.js';
 import type { Scenario } from '../../ops-request/fixture/fixture.js';
 import { User } from '../user.js';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { backups } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Label, type OpsRequest } from '../../../src/resources/ops-request/wire.js';
+import { backups } from '../../../src/api/ops-request/kubeblocks.js';
+import { Label, type OpsRequest } from '../../../src/api/ops-request/wire.js';
 import type { OpsFixture } from '../../ops-request/fixture/fixture.js';
 import { queueIn } from '../../ops-request/fixture/queue.js';
 import { behave, blocker, withVolume } from '../../ops-request/scenarios/helpers.js';

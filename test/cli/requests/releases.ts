@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type BatchRelease, batchReleases, Control } from '../../../src/resources/batch-release/wire.js';
+import { type BatchRelease, batchReleases, Control } from '../../../src/api/batch-release/wire.js';
 import { canariesOf } from '../../batch-release/fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../../batch-release/fixture/drivers.js';
 import { conditionOf, TestRelease } from '../../batch-release/fixture/release.js';

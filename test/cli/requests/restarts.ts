@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
-} from '../../../src/resources/container-recreate/wire.js';
-import { pods } from '../../../src/resources/core/objects.js';
-import { isPodReady } from '../../../src/resources/core/pod.js';
+} from '../../../src/api/container-recreate/wire.js';
+import { pods } from '../../../src/api/core/objects.js';
+import { isPodReady } from '../../../src/domain/core/pod.js';
 import { createPod, GATED, readyPod, restartCounts } from '../../container-recreate/helpers.js';
 import type { Fixture } from '../../support/fixture.js';
 import type { Scenario } from '../user.js';

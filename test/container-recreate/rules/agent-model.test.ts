@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { aboutToStop, decide, nextState } from '../../../src/agent/container-state.js';
 import type { Instance } from '../../../src/agent/runtime.js';
-import type { Plan } from '../../../src/resources/container-recreate/plan.js';
-import type { ContainerState } from '../../../src/resources/container-recreate/wire.js';
-import { HOUR } from '../../../src/resources/core/time.js';
+import type { Plan } from '../../../src/api/container-recreate/record.js';
+import type { ContainerState } from '../../../src/api/container-recreate/wire.js';
+import { HOUR } from '../../../src/api/core/time.js';
 import { forAll } from '../../support/property.js';
 import { admitted, aPod, idOf, NAMES, running, T0, validSpecs } from './objects.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { aboutToStop, decide, nextState, type Observation } from '../../../src/agent/container-state.js';
 import type { Instance } from '../../../src/agent/runtime.js';
-import type { ContainerState, Strategy } from '../../../src/resources/container-recreate/wire.js';
+import type { ContainerState, Strategy } from '../../../src/api/container-recreate/wire.js';
 import { aPod, idOf, NAMES, running, T0 } from './objects.js';
 
 function instance(restartCount: number, changes: Partial<Instance> = {}): Instance {

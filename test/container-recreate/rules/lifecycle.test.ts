@@ -7,8 +7,8 @@ import {
   endedEarly,
   expiresAt,
   mayAwaitItsTurn,
-} from '../../../src/resources/container-recreate/lifecycle.js';
-import { expiredTimeout, progressOver } from '../../../src/resources/container-recreate/progress.js';
+} from '../../../src/domain/container-recreate/lifecycle.js';
+import { expiredTimeout, progressOver } from '../../../src/domain/container-recreate/progress.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -16,7 +16,7 @@ import {
   DRAIN_FINALIZER,
   Ending,
   Label,
-} from '../../../src/resources/container-recreate/wire.js';
+} from '../../../src/api/container-recreate/wire.js';
 import { forAll } from '../../support/property.js';
 import { admitted, aRequest, CREATED, named, NAMES, T0 } from './objects.js';
 

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { decideAdmission, filledIn } from '../../../src/resources/container-recreate/admission.js';
-import { type Plan, writeRecord } from '../../../src/resources/container-recreate/plan.js';
+import { decideAdmission, filledIn } from '../../../src/domain/container-recreate/admission.js';
+import { type Plan, writeRecord } from '../../../src/api/container-recreate/record.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
   type Spec,
-} from '../../../src/resources/container-recreate/wire.js';
-import type { ObjectMeta } from '../../../src/resources/core/meta.js';
-import type { ContainerStatus, Node, Pod } from '../../../src/resources/core/objects.js';
+} from '../../../src/api/container-recreate/wire.js';
+import type { ObjectMeta } from '../../../src/api/core/meta.js';
+import type { ContainerStatus, Node, Pod } from '../../../src/api/core/objects.js';
 
 // Objects for tests of pure rules: a running pod `web`, and a request made an hour after it.
 

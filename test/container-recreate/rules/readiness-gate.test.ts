@@ -5,9 +5,9 @@ import {
   holdingRequests,
   initialised,
   released,
-} from '../../../src/resources/container-recreate/readiness-gate.js';
-import type { PodCondition } from '../../../src/resources/core/objects.js';
-import { podCondition } from '../../../src/resources/core/pod.js';
+} from '../../../src/domain/container-recreate/readiness-gate.js';
+import type { PodCondition } from '../../../src/api/core/objects.js';
+import { podCondition } from '../../../src/domain/core/pod.js';
 import { forAll } from '../../support/property.js';
 import { aPod, CREATED, meta, T0 } from './objects.js';
 

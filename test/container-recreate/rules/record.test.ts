@@ -4,8 +4,8 @@ import {
   readRecord,
   wasEditedSinceAdmission,
   writeRecord,
-} from '../../../src/resources/container-recreate/plan.js';
-import { Annotation, type ContainerRecreateRequest } from '../../../src/resources/container-recreate/wire.js';
+} from '../../../src/api/container-recreate/record.js';
+import { Annotation, type ContainerRecreateRequest } from '../../../src/api/container-recreate/wire.js';
 import { forAll } from '../../support/property.js';
 import { admitted, aRequest, T0, validSpecs } from './objects.js';
 

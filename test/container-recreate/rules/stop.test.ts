@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
-import { completed } from '../../../src/resources/container-recreate/lifecycle.js';
-import { stopEndsBy } from '../../../src/resources/container-recreate/stop.js';
+import { completed } from '../../../src/domain/container-recreate/lifecycle.js';
+import { stopEndsBy } from '../../../src/domain/container-recreate/stop.js';
 import {
   type ContainerState,
   Ending,
   type Status,
   type Strategy,
-} from '../../../src/resources/container-recreate/wire.js';
-import type { ContainerStatus } from '../../../src/resources/core/objects.js';
+} from '../../../src/api/container-recreate/wire.js';
+import type { ContainerStatus } from '../../../src/api/core/objects.js';
 import { aPod, CREATED, exited, idOf, recorded, running, T0 } from './objects.js';
 
 const underWay = (state: Partial<ContainerState>, message?: string): Status => ({

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { nodes, pods } from '../../../src/resources/core/objects.js';
-import { findContainerStatus, hasPodEnded } from '../../../src/resources/core/pod.js';
+import { nodes, pods } from '../../../src/api/core/objects.js';
+import { findContainerStatus, hasPodEnded } from '../../../src/domain/core/pod.js';
 import { uniqueName } from '../../support/fixture.js';
 import type { Scenario } from './fixture/fixture.js';
 import { execHook, IMAGE, TestPod } from './fixture/pod.js';

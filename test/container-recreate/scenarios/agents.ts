@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { pods } from '../../../src/resources/core/objects.js';
+import { pods } from '../../../src/api/core/objects.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from './fixture/fixture.js';

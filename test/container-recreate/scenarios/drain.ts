@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { containerRecreateRequests } from '../../../src/resources/container-recreate/wire.js';
-import { isPodReady, podCondition } from '../../../src/resources/core/pod.js';
+import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
+import { isPodReady, podCondition } from '../../../src/domain/core/pod.js';
 import type { Scenario } from './fixture/fixture.js';
 import { GATE, TestPod } from './fixture/pod.js';
 import { STOP_IN_FLIGHT, submit, type TestRequest, UNREADY } from './fixture/request.js';

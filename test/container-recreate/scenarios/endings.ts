@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pods } from '../../../src/resources/core/objects.js';
+import { pods } from '../../../src/api/core/objects.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from './fixture/fixture.js';
 import { execHook, TestPod } from './fixture/pod.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { LifecycleHandler } from '../../../src/resources/core/objects.js';
+import type { LifecycleHandler } from '../../../src/api/core/objects.js';
 import type { RestartFixture, Scenario } from './fixture/fixture.js';
 import { execHook, TestPod } from './fixture/pod.js';
 import { submit } from './fixture/request.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { containerRecreateRequests } from '../../../src/resources/container-recreate/wire.js';
+import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from './fixture/fixture.js';
 import { addKruiseDaemonNode } from '../../stand-ins/kruise/daemon.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { registryNamespaces } from '../../../src/resources/image-namespace/wire.js';
-import { opsDefinitions } from '../../../src/resources/ops-definition/wire.js';
+import { registryNamespaces } from '../../../src/api/image-namespace/wire.js';
+import { opsDefinitions } from '../../../src/api/ops-definition/wire.js';
 import { Projects } from '../../image-namespace/projects.js';
 import { job } from '../../ops-request/scenarios/custom.js';
 import { CRASHING, createMonitor, StaticPod } from '../../static-pods/fixture.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { type Pod, pods } from '../../../src/resources/core/objects.js';
-import { opsRequests } from '../../../src/resources/ops-request/wire.js';
+import { type Pod, pods } from '../../../src/api/core/objects.js';
+import { opsRequests } from '../../../src/api/ops-request/wire.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import type { ClusterOptions, TestCluster } from '../../ops-request/fixture/cluster.js';
 import type { AnySpec } from '../../ops-request/fixture/dialect.js';

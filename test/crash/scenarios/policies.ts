@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { batchReleases } from '../../../src/resources/batch-release/wire.js';
-import { metricChecks } from '../../../src/resources/metric-check/wire.js';
+import { batchReleases } from '../../../src/api/batch-release/wire.js';
+import { metricChecks } from '../../../src/api/metric-check/wire.js';
 import { deployment, statefulSet } from '../../batch-release/fixture/drivers.js';
 import { type Driver, TestWorkload } from '../../batch-release/fixture/workload.js';
 import { createCheck, TestPolicy } from '../../release-policy/fixture.js';

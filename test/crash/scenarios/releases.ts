@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { Control } from '../../../src/resources/batch-release/wire.js';
-import { deployments, replicaSets } from '../../../src/resources/core/apps.js';
+import { Control } from '../../../src/api/batch-release/wire.js';
+import { deployments, replicaSets } from '../../../src/api/core/apps.js';
 import { addAutoscaler, canariesOf, rolling } from '../../batch-release/fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../../batch-release/fixture/drivers.js';
 import { TestRelease } from '../../batch-release/fixture/release.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import type { Spec } from '../../../src/resources/container-recreate/wire.js';
-import { type Pod, pods } from '../../../src/resources/core/objects.js';
-import { isPodReady } from '../../../src/resources/core/pod.js';
+import type { Spec } from '../../../src/api/container-recreate/wire.js';
+import { type Pod, pods } from '../../../src/api/core/objects.js';
+import { isPodReady } from '../../../src/domain/core/pod.js';
 import { createPod, createRequest, GATED, readyPod } from '../../container-recreate/helpers.js';
 import { outcomeOf, remove, type Scenario } from '../scenario.js';
 

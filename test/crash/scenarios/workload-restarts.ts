@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { containerRecreateRequests } from '../../../src/resources/container-recreate/wire.js';
+import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
 import { deployment } from '../../batch-release/fixture/drivers.js';
 import { templateOf } from '../../batch-release/fixture/template.js';
 import { TestWorkload } from '../../batch-release/fixture/workload.js';

@@ -1,4 +1,4 @@
-import { containerRecreateRequests, type Spec } from '../../../src/resources/container-recreate/wire.js';
+import { containerRecreateRequests, type Spec } from '../../../src/api/container-recreate/wire.js';
 import { createPod, createRequest, GATED } from '../../container-recreate/helpers.js';
 import { Fixture } from '../../support/fixture.js';
 import { type Recipe, record } from '../recorder.js';

@@ -1,4 +1,4 @@
-import type { Spec } from '../../../src/resources/ops-request/wire.js';
+import type { Spec } from '../../../src/api/ops-request/wire.js';
 import { OpsFixture } from '../../ops-request/fixture/fixture.js';
 import { startLegacyStandIn } from '../../ops-request/legacy/stand-in/index.js';
 import { type Recipe, record } from '../recorder.js';

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { opsDefinitions } from '../../../src/resources/ops-definition/wire.js';
-import { clusters } from '../../../src/resources/ops-request/kubeblocks.js';
-import { opsRequests, type Spec } from '../../../src/resources/ops-request/wire.js';
+import { opsDefinitions } from '../../../src/api/ops-definition/wire.js';
+import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
+import { opsRequests, type Spec } from '../../../src/api/ops-request/wire.js';
 import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import { packageFile } from '../../../src/sandbox/sandglass.js';
 import { waitFor } from '../../../src/sandbox/wait-for.js';

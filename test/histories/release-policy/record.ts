@@ -1,5 +1,5 @@
-import { metricChecks } from '../../../src/resources/metric-check/wire.js';
-import { releasePolicies } from '../../../src/resources/release-policy/wire.js';
+import { metricChecks } from '../../../src/api/metric-check/wire.js';
+import { releasePolicies } from '../../../src/api/release-policy/wire.js';
 import { deployment } from '../../batch-release/fixture/drivers.js';
 import { TestWorkload } from '../../batch-release/fixture/workload.js';
 import { createCheck, TestPolicy } from '../../release-policy/fixture.js';

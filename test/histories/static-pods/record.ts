@@ -1,5 +1,5 @@
-import { refOf } from '../../../src/resources/core/meta.js';
-import { staticPodMonitors } from '../../../src/resources/static-pods/wire.js';
+import { refOf } from '../../../src/api/core/meta.js';
+import { staticPodMonitors } from '../../../src/api/static-pods/wire.js';
 import { CRASHING, failing, HEALTHY, monitored } from '../../static-pods/fixture.js';
 import { Fixture } from '../../support/fixture.js';
 import { record } from '../recorder.js';

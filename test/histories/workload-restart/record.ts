@@ -1,4 +1,4 @@
-import type { Spec } from '../../../src/resources/workload-restart/wire.js';
+import type { Spec } from '../../../src/api/workload-restart/wire.js';
 import { deployment } from '../../batch-release/fixture/drivers.js';
 import { TestWorkload } from '../../batch-release/fixture/workload.js';
 import { Fixture } from '../../support/fixture.js';

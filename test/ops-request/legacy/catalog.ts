@@ -1,4 +1,4 @@
-import type { ApiResource } from '../../../src/resources/core/meta.js';
+import type { ApiResource } from '../../../src/api/core/meta.js';
 import type { Dialect } from '../fixture/dialect.js';
 import { clusterDefinitions, clusters, clusterVersions, configConstraints, requests } from './wire.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { timestamp } from '../../../src/resources/core/time.js';
-import { backups } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Annotation, Label } from '../../../src/resources/ops-request/wire.js';
+import { timestamp } from '../../../src/api/core/time.js';
+import { backups } from '../../../src/api/ops-request/kubeblocks.js';
+import { Annotation, Label } from '../../../src/api/ops-request/wire.js';
 import type { Write } from '../../support/api-proxy.js';
 import { uniqueName } from '../../support/fixture.js';
 import { type CrashCases, isSpecWrite } from '../fixture/crash.js';

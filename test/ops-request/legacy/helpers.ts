@@ -1,5 +1,5 @@
-import { type Pod, pods } from '../../../src/resources/core/objects.js';
-import type { ComponentSpec } from '../../../src/resources/ops-request/kubeblocks.js';
+import { type Pod, pods } from '../../../src/api/core/objects.js';
+import type { ComponentSpec } from '../../../src/api/ops-request/kubeblocks.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import { eventually } from '../../support/eventually.js';
 import type { ClusterOptions, TestCluster } from '../fixture/cluster.js';

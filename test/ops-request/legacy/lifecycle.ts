@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Annotation } from '../../../src/resources/ops-request/wire.js';
+import { Annotation } from '../../../src/api/ops-request/wire.js';
 import { eventually } from '../../support/eventually.js';
 import { TestRequest } from '../fixture/request.js';
 import { census, itemsOf, outcomeOf, rolesOf, uidsOf } from '../portable/outcome.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type Pod, services } from '../../../src/resources/core/objects.js';
+import { type Pod, services } from '../../../src/api/core/objects.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from '../fixture/fixture.js';
 import { conditionOf } from '../fixture/request.js';

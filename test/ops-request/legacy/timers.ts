@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import type { ApiResource, KubeObject } from '../../../src/resources/core/meta.js';
-import { MINUTE } from '../../../src/resources/core/time.js';
-import { legacyOpsRequest } from '../../../src/resources/ops-request/lifecycle.js';
+import type { ApiResource, KubeObject } from '../../../src/api/core/meta.js';
+import { MINUTE } from '../../../src/api/core/time.js';
+import { legacyOpsRequest } from '../../../src/domain/ops-request/lifecycle.js';
 import { withTimeSkipping } from '../../support/skipping-temporal.js';
 import type { Clock } from '../../support/time-skipping.js';
 import type { OpsFixture } from '../fixture/fixture.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { services } from '../../../src/resources/core/objects.js';
-import { volumeClaims } from '../../../src/resources/core/storage.js';
-import { backups } from '../../../src/resources/ops-request/kubeblocks.js';
+import { services } from '../../../src/api/core/objects.js';
+import { volumeClaims } from '../../../src/api/core/storage.js';
+import { backups } from '../../../src/api/ops-request/kubeblocks.js';
 import { FIXED_CLASS } from '../../../src/sandbox/kubeblocks/catalog.js';
 import { uniqueName } from '../../support/fixture.js';
 import { conditionOf } from '../fixture/request.js';

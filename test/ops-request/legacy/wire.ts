@@ -1,8 +1,8 @@
 import type { V1JobSpec, V1JobStatus } from '@kubernetes/client-node';
-import type { StatefulSet } from '../../../src/resources/core/apps.js';
-import type { ApiResource, KubeObject, Wire } from '../../../src/resources/core/meta.js';
-import type { Cluster, ComponentSpec } from '../../../src/resources/ops-request/kubeblocks.js';
-import type { Resources, Status } from '../../../src/resources/ops-request/wire.js';
+import type { StatefulSet } from '../../../src/api/core/apps.js';
+import type { ApiResource, KubeObject, Wire } from '../../../src/api/core/meta.js';
+import type { Cluster, ComponentSpec } from '../../../src/api/ops-request/kubeblocks.js';
+import type { Resources, Status } from '../../../src/api/ops-request/wire.js';
 
 // Written here and not taken from the operator's code, so that a wrong name there fails a test.
 

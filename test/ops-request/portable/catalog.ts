@@ -2,7 +2,7 @@ import {
   type ComponentDefinition,
   componentDefinitions,
   componentVersions,
-} from '../../../src/resources/ops-request/kubeblocks.js';
+} from '../../../src/api/ops-request/kubeblocks.js';
 import { uniqueName } from '../../support/fixture.js';
 import type { OpsFixture } from '../fixture/fixture.js';
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { services } from '../../../src/resources/core/objects.js';
+import { services } from '../../../src/api/core/objects.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import type { Scenario } from '../fixture/fixture.js';
 import type { TestRequest } from '../fixture/request.js';

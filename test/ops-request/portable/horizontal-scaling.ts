@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Scaling } from '../../../src/resources/ops-request/operations/scaling-plan.js';
+import type { Scaling } from '../../../src/domain/ops-request/operations/scaling-plan.js';
 import { eventually } from '../../support/eventually.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import type { Scenario } from '../fixture/fixture.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { clusters } from '../../../src/resources/ops-request/kubeblocks.js';
+import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
 import type { Scenario } from '../fixture/fixture.js';
 import { census, itemsOf, outcomeOf, uidsOf } from './outcome.js';
 

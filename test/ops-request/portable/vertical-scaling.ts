@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import type { Pod } from '../../../src/resources/core/objects.js';
-import type { Resources } from '../../../src/resources/ops-request/wire.js';
+import type { Pod } from '../../../src/api/core/objects.js';
+import type { Resources } from '../../../src/api/ops-request/wire.js';
 import { eventually } from '../../support/eventually.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import type { Scenario } from '../fixture/fixture.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { type ApiResource, type KubeObject, refOf } from '../../../src/resources/core/meta.js';
-import { pods } from '../../../src/resources/core/objects.js';
-import type { Status } from '../../../src/resources/ops-request/wire.js';
+import { type ApiResource, type KubeObject, refOf } from '../../../src/api/core/meta.js';
+import { pods } from '../../../src/api/core/objects.js';
+import type { Status } from '../../../src/api/ops-request/wire.js';
 import { type Sandbox, startSandbox } from '../../../src/sandbox/sandbox.js';
 import { installSandglass, startOperator } from '../../../src/sandbox/sandglass.js';
 import { eventually } from '../../support/eventually.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { ApiResource, KubeObject } from '../../../src/resources/core/meta.js';
-import { volumeClaims } from '../../../src/resources/core/storage.js';
-import type { ComponentSpec } from '../../../src/resources/ops-request/kubeblocks.js';
+import type { ApiResource, KubeObject } from '../../../src/api/core/meta.js';
+import { volumeClaims } from '../../../src/api/core/storage.js';
+import type { ComponentSpec } from '../../../src/api/ops-request/kubeblocks.js';
 import { completion } from '../../../src/sandbox/process/child.js';
 import { findProgram, type Sandbox, type SandboxProcess } from '../../../src/sandbox/sandbox.js';
 import { installCrds } from '../../support/kubeblocks.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
-import { volumeClaims } from '../../../src/resources/core/storage.js';
+import { volumeClaims } from '../../../src/api/core/storage.js';
 import type { OpsFixture } from '../fixture/fixture.js';
 import { census, outcomeOf, uidsOf } from '../portable/outcome.js';
 import { dataOf, kubectl, type RealScenario, withData } from './helpers.js';

@@ -1,4 +1,4 @@
-import type { OpsRequest, Spec } from '../../../src/resources/ops-request/wire.js';
+import type { OpsRequest, Spec } from '../../../src/api/ops-request/wire.js';
 import { eventually } from '../../support/eventually.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import type { OpsFixture } from '../fixture/fixture.js';

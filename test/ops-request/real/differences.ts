@@ -1,4 +1,4 @@
-import { isRecord } from '../../../src/resources/core/annotations.js';
+import { isRecord } from '../../../src/api/core/annotations.js';
 import type { Result } from './cases.js';
 
 const TIME = /^\d{4}-\d\d-\d\dT[\d:]+Z$/;

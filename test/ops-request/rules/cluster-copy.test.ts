@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { specForCopy } from '../../../src/resources/ops-request/operations/cluster-copy.js';
+import { specForCopy } from '../../../src/domain/ops-request/operations/cluster-copy.js';
 
 describe('the copy of a recorded Cluster', () => {
   it("has none of the original's addresses, pod names or certificates, in a component or a shard", () => {

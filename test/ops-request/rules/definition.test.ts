@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { parseTemplate } from '../../../src/resources/ops-definition/go-template/parse.js';
-import { checkParameters } from '../../../src/resources/ops-definition/parameters.js';
+import { parseTemplate } from '../../../src/domain/ops-definition/go-template/parse.js';
+import { checkParameters } from '../../../src/domain/ops-definition/parameters.js';
 
 describe('preconditions', () => {
   const data = {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { type Context, Subject } from '../../../src/activities/ops-request/subject.js';
 import type { Notice } from '../../../src/kube/events.js';
-import type { OpsRequest, ProgressDetail } from '../../../src/resources/ops-request/wire.js';
+import type { OpsRequest, ProgressDetail } from '../../../src/api/ops-request/wire.js';
 
 /** What one write of the status tells, if so many pods have ended in it and the last has failed. */
 async function noticesFor(pods: number): Promise<Notice[]> {

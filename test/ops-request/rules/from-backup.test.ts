@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { restores } from '../../../src/resources/ops-request/kubeblocks.js';
-import { horizontalScaling } from '../../../src/resources/ops-request/operations/horizontal-scaling.js';
+import { restores } from '../../../src/api/ops-request/kubeblocks.js';
+import { horizontalScaling } from '../../../src/domain/ops-request/operations/horizontal-scaling.js';
 import type { RestoreSpec } from '../../../src/sandbox/kubeblocks/restores.js';
 import {
   backup,

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { compareQuantities, parseQuantity } from '../../../src/resources/core/quantity.js';
-import { instancesOf, type Shape } from '../../../src/resources/ops-request/instances.js';
+import { compareQuantities, parseQuantity } from '../../../src/api/core/quantity.js';
+import { instancesOf, type Shape } from '../../../src/domain/ops-request/instances.js';
 import {
   checkScaling,
   scaledShape,
   type Scaling,
-} from '../../../src/resources/ops-request/operations/scaling-plan.js';
+} from '../../../src/domain/ops-request/operations/scaling-plan.js';
 import { forAll } from '../../support/property.js';
 
 const names = (shape: Shape) => instancesOf('db-main', shape).map(({ name }) => name.replace('db-main-', ''));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { jobStem } from '../../../src/resources/ops-request/operations/custom/task.js';
+import { jobStem } from '../../../src/domain/ops-request/operations/custom/task.js';
 
 const PREFIX = '0123abcd-a-long-request-nam';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import type { Pod } from '../../../src/resources/core/objects.js';
-import type { Scene, Target } from '../../../src/resources/ops-request/scene.js';
-import { judgeNewcomer } from '../../../src/resources/ops-request/tracking.js';
+import type { Pod } from '../../../src/api/core/objects.js';
+import type { Scene, Target } from '../../../src/domain/ops-request/scene.js';
+import { judgeNewcomer } from '../../../src/domain/ops-request/tracking.js';
 
 describe('a rebuilt pod in a component that is Failed already', () => {
   const crashing = {

@@ -8,7 +8,7 @@ import {
   type Member,
   parseQueue,
   settle,
-} from '../../../src/resources/ops-request/queue.js';
+} from '../../../src/domain/ops-request/queue.js';
 import { forAll } from '../../support/property.js';
 
 const OWN_LANE = ['Expose', 'VolumeExpansion'];

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { events, jobs, pods } from '../../../src/resources/core/objects.js';
-import { volumeClaims } from '../../../src/resources/core/storage.js';
-import { backups, components, restores } from '../../../src/resources/ops-request/kubeblocks.js';
-import { backup as backupOperation } from '../../../src/resources/ops-request/operations/backup.js';
-import { restore } from '../../../src/resources/ops-request/operations/restore.js';
-import { Annotation, Label } from '../../../src/resources/ops-request/wire.js';
+import { events, jobs, pods } from '../../../src/api/core/objects.js';
+import { volumeClaims } from '../../../src/api/core/storage.js';
+import { backups, components, restores } from '../../../src/api/ops-request/kubeblocks.js';
+import { backup as backupOperation } from '../../../src/domain/ops-request/operations/backup.js';
+import { restore } from '../../../src/domain/ops-request/operations/restore.js';
+import { Annotation, Label } from '../../../src/api/ops-request/wire.js';
 import {
   backup,
   claim,

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import type { Change } from '../../../src/resources/core/change.js';
-import type { ObjectMeta } from '../../../src/resources/core/meta.js';
-import type { Volume, VolumeClaim } from '../../../src/resources/core/storage.js';
+import type { Change } from '../../../src/api/core/change.js';
+import type { ObjectMeta } from '../../../src/api/core/meta.js';
+import type { Volume, VolumeClaim } from '../../../src/api/core/storage.js';
 import {
   isSwapped,
   nextMove,
   retain,
   type Swap,
-} from '../../../src/resources/ops-request/operations/rebuild/volume-swap.js';
+} from '../../../src/domain/ops-request/operations/rebuild/volume-swap.js';
 import { forAll } from '../../support/property.js';
 
 const namespace = 'shop';

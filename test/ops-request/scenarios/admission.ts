@@ -4,7 +4,7 @@ import {
   OPS_FINALIZER,
   opsRequests,
   type Spec,
-} from '../../../src/resources/ops-request/wire.js';
+} from '../../../src/api/ops-request/wire.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import { conditionOf, TestRequest } from '../fixture/request.js';
 import {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Annotation, Label } from '../../../src/resources/ops-request/wire.js';
+import { Annotation, Label } from '../../../src/api/ops-request/wire.js';
 import { behave, blocker, MAIN, resize, scaleOut, type Scenario, SINGLE, switchOver } from './helpers.js';
 
 export function ordersAtTurn(scenario: Scenario): void {

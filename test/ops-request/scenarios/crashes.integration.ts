@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { timestamp } from '../../../src/resources/core/time.js';
-import { backups, parameters, restores } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Annotation, Label, opsRequests, type Status } from '../../../src/resources/ops-request/wire.js';
+import { timestamp } from '../../../src/api/core/time.js';
+import { backups, parameters, restores } from '../../../src/api/ops-request/kubeblocks.js';
+import { Annotation, Label, opsRequests, type Status } from '../../../src/api/ops-request/wire.js';
 import type { Write } from '../../support/api-proxy.js';
 import { simulatedCluster } from '../../support/cluster.js';
 import { together } from '../../support/concurrently.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { controllerOf } from '../../../src/resources/core/meta.js';
-import { backups, parameters } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Label } from '../../../src/resources/ops-request/wire.js';
+import { controllerOf } from '../../../src/api/core/meta.js';
+import { backups, parameters } from '../../../src/api/ops-request/kubeblocks.js';
+import { Label } from '../../../src/api/ops-request/wire.js';
 import { uniqueName } from '../../support/fixture.js';
 import { detailsOf } from '../fixture/request.js';
 import {

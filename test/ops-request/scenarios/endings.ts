@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { Client, Connection } from '@temporalio/client';
-import { configMaps } from '../../../src/resources/core/objects.js';
-import { clusters } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Annotation, opsRequests } from '../../../src/resources/ops-request/wire.js';
-import { workflowIdOf } from '../../../src/resources/request.js';
+import { configMaps } from '../../../src/api/core/objects.js';
+import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
+import { Annotation, opsRequests } from '../../../src/api/ops-request/wire.js';
+import { workflowIdOf } from '../../../src/api/request.js';
 import type { TestRequest } from '../fixture/request.js';
 import { behave, blocker, reconfigure, scaleOut, type Scenario, SINGLE, stuck } from './helpers.js';
 

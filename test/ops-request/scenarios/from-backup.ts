@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { backups, restores } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Label } from '../../../src/resources/ops-request/wire.js';
+import { backups, restores } from '../../../src/api/ops-request/kubeblocks.js';
+import { Label } from '../../../src/api/ops-request/wire.js';
 import { uniqueName } from '../../support/fixture.js';
 import type { OpsFixture } from '../fixture/fixture.js';
 import { assertUnwritten, behave, dataIn, scaleOut, type Scenario, withVolume } from './helpers.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { ObjectMeta } from '../../../src/resources/core/meta.js';
-import { volumeClaims, volumes } from '../../../src/resources/core/storage.js';
-import { clusters, type ComponentSpec } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Annotation, type Spec } from '../../../src/resources/ops-request/wire.js';
+import type { ObjectMeta } from '../../../src/api/core/meta.js';
+import { volumeClaims, volumes } from '../../../src/api/core/storage.js';
+import { clusters, type ComponentSpec } from '../../../src/api/ops-request/kubeblocks.js';
+import { Annotation, type Spec } from '../../../src/api/ops-request/wire.js';
 import { DATA, PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import type { ClusterOptions, TestCluster } from '../fixture/cluster.js';
 import type { Scenario as AnyScenario } from '../fixture/fixture.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { clusters, type ComponentSpec } from '../../../src/resources/ops-request/kubeblocks.js';
+import { clusters, type ComponentSpec } from '../../../src/api/ops-request/kubeblocks.js';
 import { resize, scaleOut, type Scenario, SINGLE, stuck } from './helpers.js';
 
 export function otherWriters(scenario: Scenario): void {

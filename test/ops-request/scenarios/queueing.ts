@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { clusters } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Annotation } from '../../../src/resources/ops-request/wire.js';
+import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
+import { Annotation } from '../../../src/api/ops-request/wire.js';
 import { uniqueName } from '../../support/fixture.js';
 import { queueIn } from '../fixture/queue.js';
 import { conditionOf } from '../fixture/request.js';

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
-import { pods } from '../../../src/resources/core/objects.js';
-import { volumeClaims, volumes } from '../../../src/resources/core/storage.js';
+import { pods } from '../../../src/api/core/objects.js';
+import { volumeClaims, volumes } from '../../../src/api/core/storage.js';
 import {
   actionSets,
   instanceSets,
   restores,
   type Scheduling,
-} from '../../../src/resources/ops-request/kubeblocks.js';
-import { Label } from '../../../src/resources/ops-request/wire.js';
+} from '../../../src/api/ops-request/kubeblocks.js';
+import { Label } from '../../../src/api/ops-request/wire.js';
 import { DATA, PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import { uniqueName } from '../../support/fixture.js';
 import type { TestCluster } from '../fixture/cluster.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { pods } from '../../../src/resources/core/objects.js';
-import { backups, clusters } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Label, type Orders } from '../../../src/resources/ops-request/wire.js';
+import { pods } from '../../../src/api/core/objects.js';
+import { backups, clusters } from '../../../src/api/ops-request/kubeblocks.js';
+import { Label, type Orders } from '../../../src/api/ops-request/wire.js';
 import { DATA, PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import { eventually } from '../../support/eventually.js';
 import { uniqueName } from '../../support/fixture.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { components } from '../../../src/resources/ops-request/kubeblocks.js';
-import { Label, type Spec } from '../../../src/resources/ops-request/wire.js';
+import { components } from '../../../src/api/ops-request/kubeblocks.js';
+import { Label, type Spec } from '../../../src/api/ops-request/wire.js';
 import { detailsOf } from '../fixture/request.js';
 import { behave, expand, resize, scaleOut, type Scenario, withVolume } from './helpers.js';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { volumeClaims } from '../../../src/resources/core/storage.js';
-import { Label } from '../../../src/resources/ops-request/wire.js';
+import { volumeClaims } from '../../../src/api/core/storage.js';
+import { Label } from '../../../src/api/ops-request/wire.js';
 import { detailsOf } from '../fixture/request.js';
 import { assertUnwritten, behave, expand, type Scenario, withVolume } from './helpers.js';
 

@@ -1,7 +1,7 @@
-import type { CloneSet } from '../../../src/resources/core/apps.js';
-import { isDeleting } from '../../../src/resources/core/meta.js';
-import type { Pod } from '../../../src/resources/core/objects.js';
-import { hasPodEnded, isPodReady } from '../../../src/resources/core/pod.js';
+import type { CloneSet } from '../../../src/api/core/apps.js';
+import { isDeleting } from '../../../src/api/core/meta.js';
+import type { Pod } from '../../../src/api/core/objects.js';
+import { hasPodEnded, isPodReady } from '../../../src/domain/core/pod.js';
 import { availableAt, count, isOn, leastValuableFirst, withinBudget } from './pods.js';
 import { cloneSets, Label } from './wire.js';
 import { amount, type Controller, type NewPod, selectorText, type Situation, type Step } from './workload.js';

@@ -1,7 +1,7 @@
-import type { DaemonSet } from '../../../src/resources/core/apps.js';
-import { isDeleting } from '../../../src/resources/core/meta.js';
-import type { Node, Pod } from '../../../src/resources/core/objects.js';
-import { isPodReady } from '../../../src/resources/core/pod.js';
+import type { DaemonSet } from '../../../src/api/core/apps.js';
+import { isDeleting } from '../../../src/api/core/meta.js';
+import type { Node, Pod } from '../../../src/api/core/objects.js';
+import { isPodReady } from '../../../src/domain/core/pod.js';
 import { availableAt, count, isOn, withinBudget } from './pods.js';
 import { daemonSets, Label } from './wire.js';
 import { amount, type Controller, type Situation } from './workload.js';

@@ -11,8 +11,8 @@ import {
   type KubeObject,
   type ObjectRef,
   refOf,
-} from '../../../src/resources/core/meta.js';
-import { type Node, nodes, pods } from '../../../src/resources/core/objects.js';
+} from '../../../src/api/core/meta.js';
+import { type Node, nodes, pods } from '../../../src/api/core/objects.js';
 import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import { cloneSetController } from './clone-set.js';
 import { installWorkloadCrds } from './crds.js';

@@ -1,6 +1,6 @@
-import { isDeleting } from '../../../src/resources/core/meta.js';
-import type { Pod } from '../../../src/resources/core/objects.js';
-import { isPodReady, podCondition } from '../../../src/resources/core/pod.js';
+import { isDeleting } from '../../../src/api/core/meta.js';
+import type { Pod } from '../../../src/api/core/objects.js';
+import { isPodReady, podCondition } from '../../../src/domain/core/pod.js';
 import { Label } from './wire.js';
 import type { Revision } from './workload.js';
 

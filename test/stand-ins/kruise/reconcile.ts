@@ -1,6 +1,6 @@
 import type { KubeClient, Manifest } from '../../../src/kube/client.js';
-import { type ApiResource, isDeleting, type ObjectRef, refOf } from '../../../src/resources/core/meta.js';
-import { type Node, type Pod, pods } from '../../../src/resources/core/objects.js';
+import { type ApiResource, isDeleting, type ObjectRef, refOf } from '../../../src/api/core/meta.js';
+import { type Node, type Pod, pods } from '../../../src/api/core/objects.js';
 import { availableAt } from './pods.js';
 import { syncRevisions } from './revisions.js';
 import { type Controller, listOwned, type NewPod, ownerReference, type Workload } from './workload.js';

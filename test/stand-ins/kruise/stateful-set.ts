@@ -1,7 +1,7 @@
-import type { StatefulSet } from '../../../src/resources/core/apps.js';
-import { isDeleting } from '../../../src/resources/core/meta.js';
-import type { Pod } from '../../../src/resources/core/objects.js';
-import { isPodReady } from '../../../src/resources/core/pod.js';
+import type { StatefulSet } from '../../../src/api/core/apps.js';
+import { isDeleting } from '../../../src/api/core/meta.js';
+import type { Pod } from '../../../src/api/core/objects.js';
+import { isPodReady } from '../../../src/domain/core/pod.js';
 import { availableAt, count, isOn } from './pods.js';
 import { Label, statefulSets } from './wire.js';
 import { amount, type Controller, type NewPod, selectorText, type Situation } from './workload.js';

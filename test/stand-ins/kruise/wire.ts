@@ -1,5 +1,5 @@
-import type { CloneSet, DaemonSet, StatefulSet } from '../../../src/resources/core/apps.js';
-import type { ApiResource, KubeObject } from '../../../src/resources/core/meta.js';
+import type { CloneSet, DaemonSet, StatefulSet } from '../../../src/api/core/apps.js';
+import type { ApiResource, KubeObject } from '../../../src/api/core/meta.js';
 
 // Kruise's names, written here and not taken from the operator's code, so that a wrong one there fails a test.
 

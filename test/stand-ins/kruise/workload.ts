@@ -1,12 +1,12 @@
 import type { KubeClient } from '../../../src/kube/client.js';
-import type { PodTemplate } from '../../../src/resources/core/apps.js';
+import type { PodTemplate } from '../../../src/api/core/apps.js';
 import type {
   ApiResource,
   IntOrString,
   KubeObject,
   OwnerReference,
-} from '../../../src/resources/core/meta.js';
-import type { Node, Pod } from '../../../src/resources/core/objects.js';
+} from '../../../src/api/core/meta.js';
+import type { Node, Pod } from '../../../src/api/core/objects.js';
 
 /** What the three workloads have in common. */
 export interface Workload extends KubeObject {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Cluster } from '../../../src/resources/ops-request/kubeblocks.js';
+import type { Cluster } from '../../../src/api/ops-request/kubeblocks.js';
 import type { Observed } from './compact.js';
 import { readyPods } from './script.js';
 

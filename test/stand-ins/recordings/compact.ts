@@ -1,5 +1,5 @@
-import { controllerOf, type KubeObject } from '../../../src/resources/core/meta.js';
-import type { Pod } from '../../../src/resources/core/objects.js';
+import { controllerOf, type KubeObject } from '../../../src/api/core/meta.js';
+import type { Pod } from '../../../src/api/core/objects.js';
 import type { Recorded } from './recording.js';
 
 type Fields = Record<string, unknown>;

@@ -1,4 +1,4 @@
-import { isRecord } from '../../../src/resources/core/annotations.js';
+import { isRecord } from '../../../src/api/core/annotations.js';
 import type { Recorded, Recording } from './recording.js';
 import type { Script } from './script.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { controllerRevisions } from '../../../src/resources/core/apps.js';
-import { type ApiResource, controllerOf } from '../../../src/resources/core/meta.js';
-import { pods } from '../../../src/resources/core/objects.js';
+import { controllerRevisions } from '../../../src/api/core/apps.js';
+import { type ApiResource, controllerOf } from '../../../src/api/core/meta.js';
+import { pods } from '../../../src/api/core/objects.js';
 import { NodePool } from '../../support/node-pool.js';
 import { cloneSets, daemonSets, statefulSets } from '../kruise/wire.js';
 import { readyPods, type Script, type Step } from './script.js';

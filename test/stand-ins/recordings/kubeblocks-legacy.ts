@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { pods, services } from '../../../src/resources/core/objects.js';
-import { volumeClaims } from '../../../src/resources/core/storage.js';
+import { pods, services } from '../../../src/api/core/objects.js';
+import { volumeClaims } from '../../../src/api/core/storage.js';
 import { LEGACY, NEW_VERSION } from '../../ops-request/legacy/catalog.js';
 import { clusters, stateMachines, statefulSets } from '../../ops-request/legacy/wire.js';
 import { assertClusters, DATA } from './clusters.js';

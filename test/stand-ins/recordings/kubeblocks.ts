@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { pods, services } from '../../../src/resources/core/objects.js';
-import { volumeClaims } from '../../../src/resources/core/storage.js';
+import { pods, services } from '../../../src/api/core/objects.js';
+import { volumeClaims } from '../../../src/api/core/storage.js';
 import { clusters, components, instanceSets } from '../../../src/sandbox/kubeblocks/wire.js';
 import { assertClusters, DATA } from './clusters.js';
 import { readyPods, type Script } from './script.js';

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import type { ApiResource } from '../../../src/resources/core/meta.js';
+import type { ApiResource } from '../../../src/api/core/meta.js';
 import type {
   ComponentSpec,
   ComponentStatus,
   Sharding,
-} from '../../../src/resources/ops-request/kubeblocks.js';
+} from '../../../src/api/ops-request/kubeblocks.js';
 
 export type Upstream = 'kubeblocks' | 'kubeblocks-legacy' | 'kruise';
 

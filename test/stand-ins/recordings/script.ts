@@ -1,6 +1,6 @@
-import type { ApiResource } from '../../../src/resources/core/meta.js';
-import type { Pod } from '../../../src/resources/core/objects.js';
-import { isPodReady } from '../../../src/resources/core/pod.js';
+import type { ApiResource } from '../../../src/api/core/meta.js';
+import type { Pod } from '../../../src/api/core/objects.js';
+import { isPodReady } from '../../../src/domain/core/pod.js';
 import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import { eventually } from '../../support/eventually.js';
 import { compact, type Observed } from './compact.js';

@@ -1,4 +1,4 @@
-import type { ApiResource, KubeObject } from '../../../src/resources/core/meta.js';
+import type { ApiResource, KubeObject } from '../../../src/api/core/meta.js';
 import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import type { Served } from './recording.js';
 

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { ApiResource } from '../../../../src/resources/core/meta.js';
-import { storageClasses } from '../../../../src/resources/core/storage.js';
+import type { ApiResource } from '../../../../src/api/core/meta.js';
+import { storageClasses } from '../../../../src/api/core/storage.js';
 import { CATALOG } from '../../../../src/sandbox/kubeblocks/catalog.js';
 import { backupPolicies, backups } from '../../../../src/sandbox/kubeblocks/wire.js';
 import type { Sandbox } from '../../../../src/sandbox/sandbox.js';

@@ -1,4 +1,4 @@
-import type { ComponentStatus } from '../../../../src/resources/ops-request/kubeblocks.js';
+import type { ComponentStatus } from '../../../../src/api/ops-request/kubeblocks.js';
 import { syncClaims } from '../../../../src/sandbox/kubeblocks/claims.js';
 import type { Member } from '../../../../src/sandbox/kubeblocks/members.js';
 import { syncTasks } from '../../../../src/sandbox/kubeblocks/tasks.js';

@@ -1,0 +1,196 @@
+import { Context } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
+import type { Logger } from 'pino';
+import type { KubeClient } from '../../kube/client.js';
+import {
+  classify,
+  type ErrorClass,
+  hasReason,
+  KubeError,
+  messageOf,
+  retryOnConflict,
+} from '../../kube/errors.js';
+import { EventRecorder } from '../../kube/events.js';
+import { isRecord, unknownAnnotations } from '../../api/core/annotations.js';
+import { whyKept } from '../../domain/core/expiry.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { someOf } from '../../api/core/names.js';
+import {
+  activityTypeOf,
+  NOT_SERVED,
+  type RequestKind,
+  type RequestRef,
+  type StepInput,
+  timelineUrl,
+  workflowIdOf,
+} from '../../api/request.js';
+import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.js';
+import type { CommonSteps, StepContext, Steps } from './context.js';
+
+export const HEARTBEAT_EVERY_MS = 750;
+const SLOW_STEP_MS = 500;
+/** About ten seconds of an error that should have passed. */
+const ATTEMPTS_BEFORE_TELLING = 5;
+
+export interface ActivityDependencies {
+  kube: KubeClient;
+  log: Logger;
+  settings?: Settings;
+  /** Why this installation leaves the request alone, if it does. Its run then ends without a write. */
+  whyNotServed?: (request: RequestRef) => string | undefined;
+  /** The address of the Temporal UI, for links to timelines. */
+  uiUrl?: string;
+  onFailure?: (kind: string, errorClass: ErrorClass) => void;
+}
+
+export type Activities = Record<string, (input: StepInput, ...args: never[]) => Promise<unknown>>;
+
+type Step<T extends KubeObject> = (context: StepContext<T>, ...args: never[]) => Promise<unknown>;
+
+/** Turns a kind's steps into Temporal activities, which all handle errors and announcements alike. */
+export function createActivities<T extends KubeObject>(
+  kind: RequestKind<T>,
+  steps: Steps<T>,
+  dependencies: ActivityDependencies,
+): Activities {
+  const all: Record<string, Step<T>> = { ...commonSteps(kind), ...steps };
+  const activities = Object.entries(all).map(([name, step]): [string, Activities[string]] => [
+    activityTypeOf(kind, name),
+    (input, ...args) => new Attempt(kind, input, dependencies).run((context) => step(context, ...args)),
+  ]);
+  return Object.fromEntries(activities);
+}
+
+function commonSteps<T extends KubeObject>(kind: RequestKind<T>): Record<keyof CommonSteps, Step<T>> {
+  return {
+    cancel: (context) =>
+      context.notify({
+        type: 'Warning',
+        reason: 'CancelIgnored',
+        message: `The workflow was cancelled, but a ${kind.resource.kind} cannot be. Delete it to end it early`,
+      }),
+    async hasWork(context): Promise<boolean> {
+      const request = await context.read();
+      return request !== undefined && kind.hasWork(request);
+    },
+  };
+}
+
+/** One attempt of one activity. */
+class Attempt<T extends KubeObject> {
+  readonly #kind: RequestKind<T>;
+  readonly #input: StepInput;
+  readonly #dependencies: ActivityDependencies;
+  readonly #activity = Context.current();
+  readonly #kube: KubeClient;
+  readonly #log: Logger;
+  #announcing?: Promise<void>;
+
+  constructor(kind: RequestKind<T>, input: StepInput, dependencies: ActivityDependencies) {
+    this.#kind = kind;
+    this.#input = input;
+    this.#dependencies = dependencies;
+    this.#kube = dependencies.kube.withSignal(this.#activity.cancellationSignal);
+    this.#log = dependencies.log.child({ workflowId: workflowIdOf(input.request) });
+  }
+
+  async run(step: Step<T>): Promise<unknown> {
+    const notServed = this.#dependencies.whyNotServed?.(this.#input.request);
+    if (notServed) throw ApplicationFailure.nonRetryable(notServed, NOT_SERVED);
+
+    // Heartbeats let Temporal hand a step to another replica within seconds of a crash.
+    const heartbeat = setInterval(() => this.#activity.heartbeat(), HEARTBEAT_EVERY_MS);
+    const startedAt = performance.now();
+    try {
+      const result = await retryOnConflict(() => step(this.#context()));
+      await this.#announcing;
+      const tookMs = Math.round(performance.now() - startedAt);
+      return isRecord(result) && tookMs > SLOW_STEP_MS ? { ...result, tookMs } : result;
+    } catch (error) {
+      throw await this.#toFailure(error);
+    } finally {
+      clearInterval(heartbeat);
+    }
+  }
+
+  #context(): StepContext<T> {
+    return {
+      kube: this.#kube,
+      resource: this.#kind.resource,
+      ref: this.#input.request,
+      // The workflow's clock fired the timer, and ours has moved on if the step had to wait for a worker.
+      now: Math.max(this.#input.now, this.#kube.now()),
+      runStartedAt: this.#input.runStartedAt,
+      outage: this.#input.outage,
+      settings: this.#dependencies.settings ?? DEFAULT_SETTINGS,
+      read: () => this.#read(),
+      notify: (notice, on) => this.#notify(notice, on),
+    };
+  }
+
+  async #read(): Promise<T | undefined> {
+    try {
+      const request = await this.#kube.find(this.#kind.resource, this.#input.request);
+      if (request && this.#kind.hasWork(request)) this.#announcing ??= this.#announce(request);
+      return request;
+    } catch (error) {
+      if (!hasReason(error, 'ResourceAbsent')) throw error;
+      throw ApplicationFailure.nonRetryable(messageOf(error), NOT_SERVED);
+    }
+  }
+
+  #notify(...[notice, on]: Parameters<StepContext<T>['notify']>): Promise<void> {
+    const recorder = new EventRecorder(
+      this.#kube,
+      { component: this.#kind.eventSource ?? 'sandglass' },
+      this.#log,
+    );
+    return recorder.record(
+      on?.resource ?? this.#kind.resource,
+      on?.object.metadata ?? this.#input.request,
+      notice,
+    );
+  }
+
+  /** Runs beside the step, so that these Events never delay its work. */
+  async #announce(request: T): Promise<void> {
+    if (this.#input.first)
+      await this.#notify({ type: 'Normal', reason: 'Started', message: this.#whereToLook() });
+    const kept = this.#input.first && this.#kind.hasTtl?.(request) && whyKept(request);
+    if (kept) await this.#notify({ type: 'Warning', reason: 'TtlIgnored', message: kept });
+    const unknown = unknownAnnotations(request, this.#kind.annotations);
+    if (unknown.length > 0) {
+      const subject =
+        unknown.length > 1 ? `Annotations ${someOf(unknown)} mean` : `Annotation ${someOf(unknown)} means`;
+      const message = `${subject} nothing on a ${this.#kind.resource.kind}`;
+      await this.#notify({ type: 'Warning', reason: 'UnknownAnnotation', message });
+    }
+  }
+
+  #whereToLook(): string {
+    const { uiUrl } = this.#dependencies;
+    const { namespace, workflowExecution } = this.#activity.info;
+    const workflowId = workflowIdOf(this.#input.request);
+    if (!uiUrl) return `Running as workflow ${workflowId}`;
+    return `Running as workflow ${workflowId}. Timeline: ${timelineUrl(uiUrl, namespace, workflowId, workflowExecution?.runId ?? '')}`;
+  }
+
+  async #toFailure(error: unknown): Promise<ApplicationFailure> {
+    if (error instanceof ApplicationFailure) return error;
+    const { kind, namespace, name } = this.#input.request;
+    const [errorClass, message] = [classify(error), messageOf(error)];
+    const err = error instanceof KubeError ? undefined : error;
+    this.#dependencies.onFailure?.(kind, errorClass);
+    this.#log.warn({ kind, namespace, name, step: this.#activity.info.activityType, err }, message);
+    if (errorClass === 'lasting') await this.#notify({ type: 'Warning', reason: 'Blocked', message });
+    else if (this.#activity.info.attempt === ATTEMPTS_BEFORE_TELLING)
+      await this.#notify({ type: 'Warning', reason: 'Retrying', message });
+    return ApplicationFailure.create({
+      message,
+      type: error instanceof KubeError ? error.reason : 'Unexpected',
+      // Back to the workflow, which retries more slowly.
+      nonRetryable: errorClass === 'lasting',
+      nextRetryDelay: error instanceof KubeError ? error.retryAfterMs : undefined,
+    });
+  }
+}

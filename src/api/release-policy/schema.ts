@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { STYLES } from '../batch-release/wire.js';
+import { workloadRefSchema } from '../../domain/workloads/workload-ref.js';
+import { LIMITS } from '../core/limits.js';
+import { STANDING_COLUMNS, standingFields } from '../../domain/conditions.js';
+import { choiceOf, dateTime, defineCrd, int32, int64, intOrString, portion, validatedBy } from '../crd.js';
+import { checkNames } from '../metric-check/schema.js';
+import { BATCHES_RULES, DEADLINE_RULES, SOAK_RULES, SPEC_RULES, WORKLOAD_RULES } from './validation.js';
+import { DEFAULT_HISTORY_LIMIT, releasePolicies } from './wire.js';
+
+/** Leaves room in a label for the number of a release. */
+const MAX_NAME_LENGTH = 52;
+
+export const specSchema = z.object({
+  workloadRef: workloadRefSchema.meta(validatedBy(WORKLOAD_RULES)),
+  batches: z
+    .array(intOrString)
+    .min(1)
+    .max(LIMITS.batches - 1)
+    .meta(validatedBy(BATCHES_RULES))
+    .describe('Updated pods in all after each batch, such as [1, "50%", "100%"].'),
+  rollingStyle: choiceOf(STYLES).max(64).optional().describe('Default: Partition.'),
+  failureThreshold: portion.optional().describe('Unready updated pods that a batch tolerates. Default: 0.'),
+  soak: z
+    .string()
+    .max(10_000)
+    .meta(validatedBy(SOAK_RULES))
+    .optional()
+    .describe('How long each batch must stay ready, such as 5m.'),
+  batchDeadline: z
+    .string()
+    .max(64)
+    .meta(validatedBy(DEADLINE_RULES))
+    .optional()
+    .describe(
+      "How long a batch may stay unready. Default: the workload's progressDeadlineSeconds, else 10m, without progress.",
+    ),
+  onFailure: choiceOf(['Rollback', 'Hold'])
+    .optional()
+    .meta({ default: 'Rollback' })
+    .describe('What a missed deadline or a failed check does.'),
+  checks: checkNames.optional().describe('MetricChecks that each batch must pass.'),
+  approveAfter: z
+    .array(int32.min(1))
+    .max(LIMITS.batches)
+    .optional()
+    .describe('Batch numbers, from 1, after which to wait for `sandglass promote`.'),
+  historyLimit: int32
+    .min(0)
+    .optional()
+    .meta({ default: DEFAULT_HISTORY_LIMIT })
+    .describe('Completed releases to keep.'),
+});
+
+export const statusSchema = z.object({
+  ...standingFields,
+  stableRevision: z.string().optional().describe('What the pods return to.'),
+  currentRevision: z.string().optional().describe('What the workload has as its template.'),
+  rejectedRevision: z.string().optional().describe('It gets no pods until a retry.'),
+  activeRelease: z.string().optional(),
+  releaseCount: int64.optional().describe('The number of the latest release.'),
+  history: z
+    .array(
+      z.object({
+        release: z.string(),
+        revision: z.string(),
+        outcome: z.string().describe('Promoted, Rejected, RolledBack, Superseded or WorkloadGone.'),
+        message: z.string(),
+        time: dateTime,
+      }),
+    )
+    .optional()
+    .describe('The last outcomes, newest first.'),
+  heldBy: z
+    .enum(['Admission', 'Operator'])
+    .optional()
+    .describe('Admission holds the workload as its template changes. The operator holds it all the time.'),
+  overrides: z
+    .object({
+      manager: z.string().optional(),
+      count: int32,
+      generation: int64,
+      revision: z.string().optional(),
+      time: dateTime,
+    })
+    .optional()
+    .describe('How often another field manager has undone the hold.'),
+  observedRetry: z.string().optional(),
+});
+
+export const releasePolicyCrd = defineCrd({
+  resource: releasePolicies,
+  description: 'Releases every new template of one workload in batches.',
+  spec: specSchema.meta(validatedBy(SPEC_RULES)),
+  isSpecRequired: true,
+  rules: [
+    {
+      rule: `size(self.metadata.name) <= ${MAX_NAME_LENGTH}`,
+      message: `metadata.name must have at most ${MAX_NAME_LENGTH} characters`,
+    },
+    {
+      rule: 'self.spec.workloadRef == oldSelf.spec.workloadRef',
+      message: 'spec.workloadRef cannot change; make a policy for the other workload',
+    },
+  ],
+  status: statusSchema.meta({ default: {} }),
+  columns: [
+    { name: 'WORKLOAD', type: 'string', jsonPath: '.spec.workloadRef.name' },
+    { name: 'STABLE', type: 'string', jsonPath: '.status.stableRevision' },
+    { name: 'RELEASE', type: 'string', jsonPath: '.status.activeRelease' },
+    ...STANDING_COLUMNS,
+  ],
+});

@@ -1,0 +1,43 @@
+import { HOUR } from '../../api/core/time.js';
+import { asksToRetry } from './controls.js';
+import { isManaged } from './plan.js';
+import type { State } from './state.js';
+import type { Facts, Obstacle } from './steering.js';
+import { nameOf } from './target.js';
+import { restart } from './transitions.js';
+import { Control } from '../../api/batch-release/wire.js';
+
+// When to stop holding a workload that another field manager keeps letting go.
+
+/** Once may be a person. This often, with no quiet hour between, is a tool that will not give up. */
+export const OVERRIDES_BEFORE_YIELDING = 3;
+
+/** With a rival that unpauses it, each `Recreate` that we put back could take all old pods down at once. */
+export function noteOverride(state: State, { release, workload, target, now }: Facts): Obstacle | undefined {
+  const { record } = state;
+  if (!workload || !target || !record.workload || isManaged(release)) return undefined;
+  if (record.overrides?.yielded && asksToRetry(state, release)) {
+    record.overrides = undefined;
+    if (!record.abort) restart(state);
+    return undefined;
+  }
+
+  const wasHeld = state.phase === 'Progressing' || record.waited;
+  const manager = wasHeld
+    ? workload.overriddenBy?.(state.phase === 'Progressing' && !record.abort)
+    : undefined;
+  const { generation = 0 } = workload.object.metadata;
+  const earlier = record.overrides;
+  if (manager && earlier?.generation !== generation && !earlier?.yielded) {
+    const count = earlier && now - earlier.at < HOUR ? earlier.count + 1 : 1;
+    record.overrides = { manager, count, generation, at: now };
+  }
+  if (!record.overrides || record.overrides.count < OVERRIDES_BEFORE_YIELDING) return undefined;
+
+  const message =
+    `Field manager "${record.overrides.manager}" keeps putting back spec.strategy or spec.paused of ` +
+    `${nameOf(target)}, so this release has stopped holding it. Use a release with rollingStyle Canary, ` +
+    `or make that manager ignore both fields and set ${Control.retry}`;
+  const keep = record.overrides.yielded ? undefined : { allowance: undefined };
+  return { situation: { reason: 'FieldConflict', message }, keep };
+}

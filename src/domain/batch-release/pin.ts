@@ -1,0 +1,72 @@
+import type { Change } from '../../api/core/change.js';
+import { SECOND } from '../../api/core/time.js';
+import { claimantOf } from '../workloads/claim.js';
+import type { Controls } from './controls.js';
+import { isManaged } from './plan.js';
+import type { State } from './state.js';
+import type { Facts } from './steering.js';
+import { abort, finish } from './transitions.js';
+import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
+import { NOTHING_YET, type Workload } from '../workloads/workload.js';
+
+// A release that is pinned to one revision ends where another would start again, and leaves its workload held.
+
+export function pinOf(release: BatchRelease): string | undefined {
+  return isManaged(release) ? undefined : release.metadata.annotations?.[Control.revision];
+}
+
+/** What a release that starts now would roll back to. `undefined` when there is nothing to update. */
+export function stableOf(release: BatchRelease, { formerRevision }: Workload): string | undefined {
+  return statedStable(release) ?? formerRevision;
+}
+
+export function statedStable(release: BatchRelease): string | undefined {
+  return pinOf(release) === undefined ? undefined : release.metadata.annotations?.[Control.stableRevision];
+}
+
+/** A policy's release always has a deadline, or a bad version would wait for ever. */
+export function withDeadline(controls: Controls, release: BatchRelease, workload?: Workload): Controls {
+  if (controls.batchDeadline !== undefined || pinOf(release) === undefined || !workload) return controls;
+  return { ...controls, batchDeadline: workload.progressDeadlineSeconds * SECOND, countsFromProgress: true };
+}
+
+/** Ends the release if the workload has moved on from its revision. */
+export function followPin(state: State, { release, workload, target }: Facts): void {
+  const { record } = state;
+  const pin = pinOf(release);
+  if (pin === undefined || !workload?.isSettled) return;
+  if (state.phase === 'Finalizing') {
+    const aim = record.ending === 'RolledBack' ? record.stable : pin;
+    if (endsHeld(state, release) && workload.revision !== aim) finish(state, 'Superseded');
+    return;
+  }
+
+  const hasUpdate = (record.stable ?? stableOf(release, workload)) !== undefined;
+  if (hasUpdate && [pin, record.stable].includes(workload.revision)) {
+    // Only a retry, which counts a round, gives a rejected revision pods again.
+    const isFresh = state.phase === 'Preparing' && record.round === undefined;
+    if (isFresh && !record.abort && workload.isRejected) abort(state, 'an earlier release rejected it');
+    return;
+  }
+  // The next release should start from one colour, but a fix cannot wait for blue pods that do not work.
+  const hasGreenPods = target?.style === 'BlueGreen' && state.phase === 'Progressing' && !record.abort?.done;
+  if (hasGreenPods && workload.rollBack(record.stable ?? '')?.ready)
+    abort(state, 'another template has replaced this one');
+  else finish(state, 'Superseded');
+}
+
+export function endsHeld({ record: { ending } }: State, release: BatchRelease): boolean {
+  return pinOf(release) !== undefined && ending !== 'Deleted' && ending !== 'WorkloadGone';
+}
+
+/** The next changes that leave the workload to the release after this one. */
+export function handOn({ record }: State, { release, target }: Facts, workload: Workload): Change[] {
+  // The hold is open only while pods are left that no batch has updated.
+  if (record.ending !== 'Superseded') return workload.isUpToDate ? workload.park() : workload.promote();
+  if (claimantOf(workload.object)?.uid !== release.metadata.uid)
+    return workload.isHeld ? [] : workload.park();
+  if (target?.style === 'BlueGreen') return workload.park();
+  // A Deployment with its own strategy back would spread its surge over both revisions.
+  const hold = workload.hold(NOTHING_YET);
+  return hold.length > 0 ? hold : workload.dropClaim();
+}

@@ -1,0 +1,41 @@
+import type { Measured } from '../checks/judgement.js';
+import type { Report } from '../../api/request.js';
+import type { Reason } from '../../api/batch-release/wire.js';
+
+export type Stage =
+  | 'Preparing'
+  // In a batch.
+  | 'Upgrading'
+  | 'Verifying'
+  | 'Soaking'
+  | 'Checking'
+  | 'AwaitingApproval'
+  | 'Paused'
+  | 'Approved'
+  // After an abort.
+  | 'Aborting'
+  | 'Aborted'
+  // Until someone corrects something.
+  | 'Blocked'
+  | 'Finalizing'
+  | 'Completed'
+  | 'Gone';
+
+/** Where a release stands: what every step of its workflow returns. */
+export interface Progress extends Report {
+  stage: Stage;
+  /** The step has done all that it can, so the next one would be wasted before something changes. */
+  idle?: boolean;
+  reason?: Reason | 'StandingDown';
+  /** "Batch 2/3" */
+  batch?: string;
+  /** The updated pods that the batch needs, out of `replicas`. */
+  pods?: number;
+  replicas?: number;
+  /** When the batch has been unready for too long. */
+  deadline?: number;
+  /** When to look again though nothing has changed, as when a pod becomes available. */
+  recheckAt?: number;
+  soak?: { ms: number; until: number };
+  checks?: Measured;
+}

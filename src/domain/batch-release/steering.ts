@@ -1,0 +1,191 @@
+import { isDeleting } from '../../api/core/meta.js';
+import { asksToAbort, type Controls } from './controls.js';
+import { noteOverride } from './overrides.js';
+import { followPin, pinOf, stableOf } from './pin.js';
+import { isManaged, type Plan } from './plan.js';
+import { isSituation, type Situation } from './condition.js';
+import type { State } from './state.js';
+import { nameOf, type Target } from './target.js';
+import { abort, enterBatch, finish, restart } from './transitions.js';
+import { Annotation, type BatchRelease, Control } from '../../api/batch-release/wire.js';
+import { type Allowance, NOTHING_YET, type Workload } from '../workloads/workload.js';
+
+// What every step checks before its own work: all that can happen to a release from outside.
+
+export interface Facts {
+  release: BatchRelease;
+  /** What was claimed, or else what the spec names. */
+  target?: Target;
+  targetProblem?: Situation;
+  workload?: Workload;
+  /** The live release whose claim is on the workload, if it is not this one. */
+  rival?: string;
+  plan: Plan | Situation;
+  controls: Controls | Situation;
+  planHash: string;
+  now: number;
+}
+
+/** Why the release cannot go on, and what to hold the workload at meanwhile. With no `keep`, it is not written. */
+export interface Obstacle {
+  situation: Situation;
+  keep?: { allowance: Allowance | undefined };
+}
+
+/** Moves `state` to where the facts put the release, in order of precedence. */
+export function steer(state: State, facts: Facts): Obstacle | undefined {
+  const { release, workload, rival, target } = facts;
+  const { record } = state;
+  state.planHash ??= facts.planHash;
+  if (state.phase !== 'Preparing' && workload && target) adopt(state, release, workload, target);
+  if (!isManaged(release) && !isDeleting(release)) noteAbort(state, facts);
+
+  const ending = endingOf(state, facts);
+  if (ending) finish(state, ending);
+  followPin(state, facts);
+  if (state.phase === 'Finalizing') return undefined;
+
+  if (rival && record.revision === undefined) record.workload = undefined;
+  if (rival && target && (record.workload ?? !record.abort)) {
+    return {
+      situation: { reason: 'WorkloadClaimed', message: `${nameOf(target)} is claimed by release ${rival}` },
+    };
+  }
+  const conflict = noteOverride(state, facts);
+  if (conflict) return conflict;
+  if (record.abort) {
+    followTemplateAfterAbort(state, facts);
+    return undefined;
+  }
+
+  const problem = facts.targetProblem ?? [facts.plan, facts.controls].find(isSituation) ?? workload?.refusal;
+  if (problem) return { situation: problem, keep: keepAsItIs(state, workload) };
+  if (!workload) {
+    const message = `${target ? nameOf(target) : 'The workload'}, which spec.workloadRef names, does not exist`;
+    return { situation: { reason: 'WorkloadNotFound', message } };
+  }
+  followPlan(state, facts);
+  return workload.isSettled ? followWorkload(state, facts, workload) : undefined;
+}
+
+export function claimRecord(
+  { object, isHeld }: Workload,
+  { type, style }: Target,
+): State['record']['workload'] {
+  const { apiVersion, kind } = type.resource;
+  return { apiVersion, kind, name: object.metadata.name, uid: object.metadata.uid, style, wasHeld: isHeld };
+}
+
+/** Rebuilds the record of a release that upstream began, or that has lost it, from its status and workload. */
+function adopt(state: State, release: BatchRelease, workload: Workload, target: Target): void {
+  const { record, phase, stableRevision } = state;
+  if (phase !== 'Progressing') return;
+  record.workload ??= claimRecord(workload, target);
+  if (record.revision !== undefined || !workload.isSettled) return;
+  record.revision = workload.revision;
+  record.allowed = { updated: workload.committed };
+  if (!record.abort) {
+    record.stable ??= workload.formerRevision;
+    return;
+  }
+  // In a rollback, the pods without the workload's template may be the rejected ones.
+  record.stable ??= workload.revisionNamed(stableRevision) ?? stableOf(release, workload);
+  if (workload.revision === record.stable && workload.rejected !== undefined)
+    Object.assign(record.abort, { rejected: workload.rejected, wroteBack: true, rewritten: true });
+}
+
+/** The annotation acts when it appears, so that a retry works with it still in place. */
+function noteAbort(state: State, { release, rival }: Facts): void {
+  const { record } = state;
+  const isTooLate = state.phase === 'Finalizing' && (record.ending !== 'Promoted' || rival !== undefined);
+  const wasRunning = !record.abort;
+  const asks = asksToAbort(release);
+  if (asks && !record.abortSeen && !isTooLate) abort(state, `annotation ${Control.abort} was set`);
+  record.abortSeen = asks || undefined;
+  if (wasRunning && !record.overrides?.yielded)
+    record.retrySeen = release.metadata.annotations?.[Control.retry];
+}
+
+function endingOf({ record, phase }: State, facts: Facts): State['record']['ending'] {
+  const { release, workload, plan, controls } = facts;
+  if (phase === 'Finalizing' && record.ending) return undefined;
+  const isUngated = release.spec?.releasePlan.batchPartition === undefined;
+  if (isUngated && (isManaged(release) || phase === 'Finalizing')) return 'Promoted';
+  if (isDeleting(release) || phase === 'Finalizing') return 'Deleted';
+  if (!workload && (record.workload ?? phase === 'Progressing')) return 'WorkloadGone';
+
+  if (!isUngated) record.gated = true;
+  // With nothing under way there is nothing to promote, and whatever starts next runs every batch.
+  else if (record.abort ?? !record.workload) record.gated = undefined;
+  // The annotation that cannot be read may be a misspelt abort.
+  const isValid = !isSituation(plan) && !isSituation(controls);
+  return isUngated && record.gated && isValid ? 'Promoted' : undefined;
+}
+
+function followTemplateAfterAbort(state: State, { release, workload }: Facts): void {
+  const { record } = state;
+  if (!record.abort || !record.workload || !workload?.isSettled) return;
+  const { revision } = workload;
+  if (record.abort.rejected === undefined) record.stable ??= stableOf(release, workload);
+  if (revision !== record.stable) {
+    const pin = pinOf(release);
+    record.abort.rejected ??= pin ?? revision;
+    if (revision !== record.abort.rejected && pin === undefined) restart(state);
+  } else if (!record.abort.wroteBack) {
+    record.abort = undefined;
+    finish(state, 'RolledBack');
+  }
+}
+
+/** A template that has changed meanwhile gets none of what the earlier one was allowed. */
+function keepAsItIs({ record }: State, workload: Workload | undefined): Obstacle['keep'] {
+  if (!record.workload || !workload?.isSettled) return undefined;
+  if (workload.revision === record.revision) return { allowance: record.allowed ?? NOTHING_YET };
+  return { allowance: record.stable === undefined ? undefined : NOTHING_YET };
+}
+
+/** The new hash is written with the reset batch state, so that it never stands beside a stale `Ready`. */
+function followPlan(state: State, { release, plan, planHash }: Facts): void {
+  if (state.phase !== 'Progressing' || isSituation(plan)) return;
+  const last = plan.partition ?? plan.batches.length - 1;
+  if (planHash === state.planHash && state.batch <= last) return;
+  const isNewRollout = plan.rolloutId !== state.record.rolloutId;
+  const batch = isManaged(release) ? last : Math.min(state.batch, last);
+  enterBatch(state, isNewRollout ? 0 : batch);
+  state.planHash = planHash;
+  state.record.rolloutId = plan.rolloutId;
+}
+
+function followWorkload(state: State, facts: Facts, workload: Workload): Obstacle | undefined {
+  const { record } = state;
+  const isReleasing = state.phase === 'Progressing';
+  if (isReleasing && workload.replicas !== state.replicas) {
+    state.replicas = workload.replicas;
+    record.allowed = undefined;
+    if (record.clock) record.clock.best = undefined;
+    enterBatch(state, state.batch);
+  }
+  const isStable = workload.revision === record.stable;
+  if (!isStable && (!isReleasing || workload.revision === record.revision)) return undefined;
+
+  const managed = isManaged(facts.release);
+  const asksForBatches = Boolean(facts.release.metadata.annotations?.[Annotation.rollbackInBatch]);
+  state.updateRevision = workload.describe(record.stable).updateRevision;
+  if (isStable && isReleasing && asksForBatches && workload.canRollBackInBatches) {
+    record.stable = record.revision;
+    record.rollsBack = !record.rollsBack;
+    restart(state, managed ? state.batch : 0);
+  } else if (managed) {
+    const message = `The template ${isStable ? 'is back to the stable one' : 'has changed'}; waiting for the Rollout`;
+    return { situation: { reason: 'WaitingForRollout', message } };
+  } else if (isStable) {
+    finish(state, 'RolledBack');
+  } else if (facts.target?.style === 'BlueGreen') {
+    const message = `The template changed during a BlueGreen release. Put the stable one back, or set ${Control.abort}`;
+    return { situation: { reason: 'WaitingForRollback', message }, keep: { allowance: NOTHING_YET } };
+  } else {
+    record.rollsBack = undefined;
+    restart(state);
+  }
+  return undefined;
+}

@@ -1,0 +1,39 @@
+import type { Ending } from '../../api/batch-release/record.js';
+import type { State } from './state.js';
+
+// The moves from one part of a release to another. Each leaves nothing behind that the next would misread.
+
+export function enterBatch(state: State, batch: number): void {
+  state.phase = 'Progressing';
+  state.batch = batch;
+  state.batchState = 'Upgrading';
+  state.batchReadyTime = undefined;
+  if (state.record.clock?.batch !== batch) state.record.clock = undefined;
+}
+
+/** Back to `Preparing`, which holds the workload fully before anything is released. */
+export function restart(state: State, batch = 0): void {
+  const { record } = state;
+  enterBatch(state, batch);
+  state.phase = 'Preparing';
+  state.noNeedUpdate = undefined;
+  state.situation = { reason: 'Claiming', message: 'Starting again' };
+  record.round = (record.round ?? 0) + 1;
+  record.waited = true;
+  record.granted = record.ailing = undefined;
+  record.revision = record.allowed = record.clock = record.checks = record.abort = undefined;
+}
+
+export function abort(state: State, cause: string): void {
+  const { record } = state;
+  if (state.phase !== 'Preparing') enterBatch(state, state.batch);
+  state.situation = { reason: 'Aborting', message: `Returning to the stable revision, because ${cause}` };
+  record.abort ??= { cause };
+  record.clock = record.overrides = record.ending = record.handedBack = undefined;
+}
+
+export function finish(state: State, ending: Ending): void {
+  state.phase = 'Finalizing';
+  state.record.ending = ending;
+  state.situation = { reason: 'Finalizing', message: 'Handing the workload back' };
+}

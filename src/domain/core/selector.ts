@@ -1,0 +1,20 @@
+import type { KubeObject } from '../../api/core/meta.js';
+
+export interface LabelSelector {
+  matchLabels?: Record<string, string>;
+  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+}
+
+/** An operator that Kubernetes does not have matches nothing. */
+export function isSelected({ metadata: { labels = {} } }: KubeObject, selector: LabelSelector): boolean {
+  const { matchLabels = {}, matchExpressions = [] } = selector;
+  return (
+    Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
+    matchExpressions.every(({ key, operator, values = [] }) => {
+      const exists = Object.hasOwn(labels, key);
+      const isIn = exists && values.includes(labels[key] ?? '');
+      const outcomes = { In: isIn, NotIn: !isIn, Exists: exists, DoesNotExist: !exists };
+      return new Map(Object.entries(outcomes)).get(operator) ?? false;
+    })
+  );
+}

@@ -1,0 +1,46 @@
+import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
+import type { RequestKind } from '../../api/request.js';
+import { parseTemplate } from './go-template/parse.js';
+import { compileSchema } from './parameters.js';
+import { DEFINITION_FINALIZER, type OpsDefinition, opsDefinitions } from '../../api/ops-definition/wire.js';
+
+export const opsDefinition: RequestKind<OpsDefinition> = {
+  resource: opsDefinitions,
+  workflowType: 'opsDefinition',
+  annotations: [],
+  isLongLived: true,
+  hasWork: (definition) =>
+    isDeleting(definition)
+      ? hasFinalizer(definition, DEFINITION_FINALIZER)
+      : !hasFinalizer(definition, DEFINITION_FINALIZER) ||
+        definition.status?.observedGeneration !== definition.metadata.generation ||
+        definition.status?.message !== problemOf(definition),
+  targetOf: ({ metadata }) => `OpsDefinition/${metadata.name}`,
+  summarise: ({ status }) => ({
+    title: 'Check a definition',
+    phase: status?.phase ?? 'Pending',
+    message: status?.message,
+  }),
+};
+
+/** Why no request can use it, if none can. */
+export function problemOf({ spec }: OpsDefinition): string | undefined {
+  const parts: [field: string, parse: () => unknown][] = [
+    ...(spec.preConditions ?? []).map(({ rule }, index): [string, () => unknown] => [
+      `spec.preConditions[${index}].rule.expression`,
+      () => parseTemplate(rule?.expression ?? ''),
+    ]),
+    [
+      'spec.parametersSchema.openAPIV3Schema',
+      () => compileSchema(spec.parametersSchema?.openAPIV3Schema ?? {}),
+    ],
+  ];
+  for (const [field, parse] of parts) {
+    try {
+      parse();
+    } catch (error) {
+      return `${field}: ${error instanceof Error ? error.message : String(error)}`;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,46 @@
+import { policyBindings, TAKES_EFFECT_MS, validatingPolicies, weaknessOf } from '../../api/core/admission.js';
+import type { Reader } from '../../api/core/change.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { type Ending, refused } from './status.js';
+import type { OpsRequest } from '../../api/ops-request/wire.js';
+
+/** The admission policy that lets only those who may create pods create a request that runs one. */
+export const GUARD = 'sandglass-tasks-need-pod-rights';
+
+/** The field by which a request puts its author's input into a pod, if it does. The policy has the same rule. */
+function podInputOf({ spec }: OpsRequest): string | undefined {
+  if (spec?.type === 'Custom' || spec?.type === 'DataScript') return `spec.type: ${spec.type}`;
+  if (spec?.restore?.env?.length) return 'spec.restore.env';
+  if (spec?.rebuildFrom?.some(({ restoreEnv }) => restoreEnv?.length)) return 'spec.rebuildFrom[].restoreEnv';
+  return spec?.horizontalScaling?.some(({ scaleOut }) => scaleOut?.fromBackup?.restoreEnv?.length)
+    ? 'spec.horizontalScaling[].scaleOut.fromBackup.restoreEnv'
+    : undefined;
+}
+
+/** Only admission knows who wrote a request, so one that it has not checked must not borrow our rights. */
+export async function checkGuard(reader: Reader, request: OpsRequest): Promise<Ending | undefined> {
+  const field = podInputOf(request);
+  if (!field) return undefined;
+  const [policy, binding] = await Promise.all([
+    reader.find(validatingPolicies, { name: GUARD }),
+    reader.find(policyBindings, { name: GUARD }),
+  ]);
+  const refusal = (fault: string, advice: string): Ending =>
+    refused(
+      `${field} runs a pod, and the admission policy ${GUARD}, ` +
+        `which checks that its author may, ${fault}. ${advice}`,
+    );
+
+  const weakness = weaknessOf(policy, binding);
+  if (weakness)
+    return refusal(weakness, "Set the chart's policies.tasksNeedPodRights, or apply deploy/validating.yaml");
+  const isLate = (part?: KubeObject): boolean =>
+    !part || createdAt(request) < createdAt(part) + TAKES_EFFECT_MS;
+  return [policy, binding].some(isLate)
+    ? refusal('was not yet in force when the request came', 'Create the request again')
+    : undefined;
+}
+
+function createdAt({ metadata }: KubeObject): number {
+  return Date.parse(metadata.creationTimestamp);
+}

@@ -1,0 +1,75 @@
+import type { ClaimTemplate, ComponentSpec } from '../../api/ops-request/kubeblocks.js';
+import type { InstanceTemplate } from '../../api/ops-request/wire.js';
+
+export interface Instance {
+  name: string;
+  /** `undefined` for a plain instance. */
+  template?: InstanceTemplate;
+}
+
+export type Shape = Pick<ComponentSpec, 'replicas' | 'instances' | 'offlineInstances'>;
+
+export function replicasOf({ replicas = 1 }: { replicas?: number }): number {
+  return replicas;
+}
+
+export function templateReplicas({ instances = [] }: Shape): number {
+  return instances.reduce((total, template) => total + replicasOf(template), 0);
+}
+
+/** The pods that KubeBlocks makes for a workload named `<cluster>-<component>`. */
+export function instancesOf(workload: string, shape: Shape): Instance[] {
+  const offline = new Set(shape.offlineInstances);
+  const take = (prefix: string, count: number, ordinals: Iterable<number>): string[] => {
+    const names: string[] = [];
+    for (const ordinal of ordinals) {
+      if (names.length >= count) break;
+      if (!offline.has(`${prefix}-${ordinal}`)) names.push(`${prefix}-${ordinal}`);
+    }
+    return names;
+  };
+  return [
+    ...take(workload, replicasOf(shape) - templateReplicas(shape), range(0, Infinity)).map((name) => ({
+      name,
+    })),
+    ...(shape.instances ?? []).flatMap((template) =>
+      take(`${workload}-${template.name}`, replicasOf(template), ordinalsOf(template)).map((name) => ({
+        name,
+        template,
+      })),
+    ),
+  ];
+}
+
+/** The template that an instance's name puts it in: `''` for a plain one, `undefined` if it is no such name. */
+export function templateNameOf(workload: string, instance: string): string | undefined {
+  if (!instance.startsWith(`${workload}-`)) return undefined;
+  const match = /^(?:(.+)-)?\d+$/.exec(instance.slice(workload.length + 1));
+  return match ? (match[1] ?? '') : undefined;
+}
+
+/** An instance template may have its own version of a component's claim template. */
+export function claimTemplateOf({ template }: Instance, shared: ClaimTemplate): ClaimTemplate {
+  return template?.volumeClaimTemplates?.find(({ name }) => name === shared.name) ?? shared;
+}
+
+export function ordinalOf(instance: string): number {
+  return Number(/(?<!\d)\d+$/.exec(instance)?.[0]);
+}
+
+function* ordinalsOf({ ordinals }: InstanceTemplate): Generator<number> {
+  const spans = [
+    ...(ordinals?.ranges ?? []),
+    ...(ordinals?.discrete ?? []).map((start) => ({ start, end: start })),
+  ];
+  if (spans.length === 0) yield* range(0, Infinity);
+  let next = 0;
+  for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
+    yield* range(Math.max(start, next), end);
+    next = Math.max(next, end + 1);
+  }
+}
+
+function* range(first: number, last: number): Generator<number> {
+  for (let number = first; number <= last; number++) yield number;
+}

@@ -1,0 +1,191 @@
+import type { Change } from '../../../api/core/change.js';
+import { readReference, verbatim } from '../../core/env.js';
+import { controllerOf } from '../../../api/core/meta.js';
+import { type EnvVar, type Job, jobs } from '../../../api/core/objects.js';
+import { isSelected } from '../../core/selector.js';
+import { checkNameFitsLabel, cut } from '../operations/created.js';
+import type { Operation } from '../operations/operation.js';
+import type { Scene, Target } from '../scene.js';
+import { type Ending, failed, refused } from '../status.js';
+import { jobSpec, stateOfJob } from '../tasks.js';
+import type { Item } from '../tracking.js';
+import { Label, type Orders } from '../../../api/ops-request/wire.js';
+import { CLIENTS } from './clients.js';
+import { componentDefOf } from './pod-rules.js';
+
+type Reference = NonNullable<EnvVar['valueFrom']>;
+
+const FIELD = 'spec.scriptSpec';
+
+/** Runs scripts in a database's own client, in one Job for its Service or for each selected pod. */
+export const dataScript: Operation = {
+  field: 'scriptSpec',
+  startCondition: { type: 'ExecuteDataScript', reason: 'DataScriptStarted' },
+  clusterPhases: ['Running'],
+  components: ({ scriptSpec }) =>
+    scriptSpec ? [{ name: scriptSpec.componentName, field: `${FIELD}.componentName` }] : [],
+  check: checkNameFitsLabel,
+
+  async checkAtTurn(scene) {
+    if ((await hostsOf(scene)).length === 0)
+      return refused(`${FIELD}.selector matches no running pod of the component`);
+    const container = await containerFor(scene, '');
+    return 'phase' in container ? container : undefined;
+  },
+
+  // Chosen once, so that no host is run twice because the pods have changed between two attempts.
+  remember: async (scene) => ({ hosts: scene.memo.hosts ?? (await hostsOf(scene)) }),
+
+  async write(scene) {
+    const made = (await ownJobs(scene)).map(({ metadata }) => metadata.name);
+    // Upstream names its Jobs at random, so any that it has made stand for all.
+    if (!scene.memo.hosts && made.length > 0) return {};
+    const changes: Change[] = [];
+    for (const [index, host] of (scene.memo.hosts ?? (await hostsOf(scene))).entries()) {
+      if (made.includes(jobName(scene, index))) continue;
+      const container = await containerFor(scene, host);
+      if ('phase' in container) return { ending: failed(container.condition.message) };
+      changes.push(newJob(scene, jobName(scene, index), container));
+    }
+    return { changes };
+  },
+
+  async track(scene) {
+    const made = await ownJobs(scene);
+    const component = targetOf(scene).name;
+    const names =
+      scene.memo.hosts?.map((_, index) => jobName(scene, index)) ?? made.map(({ metadata }) => metadata.name);
+    const items: Item[] = [];
+    for (const name of names) {
+      const objectKey = `Job/${name}`;
+      const job = made.find(({ metadata }) => metadata.name === name);
+      const hasSucceeded = scene
+        .reported(component)
+        .some((each) => each.objectKey === objectKey && each.status === 'Succeed');
+      const gone = {
+        status: hasSucceeded ? 'Succeed' : 'Failed',
+        message: `${objectKey} has been deleted`,
+      } as const;
+      items.push({ component, objectKey, ...(job ? await stateOfJob(scene.reader, job) : gone) });
+    }
+    const failures = items.filter(({ status }) => status === 'Failed').map(({ message }) => message);
+    if (items.length === 0) failures.push('Its Jobs are gone');
+    const isOver = items.every(({ status }) => status !== 'Processing');
+    const verdict = isOver ? { failure: failures.length > 0 ? failures.join('; ') : undefined } : undefined;
+    return { items, done: items.filter(({ status }) => status === 'Succeed').length, verdict };
+  },
+};
+
+function ordersOf({ orders }: Scene): NonNullable<Orders['scriptSpec']> {
+  return orders.scriptSpec ?? { componentName: '' };
+}
+
+function targetOf(scene: Scene): Target {
+  return scene.target(ordersOf(scene).componentName);
+}
+
+async function hostsOf(scene: Scene): Promise<string[]> {
+  const { selector, componentName } = ordersOf(scene);
+  if (!selector) return [`${scene.clusterName}-${componentName}`];
+  return (await scene.pods(targetOf(scene))).flatMap((pod) =>
+    isSelected(pod, selector) ? (pod.status?.podIP ?? []) : [],
+  );
+}
+
+async function ownJobs(scene: Scene): Promise<Job[]> {
+  return (await scene.owned(jobs)).filter((job) => controllerOf(job)?.uid === scene.request.metadata.uid);
+}
+
+/** It ends in four letters, as upstream's do, but they follow from the request. */
+function jobName({ clusterName, request, shortUid }: Scene, index: number): string {
+  const number = parseInt(shortUid, 16) + index;
+  const letters = [3, 2, 1, 0].map((place) =>
+    String.fromCharCode(97 + (Math.floor(number / 26 ** place) % 26)),
+  );
+  return `${cut(`${clusterName}-script-${request.metadata.name}`, 58)}-${letters.join('')}`;
+}
+
+/** Scripts reach the client as arguments that the kubelet fills in, so no shell reads them and no Secret is copied. */
+async function containerFor(scene: Scene, host: string): Promise<{ name: string; env: EnvVar[] } | Ending> {
+  const { script = [], scriptFrom, secret, image = scene.settings.datascriptImage } = ordersOf(scene);
+  if (!image) return refused(`${FIELD}.image is needed, since the operator has no --datascript-image`);
+  const engine = (await componentDefOf(scene, targetOf(scene)))?.characterType ?? '';
+  const client = CLIENTS.get(engine);
+  if (!client)
+    return refused(
+      `${FIELD}.componentName: its engine is "${engine}", not ${[...CLIENTS.keys()].join(', ')}`,
+    );
+
+  const {
+    name = `${scene.clusterName}-conn-credential`,
+    usernameKey = 'username',
+    passwordKey = 'password',
+  } = secret ?? {};
+  const login = { KB_USER: usernameKey, KB_PASSWD: passwordKey };
+  const env: EnvVar[] = [{ name: 'KB_HOST', value: host }];
+  const has = async (reference: Reference): Promise<boolean> =>
+    (await readReference(scene.reader, scene.namespace, reference)) !== undefined;
+  for (const [variable, key] of Object.entries(login)) {
+    const valueFrom = { secretKeyRef: { name, key } };
+    if (!(await has(valueFrom))) return refused(`${FIELD}.secret: there is no key ${key} in Secret ${name}`);
+    env.push({ name: variable, valueFrom });
+  }
+
+  const scripts = script.map(verbatim);
+  const references: Reference[] = [
+    ...(scriptFrom?.configMapRef ?? []).map((configMapKeyRef) => ({ configMapKeyRef })),
+    ...(scriptFrom?.secretRef ?? []).map((secretKeyRef) => ({ secretKeyRef })),
+  ];
+  for (const [index, valueFrom] of references.entries()) {
+    const {
+      name: source = '',
+      key = '',
+      optional,
+    } = valueFrom.secretKeyRef ?? valueFrom.configMapKeyRef ?? {};
+    if (await has(valueFrom)) {
+      env.push({ name: `KB_SCRIPT_${index}`, valueFrom });
+      scripts.push(`$(KB_SCRIPT_${index})`);
+    } else if (!optional) {
+      return refused(
+        `${FIELD}.scriptFrom: there is no key ${key} in ${valueFrom.secretKeyRef ? 'Secret' : 'ConfigMap'} ${source}`,
+      );
+    }
+  }
+  if (scripts.length === 0) return refused(`${FIELD} needs a script, in script or scriptFrom`);
+
+  env.push({ name: 'KB_SCRIPT', value: scripts.join('\n') });
+  env.push(...Object.entries(client.env).map(([variable, value]) => ({ name: variable, value })));
+  // A client's error quotes a piece of the script, which no redaction could recognise.
+  const terminationMessagePolicy = scriptFrom?.secretRef?.length ? 'File' : 'FallbackToLogsOnError';
+  const container = {
+    name: 'datascript',
+    image,
+    command: client.command(scripts),
+    env,
+    terminationMessagePolicy,
+  };
+  return container;
+}
+
+function newJob(scene: Scene, name: string, container: object): Change {
+  const { namespace, clusterName, request, dialect, ownerReferences } = scene;
+  const target = targetOf(scene);
+  const labels = {
+    [Label.cluster]: clusterName,
+    [Label.component]: target.name,
+    [dialect.labels.opsName]: request.metadata.name,
+    [dialect.labels.opsType]: 'DataScript',
+  };
+  const tolerations = target.spec.tolerations ?? scene.cluster.spec.tolerations;
+  const spec = {
+    restartPolicy: 'Never',
+    automountServiceAccountToken: false,
+    tolerations,
+    containers: [container],
+  };
+  const manifest = {
+    metadata: { namespace, name, labels, ownerReferences },
+    spec: jobSpec(request, 0, spec),
+  };
+  return { do: 'create', resource: jobs, manifest };
+}

@@ -1,0 +1,181 @@
+import { isRecord, parseJson } from '../../../api/core/annotations.js';
+import { canonicalJson, type Change, edit } from '../../../api/core/change.js';
+import { configMaps } from '../../../api/core/objects.js';
+import { basicsOf, firstRefusal, type Operation, type Tracking } from '../operations/operation.js';
+import { reconfiguring as current } from '../operations/reconfiguring.js';
+import type { Scene } from '../scene.js';
+import { type Ending, failed, refused, type Statement } from '../status.js';
+import type { ConfigurationProgress, Orders } from '../../../api/ops-request/wire.js';
+import { type ConfigItem, type ConfigItemStatus, type Configuration, configurations } from '../../../api/ops-request/legacy/kubeblocks.js';
+
+type Entry = NonNullable<Orders['reconfigure']>['configurations'][number];
+
+const FIELD = 'spec.reconfigure';
+const APPLIED = 'config.kubeblocks.io/config-applied-version';
+const REVISION = 'config.kubeblocks.io/configuration-revision';
+const PERSISTED = 'ReconfigurePersisted';
+const FAILURES = ['FailedAndPause', 'MergeFailed', 'Creating', 'Init'];
+const POLICIES = ['simple', 'parallel', 'rolling', 'autoReload', 'operatorSyncUpdate'];
+
+/** We patch the component's Configuration. Its controller parses, validates, renders and reloads. */
+export const reconfiguring: Operation = {
+  ...basicsOf(current),
+  field: 'reconfigure',
+  components: ({ reconfigure }) =>
+    reconfigure ? [{ name: reconfigure.componentName, field: `${FIELD}.componentName` }] : [],
+
+  async checkAtTurn(scene) {
+    const configuration = await scene.find(configurations, nameOf(scene));
+    if (!configuration) return refused(`${FIELD}.componentName: there is no Configuration ${nameOf(scene)}`);
+    if (entriesOf(scene).length === 0) return refused(`${FIELD}.configurations is empty`);
+    return firstRefusal(`${FIELD}.configurations`, entriesOf(scene), (entry, path) =>
+      checkEntry(configuration, entry, path),
+    );
+  },
+
+  async remember(scene) {
+    const configuration = await scene.find(configurations, nameOf(scene));
+    if (!configuration) return {};
+    // Values that an earlier request could not apply are in the spec too.
+    const isHealthy = entriesOf(scene).every(
+      ({ name }) => !FAILURES.includes(statusIn(configuration, name)?.phase ?? ''),
+    );
+    return { isNoOp: isHealthy && patch(scene, configuration).length === 0 };
+  },
+
+  async write(scene) {
+    const configuration = await scene.find(configurations, nameOf(scene));
+    return configuration
+      ? { changes: patch(scene, configuration) }
+      : { ending: failed(`Configuration ${nameOf(scene)} is gone`) };
+  },
+
+  async track(scene) {
+    if (scene.memo.isNoOp)
+      return { conditions: [says('ReconfigureNoChanged', 'Nothing differs')], verdict: {} };
+    const configuration = await scene.find(configurations, nameOf(scene));
+    if (!configuration) return { verdict: { failure: `Configuration ${nameOf(scene)} is gone` } };
+
+    const all = await Promise.all(entriesOf(scene).map(({ name }) => progressOf(scene, configuration, name)));
+    const sum = (field: 'succeedCount' | 'expectedCount'): number =>
+      all.reduce((total, each) => total + Math.max(each[field] ?? 0, 0), 0);
+    const { conditions = [], ...outcome } = outcomeOf(all);
+    return {
+      ...outcome,
+      conditions: [says(PERSISTED, `Configuration ${nameOf(scene)} has the new values`), ...conditions],
+      status: { reconfiguringStatus: { configurationStatus: all } },
+      ...(sum('expectedCount') > 0 && { done: sum('succeedCount'), total: sum('expectedCount') }),
+    };
+  },
+};
+
+function nameOf({ clusterName, orders }: Scene): string {
+  return `${clusterName}-${orders.reconfigure?.componentName ?? ''}`;
+}
+
+function entriesOf({ orders }: Scene): Entry[] {
+  return orders.reconfigure?.configurations ?? [];
+}
+
+function itemIn({ spec }: Configuration, name: string): ConfigItem | undefined {
+  return spec.configItemDetails?.find((item) => item.name === name);
+}
+
+function statusIn({ status }: Configuration, name: string): ConfigItemStatus | undefined {
+  return status?.configurationStatus?.find((item) => item.name === name);
+}
+
+async function checkEntry(
+  configuration: Configuration,
+  { name, keys }: Entry,
+  path: string,
+): Promise<Ending | undefined> {
+  const item = itemIn(configuration, name);
+  if (!item) {
+    const known = configuration.spec.configItemDetails?.map((each) => each.name).join(', ');
+    return refused(`${path}.name: there is no configuration ${name}; there are: ${known ?? 'none'}`);
+  }
+  const { constraintRef, keys: constrained = [] } = item.configSpec ?? {};
+  return firstRefusal(`${path}.keys`, keys, ({ key, parameters = [], fileContent }, field) => {
+    if (constraintRef && (constrained.length === 0 || constrained.includes(key))) {
+      const isRight = parameters.length > 0 && !fileContent;
+      return isRight
+        ? undefined
+        : refused(`${field}: ${key} is under a ConfigConstraint, so it takes parameters and no fileContent`);
+    }
+    const isRight = parameters.length === 0 && fileContent;
+    return isRight
+      ? undefined
+      : refused(`${field}: ${key} is under no ConfigConstraint, so it takes fileContent and no parameters`);
+  });
+}
+
+function patch(scene: Scene, configuration: Configuration): Change[] {
+  return edit(configurations, configuration, (copy) => {
+    for (const { name, keys } of entriesOf(scene)) {
+      const item = itemIn(copy, name) ?? { name };
+      for (const { key, parameters = [], fileContent } of keys) {
+        const values = Object.fromEntries(parameters.map((each) => [each.key, each.value]));
+        const before = item.configFileParams?.[key];
+        const file = fileContent
+          ? { content: fileContent }
+          : { ...before, parameters: { ...before?.parameters, ...values } };
+        item.configFileParams = { ...item.configFileParams, [key]: file };
+      }
+    }
+  });
+}
+
+async function progressOf(
+  scene: Scene,
+  configuration: Configuration,
+  name: string,
+): Promise<ConfigurationProgress> {
+  const { phase, message, updateRevision, reconcileDetail: detail } = statusIn(configuration, name) ?? {};
+  // Values that cannot be merged never reach the ConfigMap.
+  if (phase === 'MergeFailed' && updateRevision === String(configuration.metadata.generation))
+    return { name, status: phase, message };
+
+  const rendered = (await scene.find(configMaps, `${nameOf(scene)}-${name}`))?.metadata.annotations;
+  const applied = parseJson(rendered?.[APPLIED]);
+  // The ConfigMap is written first, while the status still says that the revision before is Finished.
+  const isCurrent =
+    detail?.currentRevision === updateRevision && (rendered?.[REVISION] ?? updateRevision) === updateRevision;
+  const isApplied =
+    isRecord(applied) &&
+    filesOf(applied.configFileParams) === filesOf(itemIn(configuration, name)?.configFileParams);
+  if (!isApplied || !detail || !isCurrent) return { name, status: PERSISTED };
+  return {
+    name,
+    status: phase,
+    updatePolicy: POLICIES.find((policy) => policy === detail.policy),
+    lastStatus: detail.execResult,
+    message: [detail.errMessage, message].find(Boolean),
+    succeedCount: detail.succeedCount,
+    expectedCount: detail.expectedCount,
+  };
+}
+
+/** Go writes `null` where the API server keeps nothing. */
+function filesOf(files: unknown): string {
+  return canonicalJson(JSON.parse(JSON.stringify(files ?? {}, (_, value: unknown) => value ?? undefined)));
+}
+
+function outcomeOf(all: ConfigurationProgress[]): Tracking {
+  const broken = all.find(({ status = '' }) => FAILURES.includes(status));
+  if (broken) {
+    const failure = `Configuration ${broken.name} is ${broken.status ?? ''}: ${broken.message ?? 'no reason given'}`;
+    return { conditions: [{ ...says('ReconfigureFailed', failure), status: 'False' }], verdict: { failure } };
+  }
+  const open = all.find(({ status }) => status !== 'Finished');
+  if (!open) return { conditions: [says('ReconfigureSucceed', 'The new values are in effect')], verdict: {} };
+  const isRunning = all.some(({ status }) => status !== PERSISTED);
+  return {
+    conditions: isRunning ? [says('ReconfigureRunning', 'The new values are being applied')] : [],
+    waitingFor: `configuration ${open.name} to be applied`,
+  };
+}
+
+function says(type: string, message: string): Statement {
+  return { type, status: 'True', reason: type, message };
+}

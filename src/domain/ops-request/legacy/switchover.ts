@@ -1,0 +1,205 @@
+import { isRecord, parseJson } from '../../../api/core/annotations.js';
+import { type Change, edit } from '../../../api/core/change.js';
+import { jobOutcome } from '../../core/job.js';
+import { type Job, jobs, type Pod } from '../../../api/core/objects.js';
+import { MINUTE, timestamp } from '../../../api/core/time.js';
+import { basicsOf, firstRefusal, type Operation } from '../operations/operation.js';
+import { switchover as current } from '../operations/switchover.js';
+import type { Scene } from '../scene.js';
+import { type Ending, failed, refused } from '../status.js';
+import { stateOfJob } from '../tasks.js';
+import type { Item, Judgement } from '../tracking.js';
+import { Annotation, type Condition, Label, type OpsRequest, type Orders } from '../../../api/ops-request/wire.js';
+import { clusterVersions, type ComponentDef, type SwitchoverAction } from '../../../api/ops-request/legacy/kubeblocks.js';
+import { componentDefOf } from './pod-rules.js';
+import { ANY, JOB_LABELS, type Parties, switchoverJob } from './switchover-job.js';
+
+type Entry = NonNullable<Orders['switchover']>[number];
+
+const FIELD = 'spec.switchover';
+const TIME_FOR_ROLE_MS = 5 * MINUTE;
+
+/** A Job runs the definition's script. Here `instanceName` is the pod to promote, or `*` for any. */
+export const switchover: Operation = {
+  ...basicsOf(current),
+
+  checkAtTurn: (scene) =>
+    firstRefusal(FIELD, entriesOf(scene), async (entry, path) => {
+      const parties = await partiesOf(scene, entry, path);
+      if ('phase' in parties) return parties;
+      return parties.leader === parties.candidate
+        ? refused(`${path}.instanceName: ${entry.instanceName} already leads`)
+        : undefined;
+    }),
+
+  // Upstream keeps here, and nowhere else, who led before.
+  async describeStart(scene) {
+    const notes = entriesOf(scene).map(async (entry) => {
+      const { componentName = '', instanceName } = entry;
+      const OldPrimary = (await leaderOf(scene, entry))?.metadata.name;
+      return [
+        componentName,
+        { componentName, instanceName, OldPrimary, Cluster: scene.clusterName },
+      ] as const;
+    });
+    const message = JSON.stringify(Object.fromEntries(await Promise.all(notes)));
+    return { message, observedGeneration: scene.cluster.metadata.generation };
+  },
+
+  async write(scene) {
+    const changes: Change[] = [];
+    for (const entry of entriesOf(scene)) {
+      const name = jobName(scene, entry);
+      const job = await scene.find(jobs, name);
+      if (job && isOwn(scene.request, job)) continue;
+      // An earlier request at the same generation of the Cluster has had the same name.
+      if (job && !jobOutcome(job)) return { waitingFor: `Job ${name} of an earlier request to end` };
+      const parties = await partiesOf(scene, entry, FIELD);
+      if ('phase' in parties) return { ending: failed(parties.condition.message) };
+      if (parties.leader === parties.candidate) continue;
+      if (job) changes.push({ do: 'delete', resource: jobs, object: job });
+      changes.push(switchoverJob(scene, name, parties));
+    }
+    return { changes };
+  },
+
+  async track(scene) {
+    const all = await Promise.all(entriesOf(scene).map((entry) => trackEntry(scene, entry)));
+    const verdicts = all.flatMap(({ items }) => items.at(-1) ?? []);
+    const failures = verdicts.filter(({ status }) => status === 'Failed').map(({ message }) => message);
+    const open = verdicts.filter(({ status }) => status === 'Processing');
+    const skipped = all.filter(({ isSkipped }) => isSkipped).map(({ items }) => items[0]?.component ?? '');
+    return {
+      items: all.flatMap(({ items }) => items),
+      done: verdicts.length - open.length,
+      total: verdicts.length,
+      reports: Object.fromEntries(skipped.map((name) => [name, { reason: 'SkipSwitchover' }])),
+      verdict:
+        open.length > 0 ? undefined : { failure: failures.length > 0 ? failures.join('; ') : undefined },
+    };
+  },
+
+  async leftovers(request, reader) {
+    if (request.status?.phase !== 'Succeed') return [];
+    const made = await reader.list(jobs, { namespace: request.metadata.namespace, labels: JOB_LABELS });
+    return made
+      .filter(({ metadata }) => metadata.annotations?.[Annotation.madeBy] === request.metadata.uid)
+      .flatMap((job) => edit(jobs, job, ({ spec }) => (spec.ttlSecondsAfterFinished = 5)));
+  },
+};
+
+function entriesOf({ orders }: Scene): Entry[] {
+  return orders.switchover ?? [];
+}
+
+function startOf({ request }: Scene): Condition | undefined {
+  return request.status?.conditions?.find(({ type }) => type === current.startCondition.type);
+}
+
+function jobName(scene: Scene, { componentName = '' }: Entry): string {
+  return `kb-switchover-job-${scene.clusterName}-${componentName}-${startOf(scene)?.observedGeneration ?? 0}`;
+}
+
+/** Upstream's have only their age to tell by. */
+function isOwn({ metadata, status }: OpsRequest, job: Job): boolean {
+  const maker = job.metadata.annotations?.[Annotation.madeBy];
+  return maker ? maker === metadata.uid : job.metadata.creationTimestamp >= (status?.startTimestamp ?? '');
+}
+
+/** `undefined` unless exactly one pod leads. */
+async function leaderOf(scene: Scene, { componentName = '' }: Entry): Promise<Pod | undefined> {
+  const target = scene.target(componentName);
+  const definition = await componentDefOf(scene, target);
+  const role =
+    definition?.workloadType === 'Replication'
+      ? 'primary'
+      : (definition?.consensusSpec?.leader.name ?? 'leader');
+  const leaders = (await scene.pods(target)).filter(({ metadata }) => metadata.labels?.[Label.role] === role);
+  return leaders.length === 1 ? leaders[0] : undefined;
+}
+
+async function partiesOf(scene: Scene, entry: Entry, path: string): Promise<Parties | Ending> {
+  const { componentName = '', instanceName } = entry;
+  const target = scene.target(componentName);
+  const definition = await componentDefOf(scene, target);
+  const way = instanceName === ANY ? 'withoutCandidate' : 'withCandidate';
+  const action = definition?.switchoverSpec?.[way];
+  if (!action)
+    return refused(`${path}: the ClusterDefinition of ${componentName} has no switchoverSpec.${way}`);
+
+  const candidate = (await scene.pods(target)).find(({ metadata }) => metadata.name === instanceName);
+  if (instanceName !== ANY && !candidate)
+    return refused(`${path}.instanceName: ${componentName} has no pod ${instanceName}`);
+  if (candidate && !candidate.metadata.labels?.[Label.role])
+    return refused(`${path}.instanceName: pod ${instanceName} has no role`);
+  const leader = await leaderOf(scene, entry);
+  if (!leader) return refused(`${path}.componentName: ${componentName} does not have exactly one leader`);
+  return { target, definition, action: await forVersion(scene, definition, action), leader, candidate };
+}
+
+/** A ClusterVersion may give the action its own image and variables. */
+async function forVersion(
+  scene: Scene,
+  { name }: ComponentDef,
+  action: SwitchoverAction,
+): Promise<SwitchoverAction> {
+  const version = await scene.find(clusterVersions, scene.cluster.spec.clusterVersionRef ?? '');
+  const own = version?.spec.componentVersions.find((each) => each.componentDefRef === name)?.switchoverSpec;
+  return { ...action, cmdExecutorConfig: { ...action.cmdExecutorConfig, ...own?.cmdExecutorConfig } };
+}
+
+/** The last item stands for the whole component. */
+async function trackEntry(scene: Scene, entry: Entry): Promise<{ items: Item[]; isSkipped?: boolean }> {
+  const { componentName: component = '', instanceName } = entry;
+  const item = (objectKey: string, judgement: Judgement): Item => ({ component, objectKey, ...judgement });
+  const notes = parseJson(startOf(scene)?.message);
+  const note = isRecord(notes) ? notes[component] : undefined;
+  const leader = (await leaderOf(scene, entry))?.metadata.name;
+  const hasMoved =
+    instanceName === ANY
+      ? leader !== undefined && isRecord(note) && leader !== note.OldPrimary
+      : leader === instanceName;
+
+  const name = jobName(scene, entry);
+  const job = await scene.find(jobs, name);
+  const reported = scene.reported(component).find(({ objectKey }) => objectKey === `CheckJob/${name}`);
+  const isOurs = job !== undefined && isOwn(scene.request, job);
+  if (!isOurs && !reported && hasMoved)
+    return {
+      items: [
+        item(component, { status: 'Succeed', message: `${leader ?? ''} had become the leader meanwhile` }),
+      ],
+      isSkipped: true,
+    };
+
+  let ran: Judgement = { status: 'Failed', message: `Job/${name} was deleted before its end` };
+  if (reported?.status === 'Succeed') ran = { status: 'Succeed', message: reported.message ?? '' };
+  else if (isOurs) ran = await stateOfJob(scene.reader, job);
+  if (ran.status !== 'Succeed')
+    return {
+      items: [
+        item(`CheckJob/${name}`, ran),
+        item(component, { ...ran, message: `${component}: ${ran.message}` }),
+      ],
+    };
+
+  const recheckAt = Date.parse(reported?.endTime ?? timestamp(scene.now)) + TIME_FOR_ROLE_MS;
+  let moved: Judgement = {
+    status: 'Processing',
+    message: `The Job has completed. Waiting until ${timestamp(recheckAt)} for ${instanceName === ANY ? 'another pod' : instanceName} to lead ${component}`,
+    recheckAt,
+  };
+  if (hasMoved) moved = { status: 'Succeed', message: `${leader ?? ''} leads ${component}` };
+  else if (scene.now >= recheckAt)
+    moved = {
+      status: 'Failed',
+      message: `The Job completed, but the leader of ${component} did not move within 5 minutes`,
+    };
+  return {
+    items: [
+      item(`CheckJob/${name}`, ran),
+      item(`CheckRoleLabel/${component}`, moved),
+      item(component, moved),
+    ],
+  };
+}

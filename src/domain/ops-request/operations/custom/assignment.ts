@@ -1,0 +1,92 @@
+import { readReference } from '../../../core/env.js';
+import type { Pod } from '../../../../api/core/objects.js';
+import type { Action, ComponentInfo, Extractor, OpsDefinition } from '../../../../api/ops-definition/wire.js';
+import { type Component, components } from '../../../../api/ops-request/kubeblocks.js';
+import { matchesName } from '../../patterns.js';
+import type { Scene, Target } from '../../scene.js';
+import { isAvailable } from '../../tracking.js';
+import { Label, type Orders } from '../../../../api/ops-request/wire.js';
+
+export type Parameter = NonNullable<
+  NonNullable<Orders['custom']>['components'][number]['parameters']
+>[number];
+
+/** A definition, as it applies to one component of a request. */
+export interface Assignment {
+  scene: Scene;
+  definition: OpsDefinition;
+  target: Target;
+  /** For a sharding, its first shard. */
+  component?: Component;
+  info?: ComponentInfo;
+  parameters: Parameter[];
+  path: string;
+}
+
+/** What keeps an action from starting. It becomes the message of that action's failure. */
+export class Obstacle extends Error {}
+
+export function assignmentsOf(scene: Scene, definition: OpsDefinition): Promise<Assignment[]> {
+  return Promise.all(
+    (scene.orders.custom?.components ?? []).map(async ({ componentName, parameters = [] }, index) => {
+      const target = scene.target(componentName);
+      const [member = ''] = await scene.members(target);
+      const component = await scene.find(components, `${scene.clusterName}-${member}`);
+      const compDef = component?.spec.compDef ?? target.spec.componentDef ?? '';
+      const info = definition.spec.componentInfos?.find((each) =>
+        matchesName(compDef, each.componentDefinitionName),
+      );
+      return {
+        scene,
+        definition,
+        target,
+        component,
+        info,
+        parameters,
+        path: `spec.custom.components[${index}]`,
+      };
+    }),
+  );
+}
+
+/** Without those whose reference leads nowhere. The values must never leave the step. */
+export async function parameterValues({ scene, parameters }: Assignment): Promise<Map<string, string>> {
+  const values = new Map<string, string>();
+  for (const parameter of parameters) {
+    const reference = referenceOf(parameter);
+    const value = reference
+      ? await readReference(scene.reader, scene.namespace, reference)
+      : (parameter.value ?? '');
+    if (value !== undefined) values.set(parameter.name, value);
+  }
+  return values;
+}
+
+export function referenceOf({ valueFrom }: Parameter): Parameter['valueFrom'] {
+  return (valueFrom?.secretKeyRef ?? valueFrom?.configMapKeyRef) ? valueFrom : undefined;
+}
+
+export function extractorOf({ definition }: Assignment, { workload, exec }: Action): Extractor | undefined {
+  const name = (workload ?? exec)?.podInfoExtractorName;
+  const extractor = definition.spec.podInfoExtractors?.find((each) => each.name === name);
+  if (!extractor && (name ?? exec))
+    throw new Obstacle(`the definition has no podInfoExtractor "${name ?? ''}"`);
+  return extractor;
+}
+
+/** One task each. An action with no extractor has one task, for no pod. */
+export async function targetPods(assignment: Assignment, action: Action): Promise<(Pod | undefined)[]> {
+  const { scene, target } = assignment;
+  const selector = extractorOf(assignment, action)?.podSelector;
+  if (!selector) return [undefined];
+  const { role, multiPodSelectionPolicy } = selector;
+  const matching = (await scene.pods(target)).filter(
+    ({ metadata }) => !role || metadata.labels?.[Label.role] === role,
+  );
+  if (matching.length === 0)
+    throw new Obstacle(`${target.name} has no pod${role ? ` with role ${role}` : ''}`);
+  if (multiPodSelectionPolicy === 'All') return matching;
+  for (const pod of matching) if (await isAvailable(scene, target, pod)) return [pod];
+  // An operation may be just what a broken component needs.
+  return matching.slice(0, 1);
+}

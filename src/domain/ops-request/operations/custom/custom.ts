@@ -1,0 +1,197 @@
+import type { Change, Reader } from '../../../../api/core/change.js';
+import { controllerOf, isDeleting } from '../../../../api/core/meta.js';
+import { jobs, pods, serviceAccounts } from '../../../../api/core/objects.js';
+import { earliest, SECOND } from '../../../../api/core/time.js';
+import { parseTemplate } from '../../../ops-definition/go-template/parse.js';
+import { problemOf } from '../../../ops-definition/lifecycle.js';
+import { checkParameters } from '../../../ops-definition/parameters.js';
+import { type OpsDefinition, opsDefinitions } from '../../../../api/ops-definition/wire.js';
+import { mayRefer, type Settings } from '../../../../api/settings.js';
+import { preconditionSeconds } from '../../lifecycle.js';
+import type { Scene } from '../../scene.js';
+import { type Ending, refused } from '../../status.js';
+import { type ComponentProgress, Label, type OpsRequest } from '../../../../api/ops-request/wire.js';
+import { checkReach } from '../backup-source.js';
+import { checkNameFitsLabel } from '../created.js';
+import { namedIn, type Operation, type Tracking } from '../operation.js';
+import { type Run, runActions } from './actions.js';
+import { type Assignment, assignmentsOf, parameterValues, referenceOf } from './assignment.js';
+
+const FIELD = 'spec.custom';
+
+/** Runs the actions of an OpsDefinition, in order, on each component. */
+export const custom: Operation = {
+  field: 'custom',
+  afterTimeout: 'No further action starts. A task that is running is not stopped',
+  startCondition: { type: 'CustomOperation', reason: 'Starting' },
+  components: (orders) => namedIn('custom.components', orders.custom?.components),
+  check: checkNameFitsLabel,
+
+  async checkAtTurn(scene) {
+    const definition = await usableDefinition(scene);
+    if (typeof definition === 'string') return refused(`${FIELD}.opsDefinitionName: ${definition}`);
+    const assignments = await assignmentsOf(scene, definition);
+    if (assignments.length === 0) return refused(`${FIELD}.components is empty`);
+    for (const assignment of assignments) {
+      const refusal = await checkAssignment(assignment);
+      if (refusal) return refusal;
+    }
+    return checkServiceAccount(scene, definition);
+  },
+
+  describeStart({ orders }) {
+    const words = (orders.custom?.opsDefinitionName ?? '').replace(/^[^a-z]+/, '').split(/[^a-z\d]+/);
+    return {
+      reason: `${words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join('')}Starting`,
+    };
+  },
+
+  write: () => ({}),
+
+  async track(scene) {
+    const definition = await usableDefinition(scene);
+    if (typeof definition === 'string') return { verdict: { failure: `It cannot go on: ${definition}` } };
+
+    const assignments = await assignmentsOf(scene, definition);
+    const deadline = scene.startedAt + preconditionSeconds(scene.request) * SECOND;
+    const reports: Record<string, ComponentProgress> = {};
+    const runs: Run[] = [];
+    for (const assignment of assignments) {
+      const { name } = assignment.target;
+      const preCheck = await checkPreconditions(assignment);
+      reports[name] = { preCheck };
+      if (preCheck.pass) runs.push(await runActions(assignment));
+      else if (scene.now < deadline)
+        runs.push({
+          items: [],
+          waitingFor: `a precondition of ${name}: ${preCheck.message ?? ''}`,
+          recheckAt: deadline,
+        });
+      else
+        runs.push({
+          items: [],
+          failure: `A precondition of ${name} does not hold: ${preCheck.message ?? ''}`,
+        });
+    }
+    return {
+      ...summarise(runs),
+      components: Object.keys(reports),
+      reports,
+      warnings: warningsOf(reports),
+      total: assignments.length * definition.spec.actions.length,
+    };
+  },
+
+  leftovers,
+};
+
+async function usableDefinition(scene: Scene): Promise<OpsDefinition | string> {
+  const name = scene.orders.custom?.opsDefinitionName ?? '';
+  const definition = await scene.find(opsDefinitions, name);
+  if (!definition) return `there is no OpsDefinition ${name}`;
+  const problem = problemOf(definition);
+  return problem ? `OpsDefinition ${name} is Unavailable: ${problem}` : definition;
+}
+
+async function checkAssignment(assignment: Assignment): Promise<Ending | undefined> {
+  const { definition, target, info, parameters, path } = assignment;
+  const { componentInfos = [], podInfoExtractors = [], parametersSchema } = definition.spec;
+  const its = `OpsDefinition ${definition.metadata.name}`;
+  if (componentInfos.length > 0 && !info) {
+    const supported = componentInfos.map((each) => each.componentDefinitionName).join(', ');
+    return refused(`${path}.componentName: ${its} is only for components defined by ${supported}`);
+  }
+  if (target.sharding && podInfoExtractors.length === 0)
+    return refused(`${path}.componentName: ${its} has no podInfoExtractors, which a sharding needs`);
+
+  const values = await parameterValues(assignment);
+  for (const [index, parameter] of parameters.entries()) {
+    const { secretKeyRef, configMapKeyRef } = referenceOf(parameter) ?? {};
+    const { name = '', key = '', optional } = secretKeyRef ?? configMapKeyRef ?? {};
+    if (values.has(parameter.name) || optional) continue;
+    return refused(
+      `${path}.parameters[${index}].valueFrom: there is no key ${key} in ${secretKeyRef ? 'Secret' : 'ConfigMap'} ${name}`,
+    );
+  }
+  const problem = checkParameters(parametersSchema?.openAPIV3Schema ?? {}, values);
+  return problem === undefined ? undefined : refused(`${path}.parameters: ${problem}`);
+}
+
+async function checkServiceAccount(scene: Scene, { spec }: OpsDefinition): Promise<Ending | undefined> {
+  const field = `${FIELD}.serviceAccountName`;
+  const name = scene.orders.custom?.serviceAccountName;
+  if (name)
+    return (await scene.find(serviceAccounts, name))
+      ? undefined
+      : refused(`${field}: there is no ServiceAccount ${name}`);
+  if (!spec.actions.some(({ exec }) => exec)) return undefined;
+  return checkReach(scene, scene.settings.kubeblocksNamespace, `${field} is needed for an exec action`);
+}
+
+/** Once they have held, they are not asked again: an action may be what changes them. */
+async function checkPreconditions(
+  assignment: Assignment,
+): Promise<NonNullable<ComponentProgress['preCheck']>> {
+  const { scene, definition, target, component } = assignment;
+  const rules = (definition.spec.preConditions ?? []).flatMap(({ rule }) => rule ?? []);
+  const earlier = scene.request.status?.components?.[target.name]?.preCheck;
+  if (earlier?.pass === true || scene.request.spec?.force === true || rules.length === 0)
+    return { pass: true };
+
+  const data = {
+    cluster: scene.cluster,
+    component,
+    parameters: Object.fromEntries(await parameterValues(assignment)),
+  };
+  for (const { expression, message } of rules) {
+    try {
+      if (parseTemplate(expression)(data).trim() === 'false') return { pass: false, message };
+    } catch (error) {
+      return { pass: false, message: `${message} (${error instanceof Error ? error.message : ''})` };
+    }
+  }
+  return { pass: true };
+}
+
+function warningsOf(reports: Record<string, ComponentProgress>): Tracking['warnings'] {
+  return Object.entries(reports)
+    .filter(([, { preCheck }]) => !preCheck?.pass)
+    .map(([name, { preCheck }]) => ({
+      reason: 'PreCheckFailed',
+      message: `${name}: ${preCheck?.message ?? ''}`,
+    }));
+}
+
+function summarise(runs: Run[]): Tracking {
+  const waitingFor = runs.find((run) => run.waitingFor)?.waitingFor;
+  const failures = runs.flatMap(({ failure }) => failure ?? []);
+  const rechecks = runs.flatMap(({ recheckAt }) => recheckAt ?? []);
+  return {
+    items: runs.flatMap(({ items }) => items),
+    move: runs.find(({ move }) => move)?.move,
+    waitingFor,
+    verdict: waitingFor ? undefined : { failure: failures.length > 0 ? failures.join('; ') : undefined },
+    recheckAt: earliest(rechecks),
+  };
+}
+
+/** A failed request keeps its Jobs, for their logs. Pods in another namespace can have no owner to go with. */
+async function leftovers(request: OpsRequest, reader: Reader, settings: Settings): Promise<Change[]> {
+  const { namespace = '', name, uid } = request.metadata;
+  if (!request.status?.startTimestamp) return [];
+  const labels = { [Label.opsName]: name };
+  const done = request.status.phase === 'Succeed' ? await reader.list(jobs, { namespace, labels }) : [];
+  const abroad =
+    isDeleting(request) && mayRefer(settings, namespace, settings.kubeblocksNamespace)
+      ? await reader.list(pods, {
+          namespace: settings.kubeblocksNamespace,
+          labels: { ...labels, [Label.opsNamespace]: namespace },
+        })
+      : [];
+  return [
+    ...done
+      .filter((job) => controllerOf(job)?.uid === uid)
+      .map((object): Change => ({ do: 'delete', resource: jobs, object })),
+    ...abroad.map((object): Change => ({ do: 'delete', resource: pods, object })),
+  ];
+}

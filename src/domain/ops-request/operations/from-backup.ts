@@ -1,0 +1,187 @@
+import type { Change } from '../../../api/core/change.js';
+import { nextRecheck } from '../../core/pod-cause.js';
+import { volumeClaims } from '../../../api/core/storage.js';
+import { type Instance, ordinalOf } from '../instances.js';
+import { type BackupTarget, type ClaimTemplate, restores } from '../../../api/ops-request/kubeblocks.js';
+import type { Scene, Target } from '../scene.js';
+import { type Ending, failed, refused } from '../status.js';
+import { Label } from '../../../api/ops-request/wire.js';
+import {
+  type Contents,
+  contentsOf,
+  isOfEveryPod,
+  isOneToOne,
+  targetFor,
+  volumeSourceOf,
+} from './backup-contents.js';
+import { checkPointInTime, findBackup, restoreTimeOf } from './backup-source.js';
+import { checkNameFitsLabel } from './created.js';
+import { restoreFailure, restoreWait, type Wait } from './data-cause.js';
+import { claimTemplatesOf, leftOver, newClaimSpec } from './new-claims.js';
+import type { Writing } from './operation.js';
+import type { Scaling } from './scaling-plan.js';
+
+// A scale-out whose new pods start on volumes that were filled from a Backup.
+
+type Source = NonNullable<NonNullable<Scaling['scaleOut']>['fromBackup']>;
+
+interface Usable extends Contents {
+  backupTarget: BackupTarget;
+}
+
+const OF_EVERY_POD = 'is of every pod, each with data of its own, so none of it is right for a new pod';
+
+export async function findSource(
+  scene: Scene,
+  target: Target,
+  source: Source,
+  path: string,
+): Promise<Usable | Ending> {
+  const { name, restorePointInTime } = source;
+  const refuse = (why: string): Ending => refused(`${path}.name: ${why}`);
+  const backup = await findBackup(scene, source, `${path}.namespace`);
+  if (backup && 'phase' in backup) return backup;
+  if (backup?.status?.phase !== 'Completed') return refuse(`${name} is no Completed Backup`);
+  const contents = await contentsOf(scene, backup);
+  if (typeof contents === 'string') return refuse(contents);
+  if (contents.volumes.length === 0 && contents.needsReadyPod)
+    return refuse(
+      `Backup ${name} can be loaded only into a running database, and not into a new pod's volumes`,
+    );
+  const templates = [target.spec, ...(target.spec.instances ?? [])].flatMap(
+    (each): ClaimTemplate[] => each.volumeClaimTemplates ?? [],
+  );
+  if (!templates.some((template) => contents.volumes.includes(template.name)))
+    return refuse(`Backup ${name} holds none of the volumes of component ${target.name}`);
+  const backupTarget = targetFor(backup, { workload: `${scene.clusterName}-${target.name}` });
+  if (typeof backupTarget === 'string') return refuse(backupTarget);
+  if (isOfEveryPod(backupTarget)) return refuse(`Backup ${name} ${OF_EVERY_POD}`);
+  const refusal = checkPointInTime(backup, restorePointInTime, path) ?? checkNameFitsLabel(scene);
+  return refusal ?? { ...contents, backupTarget };
+}
+
+/** One Restore for each new pod. Nothing is left to write or wait for once they have all completed. */
+export async function restoreVolumes(
+  scene: Scene,
+  target: Target,
+  source: Source,
+  added: Instance[],
+): Promise<Writing> {
+  const changes: Change[] = [];
+  let wait: Wait | undefined;
+  const online = new Set((await scene.instances(target)).map(({ name }) => name));
+  for (const instance of added) {
+    const name = restoreName(scene, target, instance);
+    const restore = await scene.find(restores, name);
+    if (restore?.status?.phase === 'Failed')
+      return { ending: failed(`${restoreFailure(restore)}. No pod was added`) };
+    // Upstream makes such a Restore, and so did our first release.
+    if (restore && isOneToOne(restore))
+      return { ending: failed(`Backup ${source.name} ${OF_EVERY_POD}. See Restore ${name}`) };
+    if (restore && restore.status?.phase !== 'Completed') wait ??= await restoreWait(scene, restore);
+    if (restore) continue;
+    // As after a crash just past the write, if the Restore has been deleted since.
+    if (online.has(instance.name)) {
+      return {
+        ending: failed(`${instance.name} is in the Cluster already, so its volumes are not overwritten`),
+      };
+    }
+    const usable = await findSource(scene, target, source, 'scaleOut.fromBackup');
+    if ('phase' in usable) return { ending: failed(usable.condition.message) };
+    const obstacle = await obstacleTo(scene, target, usable, instance);
+    if (obstacle) return { ending: failed(obstacle) };
+    changes.push(await newRestore(scene, target, source, usable, instance));
+    wait ??= { waitingFor: `Restore ${name}`, recheckAt: nextRecheck(scene.now, scene.now) };
+  }
+  const messages = { [target.name]: wait ? 'Restore Data In Progress' : 'Restore Data Completed' };
+  return { changes, ...wait, messages };
+}
+
+async function obstacleTo(
+  scene: Scene,
+  target: Target,
+  usable: Usable,
+  instance: Instance,
+): Promise<string | undefined> {
+  const templates = backedUp(target, usable, instance);
+  if (templates.length === 0)
+    return `Backup ${usable.backup.metadata.name} holds none of the volumes of ${instance.name}`;
+  for (const template of templates) {
+    const name = `${template.name}-${instance.name}`;
+    if (await scene.find(volumeClaims, name)) return leftOver(name);
+  }
+  return undefined;
+}
+
+function restoreName({ request, cluster }: Scene, target: Target, { name, template }: Instance): string {
+  const [requestId, clusterId] = [request, cluster].map(({ metadata }) => metadata.uid.slice(0, 8));
+  const ordinal = ordinalOf(name) === 0 ? undefined : ordinalOf(name);
+  const parts = [
+    requestId,
+    cluster.metadata.name,
+    target.name,
+    clusterId,
+    'preparedata',
+    template?.name,
+    ordinal,
+  ];
+  return parts.filter((part) => part !== undefined).join('-');
+}
+
+async function newRestore(
+  scene: Scene,
+  target: Target,
+  source: Source,
+  usable: Usable,
+  instance: Instance,
+): Promise<Change> {
+  const labels = {
+    [Label.managedBy]: 'kubeblocks',
+    [Label.cluster]: scene.clusterName,
+    [Label.component]: target.name,
+  };
+  const template = instance.template?.name;
+  const templates: object[] = [];
+  for (const claim of backedUp(target, usable, instance)) {
+    const { name, annotations } = claim;
+    templates.push({
+      metadata: {
+        name: [name, scene.clusterName, target.name, template].filter(Boolean).join('-'),
+        labels: {
+          ...claim.labels,
+          ...labels,
+          [Label.claimTemplate]: name,
+          [Label.instanceTemplate]: template,
+        },
+        annotations,
+      },
+      volumeClaimSpec: await newClaimSpec(scene, target, instance, claim),
+      ...volumeSourceOf(usable, name),
+    });
+  }
+  const { name, namespace } = usable.backup.metadata;
+  const manifest = {
+    metadata: {
+      namespace: scene.namespace,
+      name: restoreName(scene, target, instance),
+      labels: { ...labels, [Label.opsName]: scene.request.metadata.name },
+      ownerReferences: scene.ownerReferences,
+    },
+    spec: {
+      backup: { name, namespace, sourceTargetName: usable.backupTarget.name },
+      restoreTime: restoreTimeOf(source.restorePointInTime),
+      env: source.restoreEnv,
+      prepareDataConfig: {
+        volumeClaimRestorePolicy: 'Parallel',
+        volumeClaimsTemplate: { replicas: 1, startingIndex: ordinalOf(instance.name), templates },
+        // A local volume ties its pod to the node on which it is filled.
+        schedulingSpec: instance.template?.schedulingPolicy ?? scene.scheduling(target),
+      },
+    },
+  };
+  return { do: 'create', resource: restores, manifest };
+}
+
+function backedUp(target: Target, { volumes }: Contents, instance: Instance): ClaimTemplate[] {
+  return claimTemplatesOf(target, instance).filter(({ name }) => volumes.includes(name));
+}

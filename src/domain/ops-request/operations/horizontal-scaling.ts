@@ -1,0 +1,228 @@
+import { instancesOf, replicasOf, type Shape, templateReplicas } from '../instances.js';
+import { components, type ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
+import { clusterNameOf, isUnderWay } from '../lifecycle.js';
+import type { Scene, Target } from '../scene.js';
+import { type Ending, failed, refused } from '../status.js';
+import { type Item, trackMembership } from '../tracking.js';
+import { Annotation, type LastConfiguration, opsRequests, type Orders } from '../../../api/ops-request/wire.js';
+import { findSource, restoreVolumes } from './from-backup.js';
+import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP, type Writing } from './operation.js';
+import { checkScaling, scaledShape, type Scaling, type Workload } from './scaling-plan.js';
+import { checkShards, trackShards } from './shard-scaling.js';
+
+const FIELD = 'spec.horizontalScaling';
+const DEFAULT_LIMIT = { minReplicas: 1, maxReplicas: 16384 };
+
+export const horizontalScaling: Operation = {
+  field: 'horizontalScaling',
+  startCondition: { type: 'HorizontalScaling', reason: 'HorizontalScalingStarted' },
+  lane: 'cluster',
+  clusterPhases: UP,
+  components: (orders) => namedIn('horizontalScaling', orders.horizontalScaling),
+  supersedes: ({ type, orders, hasStarted }, own) =>
+    type === 'Start' || (hasStarted && reshards(orders).some((name) => reshards(own).includes(name))),
+
+  check: (scene) =>
+    firstRefusal(FIELD, entriesOf(scene), (scaling, path) => {
+      const { shards, scaleIn, scaleOut } = scaling;
+      const target = scene.target(scaling.componentName);
+      if (shards !== undefined) return checkShards(scene, target, shards, path);
+      if (!scaleIn && !scaleOut) return refused(`${path} needs scaleOut, scaleIn or shards`);
+      const names = [
+        ...(scaleIn?.onlineInstancesToOffline ?? []),
+        ...(scaleOut?.offlineInstancesToOnline ?? []),
+      ];
+      const isForOneComponent = names.length > 0 || scaleOut?.fromBackup;
+      return target.sharding && isForOneComponent
+        ? refused(`${path}: instance names and fromBackup cannot be used on sharding ${target.name}`)
+        : undefined;
+    }),
+
+  checkAtTurn: (scene) =>
+    firstRefusal(FIELD, entriesOf(scene), (scaling, path) => checkResult(scene, scaling, path)),
+
+  snapshot: (scene) =>
+    snapshotOf(
+      entriesOf(scene).map(({ componentName, shards }): [string, LastConfiguration] => {
+        const { spec, sharding } = scene.target(componentName);
+        const { instances, offlineInstances } = spec;
+        const shape = { replicas: replicasOf(spec), instances, offlineInstances };
+        return [componentName, shards === undefined ? shape : { shards: sharding?.shards }];
+      }),
+    ),
+
+  async remember(scene) {
+    if (reshards(scene.orders).length === 0) return {};
+    return { existing: (await scene.owned(components)).map(({ metadata }) => metadata.name) };
+  },
+
+  async write(scene) {
+    const restoring = await restoreAll(scene);
+    if (restoring.ending ?? restoring.waitingFor) return restoring;
+    const changes = scene.editCluster((target) => {
+      for (const scaling of entriesOf(scene)) {
+        const { spec, sharding } = target(scaling.componentName);
+        if (scaling.shards === undefined) reshape(spec, scaledShape(scaling, workloadOf(scene, scaling)), []);
+        else if (sharding) sharding.shards = scaling.shards;
+      }
+    });
+    return { changes, messages: restoring.messages };
+  },
+
+  undo(scene) {
+    if (reshards(scene.orders).length > 0) return undefined;
+    return scene.editCluster((target) => {
+      for (const scaling of entriesOf(scene)) {
+        const added = (scaling.scaleOut?.newInstances ?? []).map(({ name }) => name);
+        reshape(target(scaling.componentName).spec, workloadOf(scene, scaling).before, added);
+      }
+    });
+  },
+
+  async track(scene) {
+    const items: Item[] = [];
+    let [total, unseen] = [0, 0];
+    for (const scaling of entriesOf(scene)) {
+      const target = scene.target(scaling.componentName);
+      const shards =
+        scaling.shards === undefined ? undefined : await trackShards(scene, target, scaling.shards);
+      const own = shards?.items ?? (await trackPods(scene, target, scaling));
+      items.push(...own);
+      total += shards?.total ?? own.length;
+      unseen += shards?.unseen ?? 0;
+    }
+    return {
+      components: namesOf(entriesOf(scene)),
+      items,
+      total,
+      unseen,
+      needsFreshStatus: true,
+      stopsAtFailure: true,
+    };
+  },
+};
+
+function entriesOf({ orders }: Scene): Scaling[] {
+  return orders.horizontalScaling ?? [];
+}
+
+function reshards({ horizontalScaling: entries = [] }: Orders): string[] {
+  return namesOf(entries.filter(({ shards }) => shards !== undefined));
+}
+
+function workloadOf(scene: Scene, { componentName }: Scaling): Workload {
+  return {
+    name: `${scene.clusterName}-${componentName}`,
+    before: scene.last(componentName) ?? scene.target(componentName).spec,
+    lenient: scene.request.metadata.annotations?.[Annotation.lenientScaling] === 'true',
+  };
+}
+
+/** Sets only the counts of the templates that exist: the snapshot's schema drops fields that it does not know. */
+export function reshape(
+  spec: ComponentSpec,
+  { replicas, instances = [], offlineInstances }: Shape,
+  dropped: string[],
+): void {
+  const kept = (spec.instances ?? []).filter(({ name }) => !dropped.includes(name));
+  for (const template of instances) {
+    const existing = kept.find(({ name }) => name === template.name);
+    if (!existing) kept.push(template);
+    else if (replicasOf(existing) !== replicasOf(template)) existing.replicas = replicasOf(template);
+  }
+  spec.replicas = replicas;
+  if (kept.length > 0 || spec.instances?.length) spec.instances = kept.length > 0 ? kept : undefined;
+  if (offlineInstances?.length) spec.offlineInstances = offlineInstances;
+  else if (spec.offlineInstances?.length) spec.offlineInstances = undefined;
+}
+
+async function checkResult(scene: Scene, scaling: Scaling, path: string): Promise<Ending | undefined> {
+  const target = scene.target(scaling.componentName);
+  const phase = scene.cluster.status?.phase;
+  if (phase === 'Stopping' || phase === 'Stopped' || target.spec.stop) {
+    return failed(`${path}.componentName: ${target.name} is stopped. Start it first`);
+  }
+  if (scaling.shards !== undefined) return undefined;
+
+  const workload = workloadOf(scene, scaling);
+  const { minReplicas, maxReplicas } = (await scene.definition(target))?.spec.replicasLimit ?? DEFAULT_LIMIT;
+  const outside = (replicas: number): Ending =>
+    refused(
+      `${path}: ${replicas} replicas would be outside the replicasLimit of ${minReplicas} to ${maxReplicas}`,
+    );
+  // Before any instance is named, since a slip of the keyboard can ask for billions.
+  const { replicaChanges = 0, instances = [], newInstances } = scaling.scaleOut ?? {};
+  const most = Math.max(
+    replicaChanges,
+    templateReplicas({ instances: newInstances }),
+    ...instances.map((each) => each.replicaChanges),
+  );
+  if (most > 2 * DEFAULT_LIMIT.maxReplicas) return outside(most);
+  const refusal = checkScaling(scaling, workload, path);
+  if (refusal) return refusal;
+
+  const after = scaledShape(scaling, workload);
+  if (replicasOf(after) < minReplicas || replicasOf(after) > maxReplicas) return outside(replicasOf(after));
+  if (templateReplicas(after) > replicasOf(after)) {
+    return failed(
+      `${path}: its templates would have ${templateReplicas(after)} of only ${replicasOf(after)} replicas`,
+    );
+  }
+  const source = scaling.scaleOut?.fromBackup;
+  const backup = source && (await findSource(scene, target, source, `${path}.scaleOut.fromBackup`));
+  return backup && 'phase' in backup ? backup : checkNoneIsBeingCreated(scene, target, after, path);
+}
+
+/** Only a forced request can run beside an earlier scaling. */
+async function checkNoneIsBeingCreated(
+  scene: Scene,
+  target: Target,
+  after: Shape,
+  path: string,
+): Promise<Ending | undefined> {
+  if (!scene.request.spec?.force) return undefined;
+  const namesIn = async (shape: Shape): Promise<string[]> =>
+    (await scene.instances(target, shape)).map(({ name }) => name);
+  const [present, staying] = [await namesIn(target.spec), await namesIn(after)];
+  for (const other of await scene.reader.list(opsRequests, { namespace: scene.namespace })) {
+    const last = other.status?.lastConfiguration?.components?.[target.name];
+    const isScaling =
+      other.spec?.type === 'HorizontalScaling' && isUnderWay(other) && last?.replicas !== undefined;
+    if (!isScaling || clusterNameOf(other) !== scene.clusterName) continue;
+    const older = await namesIn(last);
+    const pod = present.find((name) => !staying.includes(name) && !older.includes(name));
+    if (pod)
+      return failed(`${path}.scaleIn would remove ${pod}, which request ${other.metadata.name} is creating`);
+  }
+  return undefined;
+}
+
+async function restoreAll(scene: Scene): Promise<Writing> {
+  const all: Writing[] = [];
+  for (const scaling of entriesOf(scene)) {
+    const source = scaling.scaleOut?.fromBackup;
+    if (!source) continue;
+    const workload = workloadOf(scene, scaling);
+    const had = new Set(instancesOf(workload.name, workload.before).map(({ name }) => name));
+    const added = instancesOf(workload.name, scaledShape(scaling, workload)).filter(
+      ({ name }) => !had.has(name),
+    );
+    all.push(await restoreVolumes(scene, scene.target(scaling.componentName), source, added));
+  }
+  return {
+    changes: all.flatMap(({ changes = [] }) => changes),
+    waitingFor: all.find(({ waitingFor }) => waitingFor)?.waitingFor,
+    recheckAt: all.find(({ waitingFor }) => waitingFor)?.recheckAt,
+    ending: all.find(({ ending }) => ending)?.ending,
+    messages: Object.fromEntries(all.flatMap(({ messages = {} }) => Object.entries(messages))),
+  };
+}
+
+async function trackPods(scene: Scene, target: Target, scaling: Scaling): Promise<Item[]> {
+  const workload = workloadOf(scene, scaling);
+  const before = await scene.instances(target, workload.before);
+  const after = await scene.instances(target, scaledShape(scaling, workload));
+  return scene.isCancelling
+    ? trackMembership(scene, target, after, before)
+    : trackMembership(scene, target, before, after);
+}

@@ -1,0 +1,52 @@
+import { volumeClaims } from '../../../api/core/storage.js';
+import { claimTemplateOf, type Instance } from '../instances.js';
+import type { ClaimTemplate } from '../../../api/ops-request/kubeblocks.js';
+import type { Scene, Target } from '../scene.js';
+
+// The claims that a request makes for a pod, or has a Restore make, as KubeBlocks itself would make them.
+
+/** Its component's, and any that only its instance template has. */
+export function claimTemplatesOf({ spec }: Target, instance: Instance): ClaimTemplate[] {
+  const shared = spec.volumeClaimTemplates ?? [];
+  const own = instance.template?.volumeClaimTemplates ?? [];
+  return [
+    ...shared.map((template) => claimTemplateOf(instance, template)),
+    ...own.filter(({ name }) => !shared.some((template) => template.name === name)),
+  ];
+}
+
+export async function newClaimSpec(
+  scene: Scene,
+  target: Target,
+  instance: Instance,
+  { name, spec }: ClaimTemplate,
+): Promise<NonNullable<ClaimTemplate['spec']>> {
+  const storageClassName = spec?.storageClassName
+    ? spec.storageClassName
+    : await defaultClass(scene, target, instance, name);
+  return { accessModes: ['ReadWriteOnce'], ...spec, storageClassName };
+}
+
+/** A Restore keeps a claim that exists, and reports success even if it has left it as it was. */
+export function leftOver(claim: string): string {
+  return `claim ${claim} exists already, and its old data would stay. Delete it first`;
+}
+
+/**
+ * An empty class means none to Kubernetes. To KubeBlocks it means the default, which may be a setting of its own
+ * that shows only in the claims that it has made. With none to go by, Kubernetes' default applies.
+ */
+async function defaultClass(
+  scene: Scene,
+  target: Target,
+  instance: Instance,
+  volume: string,
+): Promise<string | undefined> {
+  const claims = new Map((await scene.owned(volumeClaims)).map((claim) => [claim.metadata.name, claim]));
+  const hasDefault = (each: Instance): boolean =>
+    claimTemplatesOf(target, each).some(({ name, spec }) => name === volume && !spec?.storageClassName);
+  return [instance, ...(await scene.instances(target))]
+    .filter(hasDefault)
+    .map(({ name }) => claims.get(`${volume}-${name}`)?.spec.storageClassName)
+    .find(Boolean);
+}

@@ -1,0 +1,130 @@
+import { isDeleting } from '../../../../api/core/meta.js';
+import { pods } from '../../../../api/core/objects.js';
+import { volumeClaims, volumes } from '../../../../api/core/storage.js';
+import type { Scene } from '../../scene.js';
+import { type Ending, refused } from '../../status.js';
+import { isNewPod, judgeNewcomer } from '../../tracking.js';
+import { Label } from '../../../../api/ops-request/wire.js';
+import { type Layout, layoutOf } from './layout.js';
+import { beingBound, prepareVolumes, throwawayPodName } from './new-data.js';
+import { type Course, doing, type Patient, placeOnce } from './patient.js';
+import { restoreOnceReady } from './restores.js';
+import { sourceOf } from './source.js';
+import { isSwapped, Mark, nextMove, retain, type Swap } from './volume-swap.js';
+
+// The pod keeps its name and gets new volumes. Its old data is destroyed, but only once the new volumes are ready.
+
+export async function checkInPlace(
+  scene: Scene,
+  patient: Patient,
+  all: Patient[],
+): Promise<Ending | undefined> {
+  const names: string[] = [];
+  for (const each of all.filter(({ entry }) => entry.inPlace))
+    names.push(...((await layoutOf(scene, each))?.claims ?? []).map(({ temporaryName }) => temporaryName));
+  const clash = names.find((name, index) => names.indexOf(name) < index);
+  if (clash)
+    return refused(
+      `${patient.path}: two new volumes would both have the claim ${clash}. Their names are too alike`,
+    );
+  const layout = await layoutOf(scene, patient);
+  const source = layout && (await sourceOf(scene, patient, layout));
+  return typeof source === 'string' ? refused(`${patient.path}.backupName: ${source}`) : undefined;
+}
+
+export async function trackInPlace(scene: Scene, patient: Patient): Promise<Course> {
+  const { name, target } = patient;
+  const layout = await layoutOf(scene, patient);
+  if (!layout) return { status: 'Failed', message: `Pod/${name} is no longer an instance of ${target.name}` };
+
+  const found = await Promise.all(layout.claims.map((claim) => findSwap(scene, patient, layout, claim)));
+  const swaps = found.filter((swap) => swap !== undefined);
+  if (swaps.every(retain)) {
+    const preparing = await prepareVolumes(scene, patient, layout, swaps.length === found.length);
+    if (preparing) return preparing;
+  }
+  // Upstream and our first release make none for a claim template that only an instance template has.
+  const isShared = ({ template }: Layout['claims'][number]): boolean =>
+    target.spec.volumeClaimTemplates?.some((shared) => shared.name === template.name) ?? false;
+  if (layout.claims.some((claim, index) => !found[index] && isShared(claim)))
+    return { status: 'Failed', message: `A new volume of Pod/${name} has been deleted before it was in use` };
+
+  const move = [...swaps.map(retain), ...swaps.map(nextMove)].find((each) => each !== undefined);
+  if (move) return { ...doing(move.summary, move.changes), isMidway: !swaps.every(retain) };
+  const binding = swaps.find((swap) => !isSwapped(swap));
+  if (binding) return { ...(await beingBound(scene, binding.claimName)), isMidway: true };
+  return finish(scene, patient, layout, swaps);
+}
+
+async function finish(scene: Scene, patient: Patient, layout: Layout, swaps: Swap[]): Promise<Course> {
+  const { name, target, targetNodeName } = patient;
+  const pod = await scene.pod(name);
+  if (!pod) return { status: 'Processing', message: `Pod/${name} is being created on its new volumes` };
+
+  const stale = swaps.map(({ newVolume }) => newVolume.metadata.annotations?.[Mark.stalePod]);
+  if (stale.includes(pod.metadata.uid) || !isNewPod(scene, pod)) {
+    const graceSeconds = scene.request.spec?.force ? 0 : undefined;
+    if (isDeleting(pod) && (graceSeconds === undefined || pod.metadata.deletionGracePeriodSeconds === 0))
+      return { status: 'Processing', message: `Pod/${name} is going` };
+    const placing = await placeOnce(scene, layout.instance.member, { [name]: targetNodeName });
+    const deleting = doing(`Delete pod ${name}`, [
+      ...placing,
+      { do: 'delete', resource: pods, object: pod, graceSeconds },
+    ]);
+    return { ...deleting, isMidway: true };
+  }
+
+  const judgement = await judgeNewcomer(scene, target, pod, 'rebuilt');
+  if (judgement.status !== 'Succeed') return judgement;
+  const restoring = await restoreOnceReady(scene, patient, layout);
+  if (restoring) return restoring;
+  const throwaway = await scene.find(pods, throwawayPodName(scene, patient));
+  if (!throwaway || isDeleting(throwaway)) return judgement;
+  return doing(`Delete pod ${throwaway.metadata.name}`, [
+    { do: 'delete', resource: pods, object: throwaway },
+  ]);
+}
+
+/** `undefined` while there is no new volume. */
+async function findSwap(
+  scene: Scene,
+  { name }: Patient,
+  { instance: { member } }: Layout,
+  { template, temporaryName }: Layout['claims'][number],
+): Promise<Swap | undefined> {
+  const { namespace, request } = scene;
+  const claimName = `${template.name}-${name}`;
+  const [claim, temporary] = [
+    await scene.find(volumeClaims, claimName),
+    await scene.find(volumeClaims, temporaryName),
+  ];
+  const [marked] = await scene.reader.list(volumes, { labels: { [Mark.temporaryClaim]: temporaryName } });
+  // A claim can name any volume. Only a binding makes that volume its own.
+  const bound =
+    temporary?.status?.phase === 'Bound' && !isDeleting(temporary) ? temporary.spec.volumeName : undefined;
+  const newVolume = marked ?? (await scene.find(volumes, bound ?? ''));
+  if (!newVolume) return undefined;
+
+  const labels = {
+    ...template.labels,
+    [Label.managedBy]: 'kubeblocks',
+    [Label.cluster]: scene.clusterName,
+    [Label.component]: member,
+    [Label.claimTemplate]: template.name,
+  };
+  const oldVolume = await scene.find(volumes, claim?.spec.volumeName ?? '');
+  const podUid = (await scene.pod(name))?.metadata.uid;
+  return {
+    request: request.metadata.name,
+    namespace,
+    claimName,
+    temporaryName,
+    template,
+    labels,
+    claim,
+    temporary,
+    oldVolume,
+    newVolume,
+    podUid,
+  };
+}

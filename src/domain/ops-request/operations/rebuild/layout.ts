@@ -1,0 +1,48 @@
+import type { ObjectMeta } from '../../../../api/core/meta.js';
+import type { Instance } from '../../instances.js';
+import type { ClaimTemplate, Scheduling } from '../../../../api/ops-request/kubeblocks.js';
+import type { Scene } from '../../scene.js';
+import { Label } from '../../../../api/ops-request/wire.js';
+import { cut } from '../created.js';
+import { claimTemplatesOf } from '../new-claims.js';
+import type { Patient } from './patient.js';
+
+// What an in-place rebuild makes for one pod, and where.
+
+export interface Layout {
+  /** `member` is its component, or its shard. */
+  instance: Instance & { member: string };
+  claims: { template: ClaimTemplate; temporaryName: string }[];
+  scheduling: Scheduling;
+}
+
+export async function layoutOf(
+  scene: Scene,
+  { name, target, index, targetNodeName }: Patient,
+): Promise<Layout | undefined> {
+  const instance = (await scene.instances(target)).find((each) => each.name === name);
+  if (!instance) return undefined;
+  const claims = claimTemplatesOf(target, instance).map((template) => ({
+    template,
+    temporaryName: `rebuild-${scene.shortUid}-${cut(`${target.name}-${template.name}`, 30)}-${index}`,
+  }));
+  const { affinity, nodeSelector, schedulerName, tolerations, topologySpreadConstraints } =
+    (await scene.pod(name))?.spec ?? scene.scheduling(target) ?? {};
+  const scheduling = targetNodeName
+    ? { schedulerName, tolerations, nodeSelector: { 'kubernetes.io/hostname': targetNodeName } }
+    : { schedulerName, tolerations, nodeSelector, affinity, topologySpreadConstraints };
+  return { instance, claims, scheduling };
+}
+
+/** With no component label, so that KubeBlocks takes none of it for its own. */
+export function metadataFor(
+  { namespace, clusterName, request, ownerReferences }: Scene,
+  name: string,
+): Partial<ObjectMeta> {
+  const labels = {
+    [Label.cluster]: clusterName,
+    [Label.opsName]: request.metadata.name,
+    [Label.opsNamespace]: namespace,
+  };
+  return { namespace, name, labels, ownerReferences };
+}

@@ -1,0 +1,165 @@
+import type { Pod } from '../../../api/core/objects.js';
+import { compareQuantities, LEAST_SIZE, type Quantity } from '../../../api/core/quantity.js';
+import type { Instance } from '../instances.js';
+import { ofRollout, trackRolling } from '../rollout.js';
+import type { Scene } from '../scene.js';
+import { type Ending, refused } from '../status.js';
+import type { LastConfiguration, Orders, Resources } from '../../../api/ops-request/wire.js';
+import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
+
+type Entry = NonNullable<Orders['verticalScaling']>[number];
+
+const KINDS = ['requests', 'limits'] as const;
+
+export const verticalScaling: Operation = {
+  field: 'verticalScaling',
+  startCondition: { type: 'VerticalScaling', reason: 'VerticalScalingStarted' },
+  lane: 'cluster',
+  clusterPhases: UP,
+  canRepair: true,
+  components: (orders) => namedIn('verticalScaling', orders.verticalScaling),
+  supersedes: ({ type }) => type === 'VerticalScaling',
+
+  check: (scene) =>
+    firstRefusal(
+      'spec.verticalScaling',
+      scene.orders.verticalScaling,
+      async (entry, path) =>
+        checkResources(entry, path) ?? firstRefusal(`${path}.instances`, entry.instances, checkResources),
+    ),
+
+  checkAtTurn: (scene) =>
+    firstRefusal('spec.verticalScaling', scene.orders.verticalScaling, ({ componentName, instances }, path) =>
+      firstRefusal(`${path}.instances`, instances, ({ name }, field) =>
+        scene.target(componentName).spec.instances?.some((template) => template.name === name)
+          ? undefined
+          : refused(`${field}.name: component ${componentName} has no instance template ${name}`),
+      ),
+    ),
+
+  snapshot: (scene) =>
+    snapshotOf(
+      entriesOf(scene).map((entry): [string, LastConfiguration] => {
+        const { resources, instances } = scene.target(entry.componentName).spec;
+        const named = instances
+          ?.filter(({ name }) => templateIn(entry, name))
+          .map(({ name, resources }) => ({ name, resources }));
+        return [entry.componentName, { ...only(resources), instances: named?.length ? named : undefined }];
+      }),
+    ),
+
+  write: (scene) => ({
+    changes: setResources(scene, (entry, template) => only(templateIn(entry, template) ?? entry)),
+  }),
+
+  undo: (scene) => setResources(scene, (entry, template) => only(formerResources(scene, entry, template))),
+
+  track(scene) {
+    const entries = entriesOf(scene);
+    const itemsOf = async (name: string): ReturnType<typeof trackRolling> => {
+      const target = scene.target(name);
+      const entry = entries.find(({ componentName }) => componentName === name) ?? { componentName: name };
+      const inherits = ({ template }: Instance): boolean => isEmpty(template?.resources);
+      const affected = (await scene.instances(target)).filter(
+        (instance) => templateIn(entry, instance.template?.name) ?? (!isEmpty(entry) && inherits(instance)),
+      );
+      const isApplied = (pod: Pod, instance: Instance): boolean => {
+        const template = instance.template?.name;
+        const own = templateIn(entry, template);
+        const asked = isEmpty(own) ? entry : own;
+        const former = formerResources(scene, entry, own && template);
+        const inherited = isEmpty(former) ? (scene.last(name) ?? {}) : former;
+        const [wanted = {}, replaced = {}] = scene.isCancelling ? [inherited, asked] : [asked, inherited];
+        return hasResources(
+          pod,
+          isEmpty(wanted) && !scene.isCancelling ? (target.spec.resources ?? {}) : wanted,
+          replaced,
+        );
+      };
+      return trackRolling(scene, target, affected, {
+        done: scene.isCancelling ? 'scaled back' : 'scaled',
+        isApplied,
+      });
+    };
+    return ofRollout(scene, namesOf(entries), itemsOf, namesOf(entries.filter((entry) => !isEmpty(entry))));
+  },
+};
+
+function entriesOf({ orders }: Scene): Entry[] {
+  return orders.verticalScaling ?? [];
+}
+
+function templateIn({ instances }: Entry, name: string | undefined): Resources | undefined {
+  return instances?.find((template) => template.name === name);
+}
+
+function formerResources(
+  scene: Scene,
+  { componentName }: Entry,
+  template: string | undefined,
+): Resources | undefined {
+  const last = scene.last(componentName);
+  return template === undefined ? last : last?.instances?.find(({ name }) => name === template)?.resources;
+}
+
+/** Replaces the resources of what each entry names: its component if it gives any for it, and its templates. */
+function setResources(
+  scene: Scene,
+  resourcesOf: (entry: Entry, template?: string) => Resources,
+): ReturnType<Scene['editCluster']> {
+  return scene.editCluster((target) => {
+    for (const entry of entriesOf(scene)) {
+      const { spec } = target(entry.componentName);
+      if (!isEmpty(entry)) spec.resources = { ...spec.resources, ...resourcesOf(entry) };
+      for (const template of spec.instances?.filter(({ name }) => templateIn(entry, name)) ?? []) {
+        const resources = resourcesOf(entry, template.name);
+        template.resources = isEmpty(resources) ? undefined : { ...template.resources, ...resources };
+      }
+    }
+  });
+}
+
+export function only(resources: Resources | undefined): Resources {
+  return { requests: resources?.requests, limits: resources?.limits };
+}
+
+function isEmpty(resources: Resources | undefined): boolean {
+  return KINDS.every((kind) => Object.keys(resources?.[kind] ?? {}).length === 0);
+}
+
+export function checkResources(resources: Resources, path: string): Ending | undefined {
+  for (const kind of KINDS) {
+    for (const [name, quantity] of Object.entries(resources[kind] ?? {})) {
+      const field = `${path}.${kind}.${name}`;
+      if (!/^(cpu|memory|hugepages-.+)$/.test(name))
+        return refused(`${field}: only cpu, memory and hugepages-* can be scaled`);
+      if (compareQuantities(quantity, 0) < 0) return refused(`${field}: ${quantity} is negative`);
+      const isTiny = compareQuantities(quantity, 0) > 0 && compareQuantities(quantity, LEAST_SIZE) < 0;
+      if (kind === 'limits' && name === 'memory' && isTiny)
+        return refused(`${field}: no container can start in ${quantity} bytes; give a unit, as in 512Mi`);
+      const limit = resources.limits?.[name];
+      if (limit !== undefined && compareQuantities(quantity, limit) > 0) {
+        return refused(`${field}: ${quantity} is above its limit of ${limit}`);
+      }
+    }
+  }
+  return undefined;
+}
+
+/** A value that only `replaced` has must have gone too. It need not be absent, since a LimitRange may fill it in. */
+function hasResources({ spec }: Pod, wanted: Resources, replaced: Resources): boolean {
+  const actual = spec.containers[0]?.resources;
+  // A request that is left out equals its limit.
+  const valuesOf = (
+    { requests, limits }: Resources,
+    kind: 'requests' | 'limits',
+  ): Record<string, Quantity> => (kind === 'requests' ? { ...limits, ...requests } : { ...limits });
+  return KINDS.every((kind) => {
+    const [now, goal, old] = [valuesOf(actual ?? {}, kind), valuesOf(wanted, kind), valuesOf(replaced, kind)];
+    const equals = (name: string, value: Quantity | undefined): boolean =>
+      compareQuantities(now[name], value) === 0;
+    return Object.keys({ ...old, ...goal }).every((name) =>
+      name in goal ? equals(name, goal[name]) : equals(name, 0) || !equals(name, old[name]),
+    );
+  });
+}

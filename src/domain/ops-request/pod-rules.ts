@@ -1,0 +1,70 @@
+import { share } from '../../api/core/amount.js';
+import type { Pod } from '../../api/core/objects.js';
+import { quoted } from '../core/pod-cause.js';
+import { containerStatuses, podCondition } from '../core/pod.js';
+import { SECOND } from '../../api/core/time.js';
+import { instanceSets } from '../../api/ops-request/kubeblocks.js';
+import type { Scene, Target } from './scene.js';
+import { Label } from '../../api/ops-request/wire.js';
+
+const FAILING_FOR_MS = 10 * SECOND;
+
+/** When a database's pod counts as available, and when it may be replaced. */
+export interface PodRules {
+  availability(
+    scene: Scene,
+    target: Target,
+    pod: Pod,
+  ): Promise<{ needsRole: boolean; minReadySeconds: number }>;
+  /** Whether the pod, if it were deleted now, would come back with the request's change, and its owner allows that. */
+  isReplaceable(scene: Scene, target: Target, pod: Pod): Promise<boolean>;
+}
+
+export const podRules: PodRules = {
+  async availability(scene, target, pod) {
+    const { roles, minReadySeconds = 0 } = (await scene.definition(target))?.spec ?? {};
+    if (roles?.length) return { needsRole: true, minReadySeconds };
+    const workload = await scene.find(instanceSets, workloadNameOf(scene, pod));
+    return { needsRole: false, minReadySeconds: workload?.spec.minReadySeconds ?? minReadySeconds };
+  },
+
+  async isReplaceable(scene, { name }, pod) {
+    const { components, shardings, observedGeneration } = scene.cluster.status ?? {};
+    const hasArrived =
+      (components?.[name] ?? shardings?.[name])?.upToDate === true &&
+      observedGeneration === scene.cluster.metadata.generation;
+    const workload = hasArrived && (await scene.find(instanceSets, workloadNameOf(scene, pod)));
+    if (!workload) return false;
+    const { replicas = 1, instanceUpdateStrategy, podUpdatePolicy, podUpgradePolicy } = workload.spec;
+    return (
+      instanceUpdateStrategy?.type !== 'OnDelete' &&
+      share(instanceUpdateStrategy?.rollingUpdate?.replicas ?? '100%', replicas) >= replicas &&
+      ![podUpdatePolicy, podUpgradePolicy].includes('StrictInPlace')
+    );
+  },
+};
+
+interface Failure {
+  cause: string;
+  since: number;
+  countsFrom: number;
+}
+
+export function failureOf(pod: Pod): Failure | undefined {
+  for (const status of containerStatuses(pod)) {
+    const { waiting, terminated } = status.state ?? {};
+    if (!waiting?.message && !terminated?.exitCode) continue;
+    const isInit = pod.status?.initContainerStatuses?.includes(status);
+    const changedAt = podCondition(pod, isInit ? 'Initialized' : 'ContainersReady')?.lastTransitionTime;
+    const cause = waiting
+      ? `is in ${waiting.reason ?? 'trouble'} (${quoted(waiting.message ?? '')})`
+      : `exited with ${terminated?.exitCode ?? 0}`;
+    const since = Date.parse(changedAt ?? pod.metadata.creationTimestamp);
+    return { cause: `container ${status.name} ${cause}`, since, countsFrom: since + FAILING_FOR_MS };
+  }
+  return undefined;
+}
+
+export function workloadNameOf({ clusterName }: Scene, { metadata }: Pod): string {
+  return `${clusterName}-${metadata.labels?.[Label.component] ?? ''}`;
+}

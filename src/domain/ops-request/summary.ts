@@ -1,0 +1,38 @@
+import type { Outcome } from '../../api/request.js';
+import { type Summary, UNSEEN } from '../../api/summary.js';
+import { dialectOf } from './dialect.js';
+import { endingMessage, WAITING } from './status.js';
+import type { OpsRequest, Phase } from '../../api/ops-request/wire.js';
+
+export const OUTCOMES: Partial<Record<Phase, Outcome>> = {
+  Succeed: 'Succeeded',
+  Failed: 'Failed',
+  Aborted: 'Aborted',
+  Cancelled: 'Cancelled',
+};
+
+export function summariseOperation(request: OpsRequest): Summary {
+  const { phase = 'Pending', progress = '' } = request.status ?? {};
+  const [done = NaN, total = NaN] = progress.split('/').map(Number);
+  const outcome = OUTCOMES[phase];
+  return {
+    title: request.spec?.type ?? '',
+    phase,
+    progress: total > 0 ? { done, total } : undefined,
+    message: outcome ? endingMessage(request) : waitOf(request),
+    outcome,
+  };
+}
+
+function waitOf(request: OpsRequest): string {
+  const { phase = 'Pending', conditions = [], components = {} } = request.status ?? {};
+  const stated = conditions.find(({ type }) => type === dialectOf(request).waiting.type)?.message;
+  if (phase === 'Pending' || stated?.startsWith(WAITING)) return stated ?? UNSEEN;
+  const all = Object.values(components);
+  const details = all.flatMap(({ progressDetails = [] }) => progressDetails);
+  const next =
+    details.find(({ status }) => status === 'Processing') ??
+    details.find(({ status }) => status === 'Pending');
+  const unmet = all.find(({ preCheck }) => preCheck?.pass === false)?.preCheck;
+  return (unmet ?? next ?? all.find(({ message }) => message))?.message ?? 'Waiting for KubeBlocks';
+}

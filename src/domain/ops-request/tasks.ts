@@ -1,0 +1,61 @@
+import type { Reader } from '../../api/core/change.js';
+import { withoutSecrets } from '../core/env.js';
+import { jobOutcome } from '../core/job.js';
+import { controllerOf } from '../../api/core/meta.js';
+import { type Job, type Pod, pods } from '../../api/core/objects.js';
+import { troubleInWords } from '../core/pod-cause.js';
+import { containerStatuses } from '../core/pod.js';
+import { type ActionTask, Label, type OpsRequest } from '../../api/ops-request/wire.js';
+
+// How the Jobs and Pods that requests run have turned out.
+
+const MAX_MESSAGE_LENGTH = 500;
+
+export interface TaskState {
+  status: ActionTask['status'];
+  message: string;
+}
+
+/** A Job's status says nothing of a pod that cannot start, so the pod itself must lead back to the request. */
+export function jobSpec({ metadata }: OpsRequest, backoffLimit: number, spec: object): object {
+  return { backoffLimit, template: { metadata: { labels: { [Label.taskOf]: metadata.uid } }, spec } };
+}
+
+export async function stateOfJob(reader: Reader, job: Job): Promise<TaskState> {
+  const { namespace, name, uid } = job.metadata;
+  const outcome = jobOutcome(job);
+  if (outcome === 'Complete') return { status: 'Succeed', message: `Job/${name} has completed` };
+
+  const last = (await reader.list(pods, { namespace, labels: { 'job-name': name } }))
+    .filter((pod) => controllerOf(pod)?.uid === uid)
+    .sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp))
+    .at(-1);
+  if (!outcome) {
+    const trouble = last ? troubleInWords(last) : 'it has no pod yet';
+    return {
+      status: 'Processing',
+      message: `Job/${name} ${trouble ? `is held up: ${trouble}` : 'is running'}`,
+    };
+  }
+  const reason = job.status?.conditions?.find(({ type }) => type === 'Failed')?.reason;
+  const cause = (last && (await exitOf(reader, last))) ?? reason ?? 'no reason given';
+  return { status: 'Failed', message: `Job/${name} has failed: ${cause}` };
+}
+
+export async function stateOfPod(reader: Reader, pod: Pod): Promise<TaskState> {
+  const key = `Pod/${pod.metadata.name}`;
+  const { phase, reason = 'no reason given' } = pod.status ?? {};
+  if (phase === 'Succeeded') return { status: 'Succeed', message: `${key} has completed` };
+  if (phase === 'Failed')
+    return { status: 'Failed', message: `${key} has failed: ${(await exitOf(reader, pod)) ?? reason}` };
+  const trouble = troubleInWords(pod);
+  return { status: 'Processing', message: trouble ? `${key} is held up: ${trouble}` : `${key} is running` };
+}
+
+async function exitOf(reader: Reader, pod: Pod): Promise<string | undefined> {
+  const failed = containerStatuses(pod).find(({ state }) => state?.terminated?.exitCode);
+  const { exitCode, message = '' } = failed?.state?.terminated ?? {};
+  if (!failed || !exitCode) return undefined;
+  const said = message && (await withoutSecrets(reader, pod, message)).trim().slice(-MAX_MESSAGE_LENGTH);
+  return `container ${failed.name} exited with ${exitCode}${said && `: ${said}`}`;
+}

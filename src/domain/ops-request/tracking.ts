@@ -1,0 +1,127 @@
+import { isDeleting } from '../../api/core/meta.js';
+import { type Pod, pods } from '../../api/core/objects.js';
+import { troubleInWords } from '../core/pod-cause.js';
+import { isPodReady, readySince } from '../core/pod.js';
+import { SECOND } from '../../api/core/time.js';
+import type { Instance } from './instances.js';
+import { failureOf } from './pod-rules.js';
+import type { Memo } from '../../api/ops-request/record.js';
+import type { Scene, Target } from './scene.js';
+import { Annotation, Label, type ProgressDetail } from '../../api/ops-request/wire.js';
+
+// How the pods of an operation are followed, one item each.
+
+/** How long a component must stay Failed before its failing pods count, since a crash may heal. */
+export const FAILED_FOR_MS = 30 * SECOND;
+const TIME_FOR_ROLE_MS = 60 * SECOND;
+
+export interface Item extends Pick<ProgressDetail, 'group' | 'objectKey' | 'actionName' | 'actionTasks'> {
+  /** The name under which it is reported in `status.components`. */
+  component: string;
+  /** `Failing` counts as `Failed` only once its component has been Failed for a while, since crashes can heal. */
+  status: ProgressDetail['status'] | 'Failing';
+  message: string;
+  /** When time alone will change it. */
+  recheckAt?: number;
+  /** What a person can do about it, if it holds up the other items. */
+  advice?: string;
+}
+
+type Placed = Instance & { member: string };
+export type Judgement = Pick<Item, 'status' | 'message' | 'recheckAt'>;
+
+/** For a change in which pods there are. */
+export async function trackMembership(
+  scene: Scene,
+  target: Target,
+  before: Placed[],
+  after: Placed[],
+): Promise<Item[]> {
+  const lacking = (some: Placed[], others: Placed[]): Placed[] => {
+    const names = new Set(others.map(({ name }) => name));
+    return some.filter(({ name }) => !names.has(name));
+  };
+  const items: Item[] = [];
+  const add = ({ name, member }: Placed, verb: string, judgement: Judgement): number =>
+    items.push({
+      component: target.name,
+      objectKey: `Pod/${name}`,
+      group: `${member}/${verb}`,
+      ...judgement,
+    });
+
+  for (const instance of lacking(after, before)) {
+    const pod = await scene.pod(instance.name);
+    const waiting = { status: 'Pending', message: `Pod/${instance.name} is not created yet` } as const;
+    add(instance, 'Create', pod ? await judge(scene, target, pod, 'created') : waiting);
+  }
+  for (const instance of lacking(before, after)) {
+    const pod = await scene.pod(instance.name);
+    const key = `Pod/${instance.name}`;
+    if (!pod) add(instance, 'Delete', { status: 'Succeed', message: `${key} is gone` });
+    else if (isPodReady(pod) && !isDeleting(pod))
+      add(instance, 'Delete', { status: 'Pending', message: `${key} still runs` });
+    else add(instance, 'Delete', { status: 'Processing', message: `${key} is going` });
+  }
+  return items;
+}
+
+/** `done` is given if the pod has what the operation brings, so that only its availability is in question. */
+export async function judge(scene: Scene, target: Target, pod: Pod, done?: string): Promise<Judgement> {
+  const key = `Pod/${pod.metadata.name}`;
+  const since = isDeleting(pod) ? undefined : readySince(pod);
+  if (done && since !== undefined) {
+    const { needsRole, minReadySeconds } = await scene.dialect.pods.availability(scene, target, pod);
+    const isRoleAwaited =
+      needsRole && scene.request.metadata.annotations?.[Annotation.ignoreRoles] !== 'true';
+    if (isRoleAwaited && !pod.metadata.labels?.[Label.role])
+      return failingFrom(since + TIME_FOR_ROLE_MS, scene, `${key} is ready, but has no role`);
+    const recheckAt = since + minReadySeconds * SECOND;
+    if (!needsRole && minReadySeconds > 0 && scene.now < recheckAt)
+      return { status: 'Processing', message: `${key} must stay ready for ${minReadySeconds}s`, recheckAt };
+    return { status: 'Succeed', message: `${key} is ${done} and available` };
+  }
+
+  const failure = failureOf(pod);
+  if (failure) return failingFrom(failure.countsFrom, scene, `${key} is failing: ${failure.cause}`);
+  const trouble = troubleInWords(pod);
+  return { status: 'Processing', message: `${key} is not available yet${trouble ? `: ${trouble}` : ''}` };
+}
+
+/**
+ * For a pod that joins a component which is Failed already. That phase then says nothing of how long this pod
+ * has failed, so the time to heal is counted from its own failure.
+ */
+export async function judgeNewcomer(
+  scene: Scene,
+  target: Target,
+  pod: Pod,
+  done: string,
+): Promise<Judgement> {
+  const judgement = await judge(scene, target, pod, done);
+  const failure = judgement.status === 'Failing' && failureOf(pod);
+  return failure ? failingFrom(failure.countsFrom + FAILED_FOR_MS, scene, judgement.message) : judgement;
+}
+
+export async function isAvailable(scene: Scene, target: Target, pod: Pod): Promise<boolean> {
+  return (await judge(scene, target, pod, 'running')).status === 'Succeed';
+}
+
+function failingFrom(recheckAt: number, { now }: Scene, message: string): Judgement {
+  return now >= recheckAt ? { status: 'Failing', message } : { status: 'Processing', message, recheckAt };
+}
+
+export async function rememberPods(scene: Scene): Promise<Memo> {
+  return { existing: (await scene.owned(pods)).map(identityOf) };
+}
+
+/** Identity decides where `rememberPods` has noted it. A request that upstream began has only the times to go by. */
+export function isNewPod({ memo: { existing }, startedAt }: Scene, pod: Pod): boolean {
+  return existing
+    ? !existing.includes(identityOf(pod))
+    : Date.parse(pod.metadata.creationTimestamp) >= startedAt;
+}
+
+function identityOf({ metadata }: Pod): string {
+  return metadata.uid.slice(0, 8);
+}

@@ -1,0 +1,35 @@
+import { Control } from '../../api/batch-release/wire.js';
+import { targetNameOf } from '../workloads/workload-ref.js';
+import { hasFinalizer, isDeleting, type KubeObject } from '../../api/core/meta.js';
+import { standingOf } from '../conditions.js';
+import type { Report, RequestKind } from '../../api/request.js';
+import { UNSEEN } from '../../api/summary.js';
+import { POLICY_LABEL, releasePolicies, type ReleasePolicy } from '../../api/release-policy/wire.js';
+
+/** What each step returns. */
+export interface Progress extends Report {
+  stage: 'Governing' | 'Retiring' | 'Gone';
+  until?: number;
+}
+
+export const releasePolicy: RequestKind<ReleasePolicy> = {
+  resource: releasePolicies,
+  workflowType: 'releasePolicy',
+  annotations: [Control.retry],
+  isLongLived: true,
+  hasWork: (policy) => !isDeleting(policy) || hasFinalizer(policy, POLICY_LABEL),
+  targetOf: ({ spec }) => targetNameOf(spec.workloadRef),
+  summarise(policy) {
+    const { reason = 'Pending', message = UNSEEN } = standingOf(policy) ?? {};
+    return {
+      title: `Release each version in batches ${policy.spec.batches.join(', ')}`,
+      phase: reason,
+      message,
+    };
+  },
+};
+
+/** The name of the policy that a workload or a release is under. */
+export function governorOf({ metadata }: KubeObject): string | undefined {
+  return metadata.labels?.[POLICY_LABEL];
+}

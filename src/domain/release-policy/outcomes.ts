@@ -1,0 +1,88 @@
+import { causeIn, withCause } from '../workloads/cause.js';
+import { pinOf } from '../batch-release/pin.js';
+import { isStalled } from '../batch-release/condition.js';
+import { readState } from '../batch-release/state.js';
+import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
+import type { Standing } from '../conditions.js';
+import { timestamp } from '../../api/core/time.js';
+import { numberOf } from './release.js';
+import { OUTCOMES_KEPT, type Status } from '../../api/release-policy/wire.js';
+
+// What a policy's releases mean for its status.
+
+/** Takes in what one release has come to. Call it for each, from the oldest on. */
+export function noteRelease(status: Status, release: BatchRelease, now: number): void {
+  const { phase, situation, record } = readState(release);
+  const { name } = release.metadata;
+  const revision = pinOf(release) ?? '';
+  // Its end may be news only while the status does not know of a later one.
+  const isLatest = name === status.activeRelease || numberOf(name) > (status.releaseCount ?? 0);
+  if (!isLatest) return;
+  status.releaseCount = Math.max(status.releaseCount ?? 0, numberOf(name));
+  status.activeRelease = phase === 'Completed' ? undefined : name;
+  status.stableRevision = record.stable ?? status.stableRevision;
+
+  const history = status.history ?? [];
+  const known = history.find((entry) => entry.release === name)?.outcome;
+  const enter = (outcome: string, message: string): void => {
+    if (outcome === known) return;
+    const entry = { release: name, revision, outcome, message, time: timestamp(now) };
+    status.history = [entry, ...history.filter((each) => each.release !== name)].slice(0, OUTCOMES_KEPT);
+  };
+  if (record.abort) {
+    status.rejectedRevision = revision;
+    enter('Rejected', record.abort.cause);
+  } else if (phase === 'Preparing' || phase === 'Progressing') {
+    status.rejectedRevision = undefined;
+  } else if (phase === 'Completed' && situation) {
+    if (situation.reason === 'Promoted') status.stableRevision = revision;
+    if (situation.reason === 'Promoted' || known === undefined) enter(situation.reason, situation.message);
+  }
+}
+
+/** Whether the last that is known of this revision is its rejection. */
+export function wasRejected({ history }: Status, revision: string | undefined): boolean {
+  return history?.find((entry) => entry.revision === revision)?.outcome === 'Rejected';
+}
+
+export function standingDuring(release: BatchRelease): Standing {
+  const { phase, batch, situation, record } = readState(release);
+  const title = `Release ${release.metadata.name}`;
+  if (situation?.reason === 'Aborted') return rejection(pinOf(release) ?? '', record.abort?.cause);
+  if (situation && isStalled(situation))
+    return { is: 'Stalled', reason: situation.reason, message: `${title}: ${situation.message}` };
+  const count = release.spec?.releasePlan.batches?.length ?? 0;
+  const where = {
+    Preparing: 'starting',
+    Progressing: `at batch ${batch + 1}/${count}`,
+    Finalizing: 'finishing',
+    Completed: 'over',
+  };
+  const message = `${title} is ${record.abort && phase !== 'Finalizing' ? 'rolling back' : where[phase]}`;
+  return {
+    is: 'Reconciling',
+    reason: reasonDuring(release),
+    message: withCause(message, causeIn(situation?.message ?? '')),
+  };
+}
+
+const WORTH_REPEATING = [
+  'WaitingForApproval',
+  'WaitingForPods',
+  'Paused',
+  'PodFailing',
+  'CheckFailing',
+  'PrometheusUnreachable',
+  'Aborting',
+];
+
+/** Each of a release's reasons would cost the policy a step, so only those that a person may act on are passed on. */
+function reasonDuring(release: BatchRelease): string {
+  const reason = readState(release).situation?.reason ?? '';
+  return WORTH_REPEATING.includes(reason) ? reason : 'Releasing';
+}
+
+export function rejection(revision: string, cause = 'its release was aborted'): Standing {
+  const message = `Revision ${revision} is rejected, because ${cause}. Change the template, or set ${Control.retry} to a new value`;
+  return { is: 'Stalled', reason: 'Rejected', message };
+}

@@ -1,0 +1,117 @@
+import { expectedSoak, readSoaks } from '../batch-release/controls.js';
+import { idleBatch } from '../batch-release/growth.js';
+import { invalid, type Situation } from '../batch-release/condition.js';
+import { type BatchRelease, batchReleases, Control, type Style, STYLES } from '../../api/batch-release/wire.js';
+import type { WorkloadType } from '../workloads/index.js';
+import { A_PORTION, parseAmount, parsePortion } from '../../api/core/amount.js';
+import { matchChoice } from '../../api/core/annotations.js';
+import { type Change, edit, mark } from '../../api/core/change.js';
+import { type IntOrString, ownedBy } from '../../api/core/meta.js';
+import { expectedDuration, parseDuration } from '../../api/core/time.js';
+import { POLICY_LABEL, releasePolicies, type ReleasePolicy, type Spec } from '../../api/release-policy/wire.js';
+
+// The BatchRelease that a policy's spec comes to.
+
+/** What would make its releases invalid, in the names of the policy's own fields. */
+export function specProblem(spec: Spec, type: WorkloadType): Situation | undefined {
+  const { batches, failureThreshold = 0, soak, batchDeadline, approveAfter = [] } = spec;
+  const rollingStyle = styleOf(spec);
+  const amounts = batches.map(parsePortion);
+  const bad = amounts.every((amount) => amount !== undefined)
+    ? idleBatch(amounts)
+    : { index: amounts.indexOf(undefined), expected: A_PORTION };
+  if (bad) return invalid(`spec.batches[${bad.index}]`, batches[bad.index], bad.expected);
+  if (parsePortion(failureThreshold) === undefined)
+    return invalid('spec.failureThreshold', failureThreshold, A_PORTION);
+  if (!readSoaks(soak, batches.length)) return invalid('spec.soak', soak, expectedSoak(soak, batches.length));
+  if (batchDeadline?.trim() && !parseDuration(batchDeadline))
+    return invalid('spec.batchDeadline', batchDeadline, expectedDuration(batchDeadline));
+  if (approveAfter.some((batch) => batch > batches.length))
+    return invalid('spec.approveAfter', approveAfter, `batch numbers from 1 to ${batches.length}`);
+  if (!type.styles[rollingStyle])
+    return invalid(
+      'spec.rollingStyle',
+      rollingStyle,
+      `${Object.keys(type.styles).join(' or ')} for a ${type.resource.kind}`,
+    );
+  return undefined;
+}
+
+function styleOf({ rollingStyle = '' }: Spec): Style {
+  return matchChoice(STYLES, rollingStyle) ?? 'Partition';
+}
+
+export function releaseName({ metadata }: ReleasePolicy, number: number): string {
+  return `${metadata.name}-${number}`;
+}
+
+export function numberOf(release: string): number {
+  return Number(/(?<!\d)\d+$/.exec(release)?.[0] ?? 0);
+}
+
+export function creation(
+  policy: ReleasePolicy,
+  type: WorkloadType,
+  name: string,
+  { revision, stable, keepsStrategy }: { revision: string; stable?: string; keepsStrategy: boolean },
+): Change {
+  const { metadata, spec } = policy;
+  const rollingStyle = styleOf(spec);
+  const { annotations, plan } = ordersOf(spec, rollingStyle);
+  const manifest = {
+    metadata: {
+      namespace: metadata.namespace,
+      name,
+      labels: { [POLICY_LABEL]: metadata.name },
+      ownerReferences: [ownedBy(releasePolicies, metadata)],
+    },
+    spec: {
+      workloadRef: spec.workloadRef,
+      releasePlan: { ...plan, rollingStyle, enableExtraWorkloadForCanary: false },
+    },
+  };
+  mark(manifest, 'annotations', {
+    ...annotations,
+    [Control.revision]: revision,
+    [Control.stableRevision]: stable,
+    [Control.keepStrategy]: keepsStrategy && rollingStyle === 'Partition' ? 'true' : undefined,
+  });
+  return { do: 'create', resource: batchReleases, manifest };
+}
+
+/** Brings an open release in line with an edited policy, but for its style, which cannot change. */
+export function amendment({ spec }: ReleasePolicy, release: BatchRelease): Change[] {
+  const { annotations, plan } = ordersOf(spec, release.spec?.releasePlan.rollingStyle as Style);
+  return edit(batchReleases, release, (copy) => {
+    mark(copy, 'annotations', annotations);
+    Object.assign(copy.spec?.releasePlan ?? {}, plan);
+  });
+}
+
+interface Orders {
+  annotations: Record<string, string | undefined>;
+  plan: { batches: { canaryReplicas: IntOrString }[]; failureThreshold?: IntOrString };
+}
+
+function ordersOf(spec: Spec, style: Style): Orders {
+  // Pods that the last batch leaves would otherwise be updated outside any. A canary is replaced in any case.
+  const isShort = style !== 'Canary' && parseAmount(spec.batches.at(-1) ?? 0) !== '100%';
+  const batches = isShort ? [...spec.batches, '100%'] : spec.batches;
+  const soaks = spec.soak?.replace(/,\s*$/, '').split(',') ?? [];
+  const lacksOne = soaks.length > 1 && soaks.length < batches.length - 1;
+  const listed = (values: unknown[] = []): string | undefined =>
+    values.length > 0 ? values.join(',') : undefined;
+  return {
+    annotations: {
+      [Control.soak]: listed(lacksOne ? [...soaks, 0] : soaks),
+      [Control.batchDeadline]: spec.batchDeadline,
+      [Control.onFailure]: spec.onFailure ?? 'Rollback',
+      [Control.checks]: listed(spec.checks),
+      [Control.approveAfter]: listed(spec.approveAfter),
+    },
+    plan: {
+      batches: batches.map((canaryReplicas) => ({ canaryReplicas })),
+      failureThreshold: spec.failureThreshold,
+    },
+  };
+}

@@ -1,0 +1,159 @@
+import type { Pod } from '../../api/core/objects.js';
+import { nextRecheck } from '../core/pod-cause.js';
+import { findContainerStatus, hasPodEnded, isPodReady } from '../core/pod.js';
+import { earliest, MINUTE, SECOND, timestamp } from '../../api/core/time.js';
+import { containerFindings, endFindings, type Finding, isStarting } from './containers.js';
+import type { Memory } from '../../api/static-pods/record.js';
+import { type Condition, DEGRADED } from '../../api/static-pods/wire.js';
+
+/** How long pods may be unreadable before that itself is reported. */
+const READ_PATIENCE_MS = MINUTE;
+const FIRST_RETRY_MS = 2 * SECOND;
+const MAX_MESSAGE_LENGTH = 32_000;
+
+/** One node, and what was found when its pod was read. With neither `pod` nor `error`, it has none. */
+export interface Post {
+  node: string;
+  podName: string;
+  pod?: Pod;
+  error?: string;
+  nodeDownSince?: number;
+  /** What the node's Ready condition says. */
+  nodeMessage?: string;
+  /** The kubelet's latest, for a pod that `lacksReason`. */
+  warning?: string;
+}
+
+export type Health = Pick<Condition, 'status' | 'reason' | 'message'>;
+
+export interface Assessment {
+  /** `undefined` while a failed read is still being retried: the last condition then stands. */
+  health?: Health;
+  /** The image, if every node runs it ready. */
+  settledImage?: string;
+  notice?: { type: 'Normal' | 'Warning'; reason: string; message: string };
+  memory: Memory;
+  /** When time alone will change it. */
+  recheckAt?: number;
+}
+
+export function assess(posts: Post[], before: Memory, graceMs: number, now: number): Assessment {
+  const missingSince = missingOf(posts, before, now);
+  const unreadableSince = posts.some(({ error }) => error !== undefined)
+    ? (before.unreadableSince ?? now)
+    : undefined;
+  const memory = {
+    missingSince: missingSince.size > 0 ? Object.fromEntries(missingSince) : undefined,
+    unreadableSince,
+    told: before.told,
+  };
+
+  const reportAt = (unreadableSince ?? Infinity) + READ_PATIENCE_MS;
+  const retryAt = now + Math.min(Math.max(now - (unreadableSince ?? now), FIRST_RETRY_MS), READ_PATIENCE_MS);
+  if (unreadableSince !== undefined && now < reportAt)
+    return { memory, recheckAt: Math.min(retryAt, reportAt) };
+
+  const findings = posts.flatMap((post) => findingsOf(post, missingSince.get(post.node), graceMs));
+  const times = [
+    ...findings.flatMap(({ from = now }) => (from > now ? from : [])),
+    ...(unreadableSince === undefined ? [] : [retryAt]),
+    ...posts.flatMap(({ pod, warning }) =>
+      pod && !warning && isStarting(pod) ? nextRecheck(Date.parse(pod.metadata.creationTimestamp), now) : [],
+    ),
+  ];
+  const isAllLost =
+    posts.length > 0 && posts.every(({ node }) => now >= (missingSince.get(node) ?? Infinity) + graceMs);
+  const notice = noticeOf(posts, isAllLost);
+  // During an upgrade each pod is gone for a moment, and its image with it.
+  const isWhole = posts.every(({ pod }) => pod);
+  return {
+    health: healthOf(findings.filter(({ from = now }) => from <= now)),
+    settledImage: settledImageOf(posts),
+    notice: notice?.message === before.told ? undefined : notice,
+    memory: { ...memory, told: notice?.message ?? (isWhole ? undefined : before.told) },
+    recheckAt: earliest(times),
+  };
+}
+
+/** `lastTransitionTime` moves only when the status does. */
+export function conditionOf(
+  { status, reason, message }: Health,
+  conditions: Condition[] | undefined,
+  now: number,
+): Condition {
+  const before = degradedIn(conditions);
+  const lastTransitionTime = before?.status === status ? before.lastTransitionTime : timestamp(now);
+  return { type: DEGRADED, status, reason, message, lastTransitionTime };
+}
+
+export function degradedIn(conditions: Condition[] = []): Condition | undefined {
+  return conditions.find(({ type }) => type === DEGRADED);
+}
+
+export function imageOf(pod: Pod | undefined): string | undefined {
+  return pod?.spec.containers[0]?.image;
+}
+
+/** As a monitor's status lists them. */
+export function nodesOf(posts: Post[]): { name: string; image?: string; ready: boolean }[] {
+  return posts.map(({ node, pod }) => ({
+    name: node,
+    image: imageOf(pod),
+    ready: pod !== undefined && isPodReady(pod) && !hasPodEnded(pod),
+  }));
+}
+
+function missingOf(posts: Post[], { missingSince = {} }: Memory, now: number): Map<string, number> {
+  const earlier = new Map(Object.entries(missingSince));
+  // A read that failed says nothing either way.
+  const missing = posts.filter(({ node, pod, error }) => !pod && (error === undefined || earlier.has(node)));
+  return new Map(missing.map(({ node }) => [node, Math.min(earlier.get(node) ?? now, now)]));
+}
+
+function findingsOf(
+  { node, podName, pod, error, nodeDownSince, nodeMessage, warning }: Post,
+  missingSince: number | undefined,
+  graceMs: number,
+): Finding[] {
+  const after = (since: number | undefined, line: string): Finding[] =>
+    since === undefined ? [] : [{ line, isFailing: true, from: since + graceMs }];
+  return [
+    ...(pod ? [...containerFindings(pod), ...endFindings(pod, graceMs)] : []),
+    ...(warning ? [{ line: `pod/${podName} has a warning: ${warning}`, isFailing: false }] : []),
+    ...(error === undefined
+      ? after(missingSince, `pods "${podName}" not found`)
+      : [{ line: error, isFailing: true }]),
+    ...after(nodeDownSince, `node/${node} is not ready${nodeMessage ? `: ${nodeMessage}` : ''}`),
+  ];
+}
+
+function healthOf(findings: Finding[]): Health {
+  if (findings.length === 0) return { status: 'False' };
+  const message = findings
+    .map(({ line }) => line)
+    .sort()
+    .join('\n')
+    .slice(0, MAX_MESSAGE_LENGTH);
+  return { status: findings.some(({ isFailing }) => isFailing) ? 'True' : 'False', reason: 'Error', message };
+}
+
+function imagesOf(posts: Post[]): string[] {
+  return [...new Set(posts.flatMap(({ pod }) => imageOf(pod) ?? []))].sort();
+}
+
+function settledImageOf(posts: Post[]): string | undefined {
+  const isReady = ({ pod }: Post): boolean =>
+    pod !== undefined &&
+    !hasPodEnded(pod) &&
+    findContainerStatus(pod, pod.spec.containers[0]?.name ?? '')?.ready === true;
+  const images = imagesOf(posts);
+  return images.length === 1 && posts.every(isReady) ? images[0] : undefined;
+}
+
+function noticeOf(posts: Post[], isAllLost: boolean): Assessment['notice'] {
+  if (isAllLost)
+    return { type: 'Warning', reason: 'MissingVersion', message: 'no image found for operand pod' };
+  const images = imagesOf(posts);
+  const message = `multiple versions found, probably in transition: ${images.join(',')}`;
+  return images.length > 1 ? { type: 'Normal', reason: 'MultipleVersions', message } : undefined;
+}

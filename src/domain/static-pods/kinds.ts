@@ -1,0 +1,122 @@
+import { type ApiResource, isDeleting } from '../../api/core/meta.js';
+import { someOf } from '../../api/core/names.js';
+import type { Report, RequestKind } from '../../api/request.js';
+import { type Summary, UNSEEN } from '../../api/summary.js';
+import { degradedIn } from './assessment.js';
+import { readMemory } from '../../api/static-pods/record.js';
+import {
+  type Condition,
+  RECORD,
+  type StaticPodMonitor,
+  staticPodMonitors,
+  type StaticPodOperator,
+} from '../../api/static-pods/wire.js';
+
+/** What each pass returns. */
+export interface Progress extends Report {
+  stage: 'Watching' | 'Unmanaged' | 'Gone';
+  /** The end of the next allowance or grace period. */
+  until?: number;
+}
+
+export interface OpenShiftTarget {
+  kind: RequestKind<StaticPodOperator>;
+  namespace: string;
+  staticPodName: string;
+  /** Also the name of its ClusterOperator. */
+  operand: string;
+}
+
+const common = {
+  workflowType: 'staticPodState',
+  annotations: [RECORD],
+  isLongLived: true,
+  summarise,
+  isDegraded: ({ status }: StaticPodMonitor | StaticPodOperator) =>
+    degradedIn(status?.conditions)?.status === 'True',
+};
+
+export const staticPodMonitor: RequestKind<StaticPodMonitor> = {
+  ...common,
+  resource: staticPodMonitors,
+  hasWork: (monitor) => !isDeleting(monitor),
+  targetOf: ({ spec }) => `StaticPod/${spec.staticPodName}`,
+  homeOf: ({ spec }) => spec.namespace,
+};
+
+export const OPENSHIFT_TARGETS = [
+  target('KubeAPIServer', 'kube-apiserver'),
+  target('KubeControllerManager', 'kube-controller-manager'),
+  target('KubeScheduler', 'kube-scheduler', 'openshift-kube-scheduler'),
+  target('Etcd', 'etcd'),
+];
+
+function target(kind: string, operand: string, staticPodName = operand): OpenShiftTarget {
+  const namespace = `openshift-${operand}`;
+  const resource: ApiResource<StaticPodOperator> = {
+    apiVersion: 'operator.openshift.io/v1',
+    kind,
+    plural: `${kind.toLowerCase()}s`,
+    namespaced: false,
+  };
+  const hasWork = (object: StaticPodOperator): boolean =>
+    object.metadata.name === 'cluster' && !isDeleting(object);
+  return {
+    kind: {
+      ...common,
+      resource,
+      hasWork,
+      targetOf: () => `StaticPod/${staticPodName}`,
+      homeOf: () => namespace,
+    },
+    namespace,
+    staticPodName,
+    operand,
+  };
+}
+
+function summarise(object: StaticPodMonitor | StaticPodOperator): Summary {
+  const nodes = object.status && 'nodes' in object.status ? object.status.nodes : undefined;
+  const { phase, message } = verdictOn(object.status?.conditions, nodes ?? rememberedNodes(object));
+  return {
+    title: 'Watch static pods',
+    phase: isManaged(object) ? phase : 'Unmanaged',
+    progress: nodes && { done: nodes.filter(({ ready }) => ready).length, total: nodes.length },
+    message: object.status ? message : UNSEEN,
+  };
+}
+
+/** `Healthy` takes a ready pod on every node. What is neither that nor failing is `Pending`. */
+export function verdictOn(
+  conditions: Condition[] | undefined,
+  nodes: { name: string; ready: boolean }[],
+): { phase: string; message?: string } {
+  const { status = 'Unknown', message } = degradedIn(conditions) ?? {};
+  if (status !== 'False') return { phase: status === 'True' ? 'Degraded' : 'Unknown', message };
+  if (message) return { phase: 'Pending', message };
+  if (nodes.length === 0) return { phase: 'Pending', message: 'There is no node to watch' };
+  const awaited = nodes.filter(({ ready }) => !ready).map(({ name }) => name);
+  return awaited.length > 0
+    ? { phase: 'Pending', message: `Waiting for a ready pod on ${someOf(awaited)}` }
+    : { phase: 'Healthy' };
+}
+
+/** OpenShift's status has no place for the pods, so only our record tells of those that are missing. */
+function rememberedNodes(object: StaticPodMonitor | StaticPodOperator): { name: string; ready: boolean }[] {
+  const { missingSince = {} } = readMemory(object);
+  const listed = object.status && 'nodeStatuses' in object.status ? object.status.nodeStatuses : undefined;
+  return (listed ?? []).map(({ nodeName }) => ({
+    name: nodeName,
+    ready: !Object.hasOwn(missingSince, nodeName),
+  }));
+}
+
+export function isManaged({ spec }: StaticPodMonitor | StaticPodOperator): boolean {
+  return !/^(unmanaged|removed)$/i.test(spec?.managementState?.trim() ?? '');
+}
+
+/** Its tag, or else its digest. */
+export function versionOf(image: string): string {
+  const [, name = '', digest] = /^([^@]*)(?:@(.+))?/.exec(image) ?? [];
+  return /:([^:/]+)$/.exec(name)?.[1] ?? digest ?? 'latest';
+}

@@ -1,0 +1,73 @@
+import { drainedAt } from '../container-recreate/lifecycle.js';
+import { readRecord } from '../../api/container-recreate/record.js';
+import type { ContainerRecreateRequest } from '../../api/container-recreate/wire.js';
+import { type ObjectMeta, ownedBy } from '../../api/core/meta.js';
+import { shortHash } from '../../api/core/names.js';
+import type { Pod } from '../../api/core/objects.js';
+import { findContainer, findContainerStatus } from '../core/pod.js';
+import { SECOND } from '../../api/core/time.js';
+import {
+  DEFAULT_POD_DEADLINE_SECONDS,
+  RESTART_LABEL,
+  type WorkloadRestart,
+  workloadRestarts,
+} from '../../api/workload-restart/wire.js';
+
+// The request that a restart makes for each pod. Together they are its record, which keeps its status small.
+
+/** A pod of an older template may lack some. */
+export function containersOf({ spec: { containers = [] } }: WorkloadRestart, pod: Pod): string[] {
+  if (containers.length === 0) return pod.spec.containers.map(({ name }) => name);
+  return [...new Set(containers)].filter((name) => findContainer(pod, name));
+}
+
+/** A request for a container that has never run would be refused. */
+export function hasStarted(restart: WorkloadRestart, pod: Pod): boolean {
+  return containersOf(restart, pod).every((name) => findContainerStatus(pod, name)?.containerID);
+}
+
+/** From both UIDs, so that no retry can make a second request, and a later pod of the same name has none. */
+export function requestName(restart: WorkloadRestart, { metadata: { name, uid } }: Pod): string {
+  return `${name.slice(0, 200).replace(/(?<!\W)\W+$/, '')}-${shortHash(restart.metadata.uid + uid)}`;
+}
+
+export function labelsOf({ metadata }: WorkloadRestart): Record<string, string> {
+  return { [RESTART_LABEL]: metadata.uid };
+}
+
+export function requestFor(
+  restart: WorkloadRestart,
+  pod: Pod,
+): Omit<ContainerRecreateRequest, 'metadata'> & { metadata: Partial<ObjectMeta> } {
+  return {
+    metadata: {
+      namespace: restart.metadata.namespace,
+      name: requestName(restart, pod),
+      labels: labelsOf(restart),
+      ownerReferences: [ownedBy(workloadRestarts, restart.metadata)],
+    },
+    spec: {
+      podName: pod.metadata.name,
+      containers: containersOf(restart, pod).map((name) => ({ name })),
+      strategy: restart.spec.strategy,
+    },
+  };
+}
+
+export function podAllowanceOf({ spec }: WorkloadRestart): number {
+  return (spec.podDeadlineSeconds ?? DEFAULT_POD_DEADLINE_SECONDS) * SECOND;
+}
+
+/** There is none while the request waits for us, to admit or to drain it, so no outage of ours can fail a pod. */
+export function podDeadlineOf(
+  restart: WorkloadRestart,
+  request: ContainerRecreateRequest,
+): number | undefined {
+  const { phase, completionTime } = request.status ?? {};
+  const record = readRecord(request);
+  if (!record)
+    return completionTime === undefined ? undefined : Date.parse(completionTime) + podAllowanceOf(restart);
+  const drained = drainedAt(request, record.plan);
+  if (drained === undefined && phase === 'Recreating') return undefined;
+  return Math.max(record.admittedAt, drained ?? 0) + podAllowanceOf(restart);
+}

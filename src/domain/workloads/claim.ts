@@ -1,0 +1,26 @@
+import { isRecord, parseJson } from '../../api/core/annotations.js';
+import { type KubeObject, ownedBy, type OwnerReference } from '../../api/core/meta.js';
+import { Annotation, batchReleases } from '../../api/batch-release/wire.js';
+
+/** A release, as a claim names it. */
+export interface Claimant {
+  name: string;
+  uid: string;
+}
+
+export function ownerReferenceTo(claimant: Claimant): OwnerReference {
+  return ownedBy(batchReleases, claimant);
+}
+
+export function claimBy(claimant: Claimant): Record<string, string> {
+  return { [Annotation.claim]: JSON.stringify(ownerReferenceTo(claimant)) };
+}
+
+export const NO_CLAIM = { [Annotation.claim]: undefined };
+
+/** A claim that cannot be read belongs to nobody. */
+export function claimantOf({ metadata }: KubeObject): Claimant | undefined {
+  const claim = parseJson(metadata.annotations?.[Annotation.claim]);
+  if (!isRecord(claim) || typeof claim.name !== 'string' || typeof claim.uid !== 'string') return undefined;
+  return { name: claim.name, uid: claim.uid };
+}

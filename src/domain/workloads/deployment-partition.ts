@@ -1,0 +1,102 @@
+import { type Deployment, type ReplicaSet, replicaSets } from '../../api/core/apps.js';
+import { type Change, mark } from '../../api/core/change.js';
+import { OUR_FIELD_MANAGER, owns, writersOf } from '../core/writers.js';
+import { Annotation } from '../../api/batch-release/wire.js';
+import { allowForExtraPods, type Autoscaling, loadAutoscaling } from './autoscalers.js';
+import { ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
+import { DeploymentWorkload } from './deployment.js';
+import { moveReplicas, type Move, shiftReplicas, sizeOf, sum } from './replica-sets.js';
+import { type Allowance, listSelected, type Setting } from './workload.js';
+
+/** The Deployment stays paused, and the release moves pods between its ReplicaSets. */
+export class PartitionedDeployment extends DeploymentWorkload {
+  override readonly sparesOne = true;
+  readonly #autoscaling: Autoscaling;
+
+  constructor(object: Deployment, setting: Setting, selected: ReplicaSet[], autoscaling: Autoscaling) {
+    super(object, setting, selected);
+    this.#autoscaling = autoscaling;
+  }
+
+  static async load(object: Deployment, setting: Setting): Promise<PartitionedDeployment> {
+    const { reader } = setting;
+    const [selected, autoscaling] = await Promise.all([
+      listSelected(reader, replicaSets, object),
+      loadAutoscaling(object, setting),
+    ]);
+    return new PartitionedDeployment(object, setting, selected, autoscaling);
+  }
+
+  override get committed(): number {
+    return sizeOf(this.newSet);
+  }
+
+  hold(allowance: Allowance | undefined): Change[] {
+    if (!allowance) return this.pause();
+    const { updated, asWritten } = allowance;
+    const autoscalers = allowForExtraPods(this.#autoscaling, this.replicas, this.#extraPods(updated));
+    if (this.#keepsStrategyAt(updated) && shiftReplicas(this.#moveTo(updated)).length < 2)
+      return [...autoscalers, ...this.pause()];
+    const takeOver = this.claimed((copy) => {
+      takeOverReplicaSets(copy, asWritten ?? updated);
+      this.markStable(copy);
+    });
+    return [...takeOver, ...autoscalers];
+  }
+
+  override move({ updated }: Allowance): Change[] {
+    if (this.setting.annotateOnly) return [];
+    const move = this.#moveTo(updated);
+    if (this.#keepsStrategyAt(updated)) return shiftReplicas(move);
+    const moves = moveReplicas(move);
+    if (moves.length > 0) return moves;
+
+    // Last, because writing it makes a new generation, which the next move would have to wait for.
+    const counts = { updatedReadyReplicas: this.counts.updatedReady, expectedUpdatedReplicas: updated };
+    const status = JSON.stringify(counts, (_, value: unknown) => (value === 0 ? undefined : value));
+    return this.claimed((copy) => mark(copy, 'annotations', { [Annotation.deploymentExtraStatus]: status }));
+  }
+
+  override overriddenBy(isReleasing: boolean): string | undefined {
+    const lostStrategy =
+      isReleasing && !this.setting.keepsStrategy && this.object.spec.strategy?.type !== 'Recreate';
+    if (this.isHeld && !lostStrategy) return undefined;
+
+    const writers = writersOf(this.object);
+    const field = lostStrategy ? 'spec.strategy.rollingUpdate' : 'spec.paused';
+    const owners = writers.filter((writer) => owns(writer, field));
+    if (this.isHeld && owners.length > 0 && owners.every(({ manager }) => manager === OUR_FIELD_MANAGER)) {
+      return undefined;
+    }
+    // Unpausing removes the field, which leaves it with no owner. The last writer is then the best guess.
+    const rival = [...owners, ...writers].find(({ manager }) => manager !== OUR_FIELD_MANAGER);
+    return rival?.manager ?? 'an unknown writer';
+  }
+
+  #moveTo(goal: number): Move {
+    return {
+      deployment: this.object,
+      limits: this.limits,
+      favoured: this.newSet,
+      goal,
+      others: this.oldSets,
+      keepsSurge: this.setting.keepsStrategy === true && !ownStrategy(this.object).isRecreate,
+    };
+  }
+
+  /** Beyond `replicas`: those that are there, or that the next move adds. */
+  #extraPods(goal: number): number {
+    const old = sum(this.oldSets, sizeOf);
+    if (old === 0 || goal === 0 || this.creationFailure) return 0;
+    const { surge } = this.limits;
+    return this.#keepsStrategyAt(goal) ? surge : Math.min(Math.max(old + goal - this.replicas, 0), surge);
+  }
+
+  /** Only pods that go from one old revision to the new one can move under `RollingUpdate`. */
+  #keepsStrategyAt(goal: number): boolean {
+    if (!this.setting.keepsStrategy || ownStrategy(this.object).isRecreate) return false;
+    const [stable, ...rest] = this.oldSets;
+    if (sizeOf(this.newSet) > goal || rest.some((set) => sizeOf(set) > 0)) return false;
+    return sizeOf(stable) > 0 || goal === this.replicas;
+  }
+}

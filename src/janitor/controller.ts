@@ -1,0 +1,86 @@
+import type { Logger } from 'pino';
+import { Cache } from '../kube/cache.js';
+import type { KubeClient } from '../kube/client.js';
+import { messageOf, retryOnConflict } from '../kube/errors.js';
+import type { Watches } from '../kube/watches.js';
+import { WorkQueue } from '../kube/work-queue.js';
+import { type ApiResource, type KubeObject, type ObjectRef, refOf } from '../api/core/meta.js';
+import type { Settings } from '../api/settings.js';
+
+export interface JanitorContext {
+  kube: KubeClient;
+  watches: Watches;
+  settings: Settings;
+  log: Logger;
+}
+
+/** Starts a kind's chores: the few idempotent writes that must not wait for Temporal. */
+export type Janitor = (context: JanitorContext) => Stoppable[];
+
+export interface Stoppable {
+  stop(): Promise<void>;
+}
+
+export interface ChoreOptions<T extends KubeObject> {
+  resource: ApiResource<T>;
+  /**
+   * The keys of whatever the chore depends on, or `undefined` if the object needs nothing.
+   * The object is tidied when they change, and when `recheck` is called with one of them.
+   */
+  dependsOn: (object: T) => string[] | undefined;
+  /** Gets the object as it is now, and runs again if a write loses a race. */
+  tidy: (object: T) => Promise<unknown>;
+}
+
+/** Watches one resource, and tidies the objects that need it. */
+export class Chore<T extends KubeObject> implements Stoppable {
+  readonly #candidates: Cache<T, { ref: ObjectRef; keys: string[] }>;
+  readonly #queue: WorkQueue;
+
+  constructor({ kube, watches, log }: JanitorContext, { resource, dependsOn, tidy }: ChoreOptions<T>) {
+    this.#queue = new WorkQueue({
+      concurrency: 8,
+      backoff: { initialMs: 250, maxMs: 10_000 },
+      work: (uid) =>
+        retryOnConflict(async () => {
+          const ref = this.#candidates.get(uid)?.ref;
+          const object = ref && (await kube.find(resource, ref));
+          if (object) await tidy(object);
+        }),
+      onError: (uid, error) =>
+        log.warn(
+          { kind: resource.kind, ...this.#candidates.get(uid)?.ref },
+          `cannot tidy up: ${messageOf(error)}`,
+        ),
+    });
+    this.#candidates = watches.feed(
+      resource,
+      new Cache<T, { ref: ObjectRef; keys: string[] }>({
+        project: (object) => {
+          const keys = dependsOn(object);
+          return keys && { ref: refOf(object), keys };
+        },
+        keys: ({ keys }) => keys,
+        onChange: (_, after) => after && this.#queue.add(after.ref.uid),
+      }),
+    );
+  }
+
+  recheck(key: string): void {
+    for (const { ref } of this.#candidates.lookup(key)) this.#queue.add(ref.uid);
+  }
+
+  stop(): Promise<void> {
+    return this.#queue.stop();
+  }
+}
+
+/** Calls `onEnd` with the key of each object that stops being live, or is deleted while it is. */
+export function whenEnded<T extends KubeObject>(
+  { watches }: JanitorContext,
+  resource: ApiResource<T>,
+  keyIfLive: (object: T) => string | undefined,
+  onEnd: (key: string) => void,
+): void {
+  watches.feed(resource, new Cache({ project: keyIfLive, onChange: (before) => before && onEnd(before) }));
+}
