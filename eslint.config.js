@@ -4,8 +4,10 @@ import regexp from 'eslint-plugin-regexp';
 import tseslint from 'typescript-eslint';
 
 const LAYERS = [
-  'resources',
+  'api',
+  'domain',
   'kube',
+  'temporal',
   'workflows',
   'activities',
   'watchers',
@@ -47,10 +49,10 @@ function standIns(files) {
   const ours = LAYERS.filter((name) => !['kube', 'sandbox'].includes(name)).join('|');
   const message = 'A stand-in has its own names and rules for what it plays, and takes only types from ours.';
   const patterns = [
-    { regex: `${src}(?!resources/core/)(${ours})/`, allowTypeImports: true, message },
+    { regex: `${src}(?!(api|domain)/core/)(${ours})/`, allowTypeImports: true, message },
     // It has Kruise's workloads too.
     {
-      regex: `${src}resources/core/apps\\.js$`,
+      regex: `${src}api/core/apps\\.js$`,
       allowImportNames: ['controllerRevisions', 'daemonSets', 'deployments', 'replicaSets', 'statefulSets'],
       allowTypeImports: true,
       message,
@@ -105,21 +107,23 @@ export default defineConfig(
     },
   },
   { files: ['test/**/*.ts'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
-  layer('resources', { packages: 'zod|ajv|re2js|jsonpath-rfc9535|@prometheus-io/lezer-promql' }),
+  layer('api', { packages: 'zod' }),
+  layer('domain', { uses: ['api'], packages: 'zod|ajv|re2js|jsonpath-rfc9535|@prometheus-io/lezer-promql' }),
   layer('kube', {
-    types: ['resources'],
+    uses: ['api'],
     packages: 'node:.*|@kubernetes/client-node|@exodus/bytes/.*|hpagent|socks-proxy-agent|yaml|zod',
   }),
+  layer('temporal', { uses: ['api', 'kube'] }),
   layer('workflows', {
-    uses: ['resources'],
+    uses: ['api', 'domain'],
     types: ['activities'],
     packages: '@temporalio/(workflow|common)',
   }),
-  layer('activities', { uses: ['resources', 'kube'] }),
-  layer('watchers', { uses: ['resources', 'kube'] }),
-  layer('janitor', { uses: ['resources', 'kube'], packages: 'node:.*' }),
-  layer('agent', { uses: ['resources', 'kube'], packages: 'node:.*|@grpc/.*' }),
-  layer('operator', { uses: ['resources', 'kube', 'activities', 'watchers', 'janitor'] }),
+  layer('activities', { uses: ['api', 'domain', 'kube'] }),
+  layer('watchers', { uses: ['api', 'domain', 'kube', 'temporal'] }),
+  layer('janitor', { uses: ['api', 'domain', 'kube'], packages: 'node:.*' }),
+  layer('agent', { uses: ['api', 'domain', 'kube'], packages: 'node:.*|@grpc/.*' }),
+  layer('operator', { uses: ['api', 'domain', 'kube', 'temporal', 'activities', 'watchers', 'janitor'] }),
   standIns([
     'src/sandbox/kubeblocks/**/*.ts',
     'test/stand-ins/kruise/**/*.ts',

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { retryOnConflict } from '../src/kube/errors.js';
 import { Annotation, type BatchRelease, batchReleases } from '../src/api/batch-release/wire.js';
 import { type Deployment, deployments } from '../src/api/core/apps.js';
 import type { ApiResource, KubeObject } from '../src/api/core/meta.js';
 import { pods } from '../src/api/core/objects.js';
 import { isPodLive } from '../src/domain/core/pod.js';
+import { retryOnConflict } from '../src/kube/errors.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { waitFor } from '../src/sandbox/wait-for.js';
 import { pathOf } from '../test/support/kubeblocks.js';

@@ -1,9 +1,9 @@
 import { copyFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Runtime } from '../src/agent/runtime.js';
-import { failureOf, isFinished } from '../src/domain/container-recreate/lifecycle.js';
 import { containerRecreateRequests } from '../src/api/container-recreate/wire.js';
 import { type Pod, pods } from '../src/api/core/objects.js';
+import { failureOf, isFinished } from '../src/domain/container-recreate/lifecycle.js';
 import { findContainerStatus, isPodReady } from '../src/domain/core/pod.js';
 import type { Sandbox, SandboxNode, SandboxProcess } from '../src/sandbox/sandbox.js';
 import { PROGRAM, SYSTEM_NAMESPACE, whenReady } from '../src/sandbox/sandglass.js';

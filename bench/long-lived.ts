@@ -1,18 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
-import { retryOnConflict } from '../src/kube/errors.js';
 import { pods } from '../src/api/core/objects.js';
-import { findContainerStatus } from '../src/domain/core/pod.js';
 import { MINUTE } from '../src/api/core/time.js';
-import { imageNamespace } from '../src/domain/image-namespace/lifecycle.js';
-import {
-  type ImageNamespace,
-  imageNamespaces,
-  registryNamespaces,
-} from '../src/api/image-namespace/wire.js';
+import { type ImageNamespace, imageNamespaces, registryNamespaces } from '../src/api/image-namespace/wire.js';
 import { requestRefOf, workflowIdOf } from '../src/api/request.js';
-import { degradedIn } from '../src/domain/static-pods/assessment.js';
 import { staticPodMonitors } from '../src/api/static-pods/wire.js';
+import { findContainerStatus } from '../src/domain/core/pod.js';
+import { imageNamespace } from '../src/domain/image-namespace/lifecycle.js';
+import { degradedIn } from '../src/domain/static-pods/assessment.js';
+import { retryOnConflict } from '../src/kube/errors.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { startOperator } from '../src/sandbox/sandglass.js';
 import { waitFor } from '../src/sandbox/wait-for.js';

@@ -2,9 +2,9 @@ import { EventEmitter, once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { Client, Connection } from '@temporalio/client';
 import { pino } from 'pino';
-import { Reflector } from '../src/kube/reflector.js';
 import { type ApiResource, type KubeObject, refOf } from '../src/api/core/meta.js';
 import { workflowIdOf } from '../src/api/request.js';
+import { Reflector } from '../src/kube/reflector.js';
 import {
   type Sandbox,
   type SandboxOptions,

@@ -1,11 +1,11 @@
-import { retryOnConflict } from '../src/kube/errors.js';
 import { type Pod, pods } from '../src/api/core/objects.js';
-import { isPodReady } from '../src/domain/core/pod.js';
 import { timestamp } from '../src/api/core/time.js';
 import { type Cluster, clusters } from '../src/api/ops-request/kubeblocks.js';
+import { Annotation, type OpsRequest, opsRequests } from '../src/api/ops-request/wire.js';
+import { isPodReady } from '../src/domain/core/pod.js';
 import { isFinal } from '../src/domain/ops-request/lifecycle.js';
 import { endingMessage } from '../src/domain/ops-request/status.js';
-import { Annotation, type OpsRequest, opsRequests } from '../src/api/ops-request/wire.js';
+import { retryOnConflict } from '../src/kube/errors.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { kubeBlocksAbsence, type RealKubeBlocks, startKubeBlocks } from '../test/support/kubeblocks.js';
 import { compare, type Side } from './compare.js';

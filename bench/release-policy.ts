@@ -2,8 +2,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { deployments, statefulSets } from '../src/api/core/apps.js';
 import type { ApiResource } from '../src/api/core/meta.js';
 import { pods } from '../src/api/core/objects.js';
-import { standingOf } from '../src/domain/conditions.js';
 import { releasePolicies } from '../src/api/release-policy/wire.js';
+import { currentCondition } from '../src/domain/conditions.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { startOperator } from '../src/sandbox/sandglass.js';
 import { type Figure, inSandbox, median, Observer, secondsFor } from './measure.js';
@@ -45,7 +45,8 @@ async function firstBatch(sandbox: Sandbox, resource: ApiResource, signal: Abort
   for (let version = 1; version <= SAMPLES + 1; version++) {
     await policies.until(
       name,
-      (policy) => standingOf(policy)?.is === 'Ready' && (policy.status?.releaseCount ?? 0) === version - 1,
+      (policy) =>
+        currentCondition(policy)?.type === 'Ready' && (policy.status?.releaseCount ?? 0) === version - 1,
     );
     // Commits are far apart, and the watcher spaces out signals that are not.
     await delay(2000);

@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { failureOf, isFinished } from '../src/domain/container-recreate/lifecycle.js';
-import { containerRecreateRequests } from '../src/api/container-recreate/wire.js';
-import { readState } from '../src/domain/batch-release/state.js';
 import { type BatchRelease, batchReleases } from '../src/api/batch-release/wire.js';
+import { containerRecreateRequests } from '../src/api/container-recreate/wire.js';
 import { statefulSets } from '../src/api/core/apps.js';
 import { pods } from '../src/api/core/objects.js';
-import { isPodReady } from '../src/domain/core/pod.js';
 import { MINUTE } from '../src/api/core/time.js';
+import { readState } from '../src/domain/batch-release/status.js';
+import { failureOf, isFinished } from '../src/domain/container-recreate/lifecycle.js';
+import { isPodReady } from '../src/domain/core/pod.js';
 import { installKubeBlocksCrds } from '../src/sandbox/kubeblocks/crds.js';
 import type { Sandbox, SandboxProcess } from '../src/sandbox/sandbox.js';
 import { startAgent, startOperator } from '../src/sandbox/sandglass.js';
@@ -90,7 +90,7 @@ export function restBenchmark(): AsyncIterable<Figure> {
     const seenSets = new Observer(sandbox, statefulSets, signal);
     const seen = new Observer(sandbox, batchReleases, signal);
     const isHolding = (release: BatchRelease): boolean =>
-      readState(release).situation?.reason === 'WaitingForNewRevision';
+      readState(release).condition?.reason === 'WaitingForNewRevision';
     const [perRequest, added]: [number[], number[]] = [[], []];
     let made = 0;
     for (const size of [500, 5000]) {

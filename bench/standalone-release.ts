@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { readState } from '../src/domain/batch-release/state.js';
 import { type BatchRelease, batchReleases, type ReleasePlan } from '../src/api/batch-release/wire.js';
 import { deployments, type RollingUpdate, statefulSets } from '../src/api/core/apps.js';
 import type { ApiResource, KubeObject } from '../src/api/core/meta.js';
+import { readState } from '../src/domain/batch-release/status.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { startOperator } from '../src/sandbox/sandglass.js';
 import { isRolledOut } from './batch-release.js';
@@ -125,6 +125,6 @@ class ReleaseBench {
   }
 
   until(name: string, reason: string): Promise<BatchRelease> {
-    return this.releases.until(name, (release) => readState(release).situation?.reason === reason);
+    return this.releases.until(name, (release) => readState(release).condition?.reason === reason);
   }
 }

@@ -1,9 +1,9 @@
-import { failureOf, isFinished } from '../src/domain/container-recreate/lifecycle.js';
 import { containerRecreateRequests } from '../src/api/container-recreate/wire.js';
 import { deployments } from '../src/api/core/apps.js';
 import { pods } from '../src/api/core/objects.js';
-import { workloadRestart } from '../src/domain/workload-restart/lifecycle.js';
 import { workloadRestarts } from '../src/api/workload-restart/wire.js';
+import { failureOf, isFinished } from '../src/domain/container-recreate/lifecycle.js';
+import { workloadRestart } from '../src/domain/workload-restart/lifecycle.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { startAgent, startOperator } from '../src/sandbox/sandglass.js';
 import { type Figure, historyLength, inLanes, inSandbox, Observer, secondsFor } from './measure.js';

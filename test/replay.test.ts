@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { historyFromJSON } from '@temporalio/common/proto-utils';
 import { Worker } from '@temporalio/worker';
 import { KINDS } from '../src/operator/kinds.js';
-import { WORKFLOW_BUNDLE } from '../src/temporal/worker.js';
 import { packageFile } from '../src/sandbox/sandglass.js';
+import { WORKFLOW_BUNDLE } from '../src/temporal/worker.js';
 import { installTestRuntime } from './support/time-skipping.js';
 
 const FOLDER = packageFile('test/histories');

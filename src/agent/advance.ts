@@ -1,4 +1,12 @@
-import { retryOnConflict } from '../kube/errors.js';
+import type { Plan } from '../api/container-recreate/record.js';
+import {
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+  type ContainerState,
+  type Status,
+} from '../api/container-recreate/wire.js';
+import type { Pod } from '../api/core/objects.js';
+import { timestamp } from '../api/core/time.js';
 import {
   completed,
   containerStates,
@@ -9,15 +17,7 @@ import {
   isSettled,
   isUnderWay,
 } from '../domain/container-recreate/lifecycle.js';
-import type { Plan } from '../api/container-recreate/record.js';
-import {
-  type ContainerRecreateRequest,
-  containerRecreateRequests,
-  type ContainerState,
-  type Status,
-} from '../api/container-recreate/wire.js';
-import type { Pod } from '../api/core/objects.js';
-import { timestamp } from '../api/core/time.js';
+import { retryOnConflict } from '../kube/errors.js';
 import { aboutToStop, decide, nextState, oldEnoughAt } from './container-state.js';
 import type { Instance, Runtime } from './runtime.js';
 import { stopContainer, type StopContext } from './stop-container.js';

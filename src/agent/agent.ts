@@ -1,12 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import { Cache } from '../kube/cache.js';
-import type { KubeClient } from '../kube/client.js';
-import { messageOf, retryOnConflict } from '../kube/errors.js';
-import { EventRecorder } from '../kube/events.js';
-import { Reflector } from '../kube/reflector.js';
-import { WorkQueue } from '../kube/work-queue.js';
-import { deadlineOf, endedEarly, isUnderWay } from '../domain/container-recreate/lifecycle.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -23,7 +16,14 @@ import {
   refOf,
 } from '../api/core/meta.js';
 import { type Pod, pods } from '../api/core/objects.js';
+import { deadlineOf, endedEarly, isUnderWay } from '../domain/container-recreate/lifecycle.js';
 import { containerStatuses, hasPodEnded } from '../domain/core/pod.js';
+import { Cache } from '../kube/cache.js';
+import type { KubeClient } from '../kube/client.js';
+import { messageOf, retryOnConflict } from '../kube/errors.js';
+import { EventRecorder } from '../kube/events.js';
+import { Reflector } from '../kube/reflector.js';
+import { WorkQueue } from '../kube/work-queue.js';
 import { advance } from './advance.js';
 import type { Runtime } from './runtime.js';
 import { inTurn, type Job, planOf, toJob } from './turn.js';

@@ -1,8 +1,8 @@
 import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
-import { LONGEST_TIMER_MS } from '../kube/backoff.js';
 import type { Container, LifecycleHandler, Pod } from '../api/core/objects.js';
+import { LONGEST_TIMER_MS } from '../kube/backoff.js';
 import type { Runtime } from './runtime.js';
 
 export interface HookOptions {

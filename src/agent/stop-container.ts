@@ -1,11 +1,11 @@
+import { containerRecreateRequests } from '../api/container-recreate/wire.js';
+import { pods } from '../api/core/objects.js';
+import { DEFAULT_GRACE_SECONDS } from '../domain/container-recreate/admission.js';
+import { deadlineOf, isUnderWay } from '../domain/container-recreate/lifecycle.js';
+import { findContainer } from '../domain/core/pod.js';
 import type { KubeClient } from '../kube/client.js';
 import { messageOf } from '../kube/errors.js';
 import type { EventRecorder } from '../kube/events.js';
-import { DEFAULT_GRACE_SECONDS } from '../domain/container-recreate/admission.js';
-import { deadlineOf, isUnderWay } from '../domain/container-recreate/lifecycle.js';
-import { containerRecreateRequests } from '../api/container-recreate/wire.js';
-import { pods } from '../api/core/objects.js';
-import { findContainer } from '../domain/core/pod.js';
 import { runPreStop } from './pre-stop.js';
 import type { Instance, Runtime } from './runtime.js';
 import type { Job } from './turn.js';

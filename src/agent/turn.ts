@@ -1,8 +1,8 @@
-import { refusalOfPlan, refusalToStop } from '../domain/container-recreate/admission.js';
-import { isUnderWay } from '../domain/container-recreate/lifecycle.js';
 import { type Plan, readRecord, statedPlan } from '../api/container-recreate/record.js';
 import type { ContainerRecreateRequest } from '../api/container-recreate/wire.js';
 import type { Pod } from '../api/core/objects.js';
+import { refusalOfPlan, refusalToStop } from '../domain/container-recreate/admission.js';
+import { isUnderWay } from '../domain/container-recreate/lifecycle.js';
 
 /** A request that this agent may act on, checked against its Pod. */
 export interface Job {

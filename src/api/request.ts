@@ -1,5 +1,4 @@
 import { type ApiResource, type KubeObject, type ObjectRef, refOf } from './core/meta.js';
-import type { Summary } from './summary.js';
 
 // What watchers, workflows and activities agree on, for every kind.
 
@@ -46,8 +45,22 @@ export function kindKeyOf(of: RequestKind | RequestRef): string {
 export const OUTCOMES = ['Succeeded', 'Failed', 'Aborted', 'Cancelled', 'Deleted'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** One request in one line, from the object alone. */
+export interface Summary {
+  /** What was asked for, such as "Restart app". */
+  title: string;
+  phase: string;
+  progress?: { done: number; total: number };
+  /** What it waits for, or how it ended. */
+  message?: string;
+  /** Set once nothing more will happen unless a person acts. */
+  outcome?: Outcome;
+}
+
+export const UNSEEN = 'No operator has taken it yet';
+
 /** What a step saw. Each kind adds what its procedure needs. */
-export interface Report {
+export interface StepResult {
   /** Where the procedure stands. `Gone` means that the object no longer exists. */
   stage: string;
   /** The object's `status.phase`. */
@@ -77,10 +90,16 @@ export interface StepInput {
   now: number;
   /** Set on the first step of a run that was started, not continued. */
   first?: boolean;
+  /** The workflow has asked for this step before, and it failed. */
+  isRetry?: boolean;
   runStartedAt: number;
   /** One that has ended since the step before. */
   outage?: Outage;
 }
+
+export type Activities = Record<string, (input: StepInput, ...args: never[]) => Promise<unknown>>;
+
+export const HEARTBEAT_EVERY_MS = 750;
 
 /** Its argument names the kinds of object that changed, for a person reading the history. */
 export const CHANGED_SIGNAL = 'changed';

@@ -1,9 +1,9 @@
+import type { KubeObject } from '../api/core/meta.js';
 import { pause } from '../kube/backoff.js';
 import type { KubeClient, Manifest } from '../kube/client.js';
 import { classify, messageOf } from '../kube/errors.js';
 import { Reflector } from '../kube/reflector.js';
 import { shutdownSignal } from '../operator/shutdown.js';
-import type { KubeObject } from '../api/core/meta.js';
 import { ExitCode } from './exit-code.js';
 import type { Session, UserOptions } from './session.js';
 import { printData } from './terminal/data.js';

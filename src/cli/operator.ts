@@ -1,5 +1,4 @@
 import { Command } from 'commander';
-import type { TemporalConfig } from '../operator/config.js';
 import {
   DEFAULT_SETTINGS,
   KRUISE_ROLLOUTS_MODES,
@@ -7,14 +6,15 @@ import {
   type Settings,
   VISIBILITIES,
 } from '../api/settings.js';
+import type { TemporalConfig } from '../temporal/config.js';
 import {
   choice,
   dnsLabel,
   dnsName,
-  namespacePair,
   httpUrl,
   invalid,
   listOf,
+  namespacePair,
   type ServerOptions,
   setting,
   wholeSeconds,

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Level } from 'pino';
-import type { ClusterOptions } from '../kube/credentials.js';
-import type { HttpAddress } from '../operator/probes.js';
 import { matchChoice } from '../api/core/annotations.js';
 import { parseDuration, SECOND } from '../api/core/time.js';
+import type { ClusterOptions } from '../kube/credentials.js';
+import type { HttpAddress } from '../operator/probes.js';
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const satisfies Level[];
 

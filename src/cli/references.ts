@@ -1,8 +1,8 @@
-import { isOpenOn } from '../domain/batch-release/lifecycle.js';
 import { type BatchRelease, batchReleases } from '../api/batch-release/wire.js';
-import { WATCHED_TYPES } from '../domain/workloads/index.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { pods } from '../api/core/objects.js';
+import { WATCHED_TYPES } from '../api/workloads.js';
+import { isOpenOn } from '../domain/batch-release/lifecycle.js';
 import { CURRENT, LEGACY } from '../domain/ops-request/dialect.js';
 import type { Session } from './session.js';
 import { PRESENTERS } from './views/index.js';

@@ -1,11 +1,11 @@
-import { KubeClient, type Manifest } from '../kube/client.js';
-import { type ClusterOptions, findCluster } from '../kube/credentials.js';
-import { hasReason, ignoring } from '../kube/errors.js';
-import { Transport } from '../kube/transport.js';
-import { whoAmI } from '../kube/who-am-i.js';
 import { REQUESTED_BY } from '../api/core/annotations.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { whatExists } from '../api/core/names.js';
+import { KubeClient, type Manifest } from '../kube/client.js';
+import { type ClusterOptions, findCluster } from '../kube/credentials.js';
+import { hasReason, ignoring } from '../kube/errors.js';
+import { HttpTransport } from '../kube/transport.js';
+import { whoAmI } from '../kube/who-am-i.js';
 import type { Format } from './terminal/data.js';
 
 export interface UserOptions extends ClusterOptions {
@@ -22,7 +22,7 @@ export class Session {
 
   static async open(options: UserOptions): Promise<Session> {
     const cluster = await findCluster(options);
-    const kube = new KubeClient(new Transport(cluster, 'sandglass-cli', { isPatient: true }));
+    const kube = new KubeClient(new HttpTransport(cluster, 'sandglass-cli', { isPatient: true }));
     return new Session(kube, options.namespace ?? cluster.namespace ?? 'default');
   }
 

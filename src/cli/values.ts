@@ -1,9 +1,9 @@
 import { isIP } from 'node:net';
-import { idleBatch } from '../domain/batch-release/growth.js';
 import { type Amount, parsePortion } from '../api/core/amount.js';
 import { LIMITS } from '../api/core/limits.js';
 import { isObjectName } from '../api/core/names.js';
 import { compareQuantities, LEAST_SIZE } from '../api/core/quantity.js';
+import { idleBatch } from '../domain/batch-release/growth.js';
 import { invalid } from './options.js';
 
 // Values that would otherwise fail only once they have reached a pod.

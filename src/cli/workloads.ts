@@ -1,11 +1,11 @@
-import type { KubeClient } from '../kube/client.js';
-import { claimantOf } from '../domain/workloads/claim.js';
-import { loadAsMarked } from '../domain/workloads/clearing.js';
-import { WATCHED_TYPES, type WorkloadType } from '../domain/workloads/index.js';
-import type { Workload } from '../domain/workloads/workload.js';
 import { deployments } from '../api/core/apps.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
+import { WATCHED_TYPES, type WorkloadType } from '../api/workloads.js';
 import { valueAt } from '../domain/core/writers.js';
+import { claimantOf } from '../domain/workloads/claim.js';
+import { loadAsMarked } from '../domain/workloads/clearing.js';
+import type { Workload } from '../domain/workloads/workload.js';
+import type { KubeClient } from '../kube/client.js';
 
 export function typeOf(resource: ApiResource): WorkloadType {
   const [type] = WATCHED_TYPES.filter((each) => each.resource === resource) as [WorkloadType];

@@ -1,75 +1,60 @@
-import { z } from 'zod';
-import { dateTime, int64 } from '../api/crd.js';
+import type { ConditionFields } from '../api/conditions.js';
 import { shortened } from '../api/core/limits.js';
 import { timestamp } from '../api/core/time.js';
 
-// The conditions of our own kinds, as kstatus reads them, and with it Flux and `kubectl wait`.
-
 const TYPES = ['Ready', 'Reconciling', 'Stalled'] as const;
 
-/** Where an object stands: the one condition that is true, and why. */
-export interface Standing {
-  is: (typeof TYPES)[number];
+/** Where an object of our own kinds stands: the one condition that is true, and why. */
+export interface Condition {
+  type: (typeof TYPES)[number];
   reason: string;
   message: string;
 }
 
-export const standingFields = {
-  // Until the first status, kstatus would take an object with no such field for healthy.
-  observedGeneration: int64.optional().meta({ default: -1 }),
-  conditions: z
-    .array(
-      z.object({
-        type: z.string(),
-        status: z.enum(['True', 'False', 'Unknown']),
-        reason: z.string(),
-        message: z.string(),
-        lastTransitionTime: dateTime,
-      }),
-    )
-    .optional()
-    .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] }),
-};
-
-type Fields = z.infer<z.ZodObject<typeof standingFields>>;
-
-interface Stated {
+interface WithConditions {
   metadata: { generation?: number };
-  status?: Fields;
+  status?: ConditionFields;
 }
 
-const readyField = (field: string): string => `.status.conditions[?(@.type=="Ready")].${field}`;
+interface Stored {
+  type: string;
+  status: string;
+  lastTransitionTime?: string;
+}
 
-export const STANDING_COLUMNS = [
-  { name: 'READY', type: 'string', jsonPath: readyField('status') },
-  { name: 'REASON', type: 'string', jsonPath: readyField('reason') },
-  { name: 'MESSAGE', type: 'string', jsonPath: readyField('message'), priority: 1 },
-] as const;
+/** Replaces or adds each by its type, and keeps the rest. `lastTransitionTime` moves only when the status does. */
+export function setConditions<C extends Stored>(
+  existing: readonly C[] | undefined,
+  wanted: Omit<C, 'lastTransitionTime'>[],
+  now: number,
+): C[] {
+  const byType = new Map<string, C>(existing?.map((condition) => [condition.type, condition]));
+  for (const condition of wanted) {
+    const before = byType.get(condition.type);
+    const since = before?.status === condition.status ? before.lastTransitionTime : undefined;
+    byType.set(condition.type, { ...condition, lastTransitionTime: since ?? timestamp(now) } as C);
+  }
+  return [...byType.values()];
+}
 
-export function standingOf({ status }: Stated): Standing | undefined {
-  for (const is of TYPES) {
-    const found = status?.conditions?.find((each) => each.type === is && each.status === 'True');
-    if (found) return { is, reason: found.reason, message: found.message };
+export function currentCondition({ status }: WithConditions): Condition | undefined {
+  for (const type of TYPES) {
+    const found = status?.conditions?.find((each) => each.type === type && each.status === 'True');
+    if (found) return { type, reason: found.reason, message: found.message };
   }
   return undefined;
 }
 
-/** The status fields that say so. Other writers' conditions stay. */
-export function writeStanding(object: Stated, { is, reason, message }: Standing, now: number): Fields {
-  const existing = object.status?.conditions ?? [];
-  const ours = TYPES.map((type) => {
-    const status = type === is ? ('True' as const) : ('False' as const);
-    const same = existing.find((each) => each.type === type && each.status === status);
-    return {
-      type,
-      status,
-      reason,
-      message: shortened(message),
-      lastTransitionTime: same?.lastTransitionTime ?? timestamp(now),
-    };
-  });
+/** The status fields that say so. */
+export function writeCondition(object: WithConditions, condition: Condition, now: number): ConditionFields {
+  const ours = TYPES.map((type) => ({
+    type,
+    status: type === condition.type ? ('True' as const) : ('False' as const),
+    reason: condition.reason,
+    message: shortened(condition.message),
+  }));
   return {
     observedGeneration: object.metadata.generation,
-    conditions: [...ours, ...existing.filter(({ type }) => !TYPES.some((own) => own === type))],
+    conditions: setConditions(object.status?.conditions, ours, now),
   };
 }

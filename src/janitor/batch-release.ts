@@ -1,16 +1,16 @@
-import { applyChanges } from '../kube/changes.js';
-import { ignoring } from '../kube/errors.js';
-import { type Claimant, claimantOf, NO_CLAIM } from '../domain/workloads/claim.js';
-import { clearing } from '../domain/workloads/clearing.js';
-import { defersToRollouts } from '../domain/batch-release/rollouts.js';
 import { Annotation, batchReleases, STABLE_FINALIZER } from '../api/batch-release/wire.js';
-import { NO_SAVED_STRATEGY } from '../domain/workloads/deployment-strategy.js';
-import { WATCHED_TYPES } from '../domain/workloads/index.js';
-import { unguard } from '../domain/workloads/stable-replica-set.js';
 import { deployments, type ReplicaSet, replicaSets } from '../api/core/apps.js';
 import { edit, mark } from '../api/core/change.js';
 import { controllerOf, hasFinalizer, isDeleting, type KubeObject } from '../api/core/meta.js';
-import { Chore, type Janitor, type JanitorContext, whenEnded } from './controller.js';
+import { WATCHED_TYPES } from '../api/workloads.js';
+import { defersToRollouts } from '../domain/batch-release/rollouts.js';
+import { type Claimant, claimantOf, NO_CLAIM } from '../domain/workloads/claim.js';
+import { clearing } from '../domain/workloads/clearing.js';
+import { NO_SAVED_STRATEGY } from '../domain/workloads/deployment-strategy.js';
+import { unguard } from '../domain/workloads/stable-replica-set.js';
+import { applyChanges } from '../kube/changes.js';
+import { ignoring } from '../kube/errors.js';
+import { Controller, type Janitor, type JanitorContext, whenEnded } from './controller.js';
 
 /** Clears the marks of a release that vanished without finalising. The workload stays held, as after a deletion. */
 export const batchReleaseJanitor: Janitor = (context) => {
@@ -24,9 +24,9 @@ export const batchReleaseJanitor: Janitor = (context) => {
     return !(await defersToRollouts(kube, context.settings));
   };
 
-  const chores = WATCHED_TYPES.map(
+  const controllers = WATCHED_TYPES.map(
     (type) =>
-      new Chore(context, {
+      new Controller(context, {
         resource: type.resource,
         dependsOn: (workload) => {
           const claimant = claimantOf(workload);
@@ -46,17 +46,17 @@ export const batchReleaseJanitor: Janitor = (context) => {
     context,
     batchReleases,
     ({ metadata }) => metadata.uid,
-    (uid) => chores.forEach((chore) => chore.recheck(uid)),
+    (uid) => controllers.forEach((controller) => controller.recheck(uid)),
   );
-  return [...chores, replicaSetChore(context), finalizerChore(context)];
+  return [...controllers, replicaSetController(context), finalizerController(context)];
 };
 
 /** The pods of a Deployment that is deleted in mid-release must not outlive it. */
-function finalizerChore(context: JanitorContext): Chore<ReplicaSet> {
+function finalizerController(context: JanitorContext): Controller<ReplicaSet> {
   const { kube } = context;
   const isReleasing = (deployment: KubeObject): boolean =>
     !isDeleting(deployment) && !!claimantOf(deployment);
-  const chore = new Chore(context, {
+  const controller = new Controller(context, {
     resource: replicaSets,
     dependsOn: (set) => (hasFinalizer(set, STABLE_FINALIZER) ? [controllerOf(set)?.uid ?? ''] : undefined),
     async tidy(set): Promise<void> {
@@ -70,18 +70,18 @@ function finalizerChore(context: JanitorContext): Chore<ReplicaSet> {
     context,
     deployments,
     (deployment) => (isReleasing(deployment) ? deployment.metadata.uid : undefined),
-    (uid) => chore.recheck(uid),
+    (uid) => controller.recheck(uid),
   );
-  return chore;
+  return controller;
 }
 
 /**
  * The built-in controller copies a Deployment's annotations to its newest ReplicaSet, and never removes one.
  * `kubectl rollout undo` would copy ours back, with a claim and a strategy that are long over.
  */
-function replicaSetChore(context: JanitorContext): Chore<ReplicaSet> {
+function replicaSetController(context: JanitorContext): Controller<ReplicaSet> {
   const { kube } = context;
-  const chore = new Chore(context, {
+  const controller = new Controller(context, {
     resource: replicaSets,
     dependsOn: (set) => claimantOf(set) && [controllerOf(set)?.uid ?? ''],
     async tidy(set): Promise<void> {
@@ -101,7 +101,7 @@ function replicaSetChore(context: JanitorContext): Chore<ReplicaSet> {
     context,
     deployments,
     (deployment) => claimantOf(deployment) && deployment.metadata.uid,
-    (uid) => chore.recheck(uid),
+    (uid) => controller.recheck(uid),
   );
-  return chore;
+  return controller;
 }

@@ -1,14 +1,4 @@
-import { ignoring } from '../kube/errors.js';
-import { removeFinalizer } from '../kube/finalizers.js';
-import { isUnderWay } from '../domain/container-recreate/lifecycle.js';
 import { readRecord } from '../api/container-recreate/record.js';
-import {
-  holdingRequests,
-  initialised,
-  needsInitialising,
-  released,
-} from '../domain/container-recreate/readiness-gate.js';
-import { stopEndsBy } from '../domain/container-recreate/stop.js';
 import {
   containerRecreateRequests,
   DRAIN_FINALIZER,
@@ -16,7 +6,17 @@ import {
 } from '../api/container-recreate/wire.js';
 import { hasFinalizer, isDeleting, keyOf } from '../api/core/meta.js';
 import { type Pod, type PodCondition, pods } from '../api/core/objects.js';
-import { Chore, type Janitor, whenEnded } from './controller.js';
+import { isUnderWay } from '../domain/container-recreate/lifecycle.js';
+import {
+  holdingRequests,
+  initialised,
+  needsInitialising,
+  released,
+} from '../domain/container-recreate/readiness-gate.js';
+import { stopEndsBy } from '../domain/container-recreate/stop.js';
+import { ignoring } from '../kube/errors.js';
+import { removeFinalizer } from '../kube/finalizers.js';
+import { Controller, type Janitor, whenEnded } from './controller.js';
 
 /** Keeps Pods in service: it opens new readiness gates, and ends drains whose request is over. */
 export const containerRecreateJanitor: Janitor = (context) => {
@@ -24,13 +24,13 @@ export const containerRecreateJanitor: Janitor = (context) => {
   const setConditions = async (pod: Pod, conditions: PodCondition[] | undefined): Promise<Pod> =>
     conditions ? kube.patch(pods, pod, { status: { conditions } }, 'status') : pod;
 
-  const openGates = new Chore(context, {
+  const openGates = new Controller(context, {
     resource: pods,
     dependsOn: (pod) => (needsInitialising(pod) ? [] : undefined),
     tidy: (pod) => setConditions(pod, initialised(pod, kube.now())),
   });
 
-  const releasePods = new Chore(context, {
+  const releasePods = new Controller(context, {
     resource: pods,
     dependsOn: (pod) => {
       const holders = holdingRequests(pod).map((name) => keyOf({ namespace: pod.metadata.namespace, name }));
@@ -54,7 +54,7 @@ export const containerRecreateJanitor: Janitor = (context) => {
     (key) => releasePods.recheck(key),
   );
 
-  const releaseRequests = new Chore(context, {
+  const releaseRequests = new Controller(context, {
     resource: containerRecreateRequests,
     dependsOn: (request) => (!isUnderWay(request) && hasFinalizer(request, DRAIN_FINALIZER) ? [] : undefined),
     async tidy(request): Promise<void> {
@@ -67,7 +67,7 @@ export const containerRecreateJanitor: Janitor = (context) => {
   });
 
   // A deletion waits for Temporal only where a stop is in flight.
-  const finishDeletions = new Chore(context, {
+  const finishDeletions = new Controller(context, {
     resource: containerRecreateRequests,
     dependsOn: (request) => (isDeleting(request) && hasFinalizer(request, STOP_FINALIZER) ? [] : undefined),
     async tidy(request): Promise<void> {

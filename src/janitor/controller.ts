@@ -1,11 +1,11 @@
 import type { Logger } from 'pino';
+import { type ApiResource, type KubeObject, type ObjectRef, refOf } from '../api/core/meta.js';
+import type { Settings } from '../api/settings.js';
 import { Cache } from '../kube/cache.js';
 import type { KubeClient } from '../kube/client.js';
 import { messageOf, retryOnConflict } from '../kube/errors.js';
 import type { Watches } from '../kube/watches.js';
 import { WorkQueue } from '../kube/work-queue.js';
-import { type ApiResource, type KubeObject, type ObjectRef, refOf } from '../api/core/meta.js';
-import type { Settings } from '../api/settings.js';
 
 export interface JanitorContext {
   kube: KubeClient;
@@ -21,7 +21,7 @@ export interface Stoppable {
   stop(): Promise<void>;
 }
 
-export interface ChoreOptions<T extends KubeObject> {
+export interface ControllerOptions<T extends KubeObject> {
   resource: ApiResource<T>;
   /**
    * The keys of whatever the chore depends on, or `undefined` if the object needs nothing.
@@ -33,11 +33,11 @@ export interface ChoreOptions<T extends KubeObject> {
 }
 
 /** Watches one resource, and tidies the objects that need it. */
-export class Chore<T extends KubeObject> implements Stoppable {
+export class Controller<T extends KubeObject> implements Stoppable {
   readonly #candidates: Cache<T, { ref: ObjectRef; keys: string[] }>;
   readonly #queue: WorkQueue;
 
-  constructor({ kube, watches, log }: JanitorContext, { resource, dependsOn, tidy }: ChoreOptions<T>) {
+  constructor({ kube, watches, log }: JanitorContext, { resource, dependsOn, tidy }: ControllerOptions<T>) {
     this.#queue = new WorkQueue({
       concurrency: 8,
       backoff: { initialMs: 250, maxMs: 10_000 },

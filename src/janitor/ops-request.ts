@@ -1,12 +1,12 @@
-import { applyChanges } from '../kube/changes.js';
 import { edit, mark } from '../api/core/change.js';
 import { keyOf } from '../api/core/meta.js';
-import type { Dialect } from '../domain/ops-request/dialect.js';
 import type { Cluster } from '../api/ops-request/kubeblocks.js';
+import { Annotation, type OpsRequest } from '../api/ops-request/wire.js';
+import type { Dialect } from '../domain/ops-request/dialect.js';
 import { isFinal, isUnsettled } from '../domain/ops-request/lifecycle.js';
 import { type Entry, formatQueue, parseQueue } from '../domain/ops-request/queue.js';
-import { Annotation, type OpsRequest } from '../api/ops-request/wire.js';
-import { Chore, type Janitor, type JanitorContext, type Stoppable, whenEnded } from './controller.js';
+import { applyChanges } from '../kube/changes.js';
+import { Controller, type Janitor, type JanitorContext, type Stoppable, whenEnded } from './controller.js';
 
 /** Removes queue entries that no workflow will come back for. Whose turn it is then is for the waiters to settle. */
 export function opsRequestJanitor(dialect: Dialect): Janitor {
@@ -19,7 +19,7 @@ function staleEntries(context: JanitorContext, { clusters, requests }: Dialect):
     parseQueue(metadata.annotations?.[Annotation.queue]) ?? [];
   const mayHoldEntry = (request: OpsRequest): boolean => !isFinal(request) || isUnsettled(request);
 
-  const chore = new Chore(context, {
+  const controller = new Controller(context, {
     resource: clusters,
     dependsOn: (cluster) => {
       const keys = entriesOf(cluster).map(({ name }) =>
@@ -50,7 +50,7 @@ function staleEntries(context: JanitorContext, { clusters, requests }: Dialect):
     context,
     requests,
     (request) => (mayHoldEntry(request) ? keyOf(request.metadata) : undefined),
-    (key) => chore.recheck(key),
+    (key) => controller.recheck(key),
   );
-  return chore;
+  return controller;
 }

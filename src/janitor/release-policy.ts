@@ -1,26 +1,29 @@
-import { applyChanges } from '../kube/changes.js';
-import { refersTo } from '../domain/workloads/workload-ref.js';
-import { WATCHED_TYPES } from '../domain/workloads/index.js';
 import { edit, mark } from '../api/core/change.js';
 import { keyOf } from '../api/core/meta.js';
-import { governorOf } from '../domain/release-policy/lifecycle.js';
 import { POLICY_LABEL, releasePolicies } from '../api/release-policy/wire.js';
-import { Chore, type Janitor, whenEnded } from './controller.js';
+import { WATCHED_TYPES } from '../api/workloads.js';
+import { owningPolicyOf } from '../domain/release-policy/lifecycle.js';
+import { refersTo } from '../domain/workloads/workload-ref.js';
+import { applyChanges } from '../kube/changes.js';
+import { Controller, type Janitor, whenEnded } from './controller.js';
 
 /** Takes off the label of a policy that has vanished, for which admission would go on holding the workload. */
 export const releasePolicyJanitor: Janitor = (context) => {
   const { kube } = context;
-  const chores = WATCHED_TYPES.map(
+  const controllers = WATCHED_TYPES.map(
     ({ resource }) =>
-      new Chore(context, {
+      new Controller(context, {
         resource,
         dependsOn: (workload) => {
-          const name = governorOf(workload);
+          const name = owningPolicyOf(workload);
           return name === undefined ? undefined : [keyOf({ ...workload.metadata, name })];
         },
         async tidy(workload): Promise<void> {
           const { namespace, name } = workload.metadata;
-          const policy = await kube.find(releasePolicies, { namespace, name: governorOf(workload) ?? '' });
+          const policy = await kube.find(releasePolicies, {
+            namespace,
+            name: owningPolicyOf(workload) ?? '',
+          });
           if (refersTo(policy?.spec.workloadRef, resource, name)) return;
           await applyChanges(
             kube,
@@ -33,7 +36,7 @@ export const releasePolicyJanitor: Janitor = (context) => {
     context,
     releasePolicies,
     ({ metadata }) => keyOf(metadata),
-    (key) => chores.forEach((chore) => chore.recheck(key)),
+    (key) => controllers.forEach((controller) => controller.recheck(key)),
   );
-  return chores;
+  return controllers;
 };

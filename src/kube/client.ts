@@ -3,7 +3,7 @@ import type { ApiResource, KubeObject, ObjectMeta, ObjectName, ObjectRef } from 
 import { type ClusterOptions, findCluster } from './credentials.js';
 import { ignoring, KubeError, type Status } from './errors.js';
 import { diff, type MergePatch } from './merge-patch.js';
-import { type Carrier, type HttpRequest, Transport, type TransportOptions } from './transport.js';
+import { type HttpRequest, HttpTransport, type Transport, type TransportOptions } from './transport.js';
 
 const PAGE_SIZE = 500;
 
@@ -48,10 +48,10 @@ interface Page<T> {
 
 /** Reads and writes objects as plain JSON, so fields that we do not know survive every write. */
 export class KubeClient {
-  readonly #transport: Carrier;
+  readonly #transport: Transport;
   readonly #signal?: AbortSignal;
 
-  constructor(transport: Carrier, signal?: AbortSignal) {
+  constructor(transport: Transport, signal?: AbortSignal) {
     this.#transport = transport;
     this.#signal = signal;
   }
@@ -61,7 +61,7 @@ export class KubeClient {
     userAgent = 'sandglass',
     transport?: TransportOptions,
   ): Promise<KubeClient> {
-    return new KubeClient(new Transport(await findCluster(options), userAgent, transport));
+    return new KubeClient(new HttpTransport(await findCluster(options), userAgent, transport));
   }
 
   /** The same connections, for requests that end when `signal` aborts. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
-import type { Event } from '../api/core/objects.js';
+import type { Event, EventSpec } from '../api/core/objects.js';
 import type { KubeClient } from './client.js';
 import { ignoring, messageOf } from './errors.js';
 
@@ -9,15 +9,7 @@ const events: ApiResource<Event> = { apiVersion: 'v1', kind: 'Event', plural: 'e
 
 const MAX_MESSAGE_LENGTH = 2048;
 
-export interface Notice {
-  type: 'Normal' | 'Warning';
-  reason: string;
-  message: string;
-  /** Tells apart notices that read the same but are about different occasions. */
-  occasion?: string;
-}
-
-/** Writes Events. A notice is recorded once, however often it is given, so steps can be repeated freely. */
+/** Writes Events. One is recorded once, however often it is given, so steps can be repeated freely. */
 export class EventRecorder {
   readonly #kube: KubeClient;
   readonly #source: Event['source'];
@@ -33,7 +25,7 @@ export class EventRecorder {
   async record(
     { apiVersion, kind }: ApiResource,
     { namespace, name, uid }: Pick<KubeObject['metadata'], 'namespace' | 'name' | 'uid'>,
-    { type, reason, message, occasion }: Notice,
+    { type, reason, message, occasion }: EventSpec,
   ): Promise<void> {
     const digest = createHash('sha256')
       .update(JSON.stringify([uid, reason, message, occasion]))

@@ -37,10 +37,10 @@ export interface TransportOptions {
   isPatient?: boolean;
 }
 
-export type Carrier = Pick<Transport, 'json' | 'lines' | 'now' | 'close'>;
+export type Transport = Pick<HttpTransport, 'json' | 'lines' | 'now' | 'close'>;
 
 /** JSON over HTTP to one API server, with kept-alive connections and a deadline on every request. */
-export class Transport {
+export class HttpTransport {
   requestTimeoutMs = REQUEST_TIMEOUT_MS;
   readonly #cluster: Cluster;
   readonly #url: URL;

@@ -1,7 +1,6 @@
-import type { ClientConnectConfig } from '@temporalio/envconfig';
-import type { NativeConnectionOptions } from '@temporalio/worker';
-import type { Cluster } from '../kube/credentials.js';
 import type { Settings } from '../api/settings.js';
+import type { Cluster } from '../kube/credentials.js';
+import type { TemporalConfig } from '../temporal/config.js';
 import type { Kind } from './kinds.js';
 
 /** The operator's settings, checked once at start-up. */
@@ -30,10 +29,4 @@ export interface OperatorConfig {
   resyncSeconds: number;
   /** The address of the Temporal UI, for links to timelines in Events. */
   uiUrl?: string;
-}
-
-export interface TemporalConfig {
-  namespace: string;
-  connection: ClientConnectConfig['connectionOptions'] &
-    Pick<NativeConnectionOptions, 'proxy'> & { address: string };
 }

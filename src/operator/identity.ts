@@ -1,12 +1,12 @@
-import type { KubeClient } from '../kube/client.js';
-import { hasReason, messageOf } from '../kube/errors.js';
-import type { ElectionOptions } from '../kube/lease.js';
-import { type User, whoAmI } from '../kube/who-am-i.js';
 import type { ObjectName } from '../api/core/meta.js';
 import { namespaces } from '../api/core/objects.js';
 import { MANAGED_BY } from '../api/crd.js';
 import { type Installation, SERVES } from '../api/installation.js';
 import { kindKeyOf } from '../api/request.js';
+import type { KubeClient } from '../kube/client.js';
+import { hasReason, messageOf } from '../kube/errors.js';
+import type { ElectionOptions } from '../kube/lease.js';
+import { type User, whoAmI } from '../kube/who-am-i.js';
 import type { OperatorConfig } from './config.js';
 
 /** What sets this installation on this cluster apart from every other that shares its Temporal namespace. */

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { KubeClient } from '../kube/client.js';
-import { ignoring, retryOnConflict } from '../kube/errors.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { type CrdManifest, customResourceDefinitions, MANAGED_BY } from '../api/crd.js';
+import type { KubeClient } from '../kube/client.js';
+import { ignoring, retryOnConflict } from '../kube/errors.js';
 
 const ESTABLISH_TIMEOUT_MS = 30_000;
 

@@ -1,10 +1,7 @@
 import { batchReleaseSteps } from '../activities/batch-release/index.js';
 import { containerRecreateSteps } from '../activities/container-recreate/index.js';
-import {
-  type Activities,
-  type ActivityDependencies,
-  createActivities,
-} from '../activities/engine/activities.js';
+import { type ActivityDependencies, createActivities } from '../activities/engine/activities.js';
+import type { Steps } from '../activities/engine/context.js';
 import { imageNamespaceSteps } from '../activities/image-namespace/index.js';
 import { metricCheckSteps } from '../activities/metric-check/index.js';
 import { opsDefinitionSteps } from '../activities/ops-definition/index.js';
@@ -12,25 +9,25 @@ import { legacyOpsRequestSteps, opsRequestSteps } from '../activities/ops-reques
 import { releasePolicySteps } from '../activities/release-policy/index.js';
 import { staticPodMonitorSteps } from '../activities/static-pods/monitor.js';
 import { openShiftSteps } from '../activities/static-pods/openshift.js';
-import type { Steps } from '../activities/engine/context.js';
 import { workloadRestartSteps } from '../activities/workload-restart/index.js';
-import { batchReleaseJanitor } from '../janitor/batch-release.js';
-import type { Janitor } from '../janitor/controller.js';
-import { containerRecreateJanitor } from '../janitor/container-recreate.js';
-import { opsRequestJanitor } from '../janitor/ops-request.js';
-import { releasePolicyJanitor } from '../janitor/release-policy.js';
-import { batchReleaseCrd } from '../api/batch-release/schema.js';
-import { containerRecreateCrd } from '../api/container-recreate/schema.js';
+import { batchReleaseCrd } from '../api/batch-release/crd.js';
+import { containerRecreateCrd } from '../api/container-recreate/crd.js';
 import { matchChoice } from '../api/core/annotations.js';
 import type { KubeObject } from '../api/core/meta.js';
 import type { CrdManifest } from '../api/crd.js';
-import { imageNamespaceCrds } from '../api/image-namespace/schema.js';
-import { metricCheckCrd } from '../api/metric-check/schema.js';
+import { imageNamespaceCrds } from '../api/image-namespace/crd.js';
+import { metricCheckCrd } from '../api/metric-check/crd.js';
+import { releasePolicyCrd } from '../api/release-policy/crd.js';
+import type { Activities } from '../api/request.js';
+import { staticPodMonitorCrd } from '../api/static-pods/crd.js';
+import { workloadRestartCrd } from '../api/workload-restart/crd.js';
 import { CURRENT, LEGACY } from '../domain/ops-request/dialect.js';
-import { releasePolicyCrd } from '../api/release-policy/schema.js';
 import { OPENSHIFT_TARGETS } from '../domain/static-pods/kinds.js';
-import { staticPodMonitorCrd } from '../api/static-pods/schema.js';
-import { workloadRestartCrd } from '../api/workload-restart/schema.js';
+import { batchReleaseJanitor } from '../janitor/batch-release.js';
+import { containerRecreateJanitor } from '../janitor/container-recreate.js';
+import type { Janitor } from '../janitor/controller.js';
+import { opsRequestJanitor } from '../janitor/ops-request.js';
+import { releasePolicyJanitor } from '../janitor/release-policy.js';
 import { batchReleaseRoutes } from '../watchers/batch-release.js';
 import { containerRecreateRoutes } from '../watchers/container-recreate.js';
 import { imageNamespaceRoutes } from '../watchers/image-namespace.js';

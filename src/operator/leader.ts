@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
+import type { Stoppable } from '../janitor/controller.js';
 import type { KubeClient } from '../kube/client.js';
 import { EventRecorder } from '../kube/events.js';
 import { Watches } from '../kube/watches.js';
-import type { Stoppable } from '../janitor/controller.js';
-import { reportRefusals } from '../watchers/refusals.js';
 import type { Runs } from '../temporal/runs.js';
+import { reportRefusals } from '../watchers/refusals.js';
 import { Watcher } from '../watchers/watcher.js';
 import type { OperatorConfig } from './config.js';
 import type { Metrics } from './metrics.js';
@@ -21,7 +21,7 @@ export interface LeaderOptions {
 export class Leader {
   readonly watches: Watches;
   readonly watcher: Watcher;
-  readonly #chores: Stoppable[];
+  readonly #controllers: Stoppable[];
   readonly #events: EventRecorder;
 
   constructor({ config, kube, runs, metrics, log }: LeaderOptions) {
@@ -43,7 +43,7 @@ export class Leader {
       onEnded: metrics.onEnded,
       onReplaced: (kind) => metrics.runsReplaced.inc({ kind }),
     });
-    this.#chores = config.kinds.flatMap(
+    this.#controllers = config.kinds.flatMap(
       ({ janitor }) => janitor?.({ kube, watches, log, settings: config.settings }) ?? [],
     );
   }
@@ -56,6 +56,6 @@ export class Leader {
       this.watcher.reportGap(gapMs, signal),
       reportRefusals({ kinds: this.watcher.kinds, watches: this.watches, events: this.#events }, signal),
     ]);
-    await Promise.all(this.#chores.map((chore) => chore.stop()));
+    await Promise.all(this.#controllers.map((controller) => controller.stop()));
   }
 }

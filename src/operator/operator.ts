@@ -1,16 +1,19 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import type { Activities } from '../activities/engine/activities.js';
+import { REGISTRY_GROUP } from '../api/image-namespace/wire.js';
+import { type Activities, kindKeyOf, type RequestRef } from '../api/request.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { KubeClient } from '../kube/client.js';
 import type { Cluster } from '../kube/credentials.js';
 import { messageOf } from '../kube/errors.js';
 import { Election } from '../kube/lease.js';
 import { splitTransport } from '../kube/split-transport.js';
-import { Transport } from '../kube/transport.js';
-import { REGISTRY_GROUP } from '../api/image-namespace/wire.js';
-import { kindKeyOf, type RequestRef } from '../api/request.js';
+import { HttpTransport } from '../kube/transport.js';
+import { TemporalLink } from '../temporal/link.js';
+import { TemporalRotation } from '../temporal/rotation.js';
 import { Runs } from '../temporal/runs.js';
+import { installRuntime } from '../temporal/sdk-runtime.js';
+import { WorkerLoop } from '../temporal/worker.js';
 import { stampChecker } from '../watchers/stamps.js';
 import type { OperatorConfig } from './config.js';
 import { identify, type Identity, leaseMarks } from './identity.js';
@@ -18,10 +21,6 @@ import { KINDS } from './kinds.js';
 import { Leader } from './leader.js';
 import { type Metrics, registerMetrics } from './metrics.js';
 import { hasEndedHere, replicaName } from './replica.js';
-import { installRuntime } from '../temporal/sdk-runtime.js';
-import { TemporalLink } from '../temporal/link.js';
-import { TemporalRotation } from '../temporal/rotation.js';
-import { WorkerLoop } from '../temporal/worker.js';
 
 /** One replica. Every replica works on the task queue; the one that holds the Lease also watches. */
 export class Operator {
@@ -108,8 +107,8 @@ export class Operator {
     leaseKube.close();
   }
 
-  #connect(cluster: Cluster): Transport {
-    return new Transport(cluster, 'sandglass', { onError: this.#metrics.onApiError });
+  #connect(cluster: Cluster): HttpTransport {
+    return new HttpTransport(cluster, 'sandglass', { onError: this.#metrics.onApiError });
   }
 
   async #identify(signal: AbortSignal): Promise<Identity | undefined> {

@@ -1,6 +1,6 @@
 import { Counter, Gauge, type Registry } from 'prom-client';
-import type { Reflector } from '../kube/reflector.js';
 import type { KubeObject } from '../api/core/meta.js';
+import type { Reflector } from '../kube/reflector.js';
 
 export type WatchHealth = Pick<Reflector<KubeObject>, 'resource' | 'stats'>;
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { KubeClient } from '../kube/client.js';
 import type { KubeObject } from '../api/core/meta.js';
+import type { KubeClient } from '../kube/client.js';
 import { writeKubeconfig } from './cluster/access.js';
 import { requestToken } from './cluster/accounts.js';
 import { applyManifests } from './cluster/manifests.js';

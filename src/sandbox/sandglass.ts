@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
+import { nodes } from '../api/core/objects.js';
+import { EXTERNAL_AGENT } from '../api/installation.js';
 import { retryOnConflict } from '../kube/errors.js';
 import { installCrd } from '../operator/install-crd.js';
 import { KINDS } from '../operator/kinds.js';
-import { nodes } from '../api/core/objects.js';
-import { EXTERNAL_AGENT } from '../api/installation.js';
 import { describeExit, failure } from './process/child.js';
 import type { Sandbox, SandboxNode, SandboxProcess } from './sandbox.js';
 import { waitFor } from './wait-for.js';

@@ -1,5 +1,5 @@
 import { Connection } from '@temporalio/client';
-import type { TemporalConfig } from '../operator/config.js';
+import type { TemporalConfig } from './config.js';
 
 /** A client's connection, by the same way as the worker's. It connects at its first call, and retries none. */
 export function connectClient({ proxy, ...options }: TemporalConfig['connection']): Connection {

@@ -2,11 +2,17 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { unescape } from 'node:querystring';
-import type { ClientConfigProfile, ConfigDataSource } from '@temporalio/envconfig';
+import type { ClientConfigProfile, ClientConnectConfig, ConfigDataSource } from '@temporalio/envconfig';
+import type { NativeConnectionOptions } from '@temporalio/worker';
 import { messageOf } from '../kube/errors.js';
 import { PROXY_RULES, proxyFor } from '../kube/proxy.js';
 import { readText } from '../kube/text-file.js';
-import type { TemporalConfig } from '../operator/config.js';
+
+export interface TemporalConfig {
+  namespace: string;
+  connection: ClientConnectConfig['connectionOptions'] &
+    Pick<NativeConnectionOptions, 'proxy'> & { address: string };
+}
 
 const DEFAULT_PORT = 7233;
 

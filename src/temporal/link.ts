@@ -2,11 +2,11 @@ import { status as grpc } from '@grpc/grpc-js';
 import { Client, type Connection, isGrpcServiceError } from '@temporalio/client';
 import type { Logger } from 'pino';
 import { pause, stopped } from '../kube/backoff.js';
+import { connectClient, describeAddress } from './client.js';
+import type { TemporalConfig } from './config.js';
+import type { TemporalRotation } from './rotation.js';
 import { describeTemporalError } from './runs.js';
 import { SearchAttributes } from './search-attributes.js';
-import type { TemporalConfig } from '../operator/config.js';
-import { connectClient, describeAddress } from './client.js';
-import type { TemporalRotation } from './rotation.js';
 
 const CHECK_EVERY_MS = 2000;
 const CHECK_TIMEOUT_MS = 5000;

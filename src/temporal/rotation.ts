@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { pause } from '../kube/backoff.js';
 import { messageOf } from '../kube/errors.js';
-import type { TemporalConfig } from '../operator/config.js';
+import type { TemporalConfig } from './config.js';
 
 const READ_EVERY_MS = 2000;
 

@@ -2,8 +2,8 @@ import { status as grpc } from '@grpc/grpc-js';
 import { type Connection, isGrpcServiceError } from '@temporalio/client';
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import type { Logger } from 'pino';
-import { messageOf } from '../kube/errors.js';
 import { cutToBytes, MAX_ID_BYTES, SearchAttribute } from '../api/request.js';
+import { messageOf } from '../kube/errors.js';
 
 /** `INDEXED_VALUE_TYPE_KEYWORD` */
 const KEYWORD = 2;

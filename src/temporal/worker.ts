@@ -1,10 +1,10 @@
 import { fileURLToPath } from 'node:url';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import { type Activities, HEARTBEAT_EVERY_MS } from '../activities/engine/activities.js';
+import { type Activities, HEARTBEAT_EVERY_MS } from '../api/request.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { messageOf } from '../kube/errors.js';
-import type { TemporalConfig } from '../operator/config.js';
+import type { TemporalConfig } from './config.js';
 import type { TemporalRotation } from './rotation.js';
 
 /** Made by `npm run build`. The path holds from `src` and from `dist`. */

@@ -1,10 +1,4 @@
-import { claimantOf } from '../domain/workloads/claim.js';
-import { checksOf } from '../domain/batch-release/controls.js';
-import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
-import { isManaged } from '../domain/batch-release/plan.js';
 import { hasLostRecord, readRecord } from '../api/batch-release/record.js';
-import { isSituation } from '../domain/batch-release/condition.js';
-import { claimedTarget, statedTarget } from '../domain/batch-release/target.js';
 import {
   Annotation,
   type BatchRelease,
@@ -12,11 +6,17 @@ import {
   Label,
   ROLLOUTS_WEBHOOK,
 } from '../api/batch-release/wire.js';
-import { WATCHED_TYPES } from '../domain/workloads/index.js';
 import { autoscalers, replicaSets } from '../api/core/apps.js';
 import { controllerOf, isDeleting, type KubeObject } from '../api/core/meta.js';
 import { mutatingWebhooks, pods } from '../api/core/objects.js';
+import { WATCHED_TYPES } from '../api/workloads.js';
+import { isCondition } from '../domain/batch-release/condition.js';
+import { checksOf } from '../domain/batch-release/controls.js';
+import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
+import { isManaged } from '../domain/batch-release/plan.js';
+import { claimedTarget, statedTarget } from '../domain/batch-release/target.js';
 import { isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
+import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
 import { objectKey, route, type Routes, workloadKeysOf } from './routes.js';
 
@@ -29,7 +29,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
     const { namespace, generation, annotations } = release.metadata;
     const record = readRecord(release);
     const target = claimedTarget(record) ?? statedTarget(release);
-    const workload = isSituation(target)
+    const workload = isCondition(target)
       ? []
       : [objectKey(target.type.resource.kind, namespace, target.name)];
     return {

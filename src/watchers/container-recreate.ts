@@ -1,19 +1,16 @@
+import { wasEditedSinceAdmission } from '../api/container-recreate/record.js';
+import { type ContainerRecreateRequest, containerRecreateRequests } from '../api/container-recreate/wire.js';
+import { isDeleting } from '../api/core/meta.js';
+import { pods } from '../api/core/objects.js';
 import {
-  mayAwaitItsTurn,
   containerRecreate,
   isFinished,
   isSettled,
   isUnderWay,
+  mayAwaitItsTurn,
   occupiesPod,
 } from '../domain/container-recreate/lifecycle.js';
 import { waitingCause } from '../domain/container-recreate/obstacle.js';
-import { wasEditedSinceAdmission } from '../api/container-recreate/record.js';
-import {
-  type ContainerRecreateRequest,
-  containerRecreateRequests,
-} from '../api/container-recreate/wire.js';
-import { isDeleting } from '../api/core/meta.js';
-import { pods } from '../api/core/objects.js';
 import { containerStatuses } from '../domain/core/pod.js';
 import { objectKey, route, type Routes } from './routes.js';
 

@@ -1,7 +1,12 @@
 import type { Logger } from 'pino';
-import { WorkQueue } from '../kube/work-queue.js';
 import { type RequestRef, workflowIdOf } from '../api/request.js';
-import { describeTemporalError, type Runs, takesNoMoreSignals, type WatchedRequest } from '../temporal/runs.js';
+import { WorkQueue } from '../kube/work-queue.js';
+import {
+  describeTemporalError,
+  type Runs,
+  takesNoMoreSignals,
+  type WatchedRequest,
+} from '../temporal/runs.js';
 
 const CONCURRENCY = 8;
 

@@ -1,11 +1,11 @@
 import { isDeleting } from '../api/core/meta.js';
-import { imageNamespace, isHeldByUs, phaseOf } from '../domain/image-namespace/lifecycle.js';
 import {
   aggregatedRegistryNamespaces,
   type ImageNamespace,
   PROJECT,
   registryNamespaces,
 } from '../api/image-namespace/wire.js';
+import { imageNamespace, isHeldByUs, phaseOf } from '../domain/image-namespace/lifecycle.js';
 import { route, type Routes } from './routes.js';
 
 function keyOf(tenant = '', name = ''): string {

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Cache } from '../kube/cache.js';
-import type { Watches } from '../kube/watches.js';
 import { REQUESTED_BY, unknownAnnotations } from '../api/core/annotations.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { type Outcome, requestRefOf } from '../api/request.js';
-import { Pacer } from './rate-limiter.js';
-import type { Projection, Routes } from './routes.js';
+import { Cache } from '../kube/cache.js';
+import type { Watches } from '../kube/watches.js';
 import type { WatchedRequest } from '../temporal/runs.js';
+import { RateLimiter } from './rate-limiter.js';
+import type { Projection, Routes } from './routes.js';
 
 export type Entry = WatchedRequest & Projection & { isDegraded?: boolean; outcome?: Outcome };
 
@@ -18,7 +18,7 @@ export class KindWatcher {
   /** Besides the kind itself. */
   readonly related: ApiResource[];
   readonly #requests: Cache<KubeObject, Entry>;
-  readonly #pacer = new Pacer();
+  readonly #limiter = new RateLimiter();
   /** An aborted release can go on to a rollback, which is the same outcome again. */
   readonly #endedWithWork = new Map<string, Outcome>();
 
@@ -40,7 +40,7 @@ export class KindWatcher {
           const request = after ?? (before && { ...before, hasWork: false });
           if (!request) return;
           const { uid } = request.ref;
-          if (!request.hasWork) this.#pacer.forget(uid);
+          if (!request.hasWork) this.#limiter.forget(uid);
           if (matters(before, after)) wake(request, resource.kind);
           const outcome = after ? after.outcome : 'Deleted';
           if (before && !before.outcome && outcome && outcome !== this.#endedWithWork.get(uid))
@@ -53,7 +53,7 @@ export class KindWatcher {
     this.related = routes.related.map((follow) =>
       follow(watches, (key, changed, { paced, settleMs = 0 }) => {
         for (const request of this.#requests.lookup(key)) {
-          const pacedMs = paced ? this.#pacer.delayMs(request.ref.uid, Date.now()) : 0;
+          const pacedMs = paced ? this.#limiter.delayMs(request.ref.uid, Date.now()) : 0;
           wake(request, changed, settleMs + (request.settleMs ?? 0) + pacedMs);
         }
       }),

@@ -1,5 +1,5 @@
-import { metricCheck } from '../domain/metric-check/lifecycle.js';
 import { type MetricCheck, metricChecks } from '../api/metric-check/wire.js';
+import { metricCheck } from '../domain/metric-check/lifecycle.js';
 import { objectKey, route, type Routes } from './routes.js';
 
 export const metricCheckRoutes: Routes<MetricCheck> = {

@@ -1,6 +1,6 @@
 import { isDeleting } from '../api/core/meta.js';
-import { opsDefinition } from '../domain/ops-definition/lifecycle.js';
 import type { OpsDefinition } from '../api/ops-definition/wire.js';
+import { opsDefinition } from '../domain/ops-definition/lifecycle.js';
 import type { Routes } from './routes.js';
 
 export const opsDefinitionRoutes: Routes<OpsDefinition> = {

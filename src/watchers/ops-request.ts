@@ -1,19 +1,16 @@
 import { statefulSets } from '../api/core/apps.js';
-import { jobOutcome } from '../domain/core/job.js';
 import { type ApiResource, isDeleting, type KubeObject } from '../api/core/meta.js';
 import { jobs, pods, services } from '../api/core/objects.js';
-import { containerStatuses, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { volumeClaims } from '../api/core/storage.js';
+import { backups, type Cluster, components, parameters, restores } from '../api/ops-request/kubeblocks.js';
+import { configurations, GENERATION, stateMachines } from '../api/ops-request/legacy/kubeblocks.js';
+import { isRecordDamaged } from '../api/ops-request/record.js';
+import { Annotation, Label, type OpsRequest } from '../api/ops-request/wire.js';
+import type { RequestKind } from '../api/request.js';
+import { jobOutcome } from '../domain/core/job.js';
+import { containerStatuses, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { applyFailureOf } from '../domain/ops-request/cause.js';
 import { type Dialect, dialectOf } from '../domain/ops-request/dialect.js';
-import {
-  backups,
-  type Cluster,
-  components,
-  parameters,
-  restores,
-} from '../api/ops-request/kubeblocks.js';
-import { configurations, GENERATION, stateMachines } from '../api/ops-request/legacy/kubeblocks.js';
 import {
   clusterNameOf,
   dependenciesOf,
@@ -22,9 +19,6 @@ import {
   legacyOpsRequest,
   opsRequest,
 } from '../domain/ops-request/lifecycle.js';
-import { isRecordDamaged } from '../api/ops-request/record.js';
-import { Annotation, Label, type OpsRequest } from '../api/ops-request/wire.js';
-import type { RequestKind } from '../api/request.js';
 import { objectKey, route, type Route, type Routes, type Timing } from './routes.js';
 
 /** The sides of a Cluster that a request can listen to. */

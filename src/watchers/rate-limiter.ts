@@ -12,7 +12,7 @@ interface Spell {
  * Spaces out the signals about a request whose pods keep changing, since each signal grows its history.
  * The first change after a quiet second goes at once, and the gaps then widen for as long as changes keep coming.
  */
-export class Pacer {
+export class RateLimiter {
   readonly #spells = new Map<string, Spell>();
 
   /** How long the signal for a change that happens `now` should wait. */

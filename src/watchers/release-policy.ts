@@ -1,21 +1,16 @@
-import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
 import { batchReleases, Control } from '../api/batch-release/wire.js';
-import { WATCHED_TYPES } from '../domain/workloads/index.js';
 import { controllerOf, isDeleting, type KubeObject } from '../api/core/meta.js';
-import { standingOf } from '../domain/conditions.js';
-import { valueAt } from '../domain/core/writers.js';
 import { metricChecks } from '../api/metric-check/wire.js';
-import { governorOf, releasePolicy } from '../domain/release-policy/lifecycle.js';
-import { standingDuring } from '../domain/release-policy/outcomes.js';
+import { HOLD_NAME, HOLD_PARTS, releasePolicies, type ReleasePolicy } from '../api/release-policy/wire.js';
+import { WATCHED_TYPES } from '../api/workloads.js';
+import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
+import { currentCondition } from '../domain/conditions.js';
+import { valueAt } from '../domain/core/writers.js';
+import { owningPolicyOf, releasePolicy } from '../domain/release-policy/lifecycle.js';
+import { conditionDuring } from '../domain/release-policy/outcomes.js';
 import { applierOf } from '../domain/release-policy/overrides.js';
-import {
-  HOLD_NAME,
-  HOLD_PARTS,
-  releasePolicies,
-  type ReleasePolicy,
-} from '../api/release-policy/wire.js';
 import { checkKeys } from './metric-check.js';
-import { route, type Routes, targetKey, objectKey } from './routes.js';
+import { objectKey, route, type Routes, targetKey } from './routes.js';
 
 /** What tells whether pods are split between revisions. Their readiness is the release's concern. */
 const SPLIT = [
@@ -62,10 +57,10 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
         }),
         route(type.resource, {
           project: (workload) => {
-            const governor = governorOf(workload);
-            return governor === undefined
+            const owningPolicy = owningPolicyOf(workload);
+            return owningPolicy === undefined
               ? undefined
-              : { keys: [`label of ${keyOf(workload)}`], fields: [governor, applierOf(workload, type)] };
+              : { keys: [`label of ${keyOf(workload)}`], fields: [owningPolicy, applierOf(workload, type)] };
           },
         }),
       ];
@@ -74,15 +69,18 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
       project: (release) => {
         const owner = controllerOf(release);
         if (owner?.kind === releasePolicies.kind)
-          return { keys: [owner.uid], fields: [isCompleted(release), standingDuring(release)] };
+          return { keys: [owner.uid], fields: [isCompleted(release), conditionDuring(release)] };
         return isCompleted(release) ? undefined : { keys: [targetKey(batchRelease, release)], fields: {} };
       },
     }),
     route(metricChecks, {
       project: (check) => {
         const { namespace, name } = check.metadata;
-        const standing = standingOf(check);
-        return { keys: checkKeys(namespace, [name]), fields: standing?.is === 'Stalled' && standing.message };
+        const condition = currentCondition(check);
+        return {
+          keys: checkKeys(namespace, [name]),
+          fields: condition?.type === 'Stalled' && condition.message,
+        };
       },
     }),
     route(releasePolicies, { project: (policy) => ({ keys: [rivalsKey(policy)], fields: {} }) }),

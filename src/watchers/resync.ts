@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
-import { backoffMs } from '../kube/backoff.js';
 import { HOUR } from '../api/core/time.js';
 import { workflowIdOf } from '../api/request.js';
-import type { Dispatcher } from './dispatcher.js';
+import { backoffMs } from '../kube/backoff.js';
 import { describeTemporalError, type Health, type Runs, type WatchedRequest } from '../temporal/runs.js';
+import type { Dispatcher } from './dispatcher.js';
 
 /** How many runs each round asks after for no reason. */
 const SAMPLE_SIZE = 50;

@@ -1,9 +1,9 @@
-import { Cache } from '../kube/cache.js';
-import type { Watches } from '../kube/watches.js';
 import { replicaSets } from '../api/core/apps.js';
 import { type ApiResource, controllerOf, type KubeObject } from '../api/core/meta.js';
 import type { Pod } from '../api/core/objects.js';
 import type { RequestKind } from '../api/request.js';
+import { Cache } from '../kube/cache.js';
+import type { Watches } from '../kube/watches.js';
 
 /** What is kept of a watched object. */
 export interface Projection {

@@ -1,7 +1,7 @@
-import type { KubeClient } from '../kube/client.js';
-import { ignoring } from '../kube/errors.js';
 import { policyBindings, TAKES_EFFECT_MS } from '../api/core/admission.js';
 import { SECOND } from '../api/core/time.js';
+import type { KubeClient } from '../kube/client.js';
+import { ignoring } from '../kube/errors.js';
 
 const POLICY = 'sandglass-requested-by';
 

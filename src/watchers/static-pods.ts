@@ -1,13 +1,9 @@
 import { isDeleting } from '../api/core/meta.js';
 import { nodes, pods } from '../api/core/objects.js';
+import { clusterOperators, type StaticPodMonitor, type StaticPodOperator } from '../api/static-pods/wire.js';
 import { containerStatuses, isPodReady } from '../domain/core/pod.js';
 import { degradedIn, imageOf } from '../domain/static-pods/assessment.js';
 import { type OpenShiftTarget, staticPodMonitor } from '../domain/static-pods/kinds.js';
-import {
-  clusterOperators,
-  type StaticPodMonitor,
-  type StaticPodOperator,
-} from '../api/static-pods/wire.js';
 import { objectKey, route, type Routes } from './routes.js';
 
 const ANY_NODE = 'nodes';

@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
+import { AFTER_OUTAGE, kindKeyOf, OUTAGE_MS, type Outcome } from '../api/request.js';
 import { pause, stopped } from '../kube/backoff.js';
 import type { Watches } from '../kube/watches.js';
-import { AFTER_OUTAGE, kindKeyOf, OUTAGE_MS, type Outcome } from '../api/request.js';
+import { describeTemporalError, type Runs } from '../temporal/runs.js';
 import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
 import { type Entry, KindWatcher } from './kind-watcher.js';
 import { Resync, type ResyncOptions } from './resync.js';
 import type { Routes } from './routes.js';
-import { describeTemporalError, type Runs } from '../temporal/runs.js';
 
 export interface WatcherOptions {
   routes: Routes[];

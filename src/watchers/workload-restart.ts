@@ -1,19 +1,19 @@
-import { claimantOf } from '../domain/workloads/claim.js';
-import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
 import { batchReleases } from '../api/batch-release/wire.js';
-import { WATCHED_TYPES } from '../domain/workloads/index.js';
-import { isFinished, occupiesPod } from '../domain/container-recreate/lifecycle.js';
 import { containerRecreateRequests } from '../api/container-recreate/wire.js';
-import { disruptionBudgets } from '../domain/core/disruption-budget.js';
 import { isDeleting, type KubeObject } from '../api/core/meta.js';
 import { pods } from '../api/core/objects.js';
-import { containerStatuses, isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
-import { standingOf } from '../domain/conditions.js';
 import { SECOND } from '../api/core/time.js';
-import { valueAt } from '../domain/core/writers.js';
-import { isUnderWay, progressOf, workloadRestart } from '../domain/workload-restart/lifecycle.js';
-import { motionOf } from '../domain/workload-restart/releases.js';
 import { RESTART_LABEL, type WorkloadRestart, workloadRestarts } from '../api/workload-restart/wire.js';
+import { WATCHED_TYPES } from '../api/workloads.js';
+import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
+import { currentCondition } from '../domain/conditions.js';
+import { isFinished, occupiesPod } from '../domain/container-recreate/lifecycle.js';
+import { disruptionBudgets } from '../domain/core/disruption-budget.js';
+import { containerStatuses, isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
+import { valueAt } from '../domain/core/writers.js';
+import { isUnderWay, resultOf, workloadRestart } from '../domain/workload-restart/lifecycle.js';
+import { motionOf } from '../domain/workload-restart/releases.js';
+import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
 import { objectKey, route, type Routes, targetKey, workloadKeysOf } from './routes.js';
 
@@ -28,7 +28,7 @@ export const workloadRestartRoutes: Routes<WorkloadRestart> = {
 
   project: (restart) => {
     const { metadata, spec, status } = restart;
-    const reason = standingOf(restart)?.reason ?? '';
+    const reason = currentCondition(restart)?.reason ?? '';
     // Budgets and others' requests matter only while it is stuck, and becoming so is then a change in itself.
     const isStuck = ['DisruptionBudget', 'PodsUnavailable', 'WaitingForRestart'].includes(reason);
     const keys = [
@@ -38,7 +38,7 @@ export const workloadRestartRoutes: Routes<WorkloadRestart> = {
       ...(isStuck ? [stuckKey(restart)] : []),
     ];
     return {
-      keys: progressOf(restart).stage === 'Over' ? [] : keys,
+      keys: resultOf(restart).stage === 'Over' ? [] : keys,
       fields: [metadata.generation, isDeleting(restart), isStuck],
       settleMs: Math.min((status?.total ?? 0) * SETTLE_MS_PER_POD, LONGEST_SETTLE_MS),
     };

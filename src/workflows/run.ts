@@ -29,14 +29,14 @@ import {
   OUTAGE_MS,
   type Outcome,
   PROGRESS_QUERY,
-  type Report,
   type RequestRef,
   SearchAttribute,
   type StepInput,
+  type StepResult,
 } from '../api/request.js';
 
 const changedSignal = defineSignal<[kinds: string[]]>(CHANGED_SIGNAL);
-const progressQuery = defineQuery<{ doing: string; saw?: Report }>(PROGRESS_QUERY);
+const progressQuery = defineQuery<{ doing: string; saw?: StepResult }>(PROGRESS_QUERY);
 
 const ACTIVITY_OPTIONS: ActivityOptions = {
   startToCloseTimeout: '2m',
@@ -50,6 +50,7 @@ const UNREPEATABLE_HEARTBEAT_TIMEOUT = '10s';
 const OPEN_WAIT_MS = DAY;
 const LONGEST_TIMER_MS = 365 * DAY;
 const LONG_LIVED_EVENTS = 500;
+const FIRST_RETRY_PAUSE_MS = 2 * SECOND;
 const LONGEST_RETRY_PAUSE_MS = MINUTE;
 /** A timer or a step that is later than this was held up by more than a busy moment. */
 const LATE_MS = 2 * SECOND;
@@ -75,7 +76,7 @@ export class Run<S extends Steps> {
   #cancelRequested = false;
   #timer?: Timer;
   #doing = 'Starting';
-  #saw?: Report;
+  #saw?: StepResult;
   #ending?: { outcome: Outcome; message?: string };
 
   private constructor({ outage, ...request }: Start) {
@@ -165,7 +166,7 @@ export class Run<S extends Steps> {
     const type = activityTypeOf(this.#request, name);
     const first = !this.#saw && !workflowInfo().continuedFromExecutionRunId;
     const askedAt = Date.now();
-    for (let pauseMs = 2 * SECOND; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
+    for (let pauseMs = FIRST_RETRY_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
       this.#changed = false;
       this.#describe(summary);
       const input: StepInput = {
@@ -174,6 +175,7 @@ export class Run<S extends Steps> {
         runStartedAt: this.#startedAt,
         outage: this.#outage,
         ...(first && { first }),
+        ...(pauseMs > FIRST_RETRY_PAUSE_MS && { isRetry: true }),
       };
       try {
         return await scheduleActivity<R>(type, [input, ...args], {
@@ -213,7 +215,7 @@ export class Run<S extends Steps> {
     }
   }
 
-  #note(saw: Report): void {
+  #note(saw: StepResult): void {
     const before = { phase: this.#saw?.phase, outcome: this.#ending?.outcome };
     this.#saw = saw;
     // An object that is gone has no outcome any more, so the last one seen stands.

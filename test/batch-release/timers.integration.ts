@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
 import { readRecord } from '../../src/api/batch-release/record.js';
 import { Control, type Reason } from '../../src/api/batch-release/wire.js';
 import { DAY, HOUR, MINUTE } from '../../src/api/core/time.js';
 import { AFTER_OUTAGE, CHANGED_SIGNAL } from '../../src/api/request.js';
+import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
@@ -19,7 +19,7 @@ const BROKEN = broken('v2');
 const ROLL_BACK = { [Control.batchDeadline]: '10m', [Control.onFailure]: 'Rollback' };
 
 /** The reason and the batch, as in `Soaking 0`. */
-async function standing(release: TestRelease): Promise<string> {
+async function condition(release: TestRelease): Promise<string> {
   const now = await release.read();
   return `${conditionOf(now)?.reason ?? ''} ${now.status?.canaryStatus?.currentBatch ?? ''}`;
 }
@@ -38,7 +38,7 @@ async function since(release: TestRelease): Promise<number> {
 function wakeUntil(run: RequestRun, release: TestRelease, reason: Reason, batch = 0): Promise<void> {
   return passes(`${reason} in batch ${batch}`, async () => {
     if ((await run.status()) === 'RUNNING') await run.wake();
-    assert.equal(await standing(release), `${reason} ${batch}`);
+    assert.equal(await condition(release), `${reason} ${batch}`);
   });
 }
 
@@ -91,9 +91,9 @@ describe('BatchRelease timers', () => {
 
   async function assertSoaksUntil(clock: Clock, release: TestRelease, dueAt: number, batch = 0) {
     await clock.justBefore(dueAt);
-    assert.equal(await standing(release), `Soaking ${batch}`);
+    assert.equal(await condition(release), `Soaking ${batch}`);
     await clock.justAfter(dueAt);
-    assert.notEqual(await standing(release), `Soaking ${batch}`);
+    assert.notEqual(await condition(release), `Soaking ${batch}`);
   }
 
   test('a release of 30 days soaks each batch for its own time, and finishes unaided', async (clock) => {
@@ -122,21 +122,21 @@ describe('BatchRelease timers', () => {
 
     await run.handle.signal(CHANGED_SIGNAL, [AFTER_OUTAGE]);
     await run.idle();
-    assert.equal(await standing(release), 'WaitingForApproval 0');
+    assert.equal(await condition(release), 'WaitingForApproval 0');
   });
 
   test('a deadline holds when it is missed, and a longer one counts from the same start', async (clock) => {
     const { release, run, began } = await start(clock, BROKEN, { [Control.batchDeadline]: '10m' });
     await clock.justBefore(began + 10 * MINUTE);
-    assert.equal(await standing(release), 'Upgrading 0');
+    assert.equal(await condition(release), 'Upgrading 0');
     await clock.justAfter(began + 10 * MINUTE);
-    assert.equal(await standing(release), 'DeadlineExceeded 0');
+    assert.equal(await condition(release), 'DeadlineExceeded 0');
 
     await release.annotate({ [Control.batchDeadline]: '1h' });
     await clock.justBefore(began + HOUR);
-    assert.equal(await standing(release), 'Upgrading 0');
+    assert.equal(await condition(release), 'Upgrading 0');
     await clock.justAfter(began + HOUR);
-    assert.equal(await standing(release), 'DeadlineExceeded 0');
+    assert.equal(await condition(release), 'DeadlineExceeded 0');
     assert.equal(await run.status(), 'RUNNING');
   });
 
@@ -146,7 +146,7 @@ describe('BatchRelease timers', () => {
     await workload.setReady(workload.pods(BROKEN)[0]!, true);
     await workload.until('to be ready', ({ status }) => status?.readyReplicas === 3);
     await clock.justAfter(began + 10 * MINUTE);
-    assert.equal(await standing(release), 'WaitingForApproval 0');
+    assert.equal(await condition(release), 'WaitingForApproval 0');
   });
 
   test('a run that is restarted after the deadline gives the batch its whole time again', async (clock) => {
@@ -175,7 +175,7 @@ describe('BatchRelease timers', () => {
     const { release, run, began } = await start(clock, BROKEN, ROLL_BACK);
     await temporal.miss(began + 10 * MINUTE, HOUR);
     await run.idle();
-    assert.equal(await standing(release), 'Upgrading 0');
+    assert.equal(await condition(release), 'Upgrading 0');
     assert.ok((await since(release)) >= began + HOUR);
     await assertRollsBackAt(clock, release, (await since(release)) + 10 * MINUTE);
   });

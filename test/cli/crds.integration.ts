@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { parseAllDocuments } from 'yaml';
+import { containerRecreateCrd } from '../../src/api/container-recreate/crd.js';
+import { customResourceDefinitions, MANAGED_BY } from '../../src/api/crd.js';
 import { installCrd } from '../../src/operator/install-crd.js';
 import { KINDS } from '../../src/operator/kinds.js';
-import { containerRecreateCrd } from '../../src/api/container-recreate/schema.js';
-import { customResourceDefinitions, MANAGED_BY } from '../../src/api/crd.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { sandglass } from './run.js';
 

@@ -4,14 +4,16 @@ import tseslint from 'typescript-eslint';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 
 const CASES: [folder: string, code: string, verdict: 'allows' | 'refuses'][] = [
-  ['resources/kind', "import { a } from '../../kube/client.js';", 'refuses'],
-  ['resources/kind', "import { a } from 'node:fs';", 'refuses'],
-  ['resources/kind', "import { z } from 'zod';", 'allows'],
-  ['workflows/kind', "import { a } from '../../activities/steps.js';", 'refuses'],
-  ['workflows/kind', "import type { A } from '../../activities/steps.js';", 'allows'],
+  ['api/kind', "import type { A } from '../../domain/conditions.js';", 'refuses'],
+  ['temporal', "import type { A } from '../operator/config.js';", 'refuses'],
+  ['domain/kind', "import { a } from '../../kube/client.js';", 'refuses'],
+  ['domain/kind', "import { a } from 'node:fs';", 'refuses'],
+  ['domain/kind', "import { z } from 'zod';", 'allows'],
+  ['workflows/kind', "import { a } from '../../activities/engine/step.js';", 'refuses'],
+  ['workflows/kind', "import type { A } from '../../activities/engine/step.js';", 'allows'],
   ['workflows', "export * from '@kubernetes/client-node';", 'refuses'],
-  ['kube', "import { a } from '../resources/request.js';", 'refuses'],
-  ['watchers', "import { a } from '../activities/steps.js';", 'refuses'],
+  ['kube', "import { a } from '../domain/conditions.js';", 'refuses'],
+  ['watchers', "import { a } from '../activities/engine/step.js';", 'refuses'],
   ['janitor', "import { a } from '@temporalio/client';", 'refuses'],
   ['agent', "import { a } from '@temporalio/client';", 'refuses'],
   ['agent', "await import('@temporalio/client');", 'refuses'],

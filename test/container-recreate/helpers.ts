@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { isFinished, needsRelease } from '../../src/domain/container-recreate/lifecycle.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
@@ -9,6 +8,7 @@ import {
 } from '../../src/api/container-recreate/wire.js';
 import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import { type Pod, pods } from '../../src/api/core/objects.js';
+import { isFinished, needsRelease } from '../../src/domain/container-recreate/lifecycle.js';
 import { containerStatuses, isPodReady, longRunningContainers } from '../../src/domain/core/pod.js';
 import { eventually } from '../support/eventually.js';
 import type { Fixture } from '../support/fixture.js';

@@ -3,8 +3,8 @@ import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import {
-  type Container,
   configMaps,
+  type Container,
   type LifecycleHandler,
   pods,
   secrets,

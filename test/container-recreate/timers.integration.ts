@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { completed, containerRecreate } from '../../src/domain/container-recreate/lifecycle.js';
 import { readRecord } from '../../src/api/container-recreate/record.js';
 import {
   Annotation,
@@ -9,8 +8,9 @@ import {
   type Spec,
 } from '../../src/api/container-recreate/wire.js';
 import { events, pods } from '../../src/api/core/objects.js';
-import { findContainerStatus, podCondition } from '../../src/domain/core/pod.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/api/core/time.js';
+import { completed, containerRecreate } from '../../src/domain/container-recreate/lifecycle.js';
+import { findContainerStatus, podCondition } from '../../src/domain/core/pod.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';

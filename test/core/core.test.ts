@@ -1,14 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { unknownAnnotations } from '../../src/api/core/annotations.js';
-import {
-  DAY,
-  formatDuration,
-  HOUR,
-  MINUTE,
-  parseDuration,
-  timestamp,
-} from '../../src/api/core/time.js';
+import { DAY, formatDuration, HOUR, MINUTE, parseDuration, timestamp } from '../../src/api/core/time.js';
 import { cutToBytes, workflowIdOf } from '../../src/api/request.js';
 import { object } from '../kube/helpers.js';
 

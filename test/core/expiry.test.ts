@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { containerRecreate } from '../../src/domain/container-recreate/lifecycle.js';
 import type { ObjectMeta } from '../../src/api/core/meta.js';
-import { legacyOpsRequest, opsRequest } from '../../src/domain/ops-request/lifecycle.js';
 import type { RequestKind } from '../../src/api/request.js';
+import { containerRecreate } from '../../src/domain/container-recreate/lifecycle.js';
+import { legacyOpsRequest, opsRequest } from '../../src/domain/ops-request/lifecycle.js';
 import { workloadRestart } from '../../src/domain/workload-restart/lifecycle.js';
 
 const ENDED = '2026-01-01T00:00:00Z';

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { staticPodMonitorSteps } from '../../src/activities/static-pods/monitor.js';
-import type { Notice } from '../../src/kube/events.js';
-import { gatesOf } from '../../src/domain/batch-release/approval.js';
-import { readControls } from '../../src/domain/batch-release/controls.js';
-import { isSituation } from '../../src/domain/batch-release/condition.js';
-import { statedTarget } from '../../src/domain/batch-release/target.js';
 import { type BatchRelease, Control } from '../../src/api/batch-release/wire.js';
-import { refused } from '../../src/domain/container-recreate/lifecycle.js';
 import type { Status } from '../../src/api/container-recreate/wire.js';
-import { writeStanding } from '../../src/domain/conditions.js';
+import type { EventSpec } from '../../src/api/core/objects.js';
+import { gatesOf } from '../../src/domain/batch-release/approval.js';
+import { isCondition } from '../../src/domain/batch-release/condition.js';
+import { readControls } from '../../src/domain/batch-release/controls.js';
+import { statedTarget } from '../../src/domain/batch-release/target.js';
+import { writeCondition } from '../../src/domain/conditions.js';
+import { refused } from '../../src/domain/container-recreate/lifecycle.js';
 import { checkResources } from '../../src/domain/ops-request/operations/vertical-scaling.js';
 import { aRequest } from '../container-recreate/rules/objects.js';
 
@@ -16,7 +16,7 @@ const LONG = 'x'.repeat(200_000);
 const annotated = (annotations: Record<string, string>) => ({ metadata: { annotations } }) as BatchRelease;
 
 function assertRefused(result: object, field: string): void {
-  assert.ok(isSituation(result), 'it was accepted');
+  assert.ok(isCondition(result), 'it was accepted');
   assert.ok(result.message.startsWith(field) && result.message.length < 500, result.message.slice(0, 500));
 }
 
@@ -56,9 +56,9 @@ describe('what a user repeats or pads does not grow', () => {
   });
 
   it('the conditions of our own kinds', () => {
-    const { conditions = [] } = writeStanding(
+    const { conditions = [] } = writeCondition(
       { metadata: {} },
-      { is: 'Stalled', reason: 'Any', message: LONG },
+      { type: 'Stalled', reason: 'Any', message: LONG },
       0,
     );
     assert.deepEqual(
@@ -84,7 +84,7 @@ describe('a StaticPodMonitor', () => {
       now: 0,
       read: () => Promise.resolve({ metadata: {}, spec: {} }),
       kube: { list: () => Promise.resolve(Array(501).fill({})), setStatus: () => Promise.resolve() },
-      notify: ({ message }: Notice) => Promise.resolve(said.push(message)),
+      recordEvent: ({ message }: EventSpec) => Promise.resolve(said.push(message)),
     };
     await staticPodMonitorSteps.check(context as never);
     assert.deepEqual(said, ['spec.nodeSelector selects 501 nodes, and a monitor takes 500']);

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { createContext, runInContext } from 'node:vm';
 import fc from 'fast-check';
-import { imagesFor, type ReleaseOptions } from '../../src/cli/actions/release-plan.js';
-import { printable } from '../../src/cli/printable.js';
-import { parseReference } from '../../src/cli/references.js';
-import { readSoaks } from '../../src/domain/batch-release/controls.js';
 import { parseAmount } from '../../src/api/core/amount.js';
 import type { KubeObject } from '../../src/api/core/meta.js';
 import { parseQuantity } from '../../src/api/core/quantity.js';
 import { parseDuration } from '../../src/api/core/time.js';
+import { imagesFor, type ReleaseOptions } from '../../src/cli/actions/release-plan.js';
+import { printable } from '../../src/cli/printable.js';
+import { parseReference } from '../../src/cli/references.js';
+import { readSoaks } from '../../src/domain/batch-release/controls.js';
 import { renderQuery } from '../../src/domain/checks/query.js';
 import { selectorsOf } from '../../src/domain/checks/selectors.js';
 import { parseTemplate } from '../../src/domain/ops-definition/go-template/parse.js';

@@ -1,5 +1,3 @@
-import { ignoring } from '../../src/kube/errors.js';
-import { KINDS } from '../../src/operator/kinds.js';
 import * as apps from '../../src/api/core/apps.js';
 import type { ApiResource } from '../../src/api/core/meta.js';
 import { configMaps, jobs, pods, services } from '../../src/api/core/objects.js';
@@ -7,6 +5,8 @@ import { volumeClaims, volumes } from '../../src/api/core/storage.js';
 import { registryNamespaces } from '../../src/api/image-namespace/wire.js';
 import { opsDefinitions } from '../../src/api/ops-definition/wire.js';
 import { backups, parameters, restores } from '../../src/api/ops-request/kubeblocks.js';
+import { ignoring } from '../../src/kube/errors.js';
+import { KINDS } from '../../src/operator/kinds.js';
 import { type SandboxProcess, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, PROGRAM, whenReady } from '../../src/sandbox/sandglass.js';
 import { OpsFixture } from '../ops-request/fixture/fixture.js';

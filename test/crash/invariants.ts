@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { KINDS } from '../../src/operator/kinds.js';
 import { batchReleases } from '../../src/api/batch-release/wire.js';
 import { type ApiResource, isDeleting, type KubeObject } from '../../src/api/core/meta.js';
 import { type Pod, pods } from '../../src/api/core/objects.js';
-import { isPodReady } from '../../src/domain/core/pod.js';
 import type { RequestKind } from '../../src/api/request.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
+import { KINDS } from '../../src/operator/kinds.js';
 import { RIVAL_LABEL } from './faults.js';
 import type { Story } from './journal.js';
 

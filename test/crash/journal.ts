@@ -1,7 +1,7 @@
 import { pino } from 'pino';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import type { KubeClient } from '../../src/kube/client.js';
 import { Reflector } from '../../src/kube/reflector.js';
-import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 
 /** Every trial has a name of this form, and all that it makes has the name in it or points to what does. */
 const TRIAL_NAME = /t\d{5}x/;

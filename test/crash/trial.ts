@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { ignoring, messageOf } from '../../src/kube/errors.js';
 import { refOf } from '../../src/api/core/meta.js';
+import { ignoring, messageOf } from '../../src/kube/errors.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Fault, Write } from '../support/api-proxy.js';
 import { endStateOf } from './end-state.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { DAY } from '../../src/api/core/time.js';
-import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
 import { CHANGED_SIGNAL } from '../../src/api/request.js';
+import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';

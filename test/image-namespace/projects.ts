@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Client } from '@temporalio/client';
-import { retryOnConflict } from '../../src/kube/errors.js';
-import type { MergePatch } from '../../src/kube/merge-patch.js';
 import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
-import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
 import {
   aggregatedRegistryNamespaces,
   type ImageNamespace,
@@ -13,6 +10,9 @@ import {
   type Status,
 } from '../../src/api/image-namespace/wire.js';
 import { requestRefOf, workflowIdOf } from '../../src/api/request.js';
+import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
+import { retryOnConflict } from '../../src/kube/errors.js';
+import type { MergePatch } from '../../src/kube/merge-patch.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { eventually } from '../support/eventually.js';
 import type { Fixture } from '../support/fixture.js';

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { imageNamespaceSteps } from '../../src/activities/image-namespace/index.js';
 import type { Context } from '../../src/activities/image-namespace/status.js';
-import { KubeClient } from '../../src/kube/client.js';
-import type { HttpRequest } from '../../src/kube/transport.js';
-import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
 import { FINALIZER, type ImageNamespace, imageNamespaces } from '../../src/api/image-namespace/wire.js';
 import { requestRefOf } from '../../src/api/request.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
+import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
+import { KubeClient } from '../../src/kube/client.js';
+import type { HttpRequest } from '../../src/kube/transport.js';
 import { eventually } from '../support/eventually.js';
 import type { Scenario } from '../support/fixture.js';
 import { type Installation, isCreationOf, isToRegistry } from './installation.js';
@@ -354,6 +354,7 @@ function contextOf(
     runStartedAt: Date.now(),
     settings: DEFAULT_SETTINGS,
     read: () => s.read(object),
-    notify: () => Promise.resolve(),
+    isRetry: false,
+    recordEvent: () => Promise.resolve(),
   };
 }

@@ -3,10 +3,10 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { readState } from '../../src/domain/batch-release/state.js';
 import { type BatchRelease, batchReleases } from '../../src/api/batch-release/wire.js';
 import { daemonSets, deployments } from '../../src/api/core/apps.js';
 import { type Pod, pods } from '../../src/api/core/objects.js';
+import { readState } from '../../src/domain/batch-release/status.js';
 import { isPodLive, isPodReady } from '../../src/domain/core/pod.js';
 import { containerRecreateExamples } from '../../src/sandbox/demo/container-recreate.js';
 import type { Stage } from '../../src/sandbox/demo/example.js';
@@ -131,7 +131,7 @@ describe('the image and the chart, on a real node', function () {
     const reaches = (reason: string): Promise<boolean> =>
       stage.until(reason, async () => {
         const release = await sandbox.kube.get(batchReleases, { namespace: 'default', name: 'shop-next' });
-        assert.equal(readState(release).situation?.reason, reason);
+        assert.equal(readState(release).condition?.reason, reason);
         return true;
       });
     const updatedPods = (count: number): Promise<boolean> =>

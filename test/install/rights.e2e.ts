@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
-import type { Finding } from '../../src/cli/doctor/finding.js';
-import type { Rule } from '../../src/cli/doctor/permissions.js';
-import { installCrd } from '../../src/operator/install-crd.js';
-import { KINDS } from '../../src/operator/kinds.js';
 import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import { TAKES_EFFECT_MS } from '../../src/api/core/admission.js';
 import { jobs, pods, secrets } from '../../src/api/core/objects.js';
 import { staticPodMonitors } from '../../src/api/static-pods/wire.js';
+import type { Finding } from '../../src/cli/doctor/finding.js';
+import type { Rule } from '../../src/cli/doctor/permissions.js';
+import { installCrd } from '../../src/operator/install-crd.js';
+import { KINDS } from '../../src/operator/kinds.js';
 import { connect } from '../../src/sandbox/cluster/access.js';
 import { findProgram, type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile, startOperator, SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { z } from 'zod';
+import { type ApiResource, type KubeObject, refOf } from '../../src/api/core/meta.js';
+import { events } from '../../src/api/core/objects.js';
+import { defineCrd } from '../../src/api/crd.js';
 import { Cache } from '../../src/kube/cache.js';
 import type { KubeClient } from '../../src/kube/client.js';
 import { EventRecorder } from '../../src/kube/events.js';
 import { addFinalizer, removeFinalizer } from '../../src/kube/finalizers.js';
 import { Reflector } from '../../src/kube/reflector.js';
 import { installCrd } from '../../src/operator/install-crd.js';
-import { type ApiResource, type KubeObject, refOf } from '../../src/api/core/meta.js';
-import { events } from '../../src/api/core/objects.js';
-import { defineCrd } from '../../src/api/crd.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pino } from 'pino';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import { KubeClient } from '../../src/kube/client.js';
 import type { Cluster } from '../../src/kube/credentials.js';
-import { Transport } from '../../src/kube/transport.js';
-import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
+import { HttpTransport } from '../../src/kube/transport.js';
 
 export const log = pino({ level: 'silent' });
 
@@ -56,7 +56,7 @@ export async function withMock(
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const kube = new KubeClient(new Transport({ server: url, credentials }, 'test'));
+  const kube = new KubeClient(new HttpTransport({ server: url, credentials }, 'test'));
   const end = new AbortController();
   try {
     await body({ url, kube, seen, signal: end.signal });

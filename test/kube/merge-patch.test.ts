@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { diff } from '../../src/kube/merge-patch.js';
 import { isRecord } from '../../src/api/core/annotations.js';
+import { diff } from '../../src/kube/merge-patch.js';
 
 /** RFC 7386. */
 function applyPatch(target: unknown, patch: unknown): unknown {

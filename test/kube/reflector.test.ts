@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import type { KubeObject } from '../../src/api/core/meta.js';
 import { Reflector } from '../../src/kube/reflector.js';
 import { Watches } from '../../src/kube/watches.js';
-import type { KubeObject } from '../../src/api/core/meta.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import { concurrently } from '../support/concurrently.js';
 import { configMaps, type Exchange, log, object, withMock } from './helpers.js';

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { KubeClient } from '../../src/kube/client.js';
 import { classify, KubeError } from '../../src/kube/errors.js';
-import { Transport } from '../../src/kube/transport.js';
+import { HttpTransport } from '../../src/kube/transport.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import { configMaps, type Exchange, withMock } from './helpers.js';
 
@@ -52,7 +52,7 @@ describe('a request', () => {
       (exchange, index) => (index === 0 ? exchange.reply(429, {}, { 'retry-after': '2' }) : ok(exchange)),
       async ({ url }) => {
         const cluster = { server: url, credentials: () => Promise.resolve({ tls: {} }) };
-        const transport = new Transport(cluster, 'test', { isPatient: true });
+        const transport = new HttpTransport(cluster, 'test', { isPatient: true });
         assert.deepEqual(await transport.json({ ...root, timeoutMs: 2000 }), {});
       },
     ));
@@ -62,8 +62,8 @@ describe('a request', () => {
       const login = new EventEmitter();
       const cluster = { server: url, credentials: () => once(login, 'done').then(() => ({ tls: {} })) };
       const request = { ...root, timeoutMs: 1000 };
-      const patient = new Transport(cluster, 'test', { isPatient: true }).json(request);
-      await assert.rejects(new Transport(cluster, 'test').json(request), /no answer/);
+      const patient = new HttpTransport(cluster, 'test', { isPatient: true }).json(request);
+      await assert.rejects(new HttpTransport(cluster, 'test').json(request), /no answer/);
       login.emit('done');
       assert.deepEqual(await patient, {});
     }));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { DAY, HOUR, MINUTE } from '../../src/api/core/time.js';
-import { opsRequest } from '../../src/domain/ops-request/lifecycle.js';
 import { Annotation, opsRequests, type Phase } from '../../src/api/ops-request/wire.js';
+import { opsRequest } from '../../src/domain/ops-request/lifecycle.js';
 import { PREFIX } from '../../src/sandbox/kubeblocks/behaviour.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
-import type { KubeClient } from '../../src/kube/client.js';
-import { retryOnConflict } from '../../src/kube/errors.js';
 import { batchReleases } from '../../src/api/batch-release/wire.js';
 import { containerRecreateRequests as restarts, Label } from '../../src/api/container-recreate/wire.js';
 import { REQUESTED_BY } from '../../src/api/core/annotations.js';
 import { type ApiResource, type KubeObject, type ObjectRef, refOf } from '../../src/api/core/meta.js';
 import { Annotation, opsRequests } from '../../src/api/ops-request/wire.js';
+import type { KubeClient } from '../../src/kube/client.js';
+import { retryOnConflict } from '../../src/kube/errors.js';
 import { connect } from '../../src/sandbox/cluster/access.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, packageFile, startAgent, startOperator } from '../../src/sandbox/sandglass.js';

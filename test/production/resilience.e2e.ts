@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { batchReleases } from '../../src/api/batch-release/wire.js';
 import { retryOnConflict } from '../../src/kube/errors.js';
 import { leases } from '../../src/kube/lease.js';
-import { batchReleases } from '../../src/api/batch-release/wire.js';
 import { freePort } from '../../src/sandbox/free-port.js';
 import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
 import { startAgent, SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';

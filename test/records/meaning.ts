@@ -1,39 +1,36 @@
-import { KINDS } from '../../src/operator/kinds.js';
-import { withApprovals } from '../../src/domain/batch-release/approval.js';
-import { claimantOf, claimBy } from '../../src/domain/workloads/claim.js';
-import { readControls } from '../../src/domain/batch-release/controls.js';
-import { pinOf } from '../../src/domain/batch-release/pin.js';
-import { readPlan } from '../../src/domain/batch-release/plan.js';
-import { isSituation } from '../../src/domain/batch-release/condition.js';
-import { readState, writeState } from '../../src/domain/batch-release/state.js';
 import type { BatchRelease } from '../../src/api/batch-release/wire.js';
-import { savedOriginals } from '../../src/domain/workloads/blue-green.js';
-import {
-  ownStrategy,
-  takeOverReplicaSets,
-} from '../../src/domain/workloads/deployment-strategy.js';
-import * as recreate from '../../src/domain/container-recreate/lifecycle.js';
 import * as admission from '../../src/api/container-recreate/record.js';
-import { held, holdingRequests } from '../../src/domain/container-recreate/readiness-gate.js';
 import type { ContainerRecreateRequest } from '../../src/api/container-recreate/wire.js';
 import type { Deployment } from '../../src/api/core/apps.js';
 import type { KubeObject } from '../../src/api/core/meta.js';
 import type { Pod } from '../../src/api/core/objects.js';
-import { standingOf, writeStanding } from '../../src/domain/conditions.js';
-import { isHeldByUs } from '../../src/domain/image-namespace/lifecycle.js';
-import * as operation from '../../src/domain/ops-request/lifecycle.js';
-import { formatQueue, parseQueue } from '../../src/domain/ops-request/queue.js';
 import { newRecord, readRecord } from '../../src/api/ops-request/record.js';
 import { Annotation, type OpsRequest } from '../../src/api/ops-request/wire.js';
-import { governorOf } from '../../src/domain/release-policy/lifecycle.js';
-import { wasRejected } from '../../src/domain/release-policy/outcomes.js';
 import { statusSchema as policyStatus } from '../../src/api/release-policy/schema.js';
 import type { ReleasePolicy } from '../../src/api/release-policy/wire.js';
 import { kindKeyOf } from '../../src/api/request.js';
 import { formatMemory, readMemory } from '../../src/api/static-pods/record.js';
-import { progressOf } from '../../src/domain/workload-restart/lifecycle.js';
 import { statusSchema as restartStatus } from '../../src/api/workload-restart/schema.js';
 import type { WorkloadRestart } from '../../src/api/workload-restart/wire.js';
+import { withApprovals } from '../../src/domain/batch-release/approval.js';
+import { isCondition } from '../../src/domain/batch-release/condition.js';
+import { readControls } from '../../src/domain/batch-release/controls.js';
+import { pinOf } from '../../src/domain/batch-release/pin.js';
+import { readPlan } from '../../src/domain/batch-release/plan.js';
+import { readState, writeState } from '../../src/domain/batch-release/status.js';
+import { currentCondition, writeCondition } from '../../src/domain/conditions.js';
+import * as recreate from '../../src/domain/container-recreate/lifecycle.js';
+import { held, holdingRequests } from '../../src/domain/container-recreate/readiness-gate.js';
+import { isHeldByUs } from '../../src/domain/image-namespace/lifecycle.js';
+import * as operation from '../../src/domain/ops-request/lifecycle.js';
+import { formatQueue, parseQueue } from '../../src/domain/ops-request/queue.js';
+import { owningPolicyOf } from '../../src/domain/release-policy/lifecycle.js';
+import { wasRejected } from '../../src/domain/release-policy/outcomes.js';
+import { resultOf as restartResultOf } from '../../src/domain/workload-restart/lifecycle.js';
+import { savedOriginals } from '../../src/domain/workloads/blue-green.js';
+import { claimantOf, claimBy } from '../../src/domain/workloads/claim.js';
+import { ownStrategy, takeOverReplicaSets } from '../../src/domain/workloads/deployment-strategy.js';
+import { KINDS } from '../../src/operator/kinds.js';
 
 // All that these tests know of `src`. When the code moves, change this file and never a stored meaning.
 
@@ -55,15 +52,15 @@ function annotate({ metadata }: KubeObject, key: string, value: string | undefin
   if (metadata.annotations) Object.assign(metadata.annotations, { [key]: value });
 }
 
-function rewriteStanding(object: ReleasePolicy | WorkloadRestart): void {
-  const standing = standingOf(object);
-  if (standing) object.status!.conditions = writeStanding(object, standing, 0).conditions;
+function rewriteCondition(object: ReleasePolicy | WorkloadRestart): void {
+  const condition = currentCondition(object);
+  if (condition) object.status!.conditions = writeCondition(object, condition, 0).conditions;
 }
 
 const workload = format({
   read: (object) => ({
     claimant: claimantOf(object),
-    policy: governorOf(object),
+    policy: owningPolicyOf(object),
     originals: savedOriginals(object),
   }),
   rewrite(object) {
@@ -80,12 +77,14 @@ const staticPods = format({
 const FORMATS: Record<string, Format<KubeObject> | undefined> = {
   BatchRelease: format<BatchRelease>({
     read(release) {
-      const [state, plan] = [readState(release), readPlan(release.spec?.releasePlan)];
-      const planned = !isSituation(plan) && {
+      const [{ condition, ...rest }, plan] = [readState(release), readPlan(release.spec?.releasePlan)];
+      // The recorded lines have this name for it.
+      const state = { ...rest, situation: condition };
+      const planned = !isCondition(plan) && {
         controls: readControls(release, plan.batches.length),
         waitsAfter: withApprovals(plan, release, state.record).partition,
       };
-      return { state, ...planned, pin: pinOf(release), policy: governorOf(release) };
+      return { state, ...planned, pin: pinOf(release), policy: owningPolicyOf(release) };
     },
     rewrite(release) {
       if (release.status)
@@ -128,15 +127,15 @@ const FORMATS: Record<string, Format<KubeObject> | undefined> = {
       status: { ...policyStatus.parse(status), conditions: undefined },
       isRejected: wasRejected(status, status.currentRevision),
     }),
-    rewrite: rewriteStanding,
+    rewrite: rewriteCondition,
   }),
   WorkloadRestart: format<WorkloadRestart>({
     read: (restart) => ({
       status: { ...restartStatus.parse(restart.status ?? {}), conditions: undefined },
-      stage: progressOf(restart).stage,
-      until: progressOf(restart).until,
+      stage: restartResultOf(restart).stage,
+      until: restartResultOf(restart).until,
     }),
-    rewrite: rewriteStanding,
+    rewrite: rewriteCondition,
   }),
   StaticPodMonitor: staticPods,
   Etcd: staticPods,

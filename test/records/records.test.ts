@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { valueAt } from '../../src/domain/core/writers.js';
 import { type Entry, readEntries } from './files.js';
-import { kindOf, meaningOf, REWRITTEN_KINDS, rewritten, SERVED_KINDS } from './meaning.js';
+import { kindOf, meaningOf, rewritten, REWRITTEN_KINDS, SERVED_KINDS } from './meaning.js';
 
 const OPERATION = 'Pending Creating Running Cancelling Succeed Failed Cancelled';
 

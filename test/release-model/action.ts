@@ -1,6 +1,6 @@
 import type fc from 'fast-check';
 import type { Model } from './model.js';
-import { tally } from './reading.js';
+import { measurement } from './reading.js';
 import { untilRest } from './rest.js';
 import type { World } from './world.js';
 
@@ -42,7 +42,7 @@ export class Command implements fc.AsyncCommand<Model, World> {
     // A workload is woken from zero when it has come to sleep.
     const enough = pace === 'rest' || model.replicas === 0 ? Infinity : world.changes + pace;
     await untilRest(model, world, () => world.changes >= enough);
-    note(` -> ${JSON.stringify(tally(world.livePods))}`);
+    note(` -> ${JSON.stringify(measurement(world.livePods))}`);
   }
 
   toString(): string {

@@ -1,7 +1,7 @@
 import type { Pod } from '../../src/api/core/objects.js';
 import { NAME } from './manifest.js';
 import type { Model } from './model.js';
-import { isLive, isReady, ownerOf, tally, versionOf } from './reading.js';
+import { isLive, isReady, measurement, ownerOf, versionOf } from './reading.js';
 import type { World } from './world.js';
 
 // The rules that hold after every change. A breach is blamed on the event that makes it.
@@ -61,7 +61,7 @@ export function mostPods({ setup }: Model, replicas: number): number {
 
 function beyondBatches(model: Model, world: World, pod: Pod): string | undefined {
   const version = versionOf(pod);
-  const count = tally(world.livePods.filter((each) => !isHarmed(model, each)))[version] ?? 0;
+  const count = measurement(world.livePods.filter((each) => !isHarmed(model, each)))[version] ?? 0;
   const limit = model.limits.get(version) ?? 0;
   if (count <= limit || model.exposed.has(version)) return undefined;
   return `rule 2: ${version} has ${count} pods, and its batches gave it ${limit}`;

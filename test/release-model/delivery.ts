@@ -1,7 +1,7 @@
-import { approval } from '../../src/domain/batch-release/approval.js';
 import { readRecord } from '../../src/api/batch-release/record.js';
 import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
 import { releasePolicies } from '../../src/api/release-policy/wire.js';
+import { approval } from '../../src/domain/batch-release/approval.js';
 import type { Action } from './action.js';
 import { NAME } from './manifest.js';
 import type { Model } from './model.js';

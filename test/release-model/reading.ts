@@ -23,7 +23,7 @@ export function ownerOf({ metadata }: KubeObject): { name: string; uid: string }
   return metadata.ownerReferences?.[0] ?? { name: '', uid: '' };
 }
 
-export function tally(pods: Pod[]): Record<string, number> {
+export function measurement(pods: Pod[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const version of pods.map(versionOf)) counts[version] = (counts[version] ?? 0) + 1;
   return counts;

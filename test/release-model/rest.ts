@@ -3,7 +3,7 @@ import type { Pod } from '../../src/api/core/objects.js';
 import { mostPods } from './always.js';
 import { NAME } from './manifest.js';
 import type { Model } from './model.js';
-import { isLive, isReady, ownerOf, tally, verdictOf, versionOf } from './reading.js';
+import { isLive, isReady, measurement, ownerOf, verdictOf, versionOf } from './reading.js';
 import { flawOf, isPending, shareOf, type State, stopOf } from './state.js';
 import type { World } from './world.js';
 
@@ -24,7 +24,7 @@ export async function untilRest(model: Model, world: World, isEnough = () => fal
     const matching = model.outcomes.filter((_, index) => problems[index] === undefined);
     if (matching.length === 0) throw new Error([...new Set(problems)].join('; or else '));
 
-    model.rest(matching, tally(world.livePods));
+    model.rest(matching, measurement(world.livePods));
     return true;
   });
 }
@@ -55,7 +55,7 @@ function checkPods(state: State, model: Model, world: World): void {
   const { template, stable, replicas } = state;
   const { setup, limits } = model;
   const pods = world.livePods;
-  const counts = tally(pods);
+  const counts = measurement(pods);
   const has = `the pods are ${JSON.stringify(counts)}`;
   const unready = pods.find((pod) => !isReady(pod) && !flawOf(versionOf(pod)));
   assert.ok(!unready, `pod ${unready?.metadata.name ?? ''} is not ready`);

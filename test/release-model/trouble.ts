@@ -1,5 +1,5 @@
-import { ignoring } from '../../src/kube/errors.js';
 import { type Pod, pods } from '../../src/api/core/objects.js';
+import { ignoring } from '../../src/kube/errors.js';
 import { UNREADY } from '../batch-release/fixture/template.js';
 import type { Action } from './action.js';
 import { type Age, hasPods, pick } from './deletions.js';

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import { troubleOf } from '../../src/activities/release-policy/checks.js';
-import { writeStanding } from '../../src/domain/conditions.js';
 import type { MetricCheck } from '../../src/api/metric-check/wire.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
+import { writeCondition } from '../../src/domain/conditions.js';
 
 describe("a policy's check that was once accepted", () => {
   const stored = {
     metadata: { namespace: 'shop', generation: 1 },
     spec: { query: 'sum(errors)' },
   } as MetricCheck;
-  const status = writeStanding(stored, { is: 'Ready', reason: 'Accepted', message: '' }, 0);
+  const status = writeCondition(stored, { type: 'Ready', reason: 'Accepted', message: '' }, 0);
 
   it('is unusable as soon as its metric is no longer shared', () => {
     const troubleWith = (sharedMetrics: string[]) =>

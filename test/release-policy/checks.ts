@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readRecord } from '../../src/api/batch-release/record.js';
 import { Control } from '../../src/api/batch-release/wire.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import { metricChecks } from '../../src/api/metric-check/wire.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { statefulSet } from '../batch-release/fixture/drivers.js';
 import { conditionOf, TestRelease } from '../batch-release/fixture/release.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';
@@ -139,14 +139,24 @@ export function checks(scenario: Scenario, gauges: () => Gauges): void {
     await says(/spec\.query has the selector errors, which needs namespace="\{\{namespace\}\}"/);
     await fixture.patch(metricChecks, name, { spec: { query: 'rate(1)' } });
     await says(/Prometheus rejects spec\.query: .*expected type range vector/);
-    await fixture.until(metricChecks, name, 'to stall', (check) => standingOf(check)?.is === 'Stalled');
+    await fixture.until(
+      metricChecks,
+      name,
+      'to stall',
+      (check) => currentCondition(check)?.type === 'Stalled',
+    );
     await fixture.patch(metricChecks, name, { spec: { query: `${ERRORS.query}[5m]` } });
     assert.equal((await says(/gives a matrix/)).status?.phase, 'Preparing');
     await workload.settles({ v1: 2 });
 
     await fixture.patch(metricChecks, name, { spec: { query: 'vector(1)' } });
     await release.completed();
-    await fixture.until(metricChecks, name, 'to be ready', (check) => standingOf(check)?.is === 'Ready');
+    await fixture.until(
+      metricChecks,
+      name,
+      'to be ready',
+      (check) => currentCondition(check)?.type === 'Ready',
+    );
     const { stdout } = await new User(fixture).runs(`status check/${name}`);
     assert.match(stdout, /Accepted[^]*vector\(1\)/);
   });

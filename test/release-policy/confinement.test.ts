@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
-import { confinedQuery } from '../../src/domain/checks/confinement.js';
 import type { MetricCheck } from '../../src/api/metric-check/wire.js';
 import type { PrometheusSettings } from '../../src/api/settings.js';
+import { confinedQuery } from '../../src/domain/checks/confinement.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 
 const SUBJECT = { namespace: 'shop', workload: 'web', revision: 'v1' };

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { measure } from '../../src/activities/metric-check/measure.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import { type MetricCheck, metricChecks } from '../../src/api/metric-check/wire.js';
 import { DEFAULT_SETTINGS, type PrometheusSettings } from '../../src/api/settings.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { passes } from '../support/eventually.js';
 import type { Scenario } from '../support/fixture.js';
 import type { Gauges } from '../support/prometheus.js';
@@ -55,16 +55,16 @@ export function confinement(scenario: Scenario, gauges: () => Gauges): void {
   });
 
   scenario('a check that is not confined stalls unasked, unless its metric is shared', async (fixture) => {
-    const standingFor = async (query: string) => {
+    const conditionFor = async (query: string) => {
       const name = await createCheck(fixture, { query, max: 1 });
-      return standingOf(await fixture.until(metricChecks, name, 'to be tried', standingOf))!;
+      return currentCondition(await fixture.until(metricChecks, name, 'to be tried', currentCondition))!;
     };
     const selector = `salaries{namespace="bank", app="{{workload}}"}`;
     const [foreign, shared] = await Promise.all([
-      standingFor(`${OWN} or ${selector}`),
-      standingFor('gateway_errors{route="shop"}'),
+      conditionFor(`${OWN} or ${selector}`),
+      conditionFor('gateway_errors{route="shop"}'),
     ]);
-    assert.deepEqual([foreign.is, foreign.reason, shared.reason], ['Stalled', 'InvalidCheck', 'Accepted']);
+    assert.deepEqual([foreign.type, foreign.reason, shared.reason], ['Stalled', 'InvalidCheck', 'Accepted']);
     assert.ok(foreign.message.includes(selector), foreign.message);
     assert.ok(!gauges().queries.some((query) => query.includes('salaries')));
   });

@@ -1,10 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { parseAllDocuments } from 'yaml';
-import { approval } from '../../src/domain/batch-release/approval.js';
 import { readRecord } from '../../src/api/batch-release/record.js';
 import { batchReleases, Control, type WorkloadRef } from '../../src/api/batch-release/wire.js';
 import { type KubeObject, type ObjectRef, refOf } from '../../src/api/core/meta.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import { type MetricCheck, metricChecks } from '../../src/api/metric-check/wire.js';
 import {
   POLICY_LABEL,
@@ -12,6 +10,8 @@ import {
   type ReleasePolicy,
   type Spec,
 } from '../../src/api/release-policy/wire.js';
+import { approval } from '../../src/domain/batch-release/approval.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { deployment } from '../batch-release/fixture/drivers.js';
@@ -71,14 +71,17 @@ export class TestPolicy {
   }
 
   reason(reason: string): Promise<ReleasePolicy> {
-    return this.until(`to give the reason ${reason}`, (policy) => standingOf(policy)?.reason === reason);
+    return this.until(
+      `to give the reason ${reason}`,
+      (policy) => currentCondition(policy)?.reason === reason,
+    );
   }
 
   /** Waits until it is ready, with these outcomes from the oldest on. */
   rests(...outcomes: string[]): Promise<ReleasePolicy> {
     return this.until(`to rest after ${outcomes.join()}`, (policy) => {
       const seen = (policy.status?.history ?? []).map(({ outcome }) => outcome).reverse();
-      return standingOf(policy)?.is === 'Ready' && seen.join() === outcomes.join();
+      return currentCondition(policy)?.type === 'Ready' && seen.join() === outcomes.join();
     });
   }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Control } from '../../src/api/batch-release/wire.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import type { Spec } from '../../src/api/release-policy/wire.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { type Driver, TestWorkload } from '../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../batch-release/kruise/drivers.js';
@@ -85,9 +85,9 @@ export function holding(scenario: Scenario, heldBy: 'Admission' | 'Operator'): v
         'flux',
       );
     await apply({ paused: false });
-    const standing = standingOf(await policy.reason('FieldConflict'));
-    assert.equal(standing?.is, 'Stalled');
-    assert.match(standing.message, /"flux" sets spec\.paused/);
+    const condition = currentCondition(await policy.reason('FieldConflict'));
+    assert.equal(condition?.type, 'Stalled');
+    assert.match(condition.message, /"flux" sets spec\.paused/);
 
     if (heldBy === 'Admission') {
       await workload.change('v2');

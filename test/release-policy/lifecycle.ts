@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readRecord } from '../../src/api/batch-release/record.js';
 import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import { POLICY_LABEL, releasePolicies } from '../../src/api/release-policy/wire.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import { broken, templateOf } from '../batch-release/fixture/template.js';
@@ -63,7 +63,7 @@ export function lifecycle(scenario: Scenario): void {
       await (await policy.release(1)).delete();
       await policy.until(
         'to have no release',
-        (now) => !now.status?.activeRelease && standingOf(now)?.reason === 'Rejected',
+        (now) => !now.status?.activeRelease && currentCondition(now)?.reason === 'Rejected',
       );
       await policy.patch({ spec: { batchDeadline: null } });
       await workload.change('v3');
@@ -117,7 +117,8 @@ export function lifecycle(scenario: Scenario): void {
         await eventually(
           'a write-back or the end',
           async () =>
-            (await workload.version()) === 'v1' || standingOf(await policy.read())?.reason === 'Rejected',
+            (await workload.version()) === 'v1' ||
+            currentCondition(await policy.read())?.reason === 'Rejected',
         );
         await workload.change('v2');
       }
@@ -217,9 +218,9 @@ export function lifecycle(scenario: Scenario): void {
     const workload = await web(fixture);
     const first = await TestPolicy.over(workload);
     const second = await TestPolicy.create(workload, {}, uniqueName('another'));
-    const { is, message } = standingOf(await second.reason('DuplicatePolicy'))!;
+    const { type, message } = currentCondition(await second.reason('DuplicatePolicy'))!;
     assert.deepEqual(
-      [is, message],
+      [type, message],
       ['Stalled', `Deployment ${workload.name} is under ReleasePolicy ${workload.name}`],
     );
     await first.delete();
@@ -247,7 +248,7 @@ export function lifecycle(scenario: Scenario): void {
       await workload.until('to be held again', ({ spec }) => spec.paused);
     }
     assert.match(
-      standingOf(await policy.reason('FieldConflict'))!.message,
+      currentCondition(await policy.reason('FieldConflict'))!.message,
       /sets spec\.paused of Deployment/,
     );
     await policy.patch({ metadata: { annotations: { [Control.retry]: 'now' } } });
@@ -260,7 +261,7 @@ export function lifecycle(scenario: Scenario): void {
     const names = (field: RegExp) =>
       policy.until(
         `to name ${field.source}`,
-        (now) => standingOf(now)?.is === 'Stalled' && field.test(standingOf(now)!.message),
+        (now) => currentCondition(now)?.type === 'Stalled' && field.test(currentCondition(now)!.message),
       );
     await names(/^spec\.soak is "9999d1h"/);
     await workload.change('v2');

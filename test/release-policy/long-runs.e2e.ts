@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
-import { untilChanged } from '../../src/kube/until-changed.js';
-import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
 import { readRecord } from '../../src/api/batch-release/record.js';
-import { readState, writeState } from '../../src/domain/batch-release/state.js';
 import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
 import { DAY } from '../../src/api/core/time.js';
-import { releasePolicy } from '../../src/domain/release-policy/lifecycle.js';
 import { OUTCOMES_KEPT, POLICY_LABEL } from '../../src/api/release-policy/wire.js';
 import { CHANGED_SIGNAL } from '../../src/api/request.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
+import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
+import { readState, writeState } from '../../src/domain/batch-release/status.js';
+import { releasePolicy } from '../../src/domain/release-policy/lifecycle.js';
+import { untilChanged } from '../../src/kube/until-changed.js';
 import { deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { conditionOf, TestRelease } from '../batch-release/fixture/release.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';
@@ -67,8 +67,8 @@ describe('Histories that would grow for ever', function () {
 
       // Stands in for the release's own workflow, which would take seconds over each.
       const release = await fixture.get(batchReleases, seen.status.activeRelease!);
-      const situation = { reason: 'Superseded', message: 'by the next' } as const;
-      const state = { ...readState(release), phase: 'Completed', situation } as const;
+      const condition = { reason: 'Superseded', message: 'by the next' } as const;
+      const state = { ...readState(release), phase: 'Completed', condition } as const;
       await fixture.kube.setStatus(batchReleases, release, writeState(release, state, Date.now()));
       if (revision % 37 === 0) await assertIsShort(run);
     }

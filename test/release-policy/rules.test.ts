@@ -1,14 +1,15 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
-import { groupOf, WATCHED_TYPES } from '../../src/domain/workloads/index.js';
-import { isDue, nextTally, type Sample, type Tally } from '../../src/domain/checks/judgement.js';
-import { renderQuery } from '../../src/domain/checks/query.js';
+import type { Measurement } from '../../src/api/metric-check/measurement.js';
 import type { MetricCheck, Spec } from '../../src/api/metric-check/wire.js';
+import { groupOf, WATCHED_TYPES } from '../../src/api/workloads.js';
+import { isDue, nextMeasurement, type Sample } from '../../src/domain/checks/judgement.js';
+import { renderQuery } from '../../src/domain/checks/query.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 
 describe("a MetricCheck's placeholders", () => {
-  const subject = { namespace: 'shop', workload: 'web.v1', revision: String.raw`a"} or up{b='\$&` };
+  const variables = { namespace: 'shop', workload: 'web.v1', revision: String.raw`a"} or up{b='\$&` };
   for (const [query, expected] of [
     ['up{a="{{namespace}}",b=\'x-{{ .Workload }}\'}', `up{a="shop",b='x-web.v1'}`],
     ['up{a=~"{{workload}}-.*"}', String.raw`up{a=~"web\\.v1-.*"}`],
@@ -20,20 +21,20 @@ describe("a MetricCheck's placeholders", () => {
     ['# it\'s {{free}} text\nup{a="#{{namespace}}"}', '# it\'s {{free}} text\nup{a="#shop"}'],
   ] as const) {
     it(`are label values in ${JSON.stringify(query)}`, () =>
-      assert.equal(renderQuery(query, subject), expected));
+      assert.equal(renderQuery(query, variables), expected));
   }
 
   it('are refused outside quotes, when unclosed, and when unknown', () => {
     assert.throws(
-      () => renderQuery('up{a="{{workload}"}', subject),
+      () => renderQuery('up{a="{{workload}"}', variables),
       /spec\.query has a placeholder with no closing \}\}: \{\{workload/,
     );
     assert.throws(
-      () => renderQuery('{{workload}}_errors', subject),
+      () => renderQuery('{{workload}}_errors', variables),
       /spec\.query has a placeholder outside quotes/,
     );
     assert.throws(
-      () => renderQuery('up{a="{{pod}}"}', subject),
+      () => renderQuery('up{a="{{pod}}"}', variables),
       /spec\.query has the placeholder \{\{pod\}\}/,
     );
   });
@@ -47,7 +48,7 @@ describe("a MetricCheck's tally", () => {
 
   it('passes only when every series is finite and in range, its ends included', () => {
     const passes = (spec: Partial<Spec>, ...values: number[]) =>
-      nextTally('c', checkOf(spec), samples(...values), undefined, 0).verdict === 'Passed';
+      nextMeasurement('c', checkOf(spec), samples(...values), undefined, 0).verdict === 'Passed';
     assert.ok(passes({ min: 1, max: 2 }, 1, 2) && passes({ min: 0 }, 0, 1e300) && passes({ max: 0 }, -1e300));
     for (const values of [[], [NaN], [Infinity], [1, -0.001], [1, NaN, 1]])
       assert.ok(!passes({ min: 0 }, ...values), values.join());
@@ -55,7 +56,7 @@ describe("a MetricCheck's tally", () => {
   });
 
   it('tolerates two failures in a row by default, and an outage neither adds one nor clears them', () => {
-    let tally: Tally | undefined;
+    let measurement: Measurement | undefined;
     const verdicts = [
       samples(2),
       samples(2),
@@ -64,7 +65,9 @@ describe("a MetricCheck's tally", () => {
       UNREACHABLE,
       samples(2),
       samples(2),
-    ].map((result) => (tally = nextTally('c', checkOf({ max: 1 }), result, tally, 0)).verdict);
+    ].map(
+      (result) => (measurement = nextMeasurement('c', checkOf({ max: 1 }), result, measurement, 0)).verdict,
+    );
     const failing = 'CheckFailing';
     assert.deepEqual(verdicts, [
       failing,
@@ -78,15 +81,17 @@ describe("a MetricCheck's tally", () => {
   });
 
   it('never rounds a failure into its range', () => {
-    assert.match(nextTally('c', checkOf({ max: 1 }), samples(1.00001), undefined, 0).message, /is 1\.00001,/);
+    assert.match(
+      nextMeasurement('c', checkOf({ max: 1 }), samples(1.00001), undefined, 0).message,
+      /is 1\.00001,/,
+    );
   });
 
   it('is due after its interval or an edit, and a failure no sooner', () => {
     const check = checkOf({ max: 1 });
-    const [pass, failure] = [0, 2].map((value) => nextTally('c', check, samples(value), undefined, 0)) as [
-      Tally,
-      Tally,
-    ];
+    const [pass, failure] = [0, 2].map((value) =>
+      nextMeasurement('c', check, samples(value), undefined, 0),
+    ) as [Measurement, Measurement];
     assert.deepEqual([isDue(pass, check, 29_999, 0), isDue(pass, check, 30_000, 0)], [false, true]);
     assert.deepEqual([isDue(pass, check, 5, 1), isDue(failure, check, 5, 1)], [true, false]);
     assert.ok(isDue(failure, checkOf({ max: 1 }, 2), 5, 0));

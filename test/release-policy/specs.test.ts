@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
-import { isSituation } from '../../src/domain/batch-release/condition.js';
-import { workloadTypeOf } from '../../src/domain/workloads/workload-ref.js';
-import { specProblem } from '../../src/domain/release-policy/release.js';
 import type { Spec } from '../../src/api/release-policy/wire.js';
+import { isCondition } from '../../src/domain/batch-release/condition.js';
+import { specProblem } from '../../src/domain/release-policy/release.js';
+import { workloadTypeOf } from '../../src/domain/workloads/workload-ref.js';
 import { BROKEN, fieldOf, SOUND, specWith, SUBTLY_BROKEN } from './specs.js';
 
 function problemOf(more: Partial<Spec>): string | undefined {
   const spec = specWith(more);
   const type = workloadTypeOf(spec.workloadRef);
-  return (isSituation(type) ? type : specProblem(spec, type))?.message;
+  return (isCondition(type) ? type : specProblem(spec, type))?.message;
 }
 
 describe('a stored policy', () => {

@@ -1,15 +1,16 @@
 import assert from 'node:assert/strict';
 import { z } from 'zod';
-import { installCrd } from '../../src/operator/install-crd.js';
-import { messageOf } from '../../src/kube/errors.js';
 import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import { customResourceDefinitions, defineCrd } from '../../src/api/crd.js';
 import { metricChecks } from '../../src/api/metric-check/wire.js';
-import { releasePolicyCrd, statusSchema } from '../../src/api/release-policy/schema.js';
+import { releasePolicyCrd } from '../../src/api/release-policy/crd.js';
+import { statusSchema } from '../../src/api/release-policy/schema.js';
 import { releasePolicies, type Spec } from '../../src/api/release-policy/wire.js';
 import { staticPodMonitors } from '../../src/api/static-pods/wire.js';
 import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
+import { currentCondition } from '../../src/domain/conditions.js';
+import { messageOf } from '../../src/kube/errors.js';
+import { installCrd } from '../../src/operator/install-crd.js';
 import { statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';
 import { eventually } from '../support/eventually.js';
@@ -104,8 +105,8 @@ export function validation(scenario: Scenario): void {
       const policy = await TestPolicy.create(workload, { checks: ['errors'] });
       const says = (text: RegExp) =>
         policy.until(`to say ${text.source}`, (now) => {
-          const { is, reason, message = '' } = standingOf(now) ?? {};
-          return is === 'Stalled' && reason === 'InvalidCheck' && text.test(message);
+          const { type, reason, message = '' } = currentCondition(now) ?? {};
+          return type === 'Stalled' && reason === 'InvalidCheck' && text.test(message);
         });
       await says(/^spec\.checks: MetricCheck errors does not exist/);
       await createCheck(fixture, { query: 'sum(', max: 1 }, 'errors');

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { Control } from '../../src/api/batch-release/wire.js';
 import { nodes, pods } from '../../src/api/core/objects.js';
-import { availableAt, isPodReady } from '../../src/domain/core/pod.js';
 import { timestamp } from '../../src/api/core/time.js';
+import { availableAt, isPodReady } from '../../src/domain/core/pod.js';
 import { rolling } from '../batch-release/fixture/deployments.js';
 import { conditionOf, type TestRelease } from '../batch-release/fixture/release.js';
 import { broken, templateOf } from '../batch-release/fixture/template.js';

@@ -1,5 +1,5 @@
 import { Control } from '../../src/api/batch-release/wire.js';
-import { standingOf } from '../../src/domain/conditions.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { broken, templateOf } from '../batch-release/fixture/template.js';
 import { TestPolicy } from '../release-policy/fixture.js';
 import { type Fixture, uniqueName } from '../support/fixture.js';
@@ -43,7 +43,7 @@ export function fixGetsThrough(rule: Case): void {
       await release.phase('Progressing');
       await release.annotate({ [Control.abort]: 'true' });
       await policy.until('to roll back', (now) =>
-        ['Aborting', 'Rejected'].includes(standingOf(now)?.reason ?? ''),
+        ['Aborting', 'Rejected'].includes(currentCondition(now)?.reason ?? ''),
       );
       await workload.change('v3');
       await workload.settles({ v3: 2 });

@@ -3,7 +3,7 @@ import { Control } from '../../src/api/batch-release/wire.js';
 import { autoscalers, daemonSets, deployments, replicaSets } from '../../src/api/core/apps.js';
 import { refOf } from '../../src/api/core/meta.js';
 import { pods } from '../../src/api/core/objects.js';
-import { standingOf } from '../../src/domain/conditions.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { rolling } from '../batch-release/fixture/deployments.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import { broken, templateOf, versionOf } from '../batch-release/fixture/template.js';
@@ -144,7 +144,9 @@ function ownLimits(rule: Case): void {
       const updateStrategy = rolling(1, 0);
       const workload = await workloadOf(fixture, subject, { spec: { updateStrategy } });
       const policy = await TestPolicy.create(workload);
-      await policy.until('to have looked', (now) => ['Ready', 'Stalled'].includes(standingOf(now)?.is ?? ''));
+      await policy.until('to have looked', (now) =>
+        ['Ready', 'Stalled'].includes(currentCondition(now)?.type ?? ''),
+      );
       const recording = workload.record();
       await workload.change(broken('v2'));
       await workload.someOn(broken('v2'));
@@ -212,7 +214,7 @@ function otherWriters(rule: Case): void {
         await release.annotate({ [Control.abort]: 'true' });
         await healUntil(
           'the rollback',
-          async () => standingOf(await app.policy.read())?.reason === 'Rejected',
+          async () => currentCondition(await app.policy.read())?.reason === 'Rejected',
         );
         await healUntil('the stable pods', isStable);
 

@@ -4,8 +4,8 @@ import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
 import { deployments, replicaSets } from '../../src/api/core/apps.js';
 import { byAge, refOf } from '../../src/api/core/meta.js';
 import { pods } from '../../src/api/core/objects.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { isPodReady } from '../../src/domain/core/pod.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import type { Recording } from '../batch-release/fixture/recording.js';
 import { conditionOf, TestRelease } from '../batch-release/fixture/release.js';
 import { broken, versionOf } from '../batch-release/fixture/template.js';
@@ -235,7 +235,7 @@ function rejectionLasts(rule: Case): void {
       await release.gone();
       const policy = await TestPolicy.create(workload);
       await policy.until('to decide', (now) =>
-        ['Rejected', 'WaitingForApproval'].includes(standingOf(now)?.reason ?? ''),
+        ['Rejected', 'WaitingForApproval'].includes(currentCondition(now)?.reason ?? ''),
       );
       assertAtMost(recording, 'v2', 0);
       await policy.reason('Rejected');

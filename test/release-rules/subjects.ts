@@ -3,9 +3,9 @@ import { Control } from '../../src/api/batch-release/wire.js';
 import type { PodTemplate } from '../../src/api/core/apps.js';
 import type { ApiResource } from '../../src/api/core/meta.js';
 import type { Pod } from '../../src/api/core/objects.js';
-import { isPodReady } from '../../src/domain/core/pod.js';
-import { type Standing, standingOf } from '../../src/domain/conditions.js';
 import type { Spec } from '../../src/api/release-policy/wire.js';
+import { type Condition, currentCondition } from '../../src/domain/conditions.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
 import { rolling } from '../batch-release/fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import type { TestRelease } from '../batch-release/fixture/release.js';
@@ -146,10 +146,10 @@ export class Governed {
   }
 
   /** Waits for the policy to say this. */
-  async says(pattern: RegExp): Promise<Standing> {
+  async says(pattern: RegExp): Promise<Condition> {
     const said = await this.policy.until(`to say ${String(pattern)}`, (now) =>
-      pattern.test(standingOf(now)?.message ?? ''),
+      pattern.test(currentCondition(now)?.message ?? ''),
     );
-    return standingOf(said)!;
+    return currentCondition(said)!;
   }
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { retryOnConflict } from '../../src/kube/errors.js';
 import { refOf } from '../../src/api/core/meta.js';
 import { type Pod, pods } from '../../src/api/core/objects.js';
+import { retryOnConflict } from '../../src/kube/errors.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import { IMAGE, isReady, podManifest, podWhen, statusOf } from './helpers.js';

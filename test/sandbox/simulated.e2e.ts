@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { Client, Connection } from '@temporalio/client';
-import { KubeClient } from '../../src/kube/client.js';
 import { pods } from '../../src/api/core/objects.js';
+import { KubeClient } from '../../src/kube/client.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { isReady, podManifest, podWhen, processesMentioning } from './helpers.js';
 import { describeSimulatedCri } from './simulated-cri.js';

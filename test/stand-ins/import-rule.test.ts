@@ -9,21 +9,17 @@ const KRUISE = 'test/stand-ins/kruise/pods.ts';
 const TKESTACK = 'test/image-namespace/tke-stand-in.ts';
 
 const CASES: [file: string, code: string, verdict: 'allows' | 'refuses'][] = [
-  [KUBEBLOCKS, "import { instancesOf } from '../../resources/ops-request/instances.js';", 'refuses'],
-  [KUBEBLOCKS, "await import('../../resources/ops-request/wire.js');", 'refuses'],
+  [KUBEBLOCKS, "import { instancesOf } from '../../api/ops-request/instances.js';", 'refuses'],
+  [KUBEBLOCKS, "await import('../../api/ops-request/wire.js');", 'refuses'],
   [KUBEBLOCKS, "import { callAgent } from '../../activities/ops-request/kbagent.js';", 'refuses'],
-  [KUBEBLOCKS, "import type { Cluster } from '../../resources/ops-request/kubeblocks.js';", 'allows'],
-  [KUBEBLOCKS, "import { isPodReady } from '../../resources/core/pod.js';", 'allows'],
+  [KUBEBLOCKS, "import type { Cluster } from '../../api/ops-request/kubeblocks.js';", 'allows'],
+  [KUBEBLOCKS, "import { isPodReady } from '../../api/core/pod.js';", 'allows'],
   [KUBEBLOCKS, "import { WorkQueue } from '../../kube/work-queue.js';", 'allows'],
-  [LEGACY, "import { Label } from '../../../../src/resources/ops-request/wire.js';", 'refuses'],
+  [LEGACY, "import { Label } from '../../../../src/api/ops-request/wire.js';", 'refuses'],
   [LEGACY, "import { Label } from '../../../../src/sandbox/kubeblocks/wire.js';", 'allows'],
-  [KRUISE, "import { cloneSets } from '../../../src/resources/core/apps.js';", 'refuses'],
-  [KRUISE, "import * as apps from '../../../src/resources/core/apps.js';", 'refuses'],
-  [
-    KRUISE,
-    "import { type CloneSet, controllerRevisions } from '../../../src/resources/core/apps.js';",
-    'allows',
-  ],
+  [KRUISE, "import { cloneSets } from '../../../src/api/core/apps.js';", 'refuses'],
+  [KRUISE, "import * as apps from '../../../src/api/core/apps.js';", 'refuses'],
+  [KRUISE, "import { type CloneSet, controllerRevisions } from '../../../src/api/core/apps.js';", 'allows'],
   [TKESTACK, "export { PROJECT } from '../../src/api/image-namespace/wire.js';", 'refuses'],
 ];
 

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
-import { REVISION_HASH, runs } from '../../src/domain/workloads/revisioned.js';
+import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import * as apps from '../../src/api/core/apps.js';
 import type { ApiResource } from '../../src/api/core/meta.js';
 import type { Pod } from '../../src/api/core/objects.js';
-import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import { opsDefinitions } from '../../src/api/ops-definition/wire.js';
-import { instancesOf } from '../../src/domain/ops-request/instances.js';
 import * as current from '../../src/api/ops-request/kubeblocks.js';
 import * as legacy from '../../src/api/ops-request/legacy/kubeblocks.js';
 import { Annotation, Label, opsRequests } from '../../src/api/ops-request/wire.js';
+import { instancesOf } from '../../src/domain/ops-request/instances.js';
+import { REVISION_HASH, runs } from '../../src/domain/workloads/revisioned.js';
 import { KUBEBLOCKS_RESOURCES } from '../../src/sandbox/kubeblocks/crds.js';
 import { nameInstances } from '../../src/sandbox/kubeblocks/instances.js';
 import { clusterPhase, componentPhase } from '../../src/sandbox/kubeblocks/phases.js';

@@ -1,20 +1,14 @@
 import assert from 'node:assert/strict';
-import { retryOnConflict } from '../../src/kube/errors.js';
 import { type ApiResource, refOf } from '../../src/api/core/meta.js';
-import {
-  type Container,
-  type ContainerStatus,
-  events,
-  nodes,
-  pods,
-} from '../../src/api/core/objects.js';
+import { type Container, type ContainerStatus, events, nodes, pods } from '../../src/api/core/objects.js';
 import { timestamp } from '../../src/api/core/time.js';
-import { degradedIn, type Health } from '../../src/domain/static-pods/assessment.js';
 import {
   type StaticPodMonitor,
   staticPodMonitors,
   type StaticPodOperator,
 } from '../../src/api/static-pods/wire.js';
+import { degradedIn, type Health } from '../../src/domain/static-pods/assessment.js';
+import { retryOnConflict } from '../../src/kube/errors.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { RENEW_EVERY_MS, renewLease } from '../../src/sandbox/simulated/heartbeat.js';
 import { passes } from '../support/eventually.js';

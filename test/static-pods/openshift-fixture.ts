@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ApiResource, type KubeObject, refOf } from '../../src/api/core/meta.js';
-import { OPENSHIFT_TARGETS } from '../../src/domain/static-pods/kinds.js';
 import { clusterOperators } from '../../src/api/static-pods/wire.js';
+import { OPENSHIFT_TARGETS } from '../../src/domain/static-pods/kinds.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Fixture } from '../support/fixture.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { OPENSHIFT_TARGETS } from '../../src/domain/static-pods/kinds.js';
 import { clusterOperators, type Condition } from '../../src/api/static-pods/wire.js';
+import { OPENSHIFT_TARGETS } from '../../src/domain/static-pods/kinds.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import type { Pod } from '../../src/api/core/objects.js';
 import { SECOND, timestamp } from '../../src/api/core/time.js';
+import type { StaticPodMonitor } from '../../src/api/static-pods/wire.js';
 import { assess } from '../../src/domain/static-pods/assessment.js';
 import { staticPodMonitor, versionOf } from '../../src/domain/static-pods/kinds.js';
-import type { StaticPodMonitor } from '../../src/api/static-pods/wire.js';
 import { failing, HEALTHY, noted, runningSince } from './fixture.js';
 
 describe('static pod rules', () => {

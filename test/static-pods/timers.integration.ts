@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { MINUTE, SECOND, timestamp } from '../../src/api/core/time.js';
-import { staticPodMonitor } from '../../src/domain/static-pods/kinds.js';
 import { readMemory } from '../../src/api/static-pods/record.js';
+import { staticPodMonitor } from '../../src/domain/static-pods/kinds.js';
 import type { ApiProxy } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';

@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { Client, Connection } from '@temporalio/client';
-import type { KubeClient, Manifest } from '../../src/kube/client.js';
-import type { MergePatch } from '../../src/kube/merge-patch.js';
 import { type ApiResource, type KubeObject, type ObjectName, refOf } from '../../src/api/core/meta.js';
 import { type Event, events, namespaces, type Pod, pods } from '../../src/api/core/objects.js';
+import type { KubeClient, Manifest } from '../../src/kube/client.js';
+import type { MergePatch } from '../../src/kube/merge-patch.js';
 import type { Sandbox, SandboxNode, SandboxProcess, SimulatedNode } from '../../src/sandbox/sandbox.js';
 import { startAgent, startOperator, type StartOptions } from '../../src/sandbox/sandglass.js';
 import { type ApiProxy, startApiProxy } from './api-proxy.js';

@@ -1,9 +1,9 @@
 import { mkdtemp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
-import { retryOnConflict } from '../../src/kube/errors.js';
 import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import { nodes } from '../../src/api/core/objects.js';
+import { retryOnConflict } from '../../src/kube/errors.js';
 import { freePort } from '../../src/sandbox/free-port.js';
 import { failure } from '../../src/sandbox/process/child.js';
 import {

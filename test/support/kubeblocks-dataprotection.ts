@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { Reflector, type Sink } from '../../src/kube/reflector.js';
 import { type ApiResource, keyOf, type KubeObject } from '../../src/api/core/meta.js';
 import { storageClasses, volumeClaims } from '../../src/api/core/storage.js';
 import { actionSets, clusters, componentDefinitions } from '../../src/api/ops-request/kubeblocks.js';
+import { Reflector, type Sink } from '../../src/kube/reflector.js';
 import { CATALOG, EXPANDABLE_CLASS } from '../../src/sandbox/kubeblocks/catalog.js';
 import { provisionerOf } from '../../src/sandbox/kubeblocks/provisioner.js';
 import { createStores } from '../../src/sandbox/kubeblocks/world.js';

@@ -1,12 +1,12 @@
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { Worker } from '@temporalio/worker';
 import { pino } from 'pino';
-import { HEARTBEAT_EVERY_MS } from '../../src/activities/engine/activities.js';
+import { HEARTBEAT_EVERY_MS } from '../../src/api/request.js';
+import { DEFAULT_SETTINGS, type Settings } from '../../src/api/settings.js';
 import { KubeClient } from '../../src/kube/client.js';
 import { KINDS } from '../../src/operator/kinds.js';
-import { WORKFLOW_BUNDLE } from '../../src/temporal/worker.js';
-import { DEFAULT_SETTINGS, type Settings } from '../../src/api/settings.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
+import { WORKFLOW_BUNDLE } from '../../src/temporal/worker.js';
 import type { Fixture } from './fixture.js';
 import { startTimeSkipping } from './time-skipping-server.js';
 import { Clock, installTestRuntime, TASK_QUEUE } from './time-skipping.js';

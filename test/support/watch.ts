@@ -1,7 +1,7 @@
 import { pino } from 'pino';
+import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import type { KubeClient } from '../../src/kube/client.js';
 import { Reflector, type Sink } from '../../src/kube/reflector.js';
-import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import { eventually } from './eventually.js';
 
 /** The sandbox has one etcd, so this orders writes even across resources. */

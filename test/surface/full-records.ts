@@ -29,6 +29,7 @@ export const RELEASE = {
   revision: 'b',
   rollsBack: true,
   rolloutId: 'one',
+  transition: 1,
   round: 1,
   allowed: { updated: 1, asWritten: '50%' as const },
   granted: 1,

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Registry } from 'prom-client';
+import { REQUESTED_BY } from '../../src/api/core/annotations.js';
+import { SearchAttribute } from '../../src/api/request.js';
 import { createProgram } from '../../src/cli/program.js';
 import { KINDS } from '../../src/operator/kinds.js';
 import { registerMetrics } from '../../src/operator/metrics.js';
-import { REQUESTED_BY } from '../../src/api/core/annotations.js';
-import { SearchAttribute } from '../../src/api/request.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 
 export interface Schema {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { Dispatcher } from '../../src/watchers/dispatcher.js';
 import type { WatchedRequest } from '../../src/temporal/runs.js';
+import { Dispatcher } from '../../src/watchers/dispatcher.js';
 import { itOnFakeClock, tick } from '../kube/fake-clock.js';
 import { log } from '../kube/helpers.js';
 

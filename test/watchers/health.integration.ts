@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import proto from '@temporalio/proto';
 import { workflowIdOf } from '../../src/api/request.js';
+import { Runs, type RunsOptions } from '../../src/temporal/runs.js';
 import type { Dispatcher } from '../../src/watchers/dispatcher.js';
 import { Resync } from '../../src/watchers/resync.js';
-import { Runs, type RunsOptions } from '../../src/temporal/runs.js';
 import { log } from '../kube/helpers.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';

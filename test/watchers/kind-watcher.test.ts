@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import type { ApiResource, KubeObject, ObjectMeta } from '../../src/api/core/meta.js';
 import type { Sink } from '../../src/kube/reflector.js';
 import type { Watches } from '../../src/kube/watches.js';
-import type { ApiResource, KubeObject, ObjectMeta } from '../../src/api/core/meta.js';
 import { KindWatcher } from '../../src/watchers/kind-watcher.js';
 import { route } from '../../src/watchers/routes.js';
 import { configMaps, object } from '../kube/helpers.js';

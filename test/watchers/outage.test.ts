@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { Sink } from '../../src/kube/reflector.js';
-import type { Watches } from '../../src/kube/watches.js';
 import type { KubeObject } from '../../src/api/core/meta.js';
 import { AFTER_OUTAGE, OUTAGE_MS } from '../../src/api/request.js';
+import type { Sink } from '../../src/kube/reflector.js';
+import type { Watches } from '../../src/kube/watches.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Runs } from '../../src/temporal/runs.js';
 import { Watcher } from '../../src/watchers/watcher.js';

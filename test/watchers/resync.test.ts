@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { workflowIdOf } from '../../src/api/request.js';
+import type { Health, Runs, WatchedRequest } from '../../src/temporal/runs.js';
 import type { Dispatcher } from '../../src/watchers/dispatcher.js';
 import { Resync } from '../../src/watchers/resync.js';
-import type { Health, Runs, WatchedRequest } from '../../src/temporal/runs.js';
 import { log } from '../kube/helpers.js';
 
 const requests = Array.from(

@@ -3,9 +3,14 @@ import { heartbeat } from '@temporalio/activity';
 import type { WorkflowHandle } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
 import { NativeConnection, Worker } from '@temporalio/worker';
-import { HEARTBEAT_EVERY_MS } from '../../src/activities/engine/activities.js';
+import {
+  AFTER_OUTAGE,
+  CHANGED_SIGNAL,
+  HEARTBEAT_EVERY_MS,
+  OUTAGE_MS,
+  type StepInput,
+} from '../../src/api/request.js';
 import { WORKFLOW_BUNDLE } from '../../src/temporal/worker.js';
-import { AFTER_OUTAGE, CHANGED_SIGNAL, OUTAGE_MS, type StepInput } from '../../src/api/request.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';

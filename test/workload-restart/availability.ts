@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
-import { disruptionBudgets } from '../../src/domain/core/disruption-budget.js';
 import { controllerOf, isDeleting } from '../../src/api/core/meta.js';
 import { pods } from '../../src/api/core/objects.js';
-import { isPodReady } from '../../src/domain/core/pod.js';
 import { HOUR, timestamp } from '../../src/api/core/time.js';
 import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
+import { disruptionBudgets } from '../../src/domain/core/disruption-budget.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import type { Driver } from '../batch-release/fixture/workload.js';
@@ -32,8 +32,8 @@ export function availability(scenario: Scenario): void {
       const workload = await fleet(fixture, NODES, { driver });
       const seen = workload.record();
       const restart = await TestRestart.create(workload, { containers: ['side'] });
-      const { is, phase, total, restarted } = await restart.reason('Restarted');
-      assert.deepEqual([is, phase, total, restarted], ['Ready', 'Succeeded', 2, 2]);
+      const { type, phase, total, restarted } = await restart.reason('Restarted');
+      assert.deepEqual([type, phase, total, restarted], ['Ready', 'Succeeded', 2, 2]);
       await hasRestarts(workload, [1, 1], 'side');
       await hasRestarts(workload, [0, 0]);
       assert.deepEqual([seen.fewestReady, seen.removed('v1')], [1, 0]);

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
-import { isPodReady } from '../../src/domain/core/pod.js';
 import { metricChecks } from '../../src/api/metric-check/wire.js';
 import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
+import { isPodReady } from '../../src/domain/core/pod.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import type { TestWorkload } from '../batch-release/fixture/workload.js';
 import { cloneSet } from '../batch-release/kruise/drivers.js';
@@ -26,9 +26,9 @@ export function endings(scenario: Scenario): void {
     const restart = await TestRestart.create(workload);
     await restart.until('to reach the second pod', ({ status }) => status?.requested === 2);
     await restart.patch({ podDeadlineSeconds: 1 });
-    const { is, phase, failedPod, restarted, requested, message } = await restart.reason('PodFailed');
+    const { type, phase, failedPod, restarted, requested, message } = await restart.reason('PodFailed');
     assert.deepEqual(
-      [is, phase, failedPod, restarted, requested],
+      [type, phase, failedPod, restarted, requested],
       ['Stalled', 'Failed', second!.metadata.name, 1, 2],
     );
     assert.match(message, new RegExp(`^Pod ${failedPod!} did not come back: .*podDeadlineSeconds, 1s; pod `));

@@ -2,14 +2,10 @@ import assert from 'node:assert/strict';
 import type { WorkloadRef } from '../../src/api/batch-release/wire.js';
 import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import type { Pod } from '../../src/api/core/objects.js';
+import { type Spec, type WorkloadRestart, workloadRestarts } from '../../src/api/workload-restart/wire.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { findContainerStatus } from '../../src/domain/core/pod.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import { labelsOf } from '../../src/domain/workload-restart/requests.js';
-import {
-  type Spec,
-  type WorkloadRestart,
-  workloadRestarts,
-} from '../../src/api/workload-restart/wire.js';
 import { livePods } from '../batch-release/fixture/recording.js';
 import { passes } from '../support/eventually.js';
 import { type Fixture, uniqueName } from '../support/fixture.js';
@@ -53,9 +49,9 @@ export class TestRestart {
   async reason(reason: string) {
     const restart = await this.until(
       `to give the reason ${reason}`,
-      (now) => standingOf(now)?.reason === reason,
+      (now) => currentCondition(now)?.reason === reason,
     );
-    return { ...restart.status, ...standingOf(restart)! };
+    return { ...restart.status, ...currentCondition(restart)! };
   }
 
   requests() {

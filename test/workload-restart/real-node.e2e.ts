@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { deployments } from '../../src/api/core/apps.js';
 import { secrets } from '../../src/api/core/objects.js';
+import { currentCondition } from '../../src/domain/conditions.js';
 import { isPodReady } from '../../src/domain/core/pod.js';
-import { standingOf } from '../../src/domain/conditions.js';
 import { livePods, recordPods } from '../batch-release/fixture/recording.js';
 import { IMAGE } from '../container-recreate/helpers.js';
 import { realCluster } from '../support/cluster.js';
@@ -38,7 +38,7 @@ describe('WorkloadRestart on a real node', () => {
     const restart = await TestRestart.create({ fixture, ref });
     const cause = /secret "keyed" not found/;
     try {
-      await restart.until('to give the cause', (now) => cause.test(standingOf(now)?.message ?? ''));
+      await restart.until('to give the cause', (now) => cause.test(currentCondition(now)?.message ?? ''));
       await passes('the request to give it', async () => {
         const [request] = await restart.requests();
         assert.match(request?.status?.containerRecreateStates?.[0]?.message ?? '', cause);

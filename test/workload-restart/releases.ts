@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Control, type Style } from '../../src/api/batch-release/wire.js';
-import { TEMPLATE_HASH } from '../../src/domain/workloads/replica-sets.js';
 import { valueAt } from '../../src/domain/core/writers.js';
+import { TEMPLATE_HASH } from '../../src/domain/workloads/replica-sets.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import { templateOf } from '../batch-release/fixture/template.js';

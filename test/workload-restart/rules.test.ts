@@ -6,13 +6,13 @@ import {
   DRAIN_FINALIZER,
   READINESS_GATE,
 } from '../../src/api/container-recreate/wire.js';
-import { type DisruptionBudget, disruptionsAllowed } from '../../src/domain/core/disruption-budget.js';
 import type { Pod } from '../../src/api/core/objects.js';
 import { DAY, SECOND, timestamp } from '../../src/api/core/time.js';
-import { requestName } from '../../src/domain/workload-restart/requests.js';
-import { surveyOf } from '../../src/domain/workload-restart/survey.js';
-import { type Fleet, nextTurn } from '../../src/domain/workload-restart/turn.js';
 import type { WorkloadRestart } from '../../src/api/workload-restart/wire.js';
+import { type DisruptionBudget, disruptionsAllowed } from '../../src/domain/core/disruption-budget.js';
+import { podStatesOf } from '../../src/domain/workload-restart/pods.js';
+import { requestName } from '../../src/domain/workload-restart/requests.js';
+import { type Fleet, nextTurn } from '../../src/domain/workload-restart/turn.js';
 
 const START = Date.UTC(2030, 0);
 const at = (seconds: number) => timestamp(START + seconds * SECOND);
@@ -63,8 +63,8 @@ function requestOf(status: ContainerRecreateRequest['status'], strategy?: object
   return { ...request, metadata: { ...request.metadata, annotations } };
 }
 
-const survey = (one: Pod, requests: ContainerRecreateRequest[], now: number, minReadySeconds = 0) =>
-  surveyOf(restart, { live: [one], minReadySeconds }, requests, now);
+const podStates = (one: Pod, requests: ContainerRecreateRequest[], now: number, minReadySeconds = 0) =>
+  podStatesOf(restart, { live: [one], minReadySeconds }, requests, now);
 
 describe('the rules of a WorkloadRestart', () => {
   it('counts pods that are missing, have never started, or are within minReadySeconds as down', () => {
@@ -126,18 +126,22 @@ describe('the rules of a WorkloadRestart', () => {
 
   it('blames a pod that stays down from soon after its request, and not one that blinks or goes down much later', () => {
     const done = [requestOf({ phase: 'Completed', completionTime: at(5) })];
-    const after = (since: number) => survey(pod('a', { ready: false, since }), done, START + DAY);
+    const after = (since: number) => podStates(pod('a', { ready: false, since }), done, START + DAY);
     assert.deepEqual([after(1).failure?.pod, after(1).restarted], ['a', 0]);
     assert.deepEqual([after(9).failure?.pod, after(9).restarted], ['a', 0]);
     assert.deepEqual([after(606).failure, after(606).restarted], [undefined, 1]);
-    const { failure, restarting } = survey(pod('a', { ready: false, since: 9 }), done, START + 10 * SECOND);
+    const { failure, restarting } = podStates(
+      pod('a', { ready: false, since: 9 }),
+      done,
+      START + 10 * SECOND,
+    );
     assert.deepEqual([failure, restarting[0]?.until], [undefined, START + 609 * SECOND]);
   });
 
   it('takes a pod for back only once it has been ready for minReadySeconds', () => {
     const done = [requestOf({ phase: 'Completed', completionTime: at(5) })];
     const after = (ready: boolean, since: number) =>
-      survey(pod('a', { ready, since }), done, START + 10 * SECOND, 30);
+      podStates(pod('a', { ready, since }), done, START + 10 * SECOND, 30);
     assert.equal(after(true, 5).restarting[0]?.until, START + 35 * SECOND);
     assert.match(after(false, 7).failure!.message, /went down again within/);
   });
@@ -146,18 +150,18 @@ describe('the rules of a WorkloadRestart', () => {
     const done = requestOf({ phase: 'Completed', completionTime: at(5) });
     const drained = pod('a', { ready: false, since: 1 });
     const holding = { ...done, metadata: { ...done.metadata, finalizers: [DRAIN_FINALIZER] } };
-    assert.equal(survey(drained, [holding], START + DAY).failure, undefined);
+    assert.equal(podStates(drained, [holding], START + DAY).failure, undefined);
     drained.status!.conditions!.push({
       type: READINESS_GATE,
       status: 'True',
       lastTransitionTime: timestamp(START + DAY),
     });
-    assert.equal(survey(drained, [done], START + DAY).failure, undefined);
+    assert.equal(podStates(drained, [done], START + DAY).failure, undefined);
   });
 
   it('blames no pod for time in which its request waited to be admitted or drained', () => {
     const blames = (request: ContainerRecreateRequest) =>
-      survey(pod('a'), [request], START + DAY).failure?.pod;
+      podStates(pod('a'), [request], START + DAY).failure?.pod;
     assert.equal(blames(requestOf(undefined)), undefined);
     assert.equal(blames(requestOf({ phase: 'Recreating' }, { unreadyGracePeriodSeconds: 1 })), undefined);
     assert.equal(blames(requestOf({ phase: 'Recreating' }, {})), 'a');
@@ -166,7 +170,7 @@ describe('the rules of a WorkloadRestart', () => {
   it('counts a pod as replaced when a later one has its name, although its request failed', () => {
     const later = { ...pod('a'), metadata: { ...metadataOf('a'), uid: 'later', creationTimestamp: at(0) } };
     const failed = requestOf({ phase: 'Completed', completionTime: at(1), message: 'pod has gone' });
-    assert.deepEqual(survey(later, [failed], START), {
+    assert.deepEqual(podStates(later, [failed], START), {
       waiting: [],
       restarting: [],
       restarted: 0,

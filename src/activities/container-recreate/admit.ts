@@ -1,12 +1,4 @@
-import { diff } from '../../kube/merge-patch.js';
-import { decideAdmission, filledIn } from '../../domain/container-recreate/admission.js';
-import { deadlineOf, endedEarly, isUnderWay, refused } from '../../domain/container-recreate/lifecycle.js';
 import { readRecord, writeRecord } from '../../api/container-recreate/record.js';
-import {
-  type Progress,
-  progressOver,
-  progressUnderWay,
-} from '../../domain/container-recreate/progress.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -16,6 +8,10 @@ import {
   STOP_FINALIZER,
 } from '../../api/container-recreate/wire.js';
 import { nodes } from '../../api/core/objects.js';
+import { decideAdmission, filledIn } from '../../domain/container-recreate/admission.js';
+import { deadlineOf, endedEarly, isUnderWay, refused } from '../../domain/container-recreate/lifecycle.js';
+import { type Progress, progressOver, progressUnderWay } from '../../domain/container-recreate/progress.js';
+import { diff } from '../../kube/merge-patch.js';
 import { reportOutcome } from './finish.js';
 import { follow } from './follow.js';
 import { type Context, findPod } from './situation.js';
@@ -65,7 +61,7 @@ export async function admit(context: Context): Promise<Progress> {
 
   const names = plan.containers.map(({ name }) => name).join(', ');
   const message = `Waiting for the agent on node ${plan.nodeName} to restart ${names}`;
-  await context.notify({ type: 'Normal', reason: 'Admitted', message });
+  await context.recordEvent({ type: 'Normal', reason: 'Admitted', message });
   return admitted.status?.phase ? follow(context) : progressUnderWay(admitted, record, now);
 }
 

@@ -1,16 +1,4 @@
-import { removeFinalizer } from '../../kube/finalizers.js';
-import { isTarget } from '../../domain/container-recreate/admission.js';
-import {
-  expiresAt,
-  failureOf,
-  isFinished,
-  isUnderWay,
-} from '../../domain/container-recreate/lifecycle.js';
-import { findObstacle } from '../../domain/container-recreate/obstacle.js';
 import { type Plan, readRecord } from '../../api/container-recreate/record.js';
-import { type Progress, progressOver } from '../../domain/container-recreate/progress.js';
-import { released } from '../../domain/container-recreate/readiness-gate.js';
-import { stopEndsBy } from '../../domain/container-recreate/stop.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
@@ -21,7 +9,14 @@ import {
 } from '../../api/container-recreate/wire.js';
 import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
+import { isTarget } from '../../domain/container-recreate/admission.js';
+import { expiresAt, failureOf, isFinished, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
+import { findObstacle } from '../../domain/container-recreate/obstacle.js';
+import { type Progress, progressOver } from '../../domain/container-recreate/progress.js';
+import { released } from '../../domain/container-recreate/readiness-gate.js';
+import { stopEndsBy } from '../../domain/container-recreate/stop.js';
 import { findContainerStatus } from '../../domain/core/pod.js';
+import { removeFinalizer } from '../../kube/finalizers.js';
 import { type Context, findPod } from './situation.js';
 
 // The steps of a request that has finished, or is being deleted.
@@ -64,7 +59,7 @@ async function retire(
   if (until !== undefined) {
     const message =
       'A stop may be under way, so the pod counts as down until it shows or its grace period ends';
-    await context.notify({ type: 'Normal', reason: 'StopInFlight', message });
+    await context.recordEvent({ type: 'Normal', reason: 'StopInFlight', message });
     return { ...progressOver(request), stopEndsBy: until };
   }
   const isActive = !isDeleting(request) && labels?.[Label.active] !== undefined;
@@ -91,7 +86,7 @@ export function reportOutcome(
   details = '',
 ): Promise<void> {
   const failure = failureOf(request);
-  return context.notify(
+  return context.recordEvent(
     failure
       ? { type: 'Warning', reason: 'Failed', message: details ? `${failure}. ${details}` : failure }
       : { type: 'Normal', reason: 'Succeeded', message: details || 'All containers were restarted' },

@@ -1,17 +1,4 @@
-import { addFinalizer } from '../../kube/finalizers.js';
-import { diff } from '../../kube/merge-patch.js';
-import { filledIn } from '../../domain/container-recreate/admission.js';
-import {
-  mayAwaitItsTurn,
-  containerStates,
-  drainedAt,
-  isUnderWay,
-} from '../../domain/container-recreate/lifecycle.js';
-import { findObstacle, isHeldByKubelet } from '../../domain/container-recreate/obstacle.js';
 import { wasEditedSinceAdmission } from '../../api/container-recreate/record.js';
-import { type Progress, progressUnderWay } from '../../domain/container-recreate/progress.js';
-import { hasGate, held } from '../../domain/container-recreate/readiness-gate.js';
-import { changedSnapshot } from '../../domain/container-recreate/snapshot.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -22,12 +9,25 @@ import {
 } from '../../api/container-recreate/wire.js';
 import { pods } from '../../api/core/objects.js';
 import { formatDuration, timestamp } from '../../api/core/time.js';
-import { type Context, type Situation, whileUnderWay } from './situation.js';
+import { filledIn } from '../../domain/container-recreate/admission.js';
+import {
+  containerStates,
+  drainedAt,
+  isUnderWay,
+  mayAwaitItsTurn,
+} from '../../domain/container-recreate/lifecycle.js';
+import { findObstacle, isHeldByKubelet } from '../../domain/container-recreate/obstacle.js';
+import { type Progress, progressUnderWay } from '../../domain/container-recreate/progress.js';
+import { hasGate, held } from '../../domain/container-recreate/readiness-gate.js';
+import { changedSnapshot } from '../../domain/container-recreate/snapshot.js';
+import { addFinalizer } from '../../kube/finalizers.js';
+import { diff } from '../../kube/merge-patch.js';
+import { type Context, type ReleaseCondition, whileUnderWay } from './situation.js';
 
 // The steps of a request that an agent is working on, or is about to.
 
 export async function follow(context: Context): Promise<Progress> {
-  return whileUnderWay(context, (situation) => keepUp(context, situation));
+  return whileUnderWay(context, (condition) => keepUp(context, condition));
 }
 
 /** Finalizer, then condition, then stamp: after a crash at any point, the Pod can still be released. */
@@ -44,10 +44,10 @@ export async function drain(context: Context): Promise<Progress> {
       const conditions = held(pod, request.metadata, now);
       if (conditions) await kube.patch(pods, pod, { status: { conditions } }, 'status');
       const message = `Holding pod ${podName} unready for ${grace} before the first stop`;
-      await context.notify({ type: 'Normal', reason: 'Draining', message });
+      await context.recordEvent({ type: 'Normal', reason: 'Draining', message });
     } else {
       const message = `Pod ${podName} has no ${READINESS_GATE} readiness gate, so it keeps receiving traffic during the ${grace} wait`;
-      await context.notify({ type: 'Warning', reason: 'NoReadinessGate', message });
+      await context.recordEvent({ type: 'Warning', reason: 'NoReadinessGate', message });
     }
     request = await annotate(context, request, Annotation.drainStamp, timestamp(Math.max(now, kube.now())));
     return progressUnderWay(request, record, now);
@@ -55,14 +55,14 @@ export async function drain(context: Context): Promise<Progress> {
 }
 
 export async function reportStall(context: Context, waitingFor: string): Promise<Progress> {
-  return whileUnderWay(context, async (situation) => {
-    const progress = await keepUp(context, situation);
+  return whileUnderWay(context, async (condition) => {
+    const progress = await keepUp(context, condition);
     if (!('waitingFor' in progress) || progress.waitingFor !== waitingFor) return progress;
 
     const wait = `Still waiting for ${waitingFor} after ${formatDuration(progress.stallsAfterMs)}`;
-    const cause = progress.ahead ? '. That request says why' : await explainStall(context, situation);
+    const cause = progress.ahead ? '. That request says why' : await explainStall(context, condition);
     const message = `${wait}${cause}. Deleting this request releases the pod`;
-    await context.notify({ type: 'Warning', reason: 'Stalled', message });
+    await context.recordEvent({ type: 'Warning', reason: 'Stalled', message });
     return progress;
   });
 }
@@ -70,7 +70,7 @@ export async function reportStall(context: Context, waitingFor: string): Promise
 /** The agent is named only when nothing else is in the way. */
 async function explainStall(
   { kube }: Context,
-  { request, record: { plan }, pod }: Situation,
+  { request, record: { plan }, pod }: ReleaseCondition,
 ): Promise<string> {
   const obstacle = await findObstacle(kube, plan, pod);
   if (obstacle) return `: ${obstacle}`;
@@ -80,9 +80,9 @@ async function explainStall(
   return `${lastWords.join('')}. Check the agent on node ${plan.nodeName}`;
 }
 
-async function keepUp(context: Context, situation: Situation): Promise<Progress> {
-  const { record, pod } = situation;
-  let request = await undoEdits(context, situation);
+async function keepUp(context: Context, condition: ReleaseCondition): Promise<Progress> {
+  const { record, pod } = condition;
+  let request = await undoEdits(context, condition);
   let ahead: string | undefined;
   if (request.status?.phase === 'Recreating') {
     const snapshot = changedSnapshot(request, record.plan, pod);
@@ -90,7 +90,11 @@ async function keepUp(context: Context, situation: Situation): Promise<Progress>
     const obstacle =
       isHeldByKubelet(record.plan, pod) && (await findObstacle(context.kube, record.plan, pod));
     if (obstacle)
-      await context.notify({ type: 'Warning', reason: 'Waiting', message: `Waiting, since ${obstacle}` });
+      await context.recordEvent({
+        type: 'Warning',
+        reason: 'Waiting',
+        message: `Waiting, since ${obstacle}`,
+      });
   }
   if (mayAwaitItsTurn(request)) ahead = await keepQueueMoving(context, request, record.plan.podUid);
   return progressUnderWay(request, record, context.now, ahead);
@@ -99,7 +103,7 @@ async function keepUp(context: Context, situation: Situation): Promise<Progress>
 /** Our agent goes by the record, but kruise-daemon goes by the spec, which no webhook may be guarding. */
 async function undoEdits(
   context: Context,
-  { request, record, pod }: Situation,
+  { request, record, pod }: ReleaseCondition,
 ): Promise<ContainerRecreateRequest> {
   if (!wasEditedSinceAdmission(request)) return request;
   const { spec, labels } = filledIn(record.plan, pod);
@@ -107,7 +111,7 @@ async function undoEdits(
     metadata: { labels },
     spec: diff(request.spec, { ...request.spec, ...spec }),
   });
-  await context.notify({
+  await context.recordEvent({
     type: 'Warning',
     reason: 'EditUndone',
     message: 'The spec and labels cannot change after admission, and were put back. Create another request',
@@ -133,7 +137,7 @@ async function keepQueueMoving(
   );
   if (ahead) {
     const message = `Waiting for request ${ahead.metadata.name}, which is restarting containers of the same pod`;
-    await context.notify({ type: 'Normal', reason: 'Queued', message });
+    await context.recordEvent({ type: 'Normal', reason: 'Queued', message });
   } else {
     // kruise-daemon does not look at a waiting request when the one before it ends, only when it changes.
     await annotate(context, request, Annotation.nudge, new Date(context.now).toISOString());

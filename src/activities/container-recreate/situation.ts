@@ -1,19 +1,19 @@
-import { isTarget } from '../../domain/container-recreate/admission.js';
-import { endedEarly, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
 import { type AdmissionRecord, readRecord } from '../../api/container-recreate/record.js';
-import { expiredTimeout, type Progress, progressOver } from '../../domain/container-recreate/progress.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   Ending,
 } from '../../api/container-recreate/wire.js';
 import { type Pod, pods } from '../../api/core/objects.js';
-import type { StepContext } from '../engine/context.js';
+import { isTarget } from '../../domain/container-recreate/admission.js';
+import { endedEarly, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
+import { expiredTimeout, type Progress, progressOver } from '../../domain/container-recreate/progress.js';
+import type { ActivityContext } from '../engine/context.js';
 
-export type Context = StepContext<ContainerRecreateRequest>;
+export type Context = ActivityContext<ContainerRecreateRequest>;
 
 /** An admitted request that may go on, and its Pod. */
-export interface Situation {
+export interface ReleaseCondition {
   request: ContainerRecreateRequest;
   record: AdmissionRecord;
   pod: Pod;
@@ -26,7 +26,7 @@ export function findPod({ kube, ref }: Context, name: string): Promise<Pod | und
 /** How every step before the end begins: it ends a request that is out of time or has lost its Pod. */
 export async function whileUnderWay(
   context: Context,
-  proceed: (situation: Situation) => Promise<Progress>,
+  proceed: (condition: ReleaseCondition) => Promise<Progress>,
 ): Promise<Progress> {
   const request = await context.read();
   if (!request) return { stage: 'Gone' };

@@ -1,12 +1,12 @@
-import { classify, messageOf } from '../../kube/errors.js';
 import type { Plan } from '../../api/container-recreate/record.js';
-import { syncAskedAt, syncLeadOf } from '../../domain/container-recreate/volumes.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
   containerRecreateRequests,
 } from '../../api/container-recreate/wire.js';
 import { type Pod, pods } from '../../api/core/objects.js';
+import { syncAskedAt, syncLeadOf } from '../../domain/container-recreate/volumes.js';
+import { classify, messageOf } from '../../kube/errors.js';
 import type { Context } from './situation.js';
 
 /** Has the kubelet bring the containers' files up to date. Resolves to the time to wait until, if there is one. */
@@ -30,7 +30,7 @@ export async function syncVolumes(
     // A policy may forbid the annotation, which is no reason to forbid the restart.
     if (classify(error) !== 'lasting') throw error;
     const message = `A ConfigMap or Secret that has just changed may not reach the new containers: ${messageOf(error)}`;
-    await context.notify({ type: 'Warning', reason: 'VolumesNotSynced', message });
+    await context.recordEvent({ type: 'Warning', reason: 'VolumesNotSynced', message });
     return undefined;
   }
   // An agent has already been given a request that came filled in.
@@ -39,6 +39,6 @@ export async function syncVolumes(
   const askedAt = Math.max(now, kube.now(), Date.parse(request.metadata.creationTimestamp));
   await kube.patch(containerRecreateRequests, request, stamp(askedAt));
   const message = `Waiting for the kubelet to sync the volumes that pod ${plan.podName} mounts by subPath`;
-  await context.notify({ type: 'Normal', reason: 'SyncingVolumes', message });
+  await context.recordEvent({ type: 'Normal', reason: 'SyncingVolumes', message });
   return askedAt + lead;
 }

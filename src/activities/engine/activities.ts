@@ -1,6 +1,23 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import type { Logger } from 'pino';
+import { isRecord, unknownAnnotations } from '../../api/core/annotations.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { someOf } from '../../api/core/names.js';
+import type { EventSpec } from '../../api/core/objects.js';
+import {
+  type Activities,
+  activityTypeOf,
+  HEARTBEAT_EVERY_MS,
+  NOT_SERVED,
+  type RequestKind,
+  type RequestRef,
+  type StepInput,
+  timelineUrl,
+  workflowIdOf,
+} from '../../api/request.js';
+import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.js';
+import { whyKept } from '../../domain/core/expiry.js';
 import type { KubeClient } from '../../kube/client.js';
 import {
   classify,
@@ -11,23 +28,8 @@ import {
   retryOnConflict,
 } from '../../kube/errors.js';
 import { EventRecorder } from '../../kube/events.js';
-import { isRecord, unknownAnnotations } from '../../api/core/annotations.js';
-import { whyKept } from '../../domain/core/expiry.js';
-import type { KubeObject } from '../../api/core/meta.js';
-import { someOf } from '../../api/core/names.js';
-import {
-  activityTypeOf,
-  NOT_SERVED,
-  type RequestKind,
-  type RequestRef,
-  type StepInput,
-  timelineUrl,
-  workflowIdOf,
-} from '../../api/request.js';
-import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.js';
-import type { CommonSteps, StepContext, Steps } from './context.js';
+import type { ActivityContext, CommonSteps, Steps } from './context.js';
 
-export const HEARTBEAT_EVERY_MS = 750;
 const SLOW_STEP_MS = 500;
 /** About ten seconds of an error that should have passed. */
 const ATTEMPTS_BEFORE_TELLING = 5;
@@ -43,9 +45,7 @@ export interface ActivityDependencies {
   onFailure?: (kind: string, errorClass: ErrorClass) => void;
 }
 
-export type Activities = Record<string, (input: StepInput, ...args: never[]) => Promise<unknown>>;
-
-type Step<T extends KubeObject> = (context: StepContext<T>, ...args: never[]) => Promise<unknown>;
+type Step<T extends KubeObject> = (context: ActivityContext<T>, ...args: never[]) => Promise<unknown>;
 
 /** Turns a kind's steps into Temporal activities, which all handle errors and announcements alike. */
 export function createActivities<T extends KubeObject>(
@@ -64,7 +64,7 @@ export function createActivities<T extends KubeObject>(
 function commonSteps<T extends KubeObject>(kind: RequestKind<T>): Record<keyof CommonSteps, Step<T>> {
   return {
     cancel: (context) =>
-      context.notify({
+      context.recordEvent({
         type: 'Warning',
         reason: 'CancelIgnored',
         message: `The workflow was cancelled, but a ${kind.resource.kind} cannot be. Delete it to end it early`,
@@ -113,7 +113,7 @@ class Attempt<T extends KubeObject> {
     }
   }
 
-  #context(): StepContext<T> {
+  #context(): ActivityContext<T> {
     return {
       kube: this.#kube,
       resource: this.#kind.resource,
@@ -124,7 +124,8 @@ class Attempt<T extends KubeObject> {
       outage: this.#input.outage,
       settings: this.#dependencies.settings ?? DEFAULT_SETTINGS,
       read: () => this.#read(),
-      notify: (notice, on) => this.#notify(notice, on),
+      isRetry: this.#activity.info.attempt > 1 || this.#input.isRetry === true,
+      recordEvent: (event) => this.#recordEvent(event),
     };
   }
 
@@ -139,7 +140,7 @@ class Attempt<T extends KubeObject> {
     }
   }
 
-  #notify(...[notice, on]: Parameters<StepContext<T>['notify']>): Promise<void> {
+  #recordEvent({ on, ...event }: EventSpec): Promise<void> {
     const recorder = new EventRecorder(
       this.#kube,
       { component: this.#kind.eventSource ?? 'sandglass' },
@@ -148,22 +149,22 @@ class Attempt<T extends KubeObject> {
     return recorder.record(
       on?.resource ?? this.#kind.resource,
       on?.object.metadata ?? this.#input.request,
-      notice,
+      event,
     );
   }
 
   /** Runs beside the step, so that these Events never delay its work. */
   async #announce(request: T): Promise<void> {
     if (this.#input.first)
-      await this.#notify({ type: 'Normal', reason: 'Started', message: this.#whereToLook() });
+      await this.#recordEvent({ type: 'Normal', reason: 'Started', message: this.#whereToLook() });
     const kept = this.#input.first && this.#kind.hasTtl?.(request) && whyKept(request);
-    if (kept) await this.#notify({ type: 'Warning', reason: 'TtlIgnored', message: kept });
+    if (kept) await this.#recordEvent({ type: 'Warning', reason: 'TtlIgnored', message: kept });
     const unknown = unknownAnnotations(request, this.#kind.annotations);
     if (unknown.length > 0) {
       const subject =
         unknown.length > 1 ? `Annotations ${someOf(unknown)} mean` : `Annotation ${someOf(unknown)} means`;
       const message = `${subject} nothing on a ${this.#kind.resource.kind}`;
-      await this.#notify({ type: 'Warning', reason: 'UnknownAnnotation', message });
+      await this.#recordEvent({ type: 'Warning', reason: 'UnknownAnnotation', message });
     }
   }
 
@@ -182,9 +183,9 @@ class Attempt<T extends KubeObject> {
     const err = error instanceof KubeError ? undefined : error;
     this.#dependencies.onFailure?.(kind, errorClass);
     this.#log.warn({ kind, namespace, name, step: this.#activity.info.activityType, err }, message);
-    if (errorClass === 'lasting') await this.#notify({ type: 'Warning', reason: 'Blocked', message });
+    if (errorClass === 'lasting') await this.#recordEvent({ type: 'Warning', reason: 'Blocked', message });
     else if (this.#activity.info.attempt === ATTEMPTS_BEFORE_TELLING)
-      await this.#notify({ type: 'Warning', reason: 'Retrying', message });
+      await this.#recordEvent({ type: 'Warning', reason: 'Retrying', message });
     return ApplicationFailure.create({
       message,
       type: error instanceof KubeError ? error.reason : 'Unexpected',

@@ -1,11 +1,11 @@
-import type { KubeClient } from '../../kube/client.js';
-import type { Notice } from '../../kube/events.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
-import type { Outage, Report, RequestRef } from '../../api/request.js';
+import type { EventSpec } from '../../api/core/objects.js';
+import type { Outage, RequestRef, StepResult } from '../../api/request.js';
 import type { Settings } from '../../api/settings.js';
+import type { KubeClient } from '../../kube/client.js';
 
-/** What a step is given. */
-export interface StepContext<T extends KubeObject> {
+/** What one attempt of an activity gives the engine and a kind's model. */
+export interface ActivityContext<T extends KubeObject> {
   /** Its requests end when the activity is cancelled. */
   kube: KubeClient;
   resource: ApiResource<T>;
@@ -16,25 +16,24 @@ export interface StepContext<T extends KubeObject> {
   runStartedAt: number;
   outage?: Outage;
   settings: Settings;
+  /** An attempt before this one failed or died. */
+  isRetry: boolean;
   /** Reads the request afresh. `undefined` if it is gone. */
   read(): Promise<T | undefined>;
-  /** Records an Event on the request, or on another object, once however often the step runs. */
-  notify(notice: Notice, on?: { resource: ApiResource; object: KubeObject }): Promise<void>;
+  /** Records an Event once, however often the step runs. */
+  recordEvent(event: EventSpec): Promise<void>;
 }
 
-/**
- * A kind's activities. A step reads, checks, writes what differs, and returns what it saw.
- * It must be safe to run twice, and it is run again from the top when a write loses a race.
- */
+/** A kind's activities, by the names that histories hold. */
 export type Steps<T extends KubeObject = never> = Record<
   string,
-  (context: StepContext<T>, ...args: never[]) => Promise<Report>
+  (context: ActivityContext<T>, ...args: never[]) => Promise<StepResult>
 >;
 
 export type StepArguments<F> = F extends (context: never, ...args: infer A) => unknown ? A : never;
 
 /** The steps that every kind has. A kind with a way to cancel its requests brings its own `cancel`. */
 export interface CommonSteps<T extends KubeObject = KubeObject> {
-  cancel(context: StepContext<T>): Promise<unknown>;
-  hasWork(context: StepContext<T>): Promise<boolean>;
+  cancel(context: ActivityContext<T>): Promise<unknown>;
+  hasWork(context: ActivityContext<T>): Promise<boolean>;
 }

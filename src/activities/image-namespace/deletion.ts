@@ -1,7 +1,10 @@
-import { servesFinalize } from '../../kube/discovery.js';
-import { KubeError } from '../../kube/errors.js';
-import { removeFinalizer } from '../../kube/finalizers.js';
 import { isDeleting } from '../../api/core/meta.js';
+import {
+  FINALIZER,
+  type ImageNamespace,
+  type RegistryNamespace,
+  SPEC_FINALIZER,
+} from '../../api/image-namespace/wire.js';
 import {
   deletionFailed,
   isHeldByUs,
@@ -10,12 +13,9 @@ import {
   phaseOf,
   type Progress,
 } from '../../domain/image-namespace/lifecycle.js';
-import {
-  FINALIZER,
-  type ImageNamespace,
-  type RegistryNamespace,
-  SPEC_FINALIZER,
-} from '../../api/image-namespace/wire.js';
+import { servesFinalize } from '../../kube/discovery.js';
+import { KubeError } from '../../kube/errors.js';
+import { removeFinalizer } from '../../kube/finalizers.js';
 import { Registry } from './registry.js';
 import { at, type Context, moveTo } from './status.js';
 

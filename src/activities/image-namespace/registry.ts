@@ -1,9 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { KubeClient } from '../../kube/client.js';
-import { servedResources } from '../../kube/discovery.js';
-import { ignoring } from '../../kube/errors.js';
 import type { ApiResource } from '../../api/core/meta.js';
-import { isMatch, isOurs } from '../../domain/image-namespace/lifecycle.js';
 import {
   type ImageNamespace,
   PROJECT,
@@ -11,6 +7,10 @@ import {
   registryNamespaces,
 } from '../../api/image-namespace/wire.js';
 import type { Settings } from '../../api/settings.js';
+import { isMatch, isOurs } from '../../domain/image-namespace/lifecycle.js';
+import type { KubeClient } from '../../kube/client.js';
+import { servedResources } from '../../kube/discovery.js';
+import { ignoring } from '../../kube/errors.js';
 
 /** The registry's namespaces, on TKEStack's server or on our CRD. */
 export class Registry {

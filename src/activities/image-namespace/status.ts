@@ -1,9 +1,9 @@
 import { timestamp } from '../../api/core/time.js';
-import { phaseOf, type Progress } from '../../domain/image-namespace/lifecycle.js';
 import type { ImageNamespace, Status } from '../../api/image-namespace/wire.js';
-import type { StepContext } from '../engine/context.js';
+import { phaseOf, type Progress } from '../../domain/image-namespace/lifecycle.js';
+import type { ActivityContext } from '../engine/context.js';
 
-export type Context = StepContext<ImageNamespace>;
+export type Context = ActivityContext<ImageNamespace>;
 
 /** Guarded by the version that was read, so it can never undo `Terminating`. */
 export async function moveTo(
@@ -20,7 +20,7 @@ export async function moveTo(
     lastTransitionTime: timestamp(context.now),
   };
   const saved = await context.kube.setStatus(context.resource, object, status);
-  await context.notify({
+  await context.recordEvent({
     type: message ? 'Warning' : 'Normal',
     reason: phase,
     message: message ? `${message}: ${reason}` : `The image namespace is ${phase}`,

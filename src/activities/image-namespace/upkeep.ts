@@ -1,7 +1,5 @@
-import { servesFinalize } from '../../kube/discovery.js';
-import { hasReason, messageOf } from '../../kube/errors.js';
-import { addFinalizer } from '../../kube/finalizers.js';
 import { isDeleting } from '../../api/core/meta.js';
+import { FINALIZER, type ImageNamespace, type RegistryNamespace } from '../../api/image-namespace/wire.js';
 import {
   creationFailed,
   healthOf,
@@ -9,11 +7,9 @@ import {
   phaseOf,
   type Progress,
 } from '../../domain/image-namespace/lifecycle.js';
-import {
-  FINALIZER,
-  type ImageNamespace,
-  type RegistryNamespace,
-} from '../../api/image-namespace/wire.js';
+import { servesFinalize } from '../../kube/discovery.js';
+import { hasReason, messageOf } from '../../kube/errors.js';
+import { addFinalizer } from '../../kube/finalizers.js';
 import { Registry } from './registry.js';
 import { at, type Context, moveTo } from './status.js';
 
@@ -47,7 +43,7 @@ export async function create(context: Context): Promise<Progress> {
     return at('Watching', status ? await moveTo(context, object, status) : object);
   } catch (error) {
     if (!hasReason(error, 'Conflict', 'NotFound'))
-      await context.notify({
+      await context.recordEvent({
         type: 'Warning',
         reason: 'Waiting',
         message: `Waiting for the registry's API: ${messageOf(error)}`,

@@ -1,10 +1,10 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { messageOf } from '../../kube/errors.js';
-import { readText } from '../../kube/text-file.js';
+import { type PrometheusSettings, TENANT_HEADER } from '../../api/settings.js';
 import { readAnswer } from '../../domain/checks/answer.js';
 import { invalid, type NoResult, type Sample, unreachable } from '../../domain/checks/judgement.js';
-import { type PrometheusSettings, TENANT_HEADER } from '../../api/settings.js';
+import { messageOf } from '../../kube/errors.js';
+import { readText } from '../../kube/text-file.js';
 
 const TIMEOUT_SECONDS = 10;
 const MAX_ANSWER_BYTES = 2 * 1024 * 1024;

@@ -1,10 +1,10 @@
-import { retryOnConflict } from '../../kube/errors.js';
 import { SECOND, timestamp } from '../../api/core/time.js';
+import type { ProgressDetail } from '../../api/ops-request/wire.js';
 import { isFinal, timesOutAt } from '../../domain/ops-request/lifecycle.js';
 import type { Call } from '../../domain/ops-request/operations/operation.js';
 import { ACCEPTED } from '../../domain/ops-request/operations/switchover.js';
 import type { Progress } from '../../domain/ops-request/progress.js';
-import type { ProgressDetail } from '../../api/ops-request/wire.js';
+import { retryOnConflict } from '../../kube/errors.js';
 import { type Answer, callAgent } from './kbagent.js';
 import { during } from './step.js';
 import type { Context, Subject } from './subject.js';

@@ -1,10 +1,10 @@
 import { mark } from '../../api/core/change.js';
 import { LIMITS, overLimit } from '../../api/core/limits.js';
 import { SECOND } from '../../api/core/time.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { commaList, dependenciesOf, isFinal } from '../../domain/ops-request/lifecycle.js';
 import { unfinishedDependencies } from '../../domain/ops-request/queue-members.js';
 import { cancelledByController, type Ending, refused } from '../../domain/ops-request/status.js';
-import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { Subject } from './subject.js';
 
 /** Requests that are applied together arrive one by one, and not always a dependency first. */

@@ -1,10 +1,10 @@
 import { isDeleting } from '../../api/core/meta.js';
 import { SECOND } from '../../api/core/time.js';
+import type { OpsRequest } from '../../api/ops-request/wire.js';
 import { isPending, isUnderWay, preconditionSeconds } from '../../domain/ops-request/lifecycle.js';
 import type { Progress } from '../../domain/ops-request/progress.js';
 import { requestsFor } from '../../domain/ops-request/queue-members.js';
 import { refused } from '../../domain/ops-request/status.js';
-import type { OpsRequest } from '../../api/ops-request/wire.js';
 import { awaitPhase, isPhaseAllowed, newcomerWaitsUntil } from './pending.js';
 import { listRequests, settleQueue, writeQueue } from './queue.js';
 import { during, type Job } from './step.js';
@@ -12,7 +12,7 @@ import type { Context } from './subject.js';
 import { refusalAtTurn } from './turn.js';
 
 /** Of two requests that arrive together, the first should be the one that runs. */
-const TIME_FOR_ELDERS_MS = 3 * SECOND;
+const TIME_FOR_PREDECESSORS_MS = 3 * SECOND;
 
 /** What the legacy API has in place of a queue: a request that finds its Cluster busy is refused. */
 export function exclude(context: Context): Promise<Progress> {
@@ -33,11 +33,13 @@ export function exclude(context: Context): Promise<Progress> {
       const until = createdAt + preconditionSeconds(subject.request) * SECOND;
       return awaitPhase(job, Math.max(until, await newcomerWaitsUntil(job)));
     }
-    const until = subject.record.seenAt + TIME_FOR_ELDERS_MS;
+    const until = subject.record.seenAt + TIME_FOR_PREDECESSORS_MS;
     const position = own.findIndex(({ metadata }) => metadata.name === subject.name);
-    const elder = own.slice(0, Math.max(position, 0)).find((other) => isPending(other) && !isDeleting(other));
-    if (elder && !hasEntry && scene.now < until)
-      return { stage: 'Queued', waitingFor: `request ${elder.metadata.name}, which came first`, until };
+    const predecessor = own
+      .slice(0, Math.max(position, 0))
+      .find((other) => isPending(other) && !isDeleting(other));
+    if (predecessor && !hasEntry && scene.now < until)
+      return { stage: 'Queued', waitingFor: `request ${predecessor.metadata.name}, which came first`, until };
 
     // Before its entry, so that a request which is refused leaves the Cluster unwritten.
     const refusal = await refusalAtTurn(job);

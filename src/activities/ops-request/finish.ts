@@ -1,11 +1,11 @@
-import { applyChanges } from '../../kube/changes.js';
-import { removeFinalizer } from '../../kube/finalizers.js';
 import { isDeleting } from '../../api/core/meta.js';
+import { Annotation, OPS_FINALIZER } from '../../api/ops-request/wire.js';
 import { dialectOf } from '../../domain/ops-request/dialect.js';
 import { clusterNameOf, expiresAt, isFinal, isUnsettled } from '../../domain/ops-request/lifecycle.js';
 import { operationOf } from '../../domain/ops-request/operations/index.js';
 import type { Progress } from '../../domain/ops-request/progress.js';
-import { Annotation, OPS_FINALIZER } from '../../api/ops-request/wire.js';
+import { applyChanges } from '../../kube/changes.js';
+import { removeFinalizer } from '../../kube/finalizers.js';
 import { switchHa } from './ha-switch.js';
 import { listRequests, repairQueue } from './queue.js';
 import { stageOf } from './step.js';
@@ -59,7 +59,7 @@ export async function cancel(context: Context): Promise<Progress> {
     await context.kube.patch(context.resource, request, { spec: { cancel: true } });
   } else {
     const message = `The workflow was cancelled, but a ${request.spec?.type ?? ''} cannot be, and carries on`;
-    await context.notify({ type: 'Warning', reason: 'CancelIgnored', message });
+    await context.recordEvent({ type: 'Warning', reason: 'CancelIgnored', message });
   }
   return { stage: stageOf(request) };
 }

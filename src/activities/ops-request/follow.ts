@@ -1,9 +1,10 @@
-import { untilChanged } from '../../kube/until-changed.js';
 import { formatDuration } from '../../api/core/time.js';
+import type { Cluster } from '../../api/ops-request/kubeblocks.js';
+import type { OpsRequest, Status } from '../../api/ops-request/wire.js';
+import { fewOf } from '../../domain/events.js';
 import { assess, type Assessment } from '../../domain/ops-request/assessment.js';
 import { diagnose } from '../../domain/ops-request/cause.js';
 import { dialectOf } from '../../domain/ops-request/dialect.js';
-import type { Cluster } from '../../api/ops-request/kubeblocks.js';
 import { timesOutAt } from '../../domain/ops-request/lifecycle.js';
 import { milestoneOf, type Progress } from '../../domain/ops-request/progress.js';
 import {
@@ -16,8 +17,7 @@ import {
   WAITING,
   withWait,
 } from '../../domain/ops-request/status.js';
-import type { OpsRequest, Status } from '../../api/ops-request/wire.js';
-import { fewOf } from '../../domain/events.js';
+import { untilChanged } from '../../kube/until-changed.js';
 import { listRequests, repairQueue, storedQueue } from './queue.js';
 import { during, type Job, stageOf } from './step.js';
 import type { Context } from './subject.js';
@@ -90,7 +90,7 @@ async function look(job: Job): Promise<Progress> {
   const assessment = assess(scene, tracking);
   const { verdict, done, total, waitingFor, recheckAt = Infinity } = assessment;
   const warnings = (tracking.warnings ?? []).map((warning) => ({ type: 'Warning' as const, ...warning }));
-  for (const notice of fewOf(warnings)) await context.notify(notice);
+  for (const event of fewOf(warnings)) await context.recordEvent(event);
   const stating = (wait?: string): Status =>
     withWait(assessment.status, scene.dialect.waiting, wait, scene.now);
   if (verdict && !tracking.move) return subject.end(endingOf(job, verdict), stating());
@@ -115,7 +115,7 @@ async function look(job: Job): Promise<Progress> {
   if (tracking.move)
     return { stage: scene.isCancelling ? 'Cancelling' : 'Acting', move: tracking.move.summary, done, total };
   if ((await operation.calls?.(scene))?.length) return { stage: 'Calling' };
-  if (wait) await context.notify({ type: 'Normal', reason: 'Waiting', message: WAITING + wait });
+  if (wait) await context.recordEvent({ type: 'Normal', reason: 'Waiting', message: WAITING + wait });
   const until = Math.min(timeoutAt, limitAt, recheckAt, diagnosis?.recheckAt ?? Infinity);
   return {
     stage: stageOf(subject.request),

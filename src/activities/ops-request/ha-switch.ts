@@ -1,8 +1,8 @@
-import { applyChanges } from '../../kube/changes.js';
 import { edit, mark } from '../../api/core/change.js';
 import { configMaps } from '../../api/core/objects.js';
-import { isUnderWay } from '../../domain/ops-request/lifecycle.js';
 import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
+import { isUnderWay } from '../../domain/ops-request/lifecycle.js';
+import { applyChanges } from '../../kube/changes.js';
 import { listRequests } from './queue.js';
 import type { Context } from './subject.js';
 

@@ -1,8 +1,8 @@
 import { type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { messageOf } from '../../kube/errors.js';
 import { isRecord, parseJson } from '../../api/core/annotations.js';
 import type { Call } from '../../domain/ops-request/operations/operation.js';
+import { messageOf } from '../../kube/errors.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 const MAX_DETAIL_LENGTH = 300;

@@ -1,6 +1,7 @@
 import { mark } from '../../api/core/change.js';
 import { LIMITS, overLimit } from '../../api/core/limits.js';
 import { SECOND, timestamp } from '../../api/core/time.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { complaintIn } from '../../domain/ops-request/cause.js';
 import { checkGuard } from '../../domain/ops-request/guard.js';
 import { preconditionSeconds } from '../../domain/ops-request/lifecycle.js';
@@ -16,7 +17,6 @@ import {
   withConditions,
   withWait,
 } from '../../domain/ops-request/status.js';
-import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { checkDependencies, type Wait } from './dependencies.js';
 import { listRequests, settleQueue, storedQueue, writeQueue } from './queue.js';
 import { during, type Job } from './step.js';
@@ -26,7 +26,7 @@ import { refusalAtTurn } from './turn.js';
 // The steps of a request that has not started.
 
 /** Workflows run side by side, so a later request can be ready to join first. It waits this long for each. */
-const TIME_FOR_ELDERS_MS = 10 * SECOND;
+const TIME_FOR_PREDECESSORS_MS = 10 * SECOND;
 /** A request can end a moment before its Cluster reads Running again, which must not fail the next in line. */
 const TIME_TO_SETTLE_MS = 15 * SECOND;
 
@@ -49,12 +49,12 @@ export function queue(context: Context): Promise<Progress> {
     const settlement = settleQueue(scene.cluster, all, subject.name);
     const own = settlement.entries.find(({ name }) => name === subject.name);
     if (own && !hasEntry(job) && !subject.record.queued) {
-      const elder = unjoinedElder(
+      const predecessor = unjoinedPredecessor(
         job,
         all,
         settlement.entries.map(({ name }) => name),
       );
-      if (elder) return { stage: 'Queued', ...elder };
+      if (predecessor) return { stage: 'Queued', ...predecessor };
       // Before its entry, so that a request which is refused leaves the Cluster unwritten, and cancels nobody.
       const settledBy = own.inQueue || dependency ? 0 : await newcomerWaitsUntil(job);
       if (scene.now < settledBy) return awaitPhase(job, settledBy);
@@ -131,18 +131,19 @@ function hasEntry({ scene, subject }: Job): boolean {
   return storedQueue(scene.cluster)?.some(({ name }) => name === subject.name) ?? false;
 }
 
-function unjoinedElder({ subject, scene }: Job, all: OpsRequest[], joined: string[]): Wait | undefined {
+function unjoinedPredecessor({ subject, scene }: Job, all: OpsRequest[], joined: string[]): Wait | undefined {
   const members = membersOf(scene.clusterName, all);
   const own = members.find(({ name }) => name === subject.name);
   if (!own) return undefined;
-  const elders = members
+  const predecessors = members
     .slice(0, members.indexOf(own))
     .filter((other) => other.state === 'pending' && laneOf(other) === laneOf(own));
   // A burst joins one by one, and with one deadline for all, its tail would rush in out of order.
-  const until = subject.record.seenAt + TIME_FOR_ELDERS_MS * Math.min(elders.length, QUEUE_CAPACITY);
+  const until =
+    subject.record.seenAt + TIME_FOR_PREDECESSORS_MS * Math.min(predecessors.length, QUEUE_CAPACITY);
   if (scene.now >= until) return undefined;
-  const elder = elders.findLast(({ name }) => !joined.includes(name));
-  return elder && { waitingFor: `request ${elder.name} to join the queue`, until };
+  const predecessor = predecessors.findLast(({ name }) => !joined.includes(name));
+  return predecessor && { waitingFor: `request ${predecessor.name} to join the queue`, until };
 }
 
 async function refusalAtOnce(job: Job): Promise<Ending | undefined> {
@@ -180,7 +181,7 @@ async function mayBePassing(job: Job): Promise<boolean> {
 
 /** No longer than later requests wait for it. */
 export async function newcomerWaitsUntil(job: Job): Promise<number> {
-  return (await mayBePassing(job)) ? job.subject.record.seenAt + TIME_FOR_ELDERS_MS : 0;
+  return (await mayBePassing(job)) ? job.subject.record.seenAt + TIME_FOR_PREDECESSORS_MS : 0;
 }
 
 export function awaitPhase(job: Job, until: number): Promise<Progress> {

@@ -1,7 +1,7 @@
-import { applyChanges } from '../../kube/changes.js';
 import { edit, mark } from '../../api/core/change.js';
-import { dialectOf } from '../../domain/ops-request/dialect.js';
 import type { Cluster } from '../../api/ops-request/kubeblocks.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
 import { membersOf } from '../../domain/ops-request/queue-members.js';
 import {
   type Entry,
@@ -11,7 +11,7 @@ import {
   type Settlement,
 } from '../../domain/ops-request/queue.js';
 import { cancelledByController } from '../../domain/ops-request/status.js';
-import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
+import { applyChanges } from '../../kube/changes.js';
 import { type Context, Subject } from './subject.js';
 
 /** Read them after the Cluster, so that every request in its queue that still exists is among them. */

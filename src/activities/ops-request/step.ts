@@ -1,7 +1,9 @@
 import { LIMITS, overLimit, oversizedAnnotations } from '../../api/core/limits.js';
 import { isDeleting } from '../../api/core/meta.js';
-import { dialectOf } from '../../domain/ops-request/dialect.js';
 import type { Cluster } from '../../api/ops-request/kubeblocks.js';
+import { isRecordDamaged, readRecord } from '../../api/ops-request/record.js';
+import { Annotation, type OpsRequest, type Phase } from '../../api/ops-request/wire.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
 import {
   clusterNameOf,
   isFinal,
@@ -14,7 +16,6 @@ import { operationOf, operationsOf } from '../../domain/ops-request/operations/i
 import type { Operation } from '../../domain/ops-request/operations/operation.js';
 import { resolveOrders } from '../../domain/ops-request/orders-at-turn.js';
 import type { Progress } from '../../domain/ops-request/progress.js';
-import { isRecordDamaged, readRecord } from '../../api/ops-request/record.js';
 import { findTarget, Scene } from '../../domain/ops-request/scene.js';
 import {
   cancelled,
@@ -25,7 +26,6 @@ import {
   typeNotSupported,
   withConditions,
 } from '../../domain/ops-request/status.js';
-import { Annotation, type OpsRequest, type Phase } from '../../api/ops-request/wire.js';
 import { type Context, progressOfEnded, Subject } from './subject.js';
 
 /** A request that may go on, with its Cluster and its type. */

@@ -1,22 +1,8 @@
-import type { Notice } from '../../kube/events.js';
-import { diff } from '../../kube/merge-patch.js';
 import { mark } from '../../api/core/change.js';
 import { isDeleting } from '../../api/core/meta.js';
-import { dialectOf } from '../../domain/ops-request/dialect.js';
+import type { EventSpec } from '../../api/core/objects.js';
 import type { Cluster } from '../../api/ops-request/kubeblocks.js';
-import { expiresAt, isUnderWay, isUnsettled } from '../../domain/ops-request/lifecycle.js';
-import { operationOf } from '../../domain/ops-request/operations/index.js';
-import type { Progress } from '../../domain/ops-request/progress.js';
 import { newRecord, type OpsRecord, readRecord } from '../../api/ops-request/record.js';
-import {
-  detailKey,
-  ended,
-  type Ending,
-  endingMessage,
-  statusOf,
-  WAITING,
-} from '../../domain/ops-request/status.js';
-import { OUTCOMES } from '../../domain/ops-request/summary.js';
 import {
   Annotation,
   Label,
@@ -27,9 +13,23 @@ import {
   type Status,
 } from '../../api/ops-request/wire.js';
 import { fewOf } from '../../domain/events.js';
-import type { StepContext } from '../engine/context.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
+import { expiresAt, isUnderWay, isUnsettled } from '../../domain/ops-request/lifecycle.js';
+import { operationOf } from '../../domain/ops-request/operations/index.js';
+import type { Progress } from '../../domain/ops-request/progress.js';
+import {
+  detailKey,
+  ended,
+  type Ending,
+  endingMessage,
+  statusOf,
+  WAITING,
+} from '../../domain/ops-request/status.js';
+import { OUTCOMES } from '../../domain/ops-request/summary.js';
+import { diff } from '../../kube/merge-patch.js';
+import type { ActivityContext } from '../engine/context.js';
 
-export type Context = StepContext<OpsRequest>;
+export type Context = ActivityContext<OpsRequest>;
 
 /** A request as last read or written, and the only writer of its status and record. */
 export class Subject {
@@ -92,8 +92,10 @@ export class Subject {
     const before = this.status;
     this.request = await this.context.kube.setStatus(this.context.resource, this.request, status);
     const on = { resource: this.context.resource, object: this.request };
-    await Promise.all(fewOf(itemNotices(before, status)).map((notice) => this.context.notify(notice, on)));
-    for (const notice of conditionNotices(before, status)) await this.context.notify(notice, on);
+    await Promise.all(
+      fewOf(itemNotices(before, status)).map((event) => this.context.recordEvent({ ...event, on })),
+    );
+    for (const event of conditionNotices(before, status)) await this.context.recordEvent({ ...event, on });
   }
 
   async end(ending: Ending, status = this.status): Promise<Progress> {
@@ -125,7 +127,7 @@ export function progressOfEnded(request: OpsRequest): Progress {
   return { stage: 'Settled', ...report, until: isDeleting(request) ? undefined : expiresAt(request) };
 }
 
-function conditionNotices(before: Status, after: Status): Notice[] {
+function conditionNotices(before: Status, after: Status): EventSpec[] {
   const type = after.phase === 'Failed' ? 'Warning' : 'Normal';
   return (
     (after.conditions ?? [])
@@ -139,7 +141,7 @@ function conditionNotices(before: Status, after: Status): Notice[] {
   );
 }
 
-function itemNotices(before: Status, after: Status): Notice[] {
+function itemNotices(before: Status, after: Status): EventSpec[] {
   const detailsOf = ({ components = {} }: Status): Map<string, ProgressDetail> =>
     new Map(
       Object.entries(components).flatMap(([component, { progressDetails = [] }]) =>

@@ -1,7 +1,7 @@
-import { KubeError, messageOf } from '../../kube/errors.js';
 import { services } from '../../api/core/objects.js';
-import { type Ending, refused } from '../../domain/ops-request/status.js';
 import { Label } from '../../api/ops-request/wire.js';
+import { type Ending, refused } from '../../domain/ops-request/status.js';
+import { KubeError, messageOf } from '../../kube/errors.js';
 import type { Job } from './step.js';
 
 /** Any other refusal may be of us, as by RBAC or a policy, and not of what KubeBlocks will send. */

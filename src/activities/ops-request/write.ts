@@ -1,8 +1,7 @@
-import { applyChanges } from '../../kube/changes.js';
-import { hasReason, KubeError, messageOf } from '../../kube/errors.js';
 import type { Change } from '../../api/core/change.js';
 import { isDeleting } from '../../api/core/meta.js';
 import { earliest, timestamp } from '../../api/core/time.js';
+import type { ComponentProgress, Status } from '../../api/ops-request/wire.js';
 import { isFinal, isUnderWay, ordersOf, timesOutAt } from '../../domain/ops-request/lifecycle.js';
 import { operationOf } from '../../domain/ops-request/operations/index.js';
 import type { Progress } from '../../domain/ops-request/progress.js';
@@ -15,7 +14,8 @@ import {
   withConditions,
   withWait,
 } from '../../domain/ops-request/status.js';
-import type { ComponentProgress, Status } from '../../api/ops-request/wire.js';
+import { applyChanges } from '../../kube/changes.js';
+import { hasReason, KubeError, messageOf } from '../../kube/errors.js';
 import { switchHa } from './ha-switch.js';
 import { listRequests, storedQueue } from './queue.js';
 import { during, type Job, stageOf } from './step.js';
@@ -51,7 +51,7 @@ export function write(context: Context): Promise<Progress> {
     const status = withWait(reported, scene.dialect.waiting, writing.waitingFor, scene.now);
     if (writing.waitingFor) {
       await subject.save(status);
-      await context.notify({ type: 'Normal', reason: 'Waiting', message: WAITING + writing.waitingFor });
+      await context.recordEvent({ type: 'Normal', reason: 'Waiting', message: WAITING + writing.waitingFor });
       return {
         stage: 'Creating',
         waitingFor: writing.waitingFor,
@@ -93,7 +93,7 @@ export async function isToCancel({ subject, scene, operation }: Job): Promise<bo
   if (!subject.request.spec?.cancel && !subject.record.undoing) return false;
   if (operation.undo?.(scene)) return true;
   const message = 'This request cannot be cancelled once it has started, and carries on';
-  await subject.context.notify({ type: 'Warning', reason: 'CancelActionNotSupported', message });
+  await subject.context.recordEvent({ type: 'Warning', reason: 'CancelActionNotSupported', message });
   return false;
 }
 

@@ -1,13 +1,13 @@
+import type { PodTemplate } from '../../api/core/apps.js';
+import { mark } from '../../api/core/change.js';
+import type { ApiResource, KubeObject } from '../../api/core/meta.js';
+import { HOLD_NAME, HOLD_PARTS } from '../../api/release-policy/wire.js';
+import type { WorkloadType } from '../../api/workloads.js';
+import { OUR_FIELD_MANAGER, valueAt } from '../../domain/core/writers.js';
+import type { Workload } from '../../domain/workloads/workload.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { diff } from '../../kube/merge-patch.js';
-import type { PodTemplate } from '../../api/core/apps.js';
-import type { WorkloadType } from '../../domain/workloads/index.js';
-import type { Workload } from '../../domain/workloads/workload.js';
-import { mark } from '../../api/core/change.js';
-import type { ApiResource, KubeObject } from '../../api/core/meta.js';
-import { OUR_FIELD_MANAGER, valueAt } from '../../domain/core/writers.js';
-import { HOLD_NAME, HOLD_PARTS } from '../../api/release-policy/wire.js';
 
 /** Whether the API server would hold this workload if its template changed. A binding alone does not prove that. */
 export async function isHeldOnAdmission(

@@ -1,21 +1,21 @@
-import { findCause, withCause } from '../../domain/workloads/cause.js';
-import { asksToKeepStrategy } from '../../domain/batch-release/controls.js';
 import { Control } from '../../api/batch-release/wire.js';
-import { isStrategyDeclared } from '../../domain/workloads/deployment-strategy.js';
-import type { WorkloadType } from '../../domain/workloads/index.js';
-import type { Workload } from '../../domain/workloads/workload.js';
+import type { WorkloadType } from '../../api/workloads.js';
+import { asksToKeepStrategy } from '../../domain/batch-release/controls.js';
+import { type Condition, currentCondition } from '../../domain/conditions.js';
 import { isPodReady } from '../../domain/core/pod.js';
-import { type Standing, standingOf } from '../../domain/conditions.js';
-import { governorOf } from '../../domain/release-policy/lifecycle.js';
+import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { rejection, wasRejected } from '../../domain/release-policy/outcomes.js';
 import { conflictOf, nextOverrides } from '../../domain/release-policy/overrides.js';
 import { creation, releaseName } from '../../domain/release-policy/release.js';
+import { findCause, withCause } from '../../domain/workloads/cause.js';
+import { isStrategyDeclared } from '../../domain/workloads/deployment-strategy.js';
+import type { Workload } from '../../domain/workloads/workload.js';
 import { isHeldOnAdmission } from './admission.js';
 import { unusableCheck } from './checks.js';
 import type { Look } from './look.js';
 
 /** `again`: it has changed something, and wants a fresh look. */
-export type Verdict = Standing | 'again';
+export type Verdict = Condition | 'again';
 
 interface Scene {
   type: WorkloadType;
@@ -23,28 +23,32 @@ interface Scene {
   /** "Deployment shop" */
   title: string;
   /** A policy with a mistake still holds its workload, so that no version slips through meanwhile. */
-  invalid?: Standing;
+  invalid?: Condition;
 }
 
 /** What a policy does while no release has its workload. */
 export async function betweenReleases(look: Look, scene: Scene): Promise<Verdict> {
   const { status, policy, context } = look;
   const { type, workload, title } = scene;
-  const isAdopted = governorOf(workload.object) === policy.metadata.name;
+  const isAdopted = owningPolicyOf(workload.object) === policy.metadata.name;
   if (workload.refusal)
-    return isAdopted && (await giveUp(look, scene)) ? 'again' : { is: 'Stalled', ...workload.refusal };
+    return isAdopted && (await giveUp(look, scene)) ? 'again' : { type: 'Stalled', ...workload.refusal };
   if (!isAdopted) status.heldBy = undefined;
   status.overrides = nextOverrides(status, workload, type, context.now, status.heldBy === 'Operator');
   const obstacle = scene.invalid ?? conflictOf(status, type, title);
 
-  if (status.heldBy === 'Operator' && !workload.isHeld && (await park(look, workload))) return 'again';
+  if (status.heldBy === 'Operator' && !workload.isHeld && (await pause(look, workload))) return 'again';
   // A Deployment that is paused before it has a ReplicaSet would never get pods.
   if (!workload.isSettled) {
     const message = `Waiting for the controller of ${title} to observe its spec`;
     // Scaling unsettles a workload too, and must not make a healthy policy flicker.
     return (
       obstacle ??
-      (isAdopted ? look.standing : undefined) ?? { is: 'Reconciling', reason: 'WaitingForWorkload', message }
+      (isAdopted ? look.condition : undefined) ?? {
+        type: 'Reconciling',
+        reason: 'WaitingForWorkload',
+        message,
+      }
     );
   }
   if (!isAdopted) {
@@ -59,7 +63,7 @@ export async function betweenReleases(look: Look, scene: Scene): Promise<Verdict
     status.stableRevision ??= workload.object.metadata.annotations?.[Control.stableRevision];
   if (hasProvedItself(look, workload)) status.stableRevision = workload.revision;
   const isStable = workload.revision === status.stableRevision;
-  if (!isStable && !workload.isHeld && (await park(look, workload))) return 'again';
+  if (!isStable && !workload.isHeld && (await pause(look, workload))) return 'again';
   const stable = status.stableRevision ?? workload.formerRevision;
   const needsPods = workload.replicas > 0 && workload.formerRevision === undefined;
   if (stable !== undefined && (await look.apply((await workload.keepStable?.(stable, needsPods)) ?? []))) {
@@ -70,13 +74,13 @@ export async function betweenReleases(look: Look, scene: Scene): Promise<Verdict
   if (!isStable) return obstacle ?? releaseIfDue(look, scene);
   const verdict = await keepStable(look, scene);
   if (verdict === 'again') return verdict;
-  return obstacle ?? (verdict.is === 'Ready' ? await unusableCheck(look) : undefined) ?? verdict;
+  return obstacle ?? (verdict.type === 'Ready' ? await unusableCheck(look) : undefined) ?? verdict;
 }
 
 /** Every pod has the revision, and not merely because there were none when it came. */
 function hasProvedItself({ status, policy }: Look, workload: Workload): boolean {
   if (!workload.isUpToDate || workload.revision === status.rejectedRevision) return false;
-  const cameAtZero = workload.replicas === 0 || standingOf(policy)?.reason === 'WaitingForPods';
+  const cameAtZero = workload.replicas === 0 || currentCondition(policy)?.reason === 'WaitingForPods';
   return status.stableRevision === undefined || !cameAtZero;
 }
 
@@ -98,10 +102,10 @@ async function keepStable(look: Look, { type, workload, title }: Scene): Promise
     status.heldBy = undefined;
     const cause = await findCause(context.kube, workload, [], context.now);
     const message = withCause(`${title} is returning to its stable revision`, cause?.description);
-    const standing = { is: 'Reconciling', reason: RETURNING, message } as const;
-    await look.save(standing);
+    const condition = { type: 'Reconciling', reason: RETURNING, message } as const;
+    await look.save(condition);
     await look.apply([...workload.promote(), ...(workload.unstick?.() ?? [])]);
-    return standing;
+    return condition;
   }
 
   const isAdmitted = await isHeldOnAdmission(context.kube, workload, type);
@@ -110,7 +114,7 @@ async function keepStable(look: Look, { type, workload, title }: Scene): Promise
     status.heldBy = 'Admission';
     await look.save();
   }
-  const changed = await look.apply(isAdmitted ? workload.promote() : workload.park());
+  const changed = await look.apply(isAdmitted ? workload.promote() : workload.pause());
   status.heldBy = isAdmitted ? 'Admission' : 'Operator';
   if (changed && workload.keepStable && !isAdmitted) {
     // A Deployment that is now held is not ready before it has its standby.
@@ -118,7 +122,7 @@ async function keepStable(look: Look, { type, workload, title }: Scene): Promise
     return 'again';
   }
   return {
-    is: 'Ready',
+    type: 'Ready',
     reason: 'UpToDate',
     message: `${title} is on its stable revision, ${workload.revision}`,
   };
@@ -127,7 +131,7 @@ async function keepStable(look: Look, { type, workload, title }: Scene): Promise
 const RETURNING = 'Returning';
 
 function isReturning(look: Look): boolean {
-  return look.standing?.reason === RETURNING;
+  return look.condition?.reason === RETURNING;
 }
 
 async function releaseIfDue(look: Look, { type, workload, title }: Scene): Promise<Verdict> {
@@ -145,7 +149,7 @@ async function releaseIfDue(look: Look, { type, workload, title }: Scene): Promi
     const cause = await findCause(context.kube, workload, [], context.now);
     const message = `Revision ${revision} of ${title} waits until there are pods to release it to`;
     return {
-      is: replicas === 0 ? 'Ready' : 'Reconciling',
+      type: replicas === 0 ? 'Ready' : 'Reconciling',
       reason: 'WaitingForPods',
       message: withCause(message, cause?.description),
     };
@@ -174,7 +178,7 @@ async function releaseIfDue(look: Look, { type, workload, title }: Scene): Promi
 }
 
 /** An override is saved first, since the hold erases its trace. */
-async function park(look: Look, workload: Workload): Promise<boolean> {
+async function pause(look: Look, workload: Workload): Promise<boolean> {
   if (look.status.overrides) await look.save();
-  return look.apply(workload.park());
+  return look.apply(workload.pause());
 }

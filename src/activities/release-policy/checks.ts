@@ -1,13 +1,13 @@
-import { ignoring, messageOf } from '../../kube/errors.js';
-import { type Standing, standingOf } from '../../domain/conditions.js';
-import { confinedQuery } from '../../domain/checks/confinement.js';
-import { exampleIn } from '../../domain/checks/query.js';
 import { type MetricCheck, metricChecks } from '../../api/metric-check/wire.js';
 import type { Settings } from '../../api/settings.js';
+import { confinedQuery } from '../../domain/checks/confinement.js';
+import { exampleIn } from '../../domain/checks/query.js';
+import { type Condition, currentCondition } from '../../domain/conditions.js';
+import { ignoring, messageOf } from '../../kube/errors.js';
 import type { Look } from './look.js';
 
 /** The first check that would stall the next release, so that it is mended before a version waits for it. */
-export async function unusableCheck({ context, policy }: Look): Promise<Standing | undefined> {
+export async function unusableCheck({ context, policy }: Look): Promise<Condition | undefined> {
   const { namespace } = policy.metadata;
   for (const name of policy.spec.checks ?? []) {
     const check = await ignoring(context.kube.find(metricChecks, { namespace, name }), 'ResourceAbsent');
@@ -16,7 +16,7 @@ export async function unusableCheck({ context, policy }: Look): Promise<Standing
       : `does not exist in namespace ${namespace ?? ''}`;
     if (trouble)
       return {
-        is: 'Stalled',
+        type: 'Stalled',
         reason: 'InvalidCheck',
         message: `spec.checks: MetricCheck ${name} ${trouble}`,
       };
@@ -31,6 +31,6 @@ export function troubleOf(check: MetricCheck, { prometheus }: Settings): string 
   } catch (error) {
     return `cannot be used: ${messageOf(error)}`;
   }
-  const standing = standingOf(check);
-  return standing?.is === 'Stalled' ? `cannot be used: ${standing.message}` : undefined;
+  const condition = currentCondition(check);
+  return condition?.type === 'Stalled' ? `cannot be used: ${condition.message}` : undefined;
 }

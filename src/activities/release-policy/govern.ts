@@ -1,25 +1,21 @@
-import { addFinalizer } from '../../kube/finalizers.js';
-import { isCompleted } from '../../domain/batch-release/lifecycle.js';
-import { pinOf } from '../../domain/batch-release/pin.js';
-import { isSituation } from '../../domain/batch-release/condition.js';
-import { readState } from '../../domain/batch-release/state.js';
 import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
-import { refersTo, workloadTypeOf } from '../../domain/workloads/workload-ref.js';
-import type { WorkloadType } from '../../domain/workloads/index.js';
-import { markRejected } from '../../domain/workloads/workload.js';
 import { edit, mark } from '../../api/core/change.js';
 import { byAge, isDeleting, type KubeObject } from '../../api/core/meta.js';
-import type { Standing } from '../../domain/conditions.js';
-import { governorOf, type Progress } from '../../domain/release-policy/lifecycle.js';
-import { noteRelease, standingDuring } from '../../domain/release-policy/outcomes.js';
-import {
-  applierOf,
-  conflictOf,
-  forgivenAt,
-  nextOverrides,
-} from '../../domain/release-policy/overrides.js';
+import { DEFAULT_HISTORY_LIMIT } from '../../api/release-policy/schema.js';
+import { POLICY_LABEL } from '../../api/release-policy/wire.js';
+import type { WorkloadType } from '../../api/workloads.js';
+import { isCondition } from '../../domain/batch-release/condition.js';
+import { isCompleted } from '../../domain/batch-release/lifecycle.js';
+import { pinOf } from '../../domain/batch-release/pin.js';
+import { readState } from '../../domain/batch-release/status.js';
+import type { Condition } from '../../domain/conditions.js';
+import { owningPolicyOf, type Progress } from '../../domain/release-policy/lifecycle.js';
+import { conditionDuring, noteRelease } from '../../domain/release-policy/outcomes.js';
+import { applierOf, conflictOf, forgivenAt, nextOverrides } from '../../domain/release-policy/overrides.js';
 import { amendment, specProblem } from '../../domain/release-policy/release.js';
-import { DEFAULT_HISTORY_LIMIT, POLICY_LABEL } from '../../api/release-policy/wire.js';
+import { refersTo, workloadTypeOf } from '../../domain/workloads/workload-ref.js';
+import { markRejected } from '../../domain/workloads/workload.js';
+import { addFinalizer } from '../../kube/finalizers.js';
 import { betweenReleases, type Verdict } from './between.js';
 import { type Context, Look } from './look.js';
 
@@ -59,18 +55,18 @@ export async function govern(context: Context): Promise<Progress> {
 async function decide(look: Look, open: BatchRelease | undefined): Promise<Verdict> {
   const { spec, metadata } = look.policy;
   const type = workloadTypeOf(spec.workloadRef);
-  if (isSituation(type)) return { is: 'Stalled', ...type };
+  if (isCondition(type)) return { type: 'Stalled', ...type };
   await passOnRetry(look, type, open);
   const problem = specProblem(spec, type)?.message;
-  const invalid: Standing | undefined = problem
-    ? { is: 'Stalled', reason: 'InvalidPolicy', message: problem }
+  const invalid: Condition | undefined = problem
+    ? { type: 'Stalled', reason: 'InvalidPolicy', message: problem }
     : undefined;
   const object = await look.findWorkload(type);
   const title = `${type.resource.kind} ${spec.workloadRef.name}`;
 
   if (open) {
     look.status.currentRevision = pinOf(open);
-    if (object && governorOf(object) === undefined) await look.label(type, object, metadata.name);
+    if (object && owningPolicyOf(object) === undefined) await look.label(type, object, metadata.name);
     if (invalid) return invalid;
     if (look.status.observedGeneration !== metadata.generation)
       await look.apply(amendment(look.policy, open));
@@ -78,13 +74,17 @@ async function decide(look: Look, open: BatchRelease | undefined): Promise<Verdi
     // A release opens the hold itself, so only an applier counts as an override meanwhile.
     if (object && (applierOf(object, type) ?? status.overrides))
       status.overrides = nextOverrides(status, await look.load(type, object), type, context.now, false);
-    const standing = standingDuring(open);
-    return standing.is === 'Stalled' ? standing : (conflictOf(status, type, title) ?? standing);
+    const condition = conditionDuring(open);
+    return condition.type === 'Stalled' ? condition : (conflictOf(status, type, title) ?? condition);
   }
 
   const senior = await findSenior(look, type, object);
   if (senior)
-    return { is: 'Stalled', reason: 'DuplicatePolicy', message: `${title} is under ReleasePolicy ${senior}` };
+    return {
+      type: 'Stalled',
+      reason: 'DuplicatePolicy',
+      message: `${title} is under ReleasePolicy ${senior}`,
+    };
   const rival = look.rival(type);
   if (object && !rival)
     return betweenReleases(look, { type, workload: await look.load(type, object), title, invalid });
@@ -97,7 +97,7 @@ async function decide(look: Look, open: BatchRelease | undefined): Promise<Verdi
         message: `${title} has the open release ${rival}, which is not this policy's`,
       }
     : { reason: 'WorkloadNotFound', message: `${title}, which spec.workloadRef names, does not exist` };
-  return invalid ?? { is: 'Reconciling', ...waiting };
+  return invalid ?? { type: 'Reconciling', ...waiting };
 }
 
 async function passOnRetry(look: Look, type: WorkloadType, open: BatchRelease | undefined): Promise<void> {
@@ -124,7 +124,7 @@ async function findSenior(
   object?: KubeObject,
 ): Promise<string | undefined> {
   const { namespace, name } = policy.metadata;
-  const labelled = object && governorOf(object);
+  const labelled = object && owningPolicyOf(object);
   if (labelled === name) return undefined;
   const names = (await context.kube.list(context.resource, { namespace }))
     .filter(({ spec }) => refersTo(spec.workloadRef, type.resource, policy.spec.workloadRef.name))

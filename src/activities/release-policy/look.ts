@@ -1,18 +1,18 @@
-import { applyChanges } from '../../kube/changes.js';
-import { ignoring } from '../../kube/errors.js';
-import { loadAsMarked } from '../../domain/workloads/clearing.js';
-import { isCompleted, isOpenOn } from '../../domain/batch-release/lifecycle.js';
 import { type BatchRelease, batchReleases } from '../../api/batch-release/wire.js';
-import type { WorkloadType } from '../../domain/workloads/index.js';
-import type { Workload } from '../../domain/workloads/workload.js';
 import { type Change, edit, mark } from '../../api/core/change.js';
 import { controllerOf, type KubeObject } from '../../api/core/meta.js';
-import { type Standing, standingOf, writeStanding } from '../../domain/conditions.js';
-import { numberOf } from '../../domain/release-policy/release.js';
 import { POLICY_LABEL, type ReleasePolicy, type Status } from '../../api/release-policy/wire.js';
-import type { StepContext } from '../engine/context.js';
+import type { WorkloadType } from '../../api/workloads.js';
+import { isCompleted, isOpenOn } from '../../domain/batch-release/lifecycle.js';
+import { type Condition, currentCondition, writeCondition } from '../../domain/conditions.js';
+import { numberOf } from '../../domain/release-policy/release.js';
+import { loadAsMarked } from '../../domain/workloads/clearing.js';
+import type { Workload } from '../../domain/workloads/workload.js';
+import { applyChanges } from '../../kube/changes.js';
+import { ignoring } from '../../kube/errors.js';
+import type { ActivityContext } from '../engine/context.js';
 
-export type Context = StepContext<ReleasePolicy>;
+export type Context = ActivityContext<ReleasePolicy>;
 
 /** One reading of a policy, and the only writer of its status. */
 export class Look {
@@ -44,9 +44,9 @@ export class Look {
   }
 
   /** As the status has it, unless that is of an earlier spec. */
-  get standing(): Standing | undefined {
+  get condition(): Condition | undefined {
     const { metadata, status } = this.#policy;
-    return status?.observedGeneration === metadata.generation ? standingOf(this.#policy) : undefined;
+    return status?.observedGeneration === metadata.generation ? currentCondition(this.#policy) : undefined;
   }
 
   /** The policy's own. Oldest first. */
@@ -92,14 +92,14 @@ export class Look {
   }
 
   /** With no standing, it saves only what a change that follows would erase the evidence of. */
-  async save(standing?: Standing): Promise<void> {
+  async save(condition?: Condition): Promise<void> {
     const { context } = this;
-    const before = standingOf(this.#policy);
-    if (standing) Object.assign(this.status, writeStanding(this.#policy, standing, context.now));
+    const before = currentCondition(this.#policy);
+    if (condition) Object.assign(this.status, writeCondition(this.#policy, condition, context.now));
     this.#policy = await context.kube.setStatus(context.resource, this.#policy, this.status);
-    if (!standing || before?.reason === standing.reason) return;
-    const { is, reason, message } = standing;
+    if (!condition || before?.reason === condition.reason) return;
+    const { type, reason, message } = condition;
     const occasion = String(this.status.releaseCount);
-    await context.notify({ type: is === 'Stalled' ? 'Warning' : 'Normal', reason, message, occasion });
+    await context.recordEvent({ type: type === 'Stalled' ? 'Warning' : 'Normal', reason, message, occasion });
   }
 }

@@ -1,13 +1,13 @@
-import { removeFinalizer } from '../../kube/finalizers.js';
-import { isSituation } from '../../domain/batch-release/condition.js';
 import { Annotation, batchReleases, Control } from '../../api/batch-release/wire.js';
-import { workloadTypeOf } from '../../domain/workloads/workload-ref.js';
-import type { WorkloadType } from '../../domain/workloads/index.js';
 import { edit, mark } from '../../api/core/change.js';
 import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
 import { SECOND } from '../../api/core/time.js';
-import { governorOf, type Progress } from '../../domain/release-policy/lifecycle.js';
 import { POLICY_LABEL } from '../../api/release-policy/wire.js';
+import type { WorkloadType } from '../../api/workloads.js';
+import { isCondition } from '../../domain/batch-release/condition.js';
+import { owningPolicyOf, type Progress } from '../../domain/release-policy/lifecycle.js';
+import { workloadTypeOf } from '../../domain/workloads/workload-ref.js';
+import { removeFinalizer } from '../../kube/finalizers.js';
 import { type Context, Look } from './look.js';
 
 /** Whether a revision is pending shows in the status, but no controller can block a deletion. */
@@ -24,11 +24,11 @@ export async function retire(context: Context): Promise<Progress> {
   if (open) {
     if (!isDeleting(open)) await kube.delete(batchReleases, open.metadata);
     const message = `Waiting for release ${open.metadata.name} to end`;
-    await look.save({ is: 'Reconciling', reason: 'Retiring', message });
+    await look.save({ type: 'Reconciling', reason: 'Retiring', message });
     return { stage: 'Retiring', phase: 'Retiring', message };
   }
   const type = workloadTypeOf(policy.spec.workloadRef);
-  if (!isSituation(type) && !(await handBack(look, type)))
+  if (!isCondition(type) && !(await handBack(look, type)))
     return {
       stage: 'Retiring',
       message: "Waiting for the workload's controller",
@@ -42,7 +42,7 @@ export async function retire(context: Context): Promise<Progress> {
 async function handBack(look: Look, type: WorkloadType): Promise<boolean> {
   const { context, policy } = look;
   const object = await look.findWorkload(type);
-  if (!object || governorOf(object) !== policy.metadata.name) return true;
+  if (!object || owningPolicyOf(object) !== policy.metadata.name) return true;
   const workload = await look.load(type, object);
   const waited = context.now - Date.parse(policy.metadata.deletionTimestamp ?? '');
   if (!workload.isSettled && waited < CONTROLLER_PATIENCE_MS) return false;
@@ -56,7 +56,7 @@ async function handBack(look: Look, type: WorkloadType): Promise<boolean> {
       const message =
         `ReleasePolicy ${policy.metadata.name} was deleted while a revision was pending, so ${type.resource.kind} ` +
         `${object.metadata.name} stays held. ${workload.advice}`;
-      await context.notify({ type: 'Warning', reason: 'StaysHeld', message }, workload);
+      await context.recordEvent({ type: 'Warning', reason: 'StaysHeld', message, on: workload });
     }
   }
   const latest = await look.findWorkload(type);

@@ -1,15 +1,16 @@
-import { hasReason, messageOf } from '../../kube/errors.js';
 import { shortened } from '../../api/core/limits.js';
 import { type Node, nodes } from '../../api/core/objects.js';
-import { quoted } from '../../domain/core/pod-cause.js';
 import { SECOND } from '../../api/core/time.js';
+import { DEFAULT_GRACE_SECONDS } from '../../api/static-pods/schema.js';
+import { DEGRADED, type StaticPodMonitor } from '../../api/static-pods/wire.js';
+import { quoted } from '../../domain/core/pod-cause.js';
 import { conditionOf, degradedIn, nodesOf, type Post } from '../../domain/static-pods/assessment.js';
 import { isManaged, type Progress, staticPodMonitor, versionOf } from '../../domain/static-pods/kinds.js';
-import { DEFAULT_GRACE_SECONDS, DEGRADED, type StaticPodMonitor } from '../../api/static-pods/wire.js';
-import type { StepContext } from '../engine/context.js';
+import { hasReason, messageOf } from '../../kube/errors.js';
+import type { ActivityContext } from '../engine/context.js';
 import { progressOf, survey } from './survey.js';
 
-type Context = StepContext<StaticPodMonitor>;
+type Context = ActivityContext<StaticPodMonitor>;
 type Status = NonNullable<StaticPodMonitor['status']>;
 
 /** Each pass reads every pod, and the status lists every node. */
@@ -21,7 +22,7 @@ async function check(context: Context): Promise<Progress> {
   if (!isManaged(found)) return { stage: 'Unmanaged', phase: 'Unmanaged' };
   const selected = await selectNodes(context, found);
   if (typeof selected === 'string') {
-    await context.notify({ type: 'Warning', reason: 'InvalidSpec', message: selected });
+    await context.recordEvent({ type: 'Warning', reason: 'InvalidSpec', message: selected });
     const health = { status: 'Unknown', reason: 'InvalidSpec', message: selected } as const;
     return progressOf(await save(context, found, health, { ready: undefined, nodes: undefined }), []);
   }
@@ -79,9 +80,14 @@ async function save(
   const was = degradedIn(before?.conditions)?.status;
   const occasion = metadata.resourceVersion;
   if (health.status === 'True' && was !== 'True')
-    await context.notify({ type: 'Warning', reason: 'Degraded', message: health.message ?? '', occasion });
+    await context.recordEvent({
+      type: 'Warning',
+      reason: 'Degraded',
+      message: health.message ?? '',
+      occasion,
+    });
   if (health.status === 'False' && was === 'True')
-    await context.notify({
+    await context.recordEvent({
       type: 'Normal',
       reason: 'Recovered',
       message: 'No static pod is failing',

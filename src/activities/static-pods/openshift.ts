@@ -1,18 +1,18 @@
 import { canonicalJson } from '../../api/core/change.js';
 import { SECOND } from '../../api/core/time.js';
-import { conditionOf, degradedIn } from '../../domain/static-pods/assessment.js';
-import { isManaged, type OpenShiftTarget, type Progress } from '../../domain/static-pods/kinds.js';
+import { DEFAULT_GRACE_SECONDS } from '../../api/static-pods/schema.js';
 import {
   clusterOperators,
   type Condition,
-  DEFAULT_GRACE_SECONDS,
   type StaticPodOperator,
   type Version,
 } from '../../api/static-pods/wire.js';
-import type { StepContext, Steps } from '../engine/context.js';
+import { conditionOf, degradedIn } from '../../domain/static-pods/assessment.js';
+import { isManaged, type OpenShiftTarget, type Progress } from '../../domain/static-pods/kinds.js';
+import type { ActivityContext, Steps } from '../engine/context.js';
 import { progressOf, survey } from './survey.js';
 
-type Context = StepContext<StaticPodOperator>;
+type Context = ActivityContext<StaticPodOperator>;
 
 export function openShiftSteps(target: OpenShiftTarget): Steps<StaticPodOperator> {
   return { check: (context) => check(context, target) };
@@ -91,7 +91,7 @@ async function saveVersions(
   await kube.patch(clusterOperators, operator, { status: { versions } }, 'status');
   for (const each of changed) {
     const message = `clusteroperator/${name} version "${each.name}" changed from "${before.get(each.name)?.version ?? ''}" to "${each.version}"`;
-    await context.notify({
+    await context.recordEvent({
       type: 'Normal',
       reason: 'OperatorVersionChanged',
       message,

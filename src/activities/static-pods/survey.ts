@@ -1,16 +1,16 @@
-import type { KubeClient } from '../../kube/client.js';
-import { KubeError } from '../../kube/errors.js';
-import type { MergePatch } from '../../kube/merge-patch.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
-import { quoted, warningsOf } from '../../domain/core/pod-cause.js';
 import { OUTAGE_MS } from '../../api/request.js';
+import { formatMemory, readMemory } from '../../api/static-pods/record.js';
+import { type Condition, RECORD } from '../../api/static-pods/wire.js';
+import { quoted, warningsOf } from '../../domain/core/pod-cause.js';
 import { assess, type Assessment, nodesOf, type Post } from '../../domain/static-pods/assessment.js';
 import { lacksReason } from '../../domain/static-pods/containers.js';
 import { type Progress, verdictOn } from '../../domain/static-pods/kinds.js';
-import { formatMemory, readMemory } from '../../api/static-pods/record.js';
-import { type Condition, RECORD } from '../../api/static-pods/wire.js';
-import type { StepContext } from '../engine/context.js';
+import type { KubeClient } from '../../kube/client.js';
+import { KubeError } from '../../kube/errors.js';
+import type { MergePatch } from '../../kube/merge-patch.js';
+import type { ActivityContext } from '../engine/context.js';
 
 /** Each costs a list of Events, and the pods of one manifest tend to have the same trouble. */
 const PODS_EXPLAINED = 5;
@@ -24,7 +24,7 @@ export interface Deployment {
 
 /** The part of a pass that both modes share: reads the pods, and keeps the clocks. Resolves to the object as it is then. */
 export async function survey<T extends KubeObject>(
-  context: StepContext<T>,
+  context: ActivityContext<T>,
   object: T,
   { namespace, staticPodName, nodes, graceMs }: Deployment,
 ): Promise<Assessment & { posts: Post[]; object: T }> {
@@ -50,8 +50,8 @@ export async function survey<T extends KubeObject>(
   const assessment = assess(posts, before, graceMs, now);
   const saved = await remember(context, object, formatMemory(object, assessment.memory));
   // After the write: a pass that loses a race for it is run again, and would tell twice.
-  if (assessment.notice)
-    await context.notify({ ...assessment.notice, occasion: object.metadata.resourceVersion });
+  if (assessment.event)
+    await context.recordEvent({ ...assessment.event, occasion: object.metadata.resourceVersion });
   return { ...assessment, posts, object: saved };
 }
 
@@ -70,7 +70,7 @@ async function latestWarning(kube: KubeClient, { metadata }: Pod): Promise<strin
 
 /** Reading it again instead could bring a newer spec than the one that was surveyed. */
 async function remember<T extends KubeObject>(
-  { kube, resource }: StepContext<T>,
+  { kube, resource }: ActivityContext<T>,
   object: T,
   record: string | undefined,
 ): Promise<T> {

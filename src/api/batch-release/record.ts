@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../core/annotations.js';
-import { tallySchema } from '../../domain/checks/judgement.js';
+import { measurementSchema } from '../metric-check/measurement.js';
 import { type BatchRelease, STYLES } from './wire.js';
 
 /** A condition, because a Rollout overwrites any annotation that we put on its release. */
@@ -33,6 +33,8 @@ const schema = z.object({
   /** The batches go back to an earlier revision. */
   rollsBack: z.boolean().optional(),
   rolloutId: z.string().optional(),
+  /** Counts the changes of its phase or its reason. */
+  transition: count.optional(),
   /** Counts restarts at batch 0, to tell their Events apart. */
   round: count.optional(),
   /** The most that this revision has been allowed at this size. A smaller batch takes nothing back. */
@@ -61,7 +63,7 @@ const schema = z.object({
     })
     .optional(),
   /** The latest result of each MetricCheck. It outlasts its batch, to stay on show. */
-  checks: z.array(tallySchema).optional(),
+  checks: z.array(measurementSchema).optional(),
   abort: z
     .object({
       cause: z.string(),
@@ -86,7 +88,8 @@ const schema = z.object({
 });
 
 export type ReleaseRecord = z.infer<typeof schema>;
-export type Ending = NonNullable<ReleaseRecord['ending']>;
+export type Ailing = ReleaseRecord['ailing'];
+export type ReleaseOutcome = NonNullable<ReleaseRecord['ending']>;
 
 /** `undefined` for a release that upstream began, and for a damaged record. */
 export function readRecord({ status }: BatchRelease): ReleaseRecord | undefined {

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { dateTime, defineCrd, int32, int64, intOrString } from '../crd.js';
-import { batchReleases } from './wire.js';
+import { dateTime, int32, int64, intOrString } from '../crd.js';
 
 // One schema for both API versions, so that neither needs a conversion webhook.
 
@@ -77,20 +76,4 @@ export const statusSchema = z.object({
   observedRolloutID: z.string().optional(),
   observedReleasePlanHash: z.string().optional(),
   collisionCount: int32.optional(),
-});
-
-export const batchReleaseCrd = defineCrd({
-  resource: batchReleases,
-  description: "Releases a workload's new template to its pods in batches.",
-  otherVersions: ['v1alpha1'],
-  spec: specSchema,
-  status: statusSchema,
-  columns: [
-    { name: 'KIND', type: 'string', jsonPath: '.spec.workloadRef.kind' },
-    { name: 'PHASE', type: 'string', jsonPath: '.status.phase' },
-    { name: 'BATCH', type: 'integer', jsonPath: '.status.canaryStatus.currentBatch' },
-    { name: 'BATCH-STATE', type: 'string', jsonPath: '.status.canaryStatus.batchState' },
-    { name: 'REASON', type: 'string', jsonPath: '.status.conditions[?(@.type=="Progressing")].reason' },
-    { name: 'MESSAGE', type: 'string', jsonPath: '.status.message', priority: 1 },
-  ],
 });

@@ -6,7 +6,7 @@ export type Spec = z.infer<typeof specSchema>;
 export type ReleasePlan = Spec['releasePlan'];
 export type WorkloadRef = NonNullable<Spec['workloadRef']>;
 export type Status = z.infer<typeof statusSchema>;
-export type Condition = NonNullable<Status['conditions']>[number];
+export type StatusCondition = NonNullable<Status['conditions']>[number];
 
 export interface BatchRelease extends KubeObject {
   spec?: Spec;

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { dateTime, defineCrd, int32, int64, intOrString } from '../crd.js';
-import { containerRecreateRequests, Label } from './wire.js';
+import { dateTime, int32, int64, intOrString } from '../crd.js';
 
 // As loose as upstream's CRD, so that admission can answer a bad value with upstream's message.
 
@@ -81,18 +80,4 @@ export const statusSchema = z.object({
       }),
     )
     .optional(),
-});
-
-export const containerRecreateCrd = defineCrd({
-  resource: containerRecreateRequests,
-  description: 'Restarts containers of one Pod in place. The Pod keeps its UID, its IP and its volumes.',
-  shortNames: ['crr'],
-  spec: specSchema,
-  status: statusSchema,
-  columns: [
-    { name: 'PHASE', type: 'string', jsonPath: '.status.phase' },
-    { name: 'POD', type: 'string', jsonPath: '.spec.podName' },
-    { name: 'NODE', type: 'string', jsonPath: `.metadata.labels.${Label.nodeName.replaceAll('.', '\\.')}` },
-    { name: 'MESSAGE', type: 'string', jsonPath: '.status.message', priority: 1 },
-  ],
 });

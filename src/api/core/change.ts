@@ -31,6 +31,12 @@ export function edit<T extends KubeObject>(
   return canonicalJson(from) === canonicalJson(to) ? [] : [{ do: 'update', resource, from, to }];
 }
 
+export function withoutFinalizer(resource: ApiResource, object: KubeObject, finalizer: string): Change[] {
+  return edit(resource, object, ({ metadata }) => {
+    metadata.finalizers &&= metadata.finalizers.filter((each) => each !== finalizer);
+  });
+}
+
 /** Sets labels or annotations, and removes those given as `undefined`. */
 export function mark(
   { metadata }: { metadata: Partial<ObjectMeta> },

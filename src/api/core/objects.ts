@@ -113,3 +113,14 @@ export const mutatingWebhooks: ApiResource = {
   plural: 'mutatingwebhookconfigurations',
   namespaced: false,
 };
+
+/** An Event to record. */
+export interface EventSpec {
+  type: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+  /** Tells apart Events that read the same but are about different occasions. */
+  occasion?: string;
+  /** Default: the request. */
+  on?: { resource: ApiResource; object: KubeObject };
+}

@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import { conditionFields } from '../conditions.js';
 import { LIMITS } from '../core/limits.js';
-import { STANDING_COLUMNS, standingFields } from '../../domain/conditions.js';
-import { defineCrd, int32 } from '../crd.js';
-import { DEFAULT_FAILURE_LIMIT, DEFAULT_INTERVAL_SECONDS, metricChecks } from './wire.js';
+import { int32 } from '../crd.js';
+
+export const DEFAULT_FAILURE_LIMIT = 2;
+export const DEFAULT_INTERVAL_SECONDS = 30;
 
 export const specSchema = z.object({
   query: z
@@ -20,7 +22,7 @@ export const specSchema = z.object({
     .describe('Failures in a row that are tolerated.'),
 });
 
-export const statusSchema = z.object(standingFields);
+export const statusSchema = z.object(conditionFields);
 
 /** For the specs that name checks. */
 export const checkNames = z
@@ -31,23 +33,3 @@ export const checkNames = z
       .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/),
   )
   .max(LIMITS.checks);
-
-export const metricCheckCrd = defineCrd({
-  resource: metricChecks,
-  description: 'A Prometheus query, and the range in which its result lets a request go on.',
-  spec: specSchema,
-  isSpecRequired: true,
-  rules: [
-    { rule: 'has(self.spec.min) || has(self.spec.max)', message: 'spec.min or spec.max is required' },
-    {
-      rule: '!has(self.spec.min) || !has(self.spec.max) || self.spec.min <= self.spec.max',
-      message: 'spec.min must not be above spec.max',
-    },
-  ],
-  status: statusSchema.meta({ default: {} }),
-  columns: [
-    { name: 'MIN', type: 'number', jsonPath: '.spec.min' },
-    { name: 'MAX', type: 'number', jsonPath: '.spec.max' },
-    ...STANDING_COLUMNS,
-  ],
-});

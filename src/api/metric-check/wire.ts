@@ -15,6 +15,3 @@ export const metricChecks: ApiResource<MetricCheck> = {
   plural: 'metricchecks',
   namespaced: true,
 };
-
-export const DEFAULT_INTERVAL_SECONDS = 30;
-export const DEFAULT_FAILURE_LIMIT = 2;

@@ -1,15 +1,13 @@
 import { z } from 'zod';
 import { STYLES } from '../batch-release/wire.js';
-import { workloadRefSchema } from '../../domain/workloads/workload-ref.js';
+import { conditionFields } from '../conditions.js';
 import { LIMITS } from '../core/limits.js';
-import { STANDING_COLUMNS, standingFields } from '../../domain/conditions.js';
-import { choiceOf, dateTime, defineCrd, int32, int64, intOrString, portion, validatedBy } from '../crd.js';
+import { choiceOf, dateTime, int32, int64, intOrString, portion, validatedBy } from '../crd.js';
 import { checkNames } from '../metric-check/schema.js';
-import { BATCHES_RULES, DEADLINE_RULES, SOAK_RULES, SPEC_RULES, WORKLOAD_RULES } from './validation.js';
-import { DEFAULT_HISTORY_LIMIT, releasePolicies } from './wire.js';
+import { workloadRefSchema } from '../workloads.js';
+import { BATCHES_RULES, DEADLINE_RULES, SOAK_RULES, WORKLOAD_RULES } from './validation.js';
 
-/** Leaves room in a label for the number of a release. */
-const MAX_NAME_LENGTH = 52;
+export const DEFAULT_HISTORY_LIMIT = 5;
 
 export const specSchema = z.object({
   workloadRef: workloadRefSchema.meta(validatedBy(WORKLOAD_RULES)),
@@ -53,7 +51,7 @@ export const specSchema = z.object({
 });
 
 export const statusSchema = z.object({
-  ...standingFields,
+  ...conditionFields,
   stableRevision: z.string().optional().describe('What the pods return to.'),
   currentRevision: z.string().optional().describe('What the workload has as its template.'),
   rejectedRevision: z.string().optional().describe('It gets no pods until a retry.'),
@@ -86,28 +84,4 @@ export const statusSchema = z.object({
     .optional()
     .describe('How often another field manager has undone the hold.'),
   observedRetry: z.string().optional(),
-});
-
-export const releasePolicyCrd = defineCrd({
-  resource: releasePolicies,
-  description: 'Releases every new template of one workload in batches.',
-  spec: specSchema.meta(validatedBy(SPEC_RULES)),
-  isSpecRequired: true,
-  rules: [
-    {
-      rule: `size(self.metadata.name) <= ${MAX_NAME_LENGTH}`,
-      message: `metadata.name must have at most ${MAX_NAME_LENGTH} characters`,
-    },
-    {
-      rule: 'self.spec.workloadRef == oldSelf.spec.workloadRef',
-      message: 'spec.workloadRef cannot change; make a policy for the other workload',
-    },
-  ],
-  status: statusSchema.meta({ default: {} }),
-  columns: [
-    { name: 'WORKLOAD', type: 'string', jsonPath: '.spec.workloadRef.name' },
-    { name: 'STABLE', type: 'string', jsonPath: '.status.stableRevision' },
-    { name: 'RELEASE', type: 'string', jsonPath: '.status.activeRelease' },
-    ...STANDING_COLUMNS,
-  ],
 });

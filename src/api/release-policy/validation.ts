@@ -1,7 +1,7 @@
 import { STYLES } from '../batch-release/wire.js';
-import { groupOf, WATCHED_TYPES, type WorkloadType } from '../../domain/workloads/index.js';
 import { A_DURATION } from '../core/time.js';
 import type { Rule } from '../crd.js';
+import { groupOf, WATCHED_TYPES, type WorkloadType } from '../workloads.js';
 
 // What `specProblem` finds, in CEL, so that the API server refuses it when it is applied.
 
@@ -86,7 +86,7 @@ export const SPEC_RULES: Rule[] = [
     message: 'must have only numbers of batches, from 1',
   },
   ...STYLES.filter((style) => style !== 'Partition').map((style) => {
-    const types = WATCHED_TYPES.filter(({ styles }) => styles[style]);
+    const types = WATCHED_TYPES.filter(({ styles }) => styles.includes(style));
     return {
       fieldPath: '.rollingStyle',
       rule: `!has(self.rollingStyle) || !self.rollingStyle.matches('(?i)${style}') || ${isOneOf(types, 'self.workloadRef')}`,

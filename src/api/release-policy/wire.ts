@@ -39,5 +39,4 @@ export const HOLD_NAME = 'sandglass-hold-new-templates';
 /** On a workload and its releases, with the policy's name. It is also the policy's finalizer. */
 export const POLICY_LABEL = 'sandglass.dev/release-policy';
 
-export const DEFAULT_HISTORY_LIMIT = 5;
 export const OUTCOMES_KEPT = 10;

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { LIMITS } from '../core/limits.js';
-import { dateTime, defineCrd, int32, int64 } from '../crd.js';
-import { DEFAULT_GRACE_SECONDS, DEGRADED, staticPodMonitors } from './wire.js';
+import { dateTime, int32, int64 } from '../crd.js';
+
+export const DEFAULT_GRACE_SECONDS = 300;
 
 const dnsName = (maxLength: number): z.ZodString =>
   z
@@ -50,24 +51,4 @@ export const statusSchema = z.object({
   versions: z.array(versionSchema).optional().describe('The image tag that every pod last ran, ready.'),
   ready: z.string().optional().describe('Ready pods, of the nodes selected.'),
   nodes: z.array(z.object({ name: z.string(), image: z.string().optional(), ready: z.boolean() })).optional(),
-});
-
-export const staticPodMonitorCrd = defineCrd({
-  resource: staticPodMonitors,
-  description: 'Reports the health and the version of one static pod across its nodes.',
-  shortNames: ['spm'],
-  spec: specSchema,
-  isSpecRequired: true,
-  status: statusSchema,
-  columns: [
-    { name: 'READY', type: 'string', jsonPath: '.status.ready' },
-    { name: 'DEGRADED', type: 'string', jsonPath: `.status.conditions[?(@.type=="${DEGRADED}")].status` },
-    { name: 'VERSION', type: 'string', jsonPath: '.status.versions[0].version' },
-    {
-      name: 'MESSAGE',
-      type: 'string',
-      jsonPath: `.status.conditions[?(@.type=="${DEGRADED}")].message`,
-      priority: 1,
-    },
-  ],
 });

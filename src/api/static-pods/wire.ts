@@ -35,6 +35,6 @@ export const clusterOperators: ApiResource<ClusterOperator> = {
   namespaced: false,
 };
 
-export const DEGRADED = 'StaticPodsDegraded';
 export const RECORD = 'sandglass.dev/record';
-export const DEFAULT_GRACE_SECONDS = 300;
+
+export const DEGRADED = 'StaticPodsDegraded';

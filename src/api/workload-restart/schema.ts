@@ -1,12 +1,14 @@
 import { z } from 'zod';
-import { workloadRefSchema } from '../../domain/workloads/workload-ref.js';
+import { conditionFields } from '../conditions.js';
 import { strategySchema } from '../container-recreate/schema.js';
 import { LIMITS } from '../core/limits.js';
-import { STANDING_COLUMNS, standingFields } from '../../domain/conditions.js';
-import { choiceOf, dateTime, defineCrd, int32, portion } from '../crd.js';
-import { tallySchema } from '../../domain/checks/judgement.js';
+import { choiceOf, dateTime, int32, portion } from '../crd.js';
+import { measurementSchema } from '../metric-check/measurement.js';
 import { checkNames } from '../metric-check/schema.js';
-import { DEFAULT_MAX_UNAVAILABLE, DEFAULT_POD_DEADLINE_SECONDS, workloadRestarts } from './wire.js';
+import { workloadRefSchema } from '../workloads.js';
+
+export const DEFAULT_POD_DEADLINE_SECONDS = 600;
+export const DEFAULT_MAX_UNAVAILABLE = 1;
 
 const { failurePolicy, terminationGracePeriodSeconds, unreadyGracePeriodSeconds } = strategySchema.shape;
 /** It refuses at once what a ContainerRecreateRequest refuses only at admission. */
@@ -44,7 +46,7 @@ export const specSchema = z.object({
 });
 
 export const statusSchema = z.object({
-  ...standingFields,
+  ...conditionFields,
   phase: z.enum(['Pending', 'Running', 'Succeeded', 'Failed']).optional(),
   startTime: dateTime.optional().describe('Pods that were created from then on are left alone.'),
   completionTime: dateTime.optional(),
@@ -55,35 +57,5 @@ export const statusSchema = z.object({
   replaced: int32.optional().describe('Those that went before they were restarted. They count as done.'),
   disruptionBudgets: z.array(z.string()).optional().describe('Those that cover its pods.'),
   failedPod: z.string().optional().describe('The first pod that did not come back.'),
-  checks: z.array(tallySchema).optional().describe('The latest result of each check.'),
-});
-
-export const workloadRestartCrd = defineCrd({
-  resource: workloadRestarts,
-  description: 'Restarts containers of every pod of one workload in place, a few pods at a time.',
-  shortNames: ['wr'],
-  spec: specSchema,
-  isSpecRequired: true,
-  rules: [
-    {
-      rule: 'self.spec.workloadRef == oldSelf.spec.workloadRef',
-      message: 'spec.workloadRef cannot change; create another restart',
-    },
-    {
-      rule: 'has(self.spec.containers) == has(oldSelf.spec.containers) && (!has(self.spec.containers) || self.spec.containers == oldSelf.spec.containers)',
-      message: 'spec.containers cannot change; create another restart',
-    },
-    {
-      rule: "string(self.spec.maxUnavailable).matches('^ *[1-9][0-9]{0,8} *%? *$')",
-      message: 'spec.maxUnavailable must be a number from 1, or a percentage such as 10%',
-    },
-  ],
-  status: statusSchema.meta({ default: {} }),
-  columns: [
-    { name: 'WORKLOAD', type: 'string', jsonPath: '.spec.workloadRef.name' },
-    { name: 'PHASE', type: 'string', jsonPath: '.status.phase' },
-    { name: 'RESTARTED', type: 'integer', jsonPath: '.status.restarted' },
-    { name: 'TOTAL', type: 'integer', jsonPath: '.status.total' },
-    ...STANDING_COLUMNS.filter(({ name }) => name !== 'READY'),
-  ],
+  checks: z.array(measurementSchema).optional().describe('The latest result of each check.'),
 });

@@ -19,6 +19,3 @@ export const workloadRestarts: ApiResource<WorkloadRestart> = {
 
 /** On each request that a restart makes, with the restart's UID. */
 export const RESTART_LABEL = 'sandglass.dev/workload-restart';
-
-export const DEFAULT_MAX_UNAVAILABLE = 1;
-export const DEFAULT_POD_DEADLINE_SECONDS = 600;

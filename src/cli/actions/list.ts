@@ -1,6 +1,6 @@
-import { hasReason, ignoring } from '../../kube/errors.js';
 import { formatDuration } from '../../api/core/time.js';
 import { RESTART_LABEL } from '../../api/workload-restart/wire.js';
+import { hasReason, ignoring } from '../../kube/errors.js';
 import { ExitCode } from '../exit-code.js';
 import { presentersNamed } from '../references.js';
 import { Session, type UserOptions } from '../session.js';

@@ -1,13 +1,13 @@
-import type { KubeClient } from '../../kube/client.js';
-import { ignoring } from '../../kube/errors.js';
 import { pods } from '../../api/core/objects.js';
+import { type Cluster, componentDefinitions } from '../../api/ops-request/kubeblocks.js';
+import { Annotation, Label, type Spec } from '../../api/ops-request/wire.js';
 import { CURRENT, type Dialect, LEGACY } from '../../domain/ops-request/dialect.js';
 import { replicasOf } from '../../domain/ops-request/instances.js';
-import { type Cluster, componentDefinitions } from '../../api/ops-request/kubeblocks.js';
 import { clusterNameOf, isFinal } from '../../domain/ops-request/lifecycle.js';
 import { scalingBy } from '../../domain/ops-request/orders-at-turn.js';
 import { type Target, targetsOf } from '../../domain/ops-request/scene.js';
-import { Annotation, Label, type Spec } from '../../api/ops-request/wire.js';
+import type { KubeClient } from '../../kube/client.js';
+import { ignoring } from '../../kube/errors.js';
 import { ExitCode } from '../exit-code.js';
 import { type FollowOptions, submitAndFollow } from '../follow.js';
 import { CLUSTERS, parseReference, resourcesNamed } from '../references.js';

@@ -1,11 +1,11 @@
-import { gatesOf } from '../../domain/batch-release/approval.js';
-import { readControls } from '../../domain/batch-release/controls.js';
-import { readPlan } from '../../domain/batch-release/plan.js';
-import { isSituation } from '../../domain/batch-release/condition.js';
 import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import { type Amount, share } from '../../api/core/amount.js';
 import { mark } from '../../api/core/change.js';
 import { LONGEST_DURATION_MS, MINUTE, SECOND } from '../../api/core/time.js';
+import { gatesOf } from '../../domain/batch-release/approval.js';
+import { isCondition } from '../../domain/batch-release/condition.js';
+import { readControls } from '../../domain/batch-release/controls.js';
+import { readPlan } from '../../domain/batch-release/plan.js';
 
 // A plan and a template cannot change in one write, and the command may die between the two. So meanwhile the
 // release has a plan that suits either version. It is slowed by a soak, which unlike a pause ends by itself.
@@ -46,9 +46,9 @@ export function delay(release: BatchRelease): void {
 
 function stagesOf(release: BatchRelease): Stage[] | undefined {
   const plan = readPlan(release.spec?.releasePlan);
-  if (isSituation(plan)) return undefined;
+  if (isCondition(plan)) return undefined;
   const controls = readControls(release, plan.batches.length);
-  if (isSituation(controls)) return undefined;
+  if (isCondition(controls)) return undefined;
   const gates = gatesOf(release, plan.batches.length) ?? [];
   return plan.batches.map((amount, index) => ({
     amount,

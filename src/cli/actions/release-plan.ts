@@ -1,12 +1,12 @@
-import type { Manifest } from '../../kube/client.js';
-import { readControls } from '../../domain/batch-release/controls.js';
-import { isSituation } from '../../domain/batch-release/condition.js';
-import { statedTarget } from '../../domain/batch-release/target.js';
 import { type BatchRelease, batchReleases, Control, type Style } from '../../api/batch-release/wire.js';
 import type { Amount } from '../../api/core/amount.js';
 import type { PodTemplate } from '../../api/core/apps.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import type { Container } from '../../api/core/objects.js';
+import { isCondition } from '../../domain/batch-release/condition.js';
+import { readControls } from '../../domain/batch-release/controls.js';
+import { statedTarget } from '../../domain/batch-release/target.js';
+import type { Manifest } from '../../kube/client.js';
 import type { FollowOptions } from '../follow.js';
 import { checkName, type Session } from '../session.js';
 
@@ -92,7 +92,7 @@ export async function releaseFor(
   );
 
   const draft = manifest as BatchRelease;
-  const problem = [statedTarget(draft), readControls(draft, amounts.length)].find(isSituation);
+  const problem = [statedTarget(draft), readControls(draft, amounts.length)].find(isCondition);
   if (problem)
     throw new Error(
       Object.entries(FLAGS).reduce((text, [field, flag]) => text.replace(field, flag), problem.message),

@@ -1,16 +1,16 @@
+import { type BatchRelease, batchReleases, Control, type Style } from '../../api/batch-release/wire.js';
+import { canonicalJson, type Change, edit, mark } from '../../api/core/change.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { SECOND } from '../../api/core/time.js';
+import { isStalled } from '../../domain/batch-release/condition.js';
+import { readState } from '../../domain/batch-release/status.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import { NOTHING_YET, type Workload } from '../../domain/workloads/workload.js';
 import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring, retryOnConflict } from '../../kube/errors.js';
 import { diff } from '../../kube/merge-patch.js';
 import { untilChanged } from '../../kube/until-changed.js';
-import { claimantOf } from '../../domain/workloads/claim.js';
-import { isStalled } from '../../domain/batch-release/condition.js';
-import { readState } from '../../domain/batch-release/state.js';
-import { type BatchRelease, batchReleases, Control, type Style } from '../../api/batch-release/wire.js';
-import { NOTHING_YET, type Workload } from '../../domain/workloads/workload.js';
-import { canonicalJson, type Change, edit, mark } from '../../api/core/change.js';
-import type { KubeObject } from '../../api/core/meta.js';
-import { SECOND } from '../../api/core/time.js';
 import { versionsOf, within } from '../follow.js';
 import type { Session } from '../session.js';
 import { releasePresenter } from '../views/batch-release.js';
@@ -116,7 +116,7 @@ async function changeFirst(order: Order, { resource, object }: Workload): Promis
     loadTarget(kube, resource, await kube.get(resource, object.metadata));
   const undo = await retryOnConflict(async () => {
     const workload = await load();
-    const to = withImages(workload, workload.isHeld ? [] : workload.park(), order.images);
+    const to = withImages(workload, workload.isHeld ? [] : workload.pause(), order.images);
     await applyChanges(kube, [{ do: 'update', resource, from: workload.object, to }]);
     return diff(to, workload.object);
   });
@@ -161,8 +161,8 @@ function checkTakeOver(open: BatchRelease, { style }: Order): void {
 
 /** What can be written before the template changes. With no version under way, that is everything. */
 function prepare(open: BatchRelease, order: Order, workload: Workload): void {
-  const { record, situation } = readState(open);
-  if (record.abort ?? situation?.reason === 'WaitingForNewRevision') {
+  const { record, condition } = readState(open);
+  if (record.abort ?? condition?.reason === 'WaitingForNewRevision') {
     replan(open, order);
     // The return of the rejected template alone would not start it again. A retry brings that back by itself.
     const rejected = withUpdate(workload, workload.restoreTemplate?.(record.abort?.rejected ?? '') ?? []);
@@ -218,15 +218,15 @@ async function amend(
 async function whenHeld({ session: { kube }, signal }: Order, release: BatchRelease): Promise<void> {
   const patience = within(HELD_WITHIN_MS, signal);
   for await (const { object, isGone } of versionsOf(kube, releasePresenter, release, patience)) {
-    const { phase, situation } = readState(object);
+    const { phase, condition } = readState(object);
     if (isGone) throw new Error(`release/${object.metadata.name} ended before the template was changed`);
     if (
       phase !== 'Preparing' ||
-      ['WaitingForNewRevision', 'Paused', 'Aborted'].includes(situation?.reason ?? '')
+      ['WaitingForNewRevision', 'Paused', 'Aborted'].includes(condition?.reason ?? '')
     )
       return;
-    if (situation && (isStalled(situation) || situation.reason === 'WorkloadClaimed'))
-      throw new Error(situation.message);
+    if (condition && (isStalled(condition) || condition.reason === 'WorkloadClaimed'))
+      throw new Error(condition.message);
   }
   throw new Error('no operator has taken the hold, so nothing was changed. Run sandglass doctor');
 }

@@ -1,10 +1,10 @@
-import { claimantOf } from '../../domain/workloads/claim.js';
-import { asksToRetry } from '../../domain/batch-release/controls.js';
-import { isManaged } from '../../domain/batch-release/plan.js';
-import { readState } from '../../domain/batch-release/state.js';
 import { type BatchRelease, batchReleases } from '../../api/batch-release/wire.js';
 import { type ApiResource, isDeleting, type KubeObject } from '../../api/core/meta.js';
-import { governorOf } from '../../domain/release-policy/lifecycle.js';
+import { asksToRetry } from '../../domain/batch-release/controls.js';
+import { isManaged } from '../../domain/batch-release/plan.js';
+import { readState } from '../../domain/batch-release/status.js';
+import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
 import { ExitCode } from '../exit-code.js';
 import { follow, isTimeout, type Judge, patience } from '../follow.js';
 import { openReleasesOf, parseReference, resourcesNamed, WORKLOADS } from '../references.js';
@@ -23,7 +23,7 @@ export async function release(words: string[], options: ReleaseOptions): Promise
   const candidates = resourcesNamed(kind, WORKLOADS);
   const session = await Session.open(options);
   const [resource, workload] = await session.get(candidates, name);
-  const policy = governorOf(workload);
+  const policy = owningPolicyOf(workload);
   if (policy !== undefined)
     throw new Error(
       `${resource.kind} ${name} is under policy/${policy}, which releases any new template. Change its manifest`,

@@ -1,12 +1,3 @@
-import { applyChanges } from '../../kube/changes.js';
-import type { KubeClient } from '../../kube/client.js';
-import { retryOnConflict } from '../../kube/errors.js';
-import { removeFinalizer } from '../../kube/finalizers.js';
-import { claimantOf } from '../../domain/workloads/claim.js';
-import { clearing } from '../../domain/workloads/clearing.js';
-import { asksToAbort, asksToRetry } from '../../domain/batch-release/controls.js';
-import { isManaged } from '../../domain/batch-release/plan.js';
-import { readState } from '../../domain/batch-release/state.js';
 import {
   Annotation as ReleaseAnnotation,
   type BatchRelease,
@@ -14,19 +5,6 @@ import {
   Label as ReleaseLabel,
   RELEASE_FINALIZER,
 } from '../../api/batch-release/wire.js';
-import { refersTo } from '../../domain/workloads/workload-ref.js';
-import type { WorkloadType } from '../../domain/workloads/index.js';
-import { markRejected, type Workload } from '../../domain/workloads/workload.js';
-import {
-  containerRecreate,
-  isUnderWay as isRestarting,
-} from '../../domain/container-recreate/lifecycle.js';
-import {
-  holdingRequests,
-  initialised,
-  needsInitialising,
-  released,
-} from '../../domain/container-recreate/readiness-gate.js';
 import {
   containerRecreateRequests,
   DRAIN_FINALIZER,
@@ -34,13 +12,22 @@ import {
 } from '../../api/container-recreate/wire.js';
 import { deployments } from '../../api/core/apps.js';
 import { type Change, edit, mark } from '../../api/core/change.js';
-import {
-  type ApiResource,
-  hasFinalizer,
-  type KubeObject,
-  type ObjectRef,
-} from '../../api/core/meta.js';
+import { type ApiResource, hasFinalizer, type KubeObject, type ObjectRef } from '../../api/core/meta.js';
 import { configMaps, type Pod, type PodCondition, pods } from '../../api/core/objects.js';
+import { Annotation, OPS_FINALIZER } from '../../api/ops-request/wire.js';
+import { POLICY_LABEL, releasePolicies } from '../../api/release-policy/wire.js';
+import { workloadRestarts } from '../../api/workload-restart/wire.js';
+import type { WorkloadType } from '../../api/workloads.js';
+import { asksToAbort, asksToRetry } from '../../domain/batch-release/controls.js';
+import { isManaged } from '../../domain/batch-release/plan.js';
+import { readState } from '../../domain/batch-release/status.js';
+import { containerRecreate, isUnderWay as isRestarting } from '../../domain/container-recreate/lifecycle.js';
+import {
+  holdingRequests,
+  initialised,
+  needsInitialising,
+  released,
+} from '../../domain/container-recreate/readiness-gate.js';
 import { CURRENT, LEGACY } from '../../domain/ops-request/dialect.js';
 import {
   clusterNameOf,
@@ -49,12 +36,17 @@ import {
   isUnsettled,
   ordersOf,
 } from '../../domain/ops-request/lifecycle.js';
-import { Annotation, OPS_FINALIZER } from '../../api/ops-request/wire.js';
-import { governorOf } from '../../domain/release-policy/lifecycle.js';
-import { POLICY_LABEL, releasePolicies } from '../../api/release-policy/wire.js';
+import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { isUnderWay as isRestartUnderWay } from '../../domain/workload-restart/lifecycle.js';
 import { labelsOf } from '../../domain/workload-restart/requests.js';
-import { workloadRestarts } from '../../api/workload-restart/wire.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import { clearing } from '../../domain/workloads/clearing.js';
+import { refersTo } from '../../domain/workloads/workload-ref.js';
+import { markRejected, type Workload } from '../../domain/workloads/workload.js';
+import { applyChanges } from '../../kube/changes.js';
+import type { KubeClient } from '../../kube/client.js';
+import { retryOnConflict } from '../../kube/errors.js';
+import { removeFinalizer } from '../../kube/finalizers.js';
 import { openReleasesOf } from '../references.js';
 import type { Session } from '../session.js';
 import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';
@@ -76,8 +68,8 @@ export const workloadRescue: Rescue = async (session, resource, object) => {
   const open = await openReleasesOf(session, resource, name);
   if (open.some(isManaged))
     throw new Error(`${resource.kind} ${name} is released by a Rollout, whose marks are not ours`);
-  const governor = governorOf(object);
-  const policy = governor === undefined ? undefined : await session.find(releasePolicies, governor);
+  const owningPolicy = owningPolicyOf(object);
+  const policy = owningPolicy === undefined ? undefined : await session.find(releasePolicies, owningPolicy);
   const steps = open.map((release) => dropping(kube, batchReleases, release, RELEASE_FINALIZER));
   steps.push(...(await restartRescue(session, resource, name)));
   if (policy) steps.unshift(dropping(kube, releasePolicies, policy, POLICY_LABEL));
@@ -90,7 +82,7 @@ export const workloadRescue: Rescue = async (session, resource, object) => {
       take: () =>
         converge(kube, resource, object.metadata, (latest) => markRejected(resource, latest, rejected)),
     });
-  if (governor !== undefined)
+  if (owningPolicy !== undefined)
     steps.push({
       description: `take off the label ${POLICY_LABEL}`,
       take: () =>
@@ -109,7 +101,7 @@ export const workloadRescue: Rescue = async (session, resource, object) => {
     });
 
   // A policy holds its workload with no claim.
-  if (!claimantOf(object) && governor === undefined) return steps;
+  if (!claimantOf(object) && owningPolicy === undefined) return steps;
   const stable =
     open.map((each) => readState(each).record.stable).find(Boolean) ?? policy?.status?.stableRevision;
   const description =
@@ -293,7 +285,7 @@ async function handBack(
   await converge(kube, resource, metadata, async (latest) => {
     const workload = await loadTarget(kube, resource, latest);
     // A partition that is half open would give the template to the pods that scaling adds.
-    return staysHeld ? workload.park() : workload.promote();
+    return staysHeld ? workload.pause() : workload.promote();
   });
   return remarkOnHold(kube, resource, await kube.get(resource, metadata), stable);
 }

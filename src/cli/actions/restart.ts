@@ -1,11 +1,12 @@
-import type { WorkloadSpec } from '../../domain/workloads/workload.js';
-import { LEAST_DEADLINE_SECONDS } from '../../domain/container-recreate/admission.js';
 import { containerRecreateRequests, type Strategy } from '../../api/container-recreate/wire.js';
 import type { Amount } from '../../api/core/amount.js';
 import type { ApiResource } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
+import { DEFAULT_MAX_UNAVAILABLE } from '../../api/workload-restart/schema.js';
+import { workloadRestarts } from '../../api/workload-restart/wire.js';
+import { LEAST_DEADLINE_SECONDS } from '../../domain/container-recreate/admission.js';
 import { longRunningContainers } from '../../domain/core/pod.js';
-import { DEFAULT_MAX_UNAVAILABLE, workloadRestarts } from '../../api/workload-restart/wire.js';
+import type { WorkloadSpec } from '../../domain/workloads/workload.js';
 import { type FollowOptions, submitAndFollow } from '../follow.js';
 import { parseReference, resourcesNamed, WORKLOADS } from '../references.js';
 import { checkName, Session } from '../session.js';

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { KubeError, messageOf } from '../../kube/errors.js';
 import { formatDuration, MINUTE, timestamp } from '../../api/core/time.js';
 import { readMemo, requestRefOf, timelineUrl, workflowIdOf } from '../../api/request.js';
+import { KubeError, messageOf } from '../../kube/errors.js';
 import { describeTemporalError } from '../../temporal/runs.js';
 import { ExitCode } from '../exit-code.js';
 import {

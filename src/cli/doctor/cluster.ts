@@ -1,15 +1,15 @@
-import type { KubeClient } from '../../kube/client.js';
-import { servedResources } from '../../kube/discovery.js';
-import { ignoring } from '../../kube/errors.js';
-import { leases } from '../../kube/lease.js';
 import { containerRecreateRequests } from '../../api/container-recreate/wire.js';
 import type { ApiResource } from '../../api/core/meta.js';
 import { nodes, pods } from '../../api/core/objects.js';
-import { isPodReady } from '../../domain/core/pod.js';
 import { SECOND } from '../../api/core/time.js';
 import { MANAGED_BY } from '../../api/crd.js';
 import { EXTERNAL_AGENT, installationOf } from '../../api/installation.js';
 import { kindKeyOf } from '../../api/request.js';
+import { isPodReady } from '../../domain/core/pod.js';
+import type { KubeClient } from '../../kube/client.js';
+import { servedResources } from '../../kube/discovery.js';
+import { ignoring } from '../../kube/errors.js';
+import { leases } from '../../kube/lease.js';
 import { PRESENTERS } from '../views/index.js';
 import { failed, ok, type Operator, skipped, some, type Verdict } from './finding.js';
 

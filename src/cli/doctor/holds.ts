@@ -1,9 +1,9 @@
-import type { KubeClient } from '../../kube/client.js';
-import { claimantOf } from '../../domain/workloads/claim.js';
 import { Annotation } from '../../api/batch-release/wire.js';
 import { type ApiResource, keyOf, type KubeObject } from '../../api/core/meta.js';
 import { OUR_FIELD_MANAGER, owns, writersOf } from '../../domain/core/writers.js';
-import { governorOf } from '../../domain/release-policy/lifecycle.js';
+import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import type { KubeClient } from '../../kube/client.js';
 import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';
 import { failed, type Verdict, warning } from './finding.js';
 
@@ -17,7 +17,7 @@ export async function checkHold(
   const workload = await loadTarget(kube, resource, object);
   const template = heldBack(workload);
   const held = `${resource.kind} ${keyOf(object.metadata)} is held${template ? ` with a ${template} template` : ''}`;
-  if (claimantOf(object) ?? governorOf(object))
+  if (claimantOf(object) ?? owningPolicyOf(object))
     return template ? [failed(held, `Deleting its release or policy leaves it so. ${workload.advice}`)] : [];
 
   // A hold that admission has set has no owner.

@@ -1,9 +1,9 @@
-import type { KubeClient } from '../../kube/client.js';
-import { ignoring } from '../../kube/errors.js';
 import { policyBindings, validatingPolicies, weaknessOf } from '../../api/core/admission.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
-import { GUARD } from '../../domain/ops-request/guard.js';
 import { HOLD_NAME, HOLD_PARTS as MUTATING_PARTS } from '../../api/release-policy/wire.js';
+import { GUARD } from '../../domain/ops-request/guard.js';
+import type { KubeClient } from '../../kube/client.js';
+import { ignoring } from '../../kube/errors.js';
 import { ok, type Operator, skipped, type Verdict, warning } from './finding.js';
 
 interface Policy {

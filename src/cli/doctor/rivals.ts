@@ -1,10 +1,10 @@
-import type { KubeClient } from '../../kube/client.js';
-import { servesFinalize } from '../../kube/discovery.js';
-import { ignoring } from '../../kube/errors.js';
 import { ROLLOUTS_WEBHOOK } from '../../api/batch-release/wire.js';
 import { deployments } from '../../api/core/apps.js';
 import { mutatingWebhooks } from '../../api/core/objects.js';
 import { imageNamespaces } from '../../api/image-namespace/wire.js';
+import type { KubeClient } from '../../kube/client.js';
+import { servesFinalize } from '../../kube/discovery.js';
+import { ignoring } from '../../kube/errors.js';
 import { failed, ok, type Operator, type Verdict, warning } from './finding.js';
 
 export async function checkRivals(kube: KubeClient, operators: Operator[]): Promise<Verdict[]> {

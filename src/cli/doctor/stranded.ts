@@ -1,8 +1,4 @@
-import type { KubeClient } from '../../kube/client.js';
-import { ignoring } from '../../kube/errors.js';
-import { claimantOf } from '../../domain/workloads/claim.js';
 import { CANARY_FINALIZER, RELEASE_FINALIZER, STABLE_FINALIZER } from '../../api/batch-release/wire.js';
-import { hasGate, holdingRequests } from '../../domain/container-recreate/readiness-gate.js';
 import { DRAIN_FINALIZER, READINESS_GATE, STOP_FINALIZER } from '../../api/container-recreate/wire.js';
 import { replicaSets } from '../../api/core/apps.js';
 import { type ApiResource, hasFinalizer, keyOf, type KubeObject } from '../../api/core/meta.js';
@@ -10,8 +6,12 @@ import { pods } from '../../api/core/objects.js';
 import { FINALIZER as IMAGE_FINALIZER } from '../../api/image-namespace/wire.js';
 import { DEFINITION_FINALIZER, opsDefinitions } from '../../api/ops-definition/wire.js';
 import { Annotation, OPS_FINALIZER } from '../../api/ops-request/wire.js';
-import { governorOf } from '../../domain/release-policy/lifecycle.js';
 import { POLICY_LABEL } from '../../api/release-policy/wire.js';
+import { hasGate, holdingRequests } from '../../domain/container-recreate/readiness-gate.js';
+import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import type { KubeClient } from '../../kube/client.js';
+import { ignoring } from '../../kube/errors.js';
 import { CLUSTERS, WORKLOADS } from '../references.js';
 import { PRESENTERS } from '../views/index.js';
 import { failed, ok, some, type Verdict, warning } from './finding.js';
@@ -52,12 +52,12 @@ export async function checkStranded(kube: KubeClient): Promise<Verdict[]> {
   for (const resource of WORKLOADS) {
     for (const workload of await all(resource)) {
       verdicts.push(...(await checkHold(kube, resource, workload)));
-      const governor = governorOf(workload);
-      if (governor !== undefined)
+      const owningPolicy = owningPolicyOf(workload);
+      if (owningPolicy !== undefined)
         report(
           resource,
           workload,
-          `is under policy ${governor}`,
+          `is under policy ${owningPolicy}`,
           (reference) => `Delete the policy, or run: sandglass unstick ${reference}`,
         );
       const claimant = claimantOf(workload);

@@ -1,7 +1,7 @@
 import proto from '@temporalio/proto';
-import { messageOf } from '../../kube/errors.js';
 import { formatDuration, SECOND } from '../../api/core/time.js';
 import { SearchAttribute } from '../../api/request.js';
+import { messageOf } from '../../kube/errors.js';
 import { describeTemporalError } from '../../temporal/runs.js';
 import { Archive, lacksAttributes } from '../temporal/archive.js';
 import { msOf } from '../temporal/spans.js';

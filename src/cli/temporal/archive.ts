@@ -1,12 +1,12 @@
 import { status as grpc } from '@grpc/grpc-js';
 import { Client, isGrpcServiceError, type WorkflowExecutionInfo } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
-import { messageOf } from '../../kube/errors.js';
-import { connectClient, describeAddress } from '../../temporal/client.js';
-import { loadTemporalConfig } from '../../temporal/config.js';
 import { namespaces } from '../../api/core/objects.js';
 import { SECOND } from '../../api/core/time.js';
 import { cutToBytes, MAX_ID_BYTES, SearchAttribute } from '../../api/request.js';
+import { messageOf } from '../../kube/errors.js';
+import { connectClient, describeAddress } from '../../temporal/client.js';
+import { loadTemporalConfig } from '../../temporal/config.js';
 import { describeTemporalError } from '../../temporal/runs.js';
 import type { Session, UserOptions } from '../session.js';
 

@@ -1,5 +1,5 @@
 import { formatDuration, timestamp } from '../../api/core/time.js';
-import type { Summary } from '../../api/summary.js';
+import type { Summary } from '../../api/request.js';
 import type { Row, View } from '../views/view.js';
 import { columnsOf, isLive, type Line, paint, type Tone, widthOf, wrap } from './text.js';
 

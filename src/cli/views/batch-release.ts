@@ -1,15 +1,16 @@
+import type { BatchRelease, Reason } from '../../api/batch-release/wire.js';
 import { withApprovals } from '../../domain/batch-release/approval.js';
-import { plannedPods } from '../../domain/workloads/arithmetic.js';
 import { deadlineOf, soakOf } from '../../domain/batch-release/clock.js';
+import { isCondition } from '../../domain/batch-release/condition.js';
 import { readControls } from '../../domain/batch-release/controls.js';
 import { batchRelease } from '../../domain/batch-release/lifecycle.js';
 import { type Plan, readPlan } from '../../domain/batch-release/plan.js';
-import { isSituation } from '../../domain/batch-release/condition.js';
-import { readState, type State } from '../../domain/batch-release/state.js';
-import { claimantOf } from '../../domain/workloads/claim.js';
-import type { BatchRelease, Reason } from '../../api/batch-release/wire.js';
-import type { Workload } from '../../domain/workloads/workload.js';
+import type { State } from '../../domain/batch-release/state.js';
+import { readState } from '../../domain/batch-release/status.js';
 import { isPodReady, podTrouble } from '../../domain/core/pod.js';
+import { plannedPods } from '../../domain/workloads/arithmetic.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import type { Workload } from '../../domain/workloads/workload.js';
 import { releaseVerbs, workloadOf } from './release-verbs.js';
 import { type Details, nextTimer, type Presenter, type Row } from './view.js';
 
@@ -33,7 +34,7 @@ export const releasePresenter: Presenter<BatchRelease> = {
   async details(release, kube) {
     const state = readState(release);
     const plan = readPlan(release.spec?.releasePlan);
-    if (isSituation(plan)) return { rows: [], notes: [] };
+    if (isCondition(plan)) return { rows: [], notes: [] };
     const workload = await workloadOf(release, kube);
     const rows = batchRows(state, withApprovals(plan, release, state.record), workload);
     if (state.phase === 'Completed') return { rows, notes: [] };
@@ -47,7 +48,7 @@ export const releasePresenter: Presenter<BatchRelease> = {
       notes.push({ label: 'Failing', text: `pod ${pod.metadata.name}: ${podTrouble(pod) ?? ''}` });
     for (const { message } of state.record.checks ?? []) notes.push({ label: 'Check', text: message });
 
-    const reason = state.situation?.reason;
+    const reason = state.condition?.reason;
     const rival = reason === 'WorkloadClaimed' && workload && claimantOf(workload.object);
     const remedy = rival
       ? `sandglass status release/${rival.name}`
@@ -58,14 +59,14 @@ export const releasePresenter: Presenter<BatchRelease> = {
 };
 
 function batchRows(
-  { phase, batch, batchState, counts, replicas, situation, record }: State,
+  { phase, batch, batchState, counts, replicas, condition, record }: State,
   plan: Plan,
   workload?: Workload,
 ): Row[] {
   const total = replicas >= 0 ? replicas : workload?.replicas;
   const isFailing =
     record.abort !== undefined ||
-    ['PodFailing', 'DeadlineExceeded', 'CheckFailed', 'RolledBack'].includes(situation?.reason ?? '');
+    ['PodFailing', 'DeadlineExceeded', 'CheckFailed', 'RolledBack'].includes(condition?.reason ?? '');
   return plan.batches.map((amount, index): Row => {
     const size =
       total === undefined
@@ -77,9 +78,9 @@ function batchRows(
     if (phase === 'Preparing' || index > batch) return { state: 'pending', label, note: gate };
     if (batchState === 'Ready' && !isFailing)
       return {
-        state: situation?.reason === 'Soaking' ? 'active' : 'done',
+        state: condition?.reason === 'Soaking' ? 'active' : 'done',
         label,
-        note: situation?.reason === 'Soaking' ? 'soaking' : undefined,
+        note: condition?.reason === 'Soaking' ? 'soaking' : undefined,
       };
     return {
       state: isFailing ? 'failed' : 'active',
@@ -91,15 +92,15 @@ function batchRows(
 
 function timerOf(
   release: BatchRelease,
-  { record: { clock, abort }, situation }: State,
+  { record: { clock, abort }, condition }: State,
   { batches }: Plan,
 ): Details['timer'] {
   const controls = readControls(release, batches.length);
-  if (!clock || abort || isSituation(controls)) return undefined;
+  if (!clock || abort || isCondition(controls)) return undefined;
   const deadline = `its deadline ${controls.onFailure === 'Rollback' ? 'rolls it back' : 'stalls it'}`;
   return nextTimer({
     'the soak ends':
-      situation?.reason === 'Soaking' && clock.readySince
+      condition?.reason === 'Soaking' && clock.readySince
         ? clock.readySince + soakOf(clock, controls)
         : undefined,
     [deadline]: clock.missed ? undefined : deadlineOf(clock, controls),

@@ -1,3 +1,10 @@
+import { readRecord } from '../../api/container-recreate/record.js';
+import {
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+  Label,
+} from '../../api/container-recreate/wire.js';
+import { pods } from '../../api/core/objects.js';
 import {
   containerRecreate,
   deadlineOf,
@@ -6,13 +13,6 @@ import {
   isFinished,
   isUnderWay,
 } from '../../domain/container-recreate/lifecycle.js';
-import { readRecord } from '../../api/container-recreate/record.js';
-import {
-  type ContainerRecreateRequest,
-  containerRecreateRequests,
-  Label,
-} from '../../api/container-recreate/wire.js';
-import { pods } from '../../api/core/objects.js';
 import { troubleInWords } from '../../domain/core/pod-cause.js';
 import { type Details, nextTimer, type Presenter, type Row } from './view.js';
 

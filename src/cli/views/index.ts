@@ -1,10 +1,10 @@
-import type { KubeClient } from '../../kube/client.js';
-import { ignoring } from '../../kube/errors.js';
-import { whyKept } from '../../domain/core/expiry.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import { events } from '../../api/core/objects.js';
 import { MINUTE, SECOND } from '../../api/core/time.js';
-import { UNSEEN } from '../../api/summary.js';
+import { UNSEEN } from '../../api/request.js';
+import { whyKept } from '../../domain/core/expiry.js';
+import type { KubeClient } from '../../kube/client.js';
+import { ignoring } from '../../kube/errors.js';
 import { releasePresenter } from './batch-release.js';
 import { recreatePresenter } from './container-recreate.js';
 import { checkPresenter, imageNamespacePresenter, monitorPresenter } from './long-lived.js';

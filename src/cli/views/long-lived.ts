@@ -1,11 +1,12 @@
-import { imageNamespace } from '../../domain/image-namespace/lifecycle.js';
-import type { ImageNamespace } from '../../api/image-namespace/wire.js';
 import { SECOND } from '../../api/core/time.js';
-import { metricCheck } from '../../domain/metric-check/lifecycle.js';
+import type { ImageNamespace } from '../../api/image-namespace/wire.js';
 import type { MetricCheck } from '../../api/metric-check/wire.js';
-import { staticPodMonitor } from '../../domain/static-pods/kinds.js';
 import { readMemory } from '../../api/static-pods/record.js';
-import { DEFAULT_GRACE_SECONDS, type StaticPodMonitor } from '../../api/static-pods/wire.js';
+import { DEFAULT_GRACE_SECONDS } from '../../api/static-pods/schema.js';
+import type { StaticPodMonitor } from '../../api/static-pods/wire.js';
+import { imageNamespace } from '../../domain/image-namespace/lifecycle.js';
+import { metricCheck } from '../../domain/metric-check/lifecycle.js';
+import { staticPodMonitor } from '../../domain/static-pods/kinds.js';
 import { nextTimer, type Presenter } from './view.js';
 
 export const monitorPresenter: Presenter<StaticPodMonitor> = {

@@ -1,5 +1,5 @@
-import type { KubeClient } from '../../kube/client.js';
 import { SECOND } from '../../api/core/time.js';
+import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
 import { dialectOf } from '../../domain/ops-request/dialect.js';
 import {
   clusterNameOf,
@@ -15,7 +15,7 @@ import {
 } from '../../domain/ops-request/lifecycle.js';
 import { aheadOf, parseQueue } from '../../domain/ops-request/queue.js';
 import { detailKey } from '../../domain/ops-request/status.js';
-import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
+import type { KubeClient } from '../../kube/client.js';
 import { type Details, nextTimer, type Presenter, type Row, type Steering } from './view.js';
 
 const STATES = { Pending: 'pending', Processing: 'active', Succeed: 'done', Failed: 'failed' } as const;

@@ -1,8 +1,8 @@
-import type { KubeClient } from '../../kube/client.js';
 import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
-import { standingOf } from '../../domain/conditions.js';
-import { releasePolicy } from '../../domain/release-policy/lifecycle.js';
 import { releasePolicies, type ReleasePolicy } from '../../api/release-policy/wire.js';
+import { currentCondition } from '../../domain/conditions.js';
+import { releasePolicy } from '../../domain/release-policy/lifecycle.js';
+import type { KubeClient } from '../../kube/client.js';
 import { releasePresenter } from './batch-release.js';
 import { type Details, type Presenter, type Row, VERBS } from './view.js';
 
@@ -58,7 +58,7 @@ export const policyPresenter: Presenter<ReleasePolicy> = {
 };
 
 function needsRetry(policy: ReleasePolicy): boolean {
-  return ['Rejected', 'FieldConflict'].includes(standingOf(policy)?.reason ?? '');
+  return ['Rejected', 'FieldConflict'].includes(currentCondition(policy)?.reason ?? '');
 }
 
 async function activeRelease(

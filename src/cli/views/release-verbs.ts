@@ -1,17 +1,18 @@
+import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
+import { edit, mark } from '../../api/core/change.js';
+import { SECOND } from '../../api/core/time.js';
+import { approval, withApprovals } from '../../domain/batch-release/approval.js';
+import { isCondition } from '../../domain/batch-release/condition.js';
+import { asksToAbort } from '../../domain/batch-release/controls.js';
+import { isManaged, readPlan } from '../../domain/batch-release/plan.js';
+import type { State } from '../../domain/batch-release/state.js';
+import { readState } from '../../domain/batch-release/status.js';
+import { claimedTarget, statedTarget } from '../../domain/batch-release/target.js';
+import { loadWorkload } from '../../domain/workloads/index.js';
+import type { Workload } from '../../domain/workloads/workload.js';
 import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
 import { untilChanged } from '../../kube/until-changed.js';
-import { approval, withApprovals } from '../../domain/batch-release/approval.js';
-import { asksToAbort } from '../../domain/batch-release/controls.js';
-import { isManaged, readPlan } from '../../domain/batch-release/plan.js';
-import { isSituation } from '../../domain/batch-release/condition.js';
-import { readState, type State } from '../../domain/batch-release/state.js';
-import { claimedTarget, statedTarget } from '../../domain/batch-release/target.js';
-import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
-import { loadWorkload } from '../../domain/workloads/index.js';
-import type { Workload } from '../../domain/workloads/workload.js';
-import { edit, mark } from '../../api/core/change.js';
-import { SECOND } from '../../api/core/time.js';
 import type { Presenter, Steering } from './view.js';
 
 const NOTICED_WITHIN_MS = 20 * SECOND;
@@ -20,7 +21,7 @@ export const releaseVerbs: Presenter<BatchRelease>['verbs'] = {
   promote(release, kube, { full }) {
     const { record, phase } = openState(release);
     const stated = readPlan(release.spec?.releasePlan);
-    if (isSituation(stated)) throw new Error(stated.message);
+    if (isCondition(stated)) throw new Error(stated.message);
     if (phase !== 'Progressing' || record.abort) throw new Error('it has no version under way to approve');
     const { partition, batches } = withApprovals(stated, release, record);
     if (partition === undefined) return { effect: 'waits for no approval' };
@@ -83,7 +84,7 @@ export const releaseVerbs: Presenter<BatchRelease>['verbs'] = {
 
 export async function workloadOf(release: BatchRelease, kube: KubeClient): Promise<Workload | undefined> {
   const target = claimedTarget(readState(release).record) ?? statedTarget(release);
-  if (isSituation(target)) return undefined;
+  if (isCondition(target)) return undefined;
   const object = await kube.find(target.type.resource, { namespace: release.metadata.namespace, ...target });
   const podMetadata = release.spec?.releasePlan.patchPodTemplateMetadata;
   return (

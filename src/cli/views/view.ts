@@ -1,7 +1,6 @@
-import type { KubeClient } from '../../kube/client.js';
 import type { KubeObject } from '../../api/core/meta.js';
-import type { RequestKind } from '../../api/request.js';
-import type { Summary } from '../../api/summary.js';
+import type { RequestKind, Summary } from '../../api/request.js';
+import type { KubeClient } from '../../kube/client.js';
 
 export const VERBS = ['promote', 'pause', 'resume', 'abort', 'retry', 'undo', 'cancel'] as const;
 export type Verb = (typeof VERBS)[number];

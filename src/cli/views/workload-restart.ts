@@ -1,8 +1,8 @@
-import type { KubeClient } from '../../kube/client.js';
-import { containerRecreate, isFinished } from '../../domain/container-recreate/lifecycle.js';
 import { containerRecreateRequests, Label } from '../../api/container-recreate/wire.js';
 import { byAge } from '../../api/core/meta.js';
-import { standingOf } from '../../domain/conditions.js';
+import { type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
+import { currentCondition } from '../../domain/conditions.js';
+import { containerRecreate, isFinished } from '../../domain/container-recreate/lifecycle.js';
 import {
   deadlineOf,
   expiresAt,
@@ -10,7 +10,7 @@ import {
   workloadRestart,
 } from '../../domain/workload-restart/lifecycle.js';
 import { labelsOf, podDeadlineOf } from '../../domain/workload-restart/requests.js';
-import { type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
+import type { KubeClient } from '../../kube/client.js';
 import { type Details, nextTimer, type Presenter, type Row, type Steering } from './view.js';
 
 const PODS_SHOWN = 10;
@@ -30,7 +30,7 @@ export const restartPresenter: Presenter<WorkloadRestart> = {
       const rows: Row[] = status?.failedPod ? [{ state: 'failed', label: `pod ${status.failedPod}` }] : [];
       return { rows, notes, timer: nextTimer({ 'its TTL deletes it': expiresAt(restart) }) };
     }
-    if (standingOf(restart)?.reason === 'Paused')
+    if (currentCondition(restart)?.reason === 'Paused')
       notes.push({ label: 'Remedy', text: `sandglass resume restart/${metadata.name}` });
 
     const labels = { ...labelsOf(restart), [Label.active]: 'true' };

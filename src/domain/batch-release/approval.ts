@@ -1,6 +1,6 @@
-import type { Plan } from './plan.js';
 import type { ReleaseRecord } from '../../api/batch-release/record.js';
 import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
+import type { Plan } from './plan.js';
 
 // An approval names the attempt that it is for, so that neither a new version nor a retry inherits it.
 

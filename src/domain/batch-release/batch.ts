@@ -1,8 +1,8 @@
 import { plannedPods } from '../workloads/arithmetic.js';
+import type { Allowance, Workload } from '../workloads/workload.js';
 import type { Plan } from './plan.js';
 import type { Labelling } from './pod-labels.js';
 import type { State } from './state.js';
-import type { Allowance, Workload } from '../workloads/workload.js';
 
 /** The current batch, worked out from the plan and the workload's size alone. */
 export interface Batch {

@@ -1,10 +1,11 @@
-import type { Pod } from '../../api/core/objects.js';
-import { readySince } from '../core/pod.js';
-import { SECOND } from '../../api/core/time.js';
-import { hasNoResult, type Tally } from '../checks/judgement.js';
-import { OUTAGE_MS, type Outage } from '../../api/request.js';
-import { type Controls, NO_CONTROLS } from './controls.js';
 import type { ReleaseRecord } from '../../api/batch-release/record.js';
+import type { Pod } from '../../api/core/objects.js';
+import { SECOND } from '../../api/core/time.js';
+import type { Measurement } from '../../api/metric-check/measurement.js';
+import { type Outage, OUTAGE_MS } from '../../api/request.js';
+import { hasNoResult } from '../checks/judgement.js';
+import { readySince } from '../core/pod.js';
+import { type Controls, NO_CONTROLS } from './controls.js';
 
 // The two clocks of a batch. They count only time in which we could watch and act.
 
@@ -59,7 +60,7 @@ export function noteLapses(clock: Clock, updated: Pod[], desired: number, readAt
 }
 
 /** Time for which a check has no result is no soak, and a check that fails for good starts the soak again. */
-export function noteChecks(clock: Clock, before: Tally[], after: Tally[], now: number): void {
+export function noteChecks(clock: Clock, before: Measurement[], after: Measurement[], now: number): void {
   const { readySince = now, checkedAt = now } = clock;
   const both = [...before, ...after];
   if (both.some(({ verdict }) => verdict === 'CheckFailed')) clock.readySince = now;

@@ -1,7 +1,7 @@
 import type { Reason } from '../../api/batch-release/wire.js';
 
 /** What a release is doing, or why it cannot: the reason and message of its conditions. */
-export interface Situation {
+export interface ReleaseCondition {
   reason: Reason;
   message: string;
 }
@@ -41,26 +41,26 @@ const COUNTING: readonly Reason[] = [
   'Finalizing',
 ];
 
-export function isStalled({ reason }: Situation): boolean {
+export function isStalled({ reason }: ReleaseCondition): boolean {
   return STALLED.includes(reason);
 }
 
-export function isWarning(situation: Situation): boolean {
-  return isStalled(situation) || WORRYING.includes(situation.reason);
+export function isWarning(condition: ReleaseCondition): boolean {
+  return isStalled(condition) || WORRYING.includes(condition.reason);
 }
 
-export function isNews(before: Situation | undefined, after: Situation): boolean {
+export function isNews(before: ReleaseCondition | undefined, after: ReleaseCondition): boolean {
   if (after.reason === 'WaitingForWorkload' || after.reason === 'Claiming') return false;
   return (
     before?.reason !== after.reason || (before.message !== after.message && !COUNTING.includes(after.reason))
   );
 }
 
-export function invalid(field: string, value: unknown, expected: string): Situation {
+export function invalid(field: string, value: unknown, expected: string): ReleaseCondition {
   const found = value === undefined ? 'missing' : JSON.stringify(value).slice(0, 80);
   return { reason: 'InvalidPlan', message: `${field} is ${found}; expected ${expected}` };
 }
 
-export function isSituation(value: object): value is Situation {
+export function isCondition(value: object): value is ReleaseCondition {
   return 'reason' in value;
 }

@@ -1,11 +1,11 @@
+import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import { matchChoice, unknownAnnotations } from '../../api/core/annotations.js';
 import { LIMITS } from '../../api/core/limits.js';
 import { isObjectName } from '../../api/core/names.js';
 import { expectedDuration, parseDuration } from '../../api/core/time.js';
 import { gatesOf } from './approval.js';
-import { invalid, type Situation } from './condition.js';
+import { invalid, type ReleaseCondition } from './condition.js';
 import type { State } from './state.js';
-import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
 
 /** As in `0,5h`, which is half an hour in much of the world. */
 const DECIMAL_COMMA = /\d,\d+\s*[a-z]/i;
@@ -26,9 +26,9 @@ export interface Controls {
 /** A managed release has none: its Rollout does the pausing and the cancelling. */
 export const NO_CONTROLS: Controls = { soaks: [], onFailure: 'Hold', paused: false, checks: [] };
 
-export function readControls(release: BatchRelease, batchCount: number): Controls | Situation {
+export function readControls(release: BatchRelease, batchCount: number): Controls | ReleaseCondition {
   const typed = (key: string): string | undefined => release.metadata.annotations?.[key];
-  const bad = (key: string, expected: string): Situation =>
+  const bad = (key: string, expected: string): ReleaseCondition =>
     invalid(`annotation ${key}`, typed(key), expected);
 
   // A misspelt soak or deadline must not let the release run without it.

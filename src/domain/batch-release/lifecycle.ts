@@ -1,9 +1,14 @@
+import {
+  type BatchRelease,
+  batchReleases,
+  Control,
+  RELEASE_FINALIZER,
+} from '../../api/batch-release/wire.js';
 import { type ApiResource, hasFinalizer, isDeleting } from '../../api/core/meta.js';
 import type { RequestKind } from '../../api/request.js';
+import { refersTo, targetNameOf } from '../workloads/workload-ref.js';
 import { summariseRelease } from './summary.js';
 import { workloadRefOf } from './target.js';
-import { type BatchRelease, batchReleases, Control, RELEASE_FINALIZER } from '../../api/batch-release/wire.js';
-import { refersTo, targetNameOf } from '../workloads/workload-ref.js';
 
 export const batchRelease: RequestKind<BatchRelease> = {
   resource: batchReleases,

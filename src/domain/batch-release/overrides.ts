@@ -1,19 +1,22 @@
+import { Control } from '../../api/batch-release/wire.js';
 import { HOUR } from '../../api/core/time.js';
 import { asksToRetry } from './controls.js';
+import type { Blocker, ObservedState } from './observed.js';
 import { isManaged } from './plan.js';
 import type { State } from './state.js';
-import type { Facts, Obstacle } from './steering.js';
 import { nameOf } from './target.js';
 import { restart } from './transitions.js';
-import { Control } from '../../api/batch-release/wire.js';
 
 // When to stop holding a workload that another field manager keeps letting go.
 
 /** Once may be a person. This often, with no quiet hour between, is a tool that will not give up. */
 export const OVERRIDES_BEFORE_YIELDING = 3;
 
-/** With a rival that unpauses it, each `Recreate` that we put back could take all old pods down at once. */
-export function noteOverride(state: State, { release, workload, target, now }: Facts): Obstacle | undefined {
+/** With another manager that unpauses it, each `Recreate` that we put back could take all old pods down at once. */
+export function noteOverride(
+  state: State,
+  { release, workload, target, now }: ObservedState,
+): Blocker | undefined {
   const { record } = state;
   if (!workload || !target || !record.workload || isManaged(release)) return undefined;
   if (record.overrides?.yielded && asksToRetry(state, release)) {
@@ -39,5 +42,5 @@ export function noteOverride(state: State, { release, workload, target, now }: F
     `${nameOf(target)}, so this release has stopped holding it. Use a release with rollingStyle Canary, ` +
     `or make that manager ignore both fields and set ${Control.retry}`;
   const keep = record.overrides.yielded ? undefined : { allowance: undefined };
-  return { situation: { reason: 'FieldConflict', message }, keep };
+  return { condition: { reason: 'FieldConflict', message }, keep };
 }

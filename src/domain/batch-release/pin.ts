@@ -1,13 +1,13 @@
+import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import type { Change } from '../../api/core/change.js';
 import { SECOND } from '../../api/core/time.js';
 import { claimantOf } from '../workloads/claim.js';
+import { NOTHING_YET, type Workload } from '../workloads/workload.js';
 import type { Controls } from './controls.js';
+import type { ObservedState } from './observed.js';
 import { isManaged } from './plan.js';
 import type { State } from './state.js';
-import type { Facts } from './steering.js';
 import { abort, finish } from './transitions.js';
-import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
-import { NOTHING_YET, type Workload } from '../workloads/workload.js';
 
 // A release that is pinned to one revision ends where another would start again, and leaves its workload held.
 
@@ -31,7 +31,7 @@ export function withDeadline(controls: Controls, release: BatchRelease, workload
 }
 
 /** Ends the release if the workload has moved on from its revision. */
-export function followPin(state: State, { release, workload, target }: Facts): void {
+export function followPin(state: State, { release, workload, target }: ObservedState): void {
   const { record } = state;
   const pin = pinOf(release);
   if (pin === undefined || !workload?.isSettled) return;
@@ -60,12 +60,12 @@ export function endsHeld({ record: { ending } }: State, release: BatchRelease): 
 }
 
 /** The next changes that leave the workload to the release after this one. */
-export function handOn({ record }: State, { release, target }: Facts, workload: Workload): Change[] {
+export function handOn({ record }: State, { release, target }: ObservedState, workload: Workload): Change[] {
   // The hold is open only while pods are left that no batch has updated.
-  if (record.ending !== 'Superseded') return workload.isUpToDate ? workload.park() : workload.promote();
+  if (record.ending !== 'Superseded') return workload.isUpToDate ? workload.pause() : workload.promote();
   if (claimantOf(workload.object)?.uid !== release.metadata.uid)
-    return workload.isHeld ? [] : workload.park();
-  if (target?.style === 'BlueGreen') return workload.park();
+    return workload.isHeld ? [] : workload.pause();
+  if (target?.style === 'BlueGreen') return workload.pause();
   // A Deployment with its own strategy back would spread its surge over both revisions.
   const hold = workload.hold(NOTHING_YET);
   return hold.length > 0 ? hold : workload.dropClaim();

@@ -1,9 +1,9 @@
+import type { BatchRelease, ReleasePlan } from '../../api/batch-release/wire.js';
 import { type Amount, AN_AMOUNT, parseAmount } from '../../api/core/amount.js';
 import { matchChoice } from '../../api/core/annotations.js';
 import { LIMITS, overLimit } from '../../api/core/limits.js';
 import { controllerOf } from '../../api/core/meta.js';
-import { invalid, type Situation } from './condition.js';
-import type { BatchRelease, ReleasePlan } from '../../api/batch-release/wire.js';
+import { invalid, type ReleaseCondition } from './condition.js';
 
 const FIELD = 'spec.releasePlan';
 const LABEL_VALUE = /^([a-z\d]([\w.-]{0,61}[a-z\d])?)?$/i;
@@ -22,7 +22,7 @@ export function isManaged(release: BatchRelease): boolean {
   return controllerOf(release)?.kind === 'Rollout';
 }
 
-export function readPlan(plan: ReleasePlan | undefined): Plan | Situation {
+export function readPlan(plan: ReleasePlan | undefined): Plan | ReleaseCondition {
   if (!plan?.batches?.length) return invalid(`${FIELD}.batches`, plan?.batches, 'at least one batch');
   const excess = overLimit(`${FIELD}.batches`, plan.batches.length, LIMITS.batches);
   if (excess) return { reason: 'InvalidPlan', message: excess };
@@ -60,7 +60,7 @@ export function finalizingPolicyOf(plan: ReleasePlan | undefined): 'Immediate' |
     : 'Immediate';
 }
 
-function invalidPodMetadata({ patchPodTemplateMetadata: patch }: ReleasePlan): Situation | undefined {
+function invalidPodMetadata({ patchPodTemplateMetadata: patch }: ReleasePlan): ReleaseCondition | undefined {
   const field = `${FIELD}.patchPodTemplateMetadata`;
   for (const [key, value] of Object.entries(patch?.labels ?? {})) {
     if (!LABEL_KEY.test(key)) return invalid(`a key of ${field}.labels`, key, 'a valid label key');

@@ -1,6 +1,6 @@
+import { Label } from '../../api/batch-release/wire.js';
 import { type Change, edit, mark } from '../../api/core/change.js';
 import { type Pod, pods } from '../../api/core/objects.js';
-import { Label } from '../../api/batch-release/wire.js';
 
 export interface Labelling {
   rolloutId: string;

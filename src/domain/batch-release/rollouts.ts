@@ -1,7 +1,7 @@
+import { ROLLOUTS_WEBHOOK } from '../../api/batch-release/wire.js';
 import type { Reader } from '../../api/core/change.js';
 import { mutatingWebhooks } from '../../api/core/objects.js';
 import type { Settings } from '../../api/settings.js';
-import { ROLLOUTS_WEBHOOK } from '../../api/batch-release/wire.js';
 
 /** Whether BatchReleases are left to the controller of Kruise Rollouts. */
 export async function defersToRollouts(reader: Reader, { kruiseRollouts }: Settings): Promise<boolean> {

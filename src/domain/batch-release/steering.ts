@@ -1,71 +1,56 @@
+import { Annotation, type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import { isDeleting } from '../../api/core/meta.js';
-import { asksToAbort, type Controls } from './controls.js';
+import { NOTHING_YET, type Workload } from '../workloads/workload.js';
+import { isCondition } from './condition.js';
+import { asksToAbort } from './controls.js';
+import type { Blocker, ObservedState } from './observed.js';
 import { noteOverride } from './overrides.js';
 import { followPin, pinOf, stableOf } from './pin.js';
-import { isManaged, type Plan } from './plan.js';
-import { isSituation, type Situation } from './condition.js';
+import { isManaged } from './plan.js';
 import type { State } from './state.js';
 import { nameOf, type Target } from './target.js';
 import { abort, enterBatch, finish, restart } from './transitions.js';
-import { Annotation, type BatchRelease, Control } from '../../api/batch-release/wire.js';
-import { type Allowance, NOTHING_YET, type Workload } from '../workloads/workload.js';
 
 // What every step checks before its own work: all that can happen to a release from outside.
 
-export interface Facts {
-  release: BatchRelease;
-  /** What was claimed, or else what the spec names. */
-  target?: Target;
-  targetProblem?: Situation;
-  workload?: Workload;
-  /** The live release whose claim is on the workload, if it is not this one. */
-  rival?: string;
-  plan: Plan | Situation;
-  controls: Controls | Situation;
-  planHash: string;
-  now: number;
-}
-
-/** Why the release cannot go on, and what to hold the workload at meanwhile. With no `keep`, it is not written. */
-export interface Obstacle {
-  situation: Situation;
-  keep?: { allowance: Allowance | undefined };
-}
-
-/** Moves `state` to where the facts put the release, in order of precedence. */
-export function steer(state: State, facts: Facts): Obstacle | undefined {
-  const { release, workload, rival, target } = facts;
+/** Moves `state` to where the observed state puts the release, in order of precedence. */
+export function steer(state: State, observed: ObservedState): Blocker | undefined {
+  const { release, workload, conflictingOwner, target } = observed;
   const { record } = state;
-  state.planHash ??= facts.planHash;
+  state.planHash ??= observed.planHash;
   if (state.phase !== 'Preparing' && workload && target) adopt(state, release, workload, target);
-  if (!isManaged(release) && !isDeleting(release)) noteAbort(state, facts);
+  if (!isManaged(release) && !isDeleting(release)) noteAbort(state, observed);
 
-  const ending = endingOf(state, facts);
+  const ending = outcomeOf(state, observed);
   if (ending) finish(state, ending);
-  followPin(state, facts);
+  followPin(state, observed);
   if (state.phase === 'Finalizing') return undefined;
 
-  if (rival && record.revision === undefined) record.workload = undefined;
-  if (rival && target && (record.workload ?? !record.abort)) {
+  if (conflictingOwner && record.revision === undefined) record.workload = undefined;
+  if (conflictingOwner && target && (record.workload ?? !record.abort)) {
     return {
-      situation: { reason: 'WorkloadClaimed', message: `${nameOf(target)} is claimed by release ${rival}` },
+      condition: {
+        reason: 'WorkloadClaimed',
+        message: `${nameOf(target)} is claimed by release ${conflictingOwner}`,
+      },
     };
   }
-  const conflict = noteOverride(state, facts);
+  const conflict = noteOverride(state, observed);
   if (conflict) return conflict;
   if (record.abort) {
-    followTemplateAfterAbort(state, facts);
+    followTemplateAfterAbort(state, observed);
     return undefined;
   }
 
-  const problem = facts.targetProblem ?? [facts.plan, facts.controls].find(isSituation) ?? workload?.refusal;
-  if (problem) return { situation: problem, keep: keepAsItIs(state, workload) };
+  const problem =
+    observed.targetProblem ?? [observed.plan, observed.controls].find(isCondition) ?? workload?.refusal;
+  if (problem) return { condition: problem, keep: keepAsItIs(state, workload) };
   if (!workload) {
     const message = `${target ? nameOf(target) : 'The workload'}, which spec.workloadRef names, does not exist`;
-    return { situation: { reason: 'WorkloadNotFound', message } };
+    return { condition: { reason: 'WorkloadNotFound', message } };
   }
-  followPlan(state, facts);
-  return workload.isSettled ? followWorkload(state, facts, workload) : undefined;
+  followPlan(state, observed);
+  return workload.isSettled ? followWorkload(state, observed, workload) : undefined;
 }
 
 export function claimRecord(
@@ -95,9 +80,10 @@ function adopt(state: State, release: BatchRelease, workload: Workload, target: 
 }
 
 /** The annotation acts when it appears, so that a retry works with it still in place. */
-function noteAbort(state: State, { release, rival }: Facts): void {
+function noteAbort(state: State, { release, conflictingOwner }: ObservedState): void {
   const { record } = state;
-  const isTooLate = state.phase === 'Finalizing' && (record.ending !== 'Promoted' || rival !== undefined);
+  const isTooLate =
+    state.phase === 'Finalizing' && (record.ending !== 'Promoted' || conflictingOwner !== undefined);
   const wasRunning = !record.abort;
   const asks = asksToAbort(release);
   if (asks && !record.abortSeen && !isTooLate) abort(state, `annotation ${Control.abort} was set`);
@@ -106,8 +92,8 @@ function noteAbort(state: State, { release, rival }: Facts): void {
     record.retrySeen = release.metadata.annotations?.[Control.retry];
 }
 
-function endingOf({ record, phase }: State, facts: Facts): State['record']['ending'] {
-  const { release, workload, plan, controls } = facts;
+function outcomeOf({ record, phase }: State, observed: ObservedState): State['record']['ending'] {
+  const { release, workload, plan, controls } = observed;
   if (phase === 'Finalizing' && record.ending) return undefined;
   const isUngated = release.spec?.releasePlan.batchPartition === undefined;
   if (isUngated && (isManaged(release) || phase === 'Finalizing')) return 'Promoted';
@@ -118,11 +104,11 @@ function endingOf({ record, phase }: State, facts: Facts): State['record']['endi
   // With nothing under way there is nothing to promote, and whatever starts next runs every batch.
   else if (record.abort ?? !record.workload) record.gated = undefined;
   // The annotation that cannot be read may be a misspelt abort.
-  const isValid = !isSituation(plan) && !isSituation(controls);
+  const isValid = !isCondition(plan) && !isCondition(controls);
   return isUngated && record.gated && isValid ? 'Promoted' : undefined;
 }
 
-function followTemplateAfterAbort(state: State, { release, workload }: Facts): void {
+function followTemplateAfterAbort(state: State, { release, workload }: ObservedState): void {
   const { record } = state;
   if (!record.abort || !record.workload || !workload?.isSettled) return;
   const { revision } = workload;
@@ -138,15 +124,15 @@ function followTemplateAfterAbort(state: State, { release, workload }: Facts): v
 }
 
 /** A template that has changed meanwhile gets none of what the earlier one was allowed. */
-function keepAsItIs({ record }: State, workload: Workload | undefined): Obstacle['keep'] {
+function keepAsItIs({ record }: State, workload: Workload | undefined): Blocker['keep'] {
   if (!record.workload || !workload?.isSettled) return undefined;
   if (workload.revision === record.revision) return { allowance: record.allowed ?? NOTHING_YET };
   return { allowance: record.stable === undefined ? undefined : NOTHING_YET };
 }
 
 /** The new hash is written with the reset batch state, so that it never stands beside a stale `Ready`. */
-function followPlan(state: State, { release, plan, planHash }: Facts): void {
-  if (state.phase !== 'Progressing' || isSituation(plan)) return;
+function followPlan(state: State, { release, plan, planHash }: ObservedState): void {
+  if (state.phase !== 'Progressing' || isCondition(plan)) return;
   const last = plan.partition ?? plan.batches.length - 1;
   if (planHash === state.planHash && state.batch <= last) return;
   const isNewRollout = plan.rolloutId !== state.record.rolloutId;
@@ -156,7 +142,7 @@ function followPlan(state: State, { release, plan, planHash }: Facts): void {
   state.record.rolloutId = plan.rolloutId;
 }
 
-function followWorkload(state: State, facts: Facts, workload: Workload): Obstacle | undefined {
+function followWorkload(state: State, observed: ObservedState, workload: Workload): Blocker | undefined {
   const { record } = state;
   const isReleasing = state.phase === 'Progressing';
   if (isReleasing && workload.replicas !== state.replicas) {
@@ -168,8 +154,8 @@ function followWorkload(state: State, facts: Facts, workload: Workload): Obstacl
   const isStable = workload.revision === record.stable;
   if (!isStable && (!isReleasing || workload.revision === record.revision)) return undefined;
 
-  const managed = isManaged(facts.release);
-  const asksForBatches = Boolean(facts.release.metadata.annotations?.[Annotation.rollbackInBatch]);
+  const managed = isManaged(observed.release);
+  const asksForBatches = Boolean(observed.release.metadata.annotations?.[Annotation.rollbackInBatch]);
   state.updateRevision = workload.describe(record.stable).updateRevision;
   if (isStable && isReleasing && asksForBatches && workload.canRollBackInBatches) {
     record.stable = record.revision;
@@ -177,12 +163,12 @@ function followWorkload(state: State, facts: Facts, workload: Workload): Obstacl
     restart(state, managed ? state.batch : 0);
   } else if (managed) {
     const message = `The template ${isStable ? 'is back to the stable one' : 'has changed'}; waiting for the Rollout`;
-    return { situation: { reason: 'WaitingForRollout', message } };
+    return { condition: { reason: 'WaitingForRollout', message } };
   } else if (isStable) {
     finish(state, 'RolledBack');
-  } else if (facts.target?.style === 'BlueGreen') {
+  } else if (observed.target?.style === 'BlueGreen') {
     const message = `The template changed during a BlueGreen release. Put the stable one back, or set ${Control.abort}`;
-    return { situation: { reason: 'WaitingForRollback', message }, keep: { allowance: NOTHING_YET } };
+    return { condition: { reason: 'WaitingForRollback', message }, keep: { allowance: NOTHING_YET } };
   } else {
     record.rollsBack = undefined;
     restart(state);

@@ -1,7 +1,6 @@
-import type { Outcome } from '../../api/request.js';
-import { type Summary, UNSEEN } from '../../api/summary.js';
-import { readState } from './state.js';
 import type { BatchRelease, Reason } from '../../api/batch-release/wire.js';
+import { type Outcome, type Summary, UNSEEN } from '../../api/request.js';
+import { readState } from './status.js';
 
 const OUTCOMES: Partial<Record<Reason, Outcome>> = {
   Promoted: 'Succeeded',
@@ -13,16 +12,16 @@ const OUTCOMES: Partial<Record<Reason, Outcome>> = {
 };
 
 export function summariseRelease(release: BatchRelease): Summary {
-  const { phase, batch, batchState, situation, record } = readState(release);
+  const { phase, batch, batchState, condition, record } = readState(release);
   const batches = (release.spec?.releasePlan.batches ?? []).map(({ canaryReplicas }) => canaryReplicas);
   // One that upstream has completed gives no reason.
-  const outcome = situation ? OUTCOMES[situation.reason] : phase === 'Completed' ? 'Succeeded' : undefined;
+  const outcome = condition ? OUTCOMES[condition.reason] : phase === 'Completed' ? 'Succeeded' : undefined;
   const ready = phase === 'Preparing' ? 0 : batch + Number(batchState === 'Ready');
   return {
     title: `Release in batches ${batches.join(', ')}`,
-    phase: situation?.reason ?? phase,
+    phase: condition?.reason ?? phase,
     progress: { done: outcome === 'Succeeded' ? batches.length : ready, total: batches.length },
-    message: situation?.message ?? (release.status?.phase ? undefined : UNSEEN),
+    message: condition?.message ?? (release.status?.phase ? undefined : UNSEEN),
     outcome: outcome === 'Cancelled' && record.abort ? 'Aborted' : outcome,
   };
 }

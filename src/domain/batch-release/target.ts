@@ -1,9 +1,15 @@
-import { matchChoice } from '../../api/core/annotations.js';
 import type { ReleaseRecord } from '../../api/batch-release/record.js';
-import { invalid, isSituation, type Situation } from './condition.js';
-import { Annotation, type BatchRelease, type Style, STYLES, type WorkloadRef } from '../../api/batch-release/wire.js';
+import {
+  Annotation,
+  type BatchRelease,
+  type Style,
+  STYLES,
+  type WorkloadRef,
+} from '../../api/batch-release/wire.js';
+import { matchChoice } from '../../api/core/annotations.js';
+import { findWorkloadType, groupOf, type WorkloadType } from '../../api/workloads.js';
 import { workloadTypeOf } from '../workloads/workload-ref.js';
-import { findWorkloadType, groupOf, type WorkloadType } from '../workloads/index.js';
+import { invalid, isCondition, type ReleaseCondition } from './condition.js';
 
 /** The workload that a release is for, and how it is released. */
 export interface Target {
@@ -18,11 +24,11 @@ export function workloadRefOf({ spec }: BatchRelease): WorkloadRef | undefined {
   return spec?.workloadRef ?? spec?.targetReference?.workloadRef;
 }
 
-export function statedTarget(release: BatchRelease): Target | Situation {
+export function statedTarget(release: BatchRelease): Target | ReleaseCondition {
   const ref = workloadRefOf(release);
   if (!ref) return invalid('spec.workloadRef', undefined, 'the apiVersion, kind and name of a workload');
   const type = workloadTypeOf(ref);
-  if (isSituation(type)) return type;
+  if (isCondition(type)) return type;
 
   const plan = release.spec?.releasePlan;
   const [field, typed] = plan?.rollingStyle
@@ -31,10 +37,10 @@ export function statedTarget(release: BatchRelease): Target | Situation {
   const byDefault = plan?.enableExtraWorkloadForCanary ? 'Canary' : 'Partition';
   const style = typed ? matchChoice(STYLES, typed) : byDefault;
   if (!style) return invalid(field, typed, STYLES.join(', '));
-  if (style === 'BlueGreen' && !type.styles.BlueGreen) {
+  if (style === 'BlueGreen' && !type.styles.includes('BlueGreen')) {
     return invalid(field, typed, `Partition for a ${type.resource.kind}`);
   }
-  return { type, name: ref.name, style: type.styles[style] ? style : 'Partition' };
+  return { type, name: ref.name, style: type.styles.includes(style) ? style : 'Partition' };
 }
 
 export function claimedTarget(record: ReleaseRecord | undefined): Target | undefined {
@@ -45,13 +51,13 @@ export function claimedTarget(record: ReleaseRecord | undefined): Target | undef
 
 /** What is wrong with the target in the spec, given what has been claimed. */
 export function targetProblem(
-  stated: Target | Situation,
+  stated: Target | ReleaseCondition,
   claimed: Target | undefined,
-): Situation | undefined {
-  if (!claimed) return isSituation(stated) ? stated : undefined;
+): ReleaseCondition | undefined {
+  if (!claimed) return isCondition(stated) ? stated : undefined;
   const keyOf = ({ type: { resource }, name }: Target): string =>
     `${groupOf(resource.apiVersion)}/${resource.kind}/${name}`;
-  if (!isSituation(stated) && keyOf(stated) === keyOf(claimed) && stated.style === claimed.style)
+  if (!isCondition(stated) && keyOf(stated) === keyOf(claimed) && stated.style === claimed.style)
     return undefined;
   const message =
     'spec.workloadRef and spec.releasePlan.rollingStyle cannot change after the claim; ' +

@@ -1,4 +1,4 @@
-import type { Ending } from '../../api/batch-release/record.js';
+import type { ReleaseOutcome } from '../../api/batch-release/record.js';
 import type { State } from './state.js';
 
 // The moves from one part of a release to another. Each leaves nothing behind that the next would misread.
@@ -17,7 +17,7 @@ export function restart(state: State, batch = 0): void {
   enterBatch(state, batch);
   state.phase = 'Preparing';
   state.noNeedUpdate = undefined;
-  state.situation = { reason: 'Claiming', message: 'Starting again' };
+  state.condition = { reason: 'Claiming', message: 'Starting again' };
   record.round = (record.round ?? 0) + 1;
   record.waited = true;
   record.granted = record.ailing = undefined;
@@ -27,13 +27,13 @@ export function restart(state: State, batch = 0): void {
 export function abort(state: State, cause: string): void {
   const { record } = state;
   if (state.phase !== 'Preparing') enterBatch(state, state.batch);
-  state.situation = { reason: 'Aborting', message: `Returning to the stable revision, because ${cause}` };
+  state.condition = { reason: 'Aborting', message: `Returning to the stable revision, because ${cause}` };
   record.abort ??= { cause };
   record.clock = record.overrides = record.ending = record.handedBack = undefined;
 }
 
-export function finish(state: State, ending: Ending): void {
+export function finish(state: State, ending: ReleaseOutcome): void {
   state.phase = 'Finalizing';
   state.record.ending = ending;
-  state.situation = { reason: 'Finalizing', message: 'Handing the workload back' };
+  state.condition = { reason: 'Finalizing', message: 'Handing the workload back' };
 }

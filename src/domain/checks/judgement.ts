@@ -1,9 +1,9 @@
-import { z } from 'zod';
 import { SECOND } from '../../api/core/time.js';
-import { DEFAULT_FAILURE_LIMIT, DEFAULT_INTERVAL_SECONDS, type MetricCheck, type Spec } from '../../api/metric-check/wire.js';
+import { type Measurement, OBJECTIONS } from '../../api/metric-check/measurement.js';
+import { DEFAULT_FAILURE_LIMIT, DEFAULT_INTERVAL_SECONDS } from '../../api/metric-check/schema.js';
+import type { MetricCheck, Spec } from '../../api/metric-check/wire.js';
+import type { QueryVariables } from './query.js';
 
-/** The verdicts that hold a request back, gravest first. Each is also the reason that the request gives. */
-const OBJECTIONS = ['CheckFailed', 'InvalidCheck', 'PrometheusUnreachable', 'CheckFailing'] as const;
 /** How soon a check that gave no result is tried again, unless its interval is shorter. */
 const RETRY_MS = 30 * SECOND;
 
@@ -26,20 +26,6 @@ export function unreachable(why: string): NoResult {
   return { verdict: 'PrometheusUnreachable', message: `Prometheus is unreachable: ${why}` };
 }
 
-/** What a request remembers of one check. Times are in milliseconds. */
-export const tallySchema = z.object({
-  name: z.string(),
-  generation: z.int().optional(),
-  verdict: z.enum(['Passed', ...OBJECTIONS]),
-  message: z.string(),
-  /** In a row. */
-  failures: z.int(),
-  measuredAt: z.int(),
-  dueAt: z.int(),
-});
-
-export type Tally = z.infer<typeof tallySchema>;
-
 export interface Objection {
   reason: (typeof OBJECTIONS)[number];
   message: string;
@@ -52,22 +38,22 @@ export function rangeOf({ min, max }: Spec): string {
 
 /** A pass from before `freshSince` says nothing of what has happened since. A failure keeps to its interval. */
 export function isDue(
-  tally: Tally,
+  measurement: Measurement,
   check: MetricCheck | undefined,
   now: number,
   freshSince: number,
 ): boolean {
-  const isStale = tally.verdict === 'Passed' && tally.measuredAt < freshSince;
-  return isStale || now >= tally.dueAt || tally.generation !== check?.metadata.generation;
+  const isStale = measurement.verdict === 'Passed' && measurement.measuredAt < freshSince;
+  return isStale || now >= measurement.dueAt || measurement.generation !== check?.metadata.generation;
 }
 
-export function nextTally(
+export function nextMeasurement(
   name: string,
   check: MetricCheck | undefined,
   result: Sample[] | NoResult,
-  before: Tally | undefined,
+  before: Measurement | undefined,
   now: number,
-): Tally {
+): Measurement {
   const { generation } = check?.metadata ?? {};
   const { spec = { query: '' } } = check ?? {};
   const intervalMs = (spec.intervalSeconds ?? DEFAULT_INTERVAL_SECONDS) * SECOND;
@@ -104,15 +90,15 @@ function judge(
   return { passes, found: `is ${shown}${which}` };
 }
 
-export function objectionOf(tallies: Tally[]): Objection | undefined {
+export function objectionOf(measurements: Measurement[]): Objection | undefined {
   for (const reason of OBJECTIONS) {
-    const tally = tallies.find(({ verdict }) => verdict === reason);
-    if (tally) return { reason, message: tally.message };
+    const measurement = measurements.find(({ verdict }) => verdict === reason);
+    if (measurement) return { reason, message: measurement.message };
   }
   return undefined;
 }
 
-export function hasNoResult({ verdict }: Tally): boolean {
+export function hasNoResult({ verdict }: Measurement): boolean {
   return verdict === 'InvalidCheck' || verdict === 'PrometheusUnreachable';
 }
 
@@ -122,11 +108,24 @@ export interface Measured {
   dueAt: number;
 }
 
-export function measuredOf(tallies: Tally[]): Measured | undefined {
-  if (tallies.length === 0) return undefined;
-  const results = tallies
+export function measuredOf(measurements: Measurement[]): Measured | undefined {
+  if (measurements.length === 0) return undefined;
+  const results = measurements
     .toSorted((a, b) => Number(a.verdict === 'Passed') - Number(b.verdict === 'Passed'))
     .map(({ message }) => message)
     .join('; ');
-  return { results: results.slice(0, 1000), dueAt: Math.min(...tallies.map(({ dueAt }) => dueAt)) };
+  return { results: results.slice(0, 1000), dueAt: Math.min(...measurements.map(({ dueAt }) => dueAt)) };
 }
+
+export interface Round {
+  names: readonly string[];
+  variables: QueryVariables;
+  now: number;
+  /** From the round before. */
+  measurements?: Measurement[];
+  /** An earlier pass is measured again. */
+  freshSince?: number;
+}
+
+/** Measures the checks that are due, and resolves to the latest measurement of each. */
+export type Measure = (round: Round) => Promise<Measurement[]>;

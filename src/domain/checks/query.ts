@@ -1,7 +1,7 @@
 import { quoted } from '../core/pod-cause.js';
 
 /** What a query's placeholders stand for. */
-export interface Subject {
+export interface QueryVariables {
   namespace: string;
   workload: string;
   revision: string;
@@ -14,7 +14,7 @@ const PLACEHOLDER = /\{\{(?!\{)([^{}]*)(\}\})?/g;
 const TOKEN = /#[^\r\n]*|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|`[^`]*`?|[=!]~|\{\{|\S/gs;
 
 /** Fills in the placeholders, so that each matches its value and nothing else. It throws at a bad one. */
-export function renderQuery(query: string, subject: Subject): string {
+export function renderQuery(query: string, variables: QueryVariables): string {
   let followsRegexMatcher = false;
   return query.replace(TOKEN, (token) => {
     if (token.startsWith('#')) return token;
@@ -22,13 +22,13 @@ export function renderQuery(query: string, subject: Subject): string {
       throw new Error(
         'spec.query has a placeholder outside quotes; write it as in namespace="{{namespace}}"',
       );
-    const rendered = token.includes('{{') ? filled(token, subject, followsRegexMatcher) : token;
+    const rendered = token.includes('{{') ? filled(token, variables, followsRegexMatcher) : token;
     followsRegexMatcher = token === '=~' || token === '!~';
     return rendered;
   });
 }
 
-function filled(literal: string, subject: Subject, isRegex: boolean): string {
+function filled(literal: string, variables: QueryVariables, isRegex: boolean): string {
   return literal.replace(PLACEHOLDER, (placeholder, typed: string, closing: string | undefined) => {
     const shown = quoted(placeholder).slice(0, 80);
     if (!closing) throw new Error(`spec.query has a placeholder with no closing }}: ${shown}`);
@@ -37,7 +37,7 @@ function filled(literal: string, subject: Subject, isRegex: boolean): string {
       const known = NAMES.map((each) => `{{${each}}}`).join(', ');
       throw new Error(`spec.query has the placeholder ${shown}; expected ${known}`);
     }
-    const value = isRegex ? subject[name].replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : subject[name];
+    const value = isRegex ? variables[name].replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : variables[name];
     return escaped(value, literal.charAt(0));
   });
 }
@@ -51,6 +51,6 @@ function escaped(value: string, quote: string): string {
 }
 
 /** To try a query before any request needs it. */
-export function exampleIn(namespace = ''): Subject {
+export function exampleIn(namespace = ''): QueryVariables {
   return { namespace, workload: 'example', revision: 'example' };
 }

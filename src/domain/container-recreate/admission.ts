@@ -1,7 +1,3 @@
-import { LIMITS, overLimit, oversizedAnnotations } from '../../api/core/limits.js';
-import { isDeleting } from '../../api/core/meta.js';
-import type { Node, Pod } from '../../api/core/objects.js';
-import { findContainer, findContainerStatus, hasPodEnded, podCondition } from '../core/pod.js';
 import { failurePolicyOf, type Plan, statedPlan, toPlan } from '../../api/container-recreate/record.js';
 import {
   type ContainerRecreateRequest,
@@ -11,6 +7,10 @@ import {
   type Spec,
   VIRTUAL_KUBELET,
 } from '../../api/container-recreate/wire.js';
+import { LIMITS, overLimit, oversizedAnnotations } from '../../api/core/limits.js';
+import { isDeleting } from '../../api/core/meta.js';
+import type { Node, Pod } from '../../api/core/objects.js';
+import { findContainer, findContainerStatus, hasPodEnded, podCondition } from '../core/pod.js';
 
 // What Kruise's webhook decides, in its order and with its messages.
 

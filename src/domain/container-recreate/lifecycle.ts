@@ -1,11 +1,4 @@
-import { expiryOf, isTtl } from '../core/expiry.js';
-import { shortened } from '../../api/core/limits.js';
-import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
-import { SECOND, secondsAfter, timestamp } from '../../api/core/time.js';
-import type { RequestKind } from '../../api/request.js';
-import { type Summary, UNSEEN } from '../../api/summary.js';
 import type { Plan } from '../../api/container-recreate/record.js';
-import { syncAskedAt } from './volumes.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -16,6 +9,12 @@ import {
   type Status,
   STOP_FINALIZER,
 } from '../../api/container-recreate/wire.js';
+import { shortened } from '../../api/core/limits.js';
+import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
+import { SECOND, secondsAfter, timestamp } from '../../api/core/time.js';
+import { type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
+import { expiryOf, isTtl } from '../core/expiry.js';
+import { syncAskedAt } from './volumes.js';
 
 export const RESPONSE_TIMEOUT_MS = 60 * SECOND;
 

@@ -1,8 +1,8 @@
+import type { Plan } from '../../api/container-recreate/record.js';
 import type { Reader } from '../../api/core/change.js';
 import { type ContainerStatus, nodes, type Pod } from '../../api/core/objects.js';
 import { lastSeen, quoted, warningsOf } from '../core/pod-cause.js';
 import { findContainerStatus } from '../core/pod.js';
-import type { Plan } from '../../api/container-recreate/record.js';
 
 // What keeps a stopped container away, in the kubelet's words.
 

@@ -1,6 +1,8 @@
+import type { AdmissionRecord } from '../../api/container-recreate/record.js';
+import { type ContainerRecreateRequest, Ending } from '../../api/container-recreate/wire.js';
 import { isDeleting } from '../../api/core/meta.js';
 import { MINUTE, SECOND } from '../../api/core/time.js';
-import type { Outcome, Report } from '../../api/request.js';
+import type { Outcome, StepResult } from '../../api/request.js';
 import { DEFAULT_GRACE_SECONDS } from './admission.js';
 import {
   containerStates,
@@ -13,13 +15,11 @@ import {
   needsRelease,
   RESPONSE_TIMEOUT_MS,
 } from './lifecycle.js';
-import type { AdmissionRecord } from '../../api/container-recreate/record.js';
-import { type ContainerRecreateRequest, Ending } from '../../api/container-recreate/wire.js';
 
 /** Beyond the time that the request itself allows a container, before we call it a stall. */
 const PATIENCE_MS = 2 * MINUTE;
 
-interface UnderWay extends Report {
+interface UnderWay extends StepResult {
   pod: string;
   node: string;
   deadline?: number;
@@ -34,7 +34,7 @@ export interface InAgentsHands extends UnderWay {
   stallsAfterMs: number;
 }
 
-export interface Over extends Report {
+export interface Over extends StepResult {
   stage: 'Over';
   outcome: Outcome;
   needsRelease: boolean;
@@ -45,8 +45,8 @@ export interface Over extends Report {
 
 /** Where a request stands: what every step of its workflow returns. */
 export type Progress =
-  | (Report & { stage: 'Gone' | 'Unadmitted' })
-  | (Report & { stage: 'SyncingVolumes'; pod: string; syncedAt: number })
+  | (StepResult & { stage: 'Gone' | 'Unadmitted' })
+  | (StepResult & { stage: 'SyncingVolumes'; pod: string; syncedAt: number })
   | (UnderWay & { stage: 'AwaitingAgent'; respondBy: number })
   | (UnderWay & { stage: 'ToDrain' })
   | (UnderWay & { stage: 'Draining'; drainedAt: number })

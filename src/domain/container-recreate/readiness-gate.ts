@@ -1,9 +1,9 @@
+import { READINESS_GATE } from '../../api/container-recreate/wire.js';
 import { isRecord, parseJson } from '../../api/core/annotations.js';
 import { isDeleting, keyOf, type ObjectName } from '../../api/core/meta.js';
 import type { Pod, PodCondition } from '../../api/core/objects.js';
-import { podCondition } from '../core/pod.js';
 import { timestamp } from '../../api/core/time.js';
-import { READINESS_GATE } from '../../api/container-recreate/wire.js';
+import { podCondition } from '../core/pod.js';
 
 // The KruisePodReady condition, which we share with Kruise. Its message lists who holds the Pod unready.
 // Each edit returns the Pod's new conditions, or `undefined` when there is nothing to write.

@@ -1,7 +1,7 @@
-import type { Pod } from '../../api/core/objects.js';
-import { findContainerStatus } from '../core/pod.js';
 import type { Plan } from '../../api/container-recreate/record.js';
 import { Annotation, type ContainerRecreateRequest } from '../../api/container-recreate/wire.js';
+import type { Pod } from '../../api/core/objects.js';
+import { findContainerStatus } from '../core/pod.js';
 
 /**
  * The annotation from which kruise-daemon learns readiness, byte for byte as Kruise writes it.

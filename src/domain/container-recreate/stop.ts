@@ -1,10 +1,14 @@
+import { readRecord } from '../../api/container-recreate/record.js';
+import {
+  type ContainerRecreateRequest,
+  type ContainerState,
+  Ending,
+} from '../../api/container-recreate/wire.js';
 import type { Pod } from '../../api/core/objects.js';
-import { findContainerStatus } from '../core/pod.js';
 import { SECOND } from '../../api/core/time.js';
+import { findContainerStatus } from '../core/pod.js';
 import { DEFAULT_GRACE_SECONDS, isTarget } from './admission.js';
 import { containerStates, drainedAt, isFinished, mayAwaitItsTurn } from './lifecycle.js';
-import { readRecord } from '../../api/container-recreate/record.js';
-import { type ContainerRecreateRequest, type ContainerState, Ending } from '../../api/container-recreate/wire.js';
 
 // A stop cannot be taken back. It outlasts a request that is deleted or late, while the Pod may still look ready.
 

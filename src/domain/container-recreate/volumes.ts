@@ -1,8 +1,8 @@
-import type { Pod } from '../../api/core/objects.js';
-import { findContainer } from '../core/pod.js';
-import { SECOND } from '../../api/core/time.js';
 import type { Plan } from '../../api/container-recreate/record.js';
 import { Annotation, type ContainerRecreateRequest } from '../../api/container-recreate/wire.js';
+import type { Pod } from '../../api/core/objects.js';
+import { SECOND } from '../../api/core/time.js';
+import { findContainer } from '../core/pod.js';
 
 // The kubelet rewrites a changed ConfigMap's files when it next syncs the Pod, and does not wait for that. If the
 // stop is what makes it sync, the new container may read the old files, or fail to mount one by subPath:

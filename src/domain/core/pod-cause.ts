@@ -1,8 +1,8 @@
 import type { Reader } from '../../api/core/change.js';
 import { isDeleting, type KubeObject } from '../../api/core/meta.js';
 import { type Event, events, type Pod } from '../../api/core/objects.js';
-import { containerStatuses, isNodeLost, podCondition, podTrouble } from './pod.js';
 import { SECOND } from '../../api/core/time.js';
+import { containerStatuses, isNodeLost, podCondition, podTrouble } from './pod.js';
 
 // Why a pod is not ready, in the words of the scheduler or the kubelet.
 

@@ -1,5 +1,4 @@
 import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
-import type { Report, RequestKind } from '../../api/request.js';
 import {
   FINALIZER,
   type ImageNamespace,
@@ -9,9 +8,10 @@ import {
   SPEC_FINALIZER,
   type Status,
 } from '../../api/image-namespace/wire.js';
+import type { RequestKind, StepResult } from '../../api/request.js';
 
 /** What every step returns. */
-export interface Progress extends Report {
+export interface Progress extends StepResult {
   stage: 'ToCreate' | 'Watching' | 'ToDelete' | 'NotDeletable' | 'ToFinalize' | 'Gone';
 }
 

@@ -1,9 +1,8 @@
 import { isDeleting } from '../../api/core/meta.js';
-import { standingOf } from '../conditions.js';
-import type { RequestKind } from '../../api/request.js';
-import { UNSEEN } from '../../api/summary.js';
-import { rangeOf } from '../checks/judgement.js';
 import { type MetricCheck, metricChecks } from '../../api/metric-check/wire.js';
+import { type RequestKind, UNSEEN } from '../../api/request.js';
+import { rangeOf } from '../checks/judgement.js';
+import { currentCondition } from '../conditions.js';
 
 /** Its own workflow only says whether it can be used. The requests that name it do the measuring. */
 export const metricCheck: RequestKind<MetricCheck> = {
@@ -13,10 +12,11 @@ export const metricCheck: RequestKind<MetricCheck> = {
   isLongLived: true,
   hasWork: (check) =>
     !isDeleting(check) &&
-    (check.status?.observedGeneration !== check.metadata.generation || standingOf(check)?.is !== 'Ready'),
+    (check.status?.observedGeneration !== check.metadata.generation ||
+      currentCondition(check)?.type !== 'Ready'),
   targetOf: ({ metadata }) => `MetricCheck/${metadata.name}`,
   summarise(check) {
-    const { reason = 'Pending', message = UNSEEN } = standingOf(check) ?? {};
+    const { reason = 'Pending', message = UNSEEN } = currentCondition(check) ?? {};
     return { title: `Expect ${rangeOf(check.spec)}`, phase: reason, message };
   },
 };

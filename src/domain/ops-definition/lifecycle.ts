@@ -1,8 +1,8 @@
 import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
+import { DEFINITION_FINALIZER, type OpsDefinition, opsDefinitions } from '../../api/ops-definition/wire.js';
 import type { RequestKind } from '../../api/request.js';
 import { parseTemplate } from './go-template/parse.js';
 import { compileSchema } from './parameters.js';
-import { DEFINITION_FINALIZER, type OpsDefinition, opsDefinitions } from '../../api/ops-definition/wire.js';
 
 export const opsDefinition: RequestKind<OpsDefinition> = {
   resource: opsDefinitions,

@@ -1,10 +1,10 @@
 import { earliest, SECOND, timestamp } from '../../api/core/time.js';
 import type { Cluster } from '../../api/ops-request/kubeblocks.js';
+import type { ComponentProgress, ProgressDetail, Status } from '../../api/ops-request/wire.js';
 import type { Tracking } from './operations/operation.js';
 import { findTarget, type Scene } from './scene.js';
 import { detailKey, statusOf, withConditions } from './status.js';
 import { FAILED_FOR_MS, type Item } from './tracking.js';
-import type { ComponentProgress, ProgressDetail, Status } from '../../api/ops-request/wire.js';
 
 /** Only a legacy component can be Abnormal. */
 export const BROKEN = ['Failed', 'Abnormal'];

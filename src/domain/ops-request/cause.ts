@@ -1,13 +1,13 @@
 import { isDeleting } from '../../api/core/meta.js';
 import { events, type Pod } from '../../api/core/objects.js';
+import { SECOND } from '../../api/core/time.js';
+import { type Cluster, type Component, components, instanceSets } from '../../api/ops-request/kubeblocks.js';
+import { type Condition, Label, type Status } from '../../api/ops-request/wire.js';
 import { nextRecheck, podCause, quoted } from '../core/pod-cause.js';
 import { isPodReady } from '../core/pod.js';
-import { SECOND } from '../../api/core/time.js';
 import { type Assessment, hasStalePhase } from './assessment.js';
-import { type Cluster, type Component, components, instanceSets } from '../../api/ops-request/kubeblocks.js';
 import type { Tracking } from './operations/operation.js';
 import { findTarget, type Scene } from './scene.js';
-import { type Condition, Label, type Status } from '../../api/ops-request/wire.js';
 
 // Why a request does not move, in the words of KubeBlocks or Kubernetes.
 

@@ -2,10 +2,10 @@ import { statefulSets } from '../../api/core/apps.js';
 import type { ApiResource } from '../../api/core/meta.js';
 import { type Cluster, clusters, components, instanceSets } from '../../api/ops-request/kubeblocks.js';
 import { legacyClusters, legacyRequests, stateMachines } from '../../api/ops-request/legacy/kubeblocks.js';
-import { legacyPodRules } from './legacy/pod-rules.js';
-import { type PodRules, podRules } from './pod-rules.js';
-import type { Statement } from './status.js';
 import { Label, type OpsRequest, opsRequests } from '../../api/ops-request/wire.js';
+import { legacyPodRules } from './legacy/pod-rules.js';
+import { podRules, type PodRules } from './pod-rules.js';
+import type { Statement } from './status.js';
 
 /** All that the engine needs to know of one version of KubeBlocks' API, besides its operations. */
 export interface Dialect {

@@ -1,8 +1,8 @@
 import { policyBindings, TAKES_EFFECT_MS, validatingPolicies, weaknessOf } from '../../api/core/admission.js';
 import type { Reader } from '../../api/core/change.js';
 import type { KubeObject } from '../../api/core/meta.js';
-import { type Ending, refused } from './status.js';
 import type { OpsRequest } from '../../api/ops-request/wire.js';
+import { type Ending, refused } from './status.js';
 
 /** The admission policy that lets only those who may create pods create a request that runs one. */
 export const GUARD = 'sandglass-tasks-need-pod-rights';

@@ -1,11 +1,17 @@
-import { expiryOf } from '../core/expiry.js';
 import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
 import { SECOND } from '../../api/core/time.js';
-import type { RequestKind } from '../../api/request.js';
-import { CURRENT, dialectOf, LEGACY } from './dialect.js';
 import { isRecordDamaged, readRecord } from '../../api/ops-request/record.js';
+import {
+  Annotation,
+  EVENT_SOURCE,
+  OPS_FINALIZER,
+  type OpsRequest,
+  type Orders,
+} from '../../api/ops-request/wire.js';
+import type { RequestKind } from '../../api/request.js';
+import { expiryOf } from '../core/expiry.js';
+import { CURRENT, dialectOf, LEGACY } from './dialect.js';
 import { summariseOperation } from './summary.js';
-import { Annotation, EVENT_SOURCE, OPS_FINALIZER, type OpsRequest, type Orders } from '../../api/ops-request/wire.js';
 
 export const opsRequest: RequestKind<OpsRequest> = {
   resource: CURRENT.requests,

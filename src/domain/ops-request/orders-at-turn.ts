@@ -1,8 +1,8 @@
-import { commaList } from './lifecycle.js';
+import { Annotation, Label, type Orders } from '../../api/ops-request/wire.js';
 import { replicasOf } from './instances.js';
+import { commaList } from './lifecycle.js';
 import type { Scene } from './scene.js';
 import { type Ending, refused } from './status.js';
-import { Annotation, Label, type Orders } from '../../api/ops-request/wire.js';
 
 // The API can only say "one more", "all of these resources" and "from this pod", which the requests ahead in the
 // queue can make wrong. These annotations say what was meant, and are worked out anew until the request starts.

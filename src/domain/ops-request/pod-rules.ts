@@ -1,11 +1,11 @@
 import { share } from '../../api/core/amount.js';
 import type { Pod } from '../../api/core/objects.js';
-import { quoted } from '../core/pod-cause.js';
-import { containerStatuses, podCondition } from '../core/pod.js';
 import { SECOND } from '../../api/core/time.js';
 import { instanceSets } from '../../api/ops-request/kubeblocks.js';
-import type { Scene, Target } from './scene.js';
 import { Label } from '../../api/ops-request/wire.js';
+import { quoted } from '../core/pod-cause.js';
+import { containerStatuses, podCondition } from '../core/pod.js';
+import type { Scene, Target } from './scene.js';
 
 const FAILING_FOR_MS = 10 * SECOND;
 

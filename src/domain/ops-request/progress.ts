@@ -1,4 +1,4 @@
-import type { Report } from '../../api/request.js';
+import type { StepResult } from '../../api/request.js';
 
 export type Stage =
   // While Pending.
@@ -20,7 +20,7 @@ export type Stage =
   | 'Gone';
 
 /** Where an operation stands: what every step of its workflow returns. */
-export interface Progress extends Report {
+export interface Progress extends StepResult {
   stage: Stage;
   /** Set when the step has done all that it can for now. */
   waitingFor?: string;

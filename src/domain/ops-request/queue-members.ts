@@ -1,11 +1,11 @@
 import { isDeleting } from '../../api/core/meta.js';
+import { readRecord } from '../../api/ops-request/record.js';
+import type { OpsRequest } from '../../api/ops-request/wire.js';
 import { dialectOf } from './dialect.js';
 import { clusterNameOf, dependenciesOf, isFinal, isPending, isUnderWay } from './lifecycle.js';
 import { operationOf } from './operations/index.js';
 import type { Operation } from './operations/operation.js';
 import type { Member } from './queue.js';
-import { readRecord } from '../../api/ops-request/record.js';
-import type { OpsRequest } from '../../api/ops-request/wire.js';
 
 /** The requests for one Cluster, in order of arrival. */
 export function requestsFor(cluster: string, all: OpsRequest[]): OpsRequest[] {

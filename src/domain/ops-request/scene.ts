@@ -7,9 +7,6 @@ import {
   type OwnerReference,
 } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
-import type { Settings } from '../../api/settings.js';
-import { type Dialect, dialectOf } from './dialect.js';
-import { type Instance, instancesOf, type Shape } from './instances.js';
 import {
   type Cluster,
   type Component,
@@ -20,9 +17,18 @@ import {
   type Scheduling,
   type Sharding,
 } from '../../api/ops-request/kubeblocks.js';
-import { ordersOf, startedAt } from './lifecycle.js';
 import { type Memo, readRecord } from '../../api/ops-request/record.js';
-import { Label, type LastConfiguration, type OpsRequest, type Orders, type ProgressDetail } from '../../api/ops-request/wire.js';
+import {
+  Label,
+  type LastConfiguration,
+  type OpsRequest,
+  type Orders,
+  type ProgressDetail,
+} from '../../api/ops-request/wire.js';
+import type { Settings } from '../../api/settings.js';
+import { type Dialect, dialectOf } from './dialect.js';
+import { type Instance, instancesOf, type Shape } from './instances.js';
+import { ordersOf, startedAt } from './lifecycle.js';
 
 /** What a request names by `componentName`: a component, or a sharding, which stands for all of its shards. */
 export interface Target {

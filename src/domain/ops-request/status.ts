@@ -1,5 +1,11 @@
 import { timestamp } from '../../api/core/time.js';
-import type { Condition, FinalPhase, OpsRequest, ProgressDetail, Status } from '../../api/ops-request/wire.js';
+import type {
+  Condition,
+  FinalPhase,
+  OpsRequest,
+  ProgressDetail,
+  Status,
+} from '../../api/ops-request/wire.js';
 
 const MAX_MESSAGE_LENGTH = 4096;
 

@@ -1,8 +1,7 @@
-import type { Outcome } from '../../api/request.js';
-import { type Summary, UNSEEN } from '../../api/summary.js';
+import type { OpsRequest, Phase } from '../../api/ops-request/wire.js';
+import { type Outcome, type Summary, UNSEEN } from '../../api/request.js';
 import { dialectOf } from './dialect.js';
 import { endingMessage, WAITING } from './status.js';
-import type { OpsRequest, Phase } from '../../api/ops-request/wire.js';
 
 export const OUTCOMES: Partial<Record<Phase, Outcome>> = {
   Succeed: 'Succeeded',

@@ -1,11 +1,11 @@
 import type { Reader } from '../../api/core/change.js';
-import { withoutSecrets } from '../core/env.js';
-import { jobOutcome } from '../core/job.js';
 import { controllerOf } from '../../api/core/meta.js';
 import { type Job, type Pod, pods } from '../../api/core/objects.js';
+import { type ActionTask, Label, type OpsRequest } from '../../api/ops-request/wire.js';
+import { withoutSecrets } from '../core/env.js';
+import { jobOutcome } from '../core/job.js';
 import { troubleInWords } from '../core/pod-cause.js';
 import { containerStatuses } from '../core/pod.js';
-import { type ActionTask, Label, type OpsRequest } from '../../api/ops-request/wire.js';
 
 // How the Jobs and Pods that requests run have turned out.
 

@@ -1,13 +1,13 @@
 import { isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
+import { SECOND } from '../../api/core/time.js';
+import type { Memo } from '../../api/ops-request/record.js';
+import { Annotation, Label, type ProgressDetail } from '../../api/ops-request/wire.js';
 import { troubleInWords } from '../core/pod-cause.js';
 import { isPodReady, readySince } from '../core/pod.js';
-import { SECOND } from '../../api/core/time.js';
 import type { Instance } from './instances.js';
 import { failureOf } from './pod-rules.js';
-import type { Memo } from '../../api/ops-request/record.js';
 import type { Scene, Target } from './scene.js';
-import { Annotation, Label, type ProgressDetail } from '../../api/ops-request/wire.js';
 
 // How the pods of an operation are followed, one item each.
 

@@ -1,13 +1,12 @@
 import { Control } from '../../api/batch-release/wire.js';
-import { targetNameOf } from '../workloads/workload-ref.js';
 import { hasFinalizer, isDeleting, type KubeObject } from '../../api/core/meta.js';
-import { standingOf } from '../conditions.js';
-import type { Report, RequestKind } from '../../api/request.js';
-import { UNSEEN } from '../../api/summary.js';
 import { POLICY_LABEL, releasePolicies, type ReleasePolicy } from '../../api/release-policy/wire.js';
+import { type RequestKind, type StepResult, UNSEEN } from '../../api/request.js';
+import { currentCondition } from '../conditions.js';
+import { targetNameOf } from '../workloads/workload-ref.js';
 
 /** What each step returns. */
-export interface Progress extends Report {
+export interface Progress extends StepResult {
   stage: 'Governing' | 'Retiring' | 'Gone';
   until?: number;
 }
@@ -20,7 +19,7 @@ export const releasePolicy: RequestKind<ReleasePolicy> = {
   hasWork: (policy) => !isDeleting(policy) || hasFinalizer(policy, POLICY_LABEL),
   targetOf: ({ spec }) => targetNameOf(spec.workloadRef),
   summarise(policy) {
-    const { reason = 'Pending', message = UNSEEN } = standingOf(policy) ?? {};
+    const { reason = 'Pending', message = UNSEEN } = currentCondition(policy) ?? {};
     return {
       title: `Release each version in batches ${policy.spec.batches.join(', ')}`,
       phase: reason,
@@ -30,6 +29,6 @@ export const releasePolicy: RequestKind<ReleasePolicy> = {
 };
 
 /** The name of the policy that a workload or a release is under. */
-export function governorOf({ metadata }: KubeObject): string | undefined {
+export function owningPolicyOf({ metadata }: KubeObject): string | undefined {
   return metadata.labels?.[POLICY_LABEL];
 }

@@ -1,18 +1,18 @@
-import { causeIn, withCause } from '../workloads/cause.js';
-import { pinOf } from '../batch-release/pin.js';
-import { isStalled } from '../batch-release/condition.js';
-import { readState } from '../batch-release/state.js';
 import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
-import type { Standing } from '../conditions.js';
 import { timestamp } from '../../api/core/time.js';
-import { numberOf } from './release.js';
 import { OUTCOMES_KEPT, type Status } from '../../api/release-policy/wire.js';
+import { isStalled } from '../batch-release/condition.js';
+import { pinOf } from '../batch-release/pin.js';
+import { readState } from '../batch-release/status.js';
+import type { Condition } from '../conditions.js';
+import { causeIn, withCause } from '../workloads/cause.js';
+import { numberOf } from './release.js';
 
 // What a policy's releases mean for its status.
 
 /** Takes in what one release has come to. Call it for each, from the oldest on. */
 export function noteRelease(status: Status, release: BatchRelease, now: number): void {
-  const { phase, situation, record } = readState(release);
+  const { phase, condition, record } = readState(release);
   const { name } = release.metadata;
   const revision = pinOf(release) ?? '';
   // Its end may be news only while the status does not know of a later one.
@@ -34,9 +34,9 @@ export function noteRelease(status: Status, release: BatchRelease, now: number):
     enter('Rejected', record.abort.cause);
   } else if (phase === 'Preparing' || phase === 'Progressing') {
     status.rejectedRevision = undefined;
-  } else if (phase === 'Completed' && situation) {
-    if (situation.reason === 'Promoted') status.stableRevision = revision;
-    if (situation.reason === 'Promoted' || known === undefined) enter(situation.reason, situation.message);
+  } else if (phase === 'Completed' && condition) {
+    if (condition.reason === 'Promoted') status.stableRevision = revision;
+    if (condition.reason === 'Promoted' || known === undefined) enter(condition.reason, condition.message);
   }
 }
 
@@ -45,12 +45,12 @@ export function wasRejected({ history }: Status, revision: string | undefined): 
   return history?.find((entry) => entry.revision === revision)?.outcome === 'Rejected';
 }
 
-export function standingDuring(release: BatchRelease): Standing {
-  const { phase, batch, situation, record } = readState(release);
+export function conditionDuring(release: BatchRelease): Condition {
+  const { phase, batch, condition, record } = readState(release);
   const title = `Release ${release.metadata.name}`;
-  if (situation?.reason === 'Aborted') return rejection(pinOf(release) ?? '', record.abort?.cause);
-  if (situation && isStalled(situation))
-    return { is: 'Stalled', reason: situation.reason, message: `${title}: ${situation.message}` };
+  if (condition?.reason === 'Aborted') return rejection(pinOf(release) ?? '', record.abort?.cause);
+  if (condition && isStalled(condition))
+    return { type: 'Stalled', reason: condition.reason, message: `${title}: ${condition.message}` };
   const count = release.spec?.releasePlan.batches?.length ?? 0;
   const where = {
     Preparing: 'starting',
@@ -60,9 +60,9 @@ export function standingDuring(release: BatchRelease): Standing {
   };
   const message = `${title} is ${record.abort && phase !== 'Finalizing' ? 'rolling back' : where[phase]}`;
   return {
-    is: 'Reconciling',
+    type: 'Reconciling',
     reason: reasonDuring(release),
-    message: withCause(message, causeIn(situation?.message ?? '')),
+    message: withCause(message, causeIn(condition?.message ?? '')),
   };
 }
 
@@ -78,11 +78,11 @@ const WORTH_REPEATING = [
 
 /** Each of a release's reasons would cost the policy a step, so only those that a person may act on are passed on. */
 function reasonDuring(release: BatchRelease): string {
-  const reason = readState(release).situation?.reason ?? '';
+  const reason = readState(release).condition?.reason ?? '';
   return WORTH_REPEATING.includes(reason) ? reason : 'Releasing';
 }
 
-export function rejection(revision: string, cause = 'its release was aborted'): Standing {
+export function rejection(revision: string, cause = 'its release was aborted'): Condition {
   const message = `Revision ${revision} is rejected, because ${cause}. Change the template, or set ${Control.retry} to a new value`;
-  return { is: 'Stalled', reason: 'Rejected', message };
+  return { type: 'Stalled', reason: 'Rejected', message };
 }

@@ -1,12 +1,12 @@
-import { OVERRIDES_BEFORE_YIELDING } from '../batch-release/overrides.js';
 import { Control } from '../../api/batch-release/wire.js';
-import type { WorkloadType } from '../workloads/index.js';
-import type { Workload } from '../workloads/workload.js';
 import type { KubeObject } from '../../api/core/meta.js';
-import type { Standing } from '../conditions.js';
 import { HOUR, timestamp } from '../../api/core/time.js';
-import { OUR_FIELD_MANAGER, owns, writersOf } from '../core/writers.js';
 import type { Status } from '../../api/release-policy/wire.js';
+import type { WorkloadType } from '../../api/workloads.js';
+import { OVERRIDES_BEFORE_YIELDING } from '../batch-release/overrides.js';
+import type { Condition } from '../conditions.js';
+import { OUR_FIELD_MANAGER, owns, writersOf } from '../core/writers.js';
+import type { Workload } from '../workloads/workload.js';
 
 // A manifest that states the field which holds its workload would undo the hold at every apply.
 
@@ -52,11 +52,11 @@ export function conflictOf(
   { overrides }: Status,
   { holdField }: WorkloadType,
   title: string,
-): Standing | undefined {
+): Condition | undefined {
   if (!overrides || overrides.count < OVERRIDES_BEFORE_YIELDING) return undefined;
   const who = overrides.manager === undefined ? 'Another writer' : `Field manager "${overrides.manager}"`;
   const message =
     `${who} sets ${holdField} of ${title}, which undoes the hold, so no new release starts. ` +
     `Take that field out of the manifest, and set ${Control.retry} to a new value`;
-  return { is: 'Stalled', reason: 'FieldConflict', message };
+  return { type: 'Stalled', reason: 'FieldConflict', message };
 }

@@ -1,19 +1,30 @@
-import { expectedSoak, readSoaks } from '../batch-release/controls.js';
-import { idleBatch } from '../batch-release/growth.js';
-import { invalid, type Situation } from '../batch-release/condition.js';
-import { type BatchRelease, batchReleases, Control, type Style, STYLES } from '../../api/batch-release/wire.js';
-import type { WorkloadType } from '../workloads/index.js';
+import {
+  type BatchRelease,
+  batchReleases,
+  Control,
+  type Style,
+  STYLES,
+} from '../../api/batch-release/wire.js';
 import { A_PORTION, parseAmount, parsePortion } from '../../api/core/amount.js';
 import { matchChoice } from '../../api/core/annotations.js';
 import { type Change, edit, mark } from '../../api/core/change.js';
 import { type IntOrString, ownedBy } from '../../api/core/meta.js';
 import { expectedDuration, parseDuration } from '../../api/core/time.js';
-import { POLICY_LABEL, releasePolicies, type ReleasePolicy, type Spec } from '../../api/release-policy/wire.js';
+import {
+  POLICY_LABEL,
+  releasePolicies,
+  type ReleasePolicy,
+  type Spec,
+} from '../../api/release-policy/wire.js';
+import type { WorkloadType } from '../../api/workloads.js';
+import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
+import { expectedSoak, readSoaks } from '../batch-release/controls.js';
+import { idleBatch } from '../batch-release/growth.js';
 
 // The BatchRelease that a policy's spec comes to.
 
 /** What would make its releases invalid, in the names of the policy's own fields. */
-export function specProblem(spec: Spec, type: WorkloadType): Situation | undefined {
+export function specProblem(spec: Spec, type: WorkloadType): ReleaseCondition | undefined {
   const { batches, failureThreshold = 0, soak, batchDeadline, approveAfter = [] } = spec;
   const rollingStyle = styleOf(spec);
   const amounts = batches.map(parsePortion);
@@ -28,11 +39,11 @@ export function specProblem(spec: Spec, type: WorkloadType): Situation | undefin
     return invalid('spec.batchDeadline', batchDeadline, expectedDuration(batchDeadline));
   if (approveAfter.some((batch) => batch > batches.length))
     return invalid('spec.approveAfter', approveAfter, `batch numbers from 1 to ${batches.length}`);
-  if (!type.styles[rollingStyle])
+  if (!type.styles.includes(rollingStyle))
     return invalid(
       'spec.rollingStyle',
       rollingStyle,
-      `${Object.keys(type.styles).join(' or ')} for a ${type.resource.kind}`,
+      `${type.styles.join(' or ')} for a ${type.resource.kind}`,
     );
   return undefined;
 }

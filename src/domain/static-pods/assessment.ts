@@ -1,10 +1,10 @@
 import type { Pod } from '../../api/core/objects.js';
-import { nextRecheck } from '../core/pod-cause.js';
-import { findContainerStatus, hasPodEnded, isPodReady } from '../core/pod.js';
 import { earliest, MINUTE, SECOND, timestamp } from '../../api/core/time.js';
-import { containerFindings, endFindings, type Finding, isStarting } from './containers.js';
 import type { Memory } from '../../api/static-pods/record.js';
 import { type Condition, DEGRADED } from '../../api/static-pods/wire.js';
+import { nextRecheck } from '../core/pod-cause.js';
+import { findContainerStatus, hasPodEnded, isPodReady } from '../core/pod.js';
+import { containerFindings, endFindings, type Finding, isStarting } from './containers.js';
 
 /** How long pods may be unreadable before that itself is reported. */
 const READ_PATIENCE_MS = MINUTE;
@@ -31,7 +31,7 @@ export interface Assessment {
   health?: Health;
   /** The image, if every node runs it ready. */
   settledImage?: string;
-  notice?: { type: 'Normal' | 'Warning'; reason: string; message: string };
+  event?: { type: 'Normal' | 'Warning'; reason: string; message: string };
   memory: Memory;
   /** When time alone will change it. */
   recheckAt?: number;
@@ -63,14 +63,14 @@ export function assess(posts: Post[], before: Memory, graceMs: number, now: numb
   ];
   const isAllLost =
     posts.length > 0 && posts.every(({ node }) => now >= (missingSince.get(node) ?? Infinity) + graceMs);
-  const notice = noticeOf(posts, isAllLost);
+  const event = eventOf(posts, isAllLost);
   // During an upgrade each pod is gone for a moment, and its image with it.
   const isWhole = posts.every(({ pod }) => pod);
   return {
     health: healthOf(findings.filter(({ from = now }) => from <= now)),
     settledImage: settledImageOf(posts),
-    notice: notice?.message === before.told ? undefined : notice,
-    memory: { ...memory, told: notice?.message ?? (isWhole ? undefined : before.told) },
+    event: event?.message === before.told ? undefined : event,
+    memory: { ...memory, told: event?.message ?? (isWhole ? undefined : before.told) },
     recheckAt: earliest(times),
   };
 }
@@ -150,7 +150,7 @@ function settledImageOf(posts: Post[]): string | undefined {
   return images.length === 1 && posts.every(isReady) ? images[0] : undefined;
 }
 
-function noticeOf(posts: Post[], isAllLost: boolean): Assessment['notice'] {
+function eventOf(posts: Post[], isAllLost: boolean): Assessment['event'] {
   if (isAllLost)
     return { type: 'Warning', reason: 'MissingVersion', message: 'no image found for operand pod' };
   const images = imagesOf(posts);

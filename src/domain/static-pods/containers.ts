@@ -1,6 +1,6 @@
 import type { Container, ContainerStatus, Pod } from '../../api/core/objects.js';
-import { containerStatuses } from '../core/pod.js';
 import { SECOND } from '../../api/core/time.js';
+import { containerStatuses } from '../core/pod.js';
 
 /** One line of the condition's message. Their wording is wire format. */
 export interface Finding {

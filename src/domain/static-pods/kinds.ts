@@ -1,8 +1,6 @@
 import { type ApiResource, isDeleting } from '../../api/core/meta.js';
 import { someOf } from '../../api/core/names.js';
-import type { Report, RequestKind } from '../../api/request.js';
-import { type Summary, UNSEEN } from '../../api/summary.js';
-import { degradedIn } from './assessment.js';
+import { type RequestKind, type StepResult, type Summary, UNSEEN } from '../../api/request.js';
 import { readMemory } from '../../api/static-pods/record.js';
 import {
   type Condition,
@@ -11,9 +9,10 @@ import {
   staticPodMonitors,
   type StaticPodOperator,
 } from '../../api/static-pods/wire.js';
+import { degradedIn } from './assessment.js';
 
 /** What each pass returns. */
-export interface Progress extends Report {
+export interface Progress extends StepResult {
   stage: 'Watching' | 'Unmanaged' | 'Gone';
   /** The end of the next allowance or grace period. */
   until?: number;

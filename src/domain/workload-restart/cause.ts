@@ -1,11 +1,11 @@
-import { containerRecreate, isFinished } from '../container-recreate/lifecycle.js';
-import { findObstacle, isHeldByKubelet } from '../container-recreate/obstacle.js';
 import { readRecord } from '../../api/container-recreate/record.js';
 import type { Reader } from '../../api/core/change.js';
+import { earliest } from '../../api/core/time.js';
+import { containerRecreate, isFinished } from '../container-recreate/lifecycle.js';
+import { findObstacle, isHeldByKubelet } from '../container-recreate/obstacle.js';
 import { FIRST_RECHECK_MS, nextRecheck, podCause } from '../core/pod-cause.js';
 import { isPodReady } from '../core/pod.js';
-import { earliest } from '../../api/core/time.js';
-import type { Restarting } from './survey.js';
+import type { Restarting } from './pods.js';
 
 // Why a pod that is being restarted is not back.
 

@@ -1,5 +1,8 @@
 import { type Plan, readRecord } from '../../api/container-recreate/record.js';
-import { type ContainerRecreateRequest, containerRecreateRequests } from '../../api/container-recreate/wire.js';
+import {
+  type ContainerRecreateRequest,
+  containerRecreateRequests,
+} from '../../api/container-recreate/wire.js';
 import type { Reader } from '../../api/core/change.js';
 import { type ContainerStatus, type Event, events, type Pod } from '../../api/core/objects.js';
 import { lastSeen } from '../core/pod-cause.js';

@@ -1,14 +1,14 @@
-import { targetNameOf } from '../workloads/workload-ref.js';
-import { expiryOf, isTtl } from '../core/expiry.js';
 import { isDeleting } from '../../api/core/meta.js';
-import { standingOf } from '../conditions.js';
 import { earliest, secondsAfter } from '../../api/core/time.js';
-import type { Report, RequestKind } from '../../api/request.js';
-import { type Summary, UNSEEN } from '../../api/summary.js';
-import { DEFAULT_MAX_UNAVAILABLE, type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
+import { type RequestKind, type StepResult, type Summary, UNSEEN } from '../../api/request.js';
+import { DEFAULT_MAX_UNAVAILABLE } from '../../api/workload-restart/schema.js';
+import { type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
+import { currentCondition } from '../conditions.js';
+import { expiryOf, isTtl } from '../core/expiry.js';
+import { targetNameOf } from '../workloads/workload-ref.js';
 
 /** What each step returns. */
-export interface Progress extends Report {
+export interface RestartResult extends StepResult {
   /** `Settling`: it has ended, but some of its requests may be under way, or its spec has changed since. */
   stage: 'Pending' | 'Running' | 'Settling' | 'Over' | 'Gone';
   until?: number;
@@ -19,7 +19,7 @@ export const workloadRestart: RequestKind<WorkloadRestart> = {
   workflowType: 'workloadRestart',
   annotations: [],
   hasWork: (restart) => {
-    const { stage, until } = progressOf(restart);
+    const { stage, until } = resultOf(restart);
     return stage !== 'Over' || until !== undefined;
   },
   targetOf: ({ spec }) => targetNameOf(spec.workloadRef),
@@ -36,19 +36,24 @@ export function deadlineOf({ metadata, spec }: WorkloadRestart): number | undefi
 }
 
 export function expiresAt(restart: WorkloadRestart): number | undefined {
-  return expiryOf(restart, restart.status?.completionTime, restart.spec.ttlSecondsAfterFinished);
+  const { stage, until } = resultOf(restart);
+  return stage === 'Over' ? until : undefined;
 }
 
 /** `until` is when a restart that is not over wants another look, besides at its deadline. */
-export function progressOf(restart: WorkloadRestart, until?: number): Progress {
-  const { phase = 'Pending', restarting, observedGeneration } = restart.status ?? {};
-  const common = { phase, outcome: outcomeOf(restart), message: standingOf(restart)?.message };
+export function resultOf(restart: WorkloadRestart, until?: number): RestartResult {
+  const { phase = 'Pending', restarting, observedGeneration, completionTime } = restart.status ?? {};
+  const common = { phase, outcome: outcomeOf(restart), message: currentCondition(restart)?.message };
   if (isDeleting(restart)) return { stage: 'Over', ...common, outcome: common.outcome ?? 'Deleted' };
   if (phase === 'Pending' || phase === 'Running')
     return { stage: phase, ...common, until: earliest([until, deadlineOf(restart)]) };
   if ((restarting ?? 0) > 0 || observedGeneration !== restart.metadata.generation)
     return { stage: 'Settling', ...common, until };
-  return { stage: 'Over', ...common, until: expiresAt(restart) };
+  return {
+    stage: 'Over',
+    ...common,
+    until: expiryOf(restart, completionTime, restart.spec.ttlSecondsAfterFinished),
+  };
 }
 
 function outcomeOf({ status }: WorkloadRestart): 'Succeeded' | 'Failed' | undefined {
@@ -62,7 +67,7 @@ function summarise(restart: WorkloadRestart): Summary {
     title: `Restart ${containers.join(', ') || 'all containers'} in place, ${maxUnavailable} at a time`,
     phase,
     progress: total === undefined ? undefined : { done: restarted + replaced, total },
-    message: standingOf(restart)?.message ?? UNSEEN,
+    message: currentCondition(restart)?.message ?? UNSEEN,
     outcome: outcomeOf(restart),
   };
 }

@@ -1,17 +1,17 @@
-import { claimantOf } from '../workloads/claim.js';
-import { asksToRetry } from '../batch-release/controls.js';
-import { readState } from '../batch-release/state.js';
 import type { BatchRelease } from '../../api/batch-release/wire.js';
+import { asksToRetry } from '../batch-release/controls.js';
+import { readState } from '../batch-release/status.js';
+import { claimantOf } from '../workloads/claim.js';
 import type { Workload } from '../workloads/workload.js';
 
 /** What an open release does with pods. One that is `Resting` moves none until a person acts, which may be never. */
 export function motionOf(release: BatchRelease): 'Resting' | 'RollingBack' | 'Preparing' | 'Releasing' {
   const state = readState(release);
-  const { phase, record, situation } = state;
+  const { phase, record, condition } = state;
   if (phase === 'Finalizing') return 'Releasing';
   if (record.abort && !asksToRetry(state, release)) return record.abort.done ? 'Resting' : 'RollingBack';
   if (phase !== 'Preparing') return 'Releasing';
-  return situation?.reason === 'WaitingForNewRevision' ? 'Resting' : 'Preparing';
+  return condition?.reason === 'WaitingForNewRevision' ? 'Resting' : 'Preparing';
 }
 
 /** Whether a restart must leave the workload to this open release. */

@@ -1,17 +1,13 @@
-import { drainedAt } from '../container-recreate/lifecycle.js';
 import { readRecord } from '../../api/container-recreate/record.js';
 import type { ContainerRecreateRequest } from '../../api/container-recreate/wire.js';
 import { type ObjectMeta, ownedBy } from '../../api/core/meta.js';
 import { shortHash } from '../../api/core/names.js';
 import type { Pod } from '../../api/core/objects.js';
-import { findContainer, findContainerStatus } from '../core/pod.js';
 import { SECOND } from '../../api/core/time.js';
-import {
-  DEFAULT_POD_DEADLINE_SECONDS,
-  RESTART_LABEL,
-  type WorkloadRestart,
-  workloadRestarts,
-} from '../../api/workload-restart/wire.js';
+import { DEFAULT_POD_DEADLINE_SECONDS } from '../../api/workload-restart/schema.js';
+import { RESTART_LABEL, type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
+import { drainedAt } from '../container-recreate/lifecycle.js';
+import { findContainer, findContainerStatus } from '../core/pod.js';
 
 // The request that a restart makes for each pod. Together they are its record, which keeps its status small.
 

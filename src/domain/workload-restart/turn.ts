@@ -1,12 +1,13 @@
 import { parseAmount, share } from '../../api/core/amount.js';
-import { covers, type DisruptionBudget } from '../core/disruption-budget.js';
 import { someOf } from '../../api/core/names.js';
 import type { Pod } from '../../api/core/objects.js';
+import { earliest, MINUTE } from '../../api/core/time.js';
+import { DEFAULT_MAX_UNAVAILABLE } from '../../api/workload-restart/schema.js';
+import type { WorkloadRestart } from '../../api/workload-restart/wire.js';
+import { covers, type DisruptionBudget } from '../core/disruption-budget.js';
 import { quoted } from '../core/pod-cause.js';
 import { availableAt, isPodReady, podCondition, podTrouble } from '../core/pod.js';
-import { earliest, MINUTE } from '../../api/core/time.js';
 import { hasStarted } from './requests.js';
-import { DEFAULT_MAX_UNAVAILABLE, type WorkloadRestart } from '../../api/workload-restart/wire.js';
 
 /** A pod that has been unready for less may only be sitting out an election. */
 const BLINK_MS = MINUTE;

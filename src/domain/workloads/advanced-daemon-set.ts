@@ -1,7 +1,7 @@
 import type { DaemonSet } from '../../api/core/apps.js';
 import type { Change } from '../../api/core/change.js';
 import type { ApiResource } from '../../api/core/meta.js';
-import type { Situation } from '../batch-release/condition.js';
+import type { ReleaseCondition } from '../batch-release/condition.js';
 import { DaemonSetWorkload } from './daemon-set-base.js';
 import {
   clearPartition,
@@ -29,7 +29,7 @@ export class AdvancedDaemonSet extends DaemonSetWorkload {
     return isHeldByPartition(this.object, this.replicas);
   }
 
-  override get refusal(): Situation | undefined {
+  override get refusal(): ReleaseCondition | undefined {
     return refusalOfOnDelete(this.resource, this.object) ?? super.refusal;
   }
 
@@ -38,7 +38,7 @@ export class AdvancedDaemonSet extends DaemonSetWorkload {
   }
 
   /** Above its number of pods, since nodes will come while nobody adjusts it. */
-  override park(): Change[] {
+  override pause(): Change[] {
     return this.unclaimed((copy) => setPartition(copy, FULL_PARTITION));
   }
 

@@ -1,12 +1,17 @@
 import { z } from 'zod';
+import { Annotation, HPA_SUFFIX } from '../../api/batch-release/wire.js';
 import { parseJson } from '../../api/core/annotations.js';
-import { autoscalers, type Deployment, deployments, type HorizontalPodAutoscaler } from '../../api/core/apps.js';
+import {
+  autoscalers,
+  type Deployment,
+  deployments,
+  type HorizontalPodAutoscaler,
+} from '../../api/core/apps.js';
 import { type Change, edit, mark, type Reader } from '../../api/core/change.js';
 import { type Pod, pods } from '../../api/core/objects.js';
-import { isPodLive, podTrouble } from '../core/pod.js';
 import { compareQuantities, parseQuantity, type Quantity } from '../../api/core/quantity.js';
 import { MINUTE } from '../../api/core/time.js';
-import { Annotation, HPA_SUFFIX } from '../../api/batch-release/wire.js';
+import { isPodLive, podTrouble } from '../core/pod.js';
 import { listSelected, type Setting } from './workload.js';
 
 // An autoscaler multiplies its reading by all the pods that match the selector, and sets `replicas` to that.

@@ -1,7 +1,7 @@
+import { Annotation } from '../../api/batch-release/wire.js';
 import { share } from '../../api/core/amount.js';
 import { isRecord, parseJson } from '../../api/core/annotations.js';
 import type { IntOrString, KubeObject } from '../../api/core/meta.js';
-import { Annotation } from '../../api/batch-release/wire.js';
 import type { Allowance, WorkloadSpec } from './workload.js';
 
 // What the BlueGreen style is on any workload: new pods come as surge, and turn Ready but never Available,

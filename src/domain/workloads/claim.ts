@@ -1,6 +1,6 @@
+import { Annotation, batchReleases } from '../../api/batch-release/wire.js';
 import { isRecord, parseJson } from '../../api/core/annotations.js';
 import { type KubeObject, ownedBy, type OwnerReference } from '../../api/core/meta.js';
-import { Annotation, batchReleases } from '../../api/batch-release/wire.js';
 
 /** A release, as a claim names it. */
 export interface Claimant {

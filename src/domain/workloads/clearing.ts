@@ -1,10 +1,11 @@
+import { Annotation, Label } from '../../api/batch-release/wire.js';
 import { deployments } from '../../api/core/apps.js';
 import type { Change, Reader } from '../../api/core/change.js';
 import type { KubeObject } from '../../api/core/meta.js';
+import type { WorkloadType } from '../../api/workloads.js';
 import type { Claimant } from './claim.js';
-import { Annotation, Label } from '../../api/batch-release/wire.js';
 import { removeCanaries } from './deployment-canary.js';
-import { loadWorkload, type WorkloadType } from './index.js';
+import { loadWorkload } from './index.js';
 import { leftovers } from './leftovers.js';
 import type { Setting, Workload } from './workload.js';
 

@@ -1,9 +1,9 @@
+import { Annotation } from '../../api/batch-release/wire.js';
 import { type CloneSet, cloneSets, type HorizontalPodAutoscaler } from '../../api/core/apps.js';
 import { type Change, mark } from '../../api/core/change.js';
 import type { Pod } from '../../api/core/objects.js';
+import type { ReleaseCondition } from '../batch-release/condition.js';
 import { isPodReady } from '../core/pod.js';
-import type { Situation } from '../batch-release/condition.js';
-import { Annotation } from '../../api/batch-release/wire.js';
 import { disableAutoscalers, findAutoscalers } from './autoscalers.js';
 import {
   NEVER_AVAILABLE_SECONDS,
@@ -39,7 +39,7 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
     return ownMinReadySeconds(this.object);
   }
 
-  override get refusal(): Situation | undefined {
+  override get refusal(): ReleaseCondition | undefined {
     const { type = 'ReCreate' } = this.object.spec.updateStrategy ?? {};
     if (type === 'ReCreate') return undefined;
     const message = `CloneSet ${this.object.metadata.name} has spec.updateStrategy.type ${type}; BlueGreen needs ReCreate`;
@@ -57,7 +57,7 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
   }
 
   override letGo(): Change[] {
-    return this.park();
+    return this.pause();
   }
 
   protected override setHold(copy: CloneSet, allowance: Allowance | undefined): void {

@@ -3,9 +3,9 @@ import type { ControllerRevision, DaemonSet } from '../../api/core/apps.js';
 import type { Change } from '../../api/core/change.js';
 import type { IntOrString } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
-import { isInBadPlace } from './health.js';
-import type { Situation } from '../batch-release/condition.js';
+import type { ReleaseCondition } from '../batch-release/condition.js';
 import { successorOf } from './daemon-pod.js';
+import { isInBadPlace } from './health.js';
 import { REVISION_HASH, RevisionedWorkload } from './revisioned.js';
 
 /** What the native and the Advanced DaemonSet have in common: every pod that is made gets the newest template. */
@@ -21,7 +21,7 @@ export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
   }
 
   /** A release has to delete a pod before its node gets the next, in a rollback if not before. */
-  override get refusal(): Situation | undefined {
+  override get refusal(): ReleaseCondition | undefined {
     const { maxSurge = 0 } = this.object.spec.updateStrategy?.rollingUpdate ?? {};
     if (share(maxSurge, 100) === 0 || this.setting.isManaged) return undefined;
     const message =

@@ -1,6 +1,6 @@
+import { Annotation } from '../../api/batch-release/wire.js';
 import { type DaemonSet, daemonSets } from '../../api/core/apps.js';
 import { type Change, mark } from '../../api/core/change.js';
-import { Annotation } from '../../api/batch-release/wire.js';
 import { DaemonSetWorkload } from './daemon-set-base.js';
 import { loadOwned } from './revisioned.js';
 import type { Allowance, Setting } from './workload.js';

@@ -1,3 +1,4 @@
+import { Annotation, Label } from '../../api/batch-release/wire.js';
 import {
   type Deployment,
   type HorizontalPodAutoscaler,
@@ -5,7 +6,6 @@ import {
   replicaSets,
 } from '../../api/core/apps.js';
 import { type Change, edit, mark } from '../../api/core/change.js';
-import { Annotation, Label } from '../../api/batch-release/wire.js';
 import { disableAutoscalers, findAutoscalers } from './autoscalers.js';
 import { NEVER_AVAILABLE_SECONDS, type Originals, savedOriginals, surgeFor } from './blue-green.js';
 import { ownOriginals, ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
@@ -41,7 +41,7 @@ export class BlueGreenDeployment extends DeploymentWorkload {
   }
 
   hold(allowance: Allowance | undefined): Change[] {
-    if (!allowance) return this.pause();
+    if (!allowance) return this.claimPaused();
     const blue = this.oldSets.filter((set) => sizeOf(set) > 0).slice(0, 1);
     return [
       ...disableAutoscalers(this.#autoscalers, this.object.metadata.name),

@@ -1,3 +1,4 @@
+import { CANARY_FINALIZER, Label } from '../../api/batch-release/wire.js';
 import {
   type Deployment,
   deployments,
@@ -14,11 +15,10 @@ import {
   type ObjectName,
 } from '../../api/core/meta.js';
 import { shortHash } from '../../api/core/names.js';
+import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
 import type { Counts } from './arithmetic.js';
-import { type Claimant, claimBy, ownerReferenceTo } from './claim.js';
-import { invalid, type Situation } from '../batch-release/condition.js';
-import { CANARY_FINALIZER, Label } from '../../api/batch-release/wire.js';
 import { allowForExtraPods, type Autoscaling, loadAutoscaling } from './autoscalers.js';
+import { type Claimant, claimBy, ownerReferenceTo } from './claim.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { sum, templateHash } from './replica-sets.js';
 import {
@@ -77,7 +77,7 @@ export class CanaryDeployment extends DeploymentWorkload {
     return super.isSettled && (!this.#canary || isObserved(this.#canary));
   }
 
-  override get refusal(): Situation | undefined {
+  override get refusal(): ReleaseCondition | undefined {
     const selected = this.object.spec.selector.matchLabels ?? {};
     const patched = Object.entries(this.setting.podMetadata?.labels ?? {});
     const [key, value] = patched.find(([name, text]) => (selected[name] ?? text) !== text) ?? [];
@@ -87,7 +87,7 @@ export class CanaryDeployment extends DeploymentWorkload {
       : invalid(field, value, "a label that the Deployment's selector allows");
   }
 
-  override get pulse(): { resource: ApiResource; object: KubeObject } {
+  override get watchTarget(): { resource: ApiResource; object: KubeObject } {
     return { resource: deployments, object: this.#canary ?? this.object };
   }
 
@@ -97,7 +97,7 @@ export class CanaryDeployment extends DeploymentWorkload {
 
   hold(allowance: Allowance | undefined): Change[] {
     const extra = Math.max(this.creationFailure ? 0 : (allowance?.updated ?? 0), this.counts.updated);
-    return [...this.pause(), ...allowForExtraPods(this.#autoscaling, this.replicas, extra)];
+    return [...this.claimPaused(), ...allowForExtraPods(this.#autoscaling, this.replicas, extra)];
   }
 
   override move({ updated }: Allowance): Change[] {

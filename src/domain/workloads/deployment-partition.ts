@@ -1,11 +1,11 @@
+import { Annotation } from '../../api/batch-release/wire.js';
 import { type Deployment, type ReplicaSet, replicaSets } from '../../api/core/apps.js';
 import { type Change, mark } from '../../api/core/change.js';
 import { OUR_FIELD_MANAGER, owns, writersOf } from '../core/writers.js';
-import { Annotation } from '../../api/batch-release/wire.js';
 import { allowForExtraPods, type Autoscaling, loadAutoscaling } from './autoscalers.js';
 import { ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload } from './deployment.js';
-import { moveReplicas, type Move, shiftReplicas, sizeOf, sum } from './replica-sets.js';
+import { type Move, moveReplicas, shiftReplicas, sizeOf, sum } from './replica-sets.js';
 import { type Allowance, listSelected, type Setting } from './workload.js';
 
 /** The Deployment stays paused, and the release moves pods between its ReplicaSets. */
@@ -32,11 +32,11 @@ export class PartitionedDeployment extends DeploymentWorkload {
   }
 
   hold(allowance: Allowance | undefined): Change[] {
-    if (!allowance) return this.pause();
+    if (!allowance) return this.claimPaused();
     const { updated, asWritten } = allowance;
     const autoscalers = allowForExtraPods(this.#autoscaling, this.replicas, this.#extraPods(updated));
     if (this.#keepsStrategyAt(updated) && shiftReplicas(this.#moveTo(updated)).length < 2)
-      return [...autoscalers, ...this.pause()];
+      return [...autoscalers, ...this.claimPaused()];
     const takeOver = this.claimed((copy) => {
       takeOverReplicaSets(copy, asWritten ?? updated);
       this.markStable(copy);

@@ -1,9 +1,9 @@
+import { Annotation, Label } from '../../api/batch-release/wire.js';
 import { isRecord, parseJson } from '../../api/core/annotations.js';
 import type { Deployment } from '../../api/core/apps.js';
 import { mark } from '../../api/core/change.js';
 import type { IntOrString, KubeObject } from '../../api/core/meta.js';
 import { owns, valueAt, writersOf } from '../core/writers.js';
-import { Annotation, Label } from '../../api/batch-release/wire.js';
 import { asIntOrString, NEVER_AVAILABLE_SECONDS, type Originals, savedOriginals } from './blue-green.js';
 
 // Where a Deployment's own strategy is kept while a release has replaced it, and how it comes back.

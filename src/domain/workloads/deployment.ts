@@ -1,12 +1,12 @@
+import { Label } from '../../api/batch-release/wire.js';
 import { type Deployment, deployments, type ReplicaSet, replicaSets } from '../../api/core/apps.js';
 import { type Change, edit, mark } from '../../api/core/change.js';
 import { isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { isPodLive } from '../core/pod.js';
-import { type Counts, type RollingLimits, rollingLimits } from './arithmetic.js';
-import { claimantOf } from './claim.js';
-import { Label } from '../../api/batch-release/wire.js';
+import { type Counts, rollingLimits, type RollingLimits } from './arithmetic.js';
 import { NEVER_AVAILABLE_SECONDS, ownMinReadySeconds } from './blue-green.js';
+import { claimantOf } from './claim.js';
 import {
   isTakenOver,
   ownOriginals,
@@ -131,7 +131,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
       rewritesTemplate: false,
       isSecure: true,
     };
-    if (strays === 0) return { ...progress, changes: this.pause() };
+    if (strays === 0) return { ...progress, changes: this.claimPaused() };
     if (!home) return undefined;
 
     const takeOver = this.claimed((copy) => takeOverReplicaSets(copy, 0));
@@ -175,7 +175,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     return this.#handBack(this.#beforeOwnStrategy(), paused);
   }
 
-  park(): Change[] {
+  pause(): Change[] {
     return this.letGo();
   }
 
@@ -201,7 +201,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
   }
 
   /** The lightest hold: claimed and paused, with its own strategy. */
-  protected pause(): Change[] {
+  protected claimPaused(): Change[] {
     const paused = this.claimed((copy) => {
       restoreOwnStrategy(copy);
       copy.spec.paused = true;

@@ -1,4 +1,6 @@
+import type { Ailing } from '../../api/batch-release/record.js';
 import type { Pod } from '../../api/core/objects.js';
+import { MINUTE } from '../../api/core/time.js';
 import {
   availableAt,
   isNodeLost,
@@ -7,16 +9,12 @@ import {
   podCondition,
   podTrouble,
 } from '../core/pod.js';
-import { MINUTE } from '../../api/core/time.js';
-import type { ReleaseRecord } from '../../api/batch-release/record.js';
 import type { Workload } from './workload.js';
 
 // What a batch's pods say of their revision, apart from trouble that any revision would have met.
 
 /** More than this is no longer a few bad places, and would not fit the record. */
 const PLACES_RECORDED = 50;
-
-export type Ailing = ReleaseRecord['ailing'];
 
 export interface Health {
   /** Updated pods that have been ready for the workload's `minReadySeconds`. */

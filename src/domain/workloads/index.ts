@@ -1,3 +1,4 @@
+import type { Style } from '../../api/batch-release/wire.js';
 import {
   advancedDaemonSets,
   advancedDaemonSetsV1beta1,
@@ -8,7 +9,7 @@ import {
   statefulSets,
 } from '../../api/core/apps.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
-import type { Style } from '../../api/batch-release/wire.js';
+import type { WorkloadType } from '../../api/workloads.js';
 import { AdvancedDaemonSet } from './advanced-daemon-set.js';
 import { AdvancedStatefulSet } from './advanced-stateful-set.js';
 import { BlueGreenCloneSet } from './clone-set-blue-green.js';
@@ -24,63 +25,36 @@ interface Loader<T extends KubeObject = KubeObject> {
   load(object: T, setting: Setting, resource: ApiResource<T>): Promise<Workload>;
 }
 
-export interface WorkloadType {
-  resource: ApiResource;
-  /** The path of the field that holds it. */
-  holdField: string;
-  styles: Partial<Record<Style, Loader>> & { Partition: Loader };
-}
-
-const PARTITION = 'spec.updateStrategy.rollingUpdate.partition';
-
-/** A reference to another version of one of these kinds gets the first entry of that kind. */
-const WORKLOAD_TYPES: readonly WorkloadType[] = [
-  type(deployments, 'spec.paused', {
+/** One for each style that `api/workloads.ts` lists. */
+const LOADERS = new Map([
+  loaders(deployments, {
     Partition: PartitionedDeployment,
     Canary: CanaryDeployment,
     BlueGreen: BlueGreenDeployment,
   }),
-  type(statefulSets, PARTITION, { Partition: PartitionedStatefulSet }),
-  type(daemonSets, 'spec.updateStrategy.type', { Partition: NativeDaemonSet }),
-  type(cloneSets, 'spec.updateStrategy.partition', {
-    Partition: PartitionedCloneSet,
-    BlueGreen: BlueGreenCloneSet,
-  }),
-  type(advancedStatefulSets, PARTITION, { Partition: AdvancedStatefulSet }),
-  type(advancedDaemonSets, PARTITION, { Partition: AdvancedDaemonSet }),
-  type(advancedDaemonSetsV1beta1, PARTITION, { Partition: AdvancedDaemonSet }),
-];
-
-/** One version of each kind, which is enough to notice every change. */
-export const WATCHED_TYPES = WORKLOAD_TYPES.filter(({ resource }) => resource !== advancedDaemonSetsV1beta1);
-
-export function findWorkloadType(apiVersion: string, kind: string): WorkloadType | undefined {
-  const version = apiVersion.trim().toLowerCase();
-  const ofKind = WORKLOAD_TYPES.filter(
-    ({ resource }) =>
-      resource.kind.toLowerCase() === kind.trim().toLowerCase() &&
-      groupOf(resource.apiVersion) === groupOf(version),
-  );
-  return ofKind.find(({ resource }) => resource.apiVersion === version) ?? ofKind[0];
-}
+  loaders(statefulSets, { Partition: PartitionedStatefulSet }),
+  loaders(daemonSets, { Partition: NativeDaemonSet }),
+  loaders(cloneSets, { Partition: PartitionedCloneSet, BlueGreen: BlueGreenCloneSet }),
+  loaders(advancedStatefulSets, { Partition: AdvancedStatefulSet }),
+  loaders(advancedDaemonSets, { Partition: AdvancedDaemonSet }),
+  loaders(advancedDaemonSetsV1beta1, { Partition: AdvancedDaemonSet }),
+]);
 
 export function loadWorkload(
-  type: WorkloadType,
+  { resource }: WorkloadType,
   style: Style,
   object: KubeObject,
   setting: Setting,
 ): Promise<Workload> {
-  return (type.styles[style] ?? type.styles.Partition).load(object, setting, type.resource);
+  const styles = LOADERS.get(resource);
+  const loader = styles?.[style] ?? styles?.Partition;
+  if (!loader) throw new Error(`there is no loader for a ${resource.kind}`);
+  return loader.load(object, setting, resource);
 }
 
-export function groupOf(apiVersion: string): string {
-  return apiVersion.split('/')[0] ?? '';
-}
-
-function type<T extends KubeObject>(
+function loaders<T extends KubeObject>(
   resource: ApiResource<T>,
-  holdField: string,
-  styles: Partial<Record<Style, Loader<T>>> & { Partition: Loader<T> },
-): WorkloadType {
-  return { resource, holdField, styles };
+  styles: Partial<Record<Style, Loader<T>>>,
+): [ApiResource, Partial<Record<Style, Loader>>] {
+  return [resource, styles];
 }

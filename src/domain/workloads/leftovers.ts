@@ -1,8 +1,8 @@
+import type { Style } from '../../api/batch-release/wire.js';
 import { deployments } from '../../api/core/apps.js';
 import type { Change, Reader } from '../../api/core/change.js';
-import type { Claimant } from './claim.js';
-import type { Style } from '../../api/batch-release/wire.js';
 import { findAutoscalers, restoreAutoscalers, type ScaleTarget } from './autoscalers.js';
+import type { Claimant } from './claim.js';
 import { findCanaries, freeCanaries, removeCanaries } from './deployment-canary.js';
 
 export interface Release {

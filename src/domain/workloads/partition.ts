@@ -1,7 +1,7 @@
 import { share } from '../../api/core/amount.js';
 import type { RollingUpdate } from '../../api/core/apps.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
-import type { Situation } from '../batch-release/condition.js';
+import type { ReleaseCondition } from '../batch-release/condition.js';
 
 // The hold of workloads that have `spec.updateStrategy.rollingUpdate.partition`.
 
@@ -20,7 +20,7 @@ export function isHeldByPartition({ spec }: Partitioned, replicas: number): bool
 export function refusalOfOnDelete(
   { kind }: ApiResource,
   { metadata, spec }: Partitioned,
-): Situation | undefined {
+): ReleaseCondition | undefined {
   if (spec.updateStrategy?.type !== 'OnDelete') return undefined;
   const message = `${kind} ${metadata.name} has spec.updateStrategy.type OnDelete; expected RollingUpdate`;
   return { reason: 'UnsupportedStrategy', message };

@@ -1,6 +1,6 @@
 import {
-  deployments,
   type Deployment,
+  deployments,
   type PodTemplate,
   type ReplicaSet,
   replicaSets,

@@ -145,7 +145,7 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     return this.freed((copy) => this.clearHold(copy));
   }
 
-  park(): Change[] {
+  pause(): Change[] {
     return this.unclaimed((copy) => this.setHold(copy, undefined));
   }
 

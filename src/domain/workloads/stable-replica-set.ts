@@ -1,3 +1,4 @@
+import { Annotation, Label, STABLE_FINALIZER } from '../../api/batch-release/wire.js';
 import {
   controllerRevisions,
   type Deployment,
@@ -10,7 +11,6 @@ import { byAge, hasFinalizer, isDeleting, type KubeObject, ownedBy } from '../..
 import { shortHash } from '../../api/core/names.js';
 import { POLICY_LABEL, releasePolicies } from '../../api/release-policy/wire.js';
 import { type Claimant, claimantOf } from './claim.js';
-import { Annotation, Label, STABLE_FINALIZER } from '../../api/batch-release/wire.js';
 import { creation, formerRevisionOf, revisionOf, sizeOf, templateHash } from './replica-sets.js';
 
 // A paused Deployment makes no ReplicaSet. It gives all of its pods to the only one that has any, or else to

@@ -1,3 +1,4 @@
+import { share } from '../../api/core/amount.js';
 import {
   type ControllerRevision,
   type RollingUpdate,
@@ -5,11 +6,10 @@ import {
   statefulSets,
 } from '../../api/core/apps.js';
 import type { Change } from '../../api/core/change.js';
-import { share } from '../../api/core/amount.js';
 import type { IntOrString } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
+import type { ReleaseCondition } from '../batch-release/condition.js';
 import { isNodeLost, isPodReady, podTrouble } from '../core/pod.js';
-import type { Situation } from '../batch-release/condition.js';
 import {
   clearPartition,
   FULL_PARTITION,
@@ -42,7 +42,7 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
     return isHeldByPartition(this.object, this.replicas);
   }
 
-  override get refusal(): Situation | undefined {
+  override get refusal(): ReleaseCondition | undefined {
     return refusalOfOnDelete(this.resource, this.object);
   }
 

@@ -1,17 +1,12 @@
-import { z } from 'zod';
+import type { WorkloadRef } from '../../api/batch-release/wire.js';
 import type { ApiResource } from '../../api/core/meta.js';
 import { MAX_NAME_LENGTH } from '../../api/core/names.js';
-import { invalid, type Situation } from '../batch-release/condition.js';
-import type { WorkloadRef } from '../../api/batch-release/wire.js';
-import { findWorkloadType, groupOf, WATCHED_TYPES, type WorkloadType } from './index.js';
+import { findWorkloadType, groupOf, WATCHED_TYPES, type WorkloadType } from '../../api/workloads.js';
+import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
 
 // `spec.workloadRef`, for every kind that has one.
 
-export const workloadRefSchema = z
-  .object({ apiVersion: z.string().max(253), kind: z.string().max(63), name: z.string().min(1).max(253) })
-  .describe('A workload in the same namespace.');
-
-export function workloadTypeOf({ apiVersion, kind, name }: WorkloadRef): WorkloadType | Situation {
+export function workloadTypeOf({ apiVersion, kind, name }: WorkloadRef): WorkloadType | ReleaseCondition {
   // Upstream's CRD has no limits, and many messages quote these.
   for (const [field, text] of Object.entries({ apiVersion, kind, name })) {
     if (text.length > MAX_NAME_LENGTH)

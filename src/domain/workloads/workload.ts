@@ -1,14 +1,14 @@
+import type { Ailing } from '../../api/batch-release/record.js';
+import { Annotation, Control, type ReleasePlan } from '../../api/batch-release/wire.js';
 import type { Amount } from '../../api/core/amount.js';
 import type { PodTemplate } from '../../api/core/apps.js';
 import { type Change, edit, mark, type Reader } from '../../api/core/change.js';
 import { type ApiResource, controllerOf, isDeleting, type KubeObject } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
+import type { ReleaseCondition } from '../batch-release/condition.js';
 import { isPodLive } from '../core/pod.js';
 import type { Counts } from './arithmetic.js';
 import { type Claimant, claimBy, NO_CLAIM } from './claim.js';
-import type { Ailing } from './health.js';
-import type { Situation } from '../batch-release/condition.js';
-import { Annotation, Control, type ReleasePlan } from '../../api/batch-release/wire.js';
 
 /** How far a release lets a workload go. */
 export interface Allowance {
@@ -106,7 +106,7 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   /** Hands it back to its own controller, without our claim or our hold. */
   abstract promote(): Change[];
   /** The lightest hold, with no claim: how a ReleasePolicy keeps it between releases. */
-  abstract park(): Change[];
+  abstract pause(): Change[];
   abstract hasRolledOut(tolerance: number, mayBeHeld: boolean): boolean;
   protected abstract get howToResume(): string;
 
@@ -157,7 +157,7 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   }
 
   /** Why this style cannot release it, if it cannot. */
-  get refusal(): Situation | undefined {
+  get refusal(): ReleaseCondition | undefined {
     return undefined;
   }
 
@@ -167,7 +167,7 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   }
 
   /** The object whose status changes whenever a batch makes progress. */
-  get pulse(): { resource: ApiResource; object: KubeObject } {
+  get watchTarget(): { resource: ApiResource; object: KubeObject } {
     return this;
   }
 

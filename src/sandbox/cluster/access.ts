@@ -2,7 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { stringify } from 'yaml';
 import { KubeClient } from '../../kube/client.js';
 import type { Credentials } from '../../kube/credentials.js';
-import { Transport } from '../../kube/transport.js';
+import { HttpTransport } from '../../kube/transport.js';
 
 /** The API server's own limit. The operator gives up sooner and retries, but our callers do not retry. */
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -19,7 +19,7 @@ export function connect({ url, caFile, token }: Access, userAgent: string): Kube
     authorization: `Bearer ${token}`,
     tls: { ca: await readFile(caFile, 'utf8') },
   });
-  const transport = new Transport({ server: url, credentials }, userAgent);
+  const transport = new HttpTransport({ server: url, credentials }, userAgent);
   transport.requestTimeoutMs = REQUEST_TIMEOUT_MS;
   return new KubeClient(transport);
 }

@@ -1,5 +1,5 @@
-import type { KubeClient } from '../../kube/client.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
+import type { KubeClient } from '../../kube/client.js';
 import { waitFor } from '../wait-for.js';
 
 const TOKEN_LIFETIME_SECONDS = 365 * 24 * 3600;

@@ -1,7 +1,7 @@
 import { parseAllDocuments } from 'yaml';
+import type { ApiResource, KubeObject, ObjectName } from '../../api/core/meta.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import type { ApiResource, KubeObject, ObjectName } from '../../api/core/meta.js';
 import { waitFor } from '../wait-for.js';
 import { awaitServiceAccount } from './accounts.js';
 

@@ -1,5 +1,5 @@
-import type { KubeClient } from '../../kube/client.js';
 import { type Node, nodes } from '../../api/core/objects.js';
+import type { KubeClient } from '../../kube/client.js';
 
 export interface SandboxNode {
   name: string;

@@ -1,8 +1,8 @@
-import { isStalled, type Situation } from '../../domain/batch-release/condition.js';
-import { readState } from '../../domain/batch-release/state.js';
 import { batchReleases } from '../../api/batch-release/wire.js';
 import { deployments } from '../../api/core/apps.js';
 import type { KubeObject } from '../../api/core/meta.js';
+import { isStalled, type ReleaseCondition } from '../../domain/batch-release/condition.js';
+import { readState } from '../../domain/batch-release/status.js';
 import { allPodsOn, type Example, type Stage } from './example.js';
 
 const REPLICAS = 4;
@@ -40,21 +40,21 @@ export const batchReleaseExamples: Example[] = [
 ];
 
 /** Hold first, then change the template. Resolves to how the release ends. */
-async function release(stage: Stage, releaseFile: string, workloadFile: string): Promise<Situation> {
+async function release(stage: Stage, releaseFile: string, workloadFile: string): Promise<ReleaseCondition> {
   const object = await stage.apply(`batch-release/${releaseFile}`);
-  await situation(stage, object, 'hold the Deployment', ({ reason }) => reason === 'WaitingForNewRevision');
+  await condition(stage, object, 'hold the Deployment', ({ reason }) => reason === 'WaitingForNewRevision');
   await stage.apply(`batch-release/${workloadFile}`);
-  return situation(stage, object, 'end', (now) => now.reason === 'Promoted' || isStalled(now));
+  return condition(stage, object, 'end', (now) => now.reason === 'Promoted' || isStalled(now));
 }
 
-function situation(
+function condition(
   stage: Stage,
   { metadata }: KubeObject,
   what: string,
-  holds: (situation: Situation) => boolean,
-): Promise<Situation> {
+  holds: (condition: ReleaseCondition) => boolean,
+): Promise<ReleaseCondition> {
   return stage.until(`release ${metadata.name} to ${what}`, async () => {
-    const now = readState(await stage.kube.get(batchReleases, metadata)).situation;
+    const now = readState(await stage.kube.get(batchReleases, metadata)).condition;
     return now && holds(now) && now;
   });
 }

@@ -1,6 +1,6 @@
-import { containerRecreate, failureOf } from '../../domain/container-recreate/lifecycle.js';
 import { containerRecreateRequests } from '../../api/container-recreate/wire.js';
 import { type Pod, pods } from '../../api/core/objects.js';
+import { containerRecreate, failureOf } from '../../domain/container-recreate/lifecycle.js';
 import { findContainerStatus, isPodReady } from '../../domain/core/pod.js';
 import type { Example, Stage } from './example.js';
 

@@ -1,7 +1,7 @@
-import type { KubeClient } from '../../kube/client.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import { pods } from '../../api/core/objects.js';
 import { isPodLive, isPodReady } from '../../domain/core/pod.js';
+import type { KubeClient } from '../../kube/client.js';
 
 /** What an example has to work with, in a namespace that it shares with the others of its kind. */
 export interface Stage {

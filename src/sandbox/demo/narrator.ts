@@ -1,12 +1,12 @@
 import { Client, Connection } from '@temporalio/client';
+import type { KubeObject } from '../../api/core/meta.js';
+import { requestRefOf, workflowIdOf } from '../../api/request.js';
 import { chartOf } from '../../cli/temporal/chart.js';
 import { spansOf } from '../../cli/temporal/spans.js';
 import { Screen } from '../../cli/terminal/screen.js';
 import { columnsOf, print } from '../../cli/terminal/text.js';
 import { PRESENTERS, viewOf } from '../../cli/views/index.js';
 import type { Presenter } from '../../cli/views/view.js';
-import type { KubeObject } from '../../api/core/meta.js';
-import { requestRefOf, workflowIdOf } from '../../api/request.js';
 import type { Sandbox } from '../sandbox.js';
 
 /** Shows an example's latest request as `sandglass status --watch` and `sandglass timeline` do. */

@@ -1,8 +1,8 @@
 import type { KubeObject } from '../../api/core/meta.js';
 import { clusters } from '../../api/ops-request/kubeblocks.js';
-import { opsRequest } from '../../domain/ops-request/lifecycle.js';
 import { readRecord } from '../../api/ops-request/record.js';
 import { type OpsRequest, opsRequests } from '../../api/ops-request/wire.js';
+import { opsRequest } from '../../domain/ops-request/lifecycle.js';
 import type { Example, Stage } from './example.js';
 
 export const opsRequestExamples: Example[] = [

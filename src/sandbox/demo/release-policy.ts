@@ -1,5 +1,5 @@
-import { standingOf } from '../../domain/conditions.js';
 import { releasePolicies } from '../../api/release-policy/wire.js';
+import { currentCondition } from '../../domain/conditions.js';
 import { allPodsOn, type Example } from './example.js';
 
 export const releasePolicyExamples: Example[] = [
@@ -10,7 +10,7 @@ export const releasePolicyExamples: Example[] = [
       const { metadata } = await stage.apply('release-policy/policy.yaml');
       const isReadyAfter = (outcome: string | undefined) => async (): Promise<boolean> => {
         const policy = await stage.kube.get(releasePolicies, metadata);
-        return standingOf(policy)?.is === 'Ready' && policy.status?.history?.[0]?.outcome === outcome;
+        return currentCondition(policy)?.type === 'Ready' && policy.status?.history?.[0]?.outcome === outcome;
       };
       await stage.until('the policy to take the Deployment', isReadyAfter(undefined));
       await stage.apply('release-policy/deployment-next.yaml');

@@ -1,6 +1,6 @@
 import { pods } from '../../api/core/objects.js';
-import { degradedIn } from '../../domain/static-pods/assessment.js';
 import { type StaticPodMonitor, staticPodMonitors } from '../../api/static-pods/wire.js';
+import { degradedIn } from '../../domain/static-pods/assessment.js';
 import type { Example } from './example.js';
 
 export const staticPodExamples: Example[] = [

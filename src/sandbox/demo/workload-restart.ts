@@ -1,7 +1,7 @@
 import { pods } from '../../api/core/objects.js';
+import { workloadRestarts } from '../../api/workload-restart/wire.js';
 import { findContainerStatus } from '../../domain/core/pod.js';
 import { workloadRestart } from '../../domain/workload-restart/lifecycle.js';
-import { workloadRestarts } from '../../api/workload-restart/wire.js';
 import { allPodsOn, type Example } from './example.js';
 
 export const workloadRestartExamples: Example[] = [

@@ -1,5 +1,5 @@
-import type { KubeClient } from '../../kube/client.js';
 import type { ApiResource } from '../../api/core/meta.js';
+import type { KubeClient } from '../../kube/client.js';
 import { applyManifests } from '../cluster/manifests.js';
 import {
   actionSets,

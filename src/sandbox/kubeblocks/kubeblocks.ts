@@ -1,12 +1,12 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Logger, pino } from 'pino';
-import { classify } from '../../kube/errors.js';
-import { Reflector } from '../../kube/reflector.js';
-import { WorkQueue } from '../../kube/work-queue.js';
 import { keyOf, type KubeObject } from '../../api/core/meta.js';
 import { pods } from '../../api/core/objects.js';
 import { volumeClaims } from '../../api/core/storage.js';
+import { classify } from '../../kube/errors.js';
+import { Reflector } from '../../kube/reflector.js';
+import { WorkQueue } from '../../kube/work-queue.js';
 import { freePort } from '../free-port.js';
 import type { Sandbox } from '../sandbox.js';
 import { Agents, type Parameters } from './agents.js';

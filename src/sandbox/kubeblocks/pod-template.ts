@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { Manifest } from '../../kube/client.js';
 import { keyOf } from '../../api/core/meta.js';
 import type { Container, Pod } from '../../api/core/objects.js';
+import type { Manifest } from '../../kube/client.js';
 import { PREFIX } from './behaviour.js';
 import { claimsOf } from './claims.js';
 import type { Instance } from './instances.js';

@@ -1,13 +1,8 @@
-import type { Manifest } from '../../kube/client.js';
 import { keyOf } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
-import {
-  containerStatuses,
-  findContainerStatus,
-  isPodReady,
-  podCondition,
-} from '../../domain/core/pod.js';
 import { SECOND } from '../../api/core/time.js';
+import { containerStatuses, findContainerStatus, isPodReady, podCondition } from '../../domain/core/pod.js';
+import type { Manifest } from '../../kube/client.js';
 import { PREFIX } from './behaviour.js';
 import type { Member } from './members.js';
 import { podManifest } from './pod-template.js';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { ignoring } from '../../kube/errors.js';
-import { WorkQueue } from '../../kube/work-queue.js';
 import { type ApiResource, isDeleting, type KubeObject } from '../../api/core/meta.js';
 import { parseQuantity } from '../../api/core/quantity.js';
 import type { VolumeClaim } from '../../api/core/storage.js';
+import { ignoring } from '../../kube/errors.js';
+import { WorkQueue } from '../../kube/work-queue.js';
 import { behaviourOf, DATA } from './behaviour.js';
 import { EXPANDABLE_CLASS, FIXED_CLASS, LATE_CLASS, PROVISIONER } from './catalog.js';
 import { Label } from './wire.js';

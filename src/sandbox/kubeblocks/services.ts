@@ -1,5 +1,5 @@
-import { hasReason, messageOf } from '../../kube/errors.js';
 import { timestamp } from '../../api/core/time.js';
+import { hasReason, messageOf } from '../../kube/errors.js';
 import { Label } from './wire.js';
 import { metadataOf, type Step } from './world.js';
 

@@ -1,7 +1,7 @@
+import { type ApiResource, isDeleting, type KubeObject, refOf } from '../../api/core/meta.js';
 import type { KubeClient, Manifest } from '../../kube/client.js';
 import { diff, type MergePatch } from '../../kube/merge-patch.js';
 import type { Sink } from '../../kube/reflector.js';
-import { type ApiResource, isDeleting, type KubeObject, refOf } from '../../api/core/meta.js';
 import { Label } from './wire.js';
 
 /** The objects of one kind. Writes go through it, so a step always sees what the last one did. */

@@ -1,8 +1,8 @@
-import type { KubeClient } from '../../kube/client.js';
 import type { ApiResource, KubeObject, ObjectMeta } from '../../api/core/meta.js';
 import { type Pod, pods, type Service, services } from '../../api/core/objects.js';
 import { type VolumeClaim, volumeClaims } from '../../api/core/storage.js';
 import type * as kinds from '../../api/ops-request/kubeblocks.js';
+import type { KubeClient } from '../../kube/client.js';
 import type { Behaviour } from './behaviour.js';
 import { Store } from './store.js';
 import * as wire from './wire.js';

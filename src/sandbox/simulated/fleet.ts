@@ -1,9 +1,9 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Logger, pino } from 'pino';
-import type { KubeClient } from '../../kube/client.js';
 import { refOf } from '../../api/core/meta.js';
 import { nodes, pods } from '../../api/core/objects.js';
+import type { KubeClient } from '../../kube/client.js';
 import type { Access } from '../cluster/access.js';
 import { nodeManifest } from './heartbeat.js';
 import { SimulatedNode } from './node.js';

@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
-import { pause, stopped } from '../../kube/backoff.js';
-import type { KubeClient, Manifest } from '../../kube/client.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import { type Node, nodes } from '../../api/core/objects.js';
 import { timestamp } from '../../api/core/time.js';
+import { pause, stopped } from '../../kube/backoff.js';
+import type { KubeClient, Manifest } from '../../kube/client.js';
 import { isNodeReady } from '../cluster/nodes.js';
 import { goArch } from '../programs/catalog.js';
 import { HOST_IP } from './pod.js';

@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import { isDeleting, refOf } from '../../api/core/meta.js';
+import { type Pod, pods } from '../../api/core/objects.js';
 import type { KubeClient } from '../../kube/client.js';
 import { classify } from '../../kube/errors.js';
 import { Reflector } from '../../kube/reflector.js';
 import { WorkQueue } from '../../kube/work-queue.js';
-import { isDeleting, refOf } from '../../api/core/meta.js';
-import { type Pod, pods } from '../../api/core/objects.js';
 import { podStatus } from './pod-status.js';
 import { SimulatedPod } from './pod.js';
 

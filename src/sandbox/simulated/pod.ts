@@ -1,6 +1,6 @@
-import { LONGEST_TIMER_MS } from '../../kube/backoff.js';
 import { isDeleting } from '../../api/core/meta.js';
 import type { Container, Pod } from '../../api/core/objects.js';
+import { LONGEST_TIMER_MS } from '../../kube/backoff.js';
 import { behaviourOf } from './behaviour.js';
 import { SimulatedContainer, type Step } from './container.js';
 import { KILLED } from './instance.js';

@@ -1,6 +1,6 @@
 import type { ContainerRecreateSteps } from '../../activities/container-recreate/index.js';
-import type { InAgentsHands, Progress } from '../../domain/container-recreate/progress.js';
 import type { RequestRef } from '../../api/request.js';
+import type { InAgentsHands, Progress } from '../../domain/container-recreate/progress.js';
 import { Run } from '../run.js';
 
 type RecreateRun = Run<ContainerRecreateSteps>;

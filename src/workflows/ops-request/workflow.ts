@@ -1,6 +1,6 @@
 import type { OpsRequestSteps } from '../../activities/ops-request/index.js';
-import { milestoneOf, type Progress } from '../../domain/ops-request/progress.js';
 import type { RequestRef } from '../../api/request.js';
+import { milestoneOf, type Progress } from '../../domain/ops-request/progress.js';
 import { Run } from '../run.js';
 
 type OpsRun = Run<OpsRequestSteps>;

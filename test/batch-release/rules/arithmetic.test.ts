@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { type Amount, parseAmount, share } from '../../../src/api/core/amount.js';
+import { currentBatch } from '../../../src/domain/batch-release/batch.js';
+import type { State } from '../../../src/domain/batch-release/state.js';
 import {
   cloneSetPartition,
   isBatchReady,
   plannedPods,
   rollingLimits,
 } from '../../../src/domain/workloads/arithmetic.js';
-import { currentBatch } from '../../../src/domain/batch-release/batch.js';
-import type { State } from '../../../src/domain/batch-release/state.js';
-import { type Amount, parseAmount, share } from '../../../src/api/core/amount.js';
 import { forAll } from '../../support/property.js';
 
 const sizes = fc.integer({ min: 0, max: 3000 });

@@ -1,10 +1,7 @@
 import assert from 'node:assert/strict';
-import {
-  allowForExtraPods,
-  restoreAutoscalers,
-} from '../../../src/domain/workloads/autoscalers.js';
 import type { HorizontalPodAutoscaler } from '../../../src/api/core/apps.js';
 import type { Change } from '../../../src/api/core/change.js';
+import { allowForExtraPods, restoreAutoscalers } from '../../../src/domain/workloads/autoscalers.js';
 
 const metricOf = (source: string, target: object) => ({ type: source, [source]: { target } });
 

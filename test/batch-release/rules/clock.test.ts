@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import type { Pod } from '../../../src/api/core/objects.js';
+import { HOUR, SECOND, timestamp } from '../../../src/api/core/time.js';
 import {
   awaitNewsOfOutage,
   type Clock,
@@ -8,8 +10,6 @@ import {
   noteReadiness,
 } from '../../../src/domain/batch-release/clock.js';
 import { NO_CONTROLS } from '../../../src/domain/batch-release/controls.js';
-import type { Pod } from '../../../src/api/core/objects.js';
-import { HOUR, SECOND, timestamp } from '../../../src/api/core/time.js';
 
 describe("a batch's deadline, after a restart of the operator", () => {
   function deadlineAfterRestartAt(restart: number, batchDeadline: number) {

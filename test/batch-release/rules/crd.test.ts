@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { batchReleaseCrd } from '../../../src/api/batch-release/schema.js';
+import { batchReleaseCrd } from '../../../src/api/batch-release/crd.js';
 import { type CrdSpec, rulesOf, upstreamCrd } from '../../support/upstream-crd.js';
 
 describe("our BatchRelease CRD, beside upstream's", () => {

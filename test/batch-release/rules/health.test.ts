@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { type Ailing, healthOf } from '../../../src/domain/workloads/health.js';
+import type { Ailing } from '../../../src/api/batch-release/record.js';
+import { healthOf } from '../../../src/domain/workloads/health.js';
 import type { Workload } from '../../../src/domain/workloads/workload.js';
 
 const CONDITIONS = {

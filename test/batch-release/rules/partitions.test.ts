@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { currentBatch } from '../../../src/domain/batch-release/batch.js';
-import type { State } from '../../../src/domain/batch-release/state.js';
-import { findWorkloadType, loadWorkload } from '../../../src/domain/workloads/index.js';
 import type { Amount } from '../../../src/api/core/amount.js';
 import type { KubeObject } from '../../../src/api/core/meta.js';
+import { findWorkloadType } from '../../../src/api/workloads.js';
+import { currentBatch } from '../../../src/domain/batch-release/batch.js';
+import type { State } from '../../../src/domain/batch-release/state.js';
+import { loadWorkload } from '../../../src/domain/workloads/index.js';
 import { statefulSet } from '../fixture/drivers.js';
 import { templateOf } from '../fixture/template.js';
 import type { Driver } from '../fixture/workload.js';

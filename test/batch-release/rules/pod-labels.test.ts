@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { labelBatches, type Labelling } from '../../../src/domain/batch-release/pod-labels.js';
 import { Label } from '../../../src/api/batch-release/wire.js';
 import type { Pod } from '../../../src/api/core/objects.js';
+import { labelBatches, type Labelling } from '../../../src/domain/batch-release/pod-labels.js';
 import { forAll } from '../../support/property.js';
 
 function podsWith(...labels: Record<string, string>[]): Pod[] {

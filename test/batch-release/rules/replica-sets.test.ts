@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import type { Deployment, ReplicaSet } from '../../../src/api/core/apps.js';
 import { rollingLimits } from '../../../src/domain/workloads/arithmetic.js';
 import { moveReplicas } from '../../../src/domain/workloads/replica-sets.js';
-import type { Deployment, ReplicaSet } from '../../../src/api/core/apps.js';
 import { forAll } from '../../support/property.js';
 
 /** A ReplicaSet as a model: it has `size` pods, of which `ready` are available. */

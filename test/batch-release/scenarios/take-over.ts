@@ -1,10 +1,5 @@
 import assert from 'node:assert/strict';
-import {
-  Annotation,
-  batchReleases,
-  Label,
-  RELEASE_FINALIZER,
-} from '../../../src/api/batch-release/wire.js';
+import { Annotation, batchReleases, Label, RELEASE_FINALIZER } from '../../../src/api/batch-release/wire.js';
 import { type Deployment, replicaSets } from '../../../src/api/core/apps.js';
 import type { ObjectMeta } from '../../../src/api/core/meta.js';
 import type { Scenario } from '../../support/fixture.js';

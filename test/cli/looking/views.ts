@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { parse } from 'yaml';
-import type { Headline, View } from '../../../src/cli/views/view.js';
 import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
 import { opsRequests } from '../../../src/api/ops-request/wire.js';
+import type { Headline, View } from '../../../src/cli/views/view.js';
 import {
   applyExample,
   applyRestart,

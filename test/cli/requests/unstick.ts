@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Finding } from '../../../src/cli/doctor/finding.js';
 import { Annotation, Control, STABLE_FINALIZER } from '../../../src/api/batch-release/wire.js';
 import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
 import { autoscalers } from '../../../src/api/core/apps.js';
 import { pods } from '../../../src/api/core/objects.js';
+import type { Finding } from '../../../src/cli/doctor/finding.js';
 import { isPodReady } from '../../../src/domain/core/pod.js';
 import { withoutUserSettings } from '../../../src/sandbox/process/environment.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { decideAdmission } from '../../../src/domain/container-recreate/admission.js';
 import { Label, type Spec } from '../../../src/api/container-recreate/wire.js';
 import type { Pod } from '../../../src/api/core/objects.js';
+import { decideAdmission } from '../../../src/domain/container-recreate/admission.js';
 import { forAll } from '../../support/property.js';
 import {
   admitted,

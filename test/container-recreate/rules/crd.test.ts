@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { containerRecreateCrd } from '../../../src/api/container-recreate/schema.js';
+import { containerRecreateCrd } from '../../../src/api/container-recreate/crd.js';
 import { type CrdSpec, rulesOf, upstreamCrd } from '../../support/upstream-crd.js';
 import { onTheWire } from './objects.js';
 

@@ -1,6 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import {
+  Annotation,
+  type ContainerRecreateRequest,
+  type ContainerState,
+  DRAIN_FINALIZER,
+  Ending,
+  Label,
+} from '../../../src/api/container-recreate/wire.js';
+import {
   completed,
   containerRecreate,
   drainedAt,
@@ -9,14 +17,6 @@ import {
   mayAwaitItsTurn,
 } from '../../../src/domain/container-recreate/lifecycle.js';
 import { expiredTimeout, progressOver } from '../../../src/domain/container-recreate/progress.js';
-import {
-  Annotation,
-  type ContainerRecreateRequest,
-  type ContainerState,
-  DRAIN_FINALIZER,
-  Ending,
-  Label,
-} from '../../../src/api/container-recreate/wire.js';
 import { forAll } from '../../support/property.js';
 import { admitted, aRequest, CREATED, named, NAMES, T0 } from './objects.js';
 

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { decideAdmission, filledIn } from '../../../src/domain/container-recreate/admission.js';
 import { type Plan, writeRecord } from '../../../src/api/container-recreate/record.js';
 import {
   Annotation,
@@ -9,6 +8,7 @@ import {
 } from '../../../src/api/container-recreate/wire.js';
 import type { ObjectMeta } from '../../../src/api/core/meta.js';
 import type { ContainerStatus, Node, Pod } from '../../../src/api/core/objects.js';
+import { decideAdmission, filledIn } from '../../../src/domain/container-recreate/admission.js';
 
 // Objects for tests of pure rules: a running pod `web`, and a request made an hour after it.
 

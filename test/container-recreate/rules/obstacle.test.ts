@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { findObstacle } from '../../../src/domain/container-recreate/obstacle.js';
 import type { Reader } from '../../../src/api/core/change.js';
 import type { ContainerStatus } from '../../../src/api/core/objects.js';
+import { findObstacle } from '../../../src/domain/container-recreate/obstacle.js';
 import { admitted, aPod, CREATED, exited, node, POD_CREATED, running } from './objects.js';
 
 const AWAY = 'the kubelet has not started container app';

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import type { PodCondition } from '../../../src/api/core/objects.js';
 import {
   held,
   holdingRequests,
   initialised,
   released,
 } from '../../../src/domain/container-recreate/readiness-gate.js';
-import type { PodCondition } from '../../../src/api/core/objects.js';
 import { podCondition } from '../../../src/domain/core/pod.js';
 import { forAll } from '../../support/property.js';
 import { aPod, CREATED, meta, T0 } from './objects.js';

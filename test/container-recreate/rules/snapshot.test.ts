@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { changedSnapshot } from '../../../src/domain/container-recreate/snapshot.js';
 import { Annotation } from '../../../src/api/container-recreate/wire.js';
 import type { ContainerStatus } from '../../../src/api/core/objects.js';
 import { timestamp } from '../../../src/api/core/time.js';
+import { changedSnapshot } from '../../../src/domain/container-recreate/snapshot.js';
 import { forAll } from '../../support/property.js';
 import { admitted, aPod, aRequest, named, running, T0 } from './objects.js';
 

@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import { completed } from '../../../src/domain/container-recreate/lifecycle.js';
-import { stopEndsBy } from '../../../src/domain/container-recreate/stop.js';
 import {
   type ContainerState,
   Ending,
@@ -8,6 +6,8 @@ import {
   type Strategy,
 } from '../../../src/api/container-recreate/wire.js';
 import type { ContainerStatus } from '../../../src/api/core/objects.js';
+import { completed } from '../../../src/domain/container-recreate/lifecycle.js';
+import { stopEndsBy } from '../../../src/domain/container-recreate/stop.js';
 import { aPod, CREATED, exited, idOf, recorded, running, T0 } from './objects.js';
 
 const underWay = (state: Partial<ContainerState>, message?: string): Status => ({

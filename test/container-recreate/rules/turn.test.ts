@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { inTurn, type Job, toJob } from '../../../src/agent/turn.js';
-import { completed } from '../../../src/domain/container-recreate/lifecycle.js';
 import { timestamp } from '../../../src/api/core/time.js';
+import { completed } from '../../../src/domain/container-recreate/lifecycle.js';
 import { forAll } from '../../support/property.js';
 import { admitted, aPod, aRequest, CREATED, meta, recorded, T0 } from './objects.js';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { syncLeadOf } from '../../../src/domain/container-recreate/volumes.js';
 import type { Strategy } from '../../../src/api/container-recreate/wire.js';
+import { syncLeadOf } from '../../../src/domain/container-recreate/volumes.js';
 import { admitted, aPod } from './objects.js';
 
 describe("the kubelet's sync of a container's volumes", () => {

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { pods } from '../../../src/api/core/objects.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';
+import { addKruiseDaemonNode } from '../../stand-ins/kruise/daemon.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from './fixture/fixture.js';
-import { addKruiseDaemonNode } from '../../stand-ins/kruise/daemon.js';
 import { TestPod } from './fixture/pod.js';
 import { filledIn, SNAPSHOT, submit } from './fixture/request.js';
 

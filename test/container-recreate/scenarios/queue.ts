@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
+import { addKruiseDaemonNode } from '../../stand-ins/kruise/daemon.js';
 import { eventually } from '../../support/eventually.js';
 import type { Scenario } from './fixture/fixture.js';
-import { addKruiseDaemonNode } from '../../stand-ins/kruise/daemon.js';
 import { execHook, TestPod } from './fixture/pod.js';
 import { BOTH, restarted, submit, type TestRequest } from './fixture/request.js';
 

@@ -1,6 +1,6 @@
-import { readState } from '../../../src/domain/batch-release/state.js';
 import { batchReleases, Control, type ReleasePlan } from '../../../src/api/batch-release/wire.js';
 import { deployments } from '../../../src/api/core/apps.js';
+import { readState } from '../../../src/domain/batch-release/status.js';
 import { waitFor } from '../../../src/sandbox/wait-for.js';
 import { type Recipe, record } from '../recorder.js';
 

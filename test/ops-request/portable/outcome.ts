@@ -1,7 +1,7 @@
 import type { ApiResource, KubeObject } from '../../../src/api/core/meta.js';
 import { type Pod, pods } from '../../../src/api/core/objects.js';
-import { isPodReady } from '../../../src/domain/core/pod.js';
 import { Label, type Phase, type Status } from '../../../src/api/ops-request/wire.js';
+import { isPodReady } from '../../../src/domain/core/pod.js';
 import type { TestRequest } from '../fixture/request.js';
 
 /** A request's end, and its Cluster's objects at that very write. A later read would hide a verdict that came early. */

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { refOf } from '../../../src/api/core/meta.js';
 import { pods } from '../../../src/api/core/objects.js';
-import { isPodReady } from '../../../src/domain/core/pod.js';
 import type { Spec } from '../../../src/api/ops-request/wire.js';
+import { isPodReady } from '../../../src/domain/core/pod.js';
 import type { Scenario } from '../fixture/fixture.js';
 import { detailsOf } from '../fixture/request.js';
 import { census, itemsOf, outcomeOf, uidsOf } from './outcome.js';

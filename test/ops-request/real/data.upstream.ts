@@ -2,11 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { controllerOf } from '../../../src/api/core/meta.js';
 import { type Pod, pods } from '../../../src/api/core/objects.js';
-import {
-  backupPolicies,
-  backups,
-  type ComponentSpec,
-} from '../../../src/api/ops-request/kubeblocks.js';
+import { backupPolicies, backups, type ComponentSpec } from '../../../src/api/ops-request/kubeblocks.js';
 import { Label, type Spec } from '../../../src/api/ops-request/wire.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import { concurrently } from '../../support/concurrently.js';

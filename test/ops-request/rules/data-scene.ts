@@ -3,9 +3,9 @@ import type { ApiResource, KubeObject } from '../../../src/api/core/meta.js';
 import { pods } from '../../../src/api/core/objects.js';
 import { volumeClaims } from '../../../src/api/core/storage.js';
 import { actionSets, backups, type Cluster } from '../../../src/api/ops-request/kubeblocks.js';
-import { Scene } from '../../../src/domain/ops-request/scene.js';
 import { Label, opsRequests } from '../../../src/api/ops-request/wire.js';
 import { DEFAULT_SETTINGS } from '../../../src/api/settings.js';
+import { Scene } from '../../../src/domain/ops-request/scene.js';
 
 // Scenes with no API server, for the rules that move data. The Cluster is `db`, and the Backup `nightly`.
 

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import { type Context, Subject } from '../../../src/activities/ops-request/subject.js';
-import type { Notice } from '../../../src/kube/events.js';
+import type { EventSpec } from '../../../src/api/core/objects.js';
 import type { OpsRequest, ProgressDetail } from '../../../src/api/ops-request/wire.js';
 
 /** What one write of the status tells, if so many pods have ended in it and the last has failed. */
-async function noticesFor(pods: number): Promise<Notice[]> {
-  const notices: Notice[] = [];
+async function eventsFor(pods: number): Promise<EventSpec[]> {
+  const events: EventSpec[] = [];
   const request = { metadata: {} } as OpsRequest;
   const context = {
     kube: { setStatus: () => Promise.resolve(request) },
-    notify: (notice: Notice) => Promise.resolve(notices.push(notice)),
+    recordEvent: (event: EventSpec) => Promise.resolve(events.push(event)),
   };
   const progressDetails = Array.from({ length: pods }, (_, index): ProgressDetail => ({
     objectKey: `Pod/${index}`,
@@ -20,15 +20,15 @@ async function noticesFor(pods: number): Promise<Notice[]> {
     progress: '-/-',
     components: { main: { progressDetails } },
   });
-  return notices;
+  return events;
 }
 
 describe("the Events for an OpsRequest's pods", () => {
-  it('are one for each of a few', async () => assert.equal((await noticesFor(20)).length, 20));
+  it('are one for each of a few', async () => assert.equal((await eventsFor(20)).length, 20));
 
   it('are 20 for thousands, with the failure and the number left out', async () => {
-    const notices = await noticesFor(3000);
-    assert.equal(notices.length, 20);
-    assert.deepEqual([notices[0]?.message, notices.at(-1)?.message], ['pod 2999', 'pod 18 (and 2980 more)']);
+    const events = await eventsFor(3000);
+    assert.equal(events.length, 20);
+    assert.deepEqual([events[0]?.message, events.at(-1)?.message], ['pod 2999', 'pod 18 (and 2980 more)']);
   });
 });

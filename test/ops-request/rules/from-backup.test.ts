@@ -9,8 +9,8 @@ import {
   created,
   METHODS,
   sceneOf,
-  type Stored,
   stored,
+  type Stored,
   target,
 } from './data-scene.js';
 

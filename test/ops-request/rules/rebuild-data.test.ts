@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { type Pod, pods } from '../../../src/api/core/objects.js';
 import { type VolumeClaim, volumeClaims, volumes } from '../../../src/api/core/storage.js';
 import { components, restores } from '../../../src/api/ops-request/kubeblocks.js';
+import { Label } from '../../../src/api/ops-request/wire.js';
 import { rebuildInstance } from '../../../src/domain/ops-request/operations/rebuild/rebuild.js';
 import { Mark } from '../../../src/domain/ops-request/operations/rebuild/volume-swap.js';
-import { Label } from '../../../src/api/ops-request/wire.js';
 import type { RestoreSpec } from '../../../src/sandbox/kubeblocks/restores.js';
 import {
   backup,
@@ -14,8 +14,8 @@ import {
   METHODS,
   pod,
   sceneOf,
-  type Stored,
   stored,
+  type Stored,
   target,
 } from './data-scene.js';
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { pods } from '../../../src/api/core/objects.js';
+import { instanceSets } from '../../../src/api/ops-request/kubeblocks.js';
+import { Label } from '../../../src/api/ops-request/wire.js';
 import { assess } from '../../../src/domain/ops-request/assessment.js';
 import { diagnose } from '../../../src/domain/ops-request/cause.js';
-import { instanceSets } from '../../../src/api/ops-request/kubeblocks.js';
 import { refusalOf } from '../../../src/domain/ops-request/operations/refused-service.js';
 import { isHeldUp, trackRolling } from '../../../src/domain/ops-request/rollout.js';
-import { Label } from '../../../src/api/ops-request/wire.js';
 import { sceneOf, START, stored, type Stored } from './data-scene.js';
 
 const at = (seconds: number) => new Date(Date.parse(START) + seconds * 1000).toISOString();

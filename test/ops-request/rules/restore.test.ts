@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { events, jobs, pods } from '../../../src/api/core/objects.js';
 import { volumeClaims } from '../../../src/api/core/storage.js';
 import { backups, components, restores } from '../../../src/api/ops-request/kubeblocks.js';
+import { Annotation, Label } from '../../../src/api/ops-request/wire.js';
 import { backup as backupOperation } from '../../../src/domain/ops-request/operations/backup.js';
 import { restore } from '../../../src/domain/ops-request/operations/restore.js';
-import { Annotation, Label } from '../../../src/api/ops-request/wire.js';
 import {
   backup,
   claim,
@@ -12,8 +12,8 @@ import {
   METHODS,
   sceneOf,
   START,
-  type Stored,
   stored,
+  type Stored,
   target,
   UID,
 } from './data-scene.js';

@@ -1,10 +1,5 @@
 import assert from 'node:assert/strict';
-import {
-  Annotation,
-  OPS_FINALIZER,
-  opsRequests,
-  type Spec,
-} from '../../../src/api/ops-request/wire.js';
+import { Annotation, OPS_FINALIZER, opsRequests, type Spec } from '../../../src/api/ops-request/wire.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import { conditionOf, TestRequest } from '../fixture/request.js';
 import {

@@ -1,10 +1,6 @@
 import assert from 'node:assert/strict';
 import { configMaps, jobs, type Pod, pods, secrets } from '../../../src/api/core/objects.js';
-import {
-  type Action,
-  type OpsDefinition,
-  opsDefinitions,
-} from '../../../src/api/ops-definition/wire.js';
+import { type Action, type OpsDefinition, opsDefinitions } from '../../../src/api/ops-definition/wire.js';
 import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
 import { Label, opsRequests, type Orders, type Spec } from '../../../src/api/ops-request/wire.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';

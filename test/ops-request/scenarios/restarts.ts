@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { pods } from '../../../src/api/core/objects.js';
-import { isPodReady } from '../../../src/domain/core/pod.js';
 import { Annotation } from '../../../src/api/ops-request/wire.js';
+import { isPodReady } from '../../../src/domain/core/pod.js';
 import { detailsOf } from '../fixture/request.js';
 import { behave, type Scenario, SINGLE } from './helpers.js';
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
+import type { ApiResource } from '../../../src/api/core/meta.js';
 import { events, pods, services } from '../../../src/api/core/objects.js';
 import { instanceSets } from '../../../src/api/ops-request/kubeblocks.js';
 import { summariseOperation } from '../../../src/domain/ops-request/summary.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
-import type { ApiResource } from '../../../src/api/core/meta.js';
 import type { TestCluster } from '../fixture/cluster.js';
 import { detailsOf, type TestRequest } from '../fixture/request.js';
 import { behave, MAIN, resize, type Scenario, SINGLE, switchOver } from './helpers.js';

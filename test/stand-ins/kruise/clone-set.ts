@@ -4,7 +4,14 @@ import type { Pod } from '../../../src/api/core/objects.js';
 import { hasPodEnded, isPodReady } from '../../../src/domain/core/pod.js';
 import { availableAt, count, isOn, leastValuableFirst, withinBudget } from './pods.js';
 import { cloneSets, Label } from './wire.js';
-import { amount, type Controller, type NewPod, selectorText, type Situation, type Step } from './workload.js';
+import {
+  amount,
+  type Controller,
+  type NewPod,
+  type ReleaseCondition,
+  selectorText,
+  type Step,
+} from './workload.js';
 
 interface Census {
   replicas: number;
@@ -27,16 +34,16 @@ export const cloneSetController: Controller<CloneSet> = {
   resource: cloneSets,
   minReadySeconds: ({ spec }) => spec.minReadySeconds ?? 0,
 
-  nextStep(situation) {
-    const census = censusOf(situation);
-    const scaling = scale(situation, census);
+  nextStep(condition) {
+    const census = censusOf(condition);
+    const scaling = scale(condition, census);
     if (scaling.create?.length || scaling.remove?.length) return scaling;
-    return situation.workload.spec.updateStrategy?.paused ? {} : { remove: toReplace(census) };
+    return condition.workload.spec.updateStrategy?.paused ? {} : { remove: toReplace(census) };
   },
 
-  status(situation) {
-    const { workload, update, current } = situation;
-    const { replicas, active, updated, partition, isAvailable } = censusOf(situation);
+  status(condition) {
+    const { workload, update, current } = condition;
+    const { replicas, active, updated, partition, isAvailable } = censusOf(condition);
     // Unlike a StatefulSet, it does not wait for the pods to be ready.
     const rolledOut = updated.length === replicas && active.length === replicas;
     return {
@@ -54,7 +61,7 @@ export const cloneSetController: Controller<CloneSet> = {
   },
 };
 
-function censusOf({ workload: { spec }, pods, update, now }: Situation<CloneSet>): Census {
+function censusOf({ workload: { spec }, pods, update, now }: ReleaseCondition<CloneSet>): Census {
   const { replicas = 1, minReadySeconds = 0, updateStrategy: strategy = {} } = spec;
   const { scaleStrategy } = spec as { scaleStrategy?: { podsToDelete?: string[] } };
   const active = leastValuableFirst(pods.filter((pod) => !isDeleting(pod) && !hasPodEnded(pod)));
@@ -81,7 +88,7 @@ function censusOf({ workload: { spec }, pods, update, now }: Situation<CloneSet>
   };
 }
 
-function scale({ update, current }: Situation<CloneSet>, census: Census): Step {
+function scale({ update, current }: ReleaseCondition<CloneSet>, census: Census): Step {
   const { replicas, active, updated, old, named, partition, maxSurge, maxUnavailable, toUpdate } = census;
   const unnamed = (pod: Pod): boolean => !named.includes(pod);
   const unavailable = count(active, (pod) => unnamed(pod) && !census.isAvailable(pod));

@@ -1,5 +1,5 @@
-import type { KubeClient } from '../../../src/kube/client.js';
 import type { ApiResource } from '../../../src/api/core/meta.js';
+import type { KubeClient } from '../../../src/kube/client.js';
 import { applyManifests } from '../../../src/sandbox/cluster/manifests.js';
 import { cloneSets, daemonSets, GROUP, statefulSets } from './wire.js';
 

@@ -4,15 +4,15 @@ import type { Node, Pod } from '../../../src/api/core/objects.js';
 import { isPodReady } from '../../../src/domain/core/pod.js';
 import { availableAt, count, isOn, withinBudget } from './pods.js';
 import { daemonSets, Label } from './wire.js';
-import { amount, type Controller, type Situation } from './workload.js';
+import { amount, type Controller, type ReleaseCondition } from './workload.js';
 
 export const daemonSetController: Controller<DaemonSet> = {
   resource: daemonSets,
   minReadySeconds: ({ spec }) => spec.minReadySeconds ?? 0,
 
-  nextStep(situation) {
-    const { update, pods } = situation;
-    const nodeNames = eligibleNodes(situation);
+  nextStep(condition) {
+    const { update, pods } = condition;
+    const nodeNames = eligibleNodes(condition);
     // Whatever the partition, a node without a pod gets the template: there is no current revision.
     const create = nodeNames
       .filter((nodeName) => !pods.some((pod) => pod.spec.nodeName === nodeName))
@@ -22,14 +22,14 @@ export const daemonSetController: Controller<DaemonSet> = {
         spec: { nodeName },
       }));
     const misplaced = pods.filter((pod) => !nodeNames.includes(pod.spec.nodeName ?? ''));
-    return { create, remove: create.length + misplaced.length > 0 ? misplaced : toReplace(situation) };
+    return { create, remove: create.length + misplaced.length > 0 ? misplaced : toReplace(condition) };
   },
 
-  status(situation) {
-    const { update, pods } = situation;
-    const nodeNames = eligibleNodes(situation);
+  status(condition) {
+    const { update, pods } = condition;
+    const nodeNames = eligibleNodes(condition);
     const placed = pods.filter((pod) => nodeNames.includes(pod.spec.nodeName ?? ''));
-    const available = count(placed, (pod) => isAvailable(situation, pod));
+    const available = count(placed, (pod) => isAvailable(condition, pod));
     return {
       desiredNumberScheduled: nodeNames.length,
       currentNumberScheduled: placed.length,
@@ -45,11 +45,11 @@ export const daemonSetController: Controller<DaemonSet> = {
   },
 };
 
-function isAvailable({ workload, now }: Situation<DaemonSet>, pod: Pod): boolean {
+function isAvailable({ workload, now }: ReleaseCondition<DaemonSet>, pod: Pod): boolean {
   return availableAt(pod, workload.spec.minReadySeconds ?? 0) <= now;
 }
 
-function eligibleNodes({ workload, nodes }: Situation<DaemonSet>): string[] {
+function eligibleNodes({ workload, nodes }: ReleaseCondition<DaemonSet>): string[] {
   const { nodeSelector = {}, tolerations = [] } = workload.spec.template.spec ?? {};
   const fits = ({ metadata, spec }: Node): boolean =>
     Object.entries(nodeSelector).every(([key, value]) => metadata.labels?.[key] === value) &&
@@ -61,8 +61,8 @@ function eligibleNodes({ workload, nodes }: Situation<DaemonSet>): string[] {
   return nodes.filter(fits).map(({ metadata }) => metadata.name);
 }
 
-function toReplace(situation: Situation<DaemonSet>): Pod[] {
-  const { workload, pods, update } = situation;
+function toReplace(condition: ReleaseCondition<DaemonSet>): Pod[] {
+  const { workload, pods, update } = condition;
   const { type, rollingUpdate = {} } = workload.spec.updateStrategy ?? {};
   const { paused, partition = 0, maxUnavailable = 1 } = rollingUpdate;
   if (paused || type === 'OnDelete') return [];
@@ -72,7 +72,7 @@ function toReplace(situation: Situation<DaemonSet>): Pod[] {
     .filter((pod) => !begun.includes(pod))
     .sort((a, b) => (b.spec.nodeName ?? '').localeCompare(a.spec.nodeName ?? ''))
     .slice(0, Math.max(places, 0));
-  const starting = count(begun, (pod) => !isAvailable(situation, pod));
+  const starting = count(begun, (pod) => !isAvailable(condition, pod));
   const budget = Math.max(amount(maxUnavailable, pods.length, Math.ceil), 1) - starting;
-  return withinBudget(due, budget, (pod) => isAvailable(situation, pod));
+  return withinBudget(due, budget, (pod) => isAvailable(condition, pod));
 }

@@ -1,10 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { Cache } from '../../../src/kube/cache.js';
-import { classify } from '../../../src/kube/errors.js';
-import { Reflector, type Sink } from '../../../src/kube/reflector.js';
-import { WorkQueue } from '../../../src/kube/work-queue.js';
 import {
   type ApiResource,
   controllerOf,
@@ -13,6 +9,10 @@ import {
   refOf,
 } from '../../../src/api/core/meta.js';
 import { type Node, nodes, pods } from '../../../src/api/core/objects.js';
+import { Cache } from '../../../src/kube/cache.js';
+import { classify } from '../../../src/kube/errors.js';
+import { Reflector, type Sink } from '../../../src/kube/reflector.js';
+import { WorkQueue } from '../../../src/kube/work-queue.js';
 import type { Sandbox } from '../../../src/sandbox/sandbox.js';
 import { cloneSetController } from './clone-set.js';
 import { installWorkloadCrds } from './crds.js';

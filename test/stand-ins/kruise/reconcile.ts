@@ -1,6 +1,6 @@
-import type { KubeClient, Manifest } from '../../../src/kube/client.js';
 import { type ApiResource, isDeleting, type ObjectRef, refOf } from '../../../src/api/core/meta.js';
 import { type Node, type Pod, pods } from '../../../src/api/core/objects.js';
+import type { KubeClient, Manifest } from '../../../src/kube/client.js';
 import { availableAt } from './pods.js';
 import { syncRevisions } from './revisions.js';
 import { type Controller, listOwned, type NewPod, ownerReference, type Workload } from './workload.js';
@@ -22,16 +22,16 @@ export async function reconcile<T extends Workload>(
     syncRevisions(kube, resource, workload),
     listOwned(kube, pods, workload),
   ]);
-  const situation = { workload, pods: owned, nodes, ...revisions, now: Date.now() };
+  const condition = { workload, pods: owned, nodes, ...revisions, now: Date.now() };
 
-  const { create = [], remove = [] } = controller.nextStep(situation);
+  const { create = [], remove = [] } = controller.nextStep(condition);
   for (const pod of create) await kube.create(pods, podManifest(resource, workload, pod));
   for (const pod of remove) if (!isDeleting(pod)) await kube.delete(pods, refOf(pod));
   // Last, so that an observed generation has also been acted on.
-  const status = { ...controller.status(situation), observedGeneration: workload.metadata.generation };
+  const status = { ...controller.status(condition), observedGeneration: workload.metadata.generation };
   await kube.setStatus<Workload>(resource, workload, status);
 
-  const waits = owned.map((pod) => availableAt(pod, controller.minReadySeconds(workload)) - situation.now);
+  const waits = owned.map((pod) => availableAt(pod, controller.minReadySeconds(workload)) - condition.now);
   return Math.min(...waits.filter((ms) => ms > 0));
 }
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { KubeClient } from '../../../src/kube/client.js';
 import { type ControllerRevision, controllerRevisions } from '../../../src/api/core/apps.js';
 import type { ApiResource } from '../../../src/api/core/meta.js';
+import type { KubeClient } from '../../../src/kube/client.js';
 import { Label } from './wire.js';
 import { listOwned, ownerReference, type Revision, type Workload } from './workload.js';
 

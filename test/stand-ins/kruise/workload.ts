@@ -1,12 +1,7 @@
-import type { KubeClient } from '../../../src/kube/client.js';
 import type { PodTemplate } from '../../../src/api/core/apps.js';
-import type {
-  ApiResource,
-  IntOrString,
-  KubeObject,
-  OwnerReference,
-} from '../../../src/api/core/meta.js';
+import type { ApiResource, IntOrString, KubeObject, OwnerReference } from '../../../src/api/core/meta.js';
 import type { Node, Pod } from '../../../src/api/core/objects.js';
+import type { KubeClient } from '../../../src/kube/client.js';
 
 /** What the three workloads have in common. */
 export interface Workload extends KubeObject {
@@ -20,7 +15,7 @@ export interface Revision {
   template: PodTemplate;
 }
 
-export interface Situation<T extends Workload> {
+export interface ReleaseCondition<T extends Workload> {
   workload: T;
   pods: Pod[];
   nodes: Node[];
@@ -48,8 +43,8 @@ export interface Step {
 export interface Controller<T extends Workload> {
   resource: ApiResource<T>;
   minReadySeconds(workload: T): number;
-  nextStep(situation: Situation<T>): Step;
-  status(situation: Situation<T>): object;
+  nextStep(condition: ReleaseCondition<T>): Step;
+  status(condition: ReleaseCondition<T>): object;
 }
 
 export function ownerReference({ apiVersion, kind }: ApiResource, { metadata }: KubeObject): OwnerReference {

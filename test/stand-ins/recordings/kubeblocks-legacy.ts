@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { pods, services } from '../../../src/api/core/objects.js';
 import { volumeClaims } from '../../../src/api/core/storage.js';
 import { LEGACY, NEW_VERSION } from '../../ops-request/legacy/catalog.js';
-import { clusters, stateMachines, statefulSets } from '../../ops-request/legacy/wire.js';
+import { clusters, statefulSets, stateMachines } from '../../ops-request/legacy/wire.js';
 import { assertClusters, DATA } from './clusters.js';
 import type { Observed } from './compact.js';
 import { readyPods, type Script } from './script.js';

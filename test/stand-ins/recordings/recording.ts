@@ -1,10 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import type { ApiResource } from '../../../src/api/core/meta.js';
-import type {
-  ComponentSpec,
-  ComponentStatus,
-  Sharding,
-} from '../../../src/api/ops-request/kubeblocks.js';
+import type { ComponentSpec, ComponentStatus, Sharding } from '../../../src/api/ops-request/kubeblocks.js';
 
 export type Upstream = 'kubeblocks' | 'kubeblocks-legacy' | 'kruise';
 

@@ -1,7 +1,8 @@
 import type { Change } from '../../../api/core/change.js';
-import { readReference, verbatim } from '../../core/env.js';
 import { controllerOf } from '../../../api/core/meta.js';
 import { type EnvVar, type Job, jobs } from '../../../api/core/objects.js';
+import { Label, type Orders } from '../../../api/ops-request/wire.js';
+import { readReference, verbatim } from '../../core/env.js';
 import { isSelected } from '../../core/selector.js';
 import { checkNameFitsLabel, cut } from '../operations/created.js';
 import type { Operation } from '../operations/operation.js';
@@ -9,7 +10,6 @@ import type { Scene, Target } from '../scene.js';
 import { type Ending, failed, refused } from '../status.js';
 import { jobSpec, stateOfJob } from '../tasks.js';
 import type { Item } from '../tracking.js';
-import { Label, type Orders } from '../../../api/ops-request/wire.js';
 import { CLIENTS } from './clients.js';
 import { componentDefOf } from './pod-rules.js';
 

@@ -1,10 +1,10 @@
 import type { Change } from '../../../api/core/change.js';
 import { services } from '../../../api/core/objects.js';
 import { formatDuration, MINUTE } from '../../../api/core/time.js';
+import type { ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
 import { expose as current, ofServices, TO_EXIST, whatRemains } from '../operations/expose.js';
 import { basicsOf, type Operation, snapshotOf, UP } from '../operations/operation.js';
 import { trackRefusal } from '../operations/refused-service.js';
-import type { ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
 import type { Scene } from '../scene.js';
 
 /** Its workload controller makes the Services, and tells only its log of one that is refused. */

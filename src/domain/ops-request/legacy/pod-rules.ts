@@ -1,7 +1,5 @@
 import { statefulSets } from '../../../api/core/apps.js';
 import { controllerOf } from '../../../api/core/meta.js';
-import { type PodRules, workloadNameOf } from '../pod-rules.js';
-import type { Scene, Target } from '../scene.js';
 import {
   clusterDefinitions,
   type ComponentDef,
@@ -9,6 +7,8 @@ import {
   type StateMachine,
   stateMachines,
 } from '../../../api/ops-request/legacy/kubeblocks.js';
+import { type PodRules, workloadNameOf } from '../pod-rules.js';
+import type { Scene, Target } from '../scene.js';
 
 export const legacyPodRules: PodRules = {
   async availability(scene, target, pod) {

@@ -1,12 +1,17 @@
 import { isRecord, parseJson } from '../../../api/core/annotations.js';
 import { canonicalJson, type Change, edit } from '../../../api/core/change.js';
 import { configMaps } from '../../../api/core/objects.js';
+import {
+  type ConfigItem,
+  type ConfigItemStatus,
+  type Configuration,
+  configurations,
+} from '../../../api/ops-request/legacy/kubeblocks.js';
+import type { ConfigurationProgress, Orders } from '../../../api/ops-request/wire.js';
 import { basicsOf, firstRefusal, type Operation, type Tracking } from '../operations/operation.js';
 import { reconfiguring as current } from '../operations/reconfiguring.js';
 import type { Scene } from '../scene.js';
 import { type Ending, failed, refused, type Statement } from '../status.js';
-import type { ConfigurationProgress, Orders } from '../../../api/ops-request/wire.js';
-import { type ConfigItem, type ConfigItemStatus, type Configuration, configurations } from '../../../api/ops-request/legacy/kubeblocks.js';
 
 type Entry = NonNullable<Orders['reconfigure']>['configurations'][number];
 

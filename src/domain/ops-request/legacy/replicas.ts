@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { parseJson } from '../../../api/core/annotations.js';
 import { canonicalJson, mark } from '../../../api/core/change.js';
 import type { KubeObject } from '../../../api/core/meta.js';
+import type { LastConfiguration } from '../../../api/ops-request/wire.js';
 import { replicasOf } from '../instances.js';
 import { horizontalScaling as currentScaling } from '../operations/horizontal-scaling.js';
 import {
@@ -16,7 +17,6 @@ import {
 import { start as currentStart, stop as currentStop } from '../operations/stop-start.js';
 import { type Scene, type Target, targetsOf } from '../scene.js';
 import { refused } from '../status.js';
-import type { LastConfiguration } from '../../../api/ops-request/wire.js';
 import { ofMembership } from './tracking.js';
 
 // The three types that set `replicas`. A legacy Cluster is stopped by having none.

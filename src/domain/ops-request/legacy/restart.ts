@@ -2,11 +2,11 @@ import { deployments, type PodTemplate, statefulSets } from '../../../api/core/a
 import { edit } from '../../../api/core/change.js';
 import type { ApiResource, KubeObject } from '../../../api/core/meta.js';
 import { timestamp } from '../../../api/core/time.js';
-import { basicsOf, namesOf, type Operation } from '../operations/operation.js';
-import { restart as current, isRestarted, restartMemo, stampIn, stampOf } from '../operations/restart.js';
-import type { Scene } from '../scene.js';
-import { Annotation, Label } from '../../../api/ops-request/wire.js';
 import { stateMachines } from '../../../api/ops-request/legacy/kubeblocks.js';
+import { Annotation, Label } from '../../../api/ops-request/wire.js';
+import { basicsOf, namesOf, type Operation } from '../operations/operation.js';
+import { isRestarted, restart as current, restartMemo, stampIn, stampOf } from '../operations/restart.js';
+import type { Scene } from '../scene.js';
 import { ofRolling } from './tracking.js';
 
 type Workload = KubeObject & { spec: { template: PodTemplate } };

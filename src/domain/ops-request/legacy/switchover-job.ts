@@ -1,10 +1,10 @@
 import type { Change } from '../../../api/core/change.js';
-import { plainEnv } from '../../core/env.js';
 import { type EnvVar, jobs, type Pod } from '../../../api/core/objects.js';
+import type { ComponentDef, SwitchoverAction } from '../../../api/ops-request/legacy/kubeblocks.js';
+import { Annotation, Label } from '../../../api/ops-request/wire.js';
+import { plainEnv } from '../../core/env.js';
 import type { Scene, Target } from '../scene.js';
 import { jobSpec } from '../tasks.js';
-import { Annotation, Label } from '../../../api/ops-request/wire.js';
-import type { ComponentDef, SwitchoverAction } from '../../../api/ops-request/legacy/kubeblocks.js';
 
 export const ANY = '*';
 export const JOB_LABELS = { 'kubeblocks.io/switchover-job': 'kb-switchover-job' };

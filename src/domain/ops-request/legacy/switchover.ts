@@ -1,16 +1,26 @@
 import { isRecord, parseJson } from '../../../api/core/annotations.js';
 import { type Change, edit } from '../../../api/core/change.js';
-import { jobOutcome } from '../../core/job.js';
 import { type Job, jobs, type Pod } from '../../../api/core/objects.js';
 import { MINUTE, timestamp } from '../../../api/core/time.js';
+import {
+  clusterVersions,
+  type ComponentDef,
+  type SwitchoverAction,
+} from '../../../api/ops-request/legacy/kubeblocks.js';
+import {
+  Annotation,
+  type Condition,
+  Label,
+  type OpsRequest,
+  type Orders,
+} from '../../../api/ops-request/wire.js';
+import { jobOutcome } from '../../core/job.js';
 import { basicsOf, firstRefusal, type Operation } from '../operations/operation.js';
 import { switchover as current } from '../operations/switchover.js';
 import type { Scene } from '../scene.js';
 import { type Ending, failed, refused } from '../status.js';
 import { stateOfJob } from '../tasks.js';
 import type { Item, Judgement } from '../tracking.js';
-import { Annotation, type Condition, Label, type OpsRequest, type Orders } from '../../../api/ops-request/wire.js';
-import { clusterVersions, type ComponentDef, type SwitchoverAction } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { componentDefOf } from './pod-rules.js';
 import { ANY, JOB_LABELS, type Parties, switchoverJob } from './switchover-job.js';
 

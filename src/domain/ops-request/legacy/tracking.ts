@@ -1,14 +1,14 @@
 import { deployments, statefulSets } from '../../../api/core/apps.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import type { Pod } from '../../../api/core/objects.js';
+import { stateMachines } from '../../../api/ops-request/legacy/kubeblocks.js';
+import { Label } from '../../../api/ops-request/wire.js';
 import { BROKEN } from '../assessment.js';
 import { replicasOf } from '../instances.js';
 import type { Tracking } from '../operations/operation.js';
 import { ofRollout, type Rolling, trackRolling } from '../rollout.js';
 import type { Scene, Target } from '../scene.js';
 import { FAILED_FOR_MS, isNewPod, type Item, trackMembership } from '../tracking.js';
-import { Label } from '../../../api/ops-request/wire.js';
-import { stateMachines } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { isPassedOn } from './pod-rules.js';
 
 // A legacy Cluster has no `upToDate`, so its workloads must show that the change has gone all the way through.

@@ -1,10 +1,10 @@
 import { canonicalJson } from '../../../api/core/change.js';
+import { clusterVersions } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { basicsOf, type Operation } from '../operations/operation.js';
 import { upgrade as current } from '../operations/upgrade.js';
 import { type Scene, targetsOf } from '../scene.js';
 import { refused } from '../status.js';
 import { rememberPods } from '../tracking.js';
-import { clusterVersions } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { ofReplacement } from './tracking.js';
 
 const FIELD = 'spec.upgrade.clusterVersionRef';

@@ -1,8 +1,13 @@
 import { isRecord } from '../../../api/core/annotations.js';
-import { templateNameOf } from '../instances.js';
-import { actionSets, type Backup, type BackupTarget, type Restore } from '../../../api/ops-request/kubeblocks.js';
-import type { Scene } from '../scene.js';
+import {
+  actionSets,
+  type Backup,
+  type BackupTarget,
+  type Restore,
+} from '../../../api/ops-request/kubeblocks.js';
 import { Label } from '../../../api/ops-request/wire.js';
+import { templateNameOf } from '../instances.js';
+import type { Scene } from '../scene.js';
 
 // What a Restore can get out of a Backup. KubeBlocks completes a stage that has nothing to do, so a Completed
 // Restore proves something only where these say that it had.

@@ -1,9 +1,9 @@
 import { timestamp } from '../../../api/core/time.js';
-import { mayRefer } from '../../../api/settings.js';
 import { type Backup, backups } from '../../../api/ops-request/kubeblocks.js';
+import { Label } from '../../../api/ops-request/wire.js';
+import { mayRefer } from '../../../api/settings.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
-import { Label } from '../../../api/ops-request/wire.js';
 
 // The Backup that a request takes data from.
 

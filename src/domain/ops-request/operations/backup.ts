@@ -1,9 +1,14 @@
 import { isDeleting } from '../../../api/core/meta.js';
 import { timestamp } from '../../../api/core/time.js';
-import { type Backup, backupPolicies, type BackupPolicy, backups } from '../../../api/ops-request/kubeblocks.js';
+import {
+  type Backup,
+  backupPolicies,
+  type BackupPolicy,
+  backups,
+} from '../../../api/ops-request/kubeblocks.js';
+import { Annotation, Label, type Orders } from '../../../api/ops-request/wire.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
-import { Annotation, Label, type Orders } from '../../../api/ops-request/wire.js';
 import { checkNameFitsLabel } from './created.js';
 import { backupWait } from './data-cause.js';
 import type { Operation } from './operation.js';

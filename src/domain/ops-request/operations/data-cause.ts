@@ -1,9 +1,9 @@
 import type { KubeObject } from '../../../api/core/meta.js';
 import { events, jobs, type Pod, pods } from '../../../api/core/objects.js';
-import { nextRecheck, quoted, troubleInWords, warningsOf } from '../../core/pod-cause.js';
-import { SECOND } from '../../../api/core/time.js';
 import { volumeClaims } from '../../../api/core/storage.js';
+import { SECOND } from '../../../api/core/time.js';
 import type { Backup, Restore } from '../../../api/ops-request/kubeblocks.js';
+import { nextRecheck, quoted, troubleInWords, warningsOf } from '../../core/pod-cause.js';
 import type { Scene } from '../scene.js';
 
 // Why a Backup, a Restore or a claim is not done, in the words of KubeBlocks or of Kubernetes.

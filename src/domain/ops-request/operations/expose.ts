@@ -3,9 +3,9 @@ import type { Change } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import { type Service, services } from '../../../api/core/objects.js';
 import type { ClusterService, ServicePort } from '../../../api/ops-request/kubeblocks.js';
+import type { LastConfiguration, Orders } from '../../../api/ops-request/wire.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
-import type { LastConfiguration, Orders } from '../../../api/ops-request/wire.js';
 import { namedIn, type Operation, snapshotOf, type Tracking } from './operation.js';
 import { refusalOf, trackRefusal } from './refused-service.js';
 

@@ -1,11 +1,11 @@
 import type { Change } from '../../../api/core/change.js';
-import { nextRecheck } from '../../core/pod-cause.js';
 import { volumeClaims } from '../../../api/core/storage.js';
-import { type Instance, ordinalOf } from '../instances.js';
 import { type BackupTarget, type ClaimTemplate, restores } from '../../../api/ops-request/kubeblocks.js';
+import { Label } from '../../../api/ops-request/wire.js';
+import { nextRecheck } from '../../core/pod-cause.js';
+import { type Instance, ordinalOf } from '../instances.js';
 import type { Scene, Target } from '../scene.js';
 import { type Ending, failed, refused } from '../status.js';
-import { Label } from '../../../api/ops-request/wire.js';
 import {
   type Contents,
   contentsOf,

@@ -1,10 +1,15 @@
-import { instancesOf, replicasOf, type Shape, templateReplicas } from '../instances.js';
 import { components, type ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
+import {
+  Annotation,
+  type LastConfiguration,
+  opsRequests,
+  type Orders,
+} from '../../../api/ops-request/wire.js';
+import { instancesOf, replicasOf, type Shape, templateReplicas } from '../instances.js';
 import { clusterNameOf, isUnderWay } from '../lifecycle.js';
 import type { Scene, Target } from '../scene.js';
 import { type Ending, failed, refused } from '../status.js';
 import { type Item, trackMembership } from '../tracking.js';
-import { Annotation, type LastConfiguration, opsRequests, type Orders } from '../../../api/ops-request/wire.js';
 import { findSource, restoreVolumes } from './from-backup.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP, type Writing } from './operation.js';
 import { checkScaling, scaledShape, type Scaling, type Workload } from './scaling-plan.js';

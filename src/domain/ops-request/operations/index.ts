@@ -1,6 +1,6 @@
+import type { OpsRequest } from '../../../api/ops-request/wire.js';
 import { dialectOf } from '../dialect.js';
 import { LEGACY_OPERATIONS } from '../legacy/index.js';
-import type { OpsRequest } from '../../../api/ops-request/wire.js';
 import { backup } from './backup.js';
 import { custom } from './custom/custom.js';
 import { expose } from './expose.js';

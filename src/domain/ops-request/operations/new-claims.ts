@@ -1,6 +1,6 @@
 import { volumeClaims } from '../../../api/core/storage.js';
-import { claimTemplateOf, type Instance } from '../instances.js';
 import type { ClaimTemplate } from '../../../api/ops-request/kubeblocks.js';
+import { claimTemplateOf, type Instance } from '../instances.js';
 import type { Scene, Target } from '../scene.js';
 
 // The claims that a request makes for a pod, or has a Restore make, as KubeBlocks itself would make them.

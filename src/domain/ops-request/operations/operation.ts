@@ -1,12 +1,18 @@
 import type { Change, Reader } from '../../../api/core/change.js';
 import type { Service } from '../../../api/core/objects.js';
-import type { Settings } from '../../../api/settings.js';
 import type { Cluster } from '../../../api/ops-request/kubeblocks.js';
 import type { Memo } from '../../../api/ops-request/record.js';
+import type {
+  ComponentProgress,
+  LastConfiguration,
+  OpsRequest,
+  Orders,
+  Status,
+} from '../../../api/ops-request/wire.js';
+import type { Settings } from '../../../api/settings.js';
 import type { Scene } from '../scene.js';
 import type { Ending, Statement } from '../status.js';
 import type { Item } from '../tracking.js';
-import type { ComponentProgress, LastConfiguration, OpsRequest, Orders, Status } from '../../../api/ops-request/wire.js';
 
 /** The phases of a Cluster that is up, if not well. */
 export const UP = ['Running', 'Abnormal', 'Failed'];

@@ -1,9 +1,9 @@
 import { controllerOf } from '../../../api/core/meta.js';
-import { quoted } from '../../core/pod-cause.js';
 import { type Parameter, parameters } from '../../../api/ops-request/kubeblocks.js';
+import { Label, opsRequests } from '../../../api/ops-request/wire.js';
+import { quoted } from '../../core/pod-cause.js';
 import type { Scene } from '../scene.js';
 import { failed, refused } from '../status.js';
-import { Label, opsRequests } from '../../../api/ops-request/wire.js';
 import { checkNameFitsLabel } from './created.js';
 import { namedIn, type Operation, UP } from './operation.js';
 

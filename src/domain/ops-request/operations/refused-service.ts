@@ -1,6 +1,6 @@
 import type { Change } from '../../../api/core/change.js';
-import { quoted } from '../../core/pod-cause.js';
 import { SECOND } from '../../../api/core/time.js';
+import { quoted } from '../../core/pod-cause.js';
 import { applyFailureOf } from '../cause.js';
 import type { Scene } from '../scene.js';
 import type { Tracking } from './operation.js';

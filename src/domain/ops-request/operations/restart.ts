@@ -1,10 +1,10 @@
 import type { Pod } from '../../../api/core/objects.js';
 import { SECOND, timestamp } from '../../../api/core/time.js';
 import type { Memo } from '../../../api/ops-request/record.js';
+import { Annotation } from '../../../api/ops-request/wire.js';
 import { ofRollout, trackRolling } from '../rollout.js';
 import type { Scene } from '../scene.js';
 import { isNewPod, rememberPods } from '../tracking.js';
-import { Annotation } from '../../../api/ops-request/wire.js';
 import { namedIn, namesOf, type Operation, UP } from './operation.js';
 
 /** KubeBlocks replaces a component's pods when the time in its restart annotation changes. */

@@ -1,8 +1,8 @@
 import type { Change } from '../../../api/core/change.js';
 import { volumeClaims } from '../../../api/core/storage.js';
 import { backups, type BackupTarget } from '../../../api/ops-request/kubeblocks.js';
-import type { Scene } from '../scene.js';
 import { Label } from '../../../api/ops-request/wire.js';
+import type { Scene } from '../scene.js';
 import { type Contents, isOfEveryPod } from './backup-contents.js';
 import { isContinuous } from './backup-source.js';
 import { partOf } from './cluster-copy.js';

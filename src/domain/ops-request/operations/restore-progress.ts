@@ -1,12 +1,12 @@
 import { controllerOf, isDeleting } from '../../../api/core/meta.js';
 import { pods } from '../../../api/core/objects.js';
-import { podCause } from '../../core/pod-cause.js';
-import { isPodReady } from '../../core/pod.js';
 import { formatDuration } from '../../../api/core/time.js';
 import { components, type Restore, restores } from '../../../api/ops-request/kubeblocks.js';
+import { Annotation, Label } from '../../../api/ops-request/wire.js';
+import { podCause } from '../../core/pod-cause.js';
+import { isPodReady } from '../../core/pod.js';
 import { type Scene, targetsOf } from '../scene.js';
 import { FAILED_FOR_MS } from '../tracking.js';
-import { Annotation, Label } from '../../../api/ops-request/wire.js';
 import { holdUpOf, latestWarning, restoreFailure, restoreWait, waitFor } from './data-cause.js';
 import type { Tracking } from './operation.js';
 

@@ -1,11 +1,11 @@
 import { isRecord, parseJson } from '../../../api/core/annotations.js';
 import type { Change } from '../../../api/core/change.js';
 import { type Backup, type Cluster, clusters } from '../../../api/ops-request/kubeblocks.js';
+import { Annotation, Label, type OpsRequest } from '../../../api/ops-request/wire.js';
 import { isPending } from '../lifecycle.js';
 import { formatQueue, parseQueue } from '../queue.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
-import { Annotation, Label, type OpsRequest } from '../../../api/ops-request/wire.js';
 import { contentsOf } from './backup-contents.js';
 import { checkPointInTime, checkReach, findBackup, isContinuous, restoreTimeOf } from './backup-source.js';
 import { namespacesIn, specForCopy } from './cluster-copy.js';

@@ -1,6 +1,6 @@
+import type { Orders } from '../../../api/ops-request/wire.js';
 import { instancesOf, replicasOf, type Shape, templateNameOf, templateReplicas } from '../instances.js';
 import { type Ending, failed, refused } from '../status.js';
-import type { Orders } from '../../../api/ops-request/wire.js';
 
 // What a HorizontalScaling makes of a component. It works from the snapshot, so that repeating it adds nothing.
 

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../../api/ops-request/kubeblocks.js';
+import type { Orders } from '../../../api/ops-request/wire.js';
 import { type Scene, targetsOf } from '../scene.js';
 import { trackMembership } from '../tracking.js';
-import type { Orders } from '../../../api/ops-request/wire.js';
 import { type Named, namedIn, ofPods, type Operation, UP } from './operation.js';
 
 export const stop: Operation = {

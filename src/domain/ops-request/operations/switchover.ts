@@ -1,11 +1,16 @@
 import { type Pod, pods } from '../../../api/core/objects.js';
-import { isPodReady } from '../../core/pod.js';
 import { MINUTE, timestamp } from '../../../api/core/time.js';
-import { type Component, type ComponentDefinition, componentDefinitions, components } from '../../../api/ops-request/kubeblocks.js';
+import {
+  type Component,
+  type ComponentDefinition,
+  componentDefinitions,
+  components,
+} from '../../../api/ops-request/kubeblocks.js';
+import { Label, type Orders, type ProgressDetail } from '../../../api/ops-request/wire.js';
+import { isPodReady } from '../../core/pod.js';
 import type { Scene } from '../scene.js';
 import { type Ending, failed, refused } from '../status.js';
 import type { Item } from '../tracking.js';
-import { Label, type Orders, type ProgressDetail } from '../../../api/ops-request/wire.js';
 import { type Call, firstRefusal, namedIn, type Operation, type Tracking, UP } from './operation.js';
 
 type Entry = NonNullable<Orders['switchover']>[number];

@@ -1,16 +1,16 @@
 import type { Pod } from '../../../api/core/objects.js';
-import { findContainerStatus } from '../../core/pod.js';
 import {
   type ComponentDefinition,
   componentDefinitions,
   type ComponentVersion,
   componentVersions,
 } from '../../../api/ops-request/kubeblocks.js';
+import type { LastConfiguration, Orders } from '../../../api/ops-request/wire.js';
+import { findContainerStatus } from '../../core/pod.js';
 import { matchesName } from '../patterns.js';
 import { ofRollout, trackRolling } from '../rollout.js';
 import type { Scene, Target } from '../scene.js';
 import { type Ending, refused } from '../status.js';
-import type { LastConfiguration, Orders } from '../../../api/ops-request/wire.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
 
 type Entry = NonNullable<NonNullable<Orders['upgrade']>['components']>[number];

@@ -1,10 +1,10 @@
 import type { Pod } from '../../../api/core/objects.js';
 import { compareQuantities, LEAST_SIZE, type Quantity } from '../../../api/core/quantity.js';
+import type { LastConfiguration, Orders, Resources } from '../../../api/ops-request/wire.js';
 import type { Instance } from '../instances.js';
 import { ofRollout, trackRolling } from '../rollout.js';
 import type { Scene } from '../scene.js';
 import { type Ending, refused } from '../status.js';
-import type { LastConfiguration, Orders, Resources } from '../../../api/ops-request/wire.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
 
 type Entry = NonNullable<Orders['verticalScaling']>[number];

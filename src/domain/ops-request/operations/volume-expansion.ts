@@ -1,12 +1,12 @@
-import { quoted } from '../../core/pod-cause.js';
 import { compareQuantities, type Quantity } from '../../../api/core/quantity.js';
 import { storageClasses, type VolumeClaim, volumeClaims } from '../../../api/core/storage.js';
 import { MINUTE } from '../../../api/core/time.js';
 import type { ClaimTemplate } from '../../../api/ops-request/kubeblocks.js';
+import type { LastConfiguration } from '../../../api/ops-request/wire.js';
+import { quoted } from '../../core/pod-cause.js';
 import type { Scene, Target } from '../scene.js';
 import { type Ending, refused } from '../status.js';
 import type { Item } from '../tracking.js';
-import type { LastConfiguration } from '../../../api/ops-request/wire.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf } from './operation.js';
 
 interface Order {

@@ -1,11 +1,11 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
+import { controllerOf, keyOf } from '../../../../src/api/core/meta.js';
+import { volumeClaims } from '../../../../src/api/core/storage.js';
 import { classify } from '../../../../src/kube/errors.js';
 import { Reflector } from '../../../../src/kube/reflector.js';
 import { WorkQueue } from '../../../../src/kube/work-queue.js';
-import { controllerOf, keyOf } from '../../../../src/api/core/meta.js';
-import { volumeClaims } from '../../../../src/api/core/storage.js';
 import { behaviourOf } from '../../../../src/sandbox/kubeblocks/behaviour.js';
 import { provisionerOf } from '../../../../src/sandbox/kubeblocks/provisioner.js';
 import { Label } from '../../../../src/sandbox/kubeblocks/wire.js';

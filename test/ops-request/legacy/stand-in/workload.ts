@@ -1,8 +1,8 @@
 import type { StatefulSet } from '../../../../src/api/core/apps.js';
 import { controllerOf, keyOf } from '../../../../src/api/core/meta.js';
 import type { Pod } from '../../../../src/api/core/objects.js';
-import { isPodReady } from '../../../../src/domain/core/pod.js';
 import type { ComponentStatus } from '../../../../src/api/ops-request/kubeblocks.js';
+import { isPodReady } from '../../../../src/domain/core/pod.js';
 import { PREFIX } from '../../../../src/sandbox/kubeblocks/behaviour.js';
 import { Annotation, Label } from '../../../../src/sandbox/kubeblocks/wire.js';
 import { metadataOf } from '../../../../src/sandbox/kubeblocks/world.js';

@@ -1,6 +1,6 @@
-import type { KubeClient, Manifest } from '../../../../src/kube/client.js';
 import type { StatefulSet } from '../../../../src/api/core/apps.js';
 import type { ApiResource, KubeObject } from '../../../../src/api/core/meta.js';
+import type { KubeClient, Manifest } from '../../../../src/kube/client.js';
 import { Store } from '../../../../src/sandbox/kubeblocks/store.js';
 import { createStores, type Step, type Stores } from '../../../../src/sandbox/kubeblocks/world.js';
 import * as wire from '../wire.js';

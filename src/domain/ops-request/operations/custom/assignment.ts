@@ -1,11 +1,11 @@
-import { readReference } from '../../../core/env.js';
 import type { Pod } from '../../../../api/core/objects.js';
 import type { Action, ComponentInfo, Extractor, OpsDefinition } from '../../../../api/ops-definition/wire.js';
 import { type Component, components } from '../../../../api/ops-request/kubeblocks.js';
+import { Label, type Orders } from '../../../../api/ops-request/wire.js';
+import { readReference } from '../../../core/env.js';
 import { matchesName } from '../../patterns.js';
 import type { Scene, Target } from '../../scene.js';
 import { isAvailable } from '../../tracking.js';
-import { Label, type Orders } from '../../../../api/ops-request/wire.js';
 
 export type Parameter = NonNullable<
   NonNullable<Orders['custom']>['components'][number]['parameters']

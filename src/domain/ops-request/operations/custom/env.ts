@@ -1,10 +1,10 @@
 import { query } from 'jsonpath-rfc9535';
-import { plainEnv } from '../../../core/env.js';
 import { configMaps, type EnvVar, type Pod, secrets } from '../../../../api/core/objects.js';
 import type { Action, Extractor } from '../../../../api/ops-definition/wire.js';
+import { Label } from '../../../../api/ops-request/wire.js';
+import { plainEnv } from '../../../core/env.js';
 import { replicasOf } from '../../instances.js';
 import type { Scene } from '../../scene.js';
-import { Label } from '../../../../api/ops-request/wire.js';
 import { type Assignment, extractorOf, Obstacle, referenceOf } from './assignment.js';
 
 type Source = NonNullable<Extractor['env']>[number]['valueFrom'];

@@ -1,10 +1,17 @@
 import type { Change } from '../../../../api/core/change.js';
-import { verbatim } from '../../../core/env.js';
-import { type Container, type EnvVar, jobs, type Pod, pods, serviceAccounts } from '../../../../api/core/objects.js';
+import {
+  type Container,
+  type EnvVar,
+  jobs,
+  type Pod,
+  pods,
+  serviceAccounts,
+} from '../../../../api/core/objects.js';
 import type { Action } from '../../../../api/ops-definition/wire.js';
-import { mayRefer } from '../../../../api/settings.js';
-import { jobSpec } from '../../tasks.js';
 import { type ActionTask, Label } from '../../../../api/ops-request/wire.js';
+import { mayRefer } from '../../../../api/settings.js';
+import { verbatim } from '../../../core/env.js';
+import { jobSpec } from '../../tasks.js';
 import { cut } from '../created.js';
 import { type Assignment, extractorOf, Obstacle } from './assignment.js';
 import { envFor } from './env.js';

@@ -1,10 +1,10 @@
 import { isDeleting } from '../../../../api/core/meta.js';
 import { pods } from '../../../../api/core/objects.js';
 import { volumeClaims, volumes } from '../../../../api/core/storage.js';
+import { Label } from '../../../../api/ops-request/wire.js';
 import type { Scene } from '../../scene.js';
 import { type Ending, refused } from '../../status.js';
 import { isNewPod, judgeNewcomer } from '../../tracking.js';
-import { Label } from '../../../../api/ops-request/wire.js';
 import { type Layout, layoutOf } from './layout.js';
 import { beingBound, prepareVolumes, throwawayPodName } from './new-data.js';
 import { type Course, doing, type Patient, placeOnce } from './patient.js';

@@ -1,8 +1,8 @@
 import type { ObjectMeta } from '../../../../api/core/meta.js';
-import type { Instance } from '../../instances.js';
 import type { ClaimTemplate, Scheduling } from '../../../../api/ops-request/kubeblocks.js';
-import type { Scene } from '../../scene.js';
 import { Label } from '../../../../api/ops-request/wire.js';
+import type { Instance } from '../../instances.js';
+import type { Scene } from '../../scene.js';
 import { cut } from '../created.js';
 import { claimTemplatesOf } from '../new-claims.js';
 import type { Patient } from './patient.js';

@@ -1,7 +1,7 @@
 import type { Change } from '../../../../api/core/change.js';
 import { pods } from '../../../../api/core/objects.js';
-import { nextRecheck } from '../../../core/pod-cause.js';
 import { volumeClaims } from '../../../../api/core/storage.js';
+import { nextRecheck } from '../../../core/pod-cause.js';
 import type { Scene } from '../../scene.js';
 import { stateOfPod } from '../../tasks.js';
 import { claimCause, holdUpOf } from '../data-cause.js';

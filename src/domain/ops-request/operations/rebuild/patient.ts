@@ -1,9 +1,9 @@
 import { isRecord, parseJson } from '../../../../api/core/annotations.js';
 import { type Change, edit, mark } from '../../../../api/core/change.js';
 import { instanceSets } from '../../../../api/ops-request/kubeblocks.js';
+import type { Orders } from '../../../../api/ops-request/wire.js';
 import type { Scene, Target } from '../../scene.js';
 import type { Judgement } from '../../tracking.js';
-import type { Orders } from '../../../../api/ops-request/wire.js';
 import type { Move } from '../operation.js';
 
 const NODE_ONCE = 'workloads.kubeblocks.io/node-selector-once';

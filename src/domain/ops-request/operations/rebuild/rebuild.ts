@@ -1,3 +1,4 @@
+import type { Scene } from '../../scene.js';
 import { refused } from '../../status.js';
 import { isAvailable, type Item, rememberPods } from '../../tracking.js';
 import { checkNameFitsLabel } from '../created.js';
@@ -5,7 +6,6 @@ import { firstRefusal, type Move, namedIn, namesOf, type Operation, snapshotOf }
 import { checkInPlace, trackInPlace } from './in-place.js';
 import { type Course, type Patient, patientsOf } from './patient.js';
 import { addReplacements, checkReplacement, trackReplacement } from './replacement.js';
-import type { Scene } from '../../scene.js';
 
 const FIELD = 'spec.rebuildFrom';
 

@@ -1,6 +1,6 @@
 import { restores } from '../../../../api/ops-request/kubeblocks.js';
-import type { Scene } from '../../scene.js';
 import { Label } from '../../../../api/ops-request/wire.js';
+import type { Scene } from '../../scene.js';
 import { isOfEveryPod, volumeSourceOf } from '../backup-contents.js';
 import { restoreFailure, restoreWait } from '../data-cause.js';
 import { newClaimSpec } from '../new-claims.js';

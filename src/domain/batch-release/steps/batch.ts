@@ -1,37 +1,29 @@
-import { isBatchReady } from '../../domain/workloads/arithmetic.js';
-import { type Batch, currentBatch } from '../../domain/batch-release/batch.js';
-import {
-  type Clock,
-  deadlineOf,
-  noteProgress,
-  noteReadiness,
-  stopDeadline,
-} from '../../domain/batch-release/clock.js';
-import { type Health, healthOf } from '../../domain/workloads/health.js';
-import { isManaged } from '../../domain/batch-release/plan.js';
-import { countLabelled, labelBatches } from '../../domain/batch-release/pod-labels.js';
-import type { Progress } from '../../domain/batch-release/progress.js';
-import { abort, enterBatch, finish } from '../../domain/batch-release/transitions.js';
-import type { Workload } from '../../domain/workloads/workload.js';
-import type { Change } from '../../api/core/change.js';
-import { formatDuration, timestamp } from '../../api/core/time.js';
+import type { Change } from '../../../api/core/change.js';
+import { formatDuration, timestamp } from '../../../api/core/time.js';
+import { isBatchReady } from '../../workloads/arithmetic.js';
+import { type Health, healthOf } from '../../workloads/health.js';
+import type { Workload } from '../../workloads/workload.js';
+import { type Batch, currentBatch } from '../batch.js';
+import { type Clock, deadlineOf, noteProgress, noteReadiness, stopDeadline } from '../clock.js';
+import { isManaged } from '../plan.js';
+import { countLabelled, labelBatches } from '../pod-labels.js';
+import type { ReleaseResult } from '../result.js';
+import { abort, enterBatch, finish } from '../transitions.js';
+import { again, awaitController, type Context, type Decision, end, follow, validated } from './context.js';
 import { diagnose, explain, isExplained } from './diagnosis.js';
-import type { Look } from './look.js';
 import { whenReady } from './ready.js';
-import { awaitController, sound } from './sound.js';
-import type { Verdict } from './step.js';
 import { trimExcess } from './upkeep.js';
 
 // The steps of one batch. Each verifies it afresh, so none acts on what an earlier one saw.
 
 /** Raises the workload to the batch, and says how far the batch has come. */
-export async function verify(look: Look, isQuiet: boolean): Promise<Verdict> {
-  const { state } = look;
-  const { workload, plan, controls, now } = sound(look);
+export async function verify(step: Context): Promise<Decision> {
+  const { state, isQuiet } = step;
+  const { workload, plan, controls, now } = validated(step);
   const clock = (state.record.clock ??= { batch: state.batch, unreadySince: now });
   if (!workload.isSettled) {
-    const verdict = awaitController(look, isQuiet);
-    return typeof verdict === 'string' ? verdict : { ...verdict, ...verifying(look, clock) };
+    const decision = awaitController(step);
+    return decision.next ? decision : end({ ...decision.result, ...verifying(step, clock) });
   }
 
   const batch = currentBatch(state, plan, workload);
@@ -39,61 +31,64 @@ export async function verify(look: Look, isQuiet: boolean): Promise<Verdict> {
   state.counts = workload.counts;
   state.updateRevision = workload.describe(state.record.stable).updateRevision;
   state.record.granted = Math.max(state.record.granted ?? workload.counts.updated, batch.allowance.updated);
-  const health = await judge(look);
-  const isReady = await isComplete(look, batch, health);
+  const health = await judge(step);
+  const isReady = await isComplete(step, batch, health);
   noteProgress(clock, health.available, isReady || controls.countsFromProgress === true);
-  const cause = !isReady && isQuiet ? await diagnose(look, workload) : undefined;
+  const cause = !isReady && isQuiet ? await diagnose(step, workload) : undefined;
   if (!isReady) {
     noteReadiness(clock, false, now);
     if (health.isBlameless) stopDeadline(clock, now);
     if (state.batchState === 'Ready') enterBatch(state, state.batch);
-    if (isQuiet || !isExplained(look, batch)) explain(look, batch, clock, cause);
+    if (isQuiet || !isExplained(step, batch)) explain(step, batch, clock, cause);
   }
-  if ((await look.apply(await nextChanges(workload, batch))) || (await trimExcess(look))) return 'again';
+  const moving = again(step, await nextChanges(workload, batch), trimExcess(step));
+  if (moving) return moving;
 
   if (isReady) {
     noteReadiness(clock, true, now);
     state.batchState = 'Ready';
     state.batchReadyTime ??= timestamp(now);
-    return whenReady(look, batch, clock);
+    return end(await whenReady(step, batch, clock));
   }
   // A batch that was ready shows that it has lost that before it is verified again.
-  await look.saveWhatMatters();
+  const intent = structuredClone(state);
   state.batchState = 'Verifying';
   const isOverdue = !clock.missed && now >= (deadlineOf(clock, controls) ?? Infinity);
-  if (!isQuiet && !isOverdue) return 'stay';
-  return { idle: true, ...verifying(look, clock), recheckAt: health.nextAvailableAt ?? cause?.recheckAt };
+  if (!isQuiet && !isOverdue) return { ...follow(workload), intent };
+  const recheckAt = health.nextAvailableAt ?? cause?.recheckAt;
+  return { intent, result: { idle: true, ...verifying(step, clock), recheckAt } };
 }
 
-export async function missDeadline(look: Look): Promise<Verdict> {
-  const verdict = await verify(look, true);
-  const { state } = look;
-  const { workload, plan, controls, now } = sound(look);
+export async function missDeadline(step: Context): Promise<Decision> {
+  const decision = await verify({ ...step, isQuiet: true });
+  const { state } = step;
+  const { workload, plan, controls, now } = validated(step);
   const { clock } = state.record;
-  if (typeof verdict === 'string' || !clock || now < (verdict.deadline ?? Infinity)) return verdict;
+  if (decision.next || !clock || now < (decision.result.deadline ?? Infinity)) return decision;
 
   clock.missed = true;
   const batch = currentBatch(state, plan, workload);
-  const culprit = await diagnose(look, workload);
-  explain(look, batch, clock, culprit);
-  if (controls.onFailure === 'Hold') return { ...verdict, deadline: undefined };
+  const culprit = await diagnose(step, workload);
+  explain(step, batch, clock, culprit);
+  if (controls.onFailure === 'Hold')
+    return { ...decision, result: { ...decision.result, deadline: undefined } };
   const cause = `${batch.title.toLowerCase()} was not ready within ${formatDuration(controls.batchDeadline ?? 0)}`;
   abort(state, culprit ? `${cause} (${culprit.description})` : cause);
-  return {};
+  return { ...decision, result: {} };
 }
 
-export async function advance(look: Look, isQuiet: boolean): Promise<Verdict> {
-  const verdict = await verify(look, isQuiet);
-  if (typeof verdict === 'string' || verdict.stage !== 'Approved') return verdict;
-  const { state } = look;
-  const { plan, workload } = sound(look);
+export async function advance(step: Context): Promise<Decision> {
+  const decision = await verify(step);
+  if (decision.result.stage !== 'Approved') return decision;
+  const { state } = step;
+  const { plan, workload } = validated(step);
   if (state.batch === plan.batches.length - 1) {
     finish(state, 'Promoted');
   } else {
     enterBatch(state, state.batch + 1);
-    explain(look, currentBatch(state, plan, workload), { batch: state.batch });
+    explain(step, currentBatch(state, plan, workload), { batch: state.batch });
   }
-  return {};
+  return end();
 }
 
 async function nextChanges(workload: Workload, { allowance, labelling }: Batch): Promise<Change[]> {
@@ -104,20 +99,20 @@ async function nextChanges(workload: Workload, { allowance, labelling }: Batch):
 }
 
 /** A Rollout expects upstream's count, which is of ready pods. */
-async function judge(look: Look): Promise<Health> {
-  const { release, workload, now } = sound(look);
+async function judge(step: Context): Promise<Health> {
+  const { release, workload, now } = validated(step);
   const { updatedReady } = workload.counts;
   if (isManaged(release)) return { available: updatedReady, isBlameless: false };
-  const health = await healthOf(workload, look.state.record.ailing, now);
+  const health = await healthOf(workload, step.state.record.ailing, now);
   return { ...health, available: Math.min(health.available, updatedReady) };
 }
 
 async function isComplete(
-  look: Look,
+  step: Context,
   { desired, labelling }: Batch,
   { available }: Health,
 ): Promise<boolean> {
-  const { workload, plan, target } = sound(look);
+  const { workload, plan, target } = validated(step);
   if (workload.replicas === 0) return true;
   const needed = Math.min(desired, workload.replicas - workload.excused);
   if (!isBatchReady({ ...workload.counts, updatedReady: available }, needed, plan.failureThreshold))
@@ -129,8 +124,8 @@ async function isComplete(
   );
 }
 
-function verifying(look: Look, clock: Clock): Partial<Progress> {
-  const { controls, now } = sound(look);
+function verifying(step: Context, clock: Clock): Partial<ReleaseResult> {
+  const { controls, now } = validated(step);
   const deadline = deadlineOf(clock, controls);
   // A longer deadline, set after the first was missed, counts as a new one.
   if (now < (deadline ?? Infinity)) clock.missed = undefined;

@@ -1,6 +1,6 @@
-import type { Measured } from '../checks/judgement.js';
-import type { Report } from '../../api/request.js';
 import type { Reason } from '../../api/batch-release/wire.js';
+import type { StepResult } from '../../api/request.js';
+import type { Measured } from '../checks/judgement.js';
 
 export type Stage =
   | 'Preparing'
@@ -22,7 +22,7 @@ export type Stage =
   | 'Gone';
 
 /** Where a release stands: what every step of its workflow returns. */
-export interface Progress extends Report {
+export interface ReleaseResult extends StepResult {
   stage: Stage;
   /** The step has done all that it can, so the next one would be wasted before something changes. */
   idle?: boolean;

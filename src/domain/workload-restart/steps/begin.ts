@@ -1,27 +1,19 @@
-import { whyNotRestartable } from '../../domain/container-recreate/admission.js';
-import type { PodTemplate } from '../../api/core/apps.js';
-import { whatExists } from '../../api/core/names.js';
-import type { Pod } from '../../api/core/objects.js';
-import { longRunningContainers } from '../../domain/core/pod.js';
-import { SECOND, timestamp } from '../../api/core/time.js';
-import type { Progress } from '../../domain/workload-restart/lifecycle.js';
-import { containersOf } from '../../domain/workload-restart/requests.js';
-import type { WorkloadRestart } from '../../api/workload-restart/wire.js';
-import { type Context, Look, RESTARTING } from './look.js';
-import { findBudgets, findHold, findRivals, findWorkload } from './surroundings.js';
+import type { PodTemplate } from '../../../api/core/apps.js';
+import { whatExists } from '../../../api/core/names.js';
+import type { Pod } from '../../../api/core/objects.js';
+import { SECOND, timestamp } from '../../../api/core/time.js';
+import type { WorkloadRestart } from '../../../api/workload-restart/wire.js';
+import { whyNotRestartable } from '../../container-recreate/admission.js';
+import { longRunningContainers } from '../../core/pod.js';
+import { containersOf } from '../requests.js';
+import { type Context, type Decision, fail, RESTARTING, wait } from './context.js';
+import { findBudgets, findConflicting, findHold } from './neighbours.js';
 
 /** Refuses what can never work, waits its turn, and records which pods are to be restarted. */
-export function begin(context: Context): Promise<Progress> {
-  return Look.at('Pending', context, start);
-}
-
-async function start(look: Look): Promise<Progress> {
-  const {
-    restart,
-    context: { now },
-  } = look;
-  const workload = await findWorkload(look);
-  if ('reason' in workload) return look.fail(workload.reason, workload.message);
+export async function begin(step: Context): Promise<Decision> {
+  const { object: restart, now } = step;
+  const workload = await step.observed.workload();
+  if ('reason' in workload) return fail(step, workload.reason, workload.message);
   const all = await workload.livePods();
   // Behind a hold the template may be one that no pod has, and after a rejection one that none will get.
   const { template } = workload.object.spec;
@@ -32,29 +24,29 @@ async function start(look: Look): Promise<Progress> {
     isAhead ? [template, ...all] : [template],
     `the template of ${title} lacks`,
   );
-  if (lacking) return look.fail('ContainerNotFound', lacking);
-  const hold = await findHold(look, workload, await findRivals(look));
-  if (hold) return look.wait(hold);
+  if (lacking) return fail(step, 'ContainerNotFound', lacking);
+  const hold = await findHold(step, workload, await findConflicting(step));
+  if (hold) return wait(step, hold);
   const unused =
     isAhead && workload.isHeld && all.length > 0 && missing(restart, all, `no pod of ${title} has`);
-  if (unused) return look.fail('ContainerNotFound', unused);
+  if (unused) return fail(step, 'ContainerNotFound', unused);
 
   const live = all.filter((pod) => containersOf(restart, pod).length > 0);
   const refusal = refusalOf(restart, live);
-  if (refusal) return look.fail('ContainerNotRestartable', refusal);
-  await findBudgets(look, live);
+  if (refusal) return fail(step, 'ContainerNotRestartable', refusal);
+  await findBudgets(step, live);
   // Creation times are in whole seconds, so a pod of this second could not be told from a later one.
   const second = timestamp(now);
   const pods = live.filter(({ metadata }) => metadata.creationTimestamp < second);
   if (pods.length < live.length && restart.metadata.creationTimestamp >= second)
-    return look.wait({
+    return wait(step, {
       reason: RESTARTING,
       message: 'Counting the pods',
       until: Date.parse(second) + SECOND,
     });
 
-  Object.assign(look.status, { phase: 'Running', startTime: second, total: pods.length });
-  return look.wait({ reason: 'Counted', message: `Pods to restart: ${pods.length}`, until: now });
+  Object.assign(step.state, { phase: 'Running', startTime: second, total: pods.length });
+  return wait(step, { reason: 'Counted', message: `Pods to restart: ${pods.length}`, until: now });
 }
 
 /** Every pod is judged before the first stop, since the pods may be of different templates. */

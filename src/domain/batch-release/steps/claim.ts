@@ -1,16 +1,22 @@
-import { ailingOf } from '../../domain/workloads/health.js';
-import { stableOf, statedStable } from '../../domain/batch-release/pin.js';
-import { isManaged } from '../../domain/batch-release/plan.js';
-import { labelNoNeedUpdate } from '../../domain/batch-release/pod-labels.js';
-import { claimRecord } from '../../domain/batch-release/steering.js';
-import { nameOf } from '../../domain/batch-release/target.js';
-import { enterBatch } from '../../domain/batch-release/transitions.js';
-import { Annotation, Control, type Reason } from '../../api/batch-release/wire.js';
-import { NOTHING_YET } from '../../domain/workloads/workload.js';
+import { Annotation, Control, type Reason } from '../../../api/batch-release/wire.js';
+import { ailingOf } from '../../workloads/health.js';
+import { NOTHING_YET } from '../../workloads/workload.js';
+import { stableOf, statedStable } from '../pin.js';
+import { isManaged } from '../plan.js';
+import { labelNoNeedUpdate } from '../pod-labels.js';
+import { claimRecord } from '../steering.js';
+import { nameOf } from '../target.js';
+import { enterBatch } from '../transitions.js';
 import { vetChecks } from './checks.js';
-import type { Look } from './look.js';
-import { awaitController, type Sound, sound } from './sound.js';
-import type { Verdict } from './step.js';
+import {
+  again,
+  awaitController,
+  type Context,
+  type Decision,
+  end,
+  validated,
+  type Validated,
+} from './context.js';
 import { trimExcess } from './upkeep.js';
 
 const WAITING: readonly Reason[] = [
@@ -21,62 +27,66 @@ const WAITING: readonly Reason[] = [
 ];
 
 /** Claims and holds the workload, and starts the first batch once there is a new revision. */
-export async function claim(look: Look, isQuiet: boolean): Promise<Verdict> {
-  const { state } = look;
+export async function claim(step: Context): Promise<Decision> {
+  const { state } = step;
   const { record } = state;
-  const facts = sound(look);
-  const { release, workload, target, controls } = facts;
+  const observed = validated(step);
+  const { release, workload, target, controls } = observed;
   record.workload ??= claimRecord(workload, target);
-  state.situation = isFirstTime(look)
+  state.condition = isFirstTime(step)
     ? { reason: 'Claiming', message: `Claiming ${nameOf(target)}` }
-    : state.situation;
+    : state.condition;
 
   // No watcher can hold a workload in the same write that changes its template, so the hold comes first.
   const hasUpdate = isManaged(release) || (record.stable ?? stableOf(release, workload)) !== undefined;
-  if (await look.apply(workload.hold(hasUpdate ? NOTHING_YET : undefined))) return 'again';
-  if (!workload.isSettled) return awaitController(look, isQuiet);
+  const holding = again(step, workload.hold(hasUpdate ? NOTHING_YET : undefined));
+  if (holding) return holding;
+  if (!workload.isSettled) return awaitController(step);
 
   if (!hasUpdate) {
     record.waited = true;
     const message = `Holding ${nameOf(target)}, and waiting for its template to change`;
-    state.situation = { reason: 'WaitingForNewRevision', message };
-    return { idle: true };
+    state.condition = { reason: 'WaitingForNewRevision', message };
+    return end({ idle: true });
   }
   record.stable ??= stableOf(release, workload);
   if (!record.workload?.wasHeld && !record.waited && record.stable !== undefined) {
     const message = `${nameOf(target)} was already rolling, and is held at ${workload.counts.updated} updated pods`;
-    await look.context.notify({ type: 'Warning', reason: 'HeldLate', message });
     record.waited = true;
+    return { events: [{ type: 'Warning', reason: 'HeldLate', message }], result: {}, next: 'again' };
   }
   // With no old pod at all it has woken from zero, and no batch has given its pods the revision.
   record.granted ??= workload.formerRevision === undefined ? 0 : workload.counts.updated;
   if (controls.paused) {
-    if (await trimExcess(look)) return 'again';
-    state.situation = {
+    const trimming = again(step, trimExcess(step));
+    if (trimming) return trimming;
+    state.condition = {
       reason: 'Paused',
       message: `The first batch starts when ${Control.paused} is removed`,
     };
-    return { idle: true };
+    return end({ idle: true });
   }
-  const objection = await vetChecks(look);
-  if (objection) return (await trimExcess(look)) ? 'again' : objection;
-  return start(look, facts);
+  const objection = await vetChecks(step);
+  if (objection) return again(step, trimExcess(step)) ?? end(objection);
+  return start(step, observed);
 }
 
-function isFirstTime({ state: { situation } }: Look): boolean {
-  return !WAITING.some((reason) => reason === situation?.reason);
+function isFirstTime({ state: { condition } }: Context): boolean {
+  return !WAITING.some((reason) => reason === condition?.reason);
 }
 
-async function start(look: Look, { release, workload, plan }: Sound): Promise<Verdict> {
-  const { state } = look;
+async function start(step: Context, { release, workload, plan }: Validated): Promise<Decision> {
+  const { state } = step;
   const { record } = state;
-  if (await look.apply(workload.markRejected(undefined))) return 'again';
+  const unmarking = again(step, workload.markRejected(undefined));
+  if (unmarking) return unmarking;
   // A Rollout may create its release for a rollback that is already under way.
   const asksForBatches = Boolean(release.metadata.annotations?.[Annotation.rollbackInBatch]);
   if (isManaged(release) && asksForBatches && workload.canRollBackInBatches) record.rollsBack = true;
   if (record.rollsBack) {
     const there = await workload.updatedPods();
-    if (plan.rolloutId && (await look.apply(labelNoNeedUpdate(there, plan.rolloutId)))) return 'again';
+    const labelling = plan.rolloutId && again(step, labelNoNeedUpdate(there, plan.rolloutId));
+    if (labelling) return labelling;
     state.noNeedUpdate = plan.rolloutId ? there.length : workload.counts.updated;
   }
 
@@ -84,9 +94,9 @@ async function start(look: Look, { release, workload, plan }: Sound): Promise<Ve
   record.rolloutId = plan.rolloutId;
   const hasWoken = workload.formerRevision === undefined && statedStable(release) !== undefined;
   record.allowed = { updated: hasWoken && record.round === undefined ? 0 : workload.committed };
-  record.ailing = isManaged(release) ? undefined : await ailingOf(workload, look.facts.now);
+  record.ailing = isManaged(release) ? undefined : await ailingOf(workload, step.observed.now);
   state.replicas = workload.replicas;
   Object.assign(state, workload.describe(record.stable));
   enterBatch(state, state.batch);
-  return {};
+  return end();
 }

@@ -1,38 +1,41 @@
-import type { Batch } from '../../domain/batch-release/batch.js';
-import { type Clock, noteLapses, soakOf } from '../../domain/batch-release/clock.js';
-import { pinOf } from '../../domain/batch-release/pin.js';
-import type { Progress } from '../../domain/batch-release/progress.js';
-import { Control } from '../../api/batch-release/wire.js';
-import { share } from '../../api/core/amount.js';
-import { timestamp } from '../../api/core/time.js';
-import { measuredOf } from '../../domain/checks/judgement.js';
+import { Control } from '../../../api/batch-release/wire.js';
+import { share } from '../../../api/core/amount.js';
+import { timestamp } from '../../../api/core/time.js';
+import { measuredOf } from '../../checks/judgement.js';
+import type { Batch } from '../batch.js';
+import { type Clock, noteLapses, soakOf } from '../clock.js';
+import { pinOf } from '../pin.js';
+import type { ReleaseResult } from '../result.js';
 import { judgeBatch } from './checks.js';
-import type { Look } from './look.js';
-import { sound } from './sound.js';
+import { type Context, validated } from './context.js';
 
 /** What stands between a ready batch and the next: its checks, its soak, then approval, then a pause. */
-export async function whenReady(look: Look, batch: Batch, clock: Clock): Promise<Partial<Progress>> {
-  const { release, workload, plan, controls, now } = sound(look);
+export async function whenReady(step: Context, batch: Batch, clock: Clock): Promise<Partial<ReleaseResult>> {
+  const { release, workload, plan, controls, now } = validated(step);
   // Upstream passes such a batch, but a policy must not judge a revision that no pod has run.
   if (workload.replicas === 0 && pinOf(release) !== undefined) {
     const message = `${batch.title} waits until the workload is scaled up`;
-    look.state.situation = { reason: 'WaitingForPods', message };
+    step.state.condition = { reason: 'WaitingForPods', message };
     return { stage: 'Blocked', idle: true };
   }
   if (soakOf(clock, controls) > 0 && share(plan.failureThreshold, workload.counts.updated) === 0) {
     const updated = await workload.updatedPods();
-    // A pod may have turned ready after the look began, and the next look must not take that for a lapse.
-    noteLapses(clock, updated, batch.desired, Math.max(now, look.context.kube.now()));
+    // A pod may have turned ready after this pass began, and the next must not take that for a lapse.
+    noteLapses(clock, updated, batch.desired, Math.max(now, step.observed.serverTime()));
   }
-  const objection = await judgeBatch(look, batch, clock);
+  const objection = await judgeBatch(step, batch, clock);
   return (
-    objection ?? { ...whenPassing(look, batch, clock), checks: measuredOf(look.state.record.checks ?? []) }
+    objection ?? { ...whenPassing(step, batch, clock), checks: measuredOf(step.state.record.checks ?? []) }
   );
 }
 
-function whenPassing(look: Look, { title, desired, allowance }: Batch, clock: Clock): Partial<Progress> {
-  const { state } = look;
-  const { workload, plan, controls, now } = sound(look);
+function whenPassing(
+  step: Context,
+  { title, desired, allowance }: Batch,
+  clock: Clock,
+): Partial<ReleaseResult> {
+  const { state } = step;
+  const { workload, plan, controls, now } = validated(step);
   const ms = soakOf(clock, controls);
   const until = (clock.readySince ?? now) + ms;
   const kept =
@@ -43,7 +46,7 @@ function whenPassing(look: Look, { title, desired, allowance }: Batch, clock: Cl
 
   if (now < until) {
     clock.soaked = undefined;
-    state.situation = {
+    state.condition = {
       reason: 'Soaking',
       message: `${ready}. It must stay ready until ${timestamp(until)}`,
     };
@@ -51,7 +54,7 @@ function whenPassing(look: Look, { title, desired, allowance }: Batch, clock: Cl
   }
   clock.spentMs = undefined;
   // The step that sees a soak end may itself have been held up by an outage, which only the next one is told of.
-  if (ms > 0 && state.situation?.reason !== 'Soaking') clock.soaked = true;
+  if (ms > 0 && state.condition?.reason !== 'Soaking') clock.soaked = true;
   const idle = ms === 0 || clock.soaked === true;
 
   if (plan.partition !== undefined && plan.partition <= state.batch) {
@@ -59,15 +62,15 @@ function whenPassing(look: Look, { title, desired, allowance }: Batch, clock: Cl
     const move = isLast
       ? 'Remove spec.releasePlan.batchPartition to promote'
       : 'Raise spec.releasePlan.batchPartition to go on';
-    const isStated = look.release.spec?.releasePlan.batchPartition !== undefined;
+    const isStated = step.object.spec?.releasePlan.batchPartition !== undefined;
     const message = `${ready}. ${isStated ? move : 'It waits for approval'}`;
-    state.situation = { reason: 'WaitingForApproval', message };
+    state.condition = { reason: 'WaitingForApproval', message };
     return { stage: 'AwaitingApproval', idle };
   }
   if (controls.paused) {
-    state.situation = { reason: 'Paused', message: `${ready}. Remove ${Control.paused} to go on` };
+    state.condition = { reason: 'Paused', message: `${ready}. Remove ${Control.paused} to go on` };
     return { stage: 'Paused', idle };
   }
-  state.situation = { reason: 'BatchReady', message: ready };
+  state.condition = { reason: 'BatchReady', message: ready };
   return { stage: 'Approved' };
 }

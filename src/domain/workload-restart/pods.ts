@@ -1,4 +1,3 @@
-import { failureOf, hasSucceeded, isFinished } from '../container-recreate/lifecycle.js';
 import {
   type ContainerRecreateRequest,
   DRAIN_FINALIZER,
@@ -6,10 +5,11 @@ import {
 } from '../../api/container-recreate/wire.js';
 import { hasFinalizer } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
-import { availableAt, isNodeLost, isPodReady, podCondition } from '../core/pod.js';
 import { formatDuration, SECOND } from '../../api/core/time.js';
-import { containersOf, podAllowanceOf, podDeadlineOf, requestName } from './requests.js';
 import type { WorkloadRestart } from '../../api/workload-restart/wire.js';
+import { failureOf, hasSucceeded, isFinished } from '../container-recreate/lifecycle.js';
+import { availableAt, isNodeLost, isPodReady, podCondition } from '../core/pod.js';
+import { containersOf, podAllowanceOf, podDeadlineOf, requestName } from './requests.js';
 
 export interface Restarting {
   pod: Pod;
@@ -19,7 +19,7 @@ export interface Restarting {
 }
 
 /** Where the pods that existed at the start have got to. */
-export interface Survey {
+export interface PodStates {
   /** By name. They have no request yet. */
   waiting: Pod[];
   restarting: Restarting[];
@@ -30,19 +30,19 @@ export interface Survey {
 }
 
 /** `live` must be read after `requests`, or a pod could seem ready from before its restart. */
-export function surveyOf(
+export function podStatesOf(
   restart: WorkloadRestart,
   { live, minReadySeconds }: { live: Pod[]; minReadySeconds: number },
   requests: ContainerRecreateRequest[],
   now: number,
-): Survey {
+): PodStates {
   const { total = 0, startTime = '' } = restart.status ?? {};
   const byName = new Map(requests.map((request) => [request.metadata.name, request]));
   const ours = live
     .filter((pod) => pod.metadata.creationTimestamp < startTime && containersOf(restart, pod).length > 0)
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
 
-  const survey: Survey = {
+  const podStates: PodStates = {
     waiting: [],
     restarting: [],
     restarted: requests.filter(hasSucceeded).length,
@@ -50,20 +50,23 @@ export function surveyOf(
   };
   for (const pod of ours) {
     const request = byName.get(requestName(restart, pod));
-    if (!request) survey.waiting.push(pod);
+    if (!request) podStates.waiting.push(pod);
     const fate = request && fateOf(restart, pod, request, minReadySeconds, now);
     if (!request || !fate) continue;
 
     const entry = { pod, request, until: fate.until ?? now };
-    survey.restarting.push(entry);
-    if (hasSucceeded(request)) survey.restarted--;
+    podStates.restarting.push(entry);
+    if (hasSucceeded(request)) podStates.restarted--;
     const { name } = pod.metadata;
     if (!fate.failure) continue;
     const message = `Pod ${name} did not come back: ${fate.failure}`;
-    survey.failure ??= { pod: name, message, late: fate.isLate ? entry : undefined };
+    podStates.failure ??= { pod: name, message, late: fate.isLate ? entry : undefined };
   }
-  survey.replaced = Math.max(total - survey.waiting.length - survey.restarting.length - survey.restarted, 0);
-  return survey;
+  podStates.replaced = Math.max(
+    total - podStates.waiting.length - podStates.restarting.length - podStates.restarted,
+    0,
+  );
+  return podStates;
 }
 
 /** `undefined` once the pod is back. */

@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import { planJson } from '../../api/batch-release/plan-json.js';
+import { type BatchRelease, batchReleases, RELEASE_FINALIZER } from '../../api/batch-release/wire.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { withApprovals } from '../../domain/batch-release/approval.js';
+import { isCondition } from '../../domain/batch-release/condition.js';
+import { asksToKeepStrategy, NO_CONTROLS, readControls } from '../../domain/batch-release/controls.js';
+import { isCompleted } from '../../domain/batch-release/lifecycle.js';
+import { statedStable, withDeadline } from '../../domain/batch-release/pin.js';
+import { isManaged, readPlan } from '../../domain/batch-release/plan.js';
+import type { ReleaseResult } from '../../domain/batch-release/result.js';
+import type { State } from '../../domain/batch-release/state.js';
+import {
+  eventsOf,
+  isOnlyRecounted,
+  readState,
+  transitions,
+  writeState,
+} from '../../domain/batch-release/status.js';
+import { ifCompleted } from '../../domain/batch-release/steps/at-stage.js';
+import type { Context, Observed } from '../../domain/batch-release/steps/context.js';
+import { claimedTarget, statedTarget, targetProblem } from '../../domain/batch-release/target.js';
+import { claimantOf } from '../../domain/workloads/claim.js';
+import { loadWorkload } from '../../domain/workloads/index.js';
+import type { Setting } from '../../domain/workloads/workload.js';
+import { ignoring } from '../../kube/errors.js';
+import type { ActivityContext } from '../engine/context.js';
+import type { Model } from '../engine/model.js';
+import { runChecks } from '../metric-check/measure.js';
+
+/** How a release is stored. */
+export const format = {
+  load: readState,
+  store: (release: BatchRelease, state: State, now: number): BatchRelease => ({
+    ...release,
+    status: writeState(release, state, now),
+  }),
+  eventsOf,
+  transitions,
+};
+
+export const model: Model<Context, ReleaseResult> = {
+  ...format,
+  guard: ifCompleted,
+  finalizer: RELEASE_FINALIZER,
+  observe,
+  mayDefer: isOnlyRecounted,
+};
+
+async function observe(
+  release: BatchRelease,
+  state: State,
+  context: ActivityContext<BatchRelease>,
+): Promise<Observed> {
+  const { kube, now } = context;
+  const annotateOnly = context.settings.kruiseRollouts === 'share';
+  const { namespace } = release.metadata;
+  const [stated, claimed] = [statedTarget(release), claimedTarget(state.record)];
+  const target = claimed ?? (isCondition(stated) ? undefined : stated);
+  const releasePlan = release.spec?.releasePlan;
+  const written = readPlan(releasePlan);
+  const plan =
+    isCondition(written) || isManaged(release) ? written : withApprovals(written, release, state.record);
+  const batchCount = releasePlan?.batches?.length ?? 0;
+
+  // Without its CRD there can be no such workload.
+  const object =
+    target && (await ignoring(kube.find(target.type.resource, { namespace, ...target }), 'ResourceAbsent'));
+  const setting: Setting = {
+    reader: kube,
+    claimant: release.metadata,
+    podMetadata: releasePlan?.patchPodTemplateMetadata,
+    annotateOnly,
+    isManaged: isManaged(release),
+    keepsStrategy: asksToKeepStrategy(release) && !isManaged(release) && !annotateOnly,
+    withAutoscalers: !isManaged(release),
+    stable: state.record.stable ?? statedStable(release),
+    ailing: state.record.ailing,
+    now,
+  };
+  const workload = object && (await loadWorkload(target.type, target.style, object, setting));
+  const controls = isManaged(release) ? NO_CONTROLS : readControls(release, batchCount);
+  return {
+    release,
+    target,
+    targetProblem: targetProblem(stated, claimed),
+    workload,
+    conflictingOwner: object && (await findConflictingOwner(context, object)),
+    plan,
+    controls: isCondition(controls) ? controls : withDeadline(controls, release, workload),
+    planHash: createHash('sha256').update(planJson(releasePlan)).digest('hex'),
+    now,
+    reader: kube,
+    measure: (round) => runChecks(context, round),
+    serverTime: () => kube.now(),
+    outage: context.outage,
+    runStartedAt: context.runStartedAt,
+    processStartedAt: Math.round(performance.timeOrigin),
+  };
+}
+
+/** A claim counts while its release exists and has not completed. */
+async function findConflictingOwner(
+  { kube, ref }: ActivityContext<BatchRelease>,
+  workload: KubeObject,
+): Promise<string | undefined> {
+  const claimant = claimantOf(workload);
+  if (!claimant || claimant.uid === ref.uid) return undefined;
+  const conflictingOwner = await kube.find(batchReleases, { namespace: ref.namespace, ...claimant });
+  return conflictingOwner && !isCompleted(conflictingOwner) ? claimant.name : undefined;
+}

@@ -1,0 +1,117 @@
+import { canonicalJson, type Change } from '../../api/core/change.js';
+import { isDeleting, type KubeObject } from '../../api/core/meta.js';
+import type { StepResult } from '../../api/request.js';
+import type { Decide, Decision, StepContext } from '../../domain/decision.js';
+import { addFinalizer } from '../../kube/finalizers.js';
+import type { ActivityContext } from './context.js';
+import { Follower } from './follower.js';
+import type { Model } from './model.js';
+import { Writer } from './writer.js';
+
+/** Well within the time that Temporal allows one attempt. */
+const STEP_AT_MOST_MS = 45_000;
+/** With no wait between them. More means that another writer fights us, and the workflow should hear of it. */
+const PASSES_AT_MOST = 10;
+
+/** Every kind's result has this stage. */
+const GONE: StepResult = { stage: 'Gone' };
+
+export type Step<T extends KubeObject, R, A extends unknown[] = []> = (
+  context: ActivityContext<T>,
+  ...args: A
+) => Promise<R>;
+
+/**
+ * The one way to run a step. A pass reads the request, lets the guard turn it away, observes, decides, and
+ * carries the decision out. Every pass starts from the stored request, so a step is safe to run twice.
+ */
+export function defineStep<C extends StepContext, R extends StepResult, A extends unknown[] = []>(
+  model: Model<C, R>,
+  decide: Decide<NoInfer<C>, NoInfer<R>, A>,
+): Step<C['object'], R, A> {
+  return async (context, ...args) => {
+    const startedAt = performance.now();
+    const follower = new Follower(context.kube);
+    let rule: Decide<C, R> = (step) => decide(step, ...args);
+    for (let passes = 1, isQuiet = false, isRetry = context.isRetry; ; isRetry = false) {
+      const readAt = performance.now();
+      const object = await context.read();
+      if (!object) return GONE as R;
+      // The attempt before may have died between a status write and its Events.
+      if (isRetry)
+        for (const event of model.eventsOf?.(undefined, object) ?? []) await context.recordEvent(event);
+
+      const now = Math.round(context.now + readAt - startedAt);
+      const writer = new Writer(model, { ...context, now }, object);
+      const { result, next, state }: Decision<C, R> = await pass(writer, rule, isQuiet);
+      if (next === undefined) return result;
+
+      const isOver =
+        typeof next === 'object' ? isQuiet || follower.hasPassedMilestone(next) : passes >= PASSES_AT_MOST;
+      if (isOver || performance.now() - startedAt > STEP_AT_MOST_MS) {
+        // The model may have deferred it.
+        if (state !== undefined) await writer.save(state);
+        return result;
+      }
+      if (typeof next === 'function') rule = next;
+      passes = typeof next === 'object' ? 1 : passes + 1;
+      isQuiet = typeof next === 'object' && (await follower.wait(next, result, performance.now() - readAt));
+    }
+  };
+}
+
+async function pass<C extends StepContext, R>(
+  writer: Writer<C, R>,
+  decide: Decide<C, R>,
+  isQuiet: boolean,
+): Promise<Decision<C, R>> {
+  const { model, context } = writer;
+  const { kube, resource, settings, now } = context;
+  const guarded = await model.guard?.(writer.object, context);
+  if (guarded) return (await writer.carryOut(guarded)).decision;
+  if (model.finalizer) writer.object = await addFinalizer(kube, resource, writer.object, model.finalizer);
+
+  let state = model.load(writer.object);
+  const observed = await model.observe(writer.object, state, context);
+  const futile = new Set<string>();
+  const needs = (changes: Change[]): boolean =>
+    changes.length > 0 && (futile.size === 0 || !futile.has(canonicalJson(changes)));
+  for (;;) {
+    const step = { object: writer.object, state, observed, now, settings, isQuiet, needs } as C;
+    const { decision, wasFutile } = await writer.carryOut(await decideOrRecover(model, decide, step));
+    const { changes = [], next } = decision;
+    if (!wasFutile || next !== 'again' || !needs(changes)) return decision;
+    // Reading again would find the same, so the rule is asked what comes after these changes.
+    futile.add(canonicalJson(changes));
+    state = model.load(writer.object);
+  }
+}
+
+async function decideOrRecover<C extends StepContext, R>(
+  model: Model<C, R>,
+  decide: Decide<C, R>,
+  step: C,
+): Promise<Decision<C, R>> {
+  try {
+    return await decide(step);
+  } catch (error) {
+    const instead = model.recover?.(step, error);
+    if (instead) return instead;
+    throw error;
+  }
+}
+
+/** The step that deletes a request once its TTL is up. `expiresAt` has no time for one that is not to expire. */
+export function defineExpiry<T extends KubeObject, R extends StepResult>(
+  expiresAt: (object: T) => number | undefined,
+  resultOf: (object: T) => R,
+): Step<T, R> {
+  return async (context) => {
+    let object = await context.read();
+    if (object && !isDeleting(object) && context.now >= (expiresAt(object) ?? Infinity)) {
+      await context.kube.delete(context.resource, context.ref);
+      object = object.metadata.finalizers?.length ? await context.read() : undefined;
+    }
+    return object ? resultOf(object) : (GONE as R);
+  };
+}

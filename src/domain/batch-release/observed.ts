@@ -1,0 +1,26 @@
+import type { BatchRelease } from '../../api/batch-release/wire.js';
+import type { Allowance, Workload } from '../workloads/workload.js';
+import type { ReleaseCondition } from './condition.js';
+import type { Controls } from './controls.js';
+import type { Plan } from './plan.js';
+import type { Target } from './target.js';
+
+export interface ObservedState {
+  release: BatchRelease;
+  /** What was claimed, or else what the spec names. */
+  target?: Target;
+  targetProblem?: ReleaseCondition;
+  workload?: Workload;
+  /** The live release whose claim is on the workload, if it is not this one. */
+  conflictingOwner?: string;
+  plan: Plan | ReleaseCondition;
+  controls: Controls | ReleaseCondition;
+  planHash: string;
+  now: number;
+}
+
+/** Why the release cannot go on, and what to hold the workload at meanwhile. With no `keep`, it is not written. */
+export interface Blocker {
+  condition: ReleaseCondition;
+  keep?: { allowance: Allowance | undefined };
+}

@@ -1,0 +1,107 @@
+import { type BatchRelease, batchReleases, RELEASE_FINALIZER } from '../../../api/batch-release/wire.js';
+import { withoutFinalizer } from '../../../api/core/change.js';
+import { isDeleting } from '../../../api/core/meta.js';
+import type { Decide, Decision as DecisionOf } from '../../decision.js';
+import { currentBatch } from '../batch.js';
+import { awaitNewsOfOutage, endless, gapBeforeRun, noteOutage } from '../clock.js';
+import { isCondition } from '../condition.js';
+import { batchRelease, isCompleted } from '../lifecycle.js';
+import type { Blocker } from '../observed.js';
+import type { ReleaseResult, Stage } from '../result.js';
+import type { State } from '../state.js';
+import { readState } from '../status.js';
+import { steer } from '../steering.js';
+import { again, type Context, type Decision, end } from './context.js';
+import { keepStable, trimExcess } from './upkeep.js';
+
+const OUTCOMES = {
+  Promoted: 'Succeeded',
+  RolledBack: 'Failed',
+  Superseded: 'Cancelled',
+  WorkloadGone: 'Failed',
+  Deleted: 'Deleted',
+} as const;
+
+/** A release that has completed only needs its finalizer taken off, once it is deleted. */
+export function ifCompleted(release: BatchRelease): DecisionOf<Context, ReleaseResult> | undefined {
+  if (!isCompleted(release) && batchRelease.hasWork(release)) return undefined;
+  const changes = isDeleting(release) ? withoutFinalizer(batchReleases, release, RELEASE_FINALIZER) : [];
+  return { changes, result: completed(readState(release)) };
+}
+
+/** Heeds all that can happen to a release from outside, and applies the rule only if it is then still at this stage. */
+export function atStage(
+  stage: Stage,
+  rule: (step: Context) => Decision | Promise<Decision>,
+): Decide<Context, ReleaseResult> {
+  return async (step) => {
+    const { state, observed, object } = step;
+    discountOutages(step);
+    const blocker = steer(state, observed);
+    let decision = again(step, await keepStable(step));
+    if (blocker) decision ??= keepHold(step, blocker);
+    decision ??= stageOf(state) === stage ? await rule(step) : end();
+
+    const saved = { ...decision, intent: decision.intent ?? (decision.changes && state), state };
+    if (state.phase !== 'Completed') return { ...saved, result: { ...resultOf(step), ...decision.result } };
+    if (isDeleting(object)) return { ...saved, result: { stage: 'Finalizing' }, next: 'again' };
+    return { ...saved, result: completed(state) };
+  };
+}
+
+/** Only one step is told of an outage, and it may be any of them: a fresh run's first is `claim`. */
+function discountOutages({ state, observed }: Context): void {
+  const { controls, outage, runStartedAt, processStartedAt } = observed;
+  const { clock } = state.record;
+  if (!clock) return;
+  if (outage) noteOutage(clock, isCondition(controls) ? endless(clock) : controls, outage);
+  if (isCondition(controls)) return;
+  noteOutage(clock, controls, gapBeforeRun(clock, controls, runStartedAt));
+  awaitNewsOfOutage(clock, controls, processStartedAt);
+}
+
+function keepHold(step: Context, { condition, keep }: Blocker): Decision {
+  const {
+    state,
+    observed: { workload },
+  } = step;
+  const { record } = state;
+  state.condition = condition;
+  // The deadline counts only time in which the release could act.
+  if (record.clock) record.clock.unreadySince = undefined;
+  const allowance = keep?.allowance && { ...keep.allowance, alreadyThere: state.noNeedUpdate };
+  const holding = keep && workload && again(step, workload.hold(allowance), trimExcess(step));
+  // It has yielded only once the workload has its own strategy back.
+  const decision = holding
+    ? { ...holding, intent: structuredClone(state) }
+    : end({ stage: 'Blocked', idle: true });
+  if (condition.reason === 'FieldConflict' && record.overrides) record.overrides.yielded = true;
+  return decision;
+}
+
+/** Within a batch, only the step that verifies it can say more than `Upgrading`. */
+function stageOf({ phase, record }: State): Stage {
+  if (phase === 'Finalizing' || phase === 'Completed') return phase;
+  if (record.abort) return 'Aborting';
+  return phase === 'Preparing' ? phase : 'Upgrading';
+}
+
+function resultOf({ state, observed: { plan, workload } }: Context): ReleaseResult {
+  const result: ReleaseResult = {
+    stage: stageOf(state),
+    phase: state.phase,
+    reason: state.condition?.reason,
+  };
+  if (state.record.abort) return { ...result, outcome: 'Aborted', message: state.record.abort.cause };
+  if (state.phase !== 'Progressing' || !workload || isCondition(plan)) return result;
+  const { title, desired } = currentBatch(state, plan, workload);
+  return { ...result, batch: title, pods: desired, replicas: workload.replicas };
+}
+
+function completed({ phase, condition, record }: State): ReleaseResult {
+  const ending = condition?.reason === 'RolledBack' ? 'RolledBack' : record.ending;
+  const outcome = record.abort
+    ? 'Aborted'
+    : OUTCOMES[ending ?? (phase === 'Completed' ? 'Promoted' : 'Deleted')];
+  return { stage: 'Completed', phase, outcome, message: record.abort?.cause ?? condition?.message };
+}
