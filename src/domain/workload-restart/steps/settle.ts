@@ -2,6 +2,7 @@ import { containerRecreateRequests } from '../../../api/container-recreate/wire.
 import type { Change } from '../../../api/core/change.js';
 import { earliest } from '../../../api/core/time.js';
 import { isUnderWay } from '../../container-recreate/lifecycle.js';
+import { chosenInstance } from '../../container-recreate/stop.js';
 import { resultOf } from '../lifecycle.js';
 import { podDeadlineOf } from '../requests.js';
 import type { Context, Decision } from './context.js';
@@ -15,7 +16,9 @@ export async function settle({ object: restart, state, observed, now }: Context)
   const changes: Change[] = [];
   const requests = state.restarting ? await observed.requests() : [];
   for (const request of requests.filter(isUnderWay)) {
-    const hasBegun = request.status?.containerRecreateStates?.some(({ phase }) => phase !== 'Pending');
+    const hasBegun = request.status?.containerRecreateStates?.some(
+      (each) => each.phase !== 'Pending' || chosenInstance(each) !== undefined,
+    );
     const deadline = podDeadlineOf(restart, request) ?? now;
     if (hasBegun && now < deadline) deadlines.push(deadline);
     else changes.push({ do: 'delete', resource: containerRecreateRequests, object: request });
