@@ -4,7 +4,7 @@ import { type Cluster, clusters } from '../src/api/ops-request/kubeblocks.js';
 import { Annotation, type OpsRequest, opsRequests } from '../src/api/ops-request/wire.js';
 import { isPodReady } from '../src/domain/core/pod.js';
 import { isFinal } from '../src/domain/ops-request/lifecycle.js';
-import { endingMessage } from '../src/domain/ops-request/status.js';
+import { outcomeMessage } from '../src/domain/ops-request/status.js';
 import { retryOnConflict } from '../src/kube/errors.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { kubeBlocksAbsence, type RealKubeBlocks, startKubeBlocks } from '../test/support/kubeblocks.js';
@@ -98,7 +98,7 @@ class User {
     const { name } = (await this.sandbox.kube.create(opsRequests, { metadata, spec })).metadata;
     const request = await this.#requests.until(name, isFinal);
     if (request.status?.phase !== 'Succeed')
-      throw new Error(`${name} did not succeed: ${endingMessage(request) ?? ''}`);
+      throw new Error(`${name} did not succeed: ${outcomeMessage(request) ?? ''}`);
     this.lastRequests.set(clusterName, request);
     await this.#running(clusterName);
   }

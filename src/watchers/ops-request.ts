@@ -114,7 +114,7 @@ function sharedRoutes(dialect: Dialect): Route[] {
       cluster.metadata.annotations?.[Annotation.queue],
     ]),
     ofCluster(dialect, 'phase', phaseOf),
-    // Not paced: a verdict usually waits for this last.
+    // Not paced: a result usually waits for this last.
     ofCluster(dialect, 'progress', (cluster) => applyFailureOf(cluster)?.message),
     ofCluster(dialect, 'progress', ({ metadata, status }) => [
       metadata.annotations?.[Annotation.restoreFrom] !== undefined,

@@ -30,7 +30,7 @@ export class Follower {
       // What takes long to read is read less often.
       await delay(Math.min(passMs, 500));
       const hasChanged = await untilChanged(this.kube, resource, object, everyMs);
-      this.#quietForMs = hasChanged ? 0 : this.#quietForMs + everyMs;
+      this.#quietForMs = hasChanged ? 0 : this.#quietForMs + passMs + everyMs;
       return this.#quietForMs >= quietMs;
     } finally {
       followers--;

@@ -2,19 +2,24 @@ import { type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { isRecord, parseJson } from '../../api/core/annotations.js';
 import type { Call } from '../../domain/ops-request/operations/operation.js';
+import type { Answer } from '../../domain/ops-request/steps/context.js';
 import { messageOf } from '../../kube/errors.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 const MAX_DETAIL_LENGTH = 300;
 
-/** `unknown`: the call may or may not have taken effect. */
-export type Answer = { result: 'accepted' } | { result: 'refused' | 'unknown'; detail: string };
+/** One after another, for as long as each is accepted. */
+export async function callAgents(requests: Call['requests'], timeoutMs: number): Promise<Answer> {
+  const until = Date.now() + timeoutMs;
+  for (const each of requests) {
+    const answer = await callAgent(each, until - Date.now());
+    if (answer.result !== 'accepted') return answer;
+  }
+  return { result: 'accepted' };
+}
 
 /** One action on the agent beside a database. It blocks until the action's script has ended. */
-export async function callAgent(
-  { host, port, body }: Call['requests'][number],
-  timeoutMs: number,
-): Promise<Answer> {
+async function callAgent({ host, port, body }: Call['requests'][number], timeoutMs: number): Promise<Answer> {
   const connection = { isOpen: false };
   const call = request({ host, port, method: 'POST', path: '/v1.0/action', agent: false });
   const giveUp = (why: string, ms: number): NodeJS.Timeout =>

@@ -17,7 +17,7 @@ export const LIMITS = {
   /** Half of what an object may have, which leaves room for our record. */
   annotationBytes: 128 * 1024,
   /** The part of an OpsRequest's spec that its record freezes. */
-  ordersCharacters: 100_000,
+  frozenSpecCharacters: 100_000,
 } as const;
 
 /** The refusal of a field that is over its limit. */

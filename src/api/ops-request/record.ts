@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { parseJson } from '../core/annotations.js';
-import { ordersSchema } from './schema.js';
+import { frozenSpecSchema } from './schema.js';
 import { Annotation, type OpsRequest } from './wire.js';
 
-const memoSchema = z.object({
+const checkpointSchema = z.object({
   /** Restart: the time that it writes. */
   stamp: z.iso.datetime().optional(),
   /** What existed just before the write: the start of each pod's UID, or the names of shards. */
@@ -27,9 +27,10 @@ const schema = z.object({
   turnAt: z.number().optional(),
   /** Dependencies that have succeeded, which their TTL may delete before our turn. */
   met: z.array(z.string()).optional(),
-  /** Frozen when it starts, so that later edits change nothing. */
-  started: z.object({ clusterName: z.string(), clusterUid: z.string(), orders: ordersSchema }).optional(),
-  memo: memoSchema.optional(),
+  /** `orders` is the spec, frozen when it starts, so that later edits change nothing. */
+  started: z.object({ clusterName: z.string(), clusterUid: z.string(), orders: frozenSpecSchema }).optional(),
+  /** What the operation must know later of the moment before its write. */
+  memo: checkpointSchema.optional(),
   /** The rollback of a cancellation may have been written. */
   undoing: z.boolean().optional(),
   /** It has ended, and its queue entry and HA switch are dealt with. */
@@ -37,7 +38,7 @@ const schema = z.object({
 });
 
 export type OpsRecord = z.infer<typeof schema>;
-export type Memo = z.infer<typeof memoSchema>;
+export type Checkpoint = z.infer<typeof checkpointSchema>;
 
 /** One that was copied from another request counts as none. */
 export function readRecord({ metadata }: OpsRequest): OpsRecord | undefined {

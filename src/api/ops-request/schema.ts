@@ -113,7 +113,7 @@ const legacyOnly = {
   }),
 };
 
-export const ordersSchema = z
+export const frozenSpecSchema = z
   .object({
     restart: z.array(object({ componentName })),
     stop: z.array(object({ componentName })),

@@ -1,13 +1,13 @@
 import type { z } from 'zod';
 import type { ApiResource, KubeObject } from '../core/meta.js';
 import type { Quantity } from '../core/quantity.js';
-import type { instanceTemplateSchema, ordersSchema } from './schema.js';
+import type { frozenSpecSchema, instanceTemplateSchema } from './schema.js';
 
 /** What a request asks for, under the field of its type. */
-export type Orders = z.infer<typeof ordersSchema>;
+export type FrozenSpec = z.infer<typeof frozenSpecSchema>;
 export type InstanceTemplate = z.infer<typeof instanceTemplateSchema>;
 
-export interface Spec extends Orders {
+export interface Spec extends FrozenSpec {
   clusterName?: string;
   /** The legacy names of `clusterName` and `preConditionDeadlineSeconds`. */
   clusterRef?: string;

@@ -31,10 +31,10 @@ import {
 import { CURRENT, LEGACY } from '../../domain/ops-request/dialect.js';
 import {
   clusterNameOf,
+  frozenSpecOf,
   isFinal,
   isUnderWay,
   isUnsettled,
-  ordersOf,
 } from '../../domain/ops-request/lifecycle.js';
 import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { isUnderWay as isRestartUnderWay } from '../../domain/workload-restart/lifecycle.js';
@@ -187,7 +187,7 @@ export const clusterRescue: Rescue = async (session, resource, cluster) => {
     (request) => clusterNameOf(request) === cluster.metadata.name,
   );
   const swapping = own.find(
-    (request) => isUnderWay(request) && ordersOf(request).rebuildFrom?.some(({ inPlace }) => inPlace),
+    (request) => isUnderWay(request) && frozenSpecOf(request).rebuildFrom?.some(({ inPlace }) => inPlace),
   );
   if (swapping)
     throw new Error(

@@ -5,11 +5,11 @@ import {
   clusterNameOf,
   dependenciesOf,
   expiresAt,
+  frozenSpecOf,
   isFinal,
   isPending,
   legacyOpsRequest,
   opsRequest,
-  ordersOf,
   preconditionSeconds,
   timesOutAt,
 } from '../../domain/ops-request/lifecycle.js';
@@ -88,7 +88,7 @@ async function blockers(request: OpsRequest, kube: KubeClient): Promise<Details[
 }
 
 function isUndoable(request: OpsRequest): boolean {
-  const reshards = ordersOf(request).horizontalScaling?.some(({ shards }) => shards !== undefined);
+  const reshards = frozenSpecOf(request).horizontalScaling?.some(({ shards }) => shards !== undefined);
   return (
     ['VerticalScaling', 'HorizontalScaling'].includes(request.spec?.type ?? '') &&
     (isPending(request) || !reshards)

@@ -1,8 +1,8 @@
 import { earliest, SECOND, timestamp } from '../../api/core/time.js';
 import type { Cluster } from '../../api/ops-request/kubeblocks.js';
 import type { ComponentProgress, ProgressDetail, Status } from '../../api/ops-request/wire.js';
+import { findTarget, type ObservedState } from './observed.js';
 import type { Tracking } from './operations/operation.js';
-import { findTarget, type Scene } from './scene.js';
 import { detailKey, statusOf, withConditions } from './status.js';
 import { FAILED_FOR_MS, type Item } from './tracking.js';
 
@@ -15,7 +15,7 @@ const AT_REST = ['Running', 'Stopped', ...BROKEN];
 export interface Assessment {
   /** The request's status with its progress brought up to date. */
   status: Status;
-  verdict?: { failure?: string };
+  result?: { failure?: string };
   done: number;
   total: number;
   waitingFor: string;
@@ -24,13 +24,13 @@ export interface Assessment {
   recheckAt?: number;
 }
 
-/** Turns what an operation sees into progress, and into a verdict once there is one. */
-export function assess(scene: Scene, tracking: Tracking): Assessment {
+/** Turns what an operation sees into progress, and into a result once there is one. */
+export function assess(observed: ObservedState, tracking: Tracking): Assessment {
   const { items = [], awaited = [] } = tracking;
-  const before = statusOf(scene.request);
+  const before = statusOf(observed.request);
   // An old status says Running of a Cluster that has not begun the change yet.
-  const observed = scene.cluster.status?.observedGeneration ?? 0;
-  const isFresh = !tracking.needsFreshStatus || observed >= (before.clusterGeneration ?? 0);
+  const generation = observed.cluster.status?.observedGeneration ?? 0;
+  const isFresh = !tracking.needsFreshStatus || generation >= (before.clusterGeneration ?? 0);
 
   const components = { ...before.components };
   const details: ProgressDetail[] = [];
@@ -38,8 +38,8 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
   const names = [...new Set([...(tracking.components ?? []), ...items.map(({ component }) => component)])];
   for (const name of names) {
     const own = items.filter(({ component }) => component === name);
-    const progress = componentProgress(scene, name, own, isFresh, tracking);
-    components[name] = { ...progress, ...tracking.reports?.[name] };
+    const progress = componentProgress(observed, name, own, isFresh, tracking);
+    components[name] = { ...progress, ...tracking.componentStatus?.[name] };
     details.push(...(progress.progressDetails ?? []));
     if (progress.lastFailedTime) rechecks.push(Date.parse(progress.lastFailedTime) + FAILED_FOR_MS);
   }
@@ -51,11 +51,11 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
   const busy = details.find(({ status }) => status === 'Processing');
   const ends = details.map(({ endTime }) => (endTime ? Date.parse(endTime) : 0));
   const settledBy = ends.reduce((latest, end) => Math.max(latest, end), 0) + SETTLING_MS;
-  const settling = failures.length === 0 && done >= total && scene.now < settledBy ? names : [];
+  const settling = failures.length === 0 && done >= total && observed.now < settledBy ? names : [];
   if (settling.length > 0) rechecks.push(settledBy);
   const unsure = tracking.needsFreshStatus && tracking.items && failures.length === 0 ? names : [];
   const moving =
-    unsure.find((name) => hasStalePhase(scene.cluster, name)) ??
+    unsure.find((name) => hasStalePhase(observed.cluster, name)) ??
     awaited.find((name) => !AT_REST.includes(components[name]?.phase ?? '')) ??
     settling.find((name) => components[name]?.phase === 'Updating');
   // KubeBlocks goes no further than a pod that stays broken, so those behind it would be Pending for ever.
@@ -63,24 +63,24 @@ export function assess(scene: Scene, tracking: Tracking): Assessment {
 
   const unsettled = failures.length === 0 ? tracking.unsettled : undefined;
 
-  let verdict = tracking.verdict;
-  if (!verdict && !tracking.waitingFor && isFresh && isOver && !moving && !unsettled) {
-    verdict = {
+  let result = tracking.result;
+  if (!result && !tracking.waitingFor && isFresh && isOver && !moving && !unsettled) {
+    result = {
       failure: failures.length > 0 ? failures.map(({ message }) => message).join('; ') : undefined,
     };
   }
   const next = busy ?? details.find(({ status }) => status === 'Pending');
   const open =
     items.find(({ advice }) => advice) ?? items.find((item) => next && detailKey(item) === detailKey(next));
-  const future = rechecks.filter((time): time is number => time !== undefined && time > scene.now);
+  const future = rechecks.filter((time): time is number => time !== undefined && time > observed.now);
   return {
     status: {
-      ...(tracking.conditions ? withConditions(before, tracking.conditions, scene.now) : before),
+      ...(tracking.conditions ? withConditions(before, tracking.conditions, observed.now) : before),
       ...tracking.status,
       progress: tracking.items || tracking.total !== undefined ? `${done}/${total}` : before.progress,
       components: Object.keys(components).length > 0 ? components : undefined,
     },
-    verdict,
+    result,
     done,
     total,
     waitingFor:
@@ -107,19 +107,21 @@ export function hasStalePhase(cluster: Cluster, name: string): boolean {
 }
 
 function componentProgress(
-  scene: Scene,
+  observed: ObservedState,
   name: string,
   items: Item[],
   isFresh: boolean,
   { broken = [] }: Tracking,
 ): ComponentProgress {
-  const before = scene.request.status?.components?.[name];
-  const phase = findTarget(scene.cluster, name)?.phase ?? before?.phase;
+  const before = observed.request.status?.components?.[name];
+  const phase = findTarget(observed.cluster, name)?.phase ?? before?.phase;
   const isBroken = BROKEN.includes(phase ?? '') || broken.includes(name);
-  const lastFailedTime = isFresh && isBroken ? (before?.lastFailedTime ?? timestamp(scene.now)) : undefined;
-  const hasFailed = lastFailedTime !== undefined && scene.now >= Date.parse(lastFailedTime) + FAILED_FOR_MS;
+  const lastFailedTime =
+    isFresh && isBroken ? (before?.lastFailedTime ?? timestamp(observed.now)) : undefined;
+  const hasFailed =
+    lastFailedTime !== undefined && observed.now >= Date.parse(lastFailedTime) + FAILED_FOR_MS;
 
-  const earlier = new Map(scene.reported(name).map((detail) => [detailKey(detail), detail]));
+  const earlier = new Map(observed.reported(name).map((detail) => [detailKey(detail), detail]));
   const progressDetails = items.map((item): ProgressDetail => {
     const previous = earlier.get(detailKey(item));
     const failing = hasFailed ? 'Failed' : 'Processing';
@@ -133,8 +135,8 @@ function componentProgress(
       actionTasks: item.actionTasks,
       status,
       message: item.message,
-      startTime: previous?.startTime ?? (status === 'Pending' ? undefined : timestamp(scene.now)),
-      endTime: isEnded ? (previous?.endTime ?? timestamp(scene.now)) : undefined,
+      startTime: previous?.startTime ?? (status === 'Pending' ? undefined : timestamp(observed.now)),
+      endTime: isEnded ? (previous?.endTime ?? timestamp(observed.now)) : undefined,
     };
   });
   return {

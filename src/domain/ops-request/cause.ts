@@ -6,8 +6,8 @@ import { type Condition, Label, type Status } from '../../api/ops-request/wire.j
 import { nextRecheck, podCause, quoted } from '../core/pod-cause.js';
 import { isPodReady } from '../core/pod.js';
 import { type Assessment, hasStalePhase } from './assessment.js';
+import { findTarget, type ObservedState } from './observed.js';
 import type { Tracking } from './operations/operation.js';
-import { findTarget, type Scene } from './scene.js';
 
 // Why a request does not move, in the words of KubeBlocks or Kubernetes.
 
@@ -22,14 +22,18 @@ export interface Diagnosis {
   recheckAt: number;
 }
 
-export async function diagnose(scene: Scene, tracking: Tracking, assessment: Assessment): Promise<Diagnosis> {
-  const since = lastMoveOf(scene, assessment.status);
-  const isQuiet = scene.now >= since + QUIET_MS;
-  const recheckAt = nextRecheck(since, scene.now);
-  const complaint = complaintIn(scene.cluster);
+export async function diagnose(
+  observed: ObservedState,
+  tracking: Tracking,
+  assessment: Assessment,
+): Promise<Diagnosis> {
+  const since = lastMoveOf(observed, assessment.status);
+  const isQuiet = observed.now >= since + QUIET_MS;
+  const recheckAt = nextRecheck(since, observed.now);
+  const complaint = complaintIn(observed.cluster);
   if (complaint !== undefined || !isQuiet) return { cause: complaint, recheckAt };
   // Neither the progress nor a timeout may depend on being able to say why.
-  const cause = await findCause(scene, tracking, assessment, since).catch(
+  const cause = await findCause(observed, tracking, assessment, since).catch(
     (error: unknown) => `the cause cannot be read: ${quoted(String(error))}`,
   );
   return { cause, recheckAt };
@@ -50,7 +54,7 @@ export function complaintIn(object: Cluster | Component, title = 'the Cluster'):
   return `KubeBlocks cannot apply ${title}: ${quoted(message)}`;
 }
 
-function lastMoveOf({ startedAt }: Scene, { components: all = {}, cancelTimestamp }: Status): number {
+function lastMoveOf({ startedAt }: ObservedState, { components: all = {}, cancelTimestamp }: Status): number {
   return Object.values(all)
     .flatMap(({ progressDetails = [] }) => progressDetails)
     .map(({ startTime, endTime }) => endTime ?? startTime)
@@ -59,46 +63,49 @@ function lastMoveOf({ startedAt }: Scene, { components: all = {}, cancelTimestam
 }
 
 async function findCause(
-  scene: Scene,
+  observed: ObservedState,
   tracking: Tracking,
   { awaited }: Assessment,
   since: number,
 ): Promise<string | undefined> {
   const key = tracking.awaitedObject ?? awaited?.actionTasks?.at(-1)?.objectKey ?? awaited?.objectKey ?? '';
   const [kind = '', name = ''] = key.split('/');
-  const pod = kind === 'Pod' ? await scene.pod(name) : undefined;
+  const pod = kind === 'Pod' ? await observed.pod(name) : undefined;
   if (pod && isOut(pod)) {
-    const { description } = await podCause(scene.reader, pod, scene.now);
+    const { description } = await podCause(observed.reader, pod, observed.now);
     return awaited?.advice ? `${description}. ${awaited.advice}` : description;
   }
-  const own = pod || !name ? undefined : await latestWarning(scene, KINDS[kind] ?? kind, name, since);
+  const own = pod || !name ? undefined : await latestWarning(observed, KINDS[kind] ?? kind, name, since);
   if (own) return own;
 
   const names = awaited ? [awaited.component] : (tracking.components ?? []);
-  const targets = names.flatMap((each) => findTarget(scene.cluster, each) ?? []);
+  const targets = names.flatMap((each) => findTarget(observed.cluster, each) ?? []);
   const stopped = kind === 'PVC' && targets.find(({ spec }) => spec.stop);
   if (stopped)
     return `component ${stopped.name} is stopped, and KubeBlocks changes its claims when it starts`;
 
   const member = pod?.metadata.labels?.[Label.component];
-  const members = member ? [member] : (await Promise.all(targets.map((each) => scene.members(each)))).flat();
+  const members = member
+    ? [member]
+    : (await Promise.all(targets.map((each) => observed.members(each)))).flat();
   for (const each of members.slice(0, MAX_WORKLOADS_ASKED)) {
-    const workload = `${scene.clusterName}-${each}`;
+    const workload = `${observed.clusterName}-${each}`;
     const component =
-      scene.dialect.workloads.includes(components) && (await scene.find(components, workload));
+      observed.dialect.workloads.includes(components) && (await observed.find(components, workload));
     const complaint = component && complaintIn(component, `Component ${workload}`);
     if (complaint) return complaint;
-    const restriction = pod && awaited?.status === 'Pending' && (await restrictionOn(scene, workload, pod));
+    const restriction =
+      pod && awaited?.status === 'Pending' && (await restrictionOn(observed, workload, pod));
     if (restriction) return restriction;
-    for (const resource of scene.dialect.workloads) {
-      const warning = await latestWarning(scene, resource.kind, workload, since);
+    for (const resource of observed.dialect.workloads) {
+      const warning = await latestWarning(observed, resource.kind, workload, since);
       if (warning) return warning;
     }
   }
   // KubeBlocks does not go on while any pod of the component is out.
-  const other = (await Promise.all(targets.map((each) => scene.pods(each)))).flat().find(isOut);
-  if (other) return (await podCause(scene.reader, other, scene.now)).description;
-  const stale = names.find((each) => hasStalePhase(scene.cluster, each));
+  const other = (await Promise.all(targets.map((each) => observed.pods(each)))).flat().find(isOut);
+  if (other) return (await podCause(observed.reader, other, observed.now)).description;
+  const stale = names.find((each) => hasStalePhase(observed.cluster, each));
   return stale && `KubeBlocks has not passed the change on to component ${stale}. Only its log may say why`;
 }
 
@@ -107,11 +114,16 @@ function isOut(pod: Pod): boolean {
 }
 
 /** What the component's own settings forbid. */
-async function restrictionOn(scene: Scene, name: string, { metadata }: Pod): Promise<string | undefined> {
-  const workload = scene.dialect.workloads.includes(instanceSets) && (await scene.find(instanceSets, name));
+async function restrictionOn(
+  observed: ObservedState,
+  name: string,
+  { metadata }: Pod,
+): Promise<string | undefined> {
+  const workload =
+    observed.dialect.workloads.includes(instanceSets) && (await observed.find(instanceSets, name));
   if (!workload) return undefined;
   const { type, rollingUpdate } = workload.spec.instanceUpdateStrategy ?? {};
-  const remedy = `To replace it, run: kubectl -n ${scene.namespace} delete pod ${metadata.name}`;
+  const remedy = `To replace it, run: kubectl -n ${observed.namespace} delete pod ${metadata.name}`;
   if (type === 'OnDelete') return `instanceUpdateStrategy is OnDelete. ${remedy}`;
   const blocked = workload.status?.conditions?.find((each) => each.type === 'InstanceUpdateRestricted');
   if (blocked?.status === 'True') return `${quoted(blocked.message)}. ${remedy}`;
@@ -120,7 +132,7 @@ async function restrictionOn(scene: Scene, name: string, { metadata }: Pod): Pro
 
 /** By name, since the object may be one that could not be made. */
 async function latestWarning(
-  { reader, namespace }: Scene,
+  { reader, namespace }: ObservedState,
   kind: string,
   name: string,
   since: number,

@@ -3,11 +3,9 @@ import type { ApiResource } from '../../api/core/meta.js';
 import { type Cluster, clusters, components, instanceSets } from '../../api/ops-request/kubeblocks.js';
 import { legacyClusters, legacyRequests, stateMachines } from '../../api/ops-request/legacy/kubeblocks.js';
 import { Label, type OpsRequest, opsRequests } from '../../api/ops-request/wire.js';
-import { legacyPodRules } from './legacy/pod-rules.js';
-import { podRules, type PodRules } from './pod-rules.js';
-import type { Statement } from './status.js';
+import type { ConditionSpec } from './status.js';
 
-/** All that the engine needs to know of one version of KubeBlocks' API, besides its operations. */
+/** All that the steps need to know of one version of KubeBlocks' API, besides its operations and its pod rules. */
 export interface Dialect {
   name: 'current' | 'legacy';
   requests: ApiResource<OpsRequest>;
@@ -18,12 +16,11 @@ export interface Dialect {
   labels: { opsName: string; opsType: string };
   backupLabels: Record<string, string>;
   /** The condition of a Pending request. */
-  waiting: Omit<Statement, 'message'>;
+  waiting: Omit<ConditionSpec, 'message'>;
   /** Without one, no entry of the Cluster's annotation ever waits. */
   hasQueue: boolean;
   /** A request is deleted as soon as its Cluster is, since its pods may hold the Cluster's volumes. */
   goesWithCluster: boolean;
-  pods: PodRules;
   /** What stands between a Cluster and its pods, each named `<cluster>-<component>`. */
   workloads: ApiResource[];
 }
@@ -40,7 +37,6 @@ export const CURRENT: Dialect = {
   waiting: { type: 'WaitForProgressing', status: 'True', reason: 'WaitForProgressing' },
   hasQueue: true,
   goesWithCluster: true,
-  pods: podRules,
   workloads: [components, instanceSets],
 };
 
@@ -56,7 +52,6 @@ export const LEGACY: Dialect = {
   waiting: { type: 'Progressing', status: 'True', reason: 'OpsRequestProgressingStarted' },
   hasQueue: false,
   goesWithCluster: false,
-  pods: legacyPodRules,
   workloads: [stateMachines, statefulSets],
 };
 

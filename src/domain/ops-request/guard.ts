@@ -2,7 +2,7 @@ import { policyBindings, TAKES_EFFECT_MS, validatingPolicies, weaknessOf } from 
 import type { Reader } from '../../api/core/change.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import type { OpsRequest } from '../../api/ops-request/wire.js';
-import { type Ending, refused } from './status.js';
+import { type Outcome, refused } from './status.js';
 
 /** The admission policy that lets only those who may create pods create a request that runs one. */
 export const GUARD = 'sandglass-tasks-need-pod-rights';
@@ -18,14 +18,14 @@ function podInputOf({ spec }: OpsRequest): string | undefined {
 }
 
 /** Only admission knows who wrote a request, so one that it has not checked must not borrow our rights. */
-export async function checkGuard(reader: Reader, request: OpsRequest): Promise<Ending | undefined> {
+export async function checkGuard(reader: Reader, request: OpsRequest): Promise<Outcome | undefined> {
   const field = podInputOf(request);
   if (!field) return undefined;
   const [policy, binding] = await Promise.all([
     reader.find(validatingPolicies, { name: GUARD }),
     reader.find(policyBindings, { name: GUARD }),
   ]);
-  const refusal = (fault: string, advice: string): Ending =>
+  const refusal = (fault: string, advice: string): Outcome =>
     refused(
       `${field} runs a pod, and the admission policy ${GUARD}, ` +
         `which checks that its author may, ${fault}. ${advice}`,

@@ -4,14 +4,16 @@ import { isRecordDamaged, readRecord } from '../../api/ops-request/record.js';
 import {
   Annotation,
   EVENT_SOURCE,
+  type FrozenSpec,
   OPS_FINALIZER,
   type OpsRequest,
-  type Orders,
 } from '../../api/ops-request/wire.js';
 import type { RequestKind } from '../../api/request.js';
 import { expiryOf } from '../core/expiry.js';
 import { CURRENT, dialectOf, LEGACY } from './dialect.js';
-import { summariseOperation } from './summary.js';
+import type { OpsResult } from './result.js';
+import { outcomeMessage } from './status.js';
+import { OUTCOMES, summariseOperation } from './summary.js';
 
 export const opsRequest: RequestKind<OpsRequest> = {
   resource: CURRENT.requests,
@@ -58,7 +60,7 @@ export function clusterNameOf(request: OpsRequest): string {
   return readRecord(request)?.started?.clusterName ?? request.spec?.[dialectOf(request).clusterField] ?? '';
 }
 
-export function ordersOf(request: OpsRequest): Orders {
+export function frozenSpecOf(request: OpsRequest): FrozenSpec {
   return readRecord(request)?.started?.orders ?? request.spec ?? {};
 }
 
@@ -91,4 +93,19 @@ export function expiresAt(request: OpsRequest): number | undefined {
 /** How long it may wait for its Cluster's phase, or for its preconditions. */
 export function preconditionSeconds(request: OpsRequest): number {
   return Math.max(request.spec?.[dialectOf(request).waitField] ?? 0, 0);
+}
+
+export function stageOf({ status }: OpsRequest): OpsResult['stage'] {
+  const phase = status?.phase;
+  return phase === 'Creating' || phase === 'Running' || phase === 'Cancelling' ? phase : 'Unchecked';
+}
+
+/** For a request that is final, or is being deleted before its end. */
+export function resultOfEnded(request: OpsRequest): OpsResult {
+  const phase = request.status?.phase;
+  const outcome = OUTCOMES[phase ?? 'Pending'] ?? 'Deleted';
+  const result = { phase, outcome, message: outcomeMessage(request)?.slice(0, 500) } as const;
+  const holdsOn = isDeleting(request) ? hasFinalizer(request, OPS_FINALIZER) : isUnsettled(request);
+  if (holdsOn) return { stage: 'Ended', ...result };
+  return { stage: 'Settled', ...result, until: isDeleting(request) ? undefined : expiresAt(request) };
 }

@@ -5,35 +5,35 @@ import { instanceSets } from '../../api/ops-request/kubeblocks.js';
 import { Label } from '../../api/ops-request/wire.js';
 import { quoted } from '../core/pod-cause.js';
 import { containerStatuses, podCondition } from '../core/pod.js';
-import type { Scene, Target } from './scene.js';
+import type { ObservedState, Target } from './observed.js';
 
 const FAILING_FOR_MS = 10 * SECOND;
 
 /** When a database's pod counts as available, and when it may be replaced. */
 export interface PodRules {
   availability(
-    scene: Scene,
+    observed: ObservedState,
     target: Target,
     pod: Pod,
   ): Promise<{ needsRole: boolean; minReadySeconds: number }>;
   /** Whether the pod, if it were deleted now, would come back with the request's change, and its owner allows that. */
-  isReplaceable(scene: Scene, target: Target, pod: Pod): Promise<boolean>;
+  isReplaceable(observed: ObservedState, target: Target, pod: Pod): Promise<boolean>;
 }
 
 export const podRules: PodRules = {
-  async availability(scene, target, pod) {
-    const { roles, minReadySeconds = 0 } = (await scene.definition(target))?.spec ?? {};
+  async availability(observed, target, pod) {
+    const { roles, minReadySeconds = 0 } = (await observed.definition(target))?.spec ?? {};
     if (roles?.length) return { needsRole: true, minReadySeconds };
-    const workload = await scene.find(instanceSets, workloadNameOf(scene, pod));
+    const workload = await observed.find(instanceSets, workloadNameOf(observed, pod));
     return { needsRole: false, minReadySeconds: workload?.spec.minReadySeconds ?? minReadySeconds };
   },
 
-  async isReplaceable(scene, { name }, pod) {
-    const { components, shardings, observedGeneration } = scene.cluster.status ?? {};
+  async isReplaceable(observed, { name }, pod) {
+    const { components, shardings, observedGeneration } = observed.cluster.status ?? {};
     const hasArrived =
       (components?.[name] ?? shardings?.[name])?.upToDate === true &&
-      observedGeneration === scene.cluster.metadata.generation;
-    const workload = hasArrived && (await scene.find(instanceSets, workloadNameOf(scene, pod)));
+      observedGeneration === observed.cluster.metadata.generation;
+    const workload = hasArrived && (await observed.find(instanceSets, workloadNameOf(observed, pod)));
     if (!workload) return false;
     const { replicas = 1, instanceUpdateStrategy, podUpdatePolicy, podUpgradePolicy } = workload.spec;
     return (
@@ -65,6 +65,6 @@ export function failureOf(pod: Pod): Failure | undefined {
   return undefined;
 }
 
-export function workloadNameOf({ clusterName }: Scene, { metadata }: Pod): string {
+export function workloadNameOf({ clusterName }: ObservedState, { metadata }: Pod): string {
   return `${clusterName}-${metadata.labels?.[Label.component] ?? ''}`;
 }

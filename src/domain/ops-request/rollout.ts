@@ -2,10 +2,10 @@ import { isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { findContainerStatus, isPodReady } from '../core/pod.js';
 import type { Instance } from './instances.js';
+import { type ObservedState, type Target, targetsOf } from './observed.js';
 import { type Move, ofPods, type Tracking } from './operations/operation.js';
 import { failureOf } from './pod-rules.js';
-import { type Scene, type Target, targetsOf } from './scene.js';
-import { type Item, judge, type Judgement } from './tracking.js';
+import { type Item, judge, type Judgement, podRulesOf } from './tracking.js';
 
 // A change that every pod of a component must take, which KubeBlocks brings to them one by one.
 
@@ -24,7 +24,7 @@ export interface RollingItem extends Item {
 const STOPPED = 'It is stopped, so no pod has changed. Its pods get the change when it starts';
 
 export async function ofRollout(
-  scene: Scene,
+  observed: ObservedState,
   names: string[],
   itemsOf: (name: string) => Promise<RollingItem[]>,
   awaited = names,
@@ -32,29 +32,29 @@ export async function ofRollout(
   const tracking = await ofPods(names, itemsOf, awaited);
   const items: RollingItem[] = tracking.items ?? [];
   const move = items.find(({ repair }) => repair)?.repair;
-  const stopped = names.filter((name) => scene.target(name).spec.stop);
+  const stopped = names.filter((name) => observed.target(name).spec.stop);
   return {
     ...tracking,
     move,
     warnings: move && [{ reason: 'ReplacingPod', message: move.summary }],
-    reports: Object.fromEntries(stopped.map((name) => [name, { message: STOPPED }])),
+    componentStatus: Object.fromEntries(stopped.map((name) => [name, { message: STOPPED }])),
   };
 }
 
 export async function trackRolling(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   instances: Instance[],
   rolling: Rolling,
 ): Promise<RollingItem[]> {
   const members: { instance: Instance; pod?: Pod; isUntouched: boolean }[] = [];
   for (const instance of target.spec.stop ? [] : instances) {
-    const found = await scene.pod(instance.name);
+    const found = await observed.pod(instance.name);
     const pod = found && !isDeleting(found) ? found : undefined;
     members.push({
       instance,
       pod,
-      isUntouched: pod !== undefined && lacksChange(scene, pod, instance, rolling),
+      isUntouched: pod !== undefined && lacksChange(observed, pod, instance, rolling),
     });
   }
   const isInDoubt = members.some(({ pod, isUntouched }) => !isUntouched && !(pod && isPodReady(pod)));
@@ -62,39 +62,56 @@ export async function trackRolling(
   const items: RollingItem[] = [];
   for (const { instance, pod, isUntouched } of members) {
     const objectKey = `Pod/${instance.name}`;
-    let verdict: Verdict = { status: 'Processing', message: `${objectKey} is being replaced` };
-    if (pod && isUntouched) verdict = await judgeUntouched(scene, target, pod, isInDoubt);
+    let judgement: RollingJudgement = { status: 'Processing', message: `${objectKey} is being replaced` };
+    if (pod && isUntouched) judgement = await judgeUntouched(observed, target, pod, isInDoubt);
     else if (pod)
-      verdict = await judge(scene, target, pod, rolling.isApplied(pod, instance) ? rolling.done : undefined);
-    items.push({ component: target.name, objectKey, ...verdict });
+      judgement = await judge(
+        observed,
+        target,
+        pod,
+        rolling.isApplied(pod, instance) ? rolling.done : undefined,
+      );
+    items.push({ component: target.name, objectKey, ...judgement });
   }
   return items;
 }
 
 /** A Cluster can stay Updating for good behind a pod that an earlier change has broken. */
-export async function isHeldUp(scene: Scene): Promise<boolean> {
-  if (scene.cluster.status?.phase !== 'Updating') return false;
-  const all = await Promise.all(targetsOf(scene.cluster).map((target) => scene.pods(target)));
-  return all.flat().some((pod) => !isDeleting(pod) && scene.now >= (failureOf(pod)?.countsFrom ?? Infinity));
+export async function isHeldUp(observed: ObservedState): Promise<boolean> {
+  if (observed.cluster.status?.phase !== 'Updating') return false;
+  const all = await Promise.all(targetsOf(observed.cluster).map((target) => observed.pods(target)));
+  return all
+    .flat()
+    .some((pod) => !isDeleting(pod) && observed.now >= (failureOf(pod)?.countsFrom ?? Infinity));
 }
 
-type Verdict = Judgement & Pick<RollingItem, 'advice' | 'repair'>;
+type RollingJudgement = Judgement & Pick<RollingItem, 'advice' | 'repair'>;
 
-function changedAt({ request, isCancelling, startedAt }: Scene): number {
+function changedAt({ request, isCancelling, startedAt }: ObservedState): number {
   const { cancelTimestamp } = request.status ?? {};
   return isCancelling && cancelTimestamp ? Date.parse(cancelTimestamp) : startedAt;
 }
 
-function lacksChange(scene: Scene, pod: Pod, instance: Instance, { isApplied, isTouched }: Rolling): boolean {
-  const isOld = Date.parse(pod.metadata.creationTimestamp) <= changedAt(scene);
+function lacksChange(
+  observed: ObservedState,
+  pod: Pod,
+  instance: Instance,
+  { isApplied, isTouched }: Rolling,
+): boolean {
+  const isOld = Date.parse(pod.metadata.creationTimestamp) <= changedAt(observed);
   return isOld && !isApplied(pod, instance) && !isTouched?.(pod, instance);
 }
 
-async function judgeUntouched(scene: Scene, target: Target, pod: Pod, isInDoubt: boolean): Promise<Verdict> {
-  const obstacle = isPodReady(pod) ? undefined : await judgeObstacle(scene, target, pod, isInDoubt);
+async function judgeUntouched(
+  observed: ObservedState,
+  target: Target,
+  pod: Pod,
+  isInDoubt: boolean,
+): Promise<RollingJudgement> {
+  const blocker = isPodReady(pod) ? undefined : await judgeBlocker(observed, target, pod, isInDoubt);
   // In a rollback it is the pod that the request has changed, so it is not Pending, and can fail.
-  if (scene.isCancelling) return { ...obstacle, ...(await judge(scene, target, pod)) };
-  return obstacle ?? { status: 'Pending', message: `Pod/${pod.metadata.name} waits for its turn` };
+  if (observed.isCancelling) return { ...blocker, ...(await judge(observed, target, pod)) };
+  return blocker ?? { status: 'Pending', message: `Pod/${pod.metadata.name} waits for its turn` };
 }
 
 /**
@@ -102,19 +119,24 @@ async function judgeUntouched(scene: Scene, target: Target, pod: Pod, isInDoubt:
  * is meant to. One whose database is not running serves nobody, and we delete it. Any other is for a person to judge.
  * `isInDoubt`: a pod that has the change is not ready, so the change may be what has broken this one since.
  */
-async function judgeObstacle(scene: Scene, target: Target, pod: Pod, isInDoubt: boolean): Promise<Verdict> {
+async function judgeBlocker(
+  observed: ObservedState,
+  target: Target,
+  pod: Pod,
+  isInDoubt: boolean,
+): Promise<RollingJudgement> {
   const { namespace = '', name } = pod.metadata;
   const advice = `To replace it now, run: kubectl -n ${namespace} delete pod ${name}`;
   const failure = failureOf(pod);
   const state = failure ? `is failing: ${failure.cause}` : 'is not ready';
   const message = `Pod/${name} ${state}. KubeBlocks changes no pod until it is ready. ${advice}`;
-  const verdict: Verdict = { status: 'Pending', message, advice, recheckAt: failure?.countsFrom };
+  const judgement: RollingJudgement = { status: 'Pending', message, advice, recheckAt: failure?.countsFrom };
 
   const isRunning =
     findContainerStatus(pod, pod.spec.containers[0]?.name ?? '')?.state?.running !== undefined;
-  if (isRunning || !failure || scene.now < failure.countsFrom) return verdict;
-  if (isInDoubt && failure.since >= changedAt(scene)) return verdict;
-  if (!(await scene.dialect.pods.isReplaceable(scene, target, pod))) return verdict;
+  if (isRunning || !failure || observed.now < failure.countsFrom) return judgement;
+  if (isInDoubt && failure.since >= changedAt(observed)) return judgement;
+  if (!(await podRulesOf(observed).isReplaceable(observed, target, pod))) return judgement;
   const summary = `Delete pod ${name}, which is failing, so that it comes back with the change`;
-  return { ...verdict, repair: { summary, changes: [{ do: 'delete', resource: pods, object: pod }] } };
+  return { ...judgement, repair: { summary, changes: [{ do: 'delete', resource: pods, object: pod }] } };
 }

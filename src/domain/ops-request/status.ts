@@ -1,3 +1,4 @@
+import { shortened } from '../../api/core/limits.js';
 import { timestamp } from '../../api/core/time.js';
 import type {
   Condition,
@@ -6,39 +7,38 @@ import type {
   ProgressDetail,
   Status,
 } from '../../api/ops-request/wire.js';
-
-const MAX_MESSAGE_LENGTH = 4096;
+import { setConditions } from '../conditions.js';
 
 export const RECEIVED = 'The request has been received';
 export const WAITING = 'Waiting for ';
 
-export type Statement = Omit<Condition, 'lastTransitionTime'>;
+export type ConditionSpec = Omit<Condition, 'lastTransitionTime'>;
 
 /** How a request ends: its phase, and the condition that says why. */
-export interface Ending {
+export interface Outcome {
   phase: FinalPhase;
-  condition: Statement;
+  condition: ConditionSpec;
 }
 
-function ending(
+function outcome(
   phase: FinalPhase,
   type: string,
   holds: boolean,
   reason: string,
-): (message: string) => Ending {
+): (message: string) => Outcome {
   return (message) => ({ phase, condition: { type, status: holds ? 'True' : 'False', reason, message } });
 }
 
-export const succeeded = ending('Succeed', 'Succeed', true, 'OpsRequestProcessedSuccessfully');
-export const refused = ending('Failed', 'Validated', false, 'ValidateFailed');
-export const clusterNotFound = ending('Failed', 'Validated', false, 'ClusterNotFound');
-export const typeNotSupported = ending('Failed', 'Validated', false, 'OpsTypeNotSupported');
+export const succeeded = outcome('Succeed', 'Succeed', true, 'OpsRequestProcessedSuccessfully');
+export const refused = outcome('Failed', 'Validated', false, 'ValidateFailed');
+export const clusterNotFound = outcome('Failed', 'Validated', false, 'ClusterNotFound');
+export const typeNotSupported = outcome('Failed', 'Validated', false, 'OpsTypeNotSupported');
 /** Upstream sets this condition to False, and clients rely on that. */
-export const failed = ending('Failed', 'Failed', false, 'OpsRequestFailed');
-export const cancelled = ending('Cancelled', 'Cancelled', true, 'CancelSucceed');
-export const cancelFailed = ending('Cancelled', 'Cancelled', true, 'CancelFailed');
-export const cancelledByController = ending('Cancelled', 'Cancelled', true, 'CancelByController');
-export const aborted = ending('Aborted', 'Aborted', true, 'Aborted');
+export const failed = outcome('Failed', 'Failed', false, 'OpsRequestFailed');
+export const cancelled = outcome('Cancelled', 'Cancelled', true, 'CancelSucceed');
+export const cancelFailed = outcome('Cancelled', 'Cancelled', true, 'CancelFailed');
+export const cancelledByController = outcome('Cancelled', 'Cancelled', true, 'CancelByController');
+export const aborted = outcome('Aborted', 'Aborted', true, 'Aborted');
 
 export const VALIDATED = { type: 'Validated', status: 'True', reason: 'ValidateOpsRequestPassed' } as const;
 export const CANCELLING = { type: 'Cancelled', status: 'False', reason: 'Canceling' } as const;
@@ -48,22 +48,15 @@ export function statusOf({ status }: OpsRequest): Status {
 }
 
 /** Conditions are keyed by type, and accumulate. */
-export function withConditions(status: Status, statements: Statement[], now: number): Status {
-  const conditions = new Map((status.conditions ?? []).map((condition) => [condition.type, condition]));
-  for (const statement of statements) {
-    const before = conditions.get(statement.type);
-    const lastTransitionTime =
-      before?.status === statement.status ? before.lastTransitionTime : timestamp(now);
-    const message = statement.message.slice(0, MAX_MESSAGE_LENGTH);
-    conditions.set(statement.type, { ...statement, message, lastTransitionTime });
-  }
-  return { ...status, conditions: [...conditions.values()] };
+export function withConditions(status: Status, conditions: ConditionSpec[], now: number): Status {
+  const wanted = conditions.map((each) => ({ ...each, message: shortened(each.message) }));
+  return { ...status, conditions: setConditions(status.conditions, wanted, now) };
 }
 
 /** Says what the request waits for, in the condition `waiting`, or takes that back. */
 export function withWait(
   status: Status,
-  waiting: Omit<Statement, 'message'>,
+  waiting: Omit<ConditionSpec, 'message'>,
   wait: string | undefined,
   now: number,
 ): Status {
@@ -72,12 +65,12 @@ export function withWait(
   return withConditions(status, [{ ...waiting, message: wait ? WAITING + wait : RECEIVED }], now);
 }
 
-export function ended(status: Status, { phase, condition }: Ending, now: number): Status {
+export function ended(status: Status, { phase, condition }: Outcome, now: number): Status {
   return { ...withConditions(status, [condition], now), phase, completionTimestamp: timestamp(now) };
 }
 
 /** The message of the condition with which a request ended. */
-export function endingMessage({ status }: OpsRequest): string | undefined {
+export function outcomeMessage({ status }: OpsRequest): string | undefined {
   const conditions = status?.conditions ?? [];
   const last =
     conditions.find(({ type }) => type === status?.phase) ??

@@ -1,7 +1,7 @@
 import type { OpsRequest, Phase } from '../../api/ops-request/wire.js';
 import { type Outcome, type Summary, UNSEEN } from '../../api/request.js';
 import { dialectOf } from './dialect.js';
-import { endingMessage, WAITING } from './status.js';
+import { outcomeMessage, WAITING } from './status.js';
 
 export const OUTCOMES: Partial<Record<Phase, Outcome>> = {
   Succeed: 'Succeeded',
@@ -18,7 +18,7 @@ export function summariseOperation(request: OpsRequest): Summary {
     title: request.spec?.type ?? '',
     phase,
     progress: total > 0 ? { done, total } : undefined,
-    message: outcome ? endingMessage(request) : waitOf(request),
+    message: outcome ? outcomeMessage(request) : waitOf(request),
     outcome,
   };
 }

@@ -1,13 +1,14 @@
 import { isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { SECOND } from '../../api/core/time.js';
-import type { Memo } from '../../api/ops-request/record.js';
+import type { Checkpoint } from '../../api/ops-request/record.js';
 import { Annotation, Label, type ProgressDetail } from '../../api/ops-request/wire.js';
 import { troubleInWords } from '../core/pod-cause.js';
 import { isPodReady, readySince } from '../core/pod.js';
 import type { Instance } from './instances.js';
-import { failureOf } from './pod-rules.js';
-import type { Scene, Target } from './scene.js';
+import { legacyPodRules } from './legacy/pod-rules.js';
+import type { ObservedState, Target } from './observed.js';
+import { failureOf, podRules, type PodRules } from './pod-rules.js';
 
 // How the pods of an operation are followed, one item each.
 
@@ -30,9 +31,13 @@ export interface Item extends Pick<ProgressDetail, 'group' | 'objectKey' | 'acti
 type Placed = Instance & { member: string };
 export type Judgement = Pick<Item, 'status' | 'message' | 'recheckAt'>;
 
+export function podRulesOf({ dialect }: ObservedState): PodRules {
+  return { current: podRules, legacy: legacyPodRules }[dialect.name];
+}
+
 /** For a change in which pods there are. */
 export async function trackMembership(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   before: Placed[],
   after: Placed[],
@@ -51,12 +56,12 @@ export async function trackMembership(
     });
 
   for (const instance of lacking(after, before)) {
-    const pod = await scene.pod(instance.name);
+    const pod = await observed.pod(instance.name);
     const waiting = { status: 'Pending', message: `Pod/${instance.name} is not created yet` } as const;
-    add(instance, 'Create', pod ? await judge(scene, target, pod, 'created') : waiting);
+    add(instance, 'Create', pod ? await judge(observed, target, pod, 'created') : waiting);
   }
   for (const instance of lacking(before, after)) {
-    const pod = await scene.pod(instance.name);
+    const pod = await observed.pod(instance.name);
     const key = `Pod/${instance.name}`;
     if (!pod) add(instance, 'Delete', { status: 'Succeed', message: `${key} is gone` });
     else if (isPodReady(pod) && !isDeleting(pod))
@@ -67,23 +72,28 @@ export async function trackMembership(
 }
 
 /** `done` is given if the pod has what the operation brings, so that only its availability is in question. */
-export async function judge(scene: Scene, target: Target, pod: Pod, done?: string): Promise<Judgement> {
+export async function judge(
+  observed: ObservedState,
+  target: Target,
+  pod: Pod,
+  done?: string,
+): Promise<Judgement> {
   const key = `Pod/${pod.metadata.name}`;
   const since = isDeleting(pod) ? undefined : readySince(pod);
   if (done && since !== undefined) {
-    const { needsRole, minReadySeconds } = await scene.dialect.pods.availability(scene, target, pod);
+    const { needsRole, minReadySeconds } = await podRulesOf(observed).availability(observed, target, pod);
     const isRoleAwaited =
-      needsRole && scene.request.metadata.annotations?.[Annotation.ignoreRoles] !== 'true';
+      needsRole && observed.request.metadata.annotations?.[Annotation.ignoreRoles] !== 'true';
     if (isRoleAwaited && !pod.metadata.labels?.[Label.role])
-      return failingFrom(since + TIME_FOR_ROLE_MS, scene, `${key} is ready, but has no role`);
+      return failingFrom(since + TIME_FOR_ROLE_MS, observed, `${key} is ready, but has no role`);
     const recheckAt = since + minReadySeconds * SECOND;
-    if (!needsRole && minReadySeconds > 0 && scene.now < recheckAt)
+    if (!needsRole && minReadySeconds > 0 && observed.now < recheckAt)
       return { status: 'Processing', message: `${key} must stay ready for ${minReadySeconds}s`, recheckAt };
     return { status: 'Succeed', message: `${key} is ${done} and available` };
   }
 
   const failure = failureOf(pod);
-  if (failure) return failingFrom(failure.countsFrom, scene, `${key} is failing: ${failure.cause}`);
+  if (failure) return failingFrom(failure.countsFrom, observed, `${key} is failing: ${failure.cause}`);
   const trouble = troubleInWords(pod);
   return { status: 'Processing', message: `${key} is not available yet${trouble ? `: ${trouble}` : ''}` };
 }
@@ -93,30 +103,30 @@ export async function judge(scene: Scene, target: Target, pod: Pod, done?: strin
  * has failed, so the time to heal is counted from its own failure.
  */
 export async function judgeNewcomer(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   pod: Pod,
   done: string,
 ): Promise<Judgement> {
-  const judgement = await judge(scene, target, pod, done);
+  const judgement = await judge(observed, target, pod, done);
   const failure = judgement.status === 'Failing' && failureOf(pod);
-  return failure ? failingFrom(failure.countsFrom + FAILED_FOR_MS, scene, judgement.message) : judgement;
+  return failure ? failingFrom(failure.countsFrom + FAILED_FOR_MS, observed, judgement.message) : judgement;
 }
 
-export async function isAvailable(scene: Scene, target: Target, pod: Pod): Promise<boolean> {
-  return (await judge(scene, target, pod, 'running')).status === 'Succeed';
+export async function isAvailable(observed: ObservedState, target: Target, pod: Pod): Promise<boolean> {
+  return (await judge(observed, target, pod, 'running')).status === 'Succeed';
 }
 
-function failingFrom(recheckAt: number, { now }: Scene, message: string): Judgement {
+function failingFrom(recheckAt: number, { now }: ObservedState, message: string): Judgement {
   return now >= recheckAt ? { status: 'Failing', message } : { status: 'Processing', message, recheckAt };
 }
 
-export async function rememberPods(scene: Scene): Promise<Memo> {
-  return { existing: (await scene.owned(pods)).map(identityOf) };
+export async function rememberPods(observed: ObservedState): Promise<Checkpoint> {
+  return { existing: (await observed.owned(pods)).map(identityOf) };
 }
 
 /** Identity decides where `rememberPods` has noted it. A request that upstream began has only the times to go by. */
-export function isNewPod({ memo: { existing }, startedAt }: Scene, pod: Pod): boolean {
+export function isNewPod({ checkpoint: { existing }, startedAt }: ObservedState, pod: Pod): boolean {
   return existing
     ? !existing.includes(identityOf(pod))
     : Date.parse(pod.metadata.creationTimestamp) >= startedAt;

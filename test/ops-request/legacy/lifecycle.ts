@@ -68,7 +68,7 @@ export function restarts(scenario: Scenario): void {
     },
   );
 
-  scenario('A status from before the write gives no verdict', async (fixture) => {
+  scenario('A status from before the write gives no outcome', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     await behave(db, 'lag', '2000');
     const { pods } = await outcomeOf(await db.request(resize('10m')));
@@ -159,10 +159,10 @@ export function admission(scenario: Scenario): void {
       const { metadata, status } = await impatient.read();
       assert.ok(Date.parse(status!.completionTimestamp!) - Date.parse(metadata.creationTimestamp) >= 3000);
 
-      const patient = await db.restart({ ttlSecondsBeforeAbort: 60 });
-      await patient.phase('Pending');
+      const rebuild = await db.restart({ ttlSecondsBeforeAbort: 60 });
+      await rebuild.phase('Pending');
       await db.release(1);
-      assert.equal((await patient.phase('Succeed')).status?.progress, '2/2');
+      assert.equal((await rebuild.phase('Succeed')).status?.progress, '2/2');
     },
   );
 
@@ -206,7 +206,7 @@ export function admission(scenario: Scenario): void {
   });
 }
 
-export function endings(scenario: Scenario): void {
+export function outcomes(scenario: Scenario): void {
   scenario(
     'The TTL deletes a success that long after its end, and neither a failure nor with 0',
     async (fixture) => {

@@ -6,7 +6,7 @@ import { OpsFixture } from '../fixture/fixture.js';
 import { CRASHES } from './crashes.js';
 import type { Scenario } from './helpers.js';
 import { scripts, secrets, switchovers } from './jobs.js';
-import { admission, endings, restarts } from './lifecycle.js';
+import { admission, outcomes, restarts } from './lifecycle.js';
 import { portable } from './portable.js';
 import { type LegacyStandIn, startLegacyStandIn } from './stand-in/index.js';
 import { timers } from './timers.js';
@@ -37,7 +37,7 @@ describe('Legacy OpsRequest', () => {
   restarts(scenario);
   declareCrashes(CRASHES, (title, body) => test(title, () => body(crashing)));
   secrets(scenario, () => operator.output());
-  for (const group of [portable, switchovers, scripts, types, endings, admission]) group(scenario);
+  for (const group of [portable, switchovers, scripts, types, outcomes, admission]) group(scenario);
   legacyOperations(unserved);
 
   // Their workers run in this process, and must not wait behind all of the above.

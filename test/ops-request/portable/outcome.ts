@@ -4,7 +4,7 @@ import { Label, type Phase, type Status } from '../../../src/api/ops-request/wir
 import { isPodReady } from '../../../src/domain/core/pod.js';
 import type { TestRequest } from '../fixture/request.js';
 
-/** A request's end, and its Cluster's objects at that very write. A later read would hide a verdict that came early. */
+/** A request's end, and its Cluster's objects at that very write. A later read would hide an outcome that came early. */
 export interface Outcome {
   status: Status;
   /** Sorted by name. */

@@ -8,21 +8,24 @@ import {
   claimTemplate,
   created,
   METHODS,
-  sceneOf,
+  observedOf,
   stored,
   type Stored,
   target,
-} from './data-scene.js';
+} from './observed.js';
 
 function scaling(objects: Stored[], component?: object, scaleOut: object = { replicaChanges: 1 }) {
   const entry = { componentName: 'main', scaleOut: { ...scaleOut, fromBackup: { name: 'nightly' } } };
   const main = { name: 'main', replicas: 1, volumeClaimTemplates: [claimTemplate('data', '')], ...component };
   const spec = { type: 'HorizontalScaling', horizontalScaling: [entry] };
-  return sceneOf({ spec }, { spec: { componentSpecs: [main] } }, objects);
+  return observedOf({ spec }, { spec: { componentSpecs: [main] } }, objects);
 }
 
-async function claimsOf(scene: ReturnType<typeof scaling>) {
-  const [restore] = created<{ spec: RestoreSpec }>((await horizontalScaling.write(scene)).changes, restores);
+async function claimsOf(observed: ReturnType<typeof scaling>) {
+  const [restore] = created<{ spec: RestoreSpec }>(
+    (await horizontalScaling.write(observed)).changes,
+    restores,
+  );
   return restore?.spec.prepareDataConfig?.volumeClaimsTemplate?.templates ?? [];
 }
 
@@ -70,8 +73,8 @@ describe('a scale-out from a Backup', () => {
   });
 
   it('fails on a claim that is left over, whose old data would stay', async () => {
-    const { ending } = await horizontalScaling.write(scaling([backup(), claim('data-db-main-1')]));
-    assert.match(ending?.condition.message ?? 'accepted', /data-db-main-1 exists/);
+    const { outcome } = await horizontalScaling.write(scaling([backup(), claim('data-db-main-1')]));
+    assert.match(outcome?.condition.message ?? 'accepted', /data-db-main-1 exists/);
   });
 
   it("adds no pod on another's data, which a Restore from before an upgrade has given it", async () => {
@@ -83,7 +86,7 @@ describe('a scale-out from a Backup', () => {
       status: { phase: 'Completed' },
     });
     assert.match(
-      (await horizontalScaling.write(scaling([earlier]))).ending?.condition.message ?? 'accepted',
+      (await horizontalScaling.write(scaling([earlier]))).outcome?.condition.message ?? 'accepted',
       /of every pod/,
     );
   });

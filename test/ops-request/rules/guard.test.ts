@@ -55,8 +55,8 @@ describe('the guard of requests that run a pod', () => {
   for (const [title, policy, bound, refusal] of cases) {
     it(`${refusal ? 'refuses' : 'admits'} a request where it ${title}`, async () => {
       const find = (resource: unknown) => Promise.resolve(resource === policyBindings ? bound : policy);
-      const ending = await checkGuard({ find } as unknown as Reader, REQUEST);
-      assert.match(ending?.condition.message ?? 'admitted', refusal ?? /^admitted$/);
+      const outcome = await checkGuard({ find } as unknown as Reader, REQUEST);
+      assert.match(outcome?.condition.message ?? 'admitted', refusal ?? /^admitted$/);
     });
   }
 
@@ -75,8 +75,8 @@ describe('the guard of requests that run a pod', () => {
   for (const [spec, field] of specs) {
     it(`is ${field ? 'needed' : 'not needed'} for ${JSON.stringify(spec)}`, async () => {
       const reader = { find: () => Promise.resolve(undefined) } as unknown as Reader;
-      const ending = await checkGuard(reader, { ...REQUEST, spec } as OpsRequest);
-      assert.equal(ending?.condition.message.slice(0, field?.length), field);
+      const outcome = await checkGuard(reader, { ...REQUEST, spec } as OpsRequest);
+      assert.equal(outcome?.condition.message.slice(0, field?.length), field);
     });
   }
 });

@@ -12,12 +12,12 @@ import {
   claimTemplate,
   created,
   METHODS,
+  observedOf,
   pod,
-  sceneOf,
   stored,
   type Stored,
   target,
-} from './data-scene.js';
+} from './observed.js';
 
 const FILLING = 'rebuild-12345678-preparedata-request-main-0';
 const TEMPORARY = 'rebuild-12345678-main-data-0';
@@ -35,7 +35,7 @@ function rebuilding(objects: Stored[], { name = 'db-main-2', entry, component }:
     { componentName: 'main', inPlace: true, instances: [{ name }], backupName: 'nightly', ...entry },
   ];
   const main = { name: 'main', replicas: 3, volumeClaimTemplates: [claimTemplate('data')], ...component };
-  return sceneOf(
+  return observedOf(
     { spec: { type: 'RebuildInstance', force: true, rebuildFrom } },
     { spec: { componentSpecs: [main] } },
     [pod(name), ...objects],
@@ -56,19 +56,20 @@ function rebuildingShard(status: object, entry?: object) {
   const shards = ['a', 'b'].map((id) =>
     stored(components, `db-main-${id}`, {}, { labels: { [Label.sharding]: 'main' } }),
   );
-  return sceneOf(
+  return observedOf(
     { spec: { type: 'RebuildInstance', force: true, rebuildFrom } },
     { spec: { shardings: [{ name: 'main', shards: 2, template }] } },
     [...shards, pod('db-main-b-0', 'main-b'), backup(status)],
   );
 }
 
-type Scene = ReturnType<typeof rebuilding>;
-const changesOf = async (scene: Scene) => (await rebuildInstance.track(scene)).move?.changes;
-const restoreOf = async (scene: Scene) =>
-  created<{ spec: RestoreSpec }>(await changesOf(scene), restores)[0]!.spec;
-const claimsOf = async (scene: Scene) => created<VolumeClaim>(await changesOf(scene), volumeClaims);
-const itemOf = async (scene: Scene) => (await rebuildInstance.track(scene)).items![0]!;
+type ObservedState = ReturnType<typeof rebuilding>;
+const changesOf = async (observed: ObservedState) => (await rebuildInstance.track(observed)).move?.changes;
+const restoreOf = async (observed: ObservedState) =>
+  created<{ spec: RestoreSpec }>(await changesOf(observed), restores)[0]!.spec;
+const claimsOf = async (observed: ObservedState) =>
+  created<VolumeClaim>(await changesOf(observed), volumeClaims);
+const itemOf = async (observed: ObservedState) => (await rebuildInstance.track(observed)).items![0]!;
 
 describe('the data of an in-place rebuild', () => {
   const SHARDS = {
@@ -76,7 +77,7 @@ describe('the data of an in-place rebuild', () => {
     targets: ['a', 'b'].map((id) => target('Any', [`db-main-${id}-0`], `main-${id}`)),
   };
 
-  const REFUSALS: [string, Scene, RegExp][] = [
+  const REFUSALS: [string, ObservedState, RegExp][] = [
     [
       'a Backup of every pod but this one',
       rebuilding([backup({ target: target('All', ['db-main-0']) })]),
@@ -98,9 +99,9 @@ describe('the data of an in-place rebuild', () => {
       /it has main-a, main-b/,
     ],
   ];
-  for (const [what, scene, message] of REFUSALS) {
+  for (const [what, observed, message] of REFUSALS) {
     it(`is refused from ${what}`, async () =>
-      assert.match((await rebuildInstance.checkAtTurn!(scene))?.condition.message ?? 'accepted', message));
+      assert.match((await rebuildInstance.checkAtTurn!(observed))?.condition.message ?? 'accepted', message));
   }
 
   it("is the pod's own, in a Backup of every pod", async () => {
@@ -112,8 +113,8 @@ describe('the data of an in-place rebuild', () => {
   });
 
   it("is its own shard's, unless the request names another", async () => {
-    const scenes = [rebuildingShard(SHARDS), rebuildingShard(SHARDS, { sourceBackupTargetName: 'main-a' })];
-    const specs = await Promise.all(scenes.map(restoreOf));
+    const states = [rebuildingShard(SHARDS), rebuildingShard(SHARDS, { sourceBackupTargetName: 'main-a' })];
+    const specs = await Promise.all(states.map(restoreOf));
     assert.deepEqual(
       specs.map((spec) => spec.backup.sourceTargetName),
       ['main-b', 'main-a'],
@@ -146,21 +147,21 @@ describe('the data of an in-place rebuild', () => {
   });
 
   it('gets a pod for its claims, if they are made from a snapshot', async () => {
-    const scene = rebuilding([backup({ backupMethod: METHODS.snapshot }), completed(), claim(TEMPORARY)]);
-    const [consumer] = created<Pod>(await changesOf(scene), pods);
+    const observed = rebuilding([backup({ backupMethod: METHODS.snapshot }), completed(), claim(TEMPORARY)]);
+    const [consumer] = created<Pod>(await changesOf(observed), pods);
     assert.deepEqual(consumer?.spec.volumes?.[0]?.persistentVolumeClaim, { claimName: TEMPORARY });
   });
 
   it('is not replaced by an empty volume if its claim has been deleted', async () => {
-    const scene = rebuilding([backup({ backupMethod: METHODS.snapshot }), completed()]);
-    assert.match((await itemOf(scene)).message, /left as it is: claim .* is missing/);
+    const observed = rebuilding([backup({ backupMethod: METHODS.snapshot }), completed()]);
+    assert.match((await itemOf(observed)).message, /left as it is: claim .* is missing/);
   });
 
   it('covers a volume that only its instance template has', async () => {
     const component = { instances: [{ name: 'big', volumeClaimTemplates: [claimTemplate('cache')] }] };
-    const scene = rebuilding([], { name: 'db-main-big-0', entry: { backupName: undefined }, component });
+    const observed = rebuilding([], { name: 'db-main-big-0', entry: { backupName: undefined }, component });
     assert.deepEqual(
-      (await claimsOf(scene)).map(({ metadata }) => metadata.name),
+      (await claimsOf(observed)).map(({ metadata }) => metadata.name),
       [TEMPORARY, 'rebuild-12345678-main-cache-0'],
     );
   });

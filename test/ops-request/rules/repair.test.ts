@@ -6,7 +6,7 @@ import { assess } from '../../../src/domain/ops-request/assessment.js';
 import { diagnose } from '../../../src/domain/ops-request/cause.js';
 import { refusalOf } from '../../../src/domain/ops-request/operations/refused-service.js';
 import { isHeldUp, trackRolling } from '../../../src/domain/ops-request/rollout.js';
-import { sceneOf, START, stored, type Stored } from './data-scene.js';
+import { observedOf, START, stored, type Stored } from './observed.js';
 
 const at = (seconds: number) => new Date(Date.parse(START) + seconds * 1000).toISOString();
 const RUNNING = { running: {} };
@@ -36,13 +36,13 @@ function member({ db = RUNNING, exporter = RUNNING, downSince, hasChange }: Memb
 }
 
 /** A minute into the request. */
-function scene(members: Member[], workload: object = {}, status: object = {}) {
+function observed(members: Member[], workload: object = {}, status: object = {}) {
   const cluster = {
     spec: { componentSpecs: [{ name: 'main', replicas: members.length }] },
     status: { components: { main: { upToDate: true } }, ...status },
   };
   const set = stored(instanceSets, 'db-main', { spec: { replicas: members.length, ...workload } });
-  return sceneOf(REQUEST, cluster, [set, ...members.map(member)], 60);
+  return observedOf(REQUEST, cluster, [set, ...members.map(member)], 60);
 }
 
 const BROKEN = { db: CRASHING, downSince: -600 };
@@ -69,7 +69,7 @@ describe('a pod that lacks the change, and holds it up', () => {
   ];
   for (const [title, isDeleted, members, workload] of cases) {
     it(`is ${isDeleted ? 'deleted' : 'left alone'} if ${title}`, async () => {
-      const seen = scene(members, workload);
+      const seen = observed(members, workload);
       const target = seen.target('main');
       const [item] = await trackRolling(seen, target, await seen.instances(target), {
         done: 'changed',
@@ -81,14 +81,14 @@ describe('a pod that lacks the change, and holds it up', () => {
   }
 
   it('lets a repair start on a Cluster that is Updating only if it is failing', async () => {
-    const isAllowed = (first: Member) => isHeldUp(scene([first, {}], {}, { phase: 'Updating' }));
+    const isAllowed = (first: Member) => isHeldUp(observed([first, {}], {}, { phase: 'Updating' }));
     assert.deepEqual([await isAllowed(BROKEN), await isAllowed({ downSince: -600 })], [true, false]);
   });
 });
 
 describe('the cause of a wait', () => {
   it('says so if it cannot be read, and holds nothing up', async () => {
-    const seen = scene([{}]);
+    const seen = observed([{}]);
     seen.reader.list = () => Promise.reject(new Error('events is forbidden'));
     const tracking = { waitingFor: 'Service db-lb to exist', awaitedObject: 'Service/db-lb' };
     const { cause } = await diagnose(seen, tracking, assess(seen, tracking));
@@ -105,7 +105,7 @@ describe('the cause of a wait', () => {
   for (const [message, isRefusal] of messages) {
     it(`is ${isRefusal ? 'a' : 'no'} refusal of Service db-lb if it is: ${message}`, () => {
       const conditions = [{ type: 'ApplyResources', status: 'False', message, lastTransitionTime: at(1) }];
-      assert.equal(refusalOf(scene([], {}, { conditions }), ['db-lb']), isRefusal ? message : undefined);
+      assert.equal(refusalOf(observed([], {}, { conditions }), ['db-lb']), isRefusal ? message : undefined);
     });
   }
 });

@@ -10,13 +10,13 @@ import {
   claim,
   claimTemplate,
   METHODS,
-  sceneOf,
+  observedOf,
   START,
   stored,
   type Stored,
   target,
   UID,
-} from './data-scene.js';
+} from './observed.js';
 
 const RESTORE_FROM = 'kubeblocks.io/restore-from-backup';
 const SPEC = { type: 'Restore', clusterName: 'db', restore: { backupName: 'nightly' } };
@@ -31,7 +31,7 @@ function starting(
 ) {
   const annotations = { 'kubeblocks.io/cluster-snapshot': JSON.stringify({ spec: recorded }) };
   const source = backup(status, { labels: { [Label.component]: 'main' }, annotations });
-  return sceneOf({ spec: { ...SPEC, force } }, {}, [source, ...more]);
+  return observedOf({ spec: { ...SPEC, force } }, {}, [source, ...more]);
 }
 
 /** Its component has been in that phase from the start. */
@@ -50,7 +50,7 @@ function running(
     spec: { componentSpecs: [MAIN] },
     status: { phase, components: { main: { phase } } },
   };
-  return sceneOf({ spec: SPEC, status }, cluster, objects, seconds);
+  return observedOf({ spec: SPEC, status }, cluster, objects, seconds);
 }
 
 function event(uid: string, message: string, type = 'Warning'): Stored {
@@ -100,9 +100,9 @@ describe('a Restore', () => {
       /data-db-main-0 exists/,
     ],
   ];
-  for (const [what, scene, message] of REFUSALS) {
+  for (const [what, observed, message] of REFUSALS) {
     it(`is refused for ${what}`, async () =>
-      assert.match((await restore.checkAtTurn!(scene))?.condition.message ?? 'accepted', message));
+      assert.match((await restore.checkAtTurn!(observed))?.condition.message ?? 'accepted', message));
   }
 
   it("gives several pods one pod's data if it is forced", async () =>
@@ -133,7 +133,7 @@ describe('a Restore', () => {
   }
 
   const loading = (status: object, name = LOADING) => stored(restores, name, { status });
-  const VERDICTS: [string, ReturnType<typeof running>, RegExp][] = [
+  const RESULTS: [string, ReturnType<typeof running>, RegExp][] = [
     ['waits while the annotation is there', running('Running', []), /^waits for KubeBlocks to load/],
     ['succeeds once that is gone', running('Running', [], 0, {}), /^succeeds/],
     ['outlasts a passing Failed phase', running('Failed', [], 29), /^waits for Cluster db to run/],
@@ -231,11 +231,11 @@ describe('a Restore', () => {
       /^waits for Cluster db to run: backup not found/,
     ],
   ];
-  for (const [what, scene, outcome] of VERDICTS) {
+  for (const [what, observed, outcome] of RESULTS) {
     it(what, async () => {
-      const { verdict, waitingFor } = await restore.track(scene);
-      const ended = verdict?.failure ? `fails: ${verdict.failure}` : 'succeeds';
-      assert.match(verdict ? ended : `waits for ${waitingFor ?? ''}`, outcome);
+      const { result, waitingFor } = await restore.track(observed);
+      const ended = result?.failure ? `fails: ${result.failure}` : 'succeeds';
+      assert.match(result ? ended : `waits for ${waitingFor ?? ''}`, outcome);
     });
   }
 
@@ -259,7 +259,7 @@ describe('a Backup', () => {
       { status },
       { annotations: { [Annotation.madeBy]: UID }, ...metadata },
     );
-    return backupOperation.track(sceneOf({ spec: { type: 'Backup' } }, {}, [own, ...more]));
+    return backupOperation.track(observedOf({ spec: { type: 'Backup' } }, {}, [own, ...more]));
   };
 
   it('passes on why it waits', async () => {
@@ -268,7 +268,7 @@ describe('a Backup', () => {
   });
 
   it('fails once it is being deleted, which a Retain policy makes last for ever', async () => {
-    const { verdict } = await track({ phase: 'Deleting' }, [], { deletionTimestamp: START });
-    assert.match(verdict?.failure ?? 'waits', /being deleted/);
+    const { result } = await track({ phase: 'Deleting' }, [], { deletionTimestamp: START });
+    assert.match(result?.failure ?? 'waits', /being deleted/);
   });
 });

@@ -124,7 +124,7 @@ const EVENTS = {
 };
 
 describe('the volume swap', () => {
-  it('no order of crashes, late writes and rivals loses the new volume or binds another', () => {
+  it('no order of crashes, late writes and other writers loses the new volume or binds another', () => {
     const names = ['write', 'write', 'write', ...Object.keys(EVENTS)] as (keyof typeof EVENTS)[];
     const story = fc.array(fc.tuple(fc.constantFrom(...names), fc.nat(20)), { maxLength: 60, size: 'max' });
     forAll(fc.tuple(fc.constantFrom('Delete', 'Retain'), story), ([policy, events]) => {

@@ -124,9 +124,9 @@ export function admission(scenario: Scenario): void {
     await makeUpdating(db);
     assert.match(await (await db.restart()).refused(), /is Updating.*preConditionDeadlineSeconds/);
 
-    const patient = await db.restart({ preConditionDeadlineSeconds: 2 });
-    assert.match(await patient.refused(), /is Updating.*after the 2s/);
-    const { metadata, status } = await patient.read();
+    const rebuild = await db.restart({ preConditionDeadlineSeconds: 2 });
+    assert.match(await rebuild.refused(), /is Updating.*after the 2s/);
+    const { metadata, status } = await rebuild.read();
     const waitedFrom = Date.parse(metadata.annotations![Annotation.queueEndTime]!);
     assert.ok(Date.parse(status!.completionTimestamp!) - waitedFrom >= 2000);
     await db.queueIsFree();

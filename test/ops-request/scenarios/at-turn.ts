@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Annotation, Label } from '../../../src/api/ops-request/wire.js';
 import { behave, blocker, MAIN, resize, scaleOut, type Scenario, SINGLE, switchOver } from './helpers.js';
 
-export function ordersAtTurn(scenario: Scenario): void {
+export function specAtTurn(scenario: Scenario): void {
   scenario('A resize and a switchover keep their meaning behind others of their type', async (fixture) => {
     const resources = { requests: { cpu: '10m', memory: '16Mi' } };
     const db = await fixture.cluster({ components: [{ componentDef: 'replicated', resources }] });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { configMaps, jobs, type Pod, pods, secrets } from '../../../src/api/core/objects.js';
 import { type Action, type OpsDefinition, opsDefinitions } from '../../../src/api/ops-definition/wire.js';
 import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
-import { Label, opsRequests, type Orders, type Spec } from '../../../src/api/ops-request/wire.js';
+import { type FrozenSpec, Label, opsRequests, type Spec } from '../../../src/api/ops-request/wire.js';
 import { PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import { eventually } from '../../support/eventually.js';
 import { uniqueName } from '../../support/fixture.js';
@@ -12,7 +12,7 @@ import type { OpsFixture } from '../fixture/fixture.js';
 import { conditionOf, detailsOf, type TestRequest } from '../fixture/request.js';
 import { MAIN, type Scenario, SINGLE } from './helpers.js';
 
-type Parameters = NonNullable<Orders['custom']>['components'][number]['parameters'];
+type Parameters = NonNullable<FrozenSpec['custom']>['components'][number]['parameters'];
 
 const podSpec = { containers: [{ name: 'task', image: 'busybox:1.36' }] };
 const EVERY_POD = [{ name: 'all', podSelector: { multiPodSelectionPolicy: 'All' } }];
@@ -174,16 +174,16 @@ export function customs(scenario: Scenario, operatorLog: () => string): void {
       assert.equal((await unmet.event('PreCheckFailed')).type, 'Warning');
       assert.deepEqual([await jobsOf(bad), await jobsOf(unmet)], [[], []]);
 
-      const [patient, forced] = [
+      const [rebuild, forced] = [
         await run(db, definition, size('1'), { preConditionDeadlineSeconds: 300 }),
         await run(db, definition, size('1'), { force: true }),
       ];
       await endTask(forced, 'only', 'run-for');
       await forced.phase('Succeed');
-      await patient.event('PreCheckFailed');
+      await rebuild.event('PreCheckFailed');
       await db.request({ type: 'Stop' });
-      await endTask(patient, 'only', 'run-for');
-      await patient.phase('Succeed');
+      await endTask(rebuild, 'only', 'run-for');
+      await rebuild.phase('Succeed');
     },
   );
 

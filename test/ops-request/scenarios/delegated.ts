@@ -106,7 +106,7 @@ export function delegated(scenario: Scenario): void {
     await behave(db, { switchover: 'ignore' });
     const request = await db.request(switchOver(db));
     await request.until('to be accepted', (each) => detailsOf(each)[0]?.message?.includes('accepted'));
-    // A verdict would come before the timeout.
+    // An outcome would come before the timeout.
     await request.patch({ spec: { timeoutSeconds: 1 } });
     await request.phase('Aborted');
     assert.equal((await fixture.backend.switchoverCalls(fixture.namespace, db.name)).length, 1);

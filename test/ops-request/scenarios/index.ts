@@ -1,12 +1,12 @@
 import { portableScenarios } from '../portable/index.js';
 import { admission } from './admission.js';
-import { ordersAtTurn } from './at-turn.js';
+import { specAtTurn } from './at-turn.js';
 import { customs } from './custom.js';
 import { delegated } from './delegated.js';
-import { endings } from './endings.js';
 import { fromBackup } from './from-backup.js';
 import type { Scenario } from './helpers.js';
 import { otherWriters } from './other-writers.js';
+import { outcomes } from './outcomes.js';
 import { queueing } from './queueing.js';
 import { rebuilds } from './rebuild.js';
 import { restarts } from './restarts.js';
@@ -21,5 +21,5 @@ export function opsScenarios(scenario: Scenario, operatorLog: () => string): voi
   waits(scenario);
   customs(scenario, operatorLog);
   const types = [rebuilds, restores, shardings, portableScenarios, fromBackup, volumes, delegated];
-  for (const group of [...types, otherWriters, ordersAtTurn, queueing, endings, admission]) group(scenario);
+  for (const group of [...types, otherWriters, specAtTurn, queueing, outcomes, admission]) group(scenario);
 }

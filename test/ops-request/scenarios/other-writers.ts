@@ -37,7 +37,7 @@ export function otherWriters(scenario: Scenario): void {
     assert.deepEqual([disableExporter, replicas, resources], [true, 2, { requests: { cpu: '10m' } }]);
   });
 
-  scenario('An edit of the orders after the start is ignored', async (fixture) => {
+  scenario('An edit of the spec after the start is ignored', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const request = await stuck(db, resize('10m'));
     await request.patch({ spec: { verticalScaling: resize('20m').verticalScaling } });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { pods } from '../../../src/api/core/objects.js';
 import { backups, clusters } from '../../../src/api/ops-request/kubeblocks.js';
-import { Label, type Orders } from '../../../src/api/ops-request/wire.js';
+import { type FrozenSpec, Label } from '../../../src/api/ops-request/wire.js';
 import { DATA, PREFIX } from '../../../src/sandbox/kubeblocks/behaviour.js';
 import { eventually } from '../../support/eventually.js';
 import { uniqueName } from '../../support/fixture.js';
@@ -49,7 +49,7 @@ export async function recordedBackup(
 export function restoreAs(
   fixture: OpsFixture,
   clusterName: string,
-  restore: Orders['restore'],
+  restore: FrozenSpec['restore'],
 ): Promise<TestRequest> {
   return TestRequest.create(fixture, { clusterName, type: 'Restore', restore });
 }

@@ -1,13 +1,13 @@
 import type { Change } from '../../../api/core/change.js';
 import { controllerOf } from '../../../api/core/meta.js';
 import { type EnvVar, type Job, jobs } from '../../../api/core/objects.js';
-import { Label, type Orders } from '../../../api/ops-request/wire.js';
+import { type FrozenSpec, Label } from '../../../api/ops-request/wire.js';
 import { readReference, verbatim } from '../../core/env.js';
 import { isSelected } from '../../core/selector.js';
+import type { ObservedState, Target } from '../observed.js';
 import { checkNameFitsLabel, cut } from '../operations/created.js';
 import type { Operation } from '../operations/operation.js';
-import type { Scene, Target } from '../scene.js';
-import { type Ending, failed, refused } from '../status.js';
+import { failed, type Outcome, refused } from '../status.js';
 import { jobSpec, stateOfJob } from '../tasks.js';
 import type { Item } from '../tracking.js';
 import { CLIENTS } from './clients.js';
@@ -26,78 +26,81 @@ export const dataScript: Operation = {
     scriptSpec ? [{ name: scriptSpec.componentName, field: `${FIELD}.componentName` }] : [],
   check: checkNameFitsLabel,
 
-  async checkAtTurn(scene) {
-    if ((await hostsOf(scene)).length === 0)
+  async checkAtTurn(observed) {
+    if ((await hostsOf(observed)).length === 0)
       return refused(`${FIELD}.selector matches no running pod of the component`);
-    const container = await containerFor(scene, '');
+    const container = await containerFor(observed, '');
     return 'phase' in container ? container : undefined;
   },
 
   // Chosen once, so that no host is run twice because the pods have changed between two attempts.
-  remember: async (scene) => ({ hosts: scene.memo.hosts ?? (await hostsOf(scene)) }),
+  remember: async (observed) => ({ hosts: observed.checkpoint.hosts ?? (await hostsOf(observed)) }),
 
-  async write(scene) {
-    const made = (await ownJobs(scene)).map(({ metadata }) => metadata.name);
+  async write(observed) {
+    const made = (await ownJobs(observed)).map(({ metadata }) => metadata.name);
     // Upstream names its Jobs at random, so any that it has made stand for all.
-    if (!scene.memo.hosts && made.length > 0) return {};
+    if (!observed.checkpoint.hosts && made.length > 0) return {};
     const changes: Change[] = [];
-    for (const [index, host] of (scene.memo.hosts ?? (await hostsOf(scene))).entries()) {
-      if (made.includes(jobName(scene, index))) continue;
-      const container = await containerFor(scene, host);
-      if ('phase' in container) return { ending: failed(container.condition.message) };
-      changes.push(newJob(scene, jobName(scene, index), container));
+    for (const [index, host] of (observed.checkpoint.hosts ?? (await hostsOf(observed))).entries()) {
+      if (made.includes(jobName(observed, index))) continue;
+      const container = await containerFor(observed, host);
+      if ('phase' in container) return { outcome: failed(container.condition.message) };
+      changes.push(newJob(observed, jobName(observed, index), container));
     }
     return { changes };
   },
 
-  async track(scene) {
-    const made = await ownJobs(scene);
-    const component = targetOf(scene).name;
+  async track(observed) {
+    const made = await ownJobs(observed);
+    const component = targetOf(observed).name;
     const names =
-      scene.memo.hosts?.map((_, index) => jobName(scene, index)) ?? made.map(({ metadata }) => metadata.name);
+      observed.checkpoint.hosts?.map((_, index) => jobName(observed, index)) ??
+      made.map(({ metadata }) => metadata.name);
     const items: Item[] = [];
     for (const name of names) {
       const objectKey = `Job/${name}`;
       const job = made.find(({ metadata }) => metadata.name === name);
-      const hasSucceeded = scene
+      const hasSucceeded = observed
         .reported(component)
         .some((each) => each.objectKey === objectKey && each.status === 'Succeed');
       const gone = {
         status: hasSucceeded ? 'Succeed' : 'Failed',
         message: `${objectKey} has been deleted`,
       } as const;
-      items.push({ component, objectKey, ...(job ? await stateOfJob(scene.reader, job) : gone) });
+      items.push({ component, objectKey, ...(job ? await stateOfJob(observed.reader, job) : gone) });
     }
     const failures = items.filter(({ status }) => status === 'Failed').map(({ message }) => message);
     if (items.length === 0) failures.push('Its Jobs are gone');
     const isOver = items.every(({ status }) => status !== 'Processing');
-    const verdict = isOver ? { failure: failures.length > 0 ? failures.join('; ') : undefined } : undefined;
-    return { items, done: items.filter(({ status }) => status === 'Succeed').length, verdict };
+    const result = isOver ? { failure: failures.length > 0 ? failures.join('; ') : undefined } : undefined;
+    return { items, done: items.filter(({ status }) => status === 'Succeed').length, result };
   },
 };
 
-function ordersOf({ orders }: Scene): NonNullable<Orders['scriptSpec']> {
-  return orders.scriptSpec ?? { componentName: '' };
+function specOf({ frozenSpec }: ObservedState): NonNullable<FrozenSpec['scriptSpec']> {
+  return frozenSpec.scriptSpec ?? { componentName: '' };
 }
 
-function targetOf(scene: Scene): Target {
-  return scene.target(ordersOf(scene).componentName);
+function targetOf(observed: ObservedState): Target {
+  return observed.target(specOf(observed).componentName);
 }
 
-async function hostsOf(scene: Scene): Promise<string[]> {
-  const { selector, componentName } = ordersOf(scene);
-  if (!selector) return [`${scene.clusterName}-${componentName}`];
-  return (await scene.pods(targetOf(scene))).flatMap((pod) =>
+async function hostsOf(observed: ObservedState): Promise<string[]> {
+  const { selector, componentName } = specOf(observed);
+  if (!selector) return [`${observed.clusterName}-${componentName}`];
+  return (await observed.pods(targetOf(observed))).flatMap((pod) =>
     isSelected(pod, selector) ? (pod.status?.podIP ?? []) : [],
   );
 }
 
-async function ownJobs(scene: Scene): Promise<Job[]> {
-  return (await scene.owned(jobs)).filter((job) => controllerOf(job)?.uid === scene.request.metadata.uid);
+async function ownJobs(observed: ObservedState): Promise<Job[]> {
+  return (await observed.owned(jobs)).filter(
+    (job) => controllerOf(job)?.uid === observed.request.metadata.uid,
+  );
 }
 
 /** It ends in four letters, as upstream's do, but they follow from the request. */
-function jobName({ clusterName, request, shortUid }: Scene, index: number): string {
+function jobName({ clusterName, request, shortUid }: ObservedState, index: number): string {
   const number = parseInt(shortUid, 16) + index;
   const letters = [3, 2, 1, 0].map((place) =>
     String.fromCharCode(97 + (Math.floor(number / 26 ** place) % 26)),
@@ -106,10 +109,13 @@ function jobName({ clusterName, request, shortUid }: Scene, index: number): stri
 }
 
 /** Scripts reach the client as arguments that the kubelet fills in, so no shell reads them and no Secret is copied. */
-async function containerFor(scene: Scene, host: string): Promise<{ name: string; env: EnvVar[] } | Ending> {
-  const { script = [], scriptFrom, secret, image = scene.settings.datascriptImage } = ordersOf(scene);
+async function containerFor(
+  observed: ObservedState,
+  host: string,
+): Promise<{ name: string; env: EnvVar[] } | Outcome> {
+  const { script = [], scriptFrom, secret, image = observed.settings.datascriptImage } = specOf(observed);
   if (!image) return refused(`${FIELD}.image is needed, since the operator has no --datascript-image`);
-  const engine = (await componentDefOf(scene, targetOf(scene)))?.characterType ?? '';
+  const engine = (await componentDefOf(observed, targetOf(observed)))?.characterType ?? '';
   const client = CLIENTS.get(engine);
   if (!client)
     return refused(
@@ -117,14 +123,14 @@ async function containerFor(scene: Scene, host: string): Promise<{ name: string;
     );
 
   const {
-    name = `${scene.clusterName}-conn-credential`,
+    name = `${observed.clusterName}-conn-credential`,
     usernameKey = 'username',
     passwordKey = 'password',
   } = secret ?? {};
   const login = { KB_USER: usernameKey, KB_PASSWD: passwordKey };
   const env: EnvVar[] = [{ name: 'KB_HOST', value: host }];
   const has = async (reference: Reference): Promise<boolean> =>
-    (await readReference(scene.reader, scene.namespace, reference)) !== undefined;
+    (await readReference(observed.reader, observed.namespace, reference)) !== undefined;
   for (const [variable, key] of Object.entries(login)) {
     const valueFrom = { secretKeyRef: { name, key } };
     if (!(await has(valueFrom))) return refused(`${FIELD}.secret: there is no key ${key} in Secret ${name}`);
@@ -167,16 +173,16 @@ async function containerFor(scene: Scene, host: string): Promise<{ name: string;
   return container;
 }
 
-function newJob(scene: Scene, name: string, container: object): Change {
-  const { namespace, clusterName, request, dialect, ownerReferences } = scene;
-  const target = targetOf(scene);
+function newJob(observed: ObservedState, name: string, container: object): Change {
+  const { namespace, clusterName, request, dialect, ownerReferences } = observed;
+  const target = targetOf(observed);
   const labels = {
     [Label.cluster]: clusterName,
     [Label.component]: target.name,
     [dialect.labels.opsName]: request.metadata.name,
     [dialect.labels.opsType]: 'DataScript',
   };
-  const tolerations = target.spec.tolerations ?? scene.cluster.spec.tolerations;
+  const tolerations = target.spec.tolerations ?? observed.cluster.spec.tolerations;
   const spec = {
     restartPolicy: 'Never',
     automountServiceAccountToken: false,

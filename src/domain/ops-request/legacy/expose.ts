@@ -2,10 +2,10 @@ import type { Change } from '../../../api/core/change.js';
 import { services } from '../../../api/core/objects.js';
 import { formatDuration, MINUTE } from '../../../api/core/time.js';
 import type { ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
+import type { ObservedState } from '../observed.js';
 import { expose as current, ofServices, TO_EXIST, whatRemains } from '../operations/expose.js';
 import { basicsOf, type Operation, snapshotOf, UP } from '../operations/operation.js';
 import { trackRefusal } from '../operations/refused-service.js';
-import type { Scene } from '../scene.js';
 
 /** Its workload controller makes the Services, and tells only its log of one that is refused. */
 const TIME_TO_APPLY_MS = 2 * MINUTE;
@@ -17,14 +17,14 @@ export const expose: Operation = {
   clusterPhases: UP,
 
   // The ports are the definition's, which the component's own Service has already passed with.
-  trials: (scene) =>
-    entriesOf(scene).flatMap(([component, wanted], entry) =>
+  trials: (observed) =>
+    entriesOf(observed).flatMap(([component, wanted], entry) =>
       wanted.flatMap(({ name, serviceType, annotations }, index) => {
-        const listed = scene.target(component).spec.services?.find((each) => each.name === name);
+        const listed = observed.target(component).spec.services?.find((each) => each.name === name);
         if (listed && listed.serviceType === serviceType) return [];
         return {
           path: `spec.expose[${entry}].services[${index}]`,
-          name: serviceNameOf(scene, component, name),
+          name: serviceNameOf(observed, component, name),
           annotations,
           spec: { type: serviceType, ports: [{ port: 1 }] },
           isChange: listed !== undefined,
@@ -32,23 +32,25 @@ export const expose: Operation = {
       }),
     ),
 
-  snapshot: (scene) =>
-    snapshotOf(entriesOf(scene).map(([name]) => [name, { services: scene.target(name).spec.services }])),
+  snapshot: (observed) =>
+    snapshotOf(
+      entriesOf(observed).map(([name]) => [name, { services: observed.target(name).spec.services }]),
+    ),
 
-  write: (scene) => ({
-    changes: scene.editCluster((target) => {
-      for (const [component, wanted] of entriesOf(scene))
+  write: (observed) => ({
+    changes: observed.editCluster((target) => {
+      for (const [component, wanted] of entriesOf(observed))
         target(component).spec.services = wanted.length > 0 ? wanted : undefined;
     }),
   }),
 
-  async track(scene) {
+  async track(observed) {
     const all: { name: string; remains?: string; isApplied: boolean }[] = [];
-    for (const [component, wanted] of entriesOf(scene)) {
-      const former = scene.last(component)?.services ?? [];
+    for (const [component, wanted] of entriesOf(observed)) {
+      const former = observed.last(component)?.services ?? [];
       for (const own of new Set([...wanted, ...former].map((each) => each.name))) {
-        const name = serviceNameOf(scene, component, own);
-        const service = await scene.find(services, name);
+        const name = serviceNameOf(observed, component, own);
+        const service = await observed.find(services, name);
         const kept = wanted.find((each) => each.name === own);
         const type = kept?.serviceType ?? 'ClusterIP';
         const isOtherType = kept && service && service.spec.type !== type;
@@ -58,14 +60,14 @@ export const expose: Operation = {
     }
     const waits = all.flatMap(({ name, remains }) => (remains ? { name, remains } : []));
     const unapplied = all.filter(({ isApplied }) => !isApplied).map(({ name }) => name);
-    const dueAt = unapplied.length > 0 ? scene.startedAt + TIME_TO_APPLY_MS : undefined;
+    const dueAt = unapplied.length > 0 ? observed.startedAt + TIME_TO_APPLY_MS : undefined;
     const refusal =
-      dueAt !== undefined && scene.now >= dueAt
+      dueAt !== undefined && observed.now >= dueAt
         ? `KubeBlocks has not applied Service ${unapplied.join(', ')} in ${formatDuration(TIME_TO_APPLY_MS)}. Only its log says why`
         : undefined;
     return (
-      trackRefusal(scene, refusal, takeBack(scene, unapplied)) ?? {
-        components: entriesOf(scene).map(([name]) => name),
+      trackRefusal(observed, refusal, takeBack(observed, unapplied)) ?? {
+        components: entriesOf(observed).map(([name]) => name),
         ...ofServices(all.length, waits),
         recheckAt: dueAt,
       }
@@ -74,13 +76,13 @@ export const expose: Operation = {
 };
 
 /** Puts these Services back as they were before the request. */
-function takeBack(scene: Scene, names: string[]): Change[] {
-  return scene.editCluster((target) => {
-    for (const [component] of entriesOf(scene)) {
+function takeBack(observed: ObservedState, names: string[]): Change[] {
+  return observed.editCluster((target) => {
+    for (const [component] of entriesOf(observed)) {
       const { spec } = target(component);
-      const former = scene.last(component)?.services ?? [];
+      const former = observed.last(component)?.services ?? [];
       const kept = spec.services?.flatMap((service) =>
-        names.includes(serviceNameOf(scene, component, service.name))
+        names.includes(serviceNameOf(observed, component, service.name))
           ? former.filter(({ name }) => name === service.name)
           : service,
       );
@@ -89,12 +91,12 @@ function takeBack(scene: Scene, names: string[]): Change[] {
   });
 }
 
-function serviceNameOf({ clusterName }: Scene, component: string, name: string): string {
+function serviceNameOf({ clusterName }: ObservedState, component: string, name: string): string {
   return `${clusterName}-${component}-${name}`;
 }
 
 function entriesOf({
-  orders,
-}: Scene): [component: string, services: NonNullable<ComponentSpec['services']>][] {
-  return (orders.expose ?? []).map(({ componentName = '', services: wanted }) => [componentName, wanted]);
+  frozenSpec,
+}: ObservedState): [component: string, services: NonNullable<ComponentSpec['services']>][] {
+  return (frozenSpec.expose ?? []).map(({ componentName = '', services: wanted }) => [componentName, wanted]);
 }

@@ -7,39 +7,48 @@ import {
   type StateMachine,
   stateMachines,
 } from '../../../api/ops-request/legacy/kubeblocks.js';
+import type { ObservedState, Target } from '../observed.js';
 import { type PodRules, workloadNameOf } from '../pod-rules.js';
-import type { Scene, Target } from '../scene.js';
 
 export const legacyPodRules: PodRules = {
-  async availability(scene, target, pod) {
+  async availability(observed, target, pod) {
     const needsRole = ['Consensus', 'Replication'].includes(
-      (await componentDefOf(scene, target))?.workloadType ?? '',
+      (await componentDefOf(observed, target))?.workloadType ?? '',
     );
-    const workload = await scene.find(statefulSets, workloadNameOf(scene, pod));
+    const workload = await observed.find(statefulSets, workloadNameOf(observed, pod));
     return { needsRole, minReadySeconds: workload?.spec.minReadySeconds ?? 0 };
   },
 
   // A Deployment's pod would come back from its old ReplicaSet.
-  async isReplaceable(scene, _target, pod) {
-    const machine = await scene.find(stateMachines, workloadNameOf(scene, pod));
+  async isReplaceable(observed, _target, pod) {
+    const machine = await observed.find(stateMachines, workloadNameOf(observed, pod));
     return (
-      controllerOf(pod)?.kind === statefulSets.kind && machine !== undefined && isPassedOn(scene, machine)
+      controllerOf(pod)?.kind === statefulSets.kind && machine !== undefined && isPassedOn(observed, machine)
     );
   },
 };
 
 /** The Cluster's spec has gone through the state machine, and its StatefulSet has seen it. */
-export async function isPassedOn(scene: Scene, { metadata, status }: StateMachine): Promise<boolean> {
-  const set = await scene.find(statefulSets, metadata.name);
+export async function isPassedOn(
+  observed: ObservedState,
+  { metadata, status }: StateMachine,
+): Promise<boolean> {
+  const set = await observed.find(statefulSets, metadata.name);
   return (
-    metadata.annotations?.[GENERATION] === String(scene.cluster.metadata.generation) &&
+    metadata.annotations?.[GENERATION] === String(observed.cluster.metadata.generation) &&
     status?.observedGeneration === metadata.generation &&
     status?.currentGeneration === metadata.generation &&
     set?.status?.observedGeneration === set?.metadata.generation
   );
 }
 
-export async function componentDefOf(scene: Scene, { spec }: Target): Promise<ComponentDef | undefined> {
-  const definition = await scene.find(clusterDefinitions, scene.cluster.spec.clusterDefinitionRef ?? '');
+export async function componentDefOf(
+  observed: ObservedState,
+  { spec }: Target,
+): Promise<ComponentDef | undefined> {
+  const definition = await observed.find(
+    clusterDefinitions,
+    observed.cluster.spec.clusterDefinitionRef ?? '',
+  );
   return definition?.spec.componentDefs.find(({ name }) => name === spec.componentDefRef);
 }

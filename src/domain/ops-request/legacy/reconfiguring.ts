@@ -7,13 +7,13 @@ import {
   type Configuration,
   configurations,
 } from '../../../api/ops-request/legacy/kubeblocks.js';
-import type { ConfigurationProgress, Orders } from '../../../api/ops-request/wire.js';
+import type { ConfigurationProgress, FrozenSpec } from '../../../api/ops-request/wire.js';
+import type { ObservedState } from '../observed.js';
 import { basicsOf, firstRefusal, type Operation, type Tracking } from '../operations/operation.js';
 import { reconfiguring as current } from '../operations/reconfiguring.js';
-import type { Scene } from '../scene.js';
-import { type Ending, failed, refused, type Statement } from '../status.js';
+import { type ConditionSpec, failed, type Outcome, refused } from '../status.js';
 
-type Entry = NonNullable<Orders['reconfigure']>['configurations'][number];
+type Entry = NonNullable<FrozenSpec['reconfigure']>['configurations'][number];
 
 const FIELD = 'spec.reconfigure';
 const APPLIED = 'config.kubeblocks.io/config-applied-version';
@@ -29,57 +29,60 @@ export const reconfiguring: Operation = {
   components: ({ reconfigure }) =>
     reconfigure ? [{ name: reconfigure.componentName, field: `${FIELD}.componentName` }] : [],
 
-  async checkAtTurn(scene) {
-    const configuration = await scene.find(configurations, nameOf(scene));
-    if (!configuration) return refused(`${FIELD}.componentName: there is no Configuration ${nameOf(scene)}`);
-    if (entriesOf(scene).length === 0) return refused(`${FIELD}.configurations is empty`);
-    return firstRefusal(`${FIELD}.configurations`, entriesOf(scene), (entry, path) =>
+  async checkAtTurn(observed) {
+    const configuration = await observed.find(configurations, nameOf(observed));
+    if (!configuration)
+      return refused(`${FIELD}.componentName: there is no Configuration ${nameOf(observed)}`);
+    if (entriesOf(observed).length === 0) return refused(`${FIELD}.configurations is empty`);
+    return firstRefusal(`${FIELD}.configurations`, entriesOf(observed), (entry, path) =>
       checkEntry(configuration, entry, path),
     );
   },
 
-  async remember(scene) {
-    const configuration = await scene.find(configurations, nameOf(scene));
+  async remember(observed) {
+    const configuration = await observed.find(configurations, nameOf(observed));
     if (!configuration) return {};
     // Values that an earlier request could not apply are in the spec too.
-    const isHealthy = entriesOf(scene).every(
+    const isHealthy = entriesOf(observed).every(
       ({ name }) => !FAILURES.includes(statusIn(configuration, name)?.phase ?? ''),
     );
-    return { isNoOp: isHealthy && patch(scene, configuration).length === 0 };
+    return { isNoOp: isHealthy && patch(observed, configuration).length === 0 };
   },
 
-  async write(scene) {
-    const configuration = await scene.find(configurations, nameOf(scene));
+  async write(observed) {
+    const configuration = await observed.find(configurations, nameOf(observed));
     return configuration
-      ? { changes: patch(scene, configuration) }
-      : { ending: failed(`Configuration ${nameOf(scene)} is gone`) };
+      ? { changes: patch(observed, configuration) }
+      : { outcome: failed(`Configuration ${nameOf(observed)} is gone`) };
   },
 
-  async track(scene) {
-    if (scene.memo.isNoOp)
-      return { conditions: [says('ReconfigureNoChanged', 'Nothing differs')], verdict: {} };
-    const configuration = await scene.find(configurations, nameOf(scene));
-    if (!configuration) return { verdict: { failure: `Configuration ${nameOf(scene)} is gone` } };
+  async track(observed) {
+    if (observed.checkpoint.isNoOp)
+      return { conditions: [says('ReconfigureNoChanged', 'Nothing differs')], result: {} };
+    const configuration = await observed.find(configurations, nameOf(observed));
+    if (!configuration) return { result: { failure: `Configuration ${nameOf(observed)} is gone` } };
 
-    const all = await Promise.all(entriesOf(scene).map(({ name }) => progressOf(scene, configuration, name)));
+    const all = await Promise.all(
+      entriesOf(observed).map(({ name }) => progressOf(observed, configuration, name)),
+    );
     const sum = (field: 'succeedCount' | 'expectedCount'): number =>
       all.reduce((total, each) => total + Math.max(each[field] ?? 0, 0), 0);
     const { conditions = [], ...outcome } = outcomeOf(all);
     return {
       ...outcome,
-      conditions: [says(PERSISTED, `Configuration ${nameOf(scene)} has the new values`), ...conditions],
+      conditions: [says(PERSISTED, `Configuration ${nameOf(observed)} has the new values`), ...conditions],
       status: { reconfiguringStatus: { configurationStatus: all } },
       ...(sum('expectedCount') > 0 && { done: sum('succeedCount'), total: sum('expectedCount') }),
     };
   },
 };
 
-function nameOf({ clusterName, orders }: Scene): string {
-  return `${clusterName}-${orders.reconfigure?.componentName ?? ''}`;
+function nameOf({ clusterName, frozenSpec }: ObservedState): string {
+  return `${clusterName}-${frozenSpec.reconfigure?.componentName ?? ''}`;
 }
 
-function entriesOf({ orders }: Scene): Entry[] {
-  return orders.reconfigure?.configurations ?? [];
+function entriesOf({ frozenSpec }: ObservedState): Entry[] {
+  return frozenSpec.reconfigure?.configurations ?? [];
 }
 
 function itemIn({ spec }: Configuration, name: string): ConfigItem | undefined {
@@ -94,7 +97,7 @@ async function checkEntry(
   configuration: Configuration,
   { name, keys }: Entry,
   path: string,
-): Promise<Ending | undefined> {
+): Promise<Outcome | undefined> {
   const item = itemIn(configuration, name);
   if (!item) {
     const known = configuration.spec.configItemDetails?.map((each) => each.name).join(', ');
@@ -115,9 +118,9 @@ async function checkEntry(
   });
 }
 
-function patch(scene: Scene, configuration: Configuration): Change[] {
+function patch(observed: ObservedState, configuration: Configuration): Change[] {
   return edit(configurations, configuration, (copy) => {
-    for (const { name, keys } of entriesOf(scene)) {
+    for (const { name, keys } of entriesOf(observed)) {
       const item = itemIn(copy, name) ?? { name };
       for (const { key, parameters = [], fileContent } of keys) {
         const values = Object.fromEntries(parameters.map((each) => [each.key, each.value]));
@@ -132,7 +135,7 @@ function patch(scene: Scene, configuration: Configuration): Change[] {
 }
 
 async function progressOf(
-  scene: Scene,
+  observed: ObservedState,
   configuration: Configuration,
   name: string,
 ): Promise<ConfigurationProgress> {
@@ -141,7 +144,7 @@ async function progressOf(
   if (phase === 'MergeFailed' && updateRevision === String(configuration.metadata.generation))
     return { name, status: phase, message };
 
-  const rendered = (await scene.find(configMaps, `${nameOf(scene)}-${name}`))?.metadata.annotations;
+  const rendered = (await observed.find(configMaps, `${nameOf(observed)}-${name}`))?.metadata.annotations;
   const applied = parseJson(rendered?.[APPLIED]);
   // The ConfigMap is written first, while the status still says that the revision before is Finished.
   const isCurrent =
@@ -170,10 +173,10 @@ function outcomeOf(all: ConfigurationProgress[]): Tracking {
   const broken = all.find(({ status = '' }) => FAILURES.includes(status));
   if (broken) {
     const failure = `Configuration ${broken.name} is ${broken.status ?? ''}: ${broken.message ?? 'no reason given'}`;
-    return { conditions: [{ ...says('ReconfigureFailed', failure), status: 'False' }], verdict: { failure } };
+    return { conditions: [{ ...says('ReconfigureFailed', failure), status: 'False' }], result: { failure } };
   }
   const open = all.find(({ status }) => status !== 'Finished');
-  if (!open) return { conditions: [says('ReconfigureSucceed', 'The new values are in effect')], verdict: {} };
+  if (!open) return { conditions: [says('ReconfigureSucceed', 'The new values are in effect')], result: {} };
   const isRunning = all.some(({ status }) => status !== PERSISTED);
   return {
     conditions: isRunning ? [says('ReconfigureRunning', 'The new values are being applied')] : [],
@@ -181,6 +184,6 @@ function outcomeOf(all: ConfigurationProgress[]): Tracking {
   };
 }
 
-function says(type: string, message: string): Statement {
+function says(type: string, message: string): ConditionSpec {
   return { type, status: 'True', reason: type, message };
 }

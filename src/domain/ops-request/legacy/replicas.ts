@@ -4,6 +4,7 @@ import { canonicalJson, mark } from '../../../api/core/change.js';
 import type { KubeObject } from '../../../api/core/meta.js';
 import type { LastConfiguration } from '../../../api/ops-request/wire.js';
 import { replicasOf } from '../instances.js';
+import { type ObservedState, type Target, targetsOf } from '../observed.js';
 import { horizontalScaling as currentScaling } from '../operations/horizontal-scaling.js';
 import {
   basicsOf,
@@ -15,7 +16,6 @@ import {
   UP,
 } from '../operations/operation.js';
 import { start as currentStart, stop as currentStop } from '../operations/stop-start.js';
-import { type Scene, type Target, targetsOf } from '../scene.js';
 import { refused } from '../status.js';
 import { ofMembership } from './tracking.js';
 
@@ -28,34 +28,41 @@ const countsSchema = z.record(z.string(), z.int().min(0).max(MAX_REPLICAS));
 export const horizontalScaling: Operation = {
   ...basicsOf(currentScaling),
 
-  check: (scene) =>
-    firstRefusal('spec.horizontalScaling', scene.orders.horizontalScaling, ({ replicas = -1 }, path) =>
-      replicas >= 0 && replicas <= MAX_REPLICAS
-        ? undefined
-        : refused(`${path}.replicas must be from 0 to ${MAX_REPLICAS}`),
+  check: (observed) =>
+    firstRefusal(
+      'spec.horizontalScaling',
+      observed.frozenSpec.horizontalScaling,
+      ({ replicas = -1 }, path) =>
+        replicas >= 0 && replicas <= MAX_REPLICAS
+          ? undefined
+          : refused(`${path}.replicas must be from 0 to ${MAX_REPLICAS}`),
     ),
 
-  snapshot: (scene) =>
-    snapshotReplicas(scene, scaled(scene), (target) => wanted(scene, target) < had(scene, target)),
-  snapshotToUndo: (scene) => snapshotReplicas(scene, scaled(scene), () => true),
-  write: (scene) => ({ changes: setReplicas(scene, wanted) }),
-  undo: (scene) => setReplicas(scene, had),
+  snapshot: (observed) =>
+    snapshotReplicas(
+      observed,
+      scaled(observed),
+      (target) => wanted(observed, target) < had(observed, target),
+    ),
+  snapshotToUndo: (observed) => snapshotReplicas(observed, scaled(observed), () => true),
+  write: (observed) => ({ changes: setReplicas(observed, wanted) }),
+  undo: (observed) => setReplicas(observed, had),
 
-  track: (scene) =>
-    ofMembership(scene, scaled(scene), (target) =>
-      scene.isCancelling
-        ? [wanted(scene, target), had(scene, target)]
-        : [had(scene, target), wanted(scene, target)],
+  track: (observed) =>
+    ofMembership(observed, scaled(observed), (target) =>
+      observed.isCancelling
+        ? [wanted(observed, target), had(observed, target)]
+        : [had(observed, target), wanted(observed, target)],
     ),
 };
 
 export const stop: Operation = {
   ...basicsOf(currentStop),
   clusterPhases: UP,
-  snapshot: (scene) => snapshotReplicas(scene, all(scene), () => true),
+  snapshot: (observed) => snapshotReplicas(observed, all(observed), () => true),
 
-  write: (scene) => ({
-    changes: scene.editCluster((_, cluster) => {
+  write: (observed) => ({
+    changes: observed.editCluster((_, cluster) => {
       // A count that is already kept stands, unless someone has scaled that component up by hand since.
       const kept = countsOn(cluster);
       const counts = { ...kept };
@@ -68,7 +75,7 @@ export const stop: Operation = {
     }),
   }),
 
-  track: (scene) => ofMembership(scene, all(scene), (target) => [had(scene, target), 0]),
+  track: (observed) => ofMembership(observed, all(observed), (target) => [had(observed, target), 0]),
 };
 
 export const start: Operation = {
@@ -83,61 +90,61 @@ export const start: Operation = {
         ),
 
   annotations: ({ cluster }) => ({ [COUNTS]: cluster.metadata.annotations?.[COUNTS] }),
-  snapshot: (scene) => snapshotReplicas(scene, all(scene), () => false),
+  snapshot: (observed) => snapshotReplicas(observed, all(observed), () => false),
 
-  write: (scene) => ({
-    changes: scene.editCluster((_, cluster) => {
-      const counts = countsOn(scene.request) ?? countsOn(cluster);
+  write: (observed) => ({
+    changes: observed.editCluster((_, cluster) => {
+      const counts = countsOn(observed.request) ?? countsOn(cluster);
       for (const { name, spec } of targetsOf(cluster))
         if (spec.replicas === 0) spec.replicas = counts?.[name] ?? 0;
       mark(cluster, 'annotations', { [COUNTS]: undefined });
     }),
   }),
 
-  track: (scene) =>
-    ofMembership(scene, all(scene), (target) => [had(scene, target), replicasOf(target.spec)]),
+  track: (observed) =>
+    ofMembership(observed, all(observed), (target) => [had(observed, target), replicasOf(target.spec)]),
 };
 
 function countsOn({ metadata }: KubeObject): Record<string, number> | undefined {
   return countsSchema.safeParse(parseJson(metadata.annotations?.[COUNTS])).data;
 }
 
-function all({ cluster }: Scene): string[] {
+function all({ cluster }: ObservedState): string[] {
   return targetsOf(cluster).map(({ name }) => name);
 }
 
-function scaled({ orders }: Scene): string[] {
-  return namesOf(orders.horizontalScaling);
+function scaled({ frozenSpec }: ObservedState): string[] {
+  return namesOf(frozenSpec.horizontalScaling);
 }
 
-function had(scene: Scene, { name, spec }: Target): number {
-  return replicasOf(scene.last(name) ?? spec);
+function had(observed: ObservedState, { name, spec }: Target): number {
+  return replicasOf(observed.last(name) ?? spec);
 }
 
-function wanted({ orders }: Scene, { name }: Target): number {
-  return orders.horizontalScaling?.find(({ componentName }) => componentName === name)?.replicas ?? 0;
+function wanted({ frozenSpec }: ObservedState, { name }: Target): number {
+  return frozenSpec.horizontalScaling?.find(({ componentName }) => componentName === name)?.replicas ?? 0;
 }
 
 function setReplicas(
-  scene: Scene,
-  countOf: (scene: Scene, target: Target) => number,
-): ReturnType<Scene['editCluster']> {
-  return scene.editCluster((target) => {
-    for (const each of scaled(scene).map(target)) each.spec.replicas = countOf(scene, each);
+  observed: ObservedState,
+  countOf: (observed: ObservedState, target: Target) => number,
+): ReturnType<ObservedState['editCluster']> {
+  return observed.editCluster((target) => {
+    for (const each of scaled(observed).map(target)) each.spec.replicas = countOf(observed, each);
   });
 }
 
 async function snapshotReplicas(
-  scene: Scene,
+  observed: ObservedState,
   names: string[],
   losesPods: (target: Target) => boolean,
 ): Promise<Snapshot> {
   const entries = names.map(async (name): Promise<[string, LastConfiguration]> => {
-    const target = scene.target(name);
+    const target = observed.target(name);
     const pods = losesPods(target)
-      ? (await scene.pods(target)).map(({ metadata }) => metadata.name)
+      ? (await observed.pods(target)).map(({ metadata }) => metadata.name)
       : undefined;
-    return [name, { replicas: had(scene, target), targetResources: pods && { pods } }];
+    return [name, { replicas: had(observed, target), targetResources: pods && { pods } }];
   });
   return snapshotOf(await Promise.all(entries));
 }

@@ -4,9 +4,15 @@ import type { ApiResource, KubeObject } from '../../../api/core/meta.js';
 import { timestamp } from '../../../api/core/time.js';
 import { stateMachines } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { Annotation, Label } from '../../../api/ops-request/wire.js';
+import type { ObservedState } from '../observed.js';
 import { basicsOf, namesOf, type Operation } from '../operations/operation.js';
-import { isRestarted, restart as current, restartMemo, stampIn, stampOf } from '../operations/restart.js';
-import type { Scene } from '../scene.js';
+import {
+  isRestarted,
+  restart as current,
+  restartCheckpoint,
+  stampIn,
+  stampOf,
+} from '../operations/restart.js';
 import { ofRolling } from './tracking.js';
 
 type Workload = KubeObject & { spec: { template: PodTemplate } };
@@ -15,35 +21,37 @@ type Workload = KubeObject & { spec: { template: PodTemplate } };
 export const restart: Operation = {
   ...basicsOf(current),
 
-  async remember(scene) {
-    const stamps = (await workloadsOf(scene)).map(([, workload]) => stampOn(workload));
+  async remember(observed) {
+    const stamps = (await workloadsOf(observed)).map(([, workload]) => stampOn(workload));
     // It takes several writes, and a later stamp for the rest of them would restart the pods twice.
-    return scene.memo.stamp && stamps.includes(stampOf(scene)) ? scene.memo : restartMemo(scene, stamps);
+    return observed.checkpoint.stamp && stamps.includes(stampOf(observed))
+      ? observed.checkpoint
+      : restartCheckpoint(observed, stamps);
   },
 
-  async write(scene) {
-    const due = (await workloadsOf(scene)).filter(([, workload]) => stampOn(workload) < stampOf(scene));
+  async write(observed) {
+    const due = (await workloadsOf(observed)).filter(([, workload]) => stampOn(workload) < stampOf(observed));
     const changes = due.flatMap(([resource, workload]) =>
       edit(resource, workload, ({ spec: { template } }) => {
-        ((template.metadata ??= {}).annotations ??= {})[Annotation.restart] = timestamp(stampOf(scene));
+        ((template.metadata ??= {}).annotations ??= {})[Annotation.restart] = timestamp(stampOf(observed));
       }),
     );
     return { changes };
   },
 
-  track: (scene) =>
-    ofRolling(scene, namesOf(scene.orders.restart), {
+  track: (observed) =>
+    ofRolling(observed, namesOf(observed.frozenSpec.restart), {
       done: 'restarted',
-      isApplied: (pod) => isRestarted(scene, pod),
+      isApplied: (pod) => isRestarted(observed, pod),
     }),
 };
 
 /** A ReplicatedStateMachine comes before its StatefulSet, which it would otherwise set back. */
-async function workloadsOf(scene: Scene): Promise<[ApiResource<Workload>, Workload][]> {
-  const names = namesOf(scene.orders.restart);
+async function workloadsOf(observed: ObservedState): Promise<[ApiResource<Workload>, Workload][]> {
+  const names = namesOf(observed.frozenSpec.restart);
   const found: [ApiResource<Workload>, Workload][] = [];
   for (const resource of [stateMachines, statefulSets, deployments] as ApiResource<Workload>[]) {
-    for (const workload of await scene.owned(resource))
+    for (const workload of await observed.owned(resource))
       if (names.includes(workload.metadata.labels?.[Label.component] ?? '')) found.push([resource, workload]);
   }
   return found;

@@ -3,7 +3,7 @@ import { type EnvVar, jobs, type Pod } from '../../../api/core/objects.js';
 import type { ComponentDef, SwitchoverAction } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { Annotation, Label } from '../../../api/ops-request/wire.js';
 import { plainEnv } from '../../core/env.js';
-import type { Scene, Target } from '../scene.js';
+import type { ObservedState, Target } from '../observed.js';
 import { jobSpec } from '../tasks.js';
 
 export const ANY = '*';
@@ -18,7 +18,7 @@ export interface Parties {
   candidate?: Pod;
 }
 
-export function switchoverJob(scene: Scene, name: string, parties: Parties): Change {
+export function switchoverJob(observed: ObservedState, name: string, parties: Parties): Change {
   const { target, definition, action, leader } = parties;
   const { image, command, args } = action.cmdExecutorConfig;
   const scripts = (definition.scriptSpecs ?? [])
@@ -32,14 +32,14 @@ export function switchoverJob(scene: Scene, name: string, parties: Parties): Cha
 
   const labels = {
     [Label.managedBy]: 'kubeblocks',
-    [Label.cluster]: scene.clusterName,
+    [Label.cluster]: observed.clusterName,
     [Label.component]: target.name,
     ...JOB_LABELS,
   };
-  const annotations = { [Annotation.madeBy]: scene.request.metadata.uid };
+  const annotations = { [Annotation.madeBy]: observed.request.metadata.uid };
   const spec = {
     restartPolicy: 'Never',
-    tolerations: scene.cluster.spec.tolerations,
+    tolerations: observed.cluster.spec.tolerations,
     volumes: leader.spec.volumes?.filter(isScript),
     containers: [
       {
@@ -47,27 +47,27 @@ export function switchoverJob(scene: Scene, name: string, parties: Parties): Cha
         image,
         command,
         args,
-        env: envFor(scene, parties),
+        env: envFor(observed, parties),
         volumeMounts,
       },
     ],
   };
   const manifest = {
     metadata: {
-      namespace: scene.namespace,
+      namespace: observed.namespace,
       name,
       labels,
       annotations,
-      ownerReferences: scene.ownerReferences,
+      ownerReferences: observed.ownerReferences,
     },
     // A switchover is not safe to repeat.
-    spec: jobSpec(scene.request, 0, spec),
+    spec: jobSpec(observed.request, 0, spec),
   };
   return { do: 'create', resource: jobs, manifest };
 }
 
 function envFor(
-  { clusterName }: Scene,
+  { clusterName }: ObservedState,
   { target, definition, action, leader, candidate }: Parties,
 ): EnvVar[] {
   const own = structuredClone(action.cmdExecutorConfig.env ?? []);

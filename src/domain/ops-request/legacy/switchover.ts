@@ -10,21 +10,21 @@ import {
 import {
   Annotation,
   type Condition,
+  type FrozenSpec,
   Label,
   type OpsRequest,
-  type Orders,
 } from '../../../api/ops-request/wire.js';
 import { jobOutcome } from '../../core/job.js';
+import type { ObservedState } from '../observed.js';
 import { basicsOf, firstRefusal, type Operation } from '../operations/operation.js';
 import { switchover as current } from '../operations/switchover.js';
-import type { Scene } from '../scene.js';
-import { type Ending, failed, refused } from '../status.js';
+import { failed, type Outcome, refused } from '../status.js';
 import { stateOfJob } from '../tasks.js';
 import type { Item, Judgement } from '../tracking.js';
 import { componentDefOf } from './pod-rules.js';
 import { ANY, JOB_LABELS, type Parties, switchoverJob } from './switchover-job.js';
 
-type Entry = NonNullable<Orders['switchover']>[number];
+type Entry = NonNullable<FrozenSpec['switchover']>[number];
 
 const FIELD = 'spec.switchover';
 const TIME_FOR_ROLE_MS = 5 * MINUTE;
@@ -33,9 +33,9 @@ const TIME_FOR_ROLE_MS = 5 * MINUTE;
 export const switchover: Operation = {
   ...basicsOf(current),
 
-  checkAtTurn: (scene) =>
-    firstRefusal(FIELD, entriesOf(scene), async (entry, path) => {
-      const parties = await partiesOf(scene, entry, path);
+  checkAtTurn: (observed) =>
+    firstRefusal(FIELD, entriesOf(observed), async (entry, path) => {
+      const parties = await partiesOf(observed, entry, path);
       if ('phase' in parties) return parties;
       return parties.leader === parties.candidate
         ? refused(`${path}.instanceName: ${entry.instanceName} already leads`)
@@ -43,48 +43,48 @@ export const switchover: Operation = {
     }),
 
   // Upstream keeps here, and nowhere else, who led before.
-  async describeStart(scene) {
-    const notes = entriesOf(scene).map(async (entry) => {
+  async describeStart(observed) {
+    const notes = entriesOf(observed).map(async (entry) => {
       const { componentName = '', instanceName } = entry;
-      const OldPrimary = (await leaderOf(scene, entry))?.metadata.name;
+      const OldPrimary = (await leaderOf(observed, entry))?.metadata.name;
       return [
         componentName,
-        { componentName, instanceName, OldPrimary, Cluster: scene.clusterName },
+        { componentName, instanceName, OldPrimary, Cluster: observed.clusterName },
       ] as const;
     });
     const message = JSON.stringify(Object.fromEntries(await Promise.all(notes)));
-    return { message, observedGeneration: scene.cluster.metadata.generation };
+    return { message, observedGeneration: observed.cluster.metadata.generation };
   },
 
-  async write(scene) {
+  async write(observed) {
     const changes: Change[] = [];
-    for (const entry of entriesOf(scene)) {
-      const name = jobName(scene, entry);
-      const job = await scene.find(jobs, name);
-      if (job && isOwn(scene.request, job)) continue;
+    for (const entry of entriesOf(observed)) {
+      const name = jobName(observed, entry);
+      const job = await observed.find(jobs, name);
+      if (job && isOwn(observed.request, job)) continue;
       // An earlier request at the same generation of the Cluster has had the same name.
       if (job && !jobOutcome(job)) return { waitingFor: `Job ${name} of an earlier request to end` };
-      const parties = await partiesOf(scene, entry, FIELD);
-      if ('phase' in parties) return { ending: failed(parties.condition.message) };
+      const parties = await partiesOf(observed, entry, FIELD);
+      if ('phase' in parties) return { outcome: failed(parties.condition.message) };
       if (parties.leader === parties.candidate) continue;
       if (job) changes.push({ do: 'delete', resource: jobs, object: job });
-      changes.push(switchoverJob(scene, name, parties));
+      changes.push(switchoverJob(observed, name, parties));
     }
     return { changes };
   },
 
-  async track(scene) {
-    const all = await Promise.all(entriesOf(scene).map((entry) => trackEntry(scene, entry)));
-    const verdicts = all.flatMap(({ items }) => items.at(-1) ?? []);
-    const failures = verdicts.filter(({ status }) => status === 'Failed').map(({ message }) => message);
-    const open = verdicts.filter(({ status }) => status === 'Processing');
+  async track(observed) {
+    const all = await Promise.all(entriesOf(observed).map((entry) => trackEntry(observed, entry)));
+    const lastItems = all.flatMap(({ items }) => items.at(-1) ?? []);
+    const failures = lastItems.filter(({ status }) => status === 'Failed').map(({ message }) => message);
+    const open = lastItems.filter(({ status }) => status === 'Processing');
     const skipped = all.filter(({ isSkipped }) => isSkipped).map(({ items }) => items[0]?.component ?? '');
     return {
       items: all.flatMap(({ items }) => items),
-      done: verdicts.length - open.length,
-      total: verdicts.length,
-      reports: Object.fromEntries(skipped.map((name) => [name, { reason: 'SkipSwitchover' }])),
-      verdict:
+      done: lastItems.length - open.length,
+      total: lastItems.length,
+      componentStatus: Object.fromEntries(skipped.map((name) => [name, { reason: 'SkipSwitchover' }])),
+      result:
         open.length > 0 ? undefined : { failure: failures.length > 0 ? failures.join('; ') : undefined },
     };
   },
@@ -98,16 +98,16 @@ export const switchover: Operation = {
   },
 };
 
-function entriesOf({ orders }: Scene): Entry[] {
-  return orders.switchover ?? [];
+function entriesOf({ frozenSpec }: ObservedState): Entry[] {
+  return frozenSpec.switchover ?? [];
 }
 
-function startOf({ request }: Scene): Condition | undefined {
+function startOf({ request }: ObservedState): Condition | undefined {
   return request.status?.conditions?.find(({ type }) => type === current.startCondition.type);
 }
 
-function jobName(scene: Scene, { componentName = '' }: Entry): string {
-  return `kb-switchover-job-${scene.clusterName}-${componentName}-${startOf(scene)?.observedGeneration ?? 0}`;
+function jobName(observed: ObservedState, { componentName = '' }: Entry): string {
+  return `kb-switchover-job-${observed.clusterName}-${componentName}-${startOf(observed)?.observedGeneration ?? 0}`;
 }
 
 /** Upstream's have only their age to tell by. */
@@ -117,63 +117,68 @@ function isOwn({ metadata, status }: OpsRequest, job: Job): boolean {
 }
 
 /** `undefined` unless exactly one pod leads. */
-async function leaderOf(scene: Scene, { componentName = '' }: Entry): Promise<Pod | undefined> {
-  const target = scene.target(componentName);
-  const definition = await componentDefOf(scene, target);
+async function leaderOf(observed: ObservedState, { componentName = '' }: Entry): Promise<Pod | undefined> {
+  const target = observed.target(componentName);
+  const definition = await componentDefOf(observed, target);
   const role =
     definition?.workloadType === 'Replication'
       ? 'primary'
       : (definition?.consensusSpec?.leader.name ?? 'leader');
-  const leaders = (await scene.pods(target)).filter(({ metadata }) => metadata.labels?.[Label.role] === role);
+  const leaders = (await observed.pods(target)).filter(
+    ({ metadata }) => metadata.labels?.[Label.role] === role,
+  );
   return leaders.length === 1 ? leaders[0] : undefined;
 }
 
-async function partiesOf(scene: Scene, entry: Entry, path: string): Promise<Parties | Ending> {
+async function partiesOf(observed: ObservedState, entry: Entry, path: string): Promise<Parties | Outcome> {
   const { componentName = '', instanceName } = entry;
-  const target = scene.target(componentName);
-  const definition = await componentDefOf(scene, target);
+  const target = observed.target(componentName);
+  const definition = await componentDefOf(observed, target);
   const way = instanceName === ANY ? 'withoutCandidate' : 'withCandidate';
   const action = definition?.switchoverSpec?.[way];
   if (!action)
     return refused(`${path}: the ClusterDefinition of ${componentName} has no switchoverSpec.${way}`);
 
-  const candidate = (await scene.pods(target)).find(({ metadata }) => metadata.name === instanceName);
+  const candidate = (await observed.pods(target)).find(({ metadata }) => metadata.name === instanceName);
   if (instanceName !== ANY && !candidate)
     return refused(`${path}.instanceName: ${componentName} has no pod ${instanceName}`);
   if (candidate && !candidate.metadata.labels?.[Label.role])
     return refused(`${path}.instanceName: pod ${instanceName} has no role`);
-  const leader = await leaderOf(scene, entry);
+  const leader = await leaderOf(observed, entry);
   if (!leader) return refused(`${path}.componentName: ${componentName} does not have exactly one leader`);
-  return { target, definition, action: await forVersion(scene, definition, action), leader, candidate };
+  return { target, definition, action: await forVersion(observed, definition, action), leader, candidate };
 }
 
 /** A ClusterVersion may give the action its own image and variables. */
 async function forVersion(
-  scene: Scene,
+  observed: ObservedState,
   { name }: ComponentDef,
   action: SwitchoverAction,
 ): Promise<SwitchoverAction> {
-  const version = await scene.find(clusterVersions, scene.cluster.spec.clusterVersionRef ?? '');
+  const version = await observed.find(clusterVersions, observed.cluster.spec.clusterVersionRef ?? '');
   const own = version?.spec.componentVersions.find((each) => each.componentDefRef === name)?.switchoverSpec;
   return { ...action, cmdExecutorConfig: { ...action.cmdExecutorConfig, ...own?.cmdExecutorConfig } };
 }
 
 /** The last item stands for the whole component. */
-async function trackEntry(scene: Scene, entry: Entry): Promise<{ items: Item[]; isSkipped?: boolean }> {
+async function trackEntry(
+  observed: ObservedState,
+  entry: Entry,
+): Promise<{ items: Item[]; isSkipped?: boolean }> {
   const { componentName: component = '', instanceName } = entry;
   const item = (objectKey: string, judgement: Judgement): Item => ({ component, objectKey, ...judgement });
-  const notes = parseJson(startOf(scene)?.message);
+  const notes = parseJson(startOf(observed)?.message);
   const note = isRecord(notes) ? notes[component] : undefined;
-  const leader = (await leaderOf(scene, entry))?.metadata.name;
+  const leader = (await leaderOf(observed, entry))?.metadata.name;
   const hasMoved =
     instanceName === ANY
       ? leader !== undefined && isRecord(note) && leader !== note.OldPrimary
       : leader === instanceName;
 
-  const name = jobName(scene, entry);
-  const job = await scene.find(jobs, name);
-  const reported = scene.reported(component).find(({ objectKey }) => objectKey === `CheckJob/${name}`);
-  const isOurs = job !== undefined && isOwn(scene.request, job);
+  const name = jobName(observed, entry);
+  const job = await observed.find(jobs, name);
+  const reported = observed.reported(component).find(({ objectKey }) => objectKey === `CheckJob/${name}`);
+  const isOurs = job !== undefined && isOwn(observed.request, job);
   if (!isOurs && !reported && hasMoved)
     return {
       items: [
@@ -184,7 +189,7 @@ async function trackEntry(scene: Scene, entry: Entry): Promise<{ items: Item[]; 
 
   let ran: Judgement = { status: 'Failed', message: `Job/${name} was deleted before its end` };
   if (reported?.status === 'Succeed') ran = { status: 'Succeed', message: reported.message ?? '' };
-  else if (isOurs) ran = await stateOfJob(scene.reader, job);
+  else if (isOurs) ran = await stateOfJob(observed.reader, job);
   if (ran.status !== 'Succeed')
     return {
       items: [
@@ -193,14 +198,14 @@ async function trackEntry(scene: Scene, entry: Entry): Promise<{ items: Item[]; 
       ],
     };
 
-  const recheckAt = Date.parse(reported?.endTime ?? timestamp(scene.now)) + TIME_FOR_ROLE_MS;
+  const recheckAt = Date.parse(reported?.endTime ?? timestamp(observed.now)) + TIME_FOR_ROLE_MS;
   let moved: Judgement = {
     status: 'Processing',
     message: `The Job has completed. Waiting until ${timestamp(recheckAt)} for ${instanceName === ANY ? 'another pod' : instanceName} to lead ${component}`,
     recheckAt,
   };
   if (hasMoved) moved = { status: 'Succeed', message: `${leader ?? ''} leads ${component}` };
-  else if (scene.now >= recheckAt)
+  else if (observed.now >= recheckAt)
     moved = {
       status: 'Failed',
       message: `The Job completed, but the leader of ${component} did not move within 5 minutes`,

@@ -5,20 +5,21 @@ import { ofReplacement } from './tracking.js';
 
 export const verticalScaling: Operation = {
   ...basicsOf(current),
-  check: (scene) => firstRefusal('spec.verticalScaling', scene.orders.verticalScaling, checkResources),
+  check: (observed) =>
+    firstRefusal('spec.verticalScaling', observed.frozenSpec.verticalScaling, checkResources),
   remember: rememberPods,
 
-  snapshot: (scene) =>
+  snapshot: (observed) =>
     snapshotOf(
-      namesOf(scene.orders.verticalScaling).map((name) => {
-        const { resources, classDefRef } = scene.target(name).spec;
+      namesOf(observed.frozenSpec.verticalScaling).map((name) => {
+        const { resources, classDefRef } = observed.target(name).spec;
         return [name, { ...only(resources), classDefRef }];
       }),
     ),
 
-  write: (scene) => ({
-    changes: scene.editCluster((target) => {
-      for (const entry of scene.orders.verticalScaling ?? []) {
+  write: (observed) => ({
+    changes: observed.editCluster((target) => {
+      for (const entry of observed.frozenSpec.verticalScaling ?? []) {
         const { spec } = target(entry.componentName);
         // A class overrules resources, so stating them must clear it.
         spec.classDefRef = entry.classDefRef ?? { class: '' };
@@ -27,18 +28,18 @@ export const verticalScaling: Operation = {
     }),
   }),
 
-  undo: (scene) =>
-    scene.editCluster((target) => {
-      for (const { name, spec } of namesOf(scene.orders.verticalScaling).map(target)) {
-        spec.classDefRef = scene.last(name)?.classDefRef;
-        spec.resources = { ...spec.resources, ...only(scene.last(name)) };
+  undo: (observed) =>
+    observed.editCluster((target) => {
+      for (const { name, spec } of namesOf(observed.frozenSpec.verticalScaling).map(target)) {
+        spec.classDefRef = observed.last(name)?.classDefRef;
+        spec.resources = { ...spec.resources, ...only(observed.last(name)) };
       }
     }),
 
-  track: (scene) =>
+  track: (observed) =>
     ofReplacement(
-      scene,
-      namesOf(scene.orders.verticalScaling),
-      scene.isCancelling ? 'scaled back' : 'scaled',
+      observed,
+      namesOf(observed.frozenSpec.verticalScaling),
+      observed.isCancelling ? 'scaled back' : 'scaled',
     ),
 };

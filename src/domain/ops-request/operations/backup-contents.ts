@@ -7,7 +7,7 @@ import {
 } from '../../../api/ops-request/kubeblocks.js';
 import { Label } from '../../../api/ops-request/wire.js';
 import { templateNameOf } from '../instances.js';
-import type { Scene } from '../scene.js';
+import type { ObservedState } from '../observed.js';
 
 // What a Restore can get out of a Backup. KubeBlocks completes a stage that has nothing to do, so a Completed
 // Restore proves something only where these say that it had.
@@ -24,12 +24,12 @@ export interface Contents {
 }
 
 /** Text if there is no way to restore it. */
-export async function contentsOf(scene: Scene, backup: Backup): Promise<Contents | string> {
+export async function contentsOf(observed: ObservedState, backup: Backup): Promise<Contents | string> {
   const { name, labels } = backup.metadata;
   const method = backup.status?.backupMethod;
   if (!method) return `Backup ${name} does not record its method`;
   const { actionSetName, snapshotVolumes: isSnapshot = false, targetVolumes = {} } = method;
-  const actionSet = actionSetName ? await scene.find(actionSets, actionSetName) : undefined;
+  const actionSet = actionSetName ? await observed.find(actionSets, actionSetName) : undefined;
   if (actionSetName && !actionSet) return `the ActionSet ${actionSetName} of Backup ${name} is gone`;
 
   const type = labels?.[Label.backupType] ?? actionSet?.spec.backupType ?? 'Full';

@@ -2,24 +2,28 @@ import { timestamp } from '../../../api/core/time.js';
 import { type Backup, backups } from '../../../api/ops-request/kubeblocks.js';
 import { Label } from '../../../api/ops-request/wire.js';
 import { mayRefer } from '../../../api/settings.js';
-import type { Scene } from '../scene.js';
-import { type Ending, refused } from '../status.js';
+import type { ObservedState } from '../observed.js';
+import { type Outcome, refused } from '../status.js';
 
 // The Backup that a request takes data from.
 
 export async function findBackup(
-  scene: Scene,
+  observed: ObservedState,
   source: { name: string; namespace?: string },
   namespaceField: string,
-): Promise<Backup | Ending | undefined> {
-  const namespace = source.namespace ? source.namespace : scene.namespace;
+): Promise<Backup | Outcome | undefined> {
+  const namespace = source.namespace ? source.namespace : observed.namespace;
   return (
-    checkReach(scene, namespace, namespaceField) ??
-    scene.reader.find(backups, { namespace, name: source.name })
+    checkReach(observed, namespace, namespaceField) ??
+    observed.reader.find(backups, { namespace, name: source.name })
   );
 }
 
-export function checkReach({ settings, namespace }: Scene, other: string, field: string): Ending | undefined {
+export function checkReach(
+  { settings, namespace }: ObservedState,
+  other: string,
+  field: string,
+): Outcome | undefined {
   if (mayRefer(settings, namespace, other)) return undefined;
   return refused(`${field}: requests in ${namespace} may not use ${other}. See --allow-references`);
 }
@@ -32,7 +36,7 @@ export function checkPointInTime(
   { status }: Backup,
   text: string | undefined,
   path: string,
-): Ending | undefined {
+): Outcome | undefined {
   if (!text) return undefined;
   const { start = '', end = '' } = status?.timeRange ?? {};
   const time = parseTime(text);

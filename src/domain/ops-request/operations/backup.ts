@@ -6,9 +6,9 @@ import {
   type BackupPolicy,
   backups,
 } from '../../../api/ops-request/kubeblocks.js';
-import { Annotation, Label, type Orders } from '../../../api/ops-request/wire.js';
-import type { Scene } from '../scene.js';
-import { type Ending, refused } from '../status.js';
+import { Annotation, type FrozenSpec, Label } from '../../../api/ops-request/wire.js';
+import type { ObservedState } from '../observed.js';
+import { type Outcome, refused } from '../status.js';
 import { checkNameFitsLabel } from './created.js';
 import { backupWait } from './data-cause.js';
 import type { Operation } from './operation.js';
@@ -23,39 +23,39 @@ export const backup: Operation = {
   clusterPhases: ['Running', 'Updating', 'Abnormal'],
   components: () => [],
 
-  check(scene) {
-    const { retentionPeriod } = ordersOf(scene);
+  check(observed) {
+    const { retentionPeriod } = specOf(observed);
     if (retentionPeriod && !RETENTION.test(retentionPeriod)) {
       return refused(
-        `${fieldOf(scene)}.retentionPeriod: "${retentionPeriod}" is not a period such as 7d or 1y6mo`,
+        `${fieldOf(observed)}.retentionPeriod: "${retentionPeriod}" is not a period such as 7d or 1y6mo`,
       );
     }
-    return checkNameFitsLabel(scene);
+    return checkNameFitsLabel(observed);
   },
 
   // A request that this one depends on may be what makes its parent, or its policy.
-  async checkAtTurn(scene) {
-    const choice = await choose(scene);
+  async checkAtTurn(observed) {
+    const choice = await choose(observed);
     return 'phase' in choice ? choice : undefined;
   },
 
-  async write(scene) {
-    if (await findOwn(scene)) return {};
-    const choice = await choose(scene);
-    if ('phase' in choice) return { ending: choice };
+  async write(observed) {
+    if (await findOwn(observed)) return {};
+    const choice = await choose(observed);
+    if ('phase' in choice) return { outcome: choice };
 
-    const { name, uid } = scene.request.metadata;
-    const { backupName, deletionPolicy, retentionPeriod, parentBackupName, parameters } = ordersOf(scene);
-    const { opsName, opsType } = scene.dialect.labels;
+    const { name, uid } = observed.request.metadata;
+    const { backupName, deletionPolicy, retentionPeriod, parentBackupName, parameters } = specOf(observed);
+    const { opsName, opsType } = observed.dialect.labels;
     const manifest = {
       metadata: {
-        namespace: scene.namespace,
-        name: backupName ? backupName : await defaultName(scene),
+        namespace: observed.namespace,
+        name: backupName ? backupName : await defaultName(observed),
         labels: {
-          [Label.cluster]: scene.clusterName,
+          [Label.cluster]: observed.clusterName,
           [opsName]: name,
           [opsType]: 'Backup',
-          ...scene.dialect.backupLabels,
+          ...observed.dialect.backupLabels,
         },
         annotations: { [Annotation.madeBy]: uid },
       },
@@ -64,65 +64,66 @@ export const backup: Operation = {
     return { changes: [{ do: 'create', resource: backups, manifest }] };
   },
 
-  async track(scene) {
-    const own = await findOwn(scene);
-    if (!own) return { verdict: { failure: 'The Backup that this request made is gone' } };
+  async track(observed) {
+    const own = await findOwn(observed);
+    if (!own) return { result: { failure: 'The Backup that this request made is gone' } };
     const { phase, failureReason = 'no reason given' } = own.status ?? {};
     if (phase === 'Failed')
-      return { verdict: { failure: `Backup ${own.metadata.name} failed: ${failureReason}` } };
-    if (isDeleting(own))
-      return { verdict: { failure: 'The Backup that this request made is being deleted' } };
-    return phase === 'Completed' ? { verdict: {} } : backupWait(scene, own);
+      return { result: { failure: `Backup ${own.metadata.name} failed: ${failureReason}` } };
+    if (isDeleting(own)) return { result: { failure: 'The Backup that this request made is being deleted' } };
+    return phase === 'Completed' ? { result: {} } : backupWait(observed, own);
   },
 };
 
-function fieldOf({ dialect }: Scene): string {
+function fieldOf({ dialect }: ObservedState): string {
   return `spec.${dialect.backupField}`;
 }
 
-function ordersOf({ orders, dialect }: Scene): NonNullable<Orders['backup']> {
-  return orders[dialect.backupField] ?? {};
+function specOf({ frozenSpec, dialect }: ObservedState): NonNullable<FrozenSpec['backup']> {
+  return frozenSpec[dialect.backupField] ?? {};
 }
 
 /** An earlier request of the same name may have left one behind. Upstream's have only their age to tell by. */
-async function findOwn(scene: Scene): Promise<Backup | undefined> {
-  const { name, uid, creationTimestamp } = scene.request.metadata;
-  return (await scene.owned(backups)).find(({ metadata }) => {
+async function findOwn(observed: ObservedState): Promise<Backup | undefined> {
+  const { name, uid, creationTimestamp } = observed.request.metadata;
+  return (await observed.owned(backups)).find(({ metadata }) => {
     const maker = metadata.annotations?.[Annotation.madeBy];
     const isUpstreams =
-      metadata.labels?.[scene.dialect.labels.opsName] === name &&
+      metadata.labels?.[observed.dialect.labels.opsName] === name &&
       metadata.creationTimestamp >= creationTimestamp;
     return maker === undefined ? isUpstreams : maker === uid;
   });
 }
 
-async function defaultName(scene: Scene): Promise<string> {
-  const name = `backup-${scene.namespace}-${scene.clusterName}-${timestamp(scene.startedAt).replace(/\D/g, '')}`;
+async function defaultName(observed: ObservedState): Promise<string> {
+  const name = `backup-${observed.namespace}-${observed.clusterName}-${timestamp(observed.startedAt).replace(/\D/g, '')}`;
   // Another request has started in the same second.
-  return (await scene.find(backups, name)) ? `${name}-${scene.request.metadata.uid.slice(0, 8)}` : name;
+  return (await observed.find(backups, name)) ? `${name}-${observed.request.metadata.uid.slice(0, 8)}` : name;
 }
 
-async function choose(scene: Scene): Promise<Backup['spec'] | Ending> {
-  const { backupName, backupMethod, parentBackupName } = ordersOf(scene);
-  if (backupName && (await scene.find(backups, backupName))) {
+async function choose(observed: ObservedState): Promise<Backup['spec'] | Outcome> {
+  const { backupName, backupMethod, parentBackupName } = specOf(observed);
+  if (backupName && (await observed.find(backups, backupName))) {
     return refused(
-      `${fieldOf(scene)}.backupName: a Backup named ${backupName} exists, and is not this request's`,
+      `${fieldOf(observed)}.backupName: a Backup named ${backupName} exists, and is not this request's`,
     );
   }
   if (parentBackupName) {
-    const parent = (await scene.owned(backups)).find(({ metadata }) => metadata.name === parentBackupName);
+    const parent = (await observed.owned(backups)).find(({ metadata }) => metadata.name === parentBackupName);
     if (parent?.status?.phase !== 'Completed') {
       return refused(
-        `${fieldOf(scene)}.parentBackupName: ${parentBackupName} is no Completed Backup of this Cluster`,
+        `${fieldOf(observed)}.parentBackupName: ${parentBackupName} is no Completed Backup of this Cluster`,
       );
     }
   }
 
-  const policy = await choosePolicy(scene);
+  const policy = await choosePolicy(observed);
   if ('phase' in policy) return policy;
   const backupPolicyName = policy.metadata.name;
   if (policy.status?.phase !== 'Available') {
-    return refused(`${fieldOf(scene)}.backupPolicyName: BackupPolicy ${backupPolicyName} is not Available`);
+    return refused(
+      `${fieldOf(observed)}.backupPolicyName: BackupPolicy ${backupPolicyName} is not Available`,
+    );
   }
   const methods = policy.spec.backupMethods ?? [];
   const method = methods.findLast(({ name, snapshotVolumes }) =>
@@ -132,26 +133,27 @@ async function choose(scene: Scene): Promise<Backup['spec'] | Ending> {
   const problem = backupMethod ? `has no method ${backupMethod}` : 'has no snapshot method to use by default';
   const known = methods.map(({ name }) => name).join(', ');
   return refused(
-    `${fieldOf(scene)}.backupMethod: BackupPolicy ${backupPolicyName} ${problem}; it has ${known || 'none'}`,
+    `${fieldOf(observed)}.backupMethod: BackupPolicy ${backupPolicyName} ${problem}; it has ${known || 'none'}`,
   );
 }
 
-async function choosePolicy(scene: Scene): Promise<BackupPolicy | Ending> {
-  const field = `${fieldOf(scene)}.backupPolicyName`;
-  const name = ordersOf(scene).backupPolicyName;
+async function choosePolicy(observed: ObservedState): Promise<BackupPolicy | Outcome> {
+  const field = `${fieldOf(observed)}.backupPolicyName`;
+  const name = specOf(observed).backupPolicyName;
   if (name) {
-    const policy = await scene.find(backupPolicies, name);
+    const policy = await observed.find(backupPolicies, name);
     if (!policy) return refused(`${field}: there is no BackupPolicy ${name}`);
     // The policy chooses the pods, so the request would succeed with a copy of another database.
-    const cluster = policy.metadata.labels?.[Label.cluster] ?? scene.clusterName;
-    const isForAnother = cluster !== scene.clusterName && (await scene.find(scene.dialect.clusters, cluster));
+    const cluster = policy.metadata.labels?.[Label.cluster] ?? observed.clusterName;
+    const isForAnother =
+      cluster !== observed.clusterName && (await observed.find(observed.dialect.clusters, cluster));
     return isForAnother ? refused(`${field}: BackupPolicy ${name} is for Cluster ${cluster}`) : policy;
   }
-  const defaults = (await scene.owned(backupPolicies)).filter(
+  const defaults = (await observed.owned(backupPolicies)).filter(
     ({ metadata }) => metadata.annotations?.[Annotation.defaultPolicy] === 'true',
   );
   if (defaults[0] && defaults.length === 1) return defaults[0];
   return refused(
-    `${field} is needed, since Cluster ${scene.clusterName} has ${defaults.length} default policies`,
+    `${field} is needed, since Cluster ${observed.clusterName} has ${defaults.length} default policies`,
   );
 }

@@ -4,7 +4,7 @@ import { volumeClaims } from '../../../api/core/storage.js';
 import { SECOND } from '../../../api/core/time.js';
 import type { Backup, Restore } from '../../../api/ops-request/kubeblocks.js';
 import { nextRecheck, quoted, troubleInWords, warningsOf } from '../../core/pod-cause.js';
-import type { Scene } from '../scene.js';
+import type { ObservedState } from '../observed.js';
 
 // Why a Backup, a Restore or a claim is not done, in the words of KubeBlocks or of Kubernetes.
 
@@ -19,28 +19,33 @@ export interface Wait {
 }
 
 export function waitFor(
-  scene: Scene,
+  observed: ObservedState,
   what: string,
   { metadata }: KubeObject,
   cause: string | undefined,
 ): Wait {
   return {
     waitingFor: cause ? `${what}: ${cause}` : what,
-    recheckAt: nextRecheck(Date.parse(metadata.creationTimestamp), scene.now),
+    recheckAt: nextRecheck(Date.parse(metadata.creationTimestamp), observed.now),
   };
 }
 
-export async function backupWait(scene: Scene, backup: Backup): Promise<Wait> {
+export async function backupWait(observed: ObservedState, backup: Backup): Promise<Wait> {
   const running = (backup.status?.actions ?? []).flatMap(({ phase, objectRef }) =>
     phase === 'Running' && objectRef?.kind === 'Job' ? (objectRef.name ?? []) : [],
   );
-  return waitFor(scene, `Backup ${backup.metadata.name}`, backup, await taskCause(scene, backup, running));
+  return waitFor(
+    observed,
+    `Backup ${backup.metadata.name}`,
+    backup,
+    await taskCause(observed, backup, running),
+  );
 }
 
-export async function restoreWait(scene: Scene, restore: Restore): Promise<Wait> {
+export async function restoreWait(observed: ObservedState, restore: Restore): Promise<Wait> {
   const running = actionsOf(restore, 'Processing').map(({ objectKey }) => objectKey.replace(/^Job\//, ''));
-  const cause = complaintOf(restore) ?? (await taskCause(scene, restore, running));
-  return waitFor(scene, `Restore ${restore.metadata.name}`, restore, cause);
+  const cause = complaintOf(restore) ?? (await taskCause(observed, restore, running));
+  return waitFor(observed, `Restore ${restore.metadata.name}`, restore, cause);
 }
 
 /** A log may hold a password, and this goes into the workflow's history. */
@@ -55,62 +60,70 @@ export function restoreFailure(restore: Restore): string {
 }
 
 /** What keeps a pod from running, if anything does. The scheduler says only that a claim is unbound, and not why. */
-export async function holdUpOf(scene: Scene, pod: Pod): Promise<string | undefined> {
+export async function holdUpOf(observed: ObservedState, pod: Pod): Promise<string | undefined> {
   const isPending = pod.status?.phase === 'Pending';
   let trouble = troubleInWords(pod);
   if (!trouble && isPending && pod.spec.nodeName) {
-    const warning = (await warningsOf(scene.reader, pod)).find(({ reason }) => reason !== 'FailedScheduling');
+    const warning = (await warningsOf(observed.reader, pod)).find(
+      ({ reason }) => reason !== 'FailedScheduling',
+    );
     trouble = warning?.message && quoted(warning.message);
   }
   const causes = [trouble && `pod ${pod.metadata.name} is held up: ${trouble}`];
   for (const { persistentVolumeClaim: claim } of isPending ? (pod.spec.volumes ?? []) : []) {
-    const cause = claim && (await claimCause(scene, claim.claimName));
+    const cause = claim && (await claimCause(observed, claim.claimName));
     if (cause) causes.push(`claim ${claim.claimName} is not bound: ${cause}`);
   }
   return causes.some(Boolean) ? causes.filter(Boolean).join('; ') : undefined;
 }
 
 /** `undefined` once it is bound. Some reasons, such as having no class, come in Events that are no warnings. */
-export async function claimCause(scene: Scene, name: string): Promise<string | undefined> {
-  const claim = await scene.find(volumeClaims, name);
+export async function claimCause(observed: ObservedState, name: string): Promise<string | undefined> {
+  const claim = await observed.find(volumeClaims, name);
   if (!claim || claim.status?.phase === 'Bound') return undefined;
   const fields = { 'involvedObject.uid': claim.metadata.uid };
-  const all = await scene.reader.list(events, { namespace: scene.namespace, fields });
+  const all = await observed.reader.list(events, { namespace: observed.namespace, fields });
   all.sort((a, b) => (b.lastTimestamp ?? '').localeCompare(a.lastTimestamp ?? ''));
   const event = all.find(({ type }) => type === 'Warning') ?? all[0];
   return event?.message && quoted(event.message);
 }
 
-export async function latestWarning({ reader }: Scene, object: KubeObject): Promise<string | undefined> {
+export async function latestWarning(
+  { reader }: ObservedState,
+  object: KubeObject,
+): Promise<string | undefined> {
   const [warning] = await warningsOf(reader, object);
   return warning?.message && quoted(warning.message);
 }
 
 /** Once it has jobs, its own warnings are of what it has got past. */
 async function taskCause(
-  scene: Scene,
+  observed: ObservedState,
   task: Backup | Restore,
   jobNames: string[],
 ): Promise<string | undefined> {
   for (const name of jobNames) {
-    const cause = await jobCause(scene, name);
+    const cause = await jobCause(observed, name);
     if (cause) return cause;
   }
   if (jobNames.length > 0) return undefined;
   const isIgnored =
-    !task.status?.phase && scene.now >= Date.parse(task.metadata.creationTimestamp) + TIME_TO_TAKE_UP_MS;
+    !task.status?.phase && observed.now >= Date.parse(task.metadata.creationTimestamp) + TIME_TO_TAKE_UP_MS;
   const silence = isIgnored ? "KubeBlocks' data protection controller has not taken it up" : undefined;
-  return (await latestWarning(scene, task)) ?? silence;
+  return (await latestWarning(observed, task)) ?? silence;
 }
 
-async function jobCause(scene: Scene, name: string): Promise<string | undefined> {
-  const own = await scene.reader.list(pods, { namespace: scene.namespace, labels: { 'job-name': name } });
+async function jobCause(observed: ObservedState, name: string): Promise<string | undefined> {
+  const own = await observed.reader.list(pods, {
+    namespace: observed.namespace,
+    labels: { 'job-name': name },
+  });
   const last = own
     .sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp))
     .at(-1);
-  if (last) return holdUpOf(scene, last);
-  const job = await scene.find(jobs, name);
-  return job && latestWarning(scene, job);
+  if (last) return holdUpOf(observed, last);
+  const job = await observed.find(jobs, name);
+  return job && latestWarning(observed, job);
 }
 
 function actionsOf({ status }: Restore, state: string): { objectKey: string; message?: string }[] {

@@ -3,16 +3,16 @@ import type { Change } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import { type Service, services } from '../../../api/core/objects.js';
 import type { ClusterService, ServicePort } from '../../../api/ops-request/kubeblocks.js';
-import type { LastConfiguration, Orders } from '../../../api/ops-request/wire.js';
-import type { Scene } from '../scene.js';
-import { type Ending, refused } from '../status.js';
+import type { FrozenSpec, LastConfiguration } from '../../../api/ops-request/wire.js';
+import type { ObservedState } from '../observed.js';
+import { type Outcome, refused } from '../status.js';
 import { namedIn, type Operation, snapshotOf, type Tracking } from './operation.js';
 import { refusalOf, trackRefusal } from './refused-service.js';
 
-type Entry = NonNullable<Orders['expose']>[number];
+type Entry = NonNullable<FrozenSpec['expose']>[number];
 
 /** One service that a request turns on or off. */
-interface Order {
+interface Exposure {
   path: string;
   component?: string;
   enable: boolean;
@@ -30,106 +30,106 @@ export const expose: Operation = {
   field: 'expose',
   startCondition: { type: 'Exposing', reason: 'ExposeStarted' },
   lane: 'own',
-  components: (orders) => namedIn('expose', orders.expose).filter(({ name }) => name !== ''),
+  components: (spec) => namedIn('expose', spec.expose).filter(({ name }) => name !== ''),
 
-  async check(scene) {
-    const entries = scene.orders.expose ?? [];
+  async check(observed) {
+    const entries = observed.frozenSpec.expose ?? [];
     if (entries.filter(({ componentName }) => !componentName).length > 1) {
       return refused('spec.expose: at most one entry may leave out componentName');
     }
     const empty = entries.findIndex((entry) => entry.services.length === 0);
     if (empty >= 0) return refused(`spec.expose[${empty}].services is empty`);
 
-    const orders = ordersOf(scene);
-    for (const order of orders) {
-      if (orders.some(({ name, enable }) => name === order.name && enable !== order.enable)) {
-        return refused(`${order.path}.name: service ${order.name} is both enabled and disabled`);
+    const exposures = exposuresOf(observed);
+    for (const exposure of exposures) {
+      if (exposures.some(({ name, enable }) => name === exposure.name && enable !== exposure.enable)) {
+        return refused(`${exposure.path}.name: service ${exposure.name} is both enabled and disabled`);
       }
-      const refusal = order.enable ? await checkEnable(scene, order) : undefined;
+      const refusal = exposure.enable ? await checkEnable(observed, exposure) : undefined;
       if (refusal) return refusal;
     }
     return undefined;
   },
 
-  async checkAtTurn(scene) {
-    for (const order of ordersOf(scene)) {
-      const existing = scene.cluster.spec.services?.find(({ name }) => name === order.name);
+  async checkAtTurn(observed) {
+    for (const exposure of exposuresOf(observed)) {
+      const existing = observed.cluster.spec.services?.find(({ name }) => name === exposure.name);
       if (!existing) {
         // Such as the headless one: an Enable would take it for its own, and a Disable would wait for it for ever.
-        const taken = await scene.find(services, serviceNameOf(scene, order));
+        const taken = await observed.find(services, serviceNameOf(observed, exposure));
         if (!taken || isDeleting(taken)) continue;
         return refused(
-          `${order.path}.name: Service ${taken.metadata.name} exists, and is not one of the Cluster's spec.services`,
+          `${exposure.path}.name: Service ${taken.metadata.name} exists, and is not one of the Cluster's spec.services`,
         );
       }
       // Leaving it as it is would report a success that gave the user nothing of what was asked for.
       const type = existing.spec?.type ?? 'ClusterIP';
-      if (!isFor(existing, order))
-        return refused(`${order.path}.name: service ${order.name} belongs to another component`);
-      if (order.enable && type !== (order.type ?? type)) {
+      if (!isFor(existing, exposure))
+        return refused(`${exposure.path}.name: service ${exposure.name} belongs to another component`);
+      if (exposure.enable && type !== (exposure.type ?? type)) {
         return refused(
-          `${order.path}.serviceType: service ${order.name} exists as ${type}. Disable it first`,
+          `${exposure.path}.serviceType: service ${exposure.name} exists as ${type}. Disable it first`,
         );
       }
     }
     return undefined;
   },
 
-  trials: (scene) =>
+  trials: (observed) =>
     Promise.all(
-      ordersOf(scene)
-        .filter((order) => order.enable && !isListed(scene, order))
-        .map(async (order) => {
-          const { annotations, spec = {} } = await serviceFor(scene, order);
-          return { path: order.path, name: serviceNameOf(scene, order), annotations, spec };
+      exposuresOf(observed)
+        .filter((exposure) => exposure.enable && !isListed(observed, exposure))
+        .map(async (exposure) => {
+          const { annotations, spec = {} } = await serviceFor(observed, exposure);
+          return { path: exposure.path, name: serviceNameOf(observed, exposure), annotations, spec };
         }),
     ),
 
-  snapshot: (scene) =>
+  snapshot: (observed) =>
     snapshotOf(
-      componentsOf(scene).map((name): [string, LastConfiguration] => [
+      componentsOf(observed).map((name): [string, LastConfiguration] => [
         name,
-        { services: scene.target(name).spec.services },
+        { services: observed.target(name).spec.services },
       ]),
     ),
 
-  async write(scene) {
-    let wanted = scene.cluster.spec.services ?? [];
-    for (const order of ordersOf(scene)) {
-      const others = wanted.filter((service) => service.name !== order.name || !isFor(service, order));
-      if (!order.enable) wanted = others;
-      else if (others.length === wanted.length) wanted = [...wanted, await serviceFor(scene, order)];
+  async write(observed) {
+    let wanted = observed.cluster.spec.services ?? [];
+    for (const exposure of exposuresOf(observed)) {
+      const others = wanted.filter((service) => service.name !== exposure.name || !isFor(service, exposure));
+      if (!exposure.enable) wanted = others;
+      else if (others.length === wanted.length) wanted = [...wanted, await serviceFor(observed, exposure)];
     }
-    return { changes: setServices(scene, wanted) };
+    return { changes: setServices(observed, wanted) };
   },
 
-  async track(scene) {
-    const orders = ordersOf(scene);
-    const waits: { order: Order; name: string; remains: string }[] = [];
-    for (const order of orders) {
-      const name = serviceNameOf(scene, order);
-      const remains = whatRemains(await scene.find(services, name), order.enable);
-      if (remains) waits.push({ order, name, remains });
+  async track(observed) {
+    const exposures = exposuresOf(observed);
+    const waits: { exposure: Exposure; name: string; remains: string }[] = [];
+    for (const exposure of exposures) {
+      const name = serviceNameOf(observed, exposure);
+      const remains = whatRemains(await observed.find(services, name), exposure.enable);
+      if (remains) waits.push({ exposure, name, remains });
     }
     const missing = waits.filter(({ remains }) => remains === TO_EXIST);
-    const kept = scene.cluster.spec.services?.filter(
-      ({ name }) => !missing.some(({ order }) => order.name === name),
+    const kept = observed.cluster.spec.services?.filter(
+      ({ name }) => !missing.some(({ exposure }) => exposure.name === name),
     );
     const refusal = trackRefusal(
-      scene,
+      observed,
       refusalOf(
-        scene,
+        observed,
         missing.map(({ name }) => name),
       ),
-      setServices(scene, kept ?? []),
+      setServices(observed, kept ?? []),
     );
     if (refusal) return refusal;
-    const undone = waits.find(({ order }) => isListed(scene, order) !== order.enable)?.order;
+    const undone = waits.find(({ exposure }) => isListed(observed, exposure) !== exposure.enable)?.exposure;
     if (undone) {
       const failure = `Another writer has ${undone.enable ? 'disabled' : 'enabled'} service ${undone.name}`;
-      return { verdict: { failure } };
+      return { result: { failure } };
     }
-    return { components: componentsOf(scene), ...ofServices(orders.length, waits) };
+    return { components: componentsOf(observed), ...ofServices(exposures.length, waits) };
   },
 };
 
@@ -144,22 +144,22 @@ export function ofServices(total: number, waits: { name: string; remains: string
   };
 }
 
-function setServices(scene: Scene, wanted: ClusterService[]): Change[] {
-  return scene.editCluster((_, { spec }) => {
+function setServices(observed: ObservedState, wanted: ClusterService[]): Change[] {
+  return observed.editCluster((_, { spec }) => {
     if (wanted.length > 0 || spec.services?.length) spec.services = wanted.length > 0 ? wanted : undefined;
   });
 }
 
-function isListed({ cluster }: Scene, order: Order): boolean {
-  return cluster.spec.services?.some(({ name }) => name === order.name) ?? false;
+function isListed({ cluster }: ObservedState, exposure: Exposure): boolean {
+  return cluster.spec.services?.some(({ name }) => name === exposure.name) ?? false;
 }
 
-function serviceNameOf({ clusterName }: Scene, { name }: Order): string {
+function serviceNameOf({ clusterName }: ObservedState, { name }: Exposure): string {
   return `${clusterName}-${name}`;
 }
 
-function ordersOf({ orders }: Scene): Order[] {
-  return (orders.expose ?? []).flatMap((entry, entryIndex) =>
+function exposuresOf({ frozenSpec }: ObservedState): Exposure[] {
+  return (frozenSpec.expose ?? []).flatMap((entry, entryIndex) =>
     entry.services.map((asked, index) => ({
       path: `spec.expose[${entryIndex}].services[${index}]`,
       component: entry.componentName === '' ? undefined : entry.componentName,
@@ -171,25 +171,25 @@ function ordersOf({ orders }: Scene): Order[] {
   );
 }
 
-function componentsOf(scene: Scene): string[] {
-  return [...new Set(ordersOf(scene).flatMap(({ component }) => component ?? []))];
+function componentsOf(observed: ObservedState): string[] {
+  return [...new Set(exposuresOf(observed).flatMap(({ component }) => component ?? []))];
 }
 
-function isFor({ componentSelector = '' }: ClusterService, { component = '' }: Order): boolean {
+function isFor({ componentSelector = '' }: ClusterService, { component = '' }: Exposure): boolean {
   return componentSelector === component;
 }
 
-async function checkEnable(scene: Scene, order: Order): Promise<Ending | undefined> {
-  const { path, name, asked, component } = order;
+async function checkEnable(observed: ObservedState, exposure: Exposure): Promise<Outcome | undefined> {
+  const { path, name, asked, component } = exposure;
   if (!SERVICE_NAME.test(name)) {
     return refused(`${path}.name: "${name}" must be at most 25 lower-case letters, digits and dashes`);
   }
-  if (asked.serviceType && !order.type)
+  if (asked.serviceType && !exposure.type)
     return refused(`${path}.serviceType: expected one of ${TYPES.join(', ')}`);
-  if ((await portsOf(scene, order)).length === 0)
+  if ((await portsOf(observed, exposure)).length === 0)
     return refused(`${path}.ports is needed, since there are none by default`);
 
-  const roles = component ? ((await scene.definition(scene.target(component)))?.spec.roles ?? []) : [];
+  const roles = component ? ((await observed.definition(observed.target(component)))?.spec.roles ?? []) : [];
   const names = roles.map((role) => role.name.toLowerCase());
   if (roles.length > 0 && !asked.roleSelector && !asked.podSelector) {
     return refused(
@@ -201,12 +201,12 @@ async function checkEnable(scene: Scene, order: Order): Promise<Ending | undefin
     : undefined;
 }
 
-async function serviceFor(scene: Scene, order: Order): Promise<ClusterService> {
-  const { name, component, type, asked } = order;
+async function serviceFor(observed: ObservedState, exposure: Exposure): Promise<ClusterService> {
+  const { name, component, type, asked } = exposure;
   const { roleSelector, annotations, podSelector, ipFamilies, ipFamilyPolicy } = asked;
   const spec = {
     type,
-    ports: await portsOf(scene, order),
+    ports: await portsOf(observed, exposure),
     selector: podSelector,
     ipFamilies,
     ipFamilyPolicy,
@@ -215,9 +215,9 @@ async function serviceFor(scene: Scene, order: Order): Promise<ClusterService> {
 }
 
 /** By default, those of the definition's services inside the cluster: one for each protocol and port. */
-async function portsOf(scene: Scene, { asked, component }: Order): Promise<ServicePort[]> {
+async function portsOf(observed: ObservedState, { asked, component }: Exposure): Promise<ServicePort[]> {
   if (asked.ports?.length || !component) return asked.ports ?? [];
-  const defined = (await scene.definition(scene.target(component)))?.spec.services ?? [];
+  const defined = (await observed.definition(observed.target(component)))?.spec.services ?? [];
   const ports = defined.flatMap(({ spec }) =>
     spec?.type === 'NodePort' || spec?.type === 'LoadBalancer' ? [] : (spec?.ports ?? []),
   );

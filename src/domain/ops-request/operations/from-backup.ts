@@ -4,8 +4,8 @@ import { type BackupTarget, type ClaimTemplate, restores } from '../../../api/op
 import { Label } from '../../../api/ops-request/wire.js';
 import { nextRecheck } from '../../core/pod-cause.js';
 import { type Instance, ordinalOf } from '../instances.js';
-import type { Scene, Target } from '../scene.js';
-import { type Ending, failed, refused } from '../status.js';
+import type { ObservedState, Target } from '../observed.js';
+import { failed, type Outcome, refused } from '../status.js';
 import {
   type Contents,
   contentsOf,
@@ -32,17 +32,17 @@ interface Usable extends Contents {
 const OF_EVERY_POD = 'is of every pod, each with data of its own, so none of it is right for a new pod';
 
 export async function findSource(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   source: Source,
   path: string,
-): Promise<Usable | Ending> {
+): Promise<Usable | Outcome> {
   const { name, restorePointInTime } = source;
-  const refuse = (why: string): Ending => refused(`${path}.name: ${why}`);
-  const backup = await findBackup(scene, source, `${path}.namespace`);
+  const refuse = (why: string): Outcome => refused(`${path}.name: ${why}`);
+  const backup = await findBackup(observed, source, `${path}.namespace`);
   if (backup && 'phase' in backup) return backup;
   if (backup?.status?.phase !== 'Completed') return refuse(`${name} is no Completed Backup`);
-  const contents = await contentsOf(scene, backup);
+  const contents = await contentsOf(observed, backup);
   if (typeof contents === 'string') return refuse(contents);
   if (contents.volumes.length === 0 && contents.needsReadyPod)
     return refuse(
@@ -53,52 +53,52 @@ export async function findSource(
   );
   if (!templates.some((template) => contents.volumes.includes(template.name)))
     return refuse(`Backup ${name} holds none of the volumes of component ${target.name}`);
-  const backupTarget = targetFor(backup, { workload: `${scene.clusterName}-${target.name}` });
+  const backupTarget = targetFor(backup, { workload: `${observed.clusterName}-${target.name}` });
   if (typeof backupTarget === 'string') return refuse(backupTarget);
   if (isOfEveryPod(backupTarget)) return refuse(`Backup ${name} ${OF_EVERY_POD}`);
-  const refusal = checkPointInTime(backup, restorePointInTime, path) ?? checkNameFitsLabel(scene);
+  const refusal = checkPointInTime(backup, restorePointInTime, path) ?? checkNameFitsLabel(observed);
   return refusal ?? { ...contents, backupTarget };
 }
 
 /** One Restore for each new pod. Nothing is left to write or wait for once they have all completed. */
 export async function restoreVolumes(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   source: Source,
   added: Instance[],
 ): Promise<Writing> {
   const changes: Change[] = [];
   let wait: Wait | undefined;
-  const online = new Set((await scene.instances(target)).map(({ name }) => name));
+  const online = new Set((await observed.instances(target)).map(({ name }) => name));
   for (const instance of added) {
-    const name = restoreName(scene, target, instance);
-    const restore = await scene.find(restores, name);
+    const name = restoreName(observed, target, instance);
+    const restore = await observed.find(restores, name);
     if (restore?.status?.phase === 'Failed')
-      return { ending: failed(`${restoreFailure(restore)}. No pod was added`) };
+      return { outcome: failed(`${restoreFailure(restore)}. No pod was added`) };
     // Upstream makes such a Restore, and so did our first release.
     if (restore && isOneToOne(restore))
-      return { ending: failed(`Backup ${source.name} ${OF_EVERY_POD}. See Restore ${name}`) };
-    if (restore && restore.status?.phase !== 'Completed') wait ??= await restoreWait(scene, restore);
+      return { outcome: failed(`Backup ${source.name} ${OF_EVERY_POD}. See Restore ${name}`) };
+    if (restore && restore.status?.phase !== 'Completed') wait ??= await restoreWait(observed, restore);
     if (restore) continue;
     // As after a crash just past the write, if the Restore has been deleted since.
     if (online.has(instance.name)) {
       return {
-        ending: failed(`${instance.name} is in the Cluster already, so its volumes are not overwritten`),
+        outcome: failed(`${instance.name} is in the Cluster already, so its volumes are not overwritten`),
       };
     }
-    const usable = await findSource(scene, target, source, 'scaleOut.fromBackup');
-    if ('phase' in usable) return { ending: failed(usable.condition.message) };
-    const obstacle = await obstacleTo(scene, target, usable, instance);
-    if (obstacle) return { ending: failed(obstacle) };
-    changes.push(await newRestore(scene, target, source, usable, instance));
-    wait ??= { waitingFor: `Restore ${name}`, recheckAt: nextRecheck(scene.now, scene.now) };
+    const usable = await findSource(observed, target, source, 'scaleOut.fromBackup');
+    if ('phase' in usable) return { outcome: failed(usable.condition.message) };
+    const blocker = await blockerOf(observed, target, usable, instance);
+    if (blocker) return { outcome: failed(blocker) };
+    changes.push(await newRestore(observed, target, source, usable, instance));
+    wait ??= { waitingFor: `Restore ${name}`, recheckAt: nextRecheck(observed.now, observed.now) };
   }
   const messages = { [target.name]: wait ? 'Restore Data In Progress' : 'Restore Data Completed' };
   return { changes, ...wait, messages };
 }
 
-async function obstacleTo(
-  scene: Scene,
+async function blockerOf(
+  observed: ObservedState,
   target: Target,
   usable: Usable,
   instance: Instance,
@@ -108,12 +108,16 @@ async function obstacleTo(
     return `Backup ${usable.backup.metadata.name} holds none of the volumes of ${instance.name}`;
   for (const template of templates) {
     const name = `${template.name}-${instance.name}`;
-    if (await scene.find(volumeClaims, name)) return leftOver(name);
+    if (await observed.find(volumeClaims, name)) return leftOver(name);
   }
   return undefined;
 }
 
-function restoreName({ request, cluster }: Scene, target: Target, { name, template }: Instance): string {
+function restoreName(
+  { request, cluster }: ObservedState,
+  target: Target,
+  { name, template }: Instance,
+): string {
   const [requestId, clusterId] = [request, cluster].map(({ metadata }) => metadata.uid.slice(0, 8));
   const ordinal = ordinalOf(name) === 0 ? undefined : ordinalOf(name);
   const parts = [
@@ -129,7 +133,7 @@ function restoreName({ request, cluster }: Scene, target: Target, { name, templa
 }
 
 async function newRestore(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   source: Source,
   usable: Usable,
@@ -137,7 +141,7 @@ async function newRestore(
 ): Promise<Change> {
   const labels = {
     [Label.managedBy]: 'kubeblocks',
-    [Label.cluster]: scene.clusterName,
+    [Label.cluster]: observed.clusterName,
     [Label.component]: target.name,
   };
   const template = instance.template?.name;
@@ -146,7 +150,7 @@ async function newRestore(
     const { name, annotations } = claim;
     templates.push({
       metadata: {
-        name: [name, scene.clusterName, target.name, template].filter(Boolean).join('-'),
+        name: [name, observed.clusterName, target.name, template].filter(Boolean).join('-'),
         labels: {
           ...claim.labels,
           ...labels,
@@ -155,17 +159,17 @@ async function newRestore(
         },
         annotations,
       },
-      volumeClaimSpec: await newClaimSpec(scene, target, instance, claim),
+      volumeClaimSpec: await newClaimSpec(observed, target, instance, claim),
       ...volumeSourceOf(usable, name),
     });
   }
   const { name, namespace } = usable.backup.metadata;
   const manifest = {
     metadata: {
-      namespace: scene.namespace,
-      name: restoreName(scene, target, instance),
-      labels: { ...labels, [Label.opsName]: scene.request.metadata.name },
-      ownerReferences: scene.ownerReferences,
+      namespace: observed.namespace,
+      name: restoreName(observed, target, instance),
+      labels: { ...labels, [Label.opsName]: observed.request.metadata.name },
+      ownerReferences: observed.ownerReferences,
     },
     spec: {
       backup: { name, namespace, sourceTargetName: usable.backupTarget.name },
@@ -175,7 +179,7 @@ async function newRestore(
         volumeClaimRestorePolicy: 'Parallel',
         volumeClaimsTemplate: { replicas: 1, startingIndex: ordinalOf(instance.name), templates },
         // A local volume ties its pod to the node on which it is filled.
-        schedulingSpec: instance.template?.schedulingPolicy ?? scene.scheduling(target),
+        schedulingSpec: instance.template?.schedulingPolicy ?? observed.scheduling(target),
       },
     },
   };

@@ -1,14 +1,14 @@
 import { components, type ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
 import {
   Annotation,
+  type FrozenSpec,
   type LastConfiguration,
   opsRequests,
-  type Orders,
 } from '../../../api/ops-request/wire.js';
 import { instancesOf, replicasOf, type Shape, templateReplicas } from '../instances.js';
 import { clusterNameOf, isUnderWay } from '../lifecycle.js';
-import type { Scene, Target } from '../scene.js';
-import { type Ending, failed, refused } from '../status.js';
+import type { ObservedState, Target } from '../observed.js';
+import { failed, type Outcome, refused } from '../status.js';
 import { type Item, trackMembership } from '../tracking.js';
 import { findSource, restoreVolumes } from './from-backup.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP, type Writing } from './operation.js';
@@ -23,15 +23,15 @@ export const horizontalScaling: Operation = {
   startCondition: { type: 'HorizontalScaling', reason: 'HorizontalScalingStarted' },
   lane: 'cluster',
   clusterPhases: UP,
-  components: (orders) => namedIn('horizontalScaling', orders.horizontalScaling),
-  supersedes: ({ type, orders, hasStarted }, own) =>
-    type === 'Start' || (hasStarted && reshards(orders).some((name) => reshards(own).includes(name))),
+  components: (spec) => namedIn('horizontalScaling', spec.horizontalScaling),
+  supersedes: ({ type, frozenSpec, hasStarted }, own) =>
+    type === 'Start' || (hasStarted && reshards(frozenSpec).some((name) => reshards(own).includes(name))),
 
-  check: (scene) =>
-    firstRefusal(FIELD, entriesOf(scene), (scaling, path) => {
+  check: (observed) =>
+    firstRefusal(FIELD, entriesOf(observed), (scaling, path) => {
       const { shards, scaleIn, scaleOut } = scaling;
-      const target = scene.target(scaling.componentName);
-      if (shards !== undefined) return checkShards(scene, target, shards, path);
+      const target = observed.target(scaling.componentName);
+      if (shards !== undefined) return checkShards(observed, target, shards, path);
       if (!scaleIn && !scaleOut) return refused(`${path} needs scaleOut, scaleIn or shards`);
       const names = [
         ...(scaleIn?.onlineInstancesToOffline ?? []),
@@ -43,61 +43,62 @@ export const horizontalScaling: Operation = {
         : undefined;
     }),
 
-  checkAtTurn: (scene) =>
-    firstRefusal(FIELD, entriesOf(scene), (scaling, path) => checkResult(scene, scaling, path)),
+  checkAtTurn: (observed) =>
+    firstRefusal(FIELD, entriesOf(observed), (scaling, path) => checkResult(observed, scaling, path)),
 
-  snapshot: (scene) =>
+  snapshot: (observed) =>
     snapshotOf(
-      entriesOf(scene).map(({ componentName, shards }): [string, LastConfiguration] => {
-        const { spec, sharding } = scene.target(componentName);
+      entriesOf(observed).map(({ componentName, shards }): [string, LastConfiguration] => {
+        const { spec, sharding } = observed.target(componentName);
         const { instances, offlineInstances } = spec;
         const shape = { replicas: replicasOf(spec), instances, offlineInstances };
         return [componentName, shards === undefined ? shape : { shards: sharding?.shards }];
       }),
     ),
 
-  async remember(scene) {
-    if (reshards(scene.orders).length === 0) return {};
-    return { existing: (await scene.owned(components)).map(({ metadata }) => metadata.name) };
+  async remember(observed) {
+    if (reshards(observed.frozenSpec).length === 0) return {};
+    return { existing: (await observed.owned(components)).map(({ metadata }) => metadata.name) };
   },
 
-  async write(scene) {
-    const restoring = await restoreAll(scene);
-    if (restoring.ending ?? restoring.waitingFor) return restoring;
-    const changes = scene.editCluster((target) => {
-      for (const scaling of entriesOf(scene)) {
+  async write(observed) {
+    const restoring = await restoreAll(observed);
+    if (restoring.outcome ?? restoring.waitingFor) return restoring;
+    const changes = observed.editCluster((target) => {
+      for (const scaling of entriesOf(observed)) {
         const { spec, sharding } = target(scaling.componentName);
-        if (scaling.shards === undefined) reshape(spec, scaledShape(scaling, workloadOf(scene, scaling)), []);
+        if (scaling.shards === undefined)
+          reshape(spec, scaledShape(scaling, workloadOf(observed, scaling)), []);
         else if (sharding) sharding.shards = scaling.shards;
       }
     });
     return { changes, messages: restoring.messages };
   },
 
-  undo(scene) {
-    if (reshards(scene.orders).length > 0) return undefined;
-    return scene.editCluster((target) => {
-      for (const scaling of entriesOf(scene)) {
+  undo(observed) {
+    if (reshards(observed.frozenSpec).length > 0) return undefined;
+    return observed.editCluster((target) => {
+      for (const scaling of entriesOf(observed)) {
         const added = (scaling.scaleOut?.newInstances ?? []).map(({ name }) => name);
-        reshape(target(scaling.componentName).spec, workloadOf(scene, scaling).before, added);
+        reshape(target(scaling.componentName).spec, workloadOf(observed, scaling).before, added);
       }
     });
   },
 
-  async track(scene) {
+  async track(observed) {
     const items: Item[] = [];
     let [total, unseen] = [0, 0];
-    for (const scaling of entriesOf(scene)) {
-      const target = scene.target(scaling.componentName);
+    for (const scaling of entriesOf(observed)) {
+      const target = observed.target(scaling.componentName);
       const shards =
-        scaling.shards === undefined ? undefined : await trackShards(scene, target, scaling.shards);
-      const own = shards?.items ?? (await trackPods(scene, target, scaling));
+        scaling.shards === undefined ? undefined : await trackShards(observed, target, scaling.shards);
+      const own = shards?.items ?? (await trackPods(observed, target, scaling));
       items.push(...own);
       total += shards?.total ?? own.length;
       unseen += shards?.unseen ?? 0;
     }
     return {
-      components: namesOf(entriesOf(scene)),
+      components: namesOf(entriesOf(observed)),
       items,
       total,
       unseen,
@@ -107,19 +108,19 @@ export const horizontalScaling: Operation = {
   },
 };
 
-function entriesOf({ orders }: Scene): Scaling[] {
-  return orders.horizontalScaling ?? [];
+function entriesOf({ frozenSpec }: ObservedState): Scaling[] {
+  return frozenSpec.horizontalScaling ?? [];
 }
 
-function reshards({ horizontalScaling: entries = [] }: Orders): string[] {
+function reshards({ horizontalScaling: entries = [] }: FrozenSpec): string[] {
   return namesOf(entries.filter(({ shards }) => shards !== undefined));
 }
 
-function workloadOf(scene: Scene, { componentName }: Scaling): Workload {
+function workloadOf(observed: ObservedState, { componentName }: Scaling): Workload {
   return {
-    name: `${scene.clusterName}-${componentName}`,
-    before: scene.last(componentName) ?? scene.target(componentName).spec,
-    lenient: scene.request.metadata.annotations?.[Annotation.lenientScaling] === 'true',
+    name: `${observed.clusterName}-${componentName}`,
+    before: observed.last(componentName) ?? observed.target(componentName).spec,
+    lenient: observed.request.metadata.annotations?.[Annotation.lenientScaling] === 'true',
   };
 }
 
@@ -141,17 +142,22 @@ export function reshape(
   else if (spec.offlineInstances?.length) spec.offlineInstances = undefined;
 }
 
-async function checkResult(scene: Scene, scaling: Scaling, path: string): Promise<Ending | undefined> {
-  const target = scene.target(scaling.componentName);
-  const phase = scene.cluster.status?.phase;
+async function checkResult(
+  observed: ObservedState,
+  scaling: Scaling,
+  path: string,
+): Promise<Outcome | undefined> {
+  const target = observed.target(scaling.componentName);
+  const phase = observed.cluster.status?.phase;
   if (phase === 'Stopping' || phase === 'Stopped' || target.spec.stop) {
     return failed(`${path}.componentName: ${target.name} is stopped. Start it first`);
   }
   if (scaling.shards !== undefined) return undefined;
 
-  const workload = workloadOf(scene, scaling);
-  const { minReplicas, maxReplicas } = (await scene.definition(target))?.spec.replicasLimit ?? DEFAULT_LIMIT;
-  const outside = (replicas: number): Ending =>
+  const workload = workloadOf(observed, scaling);
+  const { minReplicas, maxReplicas } =
+    (await observed.definition(target))?.spec.replicasLimit ?? DEFAULT_LIMIT;
+  const outside = (replicas: number): Outcome =>
     refused(
       `${path}: ${replicas} replicas would be outside the replicasLimit of ${minReplicas} to ${maxReplicas}`,
     );
@@ -174,26 +180,26 @@ async function checkResult(scene: Scene, scaling: Scaling, path: string): Promis
     );
   }
   const source = scaling.scaleOut?.fromBackup;
-  const backup = source && (await findSource(scene, target, source, `${path}.scaleOut.fromBackup`));
-  return backup && 'phase' in backup ? backup : checkNoneIsBeingCreated(scene, target, after, path);
+  const backup = source && (await findSource(observed, target, source, `${path}.scaleOut.fromBackup`));
+  return backup && 'phase' in backup ? backup : checkNoneIsBeingCreated(observed, target, after, path);
 }
 
 /** Only a forced request can run beside an earlier scaling. */
 async function checkNoneIsBeingCreated(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   after: Shape,
   path: string,
-): Promise<Ending | undefined> {
-  if (!scene.request.spec?.force) return undefined;
+): Promise<Outcome | undefined> {
+  if (!observed.request.spec?.force) return undefined;
   const namesIn = async (shape: Shape): Promise<string[]> =>
-    (await scene.instances(target, shape)).map(({ name }) => name);
+    (await observed.instances(target, shape)).map(({ name }) => name);
   const [present, staying] = [await namesIn(target.spec), await namesIn(after)];
-  for (const other of await scene.reader.list(opsRequests, { namespace: scene.namespace })) {
+  for (const other of await observed.reader.list(opsRequests, { namespace: observed.namespace })) {
     const last = other.status?.lastConfiguration?.components?.[target.name];
     const isScaling =
       other.spec?.type === 'HorizontalScaling' && isUnderWay(other) && last?.replicas !== undefined;
-    if (!isScaling || clusterNameOf(other) !== scene.clusterName) continue;
+    if (!isScaling || clusterNameOf(other) !== observed.clusterName) continue;
     const older = await namesIn(last);
     const pod = present.find((name) => !staying.includes(name) && !older.includes(name));
     if (pod)
@@ -202,32 +208,32 @@ async function checkNoneIsBeingCreated(
   return undefined;
 }
 
-async function restoreAll(scene: Scene): Promise<Writing> {
+async function restoreAll(observed: ObservedState): Promise<Writing> {
   const all: Writing[] = [];
-  for (const scaling of entriesOf(scene)) {
+  for (const scaling of entriesOf(observed)) {
     const source = scaling.scaleOut?.fromBackup;
     if (!source) continue;
-    const workload = workloadOf(scene, scaling);
+    const workload = workloadOf(observed, scaling);
     const had = new Set(instancesOf(workload.name, workload.before).map(({ name }) => name));
     const added = instancesOf(workload.name, scaledShape(scaling, workload)).filter(
       ({ name }) => !had.has(name),
     );
-    all.push(await restoreVolumes(scene, scene.target(scaling.componentName), source, added));
+    all.push(await restoreVolumes(observed, observed.target(scaling.componentName), source, added));
   }
   return {
     changes: all.flatMap(({ changes = [] }) => changes),
     waitingFor: all.find(({ waitingFor }) => waitingFor)?.waitingFor,
     recheckAt: all.find(({ waitingFor }) => waitingFor)?.recheckAt,
-    ending: all.find(({ ending }) => ending)?.ending,
+    outcome: all.find(({ outcome }) => outcome)?.outcome,
     messages: Object.fromEntries(all.flatMap(({ messages = {} }) => Object.entries(messages))),
   };
 }
 
-async function trackPods(scene: Scene, target: Target, scaling: Scaling): Promise<Item[]> {
-  const workload = workloadOf(scene, scaling);
-  const before = await scene.instances(target, workload.before);
-  const after = await scene.instances(target, scaledShape(scaling, workload));
-  return scene.isCancelling
-    ? trackMembership(scene, target, after, before)
-    : trackMembership(scene, target, before, after);
+async function trackPods(observed: ObservedState, target: Target, scaling: Scaling): Promise<Item[]> {
+  const workload = workloadOf(observed, scaling);
+  const before = await observed.instances(target, workload.before);
+  const after = await observed.instances(target, scaledShape(scaling, workload));
+  return observed.isCancelling
+    ? trackMembership(observed, target, after, before)
+    : trackMembership(observed, target, before, after);
 }

@@ -1,7 +1,7 @@
 import { volumeClaims } from '../../../api/core/storage.js';
 import type { ClaimTemplate } from '../../../api/ops-request/kubeblocks.js';
 import { claimTemplateOf, type Instance } from '../instances.js';
-import type { Scene, Target } from '../scene.js';
+import type { ObservedState, Target } from '../observed.js';
 
 // The claims that a request makes for a pod, or has a Restore make, as KubeBlocks itself would make them.
 
@@ -16,14 +16,14 @@ export function claimTemplatesOf({ spec }: Target, instance: Instance): ClaimTem
 }
 
 export async function newClaimSpec(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   instance: Instance,
   { name, spec }: ClaimTemplate,
 ): Promise<NonNullable<ClaimTemplate['spec']>> {
   const storageClassName = spec?.storageClassName
     ? spec.storageClassName
-    : await defaultClass(scene, target, instance, name);
+    : await defaultClass(observed, target, instance, name);
   return { accessModes: ['ReadWriteOnce'], ...spec, storageClassName };
 }
 
@@ -37,15 +37,15 @@ export function leftOver(claim: string): string {
  * that shows only in the claims that it has made. With none to go by, Kubernetes' default applies.
  */
 async function defaultClass(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   instance: Instance,
   volume: string,
 ): Promise<string | undefined> {
-  const claims = new Map((await scene.owned(volumeClaims)).map((claim) => [claim.metadata.name, claim]));
+  const claims = new Map((await observed.owned(volumeClaims)).map((claim) => [claim.metadata.name, claim]));
   const hasDefault = (each: Instance): boolean =>
     claimTemplatesOf(target, each).some(({ name, spec }) => name === volume && !spec?.storageClassName);
-  return [instance, ...(await scene.instances(target))]
+  return [instance, ...(await observed.instances(target))]
     .filter(hasDefault)
     .map(({ name }) => claims.get(`${volume}-${name}`)?.spec.storageClassName)
     .find(Boolean);

@@ -1,17 +1,17 @@
 import type { Change, Reader } from '../../../api/core/change.js';
 import type { Service } from '../../../api/core/objects.js';
 import type { Cluster } from '../../../api/ops-request/kubeblocks.js';
-import type { Memo } from '../../../api/ops-request/record.js';
+import type { Checkpoint } from '../../../api/ops-request/record.js';
 import type {
   ComponentProgress,
+  FrozenSpec,
   LastConfiguration,
   OpsRequest,
-  Orders,
   Status,
 } from '../../../api/ops-request/wire.js';
 import type { Settings } from '../../../api/settings.js';
-import type { Scene } from '../scene.js';
-import type { Ending, Statement } from '../status.js';
+import type { ObservedState } from '../observed.js';
+import type { ConditionSpec, Outcome } from '../status.js';
 import type { Item } from '../tracking.js';
 
 /** The phases of a Cluster that is up, if not well. */
@@ -27,8 +27,8 @@ export interface Named {
 
 /** One type of OpsRequest. It only reads: the engine makes every write and call that it asks for. */
 export interface Operation {
-  /** Where its orders are in the spec. */
-  field: keyof Orders;
+  /** The field of the spec that says what to do. */
+  field: keyof FrozenSpec;
   /** Whether the request may leave that field out. */
   isFieldOptional?: boolean;
   startCondition: { type: string; reason: string };
@@ -47,33 +47,36 @@ export interface Operation {
   /** For a type that creates its Cluster: whether this is the one that the request has made. */
   ownsCluster?: (request: OpsRequest, cluster: Cluster) => boolean;
 
-  /** The components that it acts on. The engine checks that they exist. */
-  components(orders: Orders, cluster: Cluster): Named[];
+  /** The components that it acts on. Every step checks that they exist. */
+  components(frozenSpec: FrozenSpec, cluster: Cluster): Named[];
   /** Whether it aborts an earlier, unfinished request that shares one of its components. */
-  supersedes?(earlier: { type: string; orders: Orders; hasStarted: boolean }, own: Orders): boolean;
+  supersedes?(
+    earlier: { type: string; frozenSpec: FrozenSpec; hasStarted: boolean },
+    own: FrozenSpec,
+  ): boolean;
 
   /** Refuses, on arrival, what can never work. */
-  check?(scene: Scene): Awaitable<Ending | undefined>;
+  check?(observed: ObservedState): Awaitable<Outcome | undefined>;
   /** Refuses, at its turn, what cannot work on the Cluster as the requests before it have left it. */
-  checkAtTurn?(scene: Scene): Awaitable<Ending | undefined>;
+  checkAtTurn?(observed: ObservedState): Awaitable<Outcome | undefined>;
   /** The Services that KubeBlocks will make of its change, to be tried in a dry run at its turn. */
-  trials?(scene: Scene): Awaitable<Trial[]>;
-  snapshot?(scene: Scene): Awaitable<Snapshot>;
+  trials?(observed: ObservedState): Awaitable<Trial[]>;
+  snapshot?(observed: ObservedState): Awaitable<Snapshot>;
   /** What its start condition says besides `startCondition`. */
-  describeStart?(scene: Scene): Awaitable<Partial<Statement>>;
+  describeStart?(observed: ObservedState): Awaitable<Partial<ConditionSpec>>;
   /** To put on the request as it starts. */
-  annotations?(scene: Scene): Record<string, string | undefined>;
+  annotations?(observed: ObservedState): Record<string, string | undefined>;
   /** What it must know later of the moment before its write. */
-  remember?(scene: Scene): Promise<Memo>;
+  remember?(observed: ObservedState): Promise<Checkpoint>;
   /** What is still to be written. It is asked again until that is nothing, so it must be safe to repeat. */
-  write(scene: Scene): Awaitable<Writing>;
+  write(observed: ObservedState): Awaitable<Writing>;
   /** The calls to a database's agent that are due. Each is made at most once. */
-  calls?(scene: Scene): Promise<Call[]>;
-  track(scene: Scene): Promise<Tracking>;
+  calls?(observed: ObservedState): Promise<Call[]>;
+  track(observed: ObservedState): Promise<Tracking>;
   /** Writes the snapshot back. `undefined`, or no such method, if it cannot be cancelled. */
-  undo?(scene: Scene): Change[] | undefined;
+  undo?(observed: ObservedState): Change[] | undefined;
   /** The snapshot as it must be once the request is cancelled. */
-  snapshotToUndo?(scene: Scene): Promise<Snapshot>;
+  snapshotToUndo?(observed: ObservedState): Promise<Snapshot>;
   /** What to clear away once it has ended, or is being deleted. Its Cluster may be gone. */
   leftovers?(request: OpsRequest, reader: Reader, settings: Settings): Promise<Change[]>;
 }
@@ -103,7 +106,7 @@ export interface Writing {
   recheckAt?: number;
   /** For `status.components`, by name. */
   messages?: Record<string, string>;
-  ending?: Ending;
+  outcome?: Outcome;
 }
 
 export interface Call {
@@ -122,27 +125,27 @@ export interface Tracking {
   done?: number;
   /** Work that is done, but has no item. */
   unseen?: number;
-  /** Components that must be at rest before there is a verdict. */
+  /** Components that must be at rest before there is a result. */
   awaited?: string[];
   /** Components that count as Failed, whatever their phase. */
   broken?: string[];
-  /** No verdict before the Cluster's status has seen the write. */
+  /** No result before the Cluster's status has seen the write. */
   needsFreshStatus?: boolean;
-  /** A failed item decides the verdict, once no other is moving. */
+  /** A failed item decides the result, once no other is moving. */
   stopsAtFailure?: boolean;
-  /** For an operation that is not judged by items: what it waits for, or else its verdict. */
+  /** For an operation that is not judged by items: what it waits for, or else its result. */
   waitingFor?: string;
   /** `Kind/name` of what that wait is for, whose Warning Events may say why. */
   awaitedObject?: string;
-  verdict?: { failure?: string };
+  result?: { failure?: string };
   /** What holds up a success, though not a failure. */
   unsettled?: string;
   move?: Move;
   /** It is between writes that belong together, so a timeout waits a little for them. */
   isMidway?: boolean;
   /** For `status.components`, by name. */
-  reports?: Record<string, ComponentProgress>;
-  conditions?: Statement[];
+  componentStatus?: Record<string, ComponentProgress>;
+  conditions?: ConditionSpec[];
   status?: Pick<Status, 'reconfiguringStatus'>;
   /** Findings that are no failure, but that a person should see. */
   warnings?: { reason: string; message: string }[];
@@ -177,8 +180,8 @@ export function namesOf(entries: { componentName: string }[] = []): string[] {
 export async function firstRefusal<T>(
   field: string,
   entries: T[] | undefined,
-  check: (entry: T, path: string) => Awaitable<Ending | undefined>,
-): Promise<Ending | undefined> {
+  check: (entry: T, path: string) => Awaitable<Outcome | undefined>,
+): Promise<Outcome | undefined> {
   for (const [index, entry] of (entries ?? []).entries()) {
     const refusal = await check(entry, `${field}[${index}]`);
     if (refusal) return refusal;

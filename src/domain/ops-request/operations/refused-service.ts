@@ -2,7 +2,7 @@ import type { Change } from '../../../api/core/change.js';
 import { SECOND } from '../../../api/core/time.js';
 import { quoted } from '../../core/pod-cause.js';
 import { applyFailureOf } from '../cause.js';
-import type { Scene } from '../scene.js';
+import type { ObservedState } from '../observed.js';
 import type { Tracking } from './operation.js';
 
 // A dry run misses some refusals, such as of a node port out of range. KubeBlocks then acts on no change to the
@@ -16,11 +16,11 @@ const TIME_TO_RECOVER_MS = 15 * SECOND;
  * written, and it fails once KubeBlocks has recovered, lest the next request take the complaint for its own.
  */
 export function trackRefusal(
-  scene: Scene,
+  observed: ObservedState,
   refusal: string | undefined,
   takeBack: Change[],
 ): Tracking | undefined {
-  const saved = scene.request.status?.conditions?.find(({ reason }) => reason === REFUSED.reason);
+  const saved = observed.request.status?.conditions?.find(({ reason }) => reason === REFUSED.reason);
   const message = saved?.message ?? refusal;
   if (message === undefined) return undefined;
 
@@ -28,13 +28,14 @@ export function trackRefusal(
   const waitingFor = 'KubeBlocks to recover from the Service that was refused';
   if (takeBack.length > 0)
     return { conditions, waitingFor, move: { summary: 'Take back what was refused', changes: takeBack } };
-  const recheckAt = (saved ? Date.parse(saved.lastTransitionTime) : scene.now) + TIME_TO_RECOVER_MS;
-  if (applyFailureOf(scene.cluster) && scene.now < recheckAt) return { conditions, waitingFor, recheckAt };
-  return { verdict: { failure: `${message}. What could not be applied is out of the Cluster's spec again` } };
+  const recheckAt = (saved ? Date.parse(saved.lastTransitionTime) : observed.now) + TIME_TO_RECOVER_MS;
+  if (applyFailureOf(observed.cluster) && observed.now < recheckAt)
+    return { conditions, waitingFor, recheckAt };
+  return { result: { failure: `${message}. What could not be applied is out of the Cluster's spec again` } };
 }
 
 /** What the Cluster says of a Service that is `missing`. */
-export function refusalOf({ cluster, startedAt }: Scene, missing: string[]): string | undefined {
+export function refusalOf({ cluster, startedAt }: ObservedState, missing: string[]): string | undefined {
   const { message = '', lastTransitionTime = '' } = applyFailureOf(cluster) ?? {};
   const isNamed = (name: string): boolean =>
     ['invalid', 'forbidden'].some((word) => message.includes(`"${name}" is ${word}`));

@@ -1,9 +1,9 @@
 import type { Pod } from '../../../api/core/objects.js';
 import { SECOND, timestamp } from '../../../api/core/time.js';
-import type { Memo } from '../../../api/ops-request/record.js';
+import type { Checkpoint } from '../../../api/ops-request/record.js';
 import { Annotation } from '../../../api/ops-request/wire.js';
+import type { ObservedState } from '../observed.js';
 import { ofRollout, trackRolling } from '../rollout.js';
-import type { Scene } from '../scene.js';
 import { isNewPod, rememberPods } from '../tracking.js';
 import { namedIn, namesOf, type Operation, UP } from './operation.js';
 
@@ -14,47 +14,48 @@ export const restart: Operation = {
   lane: 'cluster',
   clusterPhases: UP,
   canRepair: true,
-  components: (orders) => namedIn('restart', orders.restart),
+  components: (spec) => namedIn('restart', spec.restart),
   supersedes: ({ type }) => type === 'Restart',
 
-  remember: (scene) =>
-    restartMemo(
-      scene,
-      namesOf(scene.orders.restart).map((name) => stampIn(scene.target(name).spec.annotations)),
+  remember: (observed) =>
+    restartCheckpoint(
+      observed,
+      namesOf(observed.frozenSpec.restart).map((name) => stampIn(observed.target(name).spec.annotations)),
     ),
 
-  write: (scene) => ({
-    changes: scene.editCluster((target) => {
-      const stamp = stampOf(scene);
-      for (const { spec } of namesOf(scene.orders.restart).map(target)) {
+  write: (observed) => ({
+    changes: observed.editCluster((target) => {
+      const stamp = stampOf(observed);
+      for (const { spec } of namesOf(observed.frozenSpec.restart).map(target)) {
         if (stampIn(spec.annotations) >= stamp) continue;
         spec.annotations = { ...spec.annotations, [Annotation.restart]: timestamp(stamp) };
       }
     }),
   }),
 
-  track: (scene) =>
-    ofRollout(scene, namesOf(scene.orders.restart), async (name) => {
-      const target = scene.target(name);
-      const rolling = { done: 'restarted', isApplied: (pod: Pod) => isRestarted(scene, pod) };
-      return trackRolling(scene, target, await scene.instances(target), rolling);
+  track: (observed) =>
+    ofRollout(observed, namesOf(observed.frozenSpec.restart), async (name) => {
+      const target = observed.target(name);
+      const rolling = { done: 'restarted', isApplied: (pod: Pod) => isRestarted(observed, pod) };
+      return trackRolling(observed, target, await observed.instances(target), rolling);
     }),
 };
 
 /** `previous` are the stamps that are there. Two restarts within one second must still differ. */
-export async function restartMemo(scene: Scene, previous: number[]): Promise<Memo> {
-  const stamp = timestamp(Math.max(scene.startedAt, ...previous.map((time) => time + SECOND)));
-  return { stamp, ...(await rememberPods(scene)) };
+export async function restartCheckpoint(observed: ObservedState, previous: number[]): Promise<Checkpoint> {
+  const stamp = timestamp(Math.max(observed.startedAt, ...previous.map((time) => time + SECOND)));
+  return { stamp, ...(await rememberPods(observed)) };
 }
 
-export function isRestarted(scene: Scene, pod: Pod): boolean {
+export function isRestarted(observed: ObservedState, pod: Pod): boolean {
   const { annotations } = pod.metadata;
-  if (annotations?.[Annotation.restart] !== undefined && stampIn(annotations) < stampOf(scene)) return false;
-  return isNewPod(scene, pod);
+  if (annotations?.[Annotation.restart] !== undefined && stampIn(annotations) < stampOf(observed))
+    return false;
+  return isNewPod(observed, pod);
 }
 
-export function stampOf({ memo, startedAt }: Scene): number {
-  return memo.stamp === undefined ? startedAt : Date.parse(memo.stamp);
+export function stampOf({ checkpoint, startedAt }: ObservedState): number {
+  return checkpoint.stamp === undefined ? startedAt : Date.parse(checkpoint.stamp);
 }
 
 export function stampIn(annotations: Record<string, string> | undefined): number {

@@ -2,7 +2,7 @@ import type { Change } from '../../../api/core/change.js';
 import { volumeClaims } from '../../../api/core/storage.js';
 import { backups, type BackupTarget } from '../../../api/ops-request/kubeblocks.js';
 import { Label } from '../../../api/ops-request/wire.js';
-import type { Scene } from '../scene.js';
+import type { ObservedState } from '../observed.js';
 import { type Contents, isOfEveryPod } from './backup-contents.js';
 import { isContinuous } from './backup-source.js';
 import { partOf } from './cluster-copy.js';
@@ -13,7 +13,7 @@ import { leftOver } from './new-claims.js';
 
 /** Why the Cluster of this spec would not get the Backup's data. `name` is the component or sharding to get it. */
 export async function misfitOf(
-  scene: Scene,
+  observed: ObservedState,
   contents: Contents,
   spec: Record<string, unknown>,
   name: string,
@@ -30,11 +30,11 @@ export async function misfitOf(
   if (part?.shards !== undefined && (count === 0 || count > part.shards))
     return `${title} has ${count} targets, for ${part.shards} shards of ${name}`;
 
-  const claim = (await scene.owned(volumeClaims)).find(
+  const claim = (await observed.owned(volumeClaims)).find(
     ({ metadata: { labels = {} } }) => labels[Label.component] === name && labels[Label.claimTemplate],
   );
   if (claim) return leftOver(claim.metadata.name);
-  return scene.request.spec?.force ? undefined : mixUpOf(contents);
+  return observed.request.spec?.force ? undefined : mixUpOf(contents);
 }
 
 /**

@@ -3,9 +3,9 @@ import type { Change } from '../../../api/core/change.js';
 import { type Backup, type Cluster, clusters } from '../../../api/ops-request/kubeblocks.js';
 import { Annotation, Label, type OpsRequest } from '../../../api/ops-request/wire.js';
 import { isPending } from '../lifecycle.js';
+import type { ObservedState } from '../observed.js';
 import { formatQueue, parseQueue } from '../queue.js';
-import type { Scene } from '../scene.js';
-import { type Ending, refused } from '../status.js';
+import { type Outcome, refused } from '../status.js';
 import { contentsOf } from './backup-contents.js';
 import { checkPointInTime, checkReach, findBackup, isContinuous, restoreTimeOf } from './backup-source.js';
 import { namespacesIn, specForCopy } from './cluster-copy.js';
@@ -26,15 +26,15 @@ export const restore: Operation = {
   ownsCluster,
 
   // At its turn, since a request that this one depends on may be what makes the Backup.
-  async checkAtTurn(scene) {
-    const changes = await changesFor(scene);
+  async checkAtTurn(observed) {
+    const changes = await changesFor(observed);
     return 'phase' in changes ? changes : undefined;
   },
 
-  async write(scene) {
-    if (ownsCluster(scene.request, scene.cluster)) return {};
-    const changes = await changesFor(scene);
-    return 'phase' in changes ? { ending: changes } : { changes };
+  async write(observed) {
+    if (ownsCluster(observed.request, observed.cluster)) return {};
+    const changes = await changesFor(observed);
+    return 'phase' in changes ? { outcome: changes } : { changes };
   },
 
   track: trackRestore,
@@ -56,11 +56,11 @@ function ownsCluster(
   );
 }
 
-async function changesFor(scene: Scene): Promise<Change[] | Ending> {
-  const { namespace, clusterName: name, request } = scene;
-  if (await scene.find(clusters, name))
+async function changesFor(observed: ObservedState): Promise<Change[] | Outcome> {
+  const { namespace, clusterName: name, request } = observed;
+  if (await observed.find(clusters, name))
     return refused(`spec.clusterName: Cluster ${name} exists. A Restore creates a new one`);
-  const backup = await usableBackup(scene);
+  const backup = await usableBackup(observed);
   if ('phase' in backup) return backup;
 
   const { labels = {}, annotations = {} } = backup.metadata;
@@ -74,12 +74,12 @@ async function changesFor(scene: Scene): Promise<Change[] | Ending> {
   const spec = specForCopy(snapshot.spec, name);
   // Anyone who can edit the Backup can edit its snapshot, and KubeBlocks would follow it to any Secret.
   for (const other of namespacesIn(spec)) {
-    const refusal = checkReach(scene, other, `${FIELD}.backupName: the Cluster that it records`);
+    const refusal = checkReach(observed, other, `${FIELD}.backupName: the Cluster that it records`);
     if (refusal) return refusal;
   }
-  const contents = await contentsOf(scene, backup);
+  const contents = await contentsOf(observed, backup);
   if (typeof contents === 'string') return refused(`${FIELD}.backupName: ${contents}`);
-  const misfit = await misfitOf(scene, contents, spec, component);
+  const misfit = await misfitOf(observed, contents, spec, component);
   if (misfit) return refused(`${FIELD}.backupName: ${misfit}`);
 
   const recorded: Partial<Cluster['metadata']> = isRecord(snapshot.metadata) ? snapshot.metadata : {};
@@ -89,7 +89,7 @@ async function changesFor(scene: Scene): Promise<Change[] | Ending> {
     labels: recorded.labels,
     annotations: {
       ...recorded.annotations,
-      [Annotation.restoreFrom]: JSON.stringify({ [component]: instructions(scene, backup) }),
+      [Annotation.restoreFrom]: JSON.stringify({ [component]: instructions(observed, backup) }),
       [Annotation.queue]: formatQueue([{ name: request.metadata.name, type: 'Restore' }]),
       [Annotation.madeBy]: request.metadata.uid,
     },
@@ -98,13 +98,13 @@ async function changesFor(scene: Scene): Promise<Change[] | Ending> {
   return [...sortPods(contents), { do: 'create', resource: clusters, manifest }];
 }
 
-async function usableBackup(scene: Scene): Promise<Backup | Ending> {
+async function usableBackup(observed: ObservedState): Promise<Backup | Outcome> {
   const {
     backupName: name = '',
     backupNamespace: namespace,
     restorePointInTime,
-  } = scene.orders.restore ?? {};
-  const backup = await findBackup(scene, { name, namespace }, `${FIELD}.backupNamespace`);
+  } = observed.frozenSpec.restore ?? {};
+  const backup = await findBackup(observed, { name, namespace }, `${FIELD}.backupNamespace`);
   if (!backup) return refused(`${FIELD}.backupName: there is no Backup ${name}`);
   if ('phase' in backup) return backup;
   if (!isContinuous(backup))
@@ -119,7 +119,7 @@ async function usableBackup(scene: Scene): Promise<Backup | Ending> {
 }
 
 function instructions(
-  { orders: { restore: orders } }: Scene,
+  { frozenSpec: { restore: asked } }: ObservedState,
   backup: Backup,
 ): Record<string, string | undefined> {
   const { name, namespace, annotations } = backup.metadata;
@@ -128,11 +128,11 @@ function instructions(
   return {
     name,
     namespace,
-    volumeRestorePolicy: orders?.volumeRestorePolicy ?? 'Parallel',
-    doReadyRestoreAfterClusterRunning: String(orders?.deferPostReadyUntilClusterRunning ?? false),
-    restoreTime: isContinuous(backup) ? restoreTimeOf(orders?.restorePointInTime) : undefined,
-    restoreEnv: json(orders?.env),
-    restoreParameters: json(orders?.parameters),
+    volumeRestorePolicy: asked?.volumeRestorePolicy ?? 'Parallel',
+    doReadyRestoreAfterClusterRunning: String(asked?.deferPostReadyUntilClusterRunning ?? false),
+    restoreTime: isContinuous(backup) ? restoreTimeOf(asked?.restorePointInTime) : undefined,
+    restoreEnv: json(asked?.env),
+    restoreParameters: json(asked?.parameters),
     connectionPassword: annotations?.[PASSWORD],
   };
 }

@@ -1,10 +1,10 @@
-import type { Orders } from '../../../api/ops-request/wire.js';
+import type { FrozenSpec } from '../../../api/ops-request/wire.js';
 import { instancesOf, replicasOf, type Shape, templateNameOf, templateReplicas } from '../instances.js';
-import { type Ending, failed, refused } from '../status.js';
+import { failed, type Outcome, refused } from '../status.js';
 
 // What a HorizontalScaling makes of a component. It works from the snapshot, so that repeating it adds nothing.
 
-export type Scaling = NonNullable<Orders['horizontalScaling']>[number];
+export type Scaling = NonNullable<FrozenSpec['horizontalScaling']>[number];
 
 interface Direction {
   replicaChanges?: number;
@@ -33,7 +33,7 @@ export function scaledShape(scaling: Scaling, workload: Workload): Shape {
   }
 }
 
-export function checkScaling(scaling: Scaling, workload: Workload, path: string): Ending | undefined {
+export function checkScaling(scaling: Scaling, workload: Workload, path: string): Outcome | undefined {
   const { scaleIn, scaleOut } = scaling;
   const templates = workload.before.instances ?? [];
   const has = (name: string): boolean => templates.some((template) => template.name === name);
@@ -79,7 +79,7 @@ export function checkScaling(scaling: Scaling, workload: Workload, path: string)
   );
 }
 
-function checkNames(given: string[], valid: string[], field: string, state: string): Ending | undefined {
+function checkNames(given: string[], valid: string[], field: string, state: string): Outcome | undefined {
   const twice = given.find((name, index) => given.indexOf(name) !== index);
   if (twice) return failed(`${field}: ${twice} is named twice`);
   const wrong = given.find((name) => !valid.includes(name));

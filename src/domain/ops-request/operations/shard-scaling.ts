@@ -1,19 +1,19 @@
 import { isDeleting } from '../../../api/core/meta.js';
 import { type Component, components, shardingDefinitions } from '../../../api/ops-request/kubeblocks.js';
-import type { Scene, Target } from '../scene.js';
-import { type Ending, refused } from '../status.js';
+import type { ObservedState, Target } from '../observed.js';
+import { type Outcome, refused } from '../status.js';
 import type { Item } from '../tracking.js';
 
 // A HorizontalScaling that changes the number of shards. KubeBlocks chooses which ones, under random names.
 
 export async function checkShards(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   shards: number,
   path: string,
-): Promise<Ending | undefined> {
+): Promise<Outcome | undefined> {
   if (!target.sharding) return refused(`${path}.shards: ${target.name} is a component, not a sharding`);
-  const definition = await scene.find(shardingDefinitions, target.sharding.shardingDef ?? '');
+  const definition = await observed.find(shardingDefinitions, target.sharding.shardingDef ?? '');
   const { minShards, maxShards } = definition?.spec.shardsLimit ?? { minShards: 1, maxShards: 2048 };
   const isWithin = shards >= minShards && shards <= maxShards;
   return isWithin
@@ -23,18 +23,18 @@ export async function checkShards(
 
 /** It counts what exists, since a request that this one has superseded may have left another number than the spec's. */
 export async function trackShards(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   shards: number,
 ): Promise<{ items: Item[]; total: number; unseen: number }> {
-  const before = scene.last(target.name)?.shards ?? shards;
-  const { existing } = scene.memo;
-  const present = await scene.shards(target);
+  const before = observed.last(target.name)?.shards ?? shards;
+  const { existing } = observed.checkpoint;
+  const present = await observed.shards(target);
   const staying = present.filter((shard) => !isDeleting(shard));
   const isNew = ({ metadata }: Component): boolean =>
     existing
       ? !existing.includes(metadata.name)
-      : shards > before && Date.parse(metadata.creationTimestamp) >= scene.startedAt;
+      : shards > before && Date.parse(metadata.creationTimestamp) >= observed.startedAt;
   const item = (name: string, status: Item['status'], state: string): Item => ({
     component: target.name,
     objectKey: `Component/${name}`,
@@ -42,7 +42,7 @@ export async function trackShards(
     message: `Component/${name} ${state}`,
   });
 
-  const gone = await goneShards(scene, target);
+  const gone = await goneShards(observed, target);
   const items = [
     ...staying.filter(isNew).map(({ metadata: { name }, status }) => {
       if (status?.phase === 'Running') return item(name, 'Succeed', 'is running');
@@ -58,14 +58,14 @@ export async function trackShards(
   return { items, total: items.length + unseen + Math.abs(shards - staying.length), unseen };
 }
 
-async function goneShards(scene: Scene, target: Target): Promise<string[]> {
-  const reported = scene
+async function goneShards(observed: ObservedState, target: Target): Promise<string[]> {
+  const reported = observed
     .reported(target.name)
     .map(({ objectKey = '' }) => objectKey.replace('Component/', ''));
-  const remembered = (scene.memo.existing ?? []).filter(
-    (name) => name.slice(0, name.lastIndexOf('-')) === `${scene.clusterName}-${target.name}`,
+  const remembered = (observed.checkpoint.existing ?? []).filter(
+    (name) => name.slice(0, name.lastIndexOf('-')) === `${observed.clusterName}-${target.name}`,
   );
   // All of them, since a component of its own, such as `shard-api`, can be named just as a shard is.
-  const present = new Set((await scene.owned(components)).map(({ metadata }) => metadata.name));
+  const present = new Set((await observed.owned(components)).map(({ metadata }) => metadata.name));
   return [...new Set([...reported, ...remembered])].filter((name) => !present.has(name));
 }

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../../api/ops-request/kubeblocks.js';
-import type { Orders } from '../../../api/ops-request/wire.js';
-import { type Scene, targetsOf } from '../scene.js';
+import type { FrozenSpec } from '../../../api/ops-request/wire.js';
+import { type ObservedState, targetsOf } from '../observed.js';
 import { trackMembership } from '../tracking.js';
 import { type Named, namedIn, ofPods, type Operation, UP } from './operation.js';
 
@@ -21,32 +21,33 @@ export const start: Operation = {
 
 /** Both only set a component's `stop`. Its replicas stay, so that it comes back at the same size. */
 function switching(field: 'stop' | 'start'): Omit<Operation, 'startCondition'> {
-  const components = (orders: Orders, cluster: Cluster): Named[] =>
-    orders[field]?.length
-      ? namedIn(field, orders[field])
+  const components = (frozenSpec: FrozenSpec, cluster: Cluster): Named[] =>
+    frozenSpec[field]?.length
+      ? namedIn(field, frozenSpec[field])
       : targetsOf(cluster).map(({ name }) => ({ name, field: `spec.${field}` }));
-  const names = ({ orders, cluster }: Scene): string[] => components(orders, cluster).map(({ name }) => name);
+  const names = ({ frozenSpec, cluster }: ObservedState): string[] =>
+    components(frozenSpec, cluster).map(({ name }) => name);
 
   return {
     field,
     isFieldOptional: true,
     lane: 'cluster',
     components,
-    write: (scene) => ({
-      changes: scene.editCluster((target) => {
-        for (const { spec } of names(scene).map(target)) {
+    write: (observed) => ({
+      changes: observed.editCluster((target) => {
+        for (const { spec } of names(observed).map(target)) {
           if (field === 'stop') spec.stop = true;
           else if (spec.stop) spec.stop = undefined;
         }
       }),
     }),
-    track: (scene) =>
-      ofPods(names(scene), async (name) => {
-        const target = scene.target(name);
-        const all = await scene.instances(target);
+    track: (observed) =>
+      ofPods(names(observed), async (name) => {
+        const target = observed.target(name);
+        const all = await observed.instances(target);
         return field === 'stop'
-          ? trackMembership(scene, target, all, [])
-          : trackMembership(scene, target, [], all);
+          ? trackMembership(observed, target, all, [])
+          : trackMembership(observed, target, [], all);
       }),
   };
 }

@@ -6,14 +6,14 @@ import {
   componentDefinitions,
   components,
 } from '../../../api/ops-request/kubeblocks.js';
-import { Label, type Orders, type ProgressDetail } from '../../../api/ops-request/wire.js';
+import { type FrozenSpec, Label, type ProgressDetail } from '../../../api/ops-request/wire.js';
 import { isPodReady } from '../../core/pod.js';
-import type { Scene } from '../scene.js';
-import { type Ending, failed, refused } from '../status.js';
+import type { ObservedState } from '../observed.js';
+import { failed, type Outcome, refused } from '../status.js';
 import type { Item } from '../tracking.js';
 import { type Call, firstRefusal, namedIn, type Operation, type Tracking, UP } from './operation.js';
 
-type Entry = NonNullable<Orders['switchover']>[number];
+type Entry = NonNullable<FrozenSpec['switchover']>[number];
 
 const FIELD = 'spec.switchover';
 const TIME_LIMIT_MS = 5 * MINUTE;
@@ -39,9 +39,9 @@ export const switchover: Operation = {
   startCondition: { type: 'Switchover', reason: 'SwitchoverStarted' },
   lane: 'cluster',
   clusterPhases: UP,
-  components: (orders) => namedIn('switchover', orders.switchover),
+  components: (spec) => namedIn('switchover', spec.switchover),
 
-  check: ({ orders: { switchover: entries = [] } }) =>
+  check: ({ frozenSpec: { switchover: entries = [] } }) =>
     firstRefusal(FIELD, entries, (entry, path) => {
       if (entry.candidateName === entry.instanceName)
         return refused(`${path}.candidateName is the instance itself`);
@@ -49,28 +49,28 @@ export const switchover: Operation = {
       return isRepeated ? refused(`${path}: ${nameOf(entry)} is named twice`) : undefined;
     }),
 
-  checkAtTurn: (scene) =>
-    firstRefusal(FIELD, scene.orders.switchover, async (entry, path) => {
-      const call = await callFor(scene, entry, path);
+  checkAtTurn: (observed) =>
+    firstRefusal(FIELD, observed.frozenSpec.switchover, async (entry, path) => {
+      const call = await callFor(observed, entry, path);
       return 'phase' in call ? call : undefined;
     }),
 
   write: () => ({}),
 
-  async calls(scene) {
+  async calls(observed) {
     const due: Call[] = [];
-    for (const entry of scene.orders.switchover ?? []) {
-      if (detailOf(scene, entry).status !== 'Pending') continue;
-      const call = await callFor(scene, entry, FIELD);
+    for (const entry of observed.frozenSpec.switchover ?? []) {
+      if (detailOf(observed, entry).status !== 'Pending') continue;
+      const call = await callFor(observed, entry, FIELD);
       if (!('phase' in call) && !call.unmet) due.push(call);
     }
     return due;
   },
 
-  async track(scene) {
+  async track(observed) {
     const tracking: Required<Pick<Tracking, 'items' | 'warnings'>> = { items: [], warnings: [] };
-    for (const entry of scene.orders.switchover ?? []) {
-      const detail = detailOf(scene, entry);
+    for (const entry of observed.frozenSpec.switchover ?? []) {
+      const detail = detailOf(observed, entry);
       const { status, message = '', group } = detail;
       const item = { ...itemFor(entry, group), status, message };
       if (status === 'Succeed' || status === 'Failed') {
@@ -78,10 +78,11 @@ export const switchover: Operation = {
         continue;
       }
       const { isNoOp, ...judgement } =
-        status === 'Pending' ? await beforeCall(scene, entry) : await afterCall(scene, entry, detail);
-      const recheckAt = (detail.startTime ? Date.parse(detail.startTime) : scene.startedAt) + TIME_LIMIT_MS;
+        status === 'Pending' ? await beforeCall(observed, entry) : await afterCall(observed, entry, detail);
+      const recheckAt =
+        (detail.startTime ? Date.parse(detail.startTime) : observed.startedAt) + TIME_LIMIT_MS;
       const isLate =
-        judgement.status !== 'Succeed' && judgement.status !== 'Failed' && scene.now >= recheckAt;
+        judgement.status !== 'Succeed' && judgement.status !== 'Failed' && observed.now >= recheckAt;
       const late = {
         status: 'Failed',
         message: `No role moved within 5 minutes. ${judgement.message}`,
@@ -99,8 +100,8 @@ export const switchover: Operation = {
 
 type Judgement = Pick<Item, 'status' | 'message' | 'group'> & { isNoOp?: boolean };
 
-async function beforeCall(scene: Scene, entry: Entry): Promise<Judgement> {
-  const call = await callFor(scene, entry, FIELD);
+async function beforeCall(observed: ObservedState, entry: Entry): Promise<Judgement> {
+  const call = await callFor(observed, entry, FIELD);
   if ('phase' in call) return { status: 'Failed', message: call.condition.message };
   const message = call.unmet
     ? `Waiting for the action's preCondition ${call.unmet}`
@@ -109,16 +110,16 @@ async function beforeCall(scene: Scene, entry: Entry): Promise<Judgement> {
 }
 
 async function afterCall(
-  scene: Scene,
+  observed: ObservedState,
   entry: Entry,
   { group: role, message = '' }: ProgressDetail,
 ): Promise<Judgement> {
   const { instanceName, candidateName } = entry;
-  const component = await componentOf(scene, entry);
-  const holders = (await membersOf(scene, component))
+  const component = await componentOf(observed, entry);
+  const holders = (await membersOf(observed, component))
     .filter((pod) => roleOf(pod) === role)
     .map(({ metadata }) => metadata.name);
-  const roles = (await scene.find(componentDefinitions, component?.spec.compDef ?? ''))?.spec.roles ?? [];
+  const roles = (await observed.find(componentDefinitions, component?.spec.compDef ?? ''))?.spec.roles ?? [];
   const top = Math.max(...roles.map(({ updatePriority = 0 }) => updatePriority));
   // A role that we cannot place is held to the stricter rule.
   const isLesser = roles.some(({ name, updatePriority = 0 }) => name === role && updatePriority < top);
@@ -141,18 +142,18 @@ async function afterCall(
 }
 
 async function callFor(
-  scene: Scene,
+  observed: ObservedState,
   entry: Entry,
   path: string,
-): Promise<(Call & { unmet?: string }) | Ending> {
-  const parties = await partiesOf(scene, entry, path);
+): Promise<(Call & { unmet?: string }) | Outcome> {
+  const parties = await partiesOf(observed, entry, path);
   if ('phase' in parties) return parties;
   const { component, instance, candidate } = parties;
   const agents = agentsOf(parties);
   if (agents.length === 0) return failed(`${path}: the action's targetPodSelector selects no pod`);
 
   const fqdn = ({ metadata }: Pod): string =>
-    `${metadata.name}.${component.metadata.name}-headless.${scene.namespace}.svc.${scene.settings.clusterDomain}`;
+    `${metadata.name}.${component.metadata.name}-headless.${observed.namespace}.svc.${observed.settings.clusterDomain}`;
   const parameters = {
     KB_SWITCHOVER_ROLE: roleOf(instance),
     KB_SWITCHOVER_CURRENT_NAME: instance.metadata.name,
@@ -170,18 +171,18 @@ async function callFor(
       );
     requests.push({ host: status.podIP, port, body: { action: 'switchover', parameters } });
   }
-  return { item: itemFor(entry, roleOf(instance)), requests, unmet: unmetPrecondition(scene, parties) };
+  return { item: itemFor(entry, roleOf(instance)), requests, unmet: unmetPrecondition(observed, parties) };
 }
 
-async function partiesOf(scene: Scene, entry: Entry, path: string): Promise<Parties | Ending> {
+async function partiesOf(observed: ObservedState, entry: Entry, path: string): Promise<Parties | Outcome> {
   const { instanceName, candidateName, componentObjectName } = entry;
-  const component = await componentOf(scene, entry);
+  const component = await componentOf(observed, entry);
   if (componentObjectName && !component) {
     return refused(
-      `${path}.componentObjectName: Cluster ${scene.clusterName} has no Component ${componentObjectName}`,
+      `${path}.componentObjectName: Cluster ${observed.clusterName} has no Component ${componentObjectName}`,
     );
   }
-  const members = await membersOf(scene, component);
+  const members = await membersOf(observed, component);
   const [instance, candidate] = [instanceName, candidateName].map((name) =>
     members.find(({ metadata }) => metadata.name === name),
   );
@@ -190,7 +191,7 @@ async function partiesOf(scene: Scene, entry: Entry, path: string): Promise<Part
   if (candidateName && !candidate)
     return failed(`${path}.candidateName: the component has no pod ${candidateName}`);
 
-  const definition = await scene.find(componentDefinitions, component.spec.compDef ?? '');
+  const definition = await observed.find(componentDefinitions, component.spec.compDef ?? '');
   if (!definition?.spec.roles?.length || !definition.spec.lifecycleActions?.switchover) {
     return failed(
       `${path}: the ComponentDefinition of ${nameOf(entry)} needs roles and lifecycleActions.switchover`,
@@ -202,21 +203,21 @@ async function partiesOf(scene: Scene, entry: Entry, path: string): Promise<Part
 
 /** For a sharding, the shard to which the instance's name belongs. */
 async function componentOf(
-  scene: Scene,
+  observed: ObservedState,
   { componentName, componentObjectName, instanceName }: Entry,
 ): Promise<Component | undefined> {
-  const isShard = componentName !== undefined && scene.target(componentName).sharding !== undefined;
-  return (await scene.owned(components)).find(({ metadata: { name, labels } }) =>
+  const isShard = componentName !== undefined && observed.target(componentName).sharding !== undefined;
+  return (await observed.owned(components)).find(({ metadata: { name, labels } }) =>
     isShard
       ? labels?.[Label.sharding] === componentName && instanceName.startsWith(`${name}-`)
-      : name === (componentObjectName ?? `${scene.clusterName}-${componentName ?? ''}`),
+      : name === (componentObjectName ?? `${observed.clusterName}-${componentName ?? ''}`),
   );
 }
 
-async function membersOf(scene: Scene, component: Component | undefined): Promise<Pod[]> {
+async function membersOf(observed: ObservedState, component: Component | undefined): Promise<Pod[]> {
   const belongs = ({ metadata }: Pod): boolean =>
-    `${scene.clusterName}-${metadata.labels?.[Label.component] ?? ''}` === component?.metadata.name;
-  return (await scene.owned(pods)).filter(belongs);
+    `${observed.clusterName}-${metadata.labels?.[Label.component] ?? ''}` === component?.metadata.name;
+  return (await observed.owned(pods)).filter(belongs);
 }
 
 function agentsOf({ definition, members, instance }: Parties): Pod[] {
@@ -229,7 +230,7 @@ function agentsOf({ definition, members, instance }: Parties): Pod[] {
 }
 
 function unmetPrecondition(
-  { cluster }: Scene,
+  { cluster }: ObservedState,
   { definition, component, members }: Parties,
 ): string | undefined {
   const condition = definition.spec.lifecycleActions?.switchover?.preCondition;
@@ -250,9 +251,9 @@ function itemFor(entry: Entry, role: string | undefined): Item {
   return { component: name, objectKey: `Switchover/${name}`, group: role, status: 'Pending', message: '' };
 }
 
-function detailOf(scene: Scene, entry: Entry): ProgressDetail {
+function detailOf(observed: ObservedState, entry: Entry): ProgressDetail {
   return (
-    scene.reported(nameOf(entry)).find(({ objectKey }) => objectKey === `Switchover/${nameOf(entry)}`) ?? {
+    observed.reported(nameOf(entry)).find(({ objectKey }) => objectKey === `Switchover/${nameOf(entry)}`) ?? {
       status: 'Pending',
     }
   );

@@ -5,15 +5,15 @@ import {
   type ComponentVersion,
   componentVersions,
 } from '../../../api/ops-request/kubeblocks.js';
-import type { LastConfiguration, Orders } from '../../../api/ops-request/wire.js';
+import type { FrozenSpec, LastConfiguration } from '../../../api/ops-request/wire.js';
 import { findContainerStatus } from '../../core/pod.js';
+import type { ObservedState, Target } from '../observed.js';
 import { matchesName } from '../patterns.js';
 import { ofRollout, trackRolling } from '../rollout.js';
-import type { Scene, Target } from '../scene.js';
-import { type Ending, refused } from '../status.js';
+import { type Outcome, refused } from '../status.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
 
-type Entry = NonNullable<NonNullable<Orders['upgrade']>['components']>[number];
+type Entry = NonNullable<NonNullable<FrozenSpec['upgrade']>['components']>[number];
 type Release = ComponentVersion['spec']['releases'][number];
 
 const FIELD = 'spec.upgrade.components';
@@ -25,33 +25,35 @@ export const upgrade: Operation = {
   lane: 'cluster',
   clusterPhases: UP,
   canRepair: true,
-  components: (orders) => namedIn('upgrade.components', orders.upgrade?.components),
+  components: (spec) => namedIn('upgrade.components', spec.upgrade?.components),
   supersedes: ({ type }) => type === 'Upgrade',
 
-  check: (scene) =>
-    entriesOf(scene).length === 0
+  check: (observed) =>
+    entriesOf(observed).length === 0
       ? refused(`${FIELD} is empty`)
-      : firstRefusal(FIELD, entriesOf(scene), ({ serviceVersion }, path) =>
+      : firstRefusal(FIELD, entriesOf(observed), ({ serviceVersion }, path) =>
           serviceVersion && !SEMVER.test(serviceVersion)
             ? refused(`${path}.serviceVersion: "${serviceVersion}" is not a full version, such as 17.5.0`)
             : undefined,
         ),
 
   // Which versions are on offer depends on the definition, which an upgrade ahead of this one may change.
-  checkAtTurn: (scene) =>
-    firstRefusal(FIELD, entriesOf(scene), (entry, path) => checkOffer(scene, entry, path)),
+  checkAtTurn: (observed) =>
+    firstRefusal(FIELD, entriesOf(observed), (entry, path) => checkOffer(observed, entry, path)),
 
-  snapshot: (scene) =>
+  snapshot: (observed) =>
     snapshotOf(
-      namesOf(entriesOf(scene)).map((name): [string, LastConfiguration] => {
-        const { componentDef, serviceVersion } = scene.target(name).spec;
+      namesOf(entriesOf(observed)).map((name): [string, LastConfiguration] => {
+        const { componentDef, serviceVersion } = observed.target(name).spec;
         return [name, { componentDefinitionName: componentDef, serviceVersion }];
       }),
     ),
 
-  write: (scene) => ({
-    changes: scene.editCluster((target, cluster) => {
-      for (const { componentName, componentDefinitionName: definition, serviceVersion } of entriesOf(scene)) {
+  write: (observed) => ({
+    changes: observed.editCluster((target, cluster) => {
+      for (const { componentName, componentDefinitionName: definition, serviceVersion } of entriesOf(
+        observed,
+      )) {
         const { spec } = target(componentName);
         // An empty value lets KubeBlocks choose. For a definition, that needs a ClusterDefinition to choose by.
         if (definition) spec.componentDef = definition;
@@ -62,20 +64,20 @@ export const upgrade: Operation = {
     }),
   }),
 
-  async track(scene) {
+  async track(observed) {
     // The images are worked out from the Cluster, so pods that never changed would pass once it is set back.
-    const failure = entriesOf(scene)
-      .map((entry) => reversal(scene, entry))
+    const failure = entriesOf(observed)
+      .map((entry) => reversal(observed, entry))
       .find(Boolean);
-    if (failure) return { verdict: { failure } };
-    return ofRollout(scene, namesOf(entriesOf(scene)), async (name) => {
-      const target = scene.target(name);
-      const images = await expectedImages(scene, target);
+    if (failure) return { result: { failure } };
+    return ofRollout(observed, namesOf(entriesOf(observed)), async (name) => {
+      const target = observed.target(name);
+      const images = await expectedImages(observed, target);
       const has = (imageOf: (container: string) => string | undefined): boolean =>
         images?.every(([container, image]) => tagged(imageOf(container)) === tagged(image)) ?? false;
       const inSpec = ({ spec }: Pod): boolean =>
         has((container) => spec.containers.find((each) => each.name === container)?.image);
-      return trackRolling(scene, target, await scene.instances(target), {
+      return trackRolling(observed, target, await observed.instances(target), {
         done: 'upgraded',
         isTouched: inSpec,
         isApplied: (pod) => inSpec(pod) && has((container) => findContainerStatus(pod, container)?.image),
@@ -85,10 +87,10 @@ export const upgrade: Operation = {
 };
 
 function reversal(
-  scene: Scene,
+  observed: ObservedState,
   { componentName, componentDefinitionName, serviceVersion }: Entry,
 ): string | undefined {
-  const { componentDef = '', serviceVersion: version = '' } = scene.target(componentName).spec;
+  const { componentDef = '', serviceVersion: version = '' } = observed.target(componentName).spec;
   const changed = `Another writer has set component ${componentName} to`;
   if (serviceVersion && !satisfies(version, serviceVersion)) return `${changed} serviceVersion "${version}"`;
   if (componentDefinitionName && !matchesName(componentDef, componentDefinitionName))
@@ -96,29 +98,29 @@ function reversal(
   return undefined;
 }
 
-function entriesOf({ orders }: Scene): Entry[] {
-  return orders.upgrade?.components ?? [];
+function entriesOf({ frozenSpec }: ObservedState): Entry[] {
+  return frozenSpec.upgrade?.components ?? [];
 }
 
-async function checkOffer(scene: Scene, entry: Entry, path: string): Promise<Ending | undefined> {
-  const target = scene.target(entry.componentName);
+async function checkOffer(observed: ObservedState, entry: Entry, path: string): Promise<Outcome | undefined> {
+  const target = observed.target(entry.componentName);
   const { componentDefinitionName: prefix, serviceVersion = target.spec.serviceVersion } = entry;
   const candidates = prefix
-    ? await definitionsFor(scene, prefix)
-    : [(await scene.definition(target)) ?? []].flat();
+    ? await definitionsFor(observed, prefix)
+    : [(await observed.definition(target)) ?? []].flat();
   if (prefix && candidates.length === 0) {
     return refused(
       `${path}.componentDefinitionName: no ComponentDefinition is named "${prefix}", or starts so`,
     );
   }
   // With the definition left to KubeBlocks, we cannot know which versions it will offer.
-  if (!serviceVersion || candidates.length === 0 || (prefix === '' && scene.cluster.spec.clusterDef))
+  if (!serviceVersion || candidates.length === 0 || (prefix === '' && observed.cluster.spec.clusterDef))
     return undefined;
 
   const offered = new Set<string>();
   let lacking: string | undefined;
   for (const definition of candidates) {
-    const releases = await releasesOf(scene, definition);
+    const releases = await releasesOf(observed, definition);
     const { serviceVersion: own, runtime } = definition.spec;
     if (own && satisfies(own, serviceVersion)) return undefined;
     for (const version of [own ?? [], releases.map((each) => each.serviceVersion)].flat(2))
@@ -140,16 +142,19 @@ async function checkOffer(scene: Scene, entry: Entry, path: string): Promise<End
   );
 }
 
-async function definitionsFor(scene: Scene, prefix: string): Promise<ComponentDefinition[]> {
-  const exact = await scene.find(componentDefinitions, prefix);
+async function definitionsFor(observed: ObservedState, prefix: string): Promise<ComponentDefinition[]> {
+  const exact = await observed.find(componentDefinitions, prefix);
   if (exact) return [exact];
-  return (await scene.reader.list(componentDefinitions, {})).filter(({ metadata }) =>
+  return (await observed.reader.list(componentDefinitions, {})).filter(({ metadata }) =>
     metadata.name.startsWith(prefix),
   );
 }
 
-async function releasesOf(scene: Scene, { metadata: { name } }: ComponentDefinition): Promise<Release[]> {
-  const versions = await scene.reader.list(componentVersions, { labels: { [name]: name } });
+async function releasesOf(
+  observed: ObservedState,
+  { metadata: { name } }: ComponentDefinition,
+): Promise<Release[]> {
+  const versions = await observed.reader.list(componentVersions, { labels: { [name]: name } });
   return versions.flatMap(({ spec: { releases, compatibilityRules } }) => {
     const rules = compatibilityRules.filter(({ compDefs }) =>
       compDefs.some((pattern) => matchesName(name, pattern)),
@@ -159,10 +164,13 @@ async function releasesOf(scene: Scene, { metadata: { name } }: ComponentDefinit
 }
 
 /** By container. `undefined` until KubeBlocks has written back what it was left to choose. */
-async function expectedImages(scene: Scene, { spec }: Target): Promise<[string, string][] | undefined> {
-  const definition = await scene.find(componentDefinitions, spec.componentDef ?? '');
+async function expectedImages(
+  observed: ObservedState,
+  { spec }: Target,
+): Promise<[string, string][] | undefined> {
+  const definition = await observed.find(componentDefinitions, spec.componentDef ?? '');
   if (!definition) return undefined;
-  const releases = await releasesOf(scene, definition);
+  const releases = await releasesOf(observed, definition);
   const { serviceVersion = '' } = spec;
   if (!serviceVersion && releases.length > 0) return undefined;
 

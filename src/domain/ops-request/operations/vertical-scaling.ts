@@ -1,13 +1,13 @@
 import type { Pod } from '../../../api/core/objects.js';
 import { compareQuantities, LEAST_SIZE, type Quantity } from '../../../api/core/quantity.js';
-import type { LastConfiguration, Orders, Resources } from '../../../api/ops-request/wire.js';
+import type { FrozenSpec, LastConfiguration, Resources } from '../../../api/ops-request/wire.js';
 import type { Instance } from '../instances.js';
+import type { ObservedState } from '../observed.js';
 import { ofRollout, trackRolling } from '../rollout.js';
-import type { Scene } from '../scene.js';
-import { type Ending, refused } from '../status.js';
+import { type Outcome, refused } from '../status.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
 
-type Entry = NonNullable<Orders['verticalScaling']>[number];
+type Entry = NonNullable<FrozenSpec['verticalScaling']>[number];
 
 const KINDS = ['requests', 'limits'] as const;
 
@@ -17,30 +17,33 @@ export const verticalScaling: Operation = {
   lane: 'cluster',
   clusterPhases: UP,
   canRepair: true,
-  components: (orders) => namedIn('verticalScaling', orders.verticalScaling),
+  components: (spec) => namedIn('verticalScaling', spec.verticalScaling),
   supersedes: ({ type }) => type === 'VerticalScaling',
 
-  check: (scene) =>
+  check: (observed) =>
     firstRefusal(
       'spec.verticalScaling',
-      scene.orders.verticalScaling,
+      observed.frozenSpec.verticalScaling,
       async (entry, path) =>
         checkResources(entry, path) ?? firstRefusal(`${path}.instances`, entry.instances, checkResources),
     ),
 
-  checkAtTurn: (scene) =>
-    firstRefusal('spec.verticalScaling', scene.orders.verticalScaling, ({ componentName, instances }, path) =>
-      firstRefusal(`${path}.instances`, instances, ({ name }, field) =>
-        scene.target(componentName).spec.instances?.some((template) => template.name === name)
-          ? undefined
-          : refused(`${field}.name: component ${componentName} has no instance template ${name}`),
-      ),
+  checkAtTurn: (observed) =>
+    firstRefusal(
+      'spec.verticalScaling',
+      observed.frozenSpec.verticalScaling,
+      ({ componentName, instances }, path) =>
+        firstRefusal(`${path}.instances`, instances, ({ name }, field) =>
+          observed.target(componentName).spec.instances?.some((template) => template.name === name)
+            ? undefined
+            : refused(`${field}.name: component ${componentName} has no instance template ${name}`),
+        ),
     ),
 
-  snapshot: (scene) =>
+  snapshot: (observed) =>
     snapshotOf(
-      entriesOf(scene).map((entry): [string, LastConfiguration] => {
-        const { resources, instances } = scene.target(entry.componentName).spec;
+      entriesOf(observed).map((entry): [string, LastConfiguration] => {
+        const { resources, instances } = observed.target(entry.componentName).spec;
         const named = instances
           ?.filter(({ name }) => templateIn(entry, name))
           .map(({ name, resources }) => ({ name, resources }));
@@ -48,45 +51,51 @@ export const verticalScaling: Operation = {
       }),
     ),
 
-  write: (scene) => ({
-    changes: setResources(scene, (entry, template) => only(templateIn(entry, template) ?? entry)),
+  write: (observed) => ({
+    changes: setResources(observed, (entry, template) => only(templateIn(entry, template) ?? entry)),
   }),
 
-  undo: (scene) => setResources(scene, (entry, template) => only(formerResources(scene, entry, template))),
+  undo: (observed) =>
+    setResources(observed, (entry, template) => only(formerResources(observed, entry, template))),
 
-  track(scene) {
-    const entries = entriesOf(scene);
+  track(observed) {
+    const entries = entriesOf(observed);
     const itemsOf = async (name: string): ReturnType<typeof trackRolling> => {
-      const target = scene.target(name);
+      const target = observed.target(name);
       const entry = entries.find(({ componentName }) => componentName === name) ?? { componentName: name };
       const inherits = ({ template }: Instance): boolean => isEmpty(template?.resources);
-      const affected = (await scene.instances(target)).filter(
+      const affected = (await observed.instances(target)).filter(
         (instance) => templateIn(entry, instance.template?.name) ?? (!isEmpty(entry) && inherits(instance)),
       );
       const isApplied = (pod: Pod, instance: Instance): boolean => {
         const template = instance.template?.name;
         const own = templateIn(entry, template);
         const asked = isEmpty(own) ? entry : own;
-        const former = formerResources(scene, entry, own && template);
-        const inherited = isEmpty(former) ? (scene.last(name) ?? {}) : former;
-        const [wanted = {}, replaced = {}] = scene.isCancelling ? [inherited, asked] : [asked, inherited];
+        const former = formerResources(observed, entry, own && template);
+        const inherited = isEmpty(former) ? (observed.last(name) ?? {}) : former;
+        const [wanted = {}, replaced = {}] = observed.isCancelling ? [inherited, asked] : [asked, inherited];
         return hasResources(
           pod,
-          isEmpty(wanted) && !scene.isCancelling ? (target.spec.resources ?? {}) : wanted,
+          isEmpty(wanted) && !observed.isCancelling ? (target.spec.resources ?? {}) : wanted,
           replaced,
         );
       };
-      return trackRolling(scene, target, affected, {
-        done: scene.isCancelling ? 'scaled back' : 'scaled',
+      return trackRolling(observed, target, affected, {
+        done: observed.isCancelling ? 'scaled back' : 'scaled',
         isApplied,
       });
     };
-    return ofRollout(scene, namesOf(entries), itemsOf, namesOf(entries.filter((entry) => !isEmpty(entry))));
+    return ofRollout(
+      observed,
+      namesOf(entries),
+      itemsOf,
+      namesOf(entries.filter((entry) => !isEmpty(entry))),
+    );
   },
 };
 
-function entriesOf({ orders }: Scene): Entry[] {
-  return orders.verticalScaling ?? [];
+function entriesOf({ frozenSpec }: ObservedState): Entry[] {
+  return frozenSpec.verticalScaling ?? [];
 }
 
 function templateIn({ instances }: Entry, name: string | undefined): Resources | undefined {
@@ -94,21 +103,21 @@ function templateIn({ instances }: Entry, name: string | undefined): Resources |
 }
 
 function formerResources(
-  scene: Scene,
+  observed: ObservedState,
   { componentName }: Entry,
   template: string | undefined,
 ): Resources | undefined {
-  const last = scene.last(componentName);
+  const last = observed.last(componentName);
   return template === undefined ? last : last?.instances?.find(({ name }) => name === template)?.resources;
 }
 
 /** Replaces the resources of what each entry names: its component if it gives any for it, and its templates. */
 function setResources(
-  scene: Scene,
+  observed: ObservedState,
   resourcesOf: (entry: Entry, template?: string) => Resources,
-): ReturnType<Scene['editCluster']> {
-  return scene.editCluster((target) => {
-    for (const entry of entriesOf(scene)) {
+): ReturnType<ObservedState['editCluster']> {
+  return observed.editCluster((target) => {
+    for (const entry of entriesOf(observed)) {
       const { spec } = target(entry.componentName);
       if (!isEmpty(entry)) spec.resources = { ...spec.resources, ...resourcesOf(entry) };
       for (const template of spec.instances?.filter(({ name }) => templateIn(entry, name)) ?? []) {
@@ -127,7 +136,7 @@ function isEmpty(resources: Resources | undefined): boolean {
   return KINDS.every((kind) => Object.keys(resources?.[kind] ?? {}).length === 0);
 }
 
-export function checkResources(resources: Resources, path: string): Ending | undefined {
+export function checkResources(resources: Resources, path: string): Outcome | undefined {
   for (const kind of KINDS) {
     for (const [name, quantity] of Object.entries(resources[kind] ?? {})) {
       const field = `${path}.${kind}.${name}`;

@@ -4,8 +4,8 @@ import { MINUTE } from '../../../api/core/time.js';
 import type { ClaimTemplate } from '../../../api/ops-request/kubeblocks.js';
 import type { LastConfiguration } from '../../../api/ops-request/wire.js';
 import { quoted } from '../../core/pod-cause.js';
-import type { Scene, Target } from '../scene.js';
-import { type Ending, refused } from '../status.js';
+import type { ObservedState, Target } from '../observed.js';
+import { type Outcome, refused } from '../status.js';
 import type { Item } from '../tracking.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf } from './operation.js';
 
@@ -19,18 +19,18 @@ export const volumeExpansion: Operation = {
   startCondition: { type: 'VolumeExpanding', reason: 'VolumeExpansionStarted' },
   lane: 'own',
   timeLimitMs: 30 * MINUTE,
-  components: (orders) => namedIn('volumeExpansion', orders.volumeExpansion),
+  components: (spec) => namedIn('volumeExpansion', spec.volumeExpansion),
   check: checkClaims,
   // An expansion ahead of this one may have grown the claims past it.
   checkAtTurn: checkClaims,
 
-  snapshot: (scene) =>
+  snapshot: (observed) =>
     snapshotOf(
-      (scene.orders.volumeExpansion ?? []).map(
+      (observed.frozenSpec.volumeExpansion ?? []).map(
         ({ componentName, volumeClaimTemplates }): [string, LastConfiguration] => {
           const before = volumeClaimTemplates.map(({ name }) => {
             const storage =
-              templateOf(scene.target(componentName), name)?.spec?.resources?.requests?.storage ?? 0;
+              templateOf(observed.target(componentName), name)?.spec?.resources?.requests?.storage ?? 0;
             return { name, storage };
           });
           return [componentName, { volumeClaimTemplates: before }];
@@ -38,9 +38,9 @@ export const volumeExpansion: Operation = {
       ),
     ),
 
-  write: (scene) => ({
-    changes: scene.editCluster((target) => {
-      for (const { componentName, volumeClaimTemplates } of scene.orders.volumeExpansion ?? []) {
+  write: (observed) => ({
+    changes: observed.editCluster((target) => {
+      for (const { componentName, volumeClaimTemplates } of observed.frozenSpec.volumeExpansion ?? []) {
         for (const { name, storage } of volumeClaimTemplates) {
           const template = templateOf(target(componentName), name);
           if (template) (((template.spec ??= {}).resources ??= {}).requests ??= {}).storage = storage;
@@ -49,11 +49,12 @@ export const volumeExpansion: Operation = {
     }),
   }),
 
-  async track(scene) {
+  async track(observed) {
     const items: Item[] = [];
-    for (const { componentName: component, volumeClaimTemplates } of scene.orders.volumeExpansion ?? []) {
+    for (const { componentName: component, volumeClaimTemplates } of observed.frozenSpec.volumeExpansion ??
+      []) {
       for (const order of volumeClaimTemplates) {
-        for (const [name, claim] of await claimsOf(scene, scene.target(component), order.name)) {
+        for (const [name, claim] of await claimsOf(observed, observed.target(component), order.name)) {
           items.push({
             component,
             objectKey: `PVC/${name}`,
@@ -63,31 +64,31 @@ export const volumeExpansion: Operation = {
         }
       }
     }
-    return { components: namesOf(scene.orders.volumeExpansion), items };
+    return { components: namesOf(observed.frozenSpec.volumeExpansion), items };
   },
 };
 
-function checkClaims(scene: Scene): Promise<Ending | undefined> {
-  return firstRefusal('spec.volumeExpansion', scene.orders.volumeExpansion, (entry, path) => {
+function checkClaims(observed: ObservedState): Promise<Outcome | undefined> {
+  return firstRefusal('spec.volumeExpansion', observed.frozenSpec.volumeExpansion, (entry, path) => {
     if (entry.volumeClaimTemplates.length === 0) return refused(`${path}.volumeClaimTemplates is empty`);
     return firstRefusal(`${path}.volumeClaimTemplates`, entry.volumeClaimTemplates, (order, field) =>
-      checkOrder(scene, scene.target(entry.componentName), order, field),
+      checkOrder(observed, observed.target(entry.componentName), order, field),
     );
   });
 }
 
 async function checkOrder(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   order: Order,
   field: string,
-): Promise<Ending | undefined> {
+): Promise<Outcome | undefined> {
   if (!templateOf(target, order.name)) {
     return refused(`${field}.name: component ${target.name} has no volume claim template ${order.name}`);
   }
   if (compareQuantities(order.storage, 0) <= 0)
     return refused(`${field}.storage: ${order.storage} is not a size`);
-  for (const [name, claim] of await claimsOf(scene, target, order.name)) {
+  for (const [name, claim] of await claimsOf(observed, target, order.name)) {
     if (!claim) continue;
     const capacity = claim.status?.capacity?.storage;
     if (compareQuantities(order.storage, capacity) < 0) {
@@ -96,7 +97,7 @@ async function checkOrder(
       );
     }
     const className = claim.spec.storageClassName ?? '';
-    if (!(await scene.find(storageClasses, className))?.allowVolumeExpansion) {
+    if (!(await observed.find(storageClasses, className))?.allowVolumeExpansion) {
       return refused(
         `${field}: StorageClass "${className}" of claim ${name} does not set allowVolumeExpansion`,
       );
@@ -111,12 +112,12 @@ function templateOf({ spec }: Target, name: string): ClaimTemplate | undefined {
 
 /** By name. An instance template with a claim template of its own is not affected. */
 async function claimsOf(
-  scene: Scene,
+  observed: ObservedState,
   target: Target,
   claimTemplate: string,
 ): Promise<[string, VolumeClaim | undefined][]> {
-  const claims = new Map((await scene.owned(volumeClaims)).map((claim) => [claim.metadata.name, claim]));
-  return (await scene.instances(target))
+  const claims = new Map((await observed.owned(volumeClaims)).map((claim) => [claim.metadata.name, claim]));
+  return (await observed.instances(target))
     .filter(({ template }) => !template?.volumeClaimTemplates?.some(({ name }) => name === claimTemplate))
     .map(({ name }) => [`${claimTemplate}-${name}`, claims.get(`${claimTemplate}-${name}`)]);
 }

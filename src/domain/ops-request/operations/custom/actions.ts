@@ -6,11 +6,11 @@ import type { ActionTask } from '../../../../api/ops-request/wire.js';
 import { stateOfJob, stateOfPod, type TaskState } from '../../tasks.js';
 import type { Item } from '../../tracking.js';
 import type { Move } from '../operation.js';
-import { type Assignment, Obstacle, targetPods } from './assignment.js';
+import { type Assignment, Blocker, targetPods } from './assignment.js';
 import { createTask, planTask } from './task.js';
 
 /** With `--namespaces`, no watch need cover the namespace of an exec pod. */
-const LOOK_ABROAD_EVERY_MS = 30 * SECOND;
+const RECHECK_ABROAD_EVERY_MS = 30 * SECOND;
 
 /** How the actions of one component stand. With no `waitingFor`, it is over. */
 export interface Run {
@@ -21,12 +21,12 @@ export interface Run {
   failure?: string;
 }
 
-interface Standing extends Pick<Item, 'status' | 'message' | 'actionTasks'> {
+interface ActionStatus extends Pick<Item, 'status' | 'message' | 'actionTasks'> {
   changes?: Change[];
 }
 
 export async function runActions(assignment: Assignment): Promise<Run> {
-  const { scene, definition, target } = assignment;
+  const { observed, definition, target } = assignment;
   const run: Run = { items: [] };
   for (const action of definition.spec.actions) {
     const [item, title] = [
@@ -37,40 +37,40 @@ export async function runActions(assignment: Assignment): Promise<Run> {
       run.items.push({ ...item, status: 'Pending', message: `Action ${action.name} has not started` });
       continue;
     }
-    const { changes = [], ...standing } = await standingOf(assignment, action);
-    run.items.push({ ...item, ...standing });
-    if (standing.status === 'Failed' && action.failurePolicy !== 'Ignore')
-      run.failure = `The ${title} has failed: ${standing.message}`;
-    if (standing.status === 'Failed' || standing.status === 'Succeed') continue;
+    const { changes = [], ...actionStatus } = await actionStatusOf(assignment, action);
+    run.items.push({ ...item, ...actionStatus });
+    if (actionStatus.status === 'Failed' && action.failurePolicy !== 'Ignore')
+      run.failure = `The ${title} has failed: ${actionStatus.message}`;
+    if (actionStatus.status === 'Failed' || actionStatus.status === 'Succeed') continue;
 
     run.waitingFor = title;
     if (changes.length > 0)
-      run.move = { summary: `${standing.actionTasks ? 'Retry' : 'Start'} ${title}`, changes };
-    if (standing.actionTasks?.some(({ namespace }) => namespace !== scene.namespace))
-      run.recheckAt = scene.now + LOOK_ABROAD_EVERY_MS;
+      run.move = { summary: `${actionStatus.actionTasks ? 'Retry' : 'Start'} ${title}`, changes };
+    if (actionStatus.actionTasks?.some(({ namespace }) => namespace !== observed.namespace))
+      run.recheckAt = observed.now + RECHECK_ABROAD_EVERY_MS;
   }
   return run;
 }
 
-async function standingOf(assignment: Assignment, action: Action): Promise<Standing> {
-  const { scene, target } = assignment;
+async function actionStatusOf(assignment: Assignment, action: Action): Promise<ActionStatus> {
+  const { observed, target } = assignment;
   const {
     status,
     message = '',
     actionTasks,
-  } = scene.reported(target.name).find((each) => each.actionName === action.name) ?? {};
+  } = observed.reported(target.name).find((each) => each.actionName === action.name) ?? {};
   if (status === 'Succeed' || status === 'Failed') return { status, message, actionTasks };
   try {
     return await (actionTasks?.length ? follow(assignment, action, actionTasks) : start(assignment, action));
   } catch (error) {
-    if (error instanceof Obstacle) return { status: 'Failed', message: error.message, actionTasks };
+    if (error instanceof Blocker) return { status: 'Failed', message: error.message, actionTasks };
     throw error;
   }
 }
 
 /** Tasks are reported only once they exist, so one that is reported and missing has run, and is not run again. */
-async function start(assignment: Assignment, action: Action): Promise<Standing> {
-  if (!action.workload && !action.exec) throw new Obstacle('a resourceModifier action is not supported');
+async function start(assignment: Assignment, action: Action): Promise<ActionStatus> {
+  if (!action.workload && !action.exec) throw new Blocker('a resourceModifier action is not supported');
   const tasks: ActionTask[] = [];
   const changes: Change[] = [];
   for (const [index, pod] of (await targetPods(assignment, action)).entries()) {
@@ -82,7 +82,7 @@ async function start(assignment: Assignment, action: Action): Promise<Standing> 
   return { status: 'Pending', message: `Action ${action.name} is starting`, changes };
 }
 
-async function follow(assignment: Assignment, action: Action, reported: ActionTask[]): Promise<Standing> {
+async function follow(assignment: Assignment, action: Action, reported: ActionTask[]): Promise<ActionStatus> {
   const followed = await Promise.all(
     reported.map((task, index) => followTask(assignment, action, task, index)),
   );
@@ -121,7 +121,7 @@ async function followTask(
 
   const next = planTask(assignment, action, { index, retries: retries + 1, targetPodName });
   if (await stateOf(assignment, next)) return followTask(assignment, action, next, index);
-  const pod: Pod | undefined = targetPodName ? await assignment.scene.pod(targetPodName) : undefined;
+  const pod: Pod | undefined = targetPodName ? await assignment.observed.pod(targetPodName) : undefined;
   if (targetPodName && !pod)
     return {
       task: { ...task, status: 'Failed' },
@@ -132,15 +132,15 @@ async function followTask(
 
 /** `undefined` if it does not exist. */
 async function stateOf(
-  { scene }: Assignment,
+  { observed }: Assignment,
   { objectKey, namespace }: ActionTask,
 ): Promise<TaskState | undefined> {
-  const { reader, settings } = scene;
+  const { reader, settings } = observed;
   const [kind, name = ''] = objectKey.split('/');
   // It is read back from the status, which a task's own service account can write.
   if (
-    namespace !== scene.namespace &&
-    (namespace !== settings.kubeblocksNamespace || !name.startsWith(scene.shortUid))
+    namespace !== observed.namespace &&
+    (namespace !== settings.kubeblocksNamespace || !name.startsWith(observed.shortUid))
   )
     return undefined;
   if (kind === 'Job') {

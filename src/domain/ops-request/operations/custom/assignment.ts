@@ -1,19 +1,19 @@
 import type { Pod } from '../../../../api/core/objects.js';
 import type { Action, ComponentInfo, Extractor, OpsDefinition } from '../../../../api/ops-definition/wire.js';
 import { type Component, components } from '../../../../api/ops-request/kubeblocks.js';
-import { Label, type Orders } from '../../../../api/ops-request/wire.js';
+import { type FrozenSpec, Label } from '../../../../api/ops-request/wire.js';
 import { readReference } from '../../../core/env.js';
+import type { ObservedState, Target } from '../../observed.js';
 import { matchesName } from '../../patterns.js';
-import type { Scene, Target } from '../../scene.js';
 import { isAvailable } from '../../tracking.js';
 
 export type Parameter = NonNullable<
-  NonNullable<Orders['custom']>['components'][number]['parameters']
+  NonNullable<FrozenSpec['custom']>['components'][number]['parameters']
 >[number];
 
 /** A definition, as it applies to one component of a request. */
 export interface Assignment {
-  scene: Scene;
+  observed: ObservedState;
   definition: OpsDefinition;
   target: Target;
   /** For a sharding, its first shard. */
@@ -24,20 +24,20 @@ export interface Assignment {
 }
 
 /** What keeps an action from starting. It becomes the message of that action's failure. */
-export class Obstacle extends Error {}
+export class Blocker extends Error {}
 
-export function assignmentsOf(scene: Scene, definition: OpsDefinition): Promise<Assignment[]> {
+export function assignmentsOf(observed: ObservedState, definition: OpsDefinition): Promise<Assignment[]> {
   return Promise.all(
-    (scene.orders.custom?.components ?? []).map(async ({ componentName, parameters = [] }, index) => {
-      const target = scene.target(componentName);
-      const [member = ''] = await scene.members(target);
-      const component = await scene.find(components, `${scene.clusterName}-${member}`);
+    (observed.frozenSpec.custom?.components ?? []).map(async ({ componentName, parameters = [] }, index) => {
+      const target = observed.target(componentName);
+      const [member = ''] = await observed.members(target);
+      const component = await observed.find(components, `${observed.clusterName}-${member}`);
       const compDef = component?.spec.compDef ?? target.spec.componentDef ?? '';
       const info = definition.spec.componentInfos?.find((each) =>
         matchesName(compDef, each.componentDefinitionName),
       );
       return {
-        scene,
+        observed,
         definition,
         target,
         component,
@@ -50,12 +50,12 @@ export function assignmentsOf(scene: Scene, definition: OpsDefinition): Promise<
 }
 
 /** Without those whose reference leads nowhere. The values must never leave the step. */
-export async function parameterValues({ scene, parameters }: Assignment): Promise<Map<string, string>> {
+export async function parameterValues({ observed, parameters }: Assignment): Promise<Map<string, string>> {
   const values = new Map<string, string>();
   for (const parameter of parameters) {
     const reference = referenceOf(parameter);
     const value = reference
-      ? await readReference(scene.reader, scene.namespace, reference)
+      ? await readReference(observed.reader, observed.namespace, reference)
       : (parameter.value ?? '');
     if (value !== undefined) values.set(parameter.name, value);
   }
@@ -70,23 +70,23 @@ export function extractorOf({ definition }: Assignment, { workload, exec }: Acti
   const name = (workload ?? exec)?.podInfoExtractorName;
   const extractor = definition.spec.podInfoExtractors?.find((each) => each.name === name);
   if (!extractor && (name ?? exec))
-    throw new Obstacle(`the definition has no podInfoExtractor "${name ?? ''}"`);
+    throw new Blocker(`the definition has no podInfoExtractor "${name ?? ''}"`);
   return extractor;
 }
 
 /** One task each. An action with no extractor has one task, for no pod. */
 export async function targetPods(assignment: Assignment, action: Action): Promise<(Pod | undefined)[]> {
-  const { scene, target } = assignment;
+  const { observed, target } = assignment;
   const selector = extractorOf(assignment, action)?.podSelector;
   if (!selector) return [undefined];
   const { role, multiPodSelectionPolicy } = selector;
-  const matching = (await scene.pods(target)).filter(
+  const matching = (await observed.pods(target)).filter(
     ({ metadata }) => !role || metadata.labels?.[Label.role] === role,
   );
   if (matching.length === 0)
-    throw new Obstacle(`${target.name} has no pod${role ? ` with role ${role}` : ''}`);
+    throw new Blocker(`${target.name} has no pod${role ? ` with role ${role}` : ''}`);
   if (multiPodSelectionPolicy === 'All') return matching;
-  for (const pod of matching) if (await isAvailable(scene, target, pod)) return [pod];
+  for (const pod of matching) if (await isAvailable(observed, target, pod)) return [pod];
   // An operation may be just what a broken component needs.
   return matching.slice(0, 1);
 }

@@ -9,8 +9,8 @@ import { parseTemplate } from '../../../ops-definition/go-template/parse.js';
 import { problemOf } from '../../../ops-definition/lifecycle.js';
 import { checkParameters } from '../../../ops-definition/parameters.js';
 import { preconditionSeconds } from '../../lifecycle.js';
-import type { Scene } from '../../scene.js';
-import { type Ending, refused } from '../../status.js';
+import type { ObservedState } from '../../observed.js';
+import { type Outcome, refused } from '../../status.js';
 import { checkReach } from '../backup-source.js';
 import { checkNameFitsLabel } from '../created.js';
 import { namedIn, type Operation, type Tracking } from '../operation.js';
@@ -24,23 +24,23 @@ export const custom: Operation = {
   field: 'custom',
   afterTimeout: 'No further action starts. A task that is running is not stopped',
   startCondition: { type: 'CustomOperation', reason: 'Starting' },
-  components: (orders) => namedIn('custom.components', orders.custom?.components),
+  components: (spec) => namedIn('custom.components', spec.custom?.components),
   check: checkNameFitsLabel,
 
-  async checkAtTurn(scene) {
-    const definition = await usableDefinition(scene);
+  async checkAtTurn(observed) {
+    const definition = await usableDefinition(observed);
     if (typeof definition === 'string') return refused(`${FIELD}.opsDefinitionName: ${definition}`);
-    const assignments = await assignmentsOf(scene, definition);
+    const assignments = await assignmentsOf(observed, definition);
     if (assignments.length === 0) return refused(`${FIELD}.components is empty`);
     for (const assignment of assignments) {
       const refusal = await checkAssignment(assignment);
       if (refusal) return refusal;
     }
-    return checkServiceAccount(scene, definition);
+    return checkServiceAccount(observed, definition);
   },
 
-  describeStart({ orders }) {
-    const words = (orders.custom?.opsDefinitionName ?? '').replace(/^[^a-z]+/, '').split(/[^a-z\d]+/);
+  describeStart({ frozenSpec }) {
+    const words = (frozenSpec.custom?.opsDefinitionName ?? '').replace(/^[^a-z]+/, '').split(/[^a-z\d]+/);
     return {
       reason: `${words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join('')}Starting`,
     };
@@ -48,20 +48,20 @@ export const custom: Operation = {
 
   write: () => ({}),
 
-  async track(scene) {
-    const definition = await usableDefinition(scene);
-    if (typeof definition === 'string') return { verdict: { failure: `It cannot go on: ${definition}` } };
+  async track(observed) {
+    const definition = await usableDefinition(observed);
+    if (typeof definition === 'string') return { result: { failure: `It cannot go on: ${definition}` } };
 
-    const assignments = await assignmentsOf(scene, definition);
-    const deadline = scene.startedAt + preconditionSeconds(scene.request) * SECOND;
-    const reports: Record<string, ComponentProgress> = {};
+    const assignments = await assignmentsOf(observed, definition);
+    const deadline = observed.startedAt + preconditionSeconds(observed.request) * SECOND;
+    const componentStatus: Record<string, ComponentProgress> = {};
     const runs: Run[] = [];
     for (const assignment of assignments) {
       const { name } = assignment.target;
       const preCheck = await checkPreconditions(assignment);
-      reports[name] = { preCheck };
+      componentStatus[name] = { preCheck };
       if (preCheck.pass) runs.push(await runActions(assignment));
-      else if (scene.now < deadline)
+      else if (observed.now < deadline)
         runs.push({
           items: [],
           waitingFor: `a precondition of ${name}: ${preCheck.message ?? ''}`,
@@ -75,9 +75,9 @@ export const custom: Operation = {
     }
     return {
       ...summarise(runs),
-      components: Object.keys(reports),
-      reports,
-      warnings: warningsOf(reports),
+      components: Object.keys(componentStatus),
+      componentStatus,
+      warnings: warningsOf(componentStatus),
       total: assignments.length * definition.spec.actions.length,
     };
   },
@@ -85,15 +85,15 @@ export const custom: Operation = {
   leftovers,
 };
 
-async function usableDefinition(scene: Scene): Promise<OpsDefinition | string> {
-  const name = scene.orders.custom?.opsDefinitionName ?? '';
-  const definition = await scene.find(opsDefinitions, name);
+async function usableDefinition(observed: ObservedState): Promise<OpsDefinition | string> {
+  const name = observed.frozenSpec.custom?.opsDefinitionName ?? '';
+  const definition = await observed.find(opsDefinitions, name);
   if (!definition) return `there is no OpsDefinition ${name}`;
   const problem = problemOf(definition);
   return problem ? `OpsDefinition ${name} is Unavailable: ${problem}` : definition;
 }
 
-async function checkAssignment(assignment: Assignment): Promise<Ending | undefined> {
+async function checkAssignment(assignment: Assignment): Promise<Outcome | undefined> {
   const { definition, target, info, parameters, path } = assignment;
   const { componentInfos = [], podInfoExtractors = [], parametersSchema } = definition.spec;
   const its = `OpsDefinition ${definition.metadata.name}`;
@@ -117,29 +117,32 @@ async function checkAssignment(assignment: Assignment): Promise<Ending | undefin
   return problem === undefined ? undefined : refused(`${path}.parameters: ${problem}`);
 }
 
-async function checkServiceAccount(scene: Scene, { spec }: OpsDefinition): Promise<Ending | undefined> {
+async function checkServiceAccount(
+  observed: ObservedState,
+  { spec }: OpsDefinition,
+): Promise<Outcome | undefined> {
   const field = `${FIELD}.serviceAccountName`;
-  const name = scene.orders.custom?.serviceAccountName;
+  const name = observed.frozenSpec.custom?.serviceAccountName;
   if (name)
-    return (await scene.find(serviceAccounts, name))
+    return (await observed.find(serviceAccounts, name))
       ? undefined
       : refused(`${field}: there is no ServiceAccount ${name}`);
   if (!spec.actions.some(({ exec }) => exec)) return undefined;
-  return checkReach(scene, scene.settings.kubeblocksNamespace, `${field} is needed for an exec action`);
+  return checkReach(observed, observed.settings.kubeblocksNamespace, `${field} is needed for an exec action`);
 }
 
 /** Once they have held, they are not asked again: an action may be what changes them. */
 async function checkPreconditions(
   assignment: Assignment,
 ): Promise<NonNullable<ComponentProgress['preCheck']>> {
-  const { scene, definition, target, component } = assignment;
+  const { observed, definition, target, component } = assignment;
   const rules = (definition.spec.preConditions ?? []).flatMap(({ rule }) => rule ?? []);
-  const earlier = scene.request.status?.components?.[target.name]?.preCheck;
-  if (earlier?.pass === true || scene.request.spec?.force === true || rules.length === 0)
+  const earlier = observed.request.status?.components?.[target.name]?.preCheck;
+  if (earlier?.pass === true || observed.request.spec?.force === true || rules.length === 0)
     return { pass: true };
 
   const data = {
-    cluster: scene.cluster,
+    cluster: observed.cluster,
     component,
     parameters: Object.fromEntries(await parameterValues(assignment)),
   };
@@ -153,8 +156,8 @@ async function checkPreconditions(
   return { pass: true };
 }
 
-function warningsOf(reports: Record<string, ComponentProgress>): Tracking['warnings'] {
-  return Object.entries(reports)
+function warningsOf(componentStatus: Record<string, ComponentProgress>): Tracking['warnings'] {
+  return Object.entries(componentStatus)
     .filter(([, { preCheck }]) => !preCheck?.pass)
     .map(([name, { preCheck }]) => ({
       reason: 'PreCheckFailed',
@@ -170,7 +173,7 @@ function summarise(runs: Run[]): Tracking {
     items: runs.flatMap(({ items }) => items),
     move: runs.find(({ move }) => move)?.move,
     waitingFor,
-    verdict: waitingFor ? undefined : { failure: failures.length > 0 ? failures.join('; ') : undefined },
+    result: waitingFor ? undefined : { failure: failures.length > 0 ? failures.join('; ') : undefined },
     recheckAt: earliest(rechecks),
   };
 }

@@ -4,20 +4,20 @@ import type { Action, Extractor } from '../../../../api/ops-definition/wire.js';
 import { Label } from '../../../../api/ops-request/wire.js';
 import { plainEnv } from '../../../core/env.js';
 import { replicasOf } from '../../instances.js';
-import type { Scene } from '../../scene.js';
-import { type Assignment, extractorOf, Obstacle, referenceOf } from './assignment.js';
+import type { ObservedState } from '../../observed.js';
+import { type Assignment, Blocker, extractorOf, referenceOf } from './assignment.js';
 
 type Source = NonNullable<Extractor['env']>[number]['valueFrom'];
 
 /** What an action is told. References stay references, so no Secret's value is ever copied. */
 export async function envFor(assignment: Assignment, action: Action, pod?: Pod): Promise<EnvVar[]> {
-  const { scene, target, parameters } = assignment;
+  const { observed, target, parameters } = assignment;
   const member = pod?.metadata.labels?.[Label.component] ?? target.name;
-  const workload = `${scene.clusterName}-${member}`;
+  const workload = `${observed.clusterName}-${member}`;
   const env = plainEnv({
-    KB_OPS_NAME: scene.request.metadata.name,
-    KB_OPS_NAMESPACE: scene.namespace,
-    KB_CLUSTER_NAME: scene.clusterName,
+    KB_OPS_NAME: observed.request.metadata.name,
+    KB_OPS_NAMESPACE: observed.namespace,
+    KB_CLUSTER_NAME: observed.clusterName,
     KB_COMP_NAME: member,
     KB_CLUSTER_COMP_NAME: workload,
     KB_COMP_REPLICAS: String(replicasOf(target.spec)),
@@ -26,10 +26,10 @@ export async function envFor(assignment: Assignment, action: Action, pod?: Pod):
   env.push(...(await componentEnv(assignment, workload)));
 
   for (const { name, valueFrom, optional } of extractorOf(assignment, action)?.env ?? []) {
-    const found = pod && (await extract(scene, pod, valueFrom));
+    const found = pod && (await extract(observed, pod, valueFrom));
     if (found) env.push({ ...found, name });
     else if (!optional)
-      throw new Obstacle(`pod ${pod?.metadata.name ?? ''} has nothing for the variable ${name}`);
+      throw new Blocker(`pod ${pod?.metadata.name ?? ''} has nothing for the variable ${name}`);
   }
 
   for (const parameter of parameters) {
@@ -42,7 +42,7 @@ export async function envFor(assignment: Assignment, action: Action, pod?: Pod):
 }
 
 async function componentEnv(
-  { scene, target, component, info }: Assignment,
+  { observed, target, component, info }: Assignment,
   workload: string,
 ): Promise<EnvVar[]> {
   if (!info) return [];
@@ -58,7 +58,8 @@ async function componentEnv(
     });
   }
   const service =
-    serviceName && (await scene.definition(target))?.spec.services?.find(({ name }) => name === serviceName);
+    serviceName &&
+    (await observed.definition(target))?.spec.services?.find(({ name }) => name === serviceName);
   if (!service) return env;
   const ports = (service.spec?.ports ?? []).map(({ name = '', port }): [string, string] => [
     `KB_COMP_SVC_PORT_${name.toUpperCase().replaceAll('-', '_')}`,
@@ -69,7 +70,7 @@ async function componentEnv(
 }
 
 async function extract(
-  scene: Scene,
+  observed: ObservedState,
   pod: Pod,
   { envRef, fieldPath }: Source,
 ): Promise<Omit<EnvVar, 'name'> | undefined> {
@@ -86,7 +87,7 @@ async function extract(
   for (const { prefix = '', configMapRef, secretRef } of container?.envFrom?.toReversed() ?? []) {
     const selector = { name: (secretRef ?? configMapRef)?.name ?? '', key: envName.slice(prefix.length) };
     const source =
-      envName.startsWith(prefix) && (await scene.find(secretRef ? secrets : configMaps, selector.name));
+      envName.startsWith(prefix) && (await observed.find(secretRef ? secrets : configMaps, selector.name));
     if (source && Object.hasOwn(source.data ?? {}, selector.key))
       return { valueFrom: secretRef ? { secretKeyRef: selector } : { configMapKeyRef: selector } };
   }
@@ -116,6 +117,6 @@ function matchesOf(pod: Pod, path: string): unknown[] {
   try {
     return query(pod as unknown as Parameters<typeof query>[0], standardPath(path));
   } catch {
-    throw new Obstacle(`fieldPath "${path}" is no JSONPath`);
+    throw new Blocker(`fieldPath "${path}" is no JSONPath`);
   }
 }

@@ -13,7 +13,7 @@ import { mayRefer } from '../../../../api/settings.js';
 import { verbatim } from '../../../core/env.js';
 import { jobSpec } from '../../tasks.js';
 import { cut } from '../created.js';
-import { type Assignment, extractorOf, Obstacle } from './assignment.js';
+import { type Assignment, Blocker, extractorOf } from './assignment.js';
 import { envFor } from './env.js';
 
 // The Job or Pod that runs one action for one target pod.
@@ -27,21 +27,21 @@ const INSTALL_UTILITIES =
   'cp "$(command -v kubectl)" /scripts/kubectl && printf %s "$1" > /scripts/patch-extras-status.sh && chmod +x /scripts/*';
 
 export function planTask(
-  { scene, target, definition }: Assignment,
+  { observed, target, definition }: Assignment,
   { name: action, workload, exec }: Action,
   { index, retries, targetPodName }: { index: number; retries: number; targetPodName?: string },
 ): ActionTask {
-  const { shortUid, request, orders, settings } = scene;
+  const { shortUid, request, frozenSpec, settings } = observed;
   const ops = request.metadata.name;
-  const steps = (orders.custom?.components ?? []).flatMap(({ componentName: component }) =>
+  const steps = (frozenSpec.custom?.components ?? []).flatMap(({ componentName: component }) =>
     definition.spec.actions.map(({ name }) => ({ component, action: name })),
   );
   const objectKey =
     workload?.type === 'Job'
       ? `Job/${jobStem(`${shortUid}-${cut(ops, 18)}`, { component: target.name, action }, steps)}-${index}`
       : `Pod/${shortUid}-${cut(ops, 30)}-${target.name}-${action}-${index}-${retries}`;
-  const isAbroad = !workload && exec && !orders.custom?.serviceAccountName;
-  const namespace = isAbroad ? settings.kubeblocksNamespace : scene.namespace;
+  const isAbroad = !workload && exec && !frozenSpec.custom?.serviceAccountName;
+  const namespace = isAbroad ? settings.kubeblocksNamespace : observed.namespace;
   return {
     objectKey,
     namespace,
@@ -73,26 +73,26 @@ export async function createTask(
   { objectKey, namespace }: ActionTask,
   pod?: Pod,
 ): Promise<Change> {
-  const { scene } = assignment;
+  const { observed } = assignment;
   const { workload, exec } = action;
   const env = await envFor(assignment, action, pod);
   const labels = {
-    [Label.opsName]: scene.request.metadata.name,
+    [Label.opsName]: observed.request.metadata.name,
     [Label.actionName]: action.name,
     [Label.managedBy]: 'kubeblocks',
   };
-  const ownerReferences = namespace === scene.namespace ? scene.ownerReferences : undefined;
+  const ownerReferences = namespace === observed.namespace ? observed.ownerReferences : undefined;
   const metadata = { namespace, name: objectKey.replace(/^.*\//, ''), labels, ownerReferences };
 
   const spec = workload
     ? await workloadSpec(assignment, action, workload.podSpec, env, pod)
     : execSpec(assignment, exec, namespace, env, pod);
   if (workload?.type === 'Job') {
-    const manifest = { metadata, spec: jobSpec(scene.request, workload.backoffLimit ?? 0, spec) };
+    const manifest = { metadata, spec: jobSpec(observed.request, workload.backoffLimit ?? 0, spec) };
     return { do: 'create', resource: jobs, manifest };
   }
   const manifest = {
-    metadata: { ...metadata, labels: { ...labels, [Label.opsNamespace]: scene.namespace } },
+    metadata: { ...metadata, labels: { ...labels, [Label.opsNamespace]: observed.namespace } },
     spec,
   };
   return { do: 'create', resource: pods, manifest };
@@ -105,11 +105,11 @@ async function workloadSpec(
   env: EnvVar[],
   pod?: Pod,
 ): Promise<Pod['spec']> {
-  const { scene, target, component, info } = assignment;
+  const { observed, target, component, info } = assignment;
   const mounts = extractorOf(assignment, action)?.volumeMounts ?? [];
   const borrowed = [...new Set(mounts.map(({ name }) => name))].map((name) => {
     const volume = pod?.spec.volumes?.find((each) => each.name === name);
-    if (!volume) throw new Obstacle(`pod ${pod?.metadata.name ?? ''} has no volume ${name}`);
+    if (!volume) throw new Blocker(`pod ${pod?.metadata.name ?? ''} has no volume ${name}`);
     return volume;
   });
   const version = component?.spec.serviceVersion ?? target.spec.serviceVersion ?? '';
@@ -125,14 +125,14 @@ async function workloadSpec(
   });
   const installer = {
     name: UTILITIES.name,
-    image: scene.settings.kubeblocksToolsImage,
+    image: observed.settings.kubeblocksToolsImage,
     command: ['sh', '-c', INSTALL_UTILITIES, 'install', PATCH_EXTRAS].map(verbatim),
     volumeMounts: [UTILITIES],
     securityContext: given.containers[0]?.securityContext,
   };
   return {
     restartPolicy: 'Never',
-    tolerations: scene.scheduling(target)?.tolerations,
+    tolerations: observed.scheduling(target)?.tolerations,
     ...given,
     serviceAccountName: await serviceAccountFor(assignment, given),
     ...(borrowed.length > 0 && { nodeName: pod?.spec.nodeName }),
@@ -143,48 +143,52 @@ async function workloadSpec(
 }
 
 async function serviceAccountFor(
-  { scene, component }: Assignment,
+  { observed, component }: Assignment,
   given: Pod['spec'],
 ): Promise<string | undefined> {
   const stated = [
-    scene.orders.custom?.serviceAccountName,
+    observed.frozenSpec.custom?.serviceAccountName,
     given.serviceAccountName,
     component?.spec.serviceAccountName,
   ].find(Boolean);
-  return stated ?? (await scene.find(serviceAccounts, `kb-${component?.spec.compDef ?? ''}`))?.metadata.name;
+  return (
+    stated ?? (await observed.find(serviceAccounts, `kb-${component?.spec.compDef ?? ''}`))?.metadata.name
+  );
 }
 
 function execSpec(
-  { scene, target }: Assignment,
+  { observed, target }: Assignment,
   exec: Action['exec'],
   namespace: string,
   env: EnvVar[],
   pod?: Pod,
 ): Pod['spec'] {
-  const { settings, orders } = scene;
+  const { settings, frozenSpec } = observed;
   const { command = [], containerName } = exec ?? {};
-  const isAbroad = namespace !== scene.namespace;
-  if (!mayRefer(settings, scene.namespace, namespace))
-    throw new Obstacle(`requests in ${scene.namespace} may not use ${namespace}`);
+  const isAbroad = namespace !== observed.namespace;
+  if (!mayRefer(settings, observed.namespace, namespace))
+    throw new Blocker(`requests in ${observed.namespace} may not use ${namespace}`);
 
   // Only what the command mentions: a parameter named KUBECONFIG or HTTPS_PROXY would steer kubectl itself.
   const used = env.filter(({ name }) => command.some((word) => word.includes(`$(${name})`)));
   const reference = used.find(({ valueFrom }) => valueFrom);
   if (isAbroad && reference) {
-    throw new Obstacle(
+    throw new Blocker(
       `${reference.name} comes from a Secret or ConfigMap, which a pod in ${namespace} may not be given. Set spec.custom.serviceAccountName`,
     );
   }
   const container = containerName ? containerName : (pod?.spec.containers[0]?.name ?? '');
-  const place = [`--namespace=${scene.namespace}`, `--container=${container}`, pod?.metadata.name ?? ''].map(
-    verbatim,
-  );
+  const place = [
+    `--namespace=${observed.namespace}`,
+    `--container=${container}`,
+    pod?.metadata.name ?? '',
+  ].map(verbatim);
   return {
     restartPolicy: 'Never',
-    serviceAccountName: orders.custom?.serviceAccountName
-      ? orders.custom.serviceAccountName
+    serviceAccountName: frozenSpec.custom?.serviceAccountName
+      ? frozenSpec.custom.serviceAccountName
       : settings.kubeblocksServiceAccount,
-    tolerations: isAbroad ? undefined : scene.scheduling(target)?.tolerations,
+    tolerations: isAbroad ? undefined : observed.scheduling(target)?.tolerations,
     containers: [
       {
         name: 'exec',

@@ -2,12 +2,12 @@ import { isDeleting } from '../../../../api/core/meta.js';
 import { pods } from '../../../../api/core/objects.js';
 import { volumeClaims, volumes } from '../../../../api/core/storage.js';
 import { Label } from '../../../../api/ops-request/wire.js';
-import type { Scene } from '../../scene.js';
-import { type Ending, refused } from '../../status.js';
+import type { ObservedState } from '../../observed.js';
+import { type Outcome, refused } from '../../status.js';
 import { isNewPod, judgeNewcomer } from '../../tracking.js';
 import { type Layout, layoutOf } from './layout.js';
 import { beingBound, prepareVolumes, throwawayPodName } from './new-data.js';
-import { type Course, doing, type Patient, placeOnce } from './patient.js';
+import { doing, placeOnce, type RebuildStatus, type RebuildTarget } from './rebuild-target.js';
 import { restoreOnceReady } from './restores.js';
 import { sourceOf } from './source.js';
 import { isSwapped, Mark, nextMove, retain, type Swap } from './volume-swap.js';
@@ -15,32 +15,32 @@ import { isSwapped, Mark, nextMove, retain, type Swap } from './volume-swap.js';
 // The pod keeps its name and gets new volumes. Its old data is destroyed, but only once the new volumes are ready.
 
 export async function checkInPlace(
-  scene: Scene,
-  patient: Patient,
-  all: Patient[],
-): Promise<Ending | undefined> {
+  observed: ObservedState,
+  rebuild: RebuildTarget,
+  all: RebuildTarget[],
+): Promise<Outcome | undefined> {
   const names: string[] = [];
   for (const each of all.filter(({ entry }) => entry.inPlace))
-    names.push(...((await layoutOf(scene, each))?.claims ?? []).map(({ temporaryName }) => temporaryName));
+    names.push(...((await layoutOf(observed, each))?.claims ?? []).map(({ temporaryName }) => temporaryName));
   const clash = names.find((name, index) => names.indexOf(name) < index);
   if (clash)
     return refused(
-      `${patient.path}: two new volumes would both have the claim ${clash}. Their names are too alike`,
+      `${rebuild.path}: two new volumes would both have the claim ${clash}. Their names are too alike`,
     );
-  const layout = await layoutOf(scene, patient);
-  const source = layout && (await sourceOf(scene, patient, layout));
-  return typeof source === 'string' ? refused(`${patient.path}.backupName: ${source}`) : undefined;
+  const layout = await layoutOf(observed, rebuild);
+  const source = layout && (await sourceOf(observed, rebuild, layout));
+  return typeof source === 'string' ? refused(`${rebuild.path}.backupName: ${source}`) : undefined;
 }
 
-export async function trackInPlace(scene: Scene, patient: Patient): Promise<Course> {
-  const { name, target } = patient;
-  const layout = await layoutOf(scene, patient);
+export async function trackInPlace(observed: ObservedState, rebuild: RebuildTarget): Promise<RebuildStatus> {
+  const { name, target } = rebuild;
+  const layout = await layoutOf(observed, rebuild);
   if (!layout) return { status: 'Failed', message: `Pod/${name} is no longer an instance of ${target.name}` };
 
-  const found = await Promise.all(layout.claims.map((claim) => findSwap(scene, patient, layout, claim)));
+  const found = await Promise.all(layout.claims.map((claim) => findSwap(observed, rebuild, layout, claim)));
   const swaps = found.filter((swap) => swap !== undefined);
   if (swaps.every(retain)) {
-    const preparing = await prepareVolumes(scene, patient, layout, swaps.length === found.length);
+    const preparing = await prepareVolumes(observed, rebuild, layout, swaps.length === found.length);
     if (preparing) return preparing;
   }
   // Upstream and our first release make none for a claim template that only an instance template has.
@@ -52,21 +52,26 @@ export async function trackInPlace(scene: Scene, patient: Patient): Promise<Cour
   const move = [...swaps.map(retain), ...swaps.map(nextMove)].find((each) => each !== undefined);
   if (move) return { ...doing(move.summary, move.changes), isMidway: !swaps.every(retain) };
   const binding = swaps.find((swap) => !isSwapped(swap));
-  if (binding) return { ...(await beingBound(scene, binding.claimName)), isMidway: true };
-  return finish(scene, patient, layout, swaps);
+  if (binding) return { ...(await beingBound(observed, binding.claimName)), isMidway: true };
+  return finish(observed, rebuild, layout, swaps);
 }
 
-async function finish(scene: Scene, patient: Patient, layout: Layout, swaps: Swap[]): Promise<Course> {
-  const { name, target, targetNodeName } = patient;
-  const pod = await scene.pod(name);
+async function finish(
+  observed: ObservedState,
+  rebuild: RebuildTarget,
+  layout: Layout,
+  swaps: Swap[],
+): Promise<RebuildStatus> {
+  const { name, target, targetNodeName } = rebuild;
+  const pod = await observed.pod(name);
   if (!pod) return { status: 'Processing', message: `Pod/${name} is being created on its new volumes` };
 
   const stale = swaps.map(({ newVolume }) => newVolume.metadata.annotations?.[Mark.stalePod]);
-  if (stale.includes(pod.metadata.uid) || !isNewPod(scene, pod)) {
-    const graceSeconds = scene.request.spec?.force ? 0 : undefined;
+  if (stale.includes(pod.metadata.uid) || !isNewPod(observed, pod)) {
+    const graceSeconds = observed.request.spec?.force ? 0 : undefined;
     if (isDeleting(pod) && (graceSeconds === undefined || pod.metadata.deletionGracePeriodSeconds === 0))
       return { status: 'Processing', message: `Pod/${name} is going` };
-    const placing = await placeOnce(scene, layout.instance.member, { [name]: targetNodeName });
+    const placing = await placeOnce(observed, layout.instance.member, { [name]: targetNodeName });
     const deleting = doing(`Delete pod ${name}`, [
       ...placing,
       { do: 'delete', resource: pods, object: pod, graceSeconds },
@@ -74,11 +79,11 @@ async function finish(scene: Scene, patient: Patient, layout: Layout, swaps: Swa
     return { ...deleting, isMidway: true };
   }
 
-  const judgement = await judgeNewcomer(scene, target, pod, 'rebuilt');
+  const judgement = await judgeNewcomer(observed, target, pod, 'rebuilt');
   if (judgement.status !== 'Succeed') return judgement;
-  const restoring = await restoreOnceReady(scene, patient, layout);
+  const restoring = await restoreOnceReady(observed, rebuild, layout);
   if (restoring) return restoring;
-  const throwaway = await scene.find(pods, throwawayPodName(scene, patient));
+  const throwaway = await observed.find(pods, throwawayPodName(observed, rebuild));
   if (!throwaway || isDeleting(throwaway)) return judgement;
   return doing(`Delete pod ${throwaway.metadata.name}`, [
     { do: 'delete', resource: pods, object: throwaway },
@@ -87,33 +92,33 @@ async function finish(scene: Scene, patient: Patient, layout: Layout, swaps: Swa
 
 /** `undefined` while there is no new volume. */
 async function findSwap(
-  scene: Scene,
-  { name }: Patient,
+  observed: ObservedState,
+  { name }: RebuildTarget,
   { instance: { member } }: Layout,
   { template, temporaryName }: Layout['claims'][number],
 ): Promise<Swap | undefined> {
-  const { namespace, request } = scene;
+  const { namespace, request } = observed;
   const claimName = `${template.name}-${name}`;
   const [claim, temporary] = [
-    await scene.find(volumeClaims, claimName),
-    await scene.find(volumeClaims, temporaryName),
+    await observed.find(volumeClaims, claimName),
+    await observed.find(volumeClaims, temporaryName),
   ];
-  const [marked] = await scene.reader.list(volumes, { labels: { [Mark.temporaryClaim]: temporaryName } });
+  const [marked] = await observed.reader.list(volumes, { labels: { [Mark.temporaryClaim]: temporaryName } });
   // A claim can name any volume. Only a binding makes that volume its own.
   const bound =
     temporary?.status?.phase === 'Bound' && !isDeleting(temporary) ? temporary.spec.volumeName : undefined;
-  const newVolume = marked ?? (await scene.find(volumes, bound ?? ''));
+  const newVolume = marked ?? (await observed.find(volumes, bound ?? ''));
   if (!newVolume) return undefined;
 
   const labels = {
     ...template.labels,
     [Label.managedBy]: 'kubeblocks',
-    [Label.cluster]: scene.clusterName,
+    [Label.cluster]: observed.clusterName,
     [Label.component]: member,
     [Label.claimTemplate]: template.name,
   };
-  const oldVolume = await scene.find(volumes, claim?.spec.volumeName ?? '');
-  const podUid = (await scene.pod(name))?.metadata.uid;
+  const oldVolume = await observed.find(volumes, claim?.spec.volumeName ?? '');
+  const podUid = (await observed.pod(name))?.metadata.uid;
   return {
     request: request.metadata.name,
     namespace,

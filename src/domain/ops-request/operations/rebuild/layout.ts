@@ -2,10 +2,10 @@ import type { ObjectMeta } from '../../../../api/core/meta.js';
 import type { ClaimTemplate, Scheduling } from '../../../../api/ops-request/kubeblocks.js';
 import { Label } from '../../../../api/ops-request/wire.js';
 import type { Instance } from '../../instances.js';
-import type { Scene } from '../../scene.js';
+import type { ObservedState } from '../../observed.js';
 import { cut } from '../created.js';
 import { claimTemplatesOf } from '../new-claims.js';
-import type { Patient } from './patient.js';
+import type { RebuildTarget } from './rebuild-target.js';
 
 // What an in-place rebuild makes for one pod, and where.
 
@@ -17,17 +17,17 @@ export interface Layout {
 }
 
 export async function layoutOf(
-  scene: Scene,
-  { name, target, index, targetNodeName }: Patient,
+  observed: ObservedState,
+  { name, target, index, targetNodeName }: RebuildTarget,
 ): Promise<Layout | undefined> {
-  const instance = (await scene.instances(target)).find((each) => each.name === name);
+  const instance = (await observed.instances(target)).find((each) => each.name === name);
   if (!instance) return undefined;
   const claims = claimTemplatesOf(target, instance).map((template) => ({
     template,
-    temporaryName: `rebuild-${scene.shortUid}-${cut(`${target.name}-${template.name}`, 30)}-${index}`,
+    temporaryName: `rebuild-${observed.shortUid}-${cut(`${target.name}-${template.name}`, 30)}-${index}`,
   }));
   const { affinity, nodeSelector, schedulerName, tolerations, topologySpreadConstraints } =
-    (await scene.pod(name))?.spec ?? scene.scheduling(target) ?? {};
+    (await observed.pod(name))?.spec ?? observed.scheduling(target) ?? {};
   const scheduling = targetNodeName
     ? { schedulerName, tolerations, nodeSelector: { 'kubernetes.io/hostname': targetNodeName } }
     : { schedulerName, tolerations, nodeSelector, affinity, topologySpreadConstraints };
@@ -36,7 +36,7 @@ export async function layoutOf(
 
 /** With no component label, so that KubeBlocks takes none of it for its own. */
 export function metadataFor(
-  { namespace, clusterName, request, ownerReferences }: Scene,
+  { namespace, clusterName, request, ownerReferences }: ObservedState,
   name: string,
 ): Partial<ObjectMeta> {
   const labels = {

@@ -2,103 +2,104 @@ import type { Change } from '../../../../api/core/change.js';
 import { pods } from '../../../../api/core/objects.js';
 import { volumeClaims } from '../../../../api/core/storage.js';
 import { nextRecheck } from '../../../core/pod-cause.js';
-import type { Scene } from '../../scene.js';
+import type { ObservedState } from '../../observed.js';
 import { stateOfPod } from '../../tasks.js';
 import { claimCause, holdUpOf } from '../data-cause.js';
 import { newClaimSpec } from '../new-claims.js';
 import { type Layout, metadataFor } from './layout.js';
-import { type Course, doing, type Patient } from './patient.js';
+import { doing, type RebuildStatus, type RebuildTarget } from './rebuild-target.js';
 import { fillVolumes } from './restores.js';
 import { sourceOf } from './source.js';
 
 // Where the new volumes of an in-place rebuild come from: empty, or filled from a Backup.
 
-export function throwawayPodName(scene: Scene, { target, index }: Patient): string {
-  return `rebuild-${scene.shortUid}-${target.name}-${index}`;
+export function throwawayPodName(observed: ObservedState, { target, index }: RebuildTarget): string {
+  return `rebuild-${observed.shortUid}-${target.name}-${index}`;
 }
 
 /** `undefined` once the new volumes are ready. */
 export async function prepareVolumes(
-  scene: Scene,
-  patient: Patient,
+  observed: ObservedState,
+  rebuild: RebuildTarget,
   layout: Layout,
   areBound: boolean,
-): Promise<Course | undefined> {
+): Promise<RebuildStatus | undefined> {
   if (layout.claims.length === 0) return undefined;
-  const source = await sourceOf(scene, patient, layout);
-  if (typeof source === 'string') return leftAsItIs(patient, source);
+  const source = await sourceOf(observed, rebuild, layout);
+  if (typeof source === 'string') return leftAsItIs(rebuild, source);
 
   const filled = source?.filled ?? [];
   if (source && filled.length > 0) {
     const filling =
-      (await fillVolumes(scene, patient, layout, source)) ?? (await checkPresent(scene, patient, filled));
+      (await fillVolumes(observed, rebuild, layout, source)) ??
+      (await checkPresent(observed, rebuild, filled));
     if (filling) return filling;
   }
   const empty = layout.claims.filter((claim) => !filled.includes(claim));
   // No job has mounted these, and a volume may be made only for its first pod.
   if (empty.length > 0 || source?.isSnapshot) {
-    const consuming = await runThrowawayPod(scene, patient, layout, empty);
+    const consuming = await runThrowawayPod(observed, rebuild, layout, empty);
     if (consuming) return consuming;
   }
   if (areBound) return undefined;
 
-  const missing = await checkPresent(scene, patient, layout.claims);
+  const missing = await checkPresent(observed, rebuild, layout.claims);
   if (missing) return missing;
   for (const { temporaryName } of layout.claims) {
-    const claim = await scene.find(volumeClaims, temporaryName);
-    if (claim?.status?.phase !== 'Bound') return beingBound(scene, temporaryName);
+    const claim = await observed.find(volumeClaims, temporaryName);
+    if (claim?.status?.phase !== 'Bound') return beingBound(observed, temporaryName);
   }
-  return leftAsItIs(patient, 'a new volume has been deleted');
+  return leftAsItIs(rebuild, 'a new volume has been deleted');
 }
 
-export async function beingBound(scene: Scene, claim: string): Promise<Course> {
-  const cause = await claimCause(scene, claim);
+export async function beingBound(observed: ObservedState, claim: string): Promise<RebuildStatus> {
+  const cause = await claimCause(observed, claim);
   const message = `Claim ${claim} is being bound${cause ? `: ${cause}` : ''}`;
-  return { status: 'Processing', message, recheckAt: nextRecheck(scene.startedAt, scene.now) };
+  return { status: 'Processing', message, recheckAt: nextRecheck(observed.startedAt, observed.now) };
 }
 
-function leftAsItIs({ name }: Patient, why: string): Course {
+function leftAsItIs({ name }: RebuildTarget, why: string): RebuildStatus {
   return { status: 'Failed', message: `Pod/${name} is left as it is: ${why}` };
 }
 
-/** Read afresh, since the scene may have looked for them before what makes them was done. */
+/** Read afresh, since they may have been observed before what makes them was done. */
 async function checkPresent(
-  { reader, namespace }: Scene,
-  patient: Patient,
+  { reader, namespace }: ObservedState,
+  rebuild: RebuildTarget,
   claims: Layout['claims'],
-): Promise<Course | undefined> {
+): Promise<RebuildStatus | undefined> {
   for (const { temporaryName: name } of claims)
     if (!(await reader.find(volumeClaims, { namespace, name })))
-      return leftAsItIs(patient, `claim ${name} is missing`);
+      return leftAsItIs(rebuild, `claim ${name} is missing`);
   return undefined;
 }
 
 /** It mounts every new claim, so that all their volumes are made where the pod can run. */
 async function runThrowawayPod(
-  scene: Scene,
-  patient: Patient,
+  observed: ObservedState,
+  rebuild: RebuildTarget,
   { instance, claims, scheduling }: Layout,
   empty: Layout['claims'],
-): Promise<Course | undefined> {
-  const name = throwawayPodName(scene, patient);
-  const pod = await scene.find(pods, name);
+): Promise<RebuildStatus | undefined> {
+  const name = throwawayPodName(observed, rebuild);
+  const pod = await observed.find(pods, name);
   if (pod) {
-    const state = await stateOfPod(scene.reader, pod);
+    const state = await stateOfPod(observed.reader, pod);
     if (state.status !== 'Processing') return state.status === 'Succeed' ? undefined : state;
-    const message = (await holdUpOf(scene, pod)) ?? state.message;
+    const message = (await holdUpOf(observed, pod)) ?? state.message;
     return {
       ...state,
       message,
-      recheckAt: nextRecheck(Date.parse(pod.metadata.creationTimestamp), scene.now),
+      recheckAt: nextRecheck(Date.parse(pod.metadata.creationTimestamp), observed.now),
     };
   }
 
   const changes: Change[] = [];
   for (const { template, temporaryName } of empty) {
-    if (await scene.find(volumeClaims, temporaryName)) continue;
+    if (await observed.find(volumeClaims, temporaryName)) continue;
     const manifest = {
-      metadata: { ...metadataFor(scene, temporaryName), annotations: template.annotations },
-      spec: await newClaimSpec(scene, patient.target, instance, template),
+      metadata: { ...metadataFor(observed, temporaryName), annotations: template.annotations },
+      spec: await newClaimSpec(observed, rebuild.target, instance, template),
     };
     changes.push({ do: 'create', resource: volumeClaims, manifest });
   }
@@ -108,7 +109,7 @@ async function runThrowawayPod(
     );
   const container = {
     name: 'rebuild',
-    image: scene.settings.kubeblocksToolsImage,
+    image: observed.settings.kubeblocksToolsImage,
     command: ['sh', '-c', 'true'],
     volumeMounts: named(false).map((volume) => ({ name: volume, mountPath: `/volumes/${volume}` })),
     volumeDevices: named(true).map((volume) => ({ name: volume, devicePath: `/volumes/${volume}` })),
@@ -123,8 +124,8 @@ async function runThrowawayPod(
       persistentVolumeClaim: { claimName: temporaryName },
     })),
   };
-  const manifest = { metadata: metadataFor(scene, name), spec };
-  return doing(`Make new volumes for pod ${patient.name}`, [
+  const manifest = { metadata: metadataFor(observed, name), spec };
+  return doing(`Make new volumes for pod ${rebuild.name}`, [
     ...changes,
     { do: 'create', resource: pods, manifest },
   ]);

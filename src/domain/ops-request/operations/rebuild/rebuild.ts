@@ -1,10 +1,10 @@
-import type { Scene } from '../../scene.js';
+import type { ObservedState } from '../../observed.js';
 import { refused } from '../../status.js';
 import { isAvailable, type Item, rememberPods } from '../../tracking.js';
 import { checkNameFitsLabel } from '../created.js';
 import { firstRefusal, type Move, namedIn, namesOf, type Operation, snapshotOf } from '../operation.js';
 import { checkInPlace, trackInPlace } from './in-place.js';
-import { type Course, type Patient, patientsOf } from './patient.js';
+import { type RebuildStatus, type RebuildTarget, rebuildTargetsOf } from './rebuild-target.js';
 import { addReplacements, checkReplacement, trackReplacement } from './replacement.js';
 
 const FIELD = 'spec.rebuildFrom';
@@ -17,11 +17,11 @@ export const rebuildInstance: Operation = {
   clusterPhases: ['Abnormal', 'Failed', 'Updating'],
   afterTimeout:
     'The rebuild goes no further. Pods and volumes that it has made stay, and its items say how far it got',
-  components: (orders) => namedIn('rebuildFrom', orders.rebuildFrom),
+  components: (spec) => namedIn('rebuildFrom', spec.rebuildFrom),
 
-  check: async (scene) =>
-    checkNameFitsLabel(scene) ??
-    firstRefusal(FIELD, scene.orders.rebuildFrom, ({ instances }, path) => {
+  check: async (observed) =>
+    checkNameFitsLabel(observed) ??
+    firstRefusal(FIELD, observed.frozenSpec.rebuildFrom, ({ instances }, path) => {
       if (instances.length === 0) return refused(`${path}.instances is empty`);
       const twice = instances.find(
         ({ name }, index) => instances.findIndex((each) => each.name === name) < index,
@@ -29,58 +29,58 @@ export const rebuildInstance: Operation = {
       return twice && refused(`${path}.instances: ${twice.name} is named twice`);
     }),
 
-  async checkAtTurn(scene) {
-    const patients = patientsOf(scene);
-    for (const patient of patients) {
-      const { name, target, path, entry } = patient;
-      const pod = await scene.pod(name);
-      const isInstance = (await scene.instances(target)).some((instance) => instance.name === name);
+  async checkAtTurn(observed) {
+    const rebuilds = rebuildTargetsOf(observed);
+    for (const rebuild of rebuilds) {
+      const { name, target, path, entry } = rebuild;
+      const pod = await observed.pod(name);
+      const isInstance = (await observed.instances(target)).some((instance) => instance.name === name);
       if (!pod || !isInstance) return refused(`${path}.instances: ${target.name} has no pod ${name}`);
-      if (!scene.request.spec?.force) {
+      if (!observed.request.spec?.force) {
         if (target.phase !== 'Failed' && target.phase !== 'Updating')
           return refused(
             `${path}.componentName: ${target.name} is neither Failed nor Updating. Set spec.force to rebuild anyway`,
           );
-        if (await isAvailable(scene, target, pod))
+        if (await isAvailable(observed, target, pod))
           return refused(`${path}.instances: pod ${name} is available. Set spec.force to rebuild it anyway`);
       }
       const refusal = await (entry.inPlace
-        ? checkInPlace(scene, patient, patients)
-        : checkReplacement(scene, patient));
+        ? checkInPlace(observed, rebuild, rebuilds)
+        : checkReplacement(observed, rebuild));
       if (refusal) return refusal;
     }
     return undefined;
   },
 
-  snapshot: (scene) =>
+  snapshot: (observed) =>
     snapshotOf(
-      namesOf(scene.orders.rebuildFrom).map((name) => {
-        const { replicas, instances, offlineInstances } = scene.target(name).spec;
+      namesOf(observed.frozenSpec.rebuildFrom).map((name) => {
+        const { replicas, instances, offlineInstances } = observed.target(name).spec;
         return [name, { replicas, instances, offlineInstances }];
       }),
     ),
 
   remember: rememberPods,
-  write: async (scene) => ({ changes: await addReplacements(scene) }),
+  write: async (observed) => ({ changes: await addReplacements(observed) }),
 
-  async track(scene) {
+  async track(observed) {
     const items: Item[] = [];
-    const courses: Course[] = [];
-    for (const patient of patientsOf(scene)) {
-      const course = await courseOf(scene, patient);
-      const { status, message, recheckAt } = course;
+    const statuses: RebuildStatus[] = [];
+    for (const rebuild of rebuildTargetsOf(observed)) {
+      const rebuildStatus = await rebuildStatusOf(observed, rebuild);
+      const { status, message, recheckAt } = rebuildStatus;
       items.push({
-        component: patient.target.name,
-        objectKey: `Pod/${patient.name}`,
+        component: rebuild.target.name,
+        objectKey: `Pod/${rebuild.name}`,
         status,
         message,
         recheckAt,
       });
-      courses.push(course);
+      statuses.push(rebuildStatus);
     }
-    const midway = courses.filter(({ isMidway }) => isMidway);
-    const moves: Move[] = [...midway, ...courses].flatMap(({ move }) => move ?? []);
-    const warnings = (scene.orders.rebuildFrom ?? [])
+    const midway = statuses.filter(({ isMidway }) => isMidway);
+    const moves: Move[] = [...midway, ...statuses].flatMap(({ move }) => move ?? []);
+    const warnings = (observed.frozenSpec.rebuildFrom ?? [])
       .filter(({ inPlace, backupName }) => !inPlace && backupName)
       .map(({ backupName = '' }) => ({
         reason: 'BackupNotUsed',
@@ -91,9 +91,9 @@ export const rebuildInstance: Operation = {
 };
 
 /** An outcome stands, so that nothing is ever rebuilt twice. */
-async function courseOf(scene: Scene, patient: Patient): Promise<Course> {
+async function rebuildStatusOf(observed: ObservedState, rebuild: RebuildTarget): Promise<RebuildStatus> {
   const { status, message = '' } =
-    scene.reported(patient.target.name).find(({ objectKey }) => objectKey === `Pod/${patient.name}`) ?? {};
+    observed.reported(rebuild.target.name).find(({ objectKey }) => objectKey === `Pod/${rebuild.name}`) ?? {};
   if (status === 'Succeed' || status === 'Failed') return { status, message };
-  return patient.entry.inPlace ? trackInPlace(scene, patient) : trackReplacement(scene, patient);
+  return rebuild.entry.inPlace ? trackInPlace(observed, rebuild) : trackReplacement(observed, rebuild);
 }

@@ -17,7 +17,7 @@ async function cancelWorkflow({ fixture, ref }: TestRequest): Promise<void> {
   }
 }
 
-export function endings(scenario: Scenario): void {
+export function outcomes(scenario: Scenario): void {
   scenario('A timeout aborts, frees the lane and turns HA on, and the change stands', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const metadata = { namespace: fixture.namespace, name: db.name, annotations: { enable: 'true' } };

@@ -1,6 +1,6 @@
 import type { StepResult } from '../../api/request.js';
 
-export type Stage =
+type Stage =
   // While Pending.
   | 'Unchecked'
   | 'Valid'
@@ -20,7 +20,7 @@ export type Stage =
   | 'Gone';
 
 /** Where an operation stands: what every step of its workflow returns. */
-export interface Progress extends StepResult {
+export interface OpsResult extends StepResult {
   stage: Stage;
   /** Set when the step has done all that it can for now. */
   waitingFor?: string;
@@ -38,7 +38,7 @@ export interface Progress extends StepResult {
 const PARTS = 10;
 
 /** How many items are done, to the last whole part. `undefined` where they are shown one by one. */
-export function milestoneOf({ done = 0, total = 0 }: Progress): number | undefined {
+export function milestoneOf({ done = 0, total = 0 }: OpsResult): number | undefined {
   const part = Math.ceil(total / PARTS);
   return total > PARTS ? done - (done % part) : undefined;
 }

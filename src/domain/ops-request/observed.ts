@@ -17,18 +17,18 @@ import {
   type Scheduling,
   type Sharding,
 } from '../../api/ops-request/kubeblocks.js';
-import { type Memo, readRecord } from '../../api/ops-request/record.js';
+import { type Checkpoint, readRecord } from '../../api/ops-request/record.js';
 import {
+  type FrozenSpec,
   Label,
   type LastConfiguration,
   type OpsRequest,
-  type Orders,
   type ProgressDetail,
 } from '../../api/ops-request/wire.js';
 import type { Settings } from '../../api/settings.js';
 import { type Dialect, dialectOf } from './dialect.js';
 import { type Instance, instancesOf, type Shape } from './instances.js';
-import { ordersOf, startedAt } from './lifecycle.js';
+import { frozenSpecOf, startedAt } from './lifecycle.js';
 
 /** What a request names by `componentName`: a component, or a sharding, which stands for all of its shards. */
 export interface Target {
@@ -55,10 +55,10 @@ export function findTarget(cluster: Cluster, name: string): Target | undefined {
 }
 
 /** A request and its Cluster at one moment: all that an operation gets to work with. Each read is made once. */
-export class Scene {
+export class ObservedState {
   readonly dialect: Dialect;
-  orders: Orders;
-  memo: Memo;
+  frozenSpec: FrozenSpec;
+  checkpoint: Checkpoint;
   readonly #reads = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -69,8 +69,8 @@ export class Scene {
     readonly now: number,
   ) {
     this.dialect = dialectOf(request);
-    this.orders = ordersOf(request);
-    this.memo = readRecord(request)?.memo ?? {};
+    this.frozenSpec = frozenSpecOf(request);
+    this.checkpoint = readRecord(request)?.memo ?? {};
   }
 
   get namespace(): string {

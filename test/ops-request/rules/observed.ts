@@ -5,9 +5,9 @@ import { volumeClaims } from '../../../src/api/core/storage.js';
 import { actionSets, backups, type Cluster } from '../../../src/api/ops-request/kubeblocks.js';
 import { Label, opsRequests } from '../../../src/api/ops-request/wire.js';
 import { DEFAULT_SETTINGS } from '../../../src/api/settings.js';
-import { Scene } from '../../../src/domain/ops-request/scene.js';
+import { ObservedState } from '../../../src/domain/ops-request/observed.js';
 
-// Scenes with no API server, for the rules that move data. The Cluster is `db`, and the Backup `nightly`.
+// Observed states with no API server, for the rules that move data. The Cluster is `db`, and the Backup `nightly`.
 
 export const UID = '12345678-0000';
 export const START = '2030-01-01T00:00:00Z';
@@ -62,7 +62,7 @@ export function backup(status: object = {}, metadata?: Parameters<typeof stored>
 }
 
 /** The request has the UID `UID`. `seconds` count from its start. */
-export function sceneOf(request: object, cluster: object, objects: Stored[], seconds = 0): Scene {
+export function observedOf(request: object, cluster: object, objects: Stored[], seconds = 0): ObservedState {
   const all = [...ACTION_SETS, ...objects];
   const ofKind = <T extends KubeObject>({ kind }: ApiResource<T>) =>
     all.filter((each) => each.kind === kind) as unknown as (T & Stored)[];
@@ -79,7 +79,7 @@ export function sceneOf(request: object, cluster: object, objects: Stored[], sec
         ),
       ),
   };
-  return new Scene(
+  return new ObservedState(
     reader,
     {
       ...stored(opsRequests, 'request', request, { uid: UID }),
