@@ -2,7 +2,7 @@ import { earliest, SECOND, timestamp } from '../../api/core/time.js';
 import type { Cluster } from '../../api/ops-request/kubeblocks.js';
 import type { ComponentProgress, ProgressDetail, Status } from '../../api/ops-request/wire.js';
 import { findTarget, type ObservedState } from './observed.js';
-import type { Tracking } from './operations/operation.js';
+import { resultOf, type Tracking } from './operations/operation.js';
 import { detailKey, statusOf, withConditions } from './status.js';
 import { FAILED_FOR_MS, type Item } from './tracking.js';
 
@@ -64,11 +64,8 @@ export function assess(observed: ObservedState, tracking: Tracking): Assessment 
   const unsettled = failures.length === 0 ? tracking.unsettled : undefined;
 
   let result = tracking.result;
-  if (!result && !tracking.waitingFor && isFresh && isOver && !moving && !unsettled) {
-    result = {
-      failure: failures.length > 0 ? failures.map(({ message }) => message).join('; ') : undefined,
-    };
-  }
+  if (!result && !tracking.waitingFor && isFresh && isOver && !moving && !unsettled)
+    result = resultOf(failures.map(({ message = '' }) => message));
   const next = busy ?? details.find(({ status }) => status === 'Pending');
   const open =
     items.find(({ advice }) => advice) ?? items.find((item) => next && detailKey(item) === detailKey(next));

@@ -16,7 +16,7 @@ const QUIET_MS = 15 * SECOND;
 const MAX_WORKLOADS_ASKED = 3;
 const KINDS: Record<string, string> = { PVC: 'PersistentVolumeClaim' };
 
-export interface Diagnosis {
+interface Diagnosis {
   cause?: string;
   /** An Event wakes nothing, so we ask again, ever less often. */
   recheckAt: number;

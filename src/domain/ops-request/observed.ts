@@ -99,6 +99,15 @@ export class ObservedState {
     return [ownedBy(this.dialect.requests, this.request.metadata)];
   }
 
+  /** As KubeBlocks labels what it makes for a component. */
+  labelsOf(component: string): Record<string, string> {
+    return {
+      [Label.managedBy]: 'kubeblocks',
+      [Label.cluster]: this.clusterName,
+      [Label.component]: component,
+    };
+  }
+
   /** Every step checks that the components named exist before it calls an operation. */
   target(name: string, cluster = this.cluster): Target {
     const target = findTarget(cluster, name);

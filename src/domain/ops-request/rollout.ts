@@ -17,7 +17,7 @@ export interface Rolling {
   isTouched?: (pod: Pod, instance: Instance) => boolean;
 }
 
-export interface RollingItem extends Item {
+interface RollingItem extends Item {
   repair?: Move;
 }
 
@@ -51,26 +51,19 @@ export async function trackRolling(
   for (const instance of target.spec.stop ? [] : instances) {
     const found = await observed.pod(instance.name);
     const pod = found && !isDeleting(found) ? found : undefined;
-    members.push({
-      instance,
-      pod,
-      isUntouched: pod !== undefined && lacksChange(observed, pod, instance, rolling),
-    });
+    const isOld = pod !== undefined && Date.parse(pod.metadata.creationTimestamp) <= changedAt(observed);
+    const isUntouched = isOld && !rolling.isApplied(pod, instance) && !rolling.isTouched?.(pod, instance);
+    members.push({ instance, pod, isUntouched });
   }
   const isInDoubt = members.some(({ pod, isUntouched }) => !isUntouched && !(pod && isPodReady(pod)));
 
   const items: RollingItem[] = [];
   for (const { instance, pod, isUntouched } of members) {
     const objectKey = `Pod/${instance.name}`;
+    const done = pod && rolling.isApplied(pod, instance) ? rolling.done : undefined;
     let judgement: RollingJudgement = { status: 'Processing', message: `${objectKey} is being replaced` };
     if (pod && isUntouched) judgement = await judgeUntouched(observed, target, pod, isInDoubt);
-    else if (pod)
-      judgement = await judge(
-        observed,
-        target,
-        pod,
-        rolling.isApplied(pod, instance) ? rolling.done : undefined,
-      );
+    else if (pod) judgement = await judge(observed, target, pod, done);
     items.push({ component: target.name, objectKey, ...judgement });
   }
   return items;
@@ -90,16 +83,6 @@ type RollingJudgement = Judgement & Pick<RollingItem, 'advice' | 'repair'>;
 function changedAt({ request, isCancelling, startedAt }: ObservedState): number {
   const { cancelTimestamp } = request.status ?? {};
   return isCancelling && cancelTimestamp ? Date.parse(cancelTimestamp) : startedAt;
-}
-
-function lacksChange(
-  observed: ObservedState,
-  pod: Pod,
-  instance: Instance,
-  { isApplied, isTouched }: Rolling,
-): boolean {
-  const isOld = Date.parse(pod.metadata.creationTimestamp) <= changedAt(observed);
-  return isOld && !isApplied(pod, instance) && !isTouched?.(pod, instance);
 }
 
 async function judgeUntouched(

@@ -41,7 +41,12 @@ export const cancelledByController = outcome('Cancelled', 'Cancelled', true, 'Ca
 export const aborted = outcome('Aborted', 'Aborted', true, 'Aborted');
 
 export const VALIDATED = { type: 'Validated', status: 'True', reason: 'ValidateOpsRequestPassed' } as const;
-export const CANCELLING = { type: 'Cancelled', status: 'False', reason: 'Canceling' } as const;
+export const CANCELLING = {
+  type: 'Cancelled',
+  status: 'False',
+  reason: 'Canceling',
+  message: 'Cancelled: the configuration from before the request is written back',
+} as const;
 
 export function statusOf({ status }: OpsRequest): Status {
   return { progress: '-/-', ...status };

@@ -1,5 +1,5 @@
 import type { Reader } from '../../api/core/change.js';
-import { controllerOf } from '../../api/core/meta.js';
+import { byAge, controllerOf } from '../../api/core/meta.js';
 import { type Job, type Pod, pods } from '../../api/core/objects.js';
 import { type ActionTask, Label, type OpsRequest } from '../../api/ops-request/wire.js';
 import { withoutSecrets } from '../core/env.js';
@@ -21,15 +21,17 @@ export function jobSpec({ metadata }: OpsRequest, backoffLimit: number, spec: ob
   return { backoffLimit, template: { metadata: { labels: { [Label.taskOf]: metadata.uid } }, spec } };
 }
 
+/** Oldest first. */
+export async function podsOfJob(reader: Reader, namespace: string | undefined, job: string): Promise<Pod[]> {
+  return (await reader.list(pods, { namespace, labels: { 'job-name': job } })).sort(byAge);
+}
+
 export async function stateOfJob(reader: Reader, job: Job): Promise<TaskState> {
   const { namespace, name, uid } = job.metadata;
   const outcome = jobOutcome(job);
   if (outcome === 'Complete') return { status: 'Succeed', message: `Job/${name} has completed` };
 
-  const last = (await reader.list(pods, { namespace, labels: { 'job-name': name } }))
-    .filter((pod) => controllerOf(pod)?.uid === uid)
-    .sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp))
-    .at(-1);
+  const last = (await podsOfJob(reader, namespace, name)).findLast((pod) => controllerOf(pod)?.uid === uid);
   if (!outcome) {
     const trouble = last ? troubleInWords(last) : 'it has no pod yet';
     return {

@@ -6,7 +6,7 @@ import { readReference, verbatim } from '../../core/env.js';
 import { isSelected } from '../../core/selector.js';
 import type { ObservedState, Target } from '../observed.js';
 import { checkNameFitsLabel, cut } from '../operations/created.js';
-import type { Operation } from '../operations/operation.js';
+import { type Operation, resultOf } from '../operations/operation.js';
 import { failed, type Outcome, refused } from '../status.js';
 import { jobSpec, stateOfJob } from '../tasks.js';
 import type { Item } from '../tracking.js';
@@ -72,7 +72,7 @@ export const dataScript: Operation = {
     const failures = items.filter(({ status }) => status === 'Failed').map(({ message }) => message);
     if (items.length === 0) failures.push('Its Jobs are gone');
     const isOver = items.every(({ status }) => status !== 'Processing');
-    const result = isOver ? { failure: failures.length > 0 ? failures.join('; ') : undefined } : undefined;
+    const result = isOver ? resultOf(failures) : undefined;
     return { items, done: items.filter(({ status }) => status === 'Succeed').length, result };
   },
 };

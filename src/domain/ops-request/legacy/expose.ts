@@ -3,8 +3,14 @@ import { services } from '../../../api/core/objects.js';
 import { formatDuration, MINUTE } from '../../../api/core/time.js';
 import type { ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
 import type { ObservedState } from '../observed.js';
-import { expose as current, ofServices, TO_EXIST, whatRemains } from '../operations/expose.js';
-import { basicsOf, type Operation, snapshotOf, UP } from '../operations/operation.js';
+import {
+  expose as current,
+  ofServices,
+  snapshotServices,
+  TO_EXIST,
+  whatRemains,
+} from '../operations/expose.js';
+import { basicsOf, editing, type Operation, UP } from '../operations/operation.js';
 import { trackRefusal } from '../operations/refused-service.js';
 
 /** Its workload controller makes the Services, and tells only its log of one that is refused. */
@@ -32,16 +38,11 @@ export const expose: Operation = {
       }),
     ),
 
-  snapshot: (observed) =>
-    snapshotOf(
-      entriesOf(observed).map(([name]) => [name, { services: observed.target(name).spec.services }]),
-    ),
+  snapshot: snapshotServices,
 
-  write: (observed) => ({
-    changes: observed.editCluster((target) => {
-      for (const [component, wanted] of entriesOf(observed))
-        target(component).spec.services = wanted.length > 0 ? wanted : undefined;
-    }),
+  write: editing((observed, target) => {
+    for (const [component, wanted] of entriesOf(observed))
+      target(component).spec.services = wanted.length > 0 ? wanted : undefined;
   }),
 
   async track(observed) {

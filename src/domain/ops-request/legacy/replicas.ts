@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../../../api/core/annotations.js';
-import { canonicalJson, mark } from '../../../api/core/change.js';
+import { canonicalJson, type Change, mark } from '../../../api/core/change.js';
 import type { KubeObject } from '../../../api/core/meta.js';
 import type { LastConfiguration } from '../../../api/ops-request/wire.js';
 import { replicasOf } from '../instances.js';
@@ -8,11 +8,11 @@ import { type ObservedState, type Target, targetsOf } from '../observed.js';
 import { horizontalScaling as currentScaling } from '../operations/horizontal-scaling.js';
 import {
   basicsOf,
+  editing,
   firstRefusal,
   namesOf,
   type Operation,
   type Snapshot,
-  snapshotOf,
   UP,
 } from '../operations/operation.js';
 import { start as currentStart, stop as currentStop } from '../operations/stop-start.js';
@@ -39,11 +39,7 @@ export const horizontalScaling: Operation = {
     ),
 
   snapshot: (observed) =>
-    snapshotReplicas(
-      observed,
-      scaled(observed),
-      (target) => wanted(observed, target) < had(observed, target),
-    ),
+    snapshotReplicas(observed, scaled(observed), (each) => wanted(observed, each) < had(observed, each)),
   snapshotToUndo: (observed) => snapshotReplicas(observed, scaled(observed), () => true),
   write: (observed) => ({ changes: setReplicas(observed, wanted) }),
   undo: (observed) => setReplicas(observed, had),
@@ -61,18 +57,16 @@ export const stop: Operation = {
   clusterPhases: UP,
   snapshot: (observed) => snapshotReplicas(observed, all(observed), () => true),
 
-  write: (observed) => ({
-    changes: observed.editCluster((_, cluster) => {
-      // A count that is already kept stands, unless someone has scaled that component up by hand since.
-      const kept = countsOn(cluster);
-      const counts = { ...kept };
-      for (const { name, spec } of targetsOf(cluster)) {
-        if (replicasOf(spec) > 0 || !(name in counts)) counts[name] = replicasOf(spec);
-        spec.replicas = 0;
-      }
-      if (canonicalJson(counts) !== canonicalJson(kept))
-        mark(cluster, 'annotations', { [COUNTS]: canonicalJson(counts) });
-    }),
+  write: editing((_observed, _, cluster) => {
+    // A count that is already kept stands, unless someone has scaled that component up by hand since.
+    const kept = countsOn(cluster);
+    const counts = { ...kept };
+    for (const { name, spec } of targetsOf(cluster)) {
+      if (replicasOf(spec) > 0 || !(name in counts)) counts[name] = replicasOf(spec);
+      spec.replicas = 0;
+    }
+    if (canonicalJson(counts) !== canonicalJson(kept))
+      mark(cluster, 'annotations', { [COUNTS]: canonicalJson(counts) });
   }),
 
   track: (observed) => ofMembership(observed, all(observed), (target) => [had(observed, target), 0]),
@@ -92,13 +86,11 @@ export const start: Operation = {
   annotations: ({ cluster }) => ({ [COUNTS]: cluster.metadata.annotations?.[COUNTS] }),
   snapshot: (observed) => snapshotReplicas(observed, all(observed), () => false),
 
-  write: (observed) => ({
-    changes: observed.editCluster((_, cluster) => {
-      const counts = countsOn(observed.request) ?? countsOn(cluster);
-      for (const { name, spec } of targetsOf(cluster))
-        if (spec.replicas === 0) spec.replicas = counts?.[name] ?? 0;
-      mark(cluster, 'annotations', { [COUNTS]: undefined });
-    }),
+  write: editing((observed, _, cluster) => {
+    const counts = countsOn(observed.request) ?? countsOn(cluster);
+    for (const { name, spec } of targetsOf(cluster))
+      if (spec.replicas === 0) spec.replicas = counts?.[name] ?? 0;
+    mark(cluster, 'annotations', { [COUNTS]: undefined });
   }),
 
   track: (observed) =>
@@ -128,7 +120,7 @@ function wanted({ frozenSpec }: ObservedState, { name }: Target): number {
 function setReplicas(
   observed: ObservedState,
   countOf: (observed: ObservedState, target: Target) => number,
-): ReturnType<ObservedState['editCluster']> {
+): Change[] {
   return observed.editCluster((target) => {
     for (const each of scaled(observed).map(target)) each.spec.replicas = countOf(observed, each);
   });
@@ -146,5 +138,5 @@ async function snapshotReplicas(
       : undefined;
     return [name, { replicas: had(observed, target), targetResources: pods && { pods } }];
   });
-  return snapshotOf(await Promise.all(entries));
+  return { components: Object.fromEntries(await Promise.all(entries)) };
 }

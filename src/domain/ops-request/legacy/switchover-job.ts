@@ -1,7 +1,7 @@
 import type { Change } from '../../../api/core/change.js';
 import { type EnvVar, jobs, type Pod } from '../../../api/core/objects.js';
 import type { ComponentDef, SwitchoverAction } from '../../../api/ops-request/legacy/kubeblocks.js';
-import { Annotation, Label } from '../../../api/ops-request/wire.js';
+import { Annotation } from '../../../api/ops-request/wire.js';
 import { plainEnv } from '../../core/env.js';
 import type { ObservedState, Target } from '../observed.js';
 import { jobSpec } from '../tasks.js';
@@ -30,12 +30,8 @@ export function switchoverJob(observed: ObservedState, name: string, parties: Pa
     (mount) => mounts.find(({ mountPath }) => mountPath === mount.mountPath) === mount,
   );
 
-  const labels = {
-    [Label.managedBy]: 'kubeblocks',
-    [Label.cluster]: observed.clusterName,
-    [Label.component]: target.name,
-    ...JOB_LABELS,
-  };
+  const { namespace, ownerReferences } = observed;
+  const labels = { ...observed.labelsOf(target.name), ...JOB_LABELS };
   const annotations = { [Annotation.madeBy]: observed.request.metadata.uid };
   const spec = {
     restartPolicy: 'Never',
@@ -53,13 +49,7 @@ export function switchoverJob(observed: ObservedState, name: string, parties: Pa
     ],
   };
   const manifest = {
-    metadata: {
-      namespace: observed.namespace,
-      name,
-      labels,
-      annotations,
-      ownerReferences: observed.ownerReferences,
-    },
+    metadata: { namespace, name, labels, annotations, ownerReferences },
     // A switchover is not safe to repeat.
     spec: jobSpec(observed.request, 0, spec),
   };

@@ -16,7 +16,7 @@ import {
 } from '../../../api/ops-request/wire.js';
 import { jobOutcome } from '../../core/job.js';
 import type { ObservedState } from '../observed.js';
-import { basicsOf, firstRefusal, type Operation } from '../operations/operation.js';
+import { basicsOf, firstRefusal, type Operation, resultOf } from '../operations/operation.js';
 import { switchover as current } from '../operations/switchover.js';
 import { failed, type Outcome, refused } from '../status.js';
 import { stateOfJob } from '../tasks.js';
@@ -84,8 +84,7 @@ export const switchover: Operation = {
       done: lastItems.length - open.length,
       total: lastItems.length,
       componentStatus: Object.fromEntries(skipped.map((name) => [name, { reason: 'SkipSwitchover' }])),
-      result:
-        open.length > 0 ? undefined : { failure: failures.length > 0 ? failures.join('; ') : undefined },
+      result: open.length > 0 ? undefined : resultOf(failures),
     };
   },
 
@@ -190,13 +189,9 @@ async function trackEntry(
   let ran: Judgement = { status: 'Failed', message: `Job/${name} was deleted before its end` };
   if (reported?.status === 'Succeed') ran = { status: 'Succeed', message: reported.message ?? '' };
   else if (isOurs) ran = await stateOfJob(observed.reader, job);
+  const checkJob = item(`CheckJob/${name}`, ran);
   if (ran.status !== 'Succeed')
-    return {
-      items: [
-        item(`CheckJob/${name}`, ran),
-        item(component, { ...ran, message: `${component}: ${ran.message}` }),
-      ],
-    };
+    return { items: [checkJob, item(component, { ...ran, message: `${component}: ${ran.message}` })] };
 
   const recheckAt = Date.parse(reported?.endTime ?? timestamp(observed.now)) + TIME_FOR_ROLE_MS;
   let moved: Judgement = {
@@ -210,11 +205,5 @@ async function trackEntry(
       status: 'Failed',
       message: `The Job completed, but the leader of ${component} did not move within 5 minutes`,
     };
-  return {
-    items: [
-      item(`CheckJob/${name}`, ran),
-      item(`CheckRoleLabel/${component}`, moved),
-      item(component, moved),
-    ],
-  };
+  return { items: [checkJob, item(`CheckRoleLabel/${component}`, moved), item(component, moved)] };
 }

@@ -1,7 +1,7 @@
 import { canonicalJson } from '../../../api/core/change.js';
 import { clusterVersions } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { type ObservedState, targetsOf } from '../observed.js';
-import { basicsOf, type Operation } from '../operations/operation.js';
+import { basicsOf, editing, type Operation } from '../operations/operation.js';
 import { upgrade as current } from '../operations/upgrade.js';
 import { refused } from '../status.js';
 import { rememberPods } from '../tracking.js';
@@ -25,9 +25,7 @@ export const upgrade: Operation = {
 
   snapshot: ({ cluster }) => ({ clusterVersionRef: cluster.spec.clusterVersionRef }),
   remember: rememberPods,
-  write: (observed) => ({
-    changes: observed.editCluster((_, { spec }) => (spec.clusterVersionRef = wanted(observed))),
-  }),
+  write: editing((observed, _, { spec }) => (spec.clusterVersionRef = wanted(observed))),
 
   async track(observed) {
     const { clusterVersionRef = '' } = observed.cluster.spec;

@@ -1,4 +1,11 @@
-import { basicsOf, firstRefusal, namesOf, type Operation, snapshotOf } from '../operations/operation.js';
+import {
+  basicsOf,
+  editing,
+  firstRefusal,
+  namesOf,
+  type Operation,
+  snapshotOf,
+} from '../operations/operation.js';
 import { checkResources, only, verticalScaling as current } from '../operations/vertical-scaling.js';
 import { rememberPods } from '../tracking.js';
 import { ofReplacement } from './tracking.js';
@@ -10,22 +17,18 @@ export const verticalScaling: Operation = {
   remember: rememberPods,
 
   snapshot: (observed) =>
-    snapshotOf(
-      namesOf(observed.frozenSpec.verticalScaling).map((name) => {
-        const { resources, classDefRef } = observed.target(name).spec;
-        return [name, { ...only(resources), classDefRef }];
-      }),
-    ),
+    snapshotOf(observed, observed.frozenSpec.verticalScaling, ({ spec }) => ({
+      ...only(spec.resources),
+      classDefRef: spec.classDefRef,
+    })),
 
-  write: (observed) => ({
-    changes: observed.editCluster((target) => {
-      for (const entry of observed.frozenSpec.verticalScaling ?? []) {
-        const { spec } = target(entry.componentName);
-        // A class overrules resources, so stating them must clear it.
-        spec.classDefRef = entry.classDefRef ?? { class: '' };
-        if (!entry.classDefRef) spec.resources = { ...spec.resources, ...only(entry) };
-      }
-    }),
+  write: editing((observed, target) => {
+    for (const entry of observed.frozenSpec.verticalScaling ?? []) {
+      const { spec } = target(entry.componentName);
+      // A class overrules resources, so stating them must clear it.
+      spec.classDefRef = entry.classDefRef ?? { class: '' };
+      if (!entry.classDefRef) spec.resources = { ...spec.resources, ...only(entry) };
+    }
   }),
 
   undo: (observed) =>

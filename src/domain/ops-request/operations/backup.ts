@@ -98,7 +98,7 @@ async function findOwn(observed: ObservedState): Promise<Backup | undefined> {
 async function defaultName(observed: ObservedState): Promise<string> {
   const name = `backup-${observed.namespace}-${observed.clusterName}-${timestamp(observed.startedAt).replace(/\D/g, '')}`;
   // Another request has started in the same second.
-  return (await observed.find(backups, name)) ? `${name}-${observed.request.metadata.uid.slice(0, 8)}` : name;
+  return (await observed.find(backups, name)) ? `${name}-${observed.shortUid}` : name;
 }
 
 async function choose(observed: ObservedState): Promise<Backup['spec'] | Outcome> {

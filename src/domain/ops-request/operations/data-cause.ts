@@ -1,10 +1,11 @@
 import type { KubeObject } from '../../../api/core/meta.js';
-import { events, jobs, type Pod, pods } from '../../../api/core/objects.js';
+import { events, jobs, type Pod } from '../../../api/core/objects.js';
 import { volumeClaims } from '../../../api/core/storage.js';
 import { SECOND } from '../../../api/core/time.js';
 import type { Backup, Restore } from '../../../api/ops-request/kubeblocks.js';
 import { nextRecheck, quoted, troubleInWords, warningsOf } from '../../core/pod-cause.js';
 import type { ObservedState } from '../observed.js';
+import { podsOfJob } from '../tasks.js';
 
 // Why a Backup, a Restore or a claim is not done, in the words of KubeBlocks or of Kubernetes.
 
@@ -34,12 +35,8 @@ export async function backupWait(observed: ObservedState, backup: Backup): Promi
   const running = (backup.status?.actions ?? []).flatMap(({ phase, objectRef }) =>
     phase === 'Running' && objectRef?.kind === 'Job' ? (objectRef.name ?? []) : [],
   );
-  return waitFor(
-    observed,
-    `Backup ${backup.metadata.name}`,
-    backup,
-    await taskCause(observed, backup, running),
-  );
+  const cause = await taskCause(observed, backup, running);
+  return waitFor(observed, `Backup ${backup.metadata.name}`, backup, cause);
 }
 
 export async function restoreWait(observed: ObservedState, restore: Restore): Promise<Wait> {
@@ -114,13 +111,7 @@ async function taskCause(
 }
 
 async function jobCause(observed: ObservedState, name: string): Promise<string | undefined> {
-  const own = await observed.reader.list(pods, {
-    namespace: observed.namespace,
-    labels: { 'job-name': name },
-  });
-  const last = own
-    .sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp))
-    .at(-1);
+  const last = (await podsOfJob(observed.reader, observed.namespace, name)).at(-1);
   if (last) return holdUpOf(observed, last);
   const job = await observed.find(jobs, name);
   return job && latestWarning(observed, job);

@@ -3,10 +3,10 @@ import type { Change } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import { type Service, services } from '../../../api/core/objects.js';
 import type { ClusterService, ServicePort } from '../../../api/ops-request/kubeblocks.js';
-import type { FrozenSpec, LastConfiguration } from '../../../api/ops-request/wire.js';
+import type { FrozenSpec } from '../../../api/ops-request/wire.js';
 import type { ObservedState } from '../observed.js';
 import { type Outcome, refused } from '../status.js';
-import { namedIn, type Operation, snapshotOf, type Tracking } from './operation.js';
+import { namedIn, type Operation, type Snapshot, snapshotOf, type Tracking } from './operation.js';
 import { refusalOf, trackRefusal } from './refused-service.js';
 
 type Entry = NonNullable<FrozenSpec['expose']>[number];
@@ -85,13 +85,7 @@ export const expose: Operation = {
         }),
     ),
 
-  snapshot: (observed) =>
-    snapshotOf(
-      componentsOf(observed).map((name): [string, LastConfiguration] => [
-        name,
-        { services: observed.target(name).spec.services },
-      ]),
-    ),
+  snapshot: snapshotServices,
 
   async write(observed) {
     let wanted = observed.cluster.spec.services ?? [];
@@ -115,14 +109,8 @@ export const expose: Operation = {
     const kept = observed.cluster.spec.services?.filter(
       ({ name }) => !missing.some(({ exposure }) => exposure.name === name),
     );
-    const refusal = trackRefusal(
-      observed,
-      refusalOf(
-        observed,
-        missing.map(({ name }) => name),
-      ),
-      setServices(observed, kept ?? []),
-    );
+    const names = missing.map(({ name }) => name);
+    const refusal = trackRefusal(observed, refusalOf(observed, names), setServices(observed, kept ?? []));
     if (refusal) return refusal;
     const undone = waits.find(({ exposure }) => isListed(observed, exposure) !== exposure.enable)?.exposure;
     if (undone) {
@@ -132,6 +120,13 @@ export const expose: Operation = {
     return { components: componentsOf(observed), ...ofServices(exposures.length, waits) };
   },
 };
+
+export function snapshotServices(observed: ObservedState): Snapshot {
+  const entries = (observed.frozenSpec.expose ?? []).flatMap(({ componentName }) =>
+    componentName ? { componentName } : [],
+  );
+  return snapshotOf(observed, entries, ({ spec }) => ({ services: spec.services }));
+}
 
 export function ofServices(total: number, waits: { name: string; remains: string }[]): Tracking {
   const [first] = waits;
@@ -204,13 +199,8 @@ async function checkEnable(observed: ObservedState, exposure: Exposure): Promise
 async function serviceFor(observed: ObservedState, exposure: Exposure): Promise<ClusterService> {
   const { name, component, type, asked } = exposure;
   const { roleSelector, annotations, podSelector, ipFamilies, ipFamilyPolicy } = asked;
-  const spec = {
-    type,
-    ports: await portsOf(observed, exposure),
-    selector: podSelector,
-    ipFamilies,
-    ipFamilyPolicy,
-  };
+  const ports = await portsOf(observed, exposure);
+  const spec = { type, ports, selector: podSelector, ipFamilies, ipFamilyPolicy };
   return { name, serviceName: name, componentSelector: component, roleSelector, annotations, spec };
 }
 

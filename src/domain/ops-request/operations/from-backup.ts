@@ -29,6 +29,12 @@ interface Usable extends Contents {
   backupTarget: BackupTarget;
 }
 
+interface NewPod {
+  observed: ObservedState;
+  target: Target;
+  instance: Instance;
+}
+
 const OF_EVERY_POD = 'is of every pod, each with data of its own, so none of it is right for a new pod';
 
 export async function findSource(
@@ -71,7 +77,8 @@ export async function restoreVolumes(
   let wait: Wait | undefined;
   const online = new Set((await observed.instances(target)).map(({ name }) => name));
   for (const instance of added) {
-    const name = restoreName(observed, target, instance);
+    const pod = { observed, target, instance };
+    const name = restoreName(pod);
     const restore = await observed.find(restores, name);
     if (restore?.status?.phase === 'Failed')
       return { outcome: failed(`${restoreFailure(restore)}. No pod was added`) };
@@ -88,9 +95,9 @@ export async function restoreVolumes(
     }
     const usable = await findSource(observed, target, source, 'scaleOut.fromBackup');
     if ('phase' in usable) return { outcome: failed(usable.condition.message) };
-    const blocker = await blockerOf(observed, target, usable, instance);
+    const blocker = await blockerOf(pod, usable);
     if (blocker) return { outcome: failed(blocker) };
-    changes.push(await newRestore(observed, target, source, usable, instance));
+    changes.push(await newRestore(pod, source, usable));
     wait ??= { waitingFor: `Restore ${name}`, recheckAt: nextRecheck(observed.now, observed.now) };
   }
   const messages = { [target.name]: wait ? 'Restore Data In Progress' : 'Restore Data Completed' };
@@ -98,10 +105,8 @@ export async function restoreVolumes(
 }
 
 async function blockerOf(
-  observed: ObservedState,
-  target: Target,
+  { observed, target, instance }: NewPod,
   usable: Usable,
-  instance: Instance,
 ): Promise<string | undefined> {
   const templates = backedUp(target, usable, instance);
   if (templates.length === 0)
@@ -113,37 +118,20 @@ async function blockerOf(
   return undefined;
 }
 
-function restoreName(
-  { request, cluster }: ObservedState,
-  target: Target,
-  { name, template }: Instance,
-): string {
+function restoreName({
+  observed: { request, cluster },
+  target,
+  instance: { name, template },
+}: NewPod): string {
   const [requestId, clusterId] = [request, cluster].map(({ metadata }) => metadata.uid.slice(0, 8));
   const ordinal = ordinalOf(name) === 0 ? undefined : ordinalOf(name);
-  const parts = [
-    requestId,
-    cluster.metadata.name,
-    target.name,
-    clusterId,
-    'preparedata',
-    template?.name,
-    ordinal,
-  ];
-  return parts.filter((part) => part !== undefined).join('-');
+  const stem = [requestId, cluster.metadata.name, target.name, clusterId, 'preparedata'];
+  return [...stem, template?.name, ordinal].filter((part) => part !== undefined).join('-');
 }
 
-async function newRestore(
-  observed: ObservedState,
-  target: Target,
-  source: Source,
-  usable: Usable,
-  instance: Instance,
-): Promise<Change> {
-  const labels = {
-    [Label.managedBy]: 'kubeblocks',
-    [Label.cluster]: observed.clusterName,
-    [Label.component]: target.name,
-  };
+async function newRestore(pod: NewPod, source: Source, usable: Usable): Promise<Change> {
+  const { observed, target, instance } = pod;
+  const labels = observed.labelsOf(target.name);
   const template = instance.template?.name;
   const templates: object[] = [];
   for (const claim of backedUp(target, usable, instance)) {
@@ -167,7 +155,7 @@ async function newRestore(
   const manifest = {
     metadata: {
       namespace: observed.namespace,
-      name: restoreName(observed, target, instance),
+      name: restoreName(pod),
       labels: { ...labels, [Label.opsName]: observed.request.metadata.name },
       ownerReferences: observed.ownerReferences,
     },

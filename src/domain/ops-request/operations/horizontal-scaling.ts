@@ -1,10 +1,5 @@
 import { components, type ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
-import {
-  Annotation,
-  type FrozenSpec,
-  type LastConfiguration,
-  opsRequests,
-} from '../../../api/ops-request/wire.js';
+import { Annotation, type FrozenSpec, opsRequests } from '../../../api/ops-request/wire.js';
 import { instancesOf, replicasOf, type Shape, templateReplicas } from '../instances.js';
 import { clusterNameOf, isUnderWay } from '../lifecycle.js';
 import type { ObservedState, Target } from '../observed.js';
@@ -47,14 +42,11 @@ export const horizontalScaling: Operation = {
     firstRefusal(FIELD, entriesOf(observed), (scaling, path) => checkResult(observed, scaling, path)),
 
   snapshot: (observed) =>
-    snapshotOf(
-      entriesOf(observed).map(({ componentName, shards }): [string, LastConfiguration] => {
-        const { spec, sharding } = observed.target(componentName);
-        const { instances, offlineInstances } = spec;
-        const shape = { replicas: replicasOf(spec), instances, offlineInstances };
-        return [componentName, shards === undefined ? shape : { shards: sharding?.shards }];
-      }),
-    ),
+    snapshotOf(observed, entriesOf(observed), ({ spec, sharding }, { shards }) => {
+      const { instances, offlineInstances } = spec;
+      const shape = { replicas: replicasOf(spec), instances, offlineInstances };
+      return shards === undefined ? shape : { shards: sharding?.shards };
+    }),
 
   async remember(observed) {
     if (reshards(observed.frozenSpec).length === 0) return {};
@@ -97,14 +89,8 @@ export const horizontalScaling: Operation = {
       total += shards?.total ?? own.length;
       unseen += shards?.unseen ?? 0;
     }
-    return {
-      components: namesOf(entriesOf(observed)),
-      items,
-      total,
-      unseen,
-      needsFreshStatus: true,
-      stopsAtFailure: true,
-    };
+    const names = namesOf(entriesOf(observed));
+    return { components: names, items, total, unseen, needsFreshStatus: true, stopsAtFailure: true };
   },
 };
 

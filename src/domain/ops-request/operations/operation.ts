@@ -10,7 +10,7 @@ import type {
   Status,
 } from '../../../api/ops-request/wire.js';
 import type { Settings } from '../../../api/settings.js';
-import type { ObservedState } from '../observed.js';
+import type { ObservedState, Target } from '../observed.js';
 import type { ConditionSpec, Outcome } from '../status.js';
 import type { Item } from '../tracking.js';
 
@@ -48,7 +48,7 @@ export interface Operation {
   ownsCluster?: (request: OpsRequest, cluster: Cluster) => boolean;
 
   /** The components that it acts on. Every step checks that they exist. */
-  components(frozenSpec: FrozenSpec, cluster: Cluster): Named[];
+  components: (spec: FrozenSpec, cluster: Cluster) => Named[];
   /** Whether it aborts an earlier, unfinished request that shares one of its components. */
   supersedes?(
     earlier: { type: string; frozenSpec: FrozenSpec; hasStarted: boolean },
@@ -158,6 +158,13 @@ export function namedIn(field: string, entries: { componentName?: string }[] = [
   );
 }
 
+/** The `write` of a type whose whole change is one edit of the Cluster. */
+export function editing(
+  mutate: (observed: ObservedState, target: (name: string) => Target, cluster: Cluster) => void,
+): Operation['write'] {
+  return (observed) => ({ changes: observed.editCluster((...copy) => mutate(observed, ...copy)) });
+}
+
 /** The tracking of an operation that changes the pods of these components. */
 export async function ofPods(
   names: string[],
@@ -168,8 +175,21 @@ export async function ofPods(
   return { components: names, items, awaited, needsFreshStatus: true, stopsAtFailure: true };
 }
 
-export function snapshotOf(components: [name: string, last: LastConfiguration][]): Snapshot {
-  return { components: Object.fromEntries(components) };
+/** Of the component that each entry names. */
+export function snapshotOf<T extends { componentName: string }>(
+  observed: ObservedState,
+  entries: T[] | undefined,
+  lastOf: (target: Target, entry: T) => LastConfiguration,
+): Snapshot {
+  const all = (entries ?? []).map(
+    (entry) => [entry.componentName, lastOf(observed.target(entry.componentName), entry)] as const,
+  );
+  return { components: Object.fromEntries(all) };
+}
+
+/** The result of work that is over. */
+export function resultOf(failures: string[]): Tracking['result'] {
+  return { failure: failures.length > 0 ? failures.join('; ') : undefined };
 }
 
 export function namesOf(entries: { componentName: string }[] = []): string[] {
@@ -189,21 +209,11 @@ export async function firstRefusal<T>(
   return undefined;
 }
 
+type Basic =
+  'field' | 'isFieldOptional' | 'startCondition' | 'lane' | 'clusterPhases' | 'canRepair' | 'components';
+
 /** What a type has in common with its namesake in the other dialect. */
-export function basicsOf(
-  operation: Operation,
-): Pick<
-  Operation,
-  'field' | 'isFieldOptional' | 'startCondition' | 'lane' | 'clusterPhases' | 'canRepair' | 'components'
-> {
-  const { field, isFieldOptional, startCondition, lane, clusterPhases, canRepair } = operation;
-  return {
-    field,
-    isFieldOptional,
-    startCondition,
-    lane,
-    clusterPhases,
-    canRepair,
-    components: (...args) => operation.components(...args),
-  };
+export function basicsOf(operation: Operation): Pick<Operation, Basic> {
+  const { field, isFieldOptional, startCondition, lane, clusterPhases, canRepair, components } = operation;
+  return { field, isFieldOptional, startCondition, lane, clusterPhases, canRepair, components };
 }

@@ -5,7 +5,7 @@ import { Annotation } from '../../../api/ops-request/wire.js';
 import type { ObservedState } from '../observed.js';
 import { ofRollout, trackRolling } from '../rollout.js';
 import { isNewPod, rememberPods } from '../tracking.js';
-import { namedIn, namesOf, type Operation, UP } from './operation.js';
+import { editing, namedIn, namesOf, type Operation, UP } from './operation.js';
 
 /** KubeBlocks replaces a component's pods when the time in its restart annotation changes. */
 export const restart: Operation = {
@@ -23,14 +23,12 @@ export const restart: Operation = {
       namesOf(observed.frozenSpec.restart).map((name) => stampIn(observed.target(name).spec.annotations)),
     ),
 
-  write: (observed) => ({
-    changes: observed.editCluster((target) => {
-      const stamp = stampOf(observed);
-      for (const { spec } of namesOf(observed.frozenSpec.restart).map(target)) {
-        if (stampIn(spec.annotations) >= stamp) continue;
-        spec.annotations = { ...spec.annotations, [Annotation.restart]: timestamp(stamp) };
-      }
-    }),
+  write: editing((observed, target) => {
+    const stamp = stampOf(observed);
+    for (const { spec } of namesOf(observed.frozenSpec.restart).map(target)) {
+      if (stampIn(spec.annotations) >= stamp) continue;
+      spec.annotations = { ...spec.annotations, [Annotation.restart]: timestamp(stamp) };
+    }
   }),
 
   track: (observed) =>

@@ -2,7 +2,7 @@ import type { Cluster } from '../../../api/ops-request/kubeblocks.js';
 import type { FrozenSpec } from '../../../api/ops-request/wire.js';
 import { type ObservedState, targetsOf } from '../observed.js';
 import { trackMembership } from '../tracking.js';
-import { type Named, namedIn, ofPods, type Operation, UP } from './operation.js';
+import { editing, type Named, namedIn, ofPods, type Operation, UP } from './operation.js';
 
 export const stop: Operation = {
   ...switching('stop'),
@@ -33,13 +33,11 @@ function switching(field: 'stop' | 'start'): Omit<Operation, 'startCondition'> {
     isFieldOptional: true,
     lane: 'cluster',
     components,
-    write: (observed) => ({
-      changes: observed.editCluster((target) => {
-        for (const { spec } of names(observed).map(target)) {
-          if (field === 'stop') spec.stop = true;
-          else if (spec.stop) spec.stop = undefined;
-        }
-      }),
+    write: editing((observed, target) => {
+      for (const { spec } of names(observed).map(target)) {
+        if (field === 'stop') spec.stop = true;
+        else if (spec.stop) spec.stop = undefined;
+      }
     }),
     track: (observed) =>
       ofPods(names(observed), async (name) => {

@@ -5,13 +5,13 @@ import {
   type ComponentVersion,
   componentVersions,
 } from '../../../api/ops-request/kubeblocks.js';
-import type { FrozenSpec, LastConfiguration } from '../../../api/ops-request/wire.js';
+import type { FrozenSpec } from '../../../api/ops-request/wire.js';
 import { findContainerStatus } from '../../core/pod.js';
 import type { ObservedState, Target } from '../observed.js';
 import { matchesName } from '../patterns.js';
 import { ofRollout, trackRolling } from '../rollout.js';
 import { type Outcome, refused } from '../status.js';
-import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
+import { editing, firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
 
 type Entry = NonNullable<NonNullable<FrozenSpec['upgrade']>['components']>[number];
 type Release = ComponentVersion['spec']['releases'][number];
@@ -42,26 +42,21 @@ export const upgrade: Operation = {
     firstRefusal(FIELD, entriesOf(observed), (entry, path) => checkOffer(observed, entry, path)),
 
   snapshot: (observed) =>
-    snapshotOf(
-      namesOf(entriesOf(observed)).map((name): [string, LastConfiguration] => {
-        const { componentDef, serviceVersion } = observed.target(name).spec;
-        return [name, { componentDefinitionName: componentDef, serviceVersion }];
-      }),
-    ),
+    snapshotOf(observed, entriesOf(observed), ({ spec }) => ({
+      componentDefinitionName: spec.componentDef,
+      serviceVersion: spec.serviceVersion,
+    })),
 
-  write: (observed) => ({
-    changes: observed.editCluster((target, cluster) => {
-      for (const { componentName, componentDefinitionName: definition, serviceVersion } of entriesOf(
-        observed,
-      )) {
-        const { spec } = target(componentName);
-        // An empty value lets KubeBlocks choose. For a definition, that needs a ClusterDefinition to choose by.
-        if (definition) spec.componentDef = definition;
-        else if (definition === '' && cluster.spec.clusterDef) spec.componentDef = undefined;
-        if (serviceVersion !== undefined)
-          spec.serviceVersion = serviceVersion === '' ? undefined : serviceVersion;
-      }
-    }),
+  write: editing((observed, target, cluster) => {
+    for (const entry of entriesOf(observed)) {
+      const { componentName, componentDefinitionName: definition, serviceVersion } = entry;
+      const { spec } = target(componentName);
+      // An empty value lets KubeBlocks choose. For a definition, that needs a ClusterDefinition to choose by.
+      if (definition) spec.componentDef = definition;
+      else if (definition === '' && cluster.spec.clusterDef) spec.componentDef = undefined;
+      if (serviceVersion !== undefined)
+        spec.serviceVersion = serviceVersion === '' ? undefined : serviceVersion;
+    }
   }),
 
   async track(observed) {

@@ -1,6 +1,7 @@
+import type { Change } from '../../../api/core/change.js';
 import type { Pod } from '../../../api/core/objects.js';
 import { compareQuantities, LEAST_SIZE, type Quantity } from '../../../api/core/quantity.js';
-import type { FrozenSpec, LastConfiguration, Resources } from '../../../api/ops-request/wire.js';
+import type { FrozenSpec, Resources } from '../../../api/ops-request/wire.js';
 import type { Instance } from '../instances.js';
 import type { ObservedState } from '../observed.js';
 import { ofRollout, trackRolling } from '../rollout.js';
@@ -9,6 +10,7 @@ import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from '
 
 type Entry = NonNullable<FrozenSpec['verticalScaling']>[number];
 
+const FIELD = 'spec.verticalScaling';
 const KINDS = ['requests', 'limits'] as const;
 
 export const verticalScaling: Operation = {
@@ -22,34 +24,28 @@ export const verticalScaling: Operation = {
 
   check: (observed) =>
     firstRefusal(
-      'spec.verticalScaling',
-      observed.frozenSpec.verticalScaling,
+      FIELD,
+      entriesOf(observed),
       async (entry, path) =>
         checkResources(entry, path) ?? firstRefusal(`${path}.instances`, entry.instances, checkResources),
     ),
 
   checkAtTurn: (observed) =>
-    firstRefusal(
-      'spec.verticalScaling',
-      observed.frozenSpec.verticalScaling,
-      ({ componentName, instances }, path) =>
-        firstRefusal(`${path}.instances`, instances, ({ name }, field) =>
-          observed.target(componentName).spec.instances?.some((template) => template.name === name)
-            ? undefined
-            : refused(`${field}.name: component ${componentName} has no instance template ${name}`),
-        ),
+    firstRefusal(FIELD, entriesOf(observed), ({ componentName, instances }, path) =>
+      firstRefusal(`${path}.instances`, instances, ({ name }, field) =>
+        observed.target(componentName).spec.instances?.some((template) => template.name === name)
+          ? undefined
+          : refused(`${field}.name: component ${componentName} has no instance template ${name}`),
+      ),
     ),
 
   snapshot: (observed) =>
-    snapshotOf(
-      entriesOf(observed).map((entry): [string, LastConfiguration] => {
-        const { resources, instances } = observed.target(entry.componentName).spec;
-        const named = instances
-          ?.filter(({ name }) => templateIn(entry, name))
-          .map(({ name, resources }) => ({ name, resources }));
-        return [entry.componentName, { ...only(resources), instances: named?.length ? named : undefined }];
-      }),
-    ),
+    snapshotOf(observed, entriesOf(observed), ({ spec: { resources, instances } }, entry) => {
+      const named = instances
+        ?.filter(({ name }) => templateIn(entry, name))
+        .map(({ name, resources }) => ({ name, resources }));
+      return { ...only(resources), instances: named?.length ? named : undefined };
+    }),
 
   write: (observed) => ({
     changes: setResources(observed, (entry, template) => only(templateIn(entry, template) ?? entry)),
@@ -74,23 +70,14 @@ export const verticalScaling: Operation = {
         const former = formerResources(observed, entry, own && template);
         const inherited = isEmpty(former) ? (observed.last(name) ?? {}) : former;
         const [wanted = {}, replaced = {}] = observed.isCancelling ? [inherited, asked] : [asked, inherited];
-        return hasResources(
-          pod,
-          isEmpty(wanted) && !observed.isCancelling ? (target.spec.resources ?? {}) : wanted,
-          replaced,
-        );
+        const goal = isEmpty(wanted) && !observed.isCancelling ? (target.spec.resources ?? {}) : wanted;
+        return hasResources(pod, goal, replaced);
       };
-      return trackRolling(observed, target, affected, {
-        done: observed.isCancelling ? 'scaled back' : 'scaled',
-        isApplied,
-      });
+      const done = observed.isCancelling ? 'scaled back' : 'scaled';
+      return trackRolling(observed, target, affected, { done, isApplied });
     };
-    return ofRollout(
-      observed,
-      namesOf(entries),
-      itemsOf,
-      namesOf(entries.filter((entry) => !isEmpty(entry))),
-    );
+    const awaited = namesOf(entries.filter((entry) => !isEmpty(entry)));
+    return ofRollout(observed, namesOf(entries), itemsOf, awaited);
   },
 };
 
@@ -115,7 +102,7 @@ function formerResources(
 function setResources(
   observed: ObservedState,
   resourcesOf: (entry: Entry, template?: string) => Resources,
-): ReturnType<ObservedState['editCluster']> {
+): Change[] {
   return observed.editCluster((target) => {
     for (const entry of entriesOf(observed)) {
       const { spec } = target(entry.componentName);

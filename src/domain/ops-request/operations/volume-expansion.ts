@@ -2,14 +2,13 @@ import { compareQuantities, type Quantity } from '../../../api/core/quantity.js'
 import { storageClasses, type VolumeClaim, volumeClaims } from '../../../api/core/storage.js';
 import { MINUTE } from '../../../api/core/time.js';
 import type { ClaimTemplate } from '../../../api/ops-request/kubeblocks.js';
-import type { LastConfiguration } from '../../../api/ops-request/wire.js';
 import { quoted } from '../../core/pod-cause.js';
 import type { ObservedState, Target } from '../observed.js';
 import { type Outcome, refused } from '../status.js';
-import type { Item } from '../tracking.js';
-import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf } from './operation.js';
+import type { Item, Judgement } from '../tracking.js';
+import { editing, firstRefusal, namedIn, namesOf, type Operation, snapshotOf } from './operation.js';
 
-interface Order {
+interface Size {
   name: string;
   storage: Quantity;
 }
@@ -25,75 +24,61 @@ export const volumeExpansion: Operation = {
   checkAtTurn: checkClaims,
 
   snapshot: (observed) =>
-    snapshotOf(
-      (observed.frozenSpec.volumeExpansion ?? []).map(
-        ({ componentName, volumeClaimTemplates }): [string, LastConfiguration] => {
-          const before = volumeClaimTemplates.map(({ name }) => {
-            const storage =
-              templateOf(observed.target(componentName), name)?.spec?.resources?.requests?.storage ?? 0;
-            return { name, storage };
-          });
-          return [componentName, { volumeClaimTemplates: before }];
-        },
-      ),
-    ),
+    snapshotOf(observed, observed.frozenSpec.volumeExpansion, (target, entry) => ({
+      volumeClaimTemplates: entry.volumeClaimTemplates.map(({ name }) => ({
+        name,
+        storage: templateOf(target, name)?.spec?.resources?.requests?.storage ?? 0,
+      })),
+    })),
 
-  write: (observed) => ({
-    changes: observed.editCluster((target) => {
-      for (const { componentName, volumeClaimTemplates } of observed.frozenSpec.volumeExpansion ?? []) {
-        for (const { name, storage } of volumeClaimTemplates) {
-          const template = templateOf(target(componentName), name);
-          if (template) (((template.spec ??= {}).resources ??= {}).requests ??= {}).storage = storage;
-        }
+  write: editing((observed, target) => {
+    for (const { componentName, volumeClaimTemplates } of observed.frozenSpec.volumeExpansion ?? []) {
+      for (const { name, storage } of volumeClaimTemplates) {
+        const template = templateOf(target(componentName), name);
+        if (template) (((template.spec ??= {}).resources ??= {}).requests ??= {}).storage = storage;
       }
-    }),
+    }
   }),
 
   async track(observed) {
     const items: Item[] = [];
-    for (const { componentName: component, volumeClaimTemplates } of observed.frozenSpec.volumeExpansion ??
-      []) {
-      for (const order of volumeClaimTemplates) {
-        for (const [name, claim] of await claimsOf(observed, observed.target(component), order.name)) {
-          items.push({
-            component,
-            objectKey: `PVC/${name}`,
-            group: order.name,
-            ...judge(name, claim, order),
-          });
-        }
+    const { volumeExpansion: entries = [] } = observed.frozenSpec;
+    for (const { componentName: component, volumeClaimTemplates } of entries) {
+      for (const size of volumeClaimTemplates) {
+        for (const [name, claim] of await claimsOf(observed, observed.target(component), size.name))
+          items.push({ component, objectKey: `PVC/${name}`, group: size.name, ...judge(name, claim, size) });
       }
     }
-    return { components: namesOf(observed.frozenSpec.volumeExpansion), items };
+    return { components: namesOf(entries), items };
   },
 };
 
 function checkClaims(observed: ObservedState): Promise<Outcome | undefined> {
   return firstRefusal('spec.volumeExpansion', observed.frozenSpec.volumeExpansion, (entry, path) => {
     if (entry.volumeClaimTemplates.length === 0) return refused(`${path}.volumeClaimTemplates is empty`);
-    return firstRefusal(`${path}.volumeClaimTemplates`, entry.volumeClaimTemplates, (order, field) =>
-      checkOrder(observed, observed.target(entry.componentName), order, field),
+    return firstRefusal(`${path}.volumeClaimTemplates`, entry.volumeClaimTemplates, (size, field) =>
+      checkSize(observed, observed.target(entry.componentName), size, field),
     );
   });
 }
 
-async function checkOrder(
+async function checkSize(
   observed: ObservedState,
   target: Target,
-  order: Order,
+  size: Size,
   field: string,
 ): Promise<Outcome | undefined> {
-  if (!templateOf(target, order.name)) {
-    return refused(`${field}.name: component ${target.name} has no volume claim template ${order.name}`);
+  if (!templateOf(target, size.name)) {
+    return refused(`${field}.name: component ${target.name} has no volume claim template ${size.name}`);
   }
-  if (compareQuantities(order.storage, 0) <= 0)
-    return refused(`${field}.storage: ${order.storage} is not a size`);
-  for (const [name, claim] of await claimsOf(observed, target, order.name)) {
+  if (compareQuantities(size.storage, 0) <= 0)
+    return refused(`${field}.storage: ${size.storage} is not a size`);
+  for (const [name, claim] of await claimsOf(observed, target, size.name)) {
     if (!claim) continue;
     const capacity = claim.status?.capacity?.storage;
-    if (compareQuantities(order.storage, capacity) < 0) {
+    if (compareQuantities(size.storage, capacity) < 0) {
       return refused(
-        `${field}.storage: ${order.storage} is less than the ${capacity ?? ''} that claim ${name} has`,
+        `${field}.storage: ${size.storage} is less than the ${capacity ?? ''} that claim ${name} has`,
       );
     }
     const className = claim.spec.storageClassName ?? '';
@@ -123,11 +108,7 @@ async function claimsOf(
 }
 
 /** A provisioner may round the size up, so the capacity need only reach it. */
-function judge(
-  name: string,
-  claim: VolumeClaim | undefined,
-  { storage }: Order,
-): Pick<Item, 'status' | 'message'> {
+function judge(name: string, claim: VolumeClaim | undefined, { storage }: Size): Judgement {
   const capacity = claim?.status?.capacity?.storage;
   const isRequested = compareQuantities(claim?.spec.resources?.requests?.storage, storage) === 0;
   if (claim?.status?.phase === 'Bound' && isRequested && compareQuantities(capacity, storage) >= 0) {

@@ -29,7 +29,7 @@ export const call = inPhase(['Running'], async (step) => {
   if (!isOurs) return { state, result };
   return {
     intent: state,
-    async once() {
+    async once(): Promise<(latest: OpsRequest) => void> {
       const answer = await observed.callAgents(due.requests, Math.min(timeLeftMs, CALL_TIMEOUT_MS));
       return (latest) => {
         if (!isFinal(latest)) setItem(latest, due, detailFor(answer, Math.max(now, answer.at)));

@@ -51,13 +51,10 @@ function beforeAdoption(step: Context): OpsDecision | undefined {
   const { object: request, observed } = step;
   const { dialect } = observed;
   if (isDeleting(observed.cluster) && dialect.goesWithCluster && !operationOf(request)?.ownsCluster) {
+    const message = `Cluster ${observed.clusterName} is being deleted`;
     return {
       changes: [{ do: 'delete', resource: dialect.requests, object: request }],
-      result: {
-        stage: 'Ended',
-        outcome: 'Deleted',
-        message: `Cluster ${observed.clusterName} is being deleted`,
-      },
+      result: { stage: 'Ended', outcome: 'Deleted', message },
     };
   }
   // There may be no room for the record.
@@ -76,26 +73,21 @@ function adopt(step: Context, next: OpsDecision['next']): OpsDecision | undefine
   const { clusters, labels, waiting } = observed.dialect;
   if (!hasFinalizer(state, OPS_FINALIZER) && !isDeleting(state))
     metadata.finalizers = [...(metadata.finalizers ?? []), OPS_FINALIZER];
-  note(
-    step,
-    observed.hasCluster && isUnderWay(state) ? { started: recordOf(step).started ?? frozen(step) } : {},
-  );
+  const isInherited = observed.hasCluster && isUnderWay(state) && !recordOf(step).started;
+  note(step, isInherited ? { started: frozen(step) } : {});
   if (observed.hasCluster) {
     const { name, uid } = observed.cluster.metadata;
+    const { apiVersion, kind } = clusters;
     mark(state, 'labels', { [Label.cluster]: name, [labels.opsType]: state.spec?.type });
     if (!metadata.ownerReferences?.some((owner) => owner.uid === uid))
-      (metadata.ownerReferences ??= []).push({
-        apiVersion: clusters.apiVersion,
-        kind: clusters.kind,
-        name,
-        uid,
-      });
+      (metadata.ownerReferences ??= []).push({ apiVersion, kind, name, uid });
   }
   if (!state.status?.phase)
-    state.status = {
-      ...withConditions(statusOf(state), [{ ...waiting, message: RECEIVED }], now),
-      phase: 'Pending',
-    };
+    state.status = withConditions(
+      { ...statusOf(state), phase: 'Pending' },
+      [{ ...waiting, message: RECEIVED }],
+      now,
+    );
   else if (canonicalJson(metadata) === canonicalJson(object.metadata)) return undefined;
   return { state, result: { stage: stageOf(state) }, next };
 }

@@ -8,6 +8,7 @@ import { operationOf } from '../operations/index.js';
 import { isForced, unfinishedDependencies } from '../queue-members.js';
 import { aborted, CANCELLING, failed, type Outcome, statusOf, withConditions, withWait } from '../status.js';
 import {
+  type Context,
   end,
   endOthers,
   listRequests,
@@ -81,23 +82,14 @@ function undo(step: OperationContext): OpsDecision {
     ...guarded(step, changes, 'The cancellation could not be written: '),
     result: { stage: 'ToCancel' },
     next: inPhase(['Creating', 'Running'], (after) => {
-      const message = 'Cancelled: the configuration from before the request is written back';
-      const status = withConditions(
-        startedOver(statusOf(after.state)),
-        [{ ...CANCELLING, message }],
-        after.now,
-      );
+      const status = withConditions(startedOver(statusOf(after.state)), [CANCELLING], after.now);
       return enter(after, 'Cancelling', { ...status, cancelTimestamp: timestamp(after.now) });
     }),
   };
 }
 
 /** For the pass after a write, which has read the generation that the write made. */
-function enter(
-  { state, observed }: OperationContext,
-  phase: 'Running' | 'Cancelling',
-  status: Status,
-): OpsDecision {
+function enter({ state, observed }: Context, phase: 'Running' | 'Cancelling', status: Status): OpsDecision {
   state.status = { ...status, phase, clusterGeneration: observed.cluster.metadata.generation };
   return { state, result: { stage: phase } };
 }
@@ -117,12 +109,10 @@ export async function unlessCancelled(
 ): Promise<OpsDecision> {
   if (step.observed.isCancelling || !isCancelAsked(step)) return rule(step);
   if (undoOf(step)) return { result: { stage: 'ToCancel' } };
-  const { events = [], ...decision } = await rule(step);
+  const decision = await rule(step);
   const message = 'This request cannot be cancelled once it has started, and carries on';
-  return {
-    ...decision,
-    events: [{ type: 'Warning', reason: 'CancelActionNotSupported', message }, ...events],
-  };
+  (decision.events ??= []).unshift({ type: 'Warning', reason: 'CancelActionNotSupported', message });
+  return decision;
 }
 
 export function timedOut({ spec }: OpsRequest): string {

@@ -36,15 +36,8 @@ export function assignmentsOf(observed: ObservedState, definition: OpsDefinition
       const info = definition.spec.componentInfos?.find((each) =>
         matchesName(compDef, each.componentDefinitionName),
       );
-      return {
-        observed,
-        definition,
-        target,
-        component,
-        info,
-        parameters,
-        path: `spec.custom.components[${index}]`,
-      };
+      const path = `spec.custom.components[${index}]`;
+      return { observed, definition, target, component, info, parameters, path };
     }),
   );
 }

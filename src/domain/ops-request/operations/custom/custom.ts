@@ -13,7 +13,7 @@ import type { ObservedState } from '../../observed.js';
 import { type Outcome, refused } from '../../status.js';
 import { checkReach } from '../backup-source.js';
 import { checkNameFitsLabel } from '../created.js';
-import { namedIn, type Operation, type Tracking } from '../operation.js';
+import { namedIn, type Operation, resultOf, type Tracking } from '../operation.js';
 import { type Run, runActions } from './actions.js';
 import { type Assignment, assignmentsOf, parameterValues, referenceOf } from './assignment.js';
 
@@ -60,18 +60,11 @@ export const custom: Operation = {
       const { name } = assignment.target;
       const preCheck = await checkPreconditions(assignment);
       componentStatus[name] = { preCheck };
-      if (preCheck.pass) runs.push(await runActions(assignment));
+      const { pass, message = '' } = preCheck;
+      if (pass) runs.push(await runActions(assignment));
       else if (observed.now < deadline)
-        runs.push({
-          items: [],
-          waitingFor: `a precondition of ${name}: ${preCheck.message ?? ''}`,
-          recheckAt: deadline,
-        });
-      else
-        runs.push({
-          items: [],
-          failure: `A precondition of ${name} does not hold: ${preCheck.message ?? ''}`,
-        });
+        runs.push({ items: [], waitingFor: `a precondition of ${name}: ${message}`, recheckAt: deadline });
+      else runs.push({ items: [], failure: `A precondition of ${name} does not hold: ${message}` });
     }
     return {
       ...summarise(runs),
@@ -173,7 +166,7 @@ function summarise(runs: Run[]): Tracking {
     items: runs.flatMap(({ items }) => items),
     move: runs.find(({ move }) => move)?.move,
     waitingFor,
-    result: waitingFor ? undefined : { failure: failures.length > 0 ? failures.join('; ') : undefined },
+    result: waitingFor ? undefined : resultOf(failures),
     recheckAt: earliest(rechecks),
   };
 }

@@ -2,7 +2,6 @@ import { isDeleting } from '../../../../api/core/meta.js';
 import { pods } from '../../../../api/core/objects.js';
 import { volumeClaims, volumes } from '../../../../api/core/storage.js';
 import { Label } from '../../../../api/ops-request/wire.js';
-import type { ObservedState } from '../../observed.js';
 import { type Outcome, refused } from '../../status.js';
 import { isNewPod, judgeNewcomer } from '../../tracking.js';
 import { type Layout, layoutOf } from './layout.js';
@@ -15,32 +14,31 @@ import { isSwapped, Mark, nextMove, retain, type Swap } from './volume-swap.js';
 // The pod keeps its name and gets new volumes. Its old data is destroyed, but only once the new volumes are ready.
 
 export async function checkInPlace(
-  observed: ObservedState,
   rebuild: RebuildTarget,
   all: RebuildTarget[],
 ): Promise<Outcome | undefined> {
   const names: string[] = [];
   for (const each of all.filter(({ entry }) => entry.inPlace))
-    names.push(...((await layoutOf(observed, each))?.claims ?? []).map(({ temporaryName }) => temporaryName));
+    names.push(...((await layoutOf(each))?.claims ?? []).map(({ temporaryName }) => temporaryName));
   const clash = names.find((name, index) => names.indexOf(name) < index);
   if (clash)
     return refused(
       `${rebuild.path}: two new volumes would both have the claim ${clash}. Their names are too alike`,
     );
-  const layout = await layoutOf(observed, rebuild);
-  const source = layout && (await sourceOf(observed, rebuild, layout));
+  const layout = await layoutOf(rebuild);
+  const source = layout && (await sourceOf(rebuild, layout));
   return typeof source === 'string' ? refused(`${rebuild.path}.backupName: ${source}`) : undefined;
 }
 
-export async function trackInPlace(observed: ObservedState, rebuild: RebuildTarget): Promise<RebuildStatus> {
-  const { name, target } = rebuild;
-  const layout = await layoutOf(observed, rebuild);
+export async function trackInPlace(rebuild: RebuildTarget): Promise<RebuildStatus> {
+  const { observed, name, target } = rebuild;
+  const layout = await layoutOf(rebuild);
   if (!layout) return { status: 'Failed', message: `Pod/${name} is no longer an instance of ${target.name}` };
 
-  const found = await Promise.all(layout.claims.map((claim) => findSwap(observed, rebuild, layout, claim)));
+  const found = await Promise.all(layout.claims.map((claim) => findSwap(rebuild, layout, claim)));
   const swaps = found.filter((swap) => swap !== undefined);
   if (swaps.every(retain)) {
-    const preparing = await prepareVolumes(observed, rebuild, layout, swaps.length === found.length);
+    const preparing = await prepareVolumes(rebuild, layout, swaps.length === found.length);
     if (preparing) return preparing;
   }
   // Upstream and our first release make none for a claim template that only an instance template has.
@@ -53,16 +51,11 @@ export async function trackInPlace(observed: ObservedState, rebuild: RebuildTarg
   if (move) return { ...doing(move.summary, move.changes), isMidway: !swaps.every(retain) };
   const binding = swaps.find((swap) => !isSwapped(swap));
   if (binding) return { ...(await beingBound(observed, binding.claimName)), isMidway: true };
-  return finish(observed, rebuild, layout, swaps);
+  return finish(rebuild, layout, swaps);
 }
 
-async function finish(
-  observed: ObservedState,
-  rebuild: RebuildTarget,
-  layout: Layout,
-  swaps: Swap[],
-): Promise<RebuildStatus> {
-  const { name, target, targetNodeName } = rebuild;
+async function finish(rebuild: RebuildTarget, layout: Layout, swaps: Swap[]): Promise<RebuildStatus> {
+  const { observed, name, target, targetNodeName } = rebuild;
   const pod = await observed.pod(name);
   if (!pod) return { status: 'Processing', message: `Pod/${name} is being created on its new volumes` };
 
@@ -81,9 +74,9 @@ async function finish(
 
   const judgement = await judgeNewcomer(observed, target, pod, 'rebuilt');
   if (judgement.status !== 'Succeed') return judgement;
-  const restoring = await restoreOnceReady(observed, rebuild, layout);
+  const restoring = await restoreOnceReady(rebuild, layout);
   if (restoring) return restoring;
-  const throwaway = await observed.find(pods, throwawayPodName(observed, rebuild));
+  const throwaway = await observed.find(pods, throwawayPodName(rebuild));
   if (!throwaway || isDeleting(throwaway)) return judgement;
   return doing(`Delete pod ${throwaway.metadata.name}`, [
     { do: 'delete', resource: pods, object: throwaway },
@@ -92,8 +85,7 @@ async function finish(
 
 /** `undefined` while there is no new volume. */
 async function findSwap(
-  observed: ObservedState,
-  { name }: RebuildTarget,
+  { observed, name }: RebuildTarget,
   { instance: { member } }: Layout,
   { template, temporaryName }: Layout['claims'][number],
 ): Promise<Swap | undefined> {
@@ -110,13 +102,7 @@ async function findSwap(
   const newVolume = marked ?? (await observed.find(volumes, bound ?? ''));
   if (!newVolume) return undefined;
 
-  const labels = {
-    ...template.labels,
-    [Label.managedBy]: 'kubeblocks',
-    [Label.cluster]: observed.clusterName,
-    [Label.component]: member,
-    [Label.claimTemplate]: template.name,
-  };
+  const labels = { ...template.labels, ...observed.labelsOf(member), [Label.claimTemplate]: template.name };
   const oldVolume = await observed.find(volumes, claim?.spec.volumeName ?? '');
   const podUid = (await observed.pod(name))?.metadata.uid;
   return {

@@ -16,10 +16,8 @@ export interface Layout {
   scheduling: Scheduling;
 }
 
-export async function layoutOf(
-  observed: ObservedState,
-  { name, target, index, targetNodeName }: RebuildTarget,
-): Promise<Layout | undefined> {
+export async function layoutOf(rebuild: RebuildTarget): Promise<Layout | undefined> {
+  const { observed, name, target, index, targetNodeName } = rebuild;
   const instance = (await observed.instances(target)).find((each) => each.name === name);
   if (!instance) return undefined;
   const claims = claimTemplatesOf(target, instance).map((template) => ({

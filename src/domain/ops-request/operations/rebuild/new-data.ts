@@ -13,37 +13,35 @@ import { sourceOf } from './source.js';
 
 // Where the new volumes of an in-place rebuild come from: empty, or filled from a Backup.
 
-export function throwawayPodName(observed: ObservedState, { target, index }: RebuildTarget): string {
+export function throwawayPodName({ observed, target, index }: RebuildTarget): string {
   return `rebuild-${observed.shortUid}-${target.name}-${index}`;
 }
 
 /** `undefined` once the new volumes are ready. */
 export async function prepareVolumes(
-  observed: ObservedState,
   rebuild: RebuildTarget,
   layout: Layout,
   areBound: boolean,
 ): Promise<RebuildStatus | undefined> {
+  const { observed } = rebuild;
   if (layout.claims.length === 0) return undefined;
-  const source = await sourceOf(observed, rebuild, layout);
+  const source = await sourceOf(rebuild, layout);
   if (typeof source === 'string') return leftAsItIs(rebuild, source);
 
   const filled = source?.filled ?? [];
   if (source && filled.length > 0) {
-    const filling =
-      (await fillVolumes(observed, rebuild, layout, source)) ??
-      (await checkPresent(observed, rebuild, filled));
+    const filling = (await fillVolumes(rebuild, layout, source)) ?? (await checkPresent(rebuild, filled));
     if (filling) return filling;
   }
   const empty = layout.claims.filter((claim) => !filled.includes(claim));
   // No job has mounted these, and a volume may be made only for its first pod.
   if (empty.length > 0 || source?.isSnapshot) {
-    const consuming = await runThrowawayPod(observed, rebuild, layout, empty);
+    const consuming = await runThrowawayPod(rebuild, layout, empty);
     if (consuming) return consuming;
   }
   if (areBound) return undefined;
 
-  const missing = await checkPresent(observed, rebuild, layout.claims);
+  const missing = await checkPresent(rebuild, layout.claims);
   if (missing) return missing;
   for (const { temporaryName } of layout.claims) {
     const claim = await observed.find(volumeClaims, temporaryName);
@@ -64,10 +62,10 @@ function leftAsItIs({ name }: RebuildTarget, why: string): RebuildStatus {
 
 /** Read afresh, since they may have been observed before what makes them was done. */
 async function checkPresent(
-  { reader, namespace }: ObservedState,
   rebuild: RebuildTarget,
   claims: Layout['claims'],
 ): Promise<RebuildStatus | undefined> {
+  const { reader, namespace } = rebuild.observed;
   for (const { temporaryName: name } of claims)
     if (!(await reader.find(volumeClaims, { namespace, name })))
       return leftAsItIs(rebuild, `claim ${name} is missing`);
@@ -76,12 +74,12 @@ async function checkPresent(
 
 /** It mounts every new claim, so that all their volumes are made where the pod can run. */
 async function runThrowawayPod(
-  observed: ObservedState,
   rebuild: RebuildTarget,
   { instance, claims, scheduling }: Layout,
   empty: Layout['claims'],
 ): Promise<RebuildStatus | undefined> {
-  const name = throwawayPodName(observed, rebuild);
+  const { observed } = rebuild;
+  const name = throwawayPodName(rebuild);
   const pod = await observed.find(pods, name);
   if (pod) {
     const state = await stateOfPod(observed.reader, pod);

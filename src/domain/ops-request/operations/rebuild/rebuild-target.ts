@@ -10,6 +10,7 @@ const NODE_ONCE = 'workloads.kubeblocks.io/node-selector-once';
 
 /** One pod to rebuild. */
 export interface RebuildTarget {
+  observed: ObservedState;
   name: string;
   targetNodeName?: string;
   /** Among its entry's instances. */
@@ -28,6 +29,7 @@ export interface RebuildStatus extends Judgement {
 export function rebuildTargetsOf(observed: ObservedState): RebuildTarget[] {
   return (observed.frozenSpec.rebuildFrom ?? []).flatMap((entry, position) =>
     entry.instances.map(({ name, targetNodeName }, index) => ({
+      observed,
       name,
       targetNodeName,
       index,

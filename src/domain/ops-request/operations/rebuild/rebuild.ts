@@ -1,8 +1,7 @@
-import type { ObservedState } from '../../observed.js';
 import { refused } from '../../status.js';
 import { isAvailable, type Item, rememberPods } from '../../tracking.js';
 import { checkNameFitsLabel } from '../created.js';
-import { firstRefusal, type Move, namedIn, namesOf, type Operation, snapshotOf } from '../operation.js';
+import { firstRefusal, type Move, namedIn, type Operation, snapshotOf } from '../operation.js';
 import { checkInPlace, trackInPlace } from './in-place.js';
 import { type RebuildStatus, type RebuildTarget, rebuildTargetsOf } from './rebuild-target.js';
 import { addReplacements, checkReplacement, trackReplacement } from './replacement.js';
@@ -44,21 +43,17 @@ export const rebuildInstance: Operation = {
         if (await isAvailable(observed, target, pod))
           return refused(`${path}.instances: pod ${name} is available. Set spec.force to rebuild it anyway`);
       }
-      const refusal = await (entry.inPlace
-        ? checkInPlace(observed, rebuild, rebuilds)
-        : checkReplacement(observed, rebuild));
+      const refusal = await (entry.inPlace ? checkInPlace(rebuild, rebuilds) : checkReplacement(rebuild));
       if (refusal) return refusal;
     }
     return undefined;
   },
 
   snapshot: (observed) =>
-    snapshotOf(
-      namesOf(observed.frozenSpec.rebuildFrom).map((name) => {
-        const { replicas, instances, offlineInstances } = observed.target(name).spec;
-        return [name, { replicas, instances, offlineInstances }];
-      }),
-    ),
+    snapshotOf(observed, observed.frozenSpec.rebuildFrom, ({ spec }) => {
+      const { replicas, instances, offlineInstances } = spec;
+      return { replicas, instances, offlineInstances };
+    }),
 
   remember: rememberPods,
   write: async (observed) => ({ changes: await addReplacements(observed) }),
@@ -67,15 +62,10 @@ export const rebuildInstance: Operation = {
     const items: Item[] = [];
     const statuses: RebuildStatus[] = [];
     for (const rebuild of rebuildTargetsOf(observed)) {
-      const rebuildStatus = await rebuildStatusOf(observed, rebuild);
+      const rebuildStatus = await rebuildStatusOf(rebuild);
       const { status, message, recheckAt } = rebuildStatus;
-      items.push({
-        component: rebuild.target.name,
-        objectKey: `Pod/${rebuild.name}`,
-        status,
-        message,
-        recheckAt,
-      });
+      const objectKey = `Pod/${rebuild.name}`;
+      items.push({ component: rebuild.target.name, objectKey, status, message, recheckAt });
       statuses.push(rebuildStatus);
     }
     const midway = statuses.filter(({ isMidway }) => isMidway);
@@ -91,9 +81,10 @@ export const rebuildInstance: Operation = {
 };
 
 /** An outcome stands, so that nothing is ever rebuilt twice. */
-async function rebuildStatusOf(observed: ObservedState, rebuild: RebuildTarget): Promise<RebuildStatus> {
+async function rebuildStatusOf(rebuild: RebuildTarget): Promise<RebuildStatus> {
+  const { observed } = rebuild;
   const { status, message = '' } =
     observed.reported(rebuild.target.name).find(({ objectKey }) => objectKey === `Pod/${rebuild.name}`) ?? {};
   if (status === 'Succeed' || status === 'Failed') return { status, message };
-  return rebuild.entry.inPlace ? trackInPlace(observed, rebuild) : trackReplacement(observed, rebuild);
+  return rebuild.entry.inPlace ? trackInPlace(rebuild) : trackReplacement(rebuild);
 }

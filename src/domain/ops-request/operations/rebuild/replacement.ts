@@ -16,13 +16,10 @@ import {
 
 // A new pod joins under a new name, and only once it is available does the old one go offline.
 
-export async function checkReplacement(
-  observed: ObservedState,
-  rebuild: RebuildTarget,
-): Promise<Outcome | undefined> {
-  const { target, entry, path } = rebuild;
+export async function checkReplacement(rebuild: RebuildTarget): Promise<Outcome | undefined> {
+  const { observed, target, entry, path } = rebuild;
   if (target.sharding) return refused(`${path}.inPlace must be true for sharding ${target.name}`);
-  if (!replacementOf(observed, rebuild))
+  if (!replacementOf(rebuild))
     return refused(`${path}.instances: the template of ${rebuild.name} has no ordinal left for a new pod`);
   for (const pod of await observed.pods(target)) {
     const stays = !entry.instances.some(({ name }) => name === pod.metadata.name);
@@ -35,28 +32,22 @@ export async function addReplacements(observed: ObservedState): Promise<Change[]
   const rebuilds = rebuildTargetsOf(observed).filter(({ entry }) => !entry.inPlace);
   const firsts = rebuilds.filter(({ index }) => index === 0);
   const scaling = observed.editCluster((target) => {
-    for (const rebuild of firsts)
-      reshape(target(rebuild.target.name).spec, shapesOf(observed, rebuild).after, []);
+    for (const rebuild of firsts) reshape(target(rebuild.target.name).spec, shapesOf(rebuild).after, []);
   });
   if (scaling.length === 0) return [];
 
   const placing: Change[] = [];
   for (const { entry, target } of firsts) {
     const own = rebuilds.filter((rebuild) => rebuild.entry === entry);
-    const nodes = own.map(
-      (rebuild) => [replacementOf(observed, rebuild) ?? '', rebuild.targetNodeName] as const,
-    );
+    const nodes = own.map((rebuild) => [replacementOf(rebuild) ?? '', rebuild.targetNodeName] as const);
     placing.push(...(await placeOnce(observed, target.name, Object.fromEntries(nodes))));
   }
   return [...placing, ...scaling];
 }
 
-export async function trackReplacement(
-  observed: ObservedState,
-  rebuild: RebuildTarget,
-): Promise<RebuildStatus> {
-  const { name, target } = rebuild;
-  const successor = replacementOf(observed, rebuild) ?? '';
+export async function trackReplacement(rebuild: RebuildTarget): Promise<RebuildStatus> {
+  const { observed, name, target } = rebuild;
+  const successor = replacementOf(rebuild) ?? '';
   // Upstream reads the new pod's name back from this message, so it keeps upstream's form.
   const say = (state: string): string => `Scaling out a new pod: ${successor}, status: ${state}`;
 
@@ -85,7 +76,7 @@ export async function trackReplacement(
 
   const retiring = observed.editCluster((edited) => {
     const { spec } = edited(target.name);
-    const shape = resized(observed, rebuild, spec, -1);
+    const shape = resized(rebuild, spec, -1);
     reshape(spec, { ...shape, offlineInstances: [...(spec.offlineInstances ?? []), name] }, []);
   });
   return {
@@ -95,9 +86,9 @@ export async function trackReplacement(
 }
 
 /** The first of a template's pods to be rebuilt gets the first of its new names. */
-function replacementOf(observed: ObservedState, rebuild: RebuildTarget): string | undefined {
-  const workload = workloadOf(observed, rebuild);
-  const { before, after } = shapesOf(observed, rebuild);
+function replacementOf(rebuild: RebuildTarget): string | undefined {
+  const workload = workloadOf(rebuild);
+  const { before, after } = shapesOf(rebuild);
   const had = new Set(instancesOf(workload, before).map(({ name }) => name));
   const isAlike = ({ name }: { name: string }): boolean =>
     templateNameOf(workload, name) === templateNameOf(workload, rebuild.name);
@@ -107,17 +98,18 @@ function replacementOf(observed: ObservedState, rebuild: RebuildTarget): string 
   return added[rebuild.entry.instances.slice(0, rebuild.index).filter(isAlike).length]?.name;
 }
 
-function shapesOf(observed: ObservedState, rebuild: RebuildTarget): { before: Shape; after: Shape } {
+function shapesOf(rebuild: RebuildTarget): { before: Shape; after: Shape } {
+  const { observed } = rebuild;
   const before: Shape = observed.last(rebuild.target.name) ?? rebuild.target.spec;
   const after = rebuild.entry.instances.reduce(
-    (shape, { name }) => resized(observed, { ...rebuild, name }, shape, 1),
+    (shape, { name }) => resized({ ...rebuild, name }, shape, 1),
     before,
   );
   return { before, after };
 }
 
-function resized(observed: ObservedState, rebuild: RebuildTarget, shape: Shape, change: 1 | -1): Shape {
-  const own = templateNameOf(workloadOf(observed, rebuild), rebuild.name);
+function resized(rebuild: RebuildTarget, shape: Shape, change: 1 | -1): Shape {
+  const own = templateNameOf(workloadOf(rebuild), rebuild.name);
   return {
     replicas: replicasOf(shape) + change,
     instances: shape.instances?.map((template) =>
@@ -127,6 +119,6 @@ function resized(observed: ObservedState, rebuild: RebuildTarget, shape: Shape, 
   };
 }
 
-function workloadOf({ clusterName }: ObservedState, { target }: RebuildTarget): string {
-  return `${clusterName}-${target.name}`;
+function workloadOf({ observed, target }: RebuildTarget): string {
+  return `${observed.clusterName}-${target.name}`;
 }

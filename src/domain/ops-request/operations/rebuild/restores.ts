@@ -1,6 +1,5 @@
 import { restores } from '../../../../api/ops-request/kubeblocks.js';
 import { Label } from '../../../../api/ops-request/wire.js';
-import type { ObservedState } from '../../observed.js';
 import { isOfEveryPod, volumeSourceOf } from '../backup-contents.js';
 import { restoreFailure, restoreWait } from '../data-cause.js';
 import { newClaimSpec } from '../new-claims.js';
@@ -11,12 +10,12 @@ import { restoreName, type Source, sourceOf, type Stage } from './source.js';
 // The two Restores of an in-place rebuild. Each of these resolves to `undefined` once its own has completed.
 
 export function fillVolumes(
-  observed: ObservedState,
   rebuild: RebuildTarget,
   { instance, scheduling }: Layout,
   source: Source,
 ): Promise<RebuildStatus | undefined> {
-  return runRestore(observed, rebuild, source, 'preparedata', async () => {
+  const { observed } = rebuild;
+  return runRestore(rebuild, source, 'preparedata', async () => {
     const volumeClaims: object[] = [];
     for (const { template, temporaryName: name } of source.filled) {
       volumeClaims.push({
@@ -31,11 +30,11 @@ export function fillVolumes(
 }
 
 export async function restoreOnceReady(
-  observed: ObservedState,
   rebuild: RebuildTarget,
   layout: Layout,
 ): Promise<RebuildStatus | undefined> {
-  const source = await sourceOf(observed, rebuild, layout);
+  const { observed } = rebuild;
+  const source = await sourceOf(rebuild, layout);
   if (typeof source === 'string')
     return { status: 'Failed', message: `Pod/${rebuild.name} may lack data: ${source}` };
   if (!source?.needsReadyPod) return undefined;
@@ -51,17 +50,17 @@ export async function restoreOnceReady(
     jobAction: { ...ownData(source, rebuild), target: { podSelector: { matchLabels }, volumeMounts } },
     connectionCredential: source.backupTarget.connectionCredential,
   };
-  return runRestore(observed, rebuild, source, 'postready', () => Promise.resolve({ readyConfig }));
+  return runRestore(rebuild, source, 'postready', () => Promise.resolve({ readyConfig }));
 }
 
 async function runRestore(
-  observed: ObservedState,
   rebuild: RebuildTarget,
   { backup, backupTarget }: Source,
   stage: Stage,
   config: () => Promise<object>,
 ): Promise<RebuildStatus | undefined> {
-  const name = restoreName(observed, rebuild, stage);
+  const { observed } = rebuild;
+  const name = restoreName(rebuild, stage);
   const restore = await observed.find(restores, name);
   if (restore?.status?.phase === 'Completed') return undefined;
   if (restore?.status?.phase === 'Failed') return { status: 'Failed', message: restoreFailure(restore) };
@@ -70,11 +69,8 @@ async function runRestore(
     return { status: 'Processing', message: `Pod/${rebuild.name} waits for ${waitingFor}`, recheckAt };
   }
 
-  const source = {
-    name: backup.metadata.name,
-    namespace: observed.namespace,
-    sourceTargetName: backupTarget.name,
-  };
+  const { namespace } = observed;
+  const source = { name: backup.metadata.name, namespace, sourceTargetName: backupTarget.name };
   const manifest = {
     metadata: metadataFor(observed, name),
     spec: { backup: source, env: rebuild.entry.restoreEnv, ...(await config()) },

@@ -1,5 +1,4 @@
 import { backups, type BackupTarget, restores } from '../../../../api/ops-request/kubeblocks.js';
-import type { ObservedState } from '../../observed.js';
 import { type Contents, contentsOf, isOfEveryPod, isOneToOne, targetFor } from '../backup-contents.js';
 import { cut } from '../created.js';
 import type { Layout } from './layout.js';
@@ -18,10 +17,10 @@ export interface Source extends Contents {
 
 /** `undefined` if no Backup is named, and text if the one that is cannot be used. */
 export async function sourceOf(
-  observed: ObservedState,
   rebuild: RebuildTarget,
   { instance, claims }: Layout,
 ): Promise<Source | string | undefined> {
+  const { observed } = rebuild;
   const { backupName, sourceBackupTargetName: named } = rebuild.entry;
   if (!backupName) return undefined;
   const backup = await observed.find(backups, backupName);
@@ -38,25 +37,24 @@ export async function sourceOf(
   const backupTarget = targetFor(backup, { workload, isShard: rebuild.target.sharding !== undefined, named });
   if (typeof backupTarget === 'string')
     return backup.status.targets ? `${backupTarget}. Choose one with sourceBackupTargetName` : backupTarget;
-  const mixUp = isOfEveryPod(backupTarget) ? await mixUpOf(observed, rebuild, backupTarget) : undefined;
+  const mixUp = isOfEveryPod(backupTarget) ? await mixUpOf(rebuild, backupTarget) : undefined;
   return mixUp ?? { ...contents, backupTarget, filled };
 }
 
-export function restoreName(observed: ObservedState, { target, index }: RebuildTarget, stage: Stage): string {
+export function restoreName({ observed, target, index }: RebuildTarget, stage: Stage): string {
   return `rebuild-${observed.shortUid}-${stage}-${cut(observed.request.metadata.name, 10)}-${target.name}-${index}`;
 }
 
 async function mixUpOf(
-  observed: ObservedState,
   rebuild: RebuildTarget,
   { selectedTargetPods: pods = [] }: BackupTarget,
 ): Promise<string | undefined> {
-  const { name, entry } = rebuild;
+  const { observed, name, entry } = rebuild;
   if (!pods.includes(name))
     return `Backup ${entry.backupName ?? ''} has the data of each pod apart, of ${pods.join(', ')} but not ${name}`;
   // Our first release made such Restores, and one may still be under way.
   for (const stage of pods[0] === name ? [] : STAGES) {
-    const restore = await observed.find(restores, restoreName(observed, rebuild, stage));
+    const restore = await observed.find(restores, restoreName(rebuild, stage));
     if (restore && isOneToOne(restore))
       return `Restore ${restore.metadata.name} is of the data of ${pods[0] ?? ''}`;
   }
