@@ -38,6 +38,8 @@ export interface Decision<C extends StepContext, R> {
   /** Besides those that the model has for a change of status. */
   events?: EventSpec[];
   state?: C['state'];
+  /** Fails the step, which is then retried, now that the request shows why. */
+  error?: Error;
   /** What the workflow is told if the step ends here, as it does without `next`, or when it is out of time. */
   result: R;
   /** Read afresh and decide again: at once, once something has changed, or at once and by another rule. */
@@ -67,6 +69,7 @@ export interface ChangeError {
   message: string;
   /** No retry will help until a person acts. */
   isLasting: boolean;
+  cause: Error;
 }
 
 export interface Transitions<T> {

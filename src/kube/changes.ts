@@ -24,17 +24,31 @@ async function applyChange(kube: KubeClient, change: Change): Promise<boolean> {
     case 'create':
       await kube.create(change.resource, change.manifest);
       return true;
-    case 'delete':
-      await kube.delete(change.resource, change.object.metadata, { graceSeconds: change.graceSeconds });
+    case 'delete': {
+      const { resource, object, graceSeconds } = change;
+      const ifUnchanged = change.ifUnchanged ? object.metadata.resourceVersion : undefined;
+      await kube.delete(resource, object.metadata, { graceSeconds, ifUnchanged });
       return true;
+    }
     case 'patchStatus': {
       const patch: object = { status: change.status };
-      const { metadata } = await kube.patch(change.resource, change.object, patch, 'status');
-      return metadata.resourceVersion !== change.object.metadata.resourceVersion;
+      return differs(change.object, await kube.patch(change.resource, change.object, patch, 'status'));
     }
+    case 'applyStatus': {
+      const { resource, object, status, fieldManager } = change;
+      const { namespace, name, resourceVersion } = object.metadata;
+      const manifest = { metadata: { namespace, name, resourceVersion }, status };
+      return differs(object, await kube.apply(resource, manifest, fieldManager, 'status'));
+    }
+    case 'finalize':
+      return differs(change.object, await kube.replace(change.resource, change.object, 'finalize'));
     case 'update':
       return update(kube, change);
   }
+}
+
+function differs(before: KubeObject, after: KubeObject): boolean {
+  return before.metadata.resourceVersion !== after.metadata.resourceVersion;
 }
 
 /** A busy workload's status changes many times a second. Losing a race to that alone is no conflict. */
@@ -44,8 +58,7 @@ async function update(kube: KubeClient, { resource, from, to }: Change & { do: '
   let current = from;
   for (let attempt = 1; ; attempt++) {
     try {
-      const { metadata } = await kube.patch(resource, current, patch, undefined, AS_US);
-      return metadata.resourceVersion !== current.metadata.resourceVersion;
+      return differs(current, await kube.patch(resource, current, patch, undefined, AS_US));
     } catch (error) {
       if (!hasReason(error, 'Conflict') || attempt === STATUS_RACES) throw error;
       const latest = await kube.find(resource, from.metadata);

@@ -25,10 +25,10 @@ export class EventRecorder {
   async record(
     { apiVersion, kind }: ApiResource,
     { namespace, name, uid }: Pick<KubeObject['metadata'], 'namespace' | 'name' | 'uid'>,
-    { type, reason, message, occasion }: EventSpec,
+    { type, reason, message, occasion, transition }: EventSpec,
   ): Promise<void> {
     const digest = createHash('sha256')
-      .update(JSON.stringify([uid, reason, message, occasion]))
+      .update(JSON.stringify([uid, reason, transition ?? message, occasion]))
       .digest('hex');
     const stem = name.slice(0, 200).replace(/(?<![^a-z0-9])[^a-z0-9]+$/, '');
     const time = new Date(this.#kube.now()).toISOString();

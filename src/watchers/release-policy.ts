@@ -23,7 +23,7 @@ const SPLIT = [
 ];
 
 const workloadKey = (policy: ReleasePolicy): string => targetKey(releasePolicy, policy);
-const rivalsKey = (policy: ReleasePolicy): string => `policies of ${workloadKey(policy)}`;
+const policiesKey = (policy: ReleasePolicy): string => `policies of ${workloadKey(policy)}`;
 
 export const releasePolicyRoutes: Routes<ReleasePolicy> = {
   kind: releasePolicy,
@@ -33,7 +33,7 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
     // An open release watches the workload, and tells of all that matters but its label and its appliers.
     const isIdle = policy.status?.activeRelease === undefined;
     const checks = checkKeys(policy.metadata.namespace, policy.spec.checks);
-    const idleKeys = [workloadKey(policy), rivalsKey(policy), HOLD_NAME, ...checks];
+    const idleKeys = [workloadKey(policy), policiesKey(policy), HOLD_NAME, ...checks];
     return {
       keys: [uid, `label of ${workloadKey(policy)}`, ...(isIdle ? idleKeys : [])],
       fields: [generation, isDeleting(policy), annotations?.[Control.retry], isIdle],
@@ -83,7 +83,7 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
         };
       },
     }),
-    route(releasePolicies, { project: (policy) => ({ keys: [rivalsKey(policy)], fields: {} }) }),
+    route(releasePolicies, { project: (policy) => ({ keys: [policiesKey(policy)], fields: {} }) }),
     ...HOLD_PARTS.flat().map((resource) =>
       route(resource, {
         // The API server takes a moment to put a change into force.

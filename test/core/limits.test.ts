@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { staticPodMonitorSteps } from '../../src/activities/static-pods/monitor.js';
+import { staticPodMonitorSteps } from '../../src/activities/static-pods/index.js';
 import { type BatchRelease, Control } from '../../src/api/batch-release/wire.js';
 import type { Status } from '../../src/api/container-recreate/wire.js';
 import type { EventSpec } from '../../src/api/core/objects.js';
@@ -83,7 +83,10 @@ describe('a StaticPodMonitor', () => {
     const context = {
       now: 0,
       read: () => Promise.resolve({ metadata: {}, spec: {} }),
-      kube: { list: () => Promise.resolve(Array(501).fill({})), setStatus: () => Promise.resolve() },
+      kube: {
+        list: () => Promise.resolve(Array(501).fill({})),
+        setStatus: (_: unknown, monitor: object, status: object) => Promise.resolve({ ...monitor, status }),
+      },
       recordEvent: ({ message }: EventSpec) => Promise.resolve(said.push(message)),
     };
     await staticPodMonitorSteps.check(context as never);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import type { ActivityContext } from '../../src/activities/engine/context.js';
 import { imageNamespaceSteps } from '../../src/activities/image-namespace/index.js';
-import type { Context } from '../../src/activities/image-namespace/status.js';
 import { FINALIZER, type ImageNamespace, imageNamespaces } from '../../src/api/image-namespace/wire.js';
 import { requestRefOf } from '../../src/api/request.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
@@ -76,14 +76,14 @@ export function withOperator(test: Scenario<Installation>): void {
 
   test('of two projects that claim a name at once, exactly one gets it', async (s) => {
     const held = s.fail(503, (request) => isCreationOf('raced', request));
-    const rivals = await Promise.all([s.create('raced'), s.create('raced', PROJECT_B)]);
+    const claimants = await Promise.all([s.create('raced'), s.create('raced', PROJECT_B)]);
     held.end();
     const phases = await eventually('both to settle', async () => {
-      const all = await Promise.all(rivals.map(async (each) => (await s.read(each))?.status?.phase));
+      const all = await Promise.all(claimants.map(async (each) => (await s.read(each))?.status?.phase));
       return all.every((phase) => phase && phase !== 'Pending') && all;
     });
     assert.deepEqual(phases.sort(), ['Available', 'Failed']);
-    assert.equal((await s.records(rivals[0])).length, 1);
+    assert.equal((await s.records(claimants[0])).length, 1);
   });
 
   test('different tenants both get the name, whatever characters they have', async (s) => {
@@ -336,7 +336,7 @@ function contextOf(
   s: Installation,
   object: ImageNamespace,
   before?: (request: HttpRequest) => Promise<unknown>,
-): Context {
+): ActivityContext<ImageNamespace> {
   const kube = new KubeClient({
     async json<T>(request: HttpRequest) {
       await before?.(request);

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { troubleOf } from '../../src/activities/release-policy/checks.js';
 import type { MetricCheck } from '../../src/api/metric-check/wire.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
 import { writeCondition } from '../../src/domain/conditions.js';
+import { troubleOf } from '../../src/domain/release-policy/steps/checks.js';
 
 describe("a policy's check that was once accepted", () => {
   const stored = {

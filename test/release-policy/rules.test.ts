@@ -40,7 +40,7 @@ describe("a MetricCheck's placeholders", () => {
   });
 });
 
-describe("a MetricCheck's tally", () => {
+describe("a MetricCheck's measurement", () => {
   const checkOf = (spec: Partial<Spec>, generation = 1) =>
     ({ metadata: { generation }, spec }) as MetricCheck;
   const samples = (...values: number[]): Sample[] => values.map((value) => ({ labels: {}, value }));

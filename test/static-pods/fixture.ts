@@ -29,13 +29,13 @@ export interface PodOptions {
   containers?: Container[];
   init?: State;
   /** What the kubelet says of the pod as a whole. */
-  verdict?: { phase: string; reason: string; message: string };
+  podStatus?: { phase: string; reason: string; message: string };
 }
 
 /** As a kubelet leaves a pod that it has stopped, since it would not admit it again after its own restart. */
 export const REFUSED: PodOptions = {
   state: { terminated: { reason: 'Completed', exitCode: 0 } },
-  verdict: { phase: 'Failed', reason: 'OutOfcpu', message: 'Pod was rejected' },
+  podStatus: { phase: 'Failed', reason: 'OutOfcpu', message: 'Pod was rejected' },
 };
 
 export type PodsByNode = Record<string, PodOptions | undefined>;
@@ -149,7 +149,7 @@ export class StaticPod {
   /** Creates the pod or changes it. */
   async put(
     key: string,
-    { image = OLD, state, containers = [{ name: 'c' }], init, verdict }: PodOptions = {},
+    { image = OLD, state, containers = [{ name: 'c' }], init, podStatus }: PodOptions = {},
   ) {
     const { kube } = this.fixture.sandbox;
     const metadata = { namespace: this.namespace, name: this.podName(key) };
@@ -162,7 +162,7 @@ export class StaticPod {
       state: given ?? runningSince(0),
     });
     const status = {
-      ...verdict,
+      ...podStatus,
       conditions: [{ type: 'Ready', status: state ? 'False' : 'True' }],
       // Sorted, as by a kubelet.
       containerStatuses: containers

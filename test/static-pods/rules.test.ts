@@ -46,9 +46,9 @@ describe('static pod rules', () => {
   });
 
   it('the line of an unready node has what its condition says', () => {
-    const post = { node: 'n', podName: 'p', nodeDownSince: 0, nodeMessage: 'PLEG is not healthy' };
+    const node = { node: 'n', podName: 'p', nodeDownSince: 0, nodeMessage: 'PLEG is not healthy' };
     assert.deepEqual(
-      assess([post], {}, SECOND, SECOND).health,
+      assess([node], {}, SECOND, SECOND).health,
       failing('node/n is not ready: PLEG is not healthy'),
     );
   });

@@ -27,7 +27,8 @@ export class Writer<C extends StepContext, R> {
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       const { reason, message } = error;
-      const instead = decision.onError?.({ reason, message, isLasting: classify(error) === 'lasting' });
+      const isLasting = classify(error) === 'lasting';
+      const instead = decision.onError?.({ reason, message, isLasting, cause: error });
       if (instead) return this.carryOut(instead);
       throw error;
     }
@@ -37,6 +38,7 @@ export class Writer<C extends StepContext, R> {
     }
     for (const event of events) await this.context.recordEvent(event);
     if (state !== undefined) await this.save(state, next !== undefined);
+    if (decision.error) throw decision.error;
     return { decision, wasFutile: changes.length > 0 && !changed };
   }
 

@@ -6,7 +6,12 @@ export type Change =
   | { do: 'update'; resource: ApiResource; from: KubeObject; to: KubeObject }
   | { do: 'patchStatus'; resource: ApiResource; object: KubeObject; status: object }
   | { do: 'create'; resource: ApiResource; manifest: { metadata: Partial<ObjectMeta> } }
-  | { do: 'delete'; resource: ApiResource; object: KubeObject; graceSeconds?: number };
+  /** Server-side apply, guarded by the object's version. */
+  | { do: 'applyStatus'; resource: ApiResource; object: KubeObject; status: object; fieldManager: string }
+  /** Puts the whole object to the `finalize` subresource. */
+  | { do: 'finalize'; resource: ApiResource; object: KubeObject }
+  /** With `ifUnchanged`, an object that has changed since it was read is left alone. */
+  | { do: 'delete'; resource: ApiResource; object: KubeObject; graceSeconds?: number; ifUnchanged?: boolean };
 
 /** The reads that a pure rule may ask for. */
 export interface Reader {

@@ -121,6 +121,8 @@ export interface EventSpec {
   message: string;
   /** Tells apart Events that read the same but are about different occasions. */
   occasion?: string;
+  /** The number of the transition that it tells of. That has one such Event, however the message changes later. */
+  transition?: number;
   /** Default: the request. */
   on?: { resource: ApiResource; object: KubeObject };
 }

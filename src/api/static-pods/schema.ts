@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { transitionNumber } from '../conditions.js';
 import { LIMITS } from '../core/limits.js';
 import { dateTime, int32, int64 } from '../crd.js';
 
@@ -44,6 +45,7 @@ export const versionSchema = z.object({ name: z.string(), version: z.string() })
 
 export const statusSchema = z.object({
   observedGeneration: int64.optional(),
+  transition: transitionNumber,
   conditions: z
     .array(conditionSchema)
     .optional()

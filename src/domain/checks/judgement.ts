@@ -26,7 +26,7 @@ export function unreachable(why: string): NoResult {
   return { verdict: 'PrometheusUnreachable', message: `Prometheus is unreachable: ${why}` };
 }
 
-export interface Objection {
+interface Objection {
   reason: (typeof OBJECTIONS)[number];
   message: string;
 }

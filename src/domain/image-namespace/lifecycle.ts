@@ -11,7 +11,7 @@ import {
 import type { RequestKind, StepResult } from '../../api/request.js';
 
 /** What every step returns. */
-export interface Progress extends StepResult {
+export interface ImageNamespaceResult extends StepResult {
   stage: 'ToCreate' | 'Watching' | 'ToDelete' | 'NotDeletable' | 'ToFinalize' | 'Gone';
 }
 

@@ -25,22 +25,16 @@ export const opsDefinition: RequestKind<OpsDefinition> = {
 
 /** Why no request can use it, if none can. */
 export function problemOf({ spec }: OpsDefinition): string | undefined {
-  const parts: [field: string, parse: () => unknown][] = [
-    ...(spec.preConditions ?? []).map(({ rule }, index): [string, () => unknown] => [
-      `spec.preConditions[${index}].rule.expression`,
-      () => parseTemplate(rule?.expression ?? ''),
-    ]),
-    [
-      'spec.parametersSchema.openAPIV3Schema',
-      () => compileSchema(spec.parametersSchema?.openAPIV3Schema ?? {}),
-    ],
-  ];
-  for (const [field, parse] of parts) {
-    try {
-      parse();
-    } catch (error) {
-      return `${field}: ${error instanceof Error ? error.message : String(error)}`;
+  let field = 'spec';
+  try {
+    for (const [index, { rule }] of (spec.preConditions ?? []).entries()) {
+      field = `spec.preConditions[${index}].rule.expression`;
+      parseTemplate(rule?.expression ?? '');
     }
+    field = 'spec.parametersSchema.openAPIV3Schema';
+    compileSchema(spec.parametersSchema?.openAPIV3Schema ?? {});
+    return undefined;
+  } catch (error) {
+    return `${field}: ${error instanceof Error ? error.message : String(error)}`;
   }
-  return undefined;
 }

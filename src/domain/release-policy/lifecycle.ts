@@ -1,12 +1,13 @@
 import { Control } from '../../api/batch-release/wire.js';
 import { hasFinalizer, isDeleting, type KubeObject } from '../../api/core/meta.js';
+import type { EventSpec } from '../../api/core/objects.js';
 import { POLICY_LABEL, releasePolicies, type ReleasePolicy } from '../../api/release-policy/wire.js';
 import { type RequestKind, type StepResult, UNSEEN } from '../../api/request.js';
 import { currentCondition } from '../conditions.js';
 import { targetNameOf } from '../workloads/workload-ref.js';
 
 /** What each step returns. */
-export interface Progress extends StepResult {
+export interface PolicyResult extends StepResult {
   stage: 'Governing' | 'Retiring' | 'Gone';
   until?: number;
 }
@@ -31,4 +32,11 @@ export const releasePolicy: RequestKind<ReleasePolicy> = {
 /** The name of the policy that a workload or a release is under. */
 export function owningPolicyOf({ metadata }: KubeObject): string | undefined {
   return metadata.labels?.[POLICY_LABEL];
+}
+
+export function eventsOf(before: ReleasePolicy | undefined, after: ReleasePolicy): EventSpec[] {
+  const condition = currentCondition(after);
+  if (!condition || (before && currentCondition(before)?.reason === condition.reason)) return [];
+  const type = condition.type === 'Stalled' ? 'Warning' : 'Normal';
+  return [{ ...condition, type, occasion: String(after.status?.releaseCount) }];
 }

@@ -10,6 +10,17 @@ import { numberOf } from './release.js';
 
 // What a policy's releases mean for its status.
 
+/** Each of a release's reasons would cost the policy a step, so only those that a person may act on are passed on. */
+const WORTH_REPEATING = [
+  'WaitingForApproval',
+  'WaitingForPods',
+  'Paused',
+  'PodFailing',
+  'CheckFailing',
+  'PrometheusUnreachable',
+  'Aborting',
+];
+
 /** Takes in what one release has come to. Call it for each, from the oldest on. */
 export function noteRelease(status: Status, release: BatchRelease, now: number): void {
   const { phase, condition, record } = readState(release);
@@ -59,27 +70,8 @@ export function conditionDuring(release: BatchRelease): Condition {
     Completed: 'over',
   };
   const message = `${title} is ${record.abort && phase !== 'Finalizing' ? 'rolling back' : where[phase]}`;
-  return {
-    type: 'Reconciling',
-    reason: reasonDuring(release),
-    message: withCause(message, causeIn(condition?.message ?? '')),
-  };
-}
-
-const WORTH_REPEATING = [
-  'WaitingForApproval',
-  'WaitingForPods',
-  'Paused',
-  'PodFailing',
-  'CheckFailing',
-  'PrometheusUnreachable',
-  'Aborting',
-];
-
-/** Each of a release's reasons would cost the policy a step, so only those that a person may act on are passed on. */
-function reasonDuring(release: BatchRelease): string {
-  const reason = readState(release).condition?.reason ?? '';
-  return WORTH_REPEATING.includes(reason) ? reason : 'Releasing';
+  const reason = WORTH_REPEATING.find((each) => each === condition?.reason) ?? 'Releasing';
+  return { type: 'Reconciling', reason, message: withCause(message, causeIn(condition?.message ?? '')) };
 }
 
 export function rejection(revision: string, cause = 'its release was aborted'): Condition {

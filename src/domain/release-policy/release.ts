@@ -68,7 +68,7 @@ export function creation(
 ): Change {
   const { metadata, spec } = policy;
   const rollingStyle = styleOf(spec);
-  const { annotations, plan } = ordersOf(spec, rollingStyle);
+  const { annotations, plan } = releaseFieldsOf(spec, rollingStyle);
   const manifest = {
     metadata: {
       namespace: metadata.namespace,
@@ -92,19 +92,19 @@ export function creation(
 
 /** Brings an open release in line with an edited policy, but for its style, which cannot change. */
 export function amendment({ spec }: ReleasePolicy, release: BatchRelease): Change[] {
-  const { annotations, plan } = ordersOf(spec, release.spec?.releasePlan.rollingStyle as Style);
+  const { annotations, plan } = releaseFieldsOf(spec, release.spec?.releasePlan.rollingStyle as Style);
   return edit(batchReleases, release, (copy) => {
     mark(copy, 'annotations', annotations);
     Object.assign(copy.spec?.releasePlan ?? {}, plan);
   });
 }
 
-interface Orders {
+interface ReleaseFields {
   annotations: Record<string, string | undefined>;
   plan: { batches: { canaryReplicas: IntOrString }[]; failureThreshold?: IntOrString };
 }
 
-function ordersOf(spec: Spec, style: Style): Orders {
+function releaseFieldsOf(spec: Spec, style: Style): ReleaseFields {
   // Pods that the last batch leaves would otherwise be updated outside any. A canary is replaced in any case.
   const isShort = style !== 'Canary' && parseAmount(spec.batches.at(-1) ?? 0) !== '100%';
   const batches = isShort ? [...spec.batches, '100%'] : spec.batches;

@@ -1,5 +1,5 @@
-import type { Pod } from '../../api/core/objects.js';
-import { earliest, MINUTE, SECOND, timestamp } from '../../api/core/time.js';
+import type { EventSpec, Pod } from '../../api/core/objects.js';
+import { earliest, MINUTE, SECOND } from '../../api/core/time.js';
 import type { Memory } from '../../api/static-pods/record.js';
 import { type Condition, DEGRADED } from '../../api/static-pods/wire.js';
 import { nextRecheck } from '../core/pod-cause.js';
@@ -12,7 +12,7 @@ const FIRST_RETRY_MS = 2 * SECOND;
 const MAX_MESSAGE_LENGTH = 32_000;
 
 /** One node, and what was found when its pod was read. With neither `pod` nor `error`, it has none. */
-export interface Post {
+export interface NodeStatus {
   node: string;
   podName: string;
   pod?: Pod;
@@ -31,15 +31,15 @@ export interface Assessment {
   health?: Health;
   /** The image, if every node runs it ready. */
   settledImage?: string;
-  event?: { type: 'Normal' | 'Warning'; reason: string; message: string };
+  event?: EventSpec;
   memory: Memory;
   /** When time alone will change it. */
   recheckAt?: number;
 }
 
-export function assess(posts: Post[], before: Memory, graceMs: number, now: number): Assessment {
-  const missingSince = missingOf(posts, before, now);
-  const unreadableSince = posts.some(({ error }) => error !== undefined)
+export function assess(nodes: NodeStatus[], before: Memory, graceMs: number, now: number): Assessment {
+  const missingSince = missingOf(nodes, before, now);
+  const unreadableSince = nodes.some(({ error }) => error !== undefined)
     ? (before.unreadableSince ?? now)
     : undefined;
   const memory = {
@@ -53,37 +53,26 @@ export function assess(posts: Post[], before: Memory, graceMs: number, now: numb
   if (unreadableSince !== undefined && now < reportAt)
     return { memory, recheckAt: Math.min(retryAt, reportAt) };
 
-  const findings = posts.flatMap((post) => findingsOf(post, missingSince.get(post.node), graceMs));
+  const findings = nodes.flatMap((node) => findingsOf(node, missingSince.get(node.node), graceMs));
   const times = [
     ...findings.flatMap(({ from = now }) => (from > now ? from : [])),
     ...(unreadableSince === undefined ? [] : [retryAt]),
-    ...posts.flatMap(({ pod, warning }) =>
+    ...nodes.flatMap(({ pod, warning }) =>
       pod && !warning && isStarting(pod) ? nextRecheck(Date.parse(pod.metadata.creationTimestamp), now) : [],
     ),
   ];
   const isAllLost =
-    posts.length > 0 && posts.every(({ node }) => now >= (missingSince.get(node) ?? Infinity) + graceMs);
-  const event = eventOf(posts, isAllLost);
+    nodes.length > 0 && nodes.every(({ node }) => now >= (missingSince.get(node) ?? Infinity) + graceMs);
+  const event = eventOf(nodes, isAllLost);
   // During an upgrade each pod is gone for a moment, and its image with it.
-  const isWhole = posts.every(({ pod }) => pod);
+  const isWhole = nodes.every(({ pod }) => pod);
   return {
     health: healthOf(findings.filter(({ from = now }) => from <= now)),
-    settledImage: settledImageOf(posts),
+    settledImage: settledImageOf(nodes),
     event: event?.message === before.told ? undefined : event,
     memory: { ...memory, told: event?.message ?? (isWhole ? undefined : before.told) },
     recheckAt: earliest(times),
   };
-}
-
-/** `lastTransitionTime` moves only when the status does. */
-export function conditionOf(
-  { status, reason, message }: Health,
-  conditions: Condition[] | undefined,
-  now: number,
-): Condition {
-  const before = degradedIn(conditions);
-  const lastTransitionTime = before?.status === status ? before.lastTransitionTime : timestamp(now);
-  return { type: DEGRADED, status, reason, message, lastTransitionTime };
 }
 
 export function degradedIn(conditions: Condition[] = []): Condition | undefined {
@@ -95,23 +84,23 @@ export function imageOf(pod: Pod | undefined): string | undefined {
 }
 
 /** As a monitor's status lists them. */
-export function nodesOf(posts: Post[]): { name: string; image?: string; ready: boolean }[] {
-  return posts.map(({ node, pod }) => ({
+export function nodesOf(nodes: NodeStatus[]): { name: string; image?: string; ready: boolean }[] {
+  return nodes.map(({ node, pod }) => ({
     name: node,
     image: imageOf(pod),
     ready: pod !== undefined && isPodReady(pod) && !hasPodEnded(pod),
   }));
 }
 
-function missingOf(posts: Post[], { missingSince = {} }: Memory, now: number): Map<string, number> {
+function missingOf(nodes: NodeStatus[], { missingSince = {} }: Memory, now: number): Map<string, number> {
   const earlier = new Map(Object.entries(missingSince));
   // A read that failed says nothing either way.
-  const missing = posts.filter(({ node, pod, error }) => !pod && (error === undefined || earlier.has(node)));
+  const missing = nodes.filter(({ node, pod, error }) => !pod && (error === undefined || earlier.has(node)));
   return new Map(missing.map(({ node }) => [node, Math.min(earlier.get(node) ?? now, now)]));
 }
 
 function findingsOf(
-  { node, podName, pod, error, nodeDownSince, nodeMessage, warning }: Post,
+  { node, podName, pod, error, nodeDownSince, nodeMessage, warning }: NodeStatus,
   missingSince: number | undefined,
   graceMs: number,
 ): Finding[] {
@@ -137,23 +126,23 @@ function healthOf(findings: Finding[]): Health {
   return { status: findings.some(({ isFailing }) => isFailing) ? 'True' : 'False', reason: 'Error', message };
 }
 
-function imagesOf(posts: Post[]): string[] {
-  return [...new Set(posts.flatMap(({ pod }) => imageOf(pod) ?? []))].sort();
+function imagesOf(nodes: NodeStatus[]): string[] {
+  return [...new Set(nodes.flatMap(({ pod }) => imageOf(pod) ?? []))].sort();
 }
 
-function settledImageOf(posts: Post[]): string | undefined {
-  const isReady = ({ pod }: Post): boolean =>
+function settledImageOf(nodes: NodeStatus[]): string | undefined {
+  const isReady = ({ pod }: NodeStatus): boolean =>
     pod !== undefined &&
     !hasPodEnded(pod) &&
     findContainerStatus(pod, pod.spec.containers[0]?.name ?? '')?.ready === true;
-  const images = imagesOf(posts);
-  return images.length === 1 && posts.every(isReady) ? images[0] : undefined;
+  const images = imagesOf(nodes);
+  return images.length === 1 && nodes.every(isReady) ? images[0] : undefined;
 }
 
-function eventOf(posts: Post[], isAllLost: boolean): Assessment['event'] {
+function eventOf(nodes: NodeStatus[], isAllLost: boolean): EventSpec | undefined {
   if (isAllLost)
     return { type: 'Warning', reason: 'MissingVersion', message: 'no image found for operand pod' };
-  const images = imagesOf(posts);
+  const images = imagesOf(nodes);
   const message = `multiple versions found, probably in transition: ${images.join(',')}`;
   return images.length > 1 ? { type: 'Normal', reason: 'MultipleVersions', message } : undefined;
 }

@@ -12,7 +12,7 @@ import {
 import { degradedIn } from './assessment.js';
 
 /** What each pass returns. */
-export interface Progress extends StepResult {
+export interface StaticPodResult extends StepResult {
   stage: 'Watching' | 'Unmanaged' | 'Gone';
   /** The end of the next allowance or grace period. */
   until?: number;
@@ -76,7 +76,7 @@ function target(kind: string, operand: string, staticPodName = operand): OpenShi
 
 function summarise(object: StaticPodMonitor | StaticPodOperator): Summary {
   const nodes = object.status && 'nodes' in object.status ? object.status.nodes : undefined;
-  const { phase, message } = verdictOn(object.status?.conditions, nodes ?? rememberedNodes(object));
+  const { phase, message } = phaseOf(object.status?.conditions, nodes ?? rememberedNodes(object));
   return {
     title: 'Watch static pods',
     phase: isManaged(object) ? phase : 'Unmanaged',
@@ -86,7 +86,7 @@ function summarise(object: StaticPodMonitor | StaticPodOperator): Summary {
 }
 
 /** `Healthy` takes a ready pod on every node. What is neither that nor failing is `Pending`. */
-export function verdictOn(
+export function phaseOf(
   conditions: Condition[] | undefined,
   nodes: { name: string; ready: boolean }[],
 ): { phase: string; message?: string } {

@@ -5,10 +5,10 @@ import { Run } from '../run.js';
 /** One run for each version of a MetricCheck, until Prometheus accepts it. */
 export function metricCheck(check: RequestRef): Promise<void> {
   return Run.of<MetricCheckSteps>(check, async (run) => {
-    let progress = await run.step('vet', 'Try the query');
-    while (progress.stage === 'Unusable') {
-      await run.idle(`Wait: ${progress.message ?? ''}`, progress.until);
-      progress = await run.step('vet', 'Try the query again');
+    let result = await run.step('vet', 'Try the query');
+    while (result.stage === 'Unusable') {
+      await run.idle(`Wait: ${result.message ?? ''}`, result.until);
+      result = await run.step('vet', 'Try the query again');
     }
   });
 }

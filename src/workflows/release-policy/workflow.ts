@@ -5,16 +5,16 @@ import { Run } from '../run.js';
 /** Lives as long as its ReleasePolicy. Each release that it starts has a workflow of its own. */
 export function releasePolicy(policy: RequestRef): Promise<void> {
   return Run.of<ReleasePolicySteps>(policy, async (run) => {
-    let progress = await run.step('govern', 'Take the workload under the policy');
+    let result = await run.step('govern', 'Take the workload under the policy');
 
-    while (progress.stage === 'Governing') {
-      await run.idle(progress.message ?? '', progress.until);
-      progress = await run.step('govern', 'Follow the release, or start one for a new revision');
+    while (result.stage === 'Governing') {
+      await run.idle(result.message ?? '', result.until);
+      result = await run.step('govern', 'Follow the release, or start one for a new revision');
     }
 
-    while (progress.stage === 'Retiring') {
-      if (progress.message) await run.idle(progress.message, progress.until);
-      progress = await run.step('retire', 'Hand the workload back');
+    while (result.stage === 'Retiring') {
+      if (result.message) await run.idle(result.message, result.until);
+      result = await run.step('retire', 'Hand the workload back');
     }
   });
 }

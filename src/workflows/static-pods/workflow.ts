@@ -1,4 +1,4 @@
-import type { StaticPodSteps } from '../../activities/static-pods/monitor.js';
+import type { StaticPodSteps } from '../../activities/static-pods/index.js';
 import type { RequestRef } from '../../api/request.js';
 import { Run } from '../run.js';
 

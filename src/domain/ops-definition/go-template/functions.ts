@@ -2,7 +2,7 @@ import { isRecord } from '../../../api/core/annotations.js';
 
 // Errors here name types and never values, since a parameter may come from a Secret.
 
-export interface TemplateFunction {
+interface TemplateFunction {
   least: number;
   most: number;
   /** Its arguments are worked out only when it asks, as `and` and `or` need. */

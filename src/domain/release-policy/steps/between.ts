@@ -1,0 +1,157 @@
+import { Control } from '../../../api/batch-release/wire.js';
+import type { WorkloadType } from '../../../api/workloads.js';
+import { asksToKeepStrategy } from '../../batch-release/controls.js';
+import { type Condition, currentCondition } from '../../conditions.js';
+import { isPodReady } from '../../core/pod.js';
+import { findCause, withCause } from '../../workloads/cause.js';
+import { isStrategyDeclared } from '../../workloads/deployment-strategy.js';
+import type { Workload } from '../../workloads/workload.js';
+import { owningPolicyOf } from '../lifecycle.js';
+import { rejection, wasRejected } from '../outcomes.js';
+import { conflictOf, nextOverrides } from '../overrides.js';
+import { creation, releaseName } from '../release.js';
+import { unusableCheck } from './checks.js';
+import { again, type Context, type Decision, end, label, ownReleases, withCondition } from './context.js';
+
+const RETURNING = 'Returning';
+
+interface Target {
+  type: WorkloadType;
+  workload: Workload;
+  /** "Deployment shop" */
+  title: string;
+  /** A policy with a mistake still holds its workload, so that no version slips through meanwhile. */
+  invalid?: Condition;
+}
+
+/** What a policy does while no release has its workload. */
+export async function betweenReleases(step: Context, target: Target): Promise<Decision> {
+  const { object: policy, state, now, needs } = step;
+  const { type, workload, title } = target;
+  const isAdopted = owningPolicyOf(workload.object) === policy.metadata.name;
+  if (workload.refusal)
+    return (
+      (isAdopted ? giveUp(step, target) : undefined) ?? end(step, { type: 'Stalled', ...workload.refusal })
+    );
+  if (!isAdopted) state.heldBy = undefined;
+  state.overrides = nextOverrides(state, workload, type, now, state.heldBy === 'Operator');
+  const blocker = target.invalid ?? conflictOf(state, type, title);
+
+  const holding = workload.isHeld ? [] : workload.pause();
+  // An override is saved first, since the hold erases its trace.
+  const hold = (): Decision => ({ ...again(step, holding), intent: state.overrides && state });
+  if (state.heldBy === 'Operator' && needs(holding)) return hold();
+  // A Deployment that is paused before it has a ReplicaSet would never get pods.
+  if (!workload.isSettled) {
+    const message = `Waiting for the controller of ${title} to observe its spec`;
+    // Scaling unsettles a workload too, and must not make a healthy policy flicker.
+    const kept = isAdopted ? storedCondition(step) : undefined;
+    return end(step, blocker ?? kept ?? { type: 'Reconciling', reason: 'WaitingForWorkload', message });
+  }
+  // The label comes before the hold, since it is what hands the workload back.
+  if (!isAdopted) return again(step, label(type, workload.object, policy.metadata.name));
+
+  state.currentRevision = workload.revision;
+  state.rejectedRevision ??= workload.rejected;
+  if (workload.isHeld && workload.replicas === 0)
+    state.stableRevision ??= workload.object.metadata.annotations?.[Control.stableRevision];
+  if (hasProvedItself(step, workload)) state.stableRevision = workload.revision;
+  const isStable = workload.revision === state.stableRevision;
+  if (!isStable && needs(holding)) return hold();
+  const stable = state.stableRevision ?? workload.formerRevision;
+  const needsPods = workload.replicas > 0 && workload.formerRevision === undefined;
+  const keeping = stable === undefined ? [] : ((await workload.keepStable?.(stable, needsPods)) ?? []);
+  if (needs(keeping)) return { ...again(step, keeping), state: { ...state, stableRevision: stable } };
+  if (isStable) return keepStable(step, target, blocker);
+  return blocker ? end(step, blocker) : releaseIfDue(step, target);
+}
+
+/** Unless it is of an earlier spec. */
+function storedCondition({ object }: Context): Condition | undefined {
+  return object.status?.observedGeneration === object.metadata.generation
+    ? currentCondition(object)
+    : undefined;
+}
+
+/** Every pod has the revision, and not merely because there were none when it came. */
+function hasProvedItself({ state, object }: Context, workload: Workload): boolean {
+  if (!workload.isUpToDate || workload.revision === state.rejectedRevision) return false;
+  const cameAtZero = workload.replicas === 0 || currentCondition(object)?.reason === 'WaitingForPods';
+  return state.stableRevision === undefined || !cameAtZero;
+}
+
+/** A workload that cannot be released is left to its own controller, unless that would roll a revision out. */
+function giveUp(step: Context, { type, workload }: Target): Decision | undefined {
+  if (!workload.isSettled || !workload.isUpToDate || workload.isRejected) return undefined;
+  step.state.heldBy = undefined;
+  const changes = [workload.promote(), label(type, workload.object, undefined)].find(step.needs);
+  return changes && { ...again(step, changes), intent: step.state };
+}
+
+async function keepStable(
+  step: Context,
+  { type, workload, title }: Target,
+  blocker?: Condition,
+): Promise<Decision> {
+  const { state, observed, now, needs } = step;
+  if (state.rejectedRevision === workload.revision) state.rejectedRevision = undefined;
+  const wasReturning = state.heldBy === undefined && storedCondition(step)?.reason === RETURNING;
+  if (workload.formerRevision !== undefined || (wasReturning && !workload.isUpToDate)) {
+    state.heldBy = undefined;
+    const cause = await findCause(observed.reader, workload, [], now);
+    const message = withCause(`${title} is returning to its stable revision`, cause?.description);
+    const condition = { type: 'Reconciling', reason: RETURNING, message } as const;
+    const changes = [...workload.promote(), ...(workload.unstick?.() ?? [])];
+    return { ...end(step, blocker ?? condition, changes), intent: withCondition(step, condition) };
+  }
+
+  const isAdmitted = await observed.isHeldOnAdmission(workload, type);
+  const changes = isAdmitted ? workload.promote() : workload.pause();
+  // The status says `Operator` only while the hold is in place, or an open workload would count as an override.
+  const intent = isAdmitted && state.heldBy === 'Operator' ? state : undefined;
+  state.heldBy = isAdmitted ? 'Admission' : 'Operator';
+  // A Deployment that is now held is not ready before it has its standby.
+  if (!isAdmitted && workload.keepStable && needs(changes)) return { ...again(step, changes), state };
+  const message = `${title} is on its stable revision, ${workload.revision}`;
+  const condition = blocker ?? (await unusableCheck(step)) ?? { type: 'Ready', reason: 'UpToDate', message };
+  return { ...end(step, condition, changes), intent };
+}
+
+async function releaseIfDue(step: Context, { type, workload, title }: Target): Promise<Decision> {
+  const { object: policy, state, observed, now, needs } = step;
+  const { revision, formerRevision, replicas } = workload;
+  const known = state.stableRevision;
+  if (revision === state.rejectedRevision) {
+    // With its release gone, pods that have it again need another, which starts as aborted.
+    const hasStrays = known !== undefined && (workload.rollBack(known)?.strays ?? 0) > 0;
+    const cause = state.history?.find((entry) => entry.revision === revision)?.message;
+    if (!hasStrays) return end(step, rejection(revision, cause));
+    const marking = workload.markRejected(revision);
+    if (needs(marking)) return again(step, marking);
+  }
+  if (formerRevision === undefined && (replicas === 0 || known === undefined)) {
+    const cause = await findCause(observed.reader, workload, [], now);
+    const message = `Revision ${revision} of ${title} waits until there are pods to release it to`;
+    return end(step, {
+      type: replicas === 0 ? 'Ready' : 'Reconciling',
+      reason: 'WaitingForPods',
+      message: withCause(message, cause?.description),
+    });
+  }
+
+  const taken = new Set(observed.releases.map(({ metadata }) => metadata.name));
+  let number = (state.releaseCount ?? 0) + 1;
+  while (taken.has(releaseName(policy, number))) number++;
+  // A release that had to write the strategy has taken the field from whoever applies it.
+  const keepsStrategy = isStrategyDeclared(workload.object) || ownReleases(step).some(asksToKeepStrategy);
+  // A revision that has reached every pod takes the stable one's place, unless it was rejected or does not work.
+  const isReplaced =
+    formerRevision !== undefined &&
+    formerRevision !== known &&
+    !wasRejected(state, formerRevision) &&
+    (await workload.livePods()).some(isPodReady);
+  const stable = isReplaced ? undefined : known;
+  return again(step, [
+    creation(policy, type, releaseName(policy, number), { revision, stable, keepsStrategy }),
+  ]);
+}

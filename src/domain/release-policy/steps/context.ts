@@ -1,0 +1,89 @@
+import { type BatchRelease, batchReleases } from '../../../api/batch-release/wire.js';
+import { type Change, edit, mark, type Reader } from '../../../api/core/change.js';
+import { controllerOf, isDeleting, type KubeObject } from '../../../api/core/meta.js';
+import { SECOND } from '../../../api/core/time.js';
+import type { MetricCheck } from '../../../api/metric-check/wire.js';
+import { DEFAULT_HISTORY_LIMIT } from '../../../api/release-policy/schema.js';
+import { POLICY_LABEL, type ReleasePolicy, type Status } from '../../../api/release-policy/wire.js';
+import type { WorkloadType } from '../../../api/workloads.js';
+import { isCompleted, isOpenOn } from '../../batch-release/lifecycle.js';
+import { type Condition, writeCondition } from '../../conditions.js';
+import type { Decision as DecisionOf, StepContext } from '../../decision.js';
+import { loadAsMarked } from '../../workloads/clearing.js';
+import type { Workload } from '../../workloads/workload.js';
+import type { PolicyResult } from '../lifecycle.js';
+import { forgivenAt } from '../overrides.js';
+import { numberOf } from '../release.js';
+
+export interface Observed {
+  reader: Reader;
+  /** Of the whole namespace. */
+  releases: BatchRelease[];
+  /** What `spec.workloadRef` names, if that exists. */
+  target?: KubeObject;
+  findCheck: (name: string) => Promise<MetricCheck | undefined>;
+  isHeldOnAdmission: (workload: Workload, type: WorkloadType) => Promise<boolean>;
+}
+
+export type Context = StepContext<ReleasePolicy, Status, Observed>;
+export type Decision = DecisionOf<Context, PolicyResult>;
+
+/** Oldest first. */
+export function ownReleases({ object, observed }: Context): BatchRelease[] {
+  return observed.releases
+    .filter((release) => controllerOf(release)?.uid === object.metadata.uid)
+    .sort((a, b) => numberOf(a.metadata.name) - numberOf(b.metadata.name));
+}
+
+export function openRelease(step: Context): BatchRelease | undefined {
+  return ownReleases(step).findLast((release) => !isCompleted(release));
+}
+
+/** While there is no open release of ours: another's. It drops its claim before its pods are through. */
+export function conflictingOwner({ object, observed }: Context, type: WorkloadType): string | undefined {
+  const { name } = object.spec.workloadRef;
+  return observed.releases.find((each) => isOpenOn(each, type.resource, name))?.metadata.name;
+}
+
+export function load(step: Context, type: WorkloadType, target: KubeObject): Promise<Workload> {
+  const { object, state, observed, now } = step;
+  const setting = { reader: observed.reader, claimant: object.metadata, stable: state.stableRevision, now };
+  return loadAsMarked(type, target, setting);
+}
+
+export function label({ resource }: WorkloadType, target: KubeObject, name: string | undefined): Change[] {
+  return edit(resource, target, (copy) => mark(copy, 'labels', { [POLICY_LABEL]: name }));
+}
+
+export function withCondition({ object, state, now }: Context, condition: Condition): Status {
+  return { ...state, ...writeCondition(object, condition, now) };
+}
+
+/** Makes the changes, and reads again. A step that runs out of passes on the way is being fought. */
+export function again({ now }: Context, changes: Change[]): Decision {
+  const message = 'Another writer keeps changing the workload';
+  return { changes, result: { stage: 'Governing', message, until: now + SECOND }, next: 'again' };
+}
+
+/** Makes the changes, and ends the step with this condition. */
+export function end(step: Context, condition: Condition, changes: Change[] = []): Decision {
+  const until = forgivenAt(step.state);
+  const result: PolicyResult = {
+    stage: 'Governing',
+    phase: condition.reason,
+    message: condition.message,
+    until: until && until > step.now ? until : undefined,
+  };
+  // Old releases go only once the status has their outcomes.
+  const pruning = prune(step);
+  const next = pruning.length > 0 ? (): Decision => ({ changes: pruning, result }) : undefined;
+  return { changes, state: withCondition(step, condition), result, next };
+}
+
+function prune(step: Context): Change[] {
+  return ownReleases(step)
+    .filter((release) => isCompleted(release) && !isDeleting(release))
+    .toReversed()
+    .slice(step.object.spec.historyLimit ?? DEFAULT_HISTORY_LIMIT)
+    .map((object) => ({ do: 'delete', resource: batchReleases, object }));
+}

@@ -1,0 +1,111 @@
+import { type BatchRelease, batchReleases, Control } from '../../../api/batch-release/wire.js';
+import { type Change, edit, mark } from '../../../api/core/change.js';
+import { byAge, isDeleting } from '../../../api/core/meta.js';
+import { releasePolicies } from '../../../api/release-policy/wire.js';
+import type { WorkloadType } from '../../../api/workloads.js';
+import { isCondition } from '../../batch-release/condition.js';
+import { pinOf } from '../../batch-release/pin.js';
+import { readState } from '../../batch-release/status.js';
+import type { Condition } from '../../conditions.js';
+import { refersTo, workloadTypeOf } from '../../workloads/workload-ref.js';
+import { markRejected } from '../../workloads/workload.js';
+import { owningPolicyOf } from '../lifecycle.js';
+import { conditionDuring, noteRelease } from '../outcomes.js';
+import { applierOf, conflictOf, nextOverrides } from '../overrides.js';
+import { amendment, specProblem } from '../release.js';
+import { betweenReleases } from './between.js';
+import {
+  again,
+  conflictingOwner,
+  type Context,
+  type Decision,
+  end,
+  label,
+  load,
+  openRelease,
+  ownReleases,
+} from './context.js';
+
+/** Follows the open release, or else keeps the workload held and starts one for a new revision. */
+export async function govern(step: Context): Promise<Decision> {
+  const { object: policy, state, observed, now } = step;
+  if (isDeleting(policy)) return { result: { stage: 'Retiring' } };
+  const { spec, metadata } = policy;
+  const { target } = observed;
+  const open = openRelease(step);
+  for (const release of ownReleases(step)) noteRelease(state, release, now);
+  state.activeRelease = open?.metadata.name;
+
+  const type = workloadTypeOf(spec.workloadRef);
+  if (isCondition(type)) return end(step, { type: 'Stalled', ...type });
+  const retry = metadata.annotations?.[Control.retry];
+  if (retry !== undefined && retry !== state.observedRetry) return passOnRetry(step, type, open, retry);
+  const problem = specProblem(spec, type)?.message;
+  const invalid: Condition | undefined = problem
+    ? { type: 'Stalled', reason: 'InvalidPolicy', message: problem }
+    : undefined;
+  const title = `${type.resource.kind} ${spec.workloadRef.name}`;
+
+  if (open) {
+    state.currentRevision = pinOf(open);
+    const changes = target && owningPolicyOf(target) === undefined ? label(type, target, metadata.name) : [];
+    if (invalid) return end(step, invalid, changes);
+    if (state.observedGeneration !== metadata.generation) changes.push(...amendment(policy, open));
+    // A release opens the hold itself, so only an applier counts as an override meanwhile.
+    if (target && (applierOf(target, type) ?? state.overrides))
+      state.overrides = nextOverrides(state, await load(step, type, target), type, now, false);
+    const condition = conditionDuring(open);
+    const conflict = condition.type === 'Stalled' ? undefined : conflictOf(state, type, title);
+    return end(step, conflict ?? condition, changes);
+  }
+
+  const owningPolicy = await findOwningPolicy(step, type);
+  if (owningPolicy !== metadata.name) {
+    const message = `${title} is under ReleasePolicy ${owningPolicy}`;
+    return end(step, { type: 'Stalled', reason: 'DuplicatePolicy', message });
+  }
+  const owner = conflictingOwner(step, type);
+  if (target && !owner)
+    return betweenReleases(step, { type, workload: await load(step, type, target), title, invalid });
+
+  // Whoever has it next may leave it open, which is no override.
+  state.heldBy = undefined;
+  const waiting = owner
+    ? {
+        reason: 'WorkloadClaimed',
+        message: `${title} has the open release ${owner}, which is not this policy's`,
+      }
+    : { reason: 'WorkloadNotFound', message: `${title}, which spec.workloadRef names, does not exist` };
+  return end(step, invalid ?? { type: 'Reconciling', ...waiting });
+}
+
+/** It is on record once it is passed on, and before the release that it leads to can be rejected again. */
+function passOnRetry(
+  step: Context,
+  type: WorkloadType,
+  open: BatchRelease | undefined,
+  retry: string,
+): Decision {
+  const { state, observed } = step;
+  const { abort, overrides } = open ? readState(open).record : {};
+  let changes: Change[] = [];
+  if (open && (abort ?? overrides?.yielded))
+    changes = edit(batchReleases, open, (copy) => mark(copy, 'annotations', { [Control.retry]: retry }));
+  if (!open && state.rejectedRevision !== undefined) {
+    if (observed.target) changes = markRejected(type.resource, observed.target, undefined);
+    state.rejectedRevision = undefined;
+  }
+  return { ...again(step, changes), state: { ...state, overrides: undefined, observedRetry: retry } };
+}
+
+/** Of several policies for one workload, the one on its label has it, or else the oldest. */
+async function findOwningPolicy({ object: policy, observed }: Context, type: WorkloadType): Promise<string> {
+  const { namespace, name } = policy.metadata;
+  const labelled = observed.target && owningPolicyOf(observed.target);
+  if (labelled === name) return name;
+  const names = (await observed.reader.list(releasePolicies, { namespace }))
+    .filter(({ spec }) => refersTo(spec.workloadRef, type.resource, policy.spec.workloadRef.name))
+    .sort(byAge)
+    .map(({ metadata }) => metadata.name);
+  return names.find((each) => each === labelled) ?? names[0] ?? name;
+}
