@@ -244,7 +244,7 @@ describe('StaticPodMonitor', () => {
       assert.deepEqual([status, reason], ['Unknown', 'InvalidSpec']);
       assert.match(message, /^spec\.nodeSelector: /);
     });
-    assert.equal((await invalid.events('InvalidSpec')).length, 1);
+    await passes('its Event', async () => assert.equal((await invalid.events('InvalidSpec')).length, 1));
     await (await monitored(fixture, 'valid', { a: {} })).monitor.becomes(HEALTHY);
     await invalid.patch({ spec: { nodeSelector: { 'not a key': null, key: 'x' } } });
     await invalid.becomes(HEALTHY);
