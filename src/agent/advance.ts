@@ -21,7 +21,7 @@ import { retryOnConflict } from '../kube/errors.js';
 import { aboutToStop, decide, nextState, oldEnoughAt } from './container-state.js';
 import type { Instance, Runtime } from './runtime.js';
 import { stopContainer, type StopContext } from './stop-container.js';
-import type { Job } from './turn.js';
+import type { Restart } from './turn.js';
 
 export interface AdvanceContext extends StopContext {
   runtimes: Runtime[];
@@ -31,9 +31,9 @@ export interface AdvanceContext extends StopContext {
 const RECHECK_MS = 5000;
 
 /** Takes the request one step further. Returns how soon to look again if nothing else changes. */
-export async function advance(context: AdvanceContext, job: Job): Promise<number> {
+export async function advance(context: AdvanceContext, restart: Restart): Promise<number> {
   const { kube } = context;
-  const { request, plan } = job;
+  const { request, plan } = restart;
   const save = (status: Status): Promise<ContainerRecreateRequest> =>
     kube.setStatus(containerRecreateRequests, request, status);
   const finish = (status: Status): Promise<number> => save(status).then(() => 0);
@@ -54,8 +54,8 @@ export async function advance(context: AdvanceContext, job: Job): Promise<number
     return finish(endedEarly(request, plan, `failed to find runtime service: ${runtime}`, kube.now()));
   }
   const names = plan.containers.map(({ name }) => name);
-  const instances = await runtime.instances(runtimeLabels(job.pod), names);
-  const states = observe(job, instances);
+  const instances = await runtime.instances(runtimeLabels(restart.pod), names);
+  const states = observe(restart, instances);
   const decision = decide(states, instances, plan.strategy);
 
   switch (decision.do) {
@@ -74,15 +74,14 @@ export async function advance(context: AdvanceContext, job: Job): Promise<number
         phase: 'Recreating',
         containerRecreateStates: replace(states, aboutToStop(name, instance)),
       });
-      const error = await stopContainer(context, job, { runtime, name, instance });
-      if (error)
-        await saveFailure(context, job, { name, phase: 'Failed', message: `kill container error: ${error}` });
+      const error = await stopContainer(context, restart, { runtime, name, instance });
+      if (error) await saveFailure(context, restart, name, `kill container error: ${error}`);
       return 0;
     }
   }
 }
 
-function observe({ request, plan, pod }: Job, instances: Map<string, Instance>): ContainerState[] {
+function observe({ request, plan, pod }: Restart, instances: Map<string, Instance>): ContainerState[] {
   const previousStates = containerStates(request, plan);
   return plan.containers.map(({ name, statusContext: baseline }, index) =>
     nextState({
@@ -99,13 +98,18 @@ function observe({ request, plan, pod }: Job, instances: Map<string, Instance>):
 /** Unlike every other state, this one cannot be worked out again, so a lost race must not lose it. */
 function saveFailure(
   { kube }: AdvanceContext,
-  { request, plan }: Job,
-  failed: ContainerState,
+  { request, plan }: Restart,
+  name: string,
+  message: string,
 ): Promise<void> {
   return retryOnConflict(async () => {
     const latest = await kube.find(containerRecreateRequests, request.metadata);
     if (!latest || !isUnderWay(latest)) return;
-    const containerRecreateStates = replace(containerStates(latest, plan), failed);
+    const containerRecreateStates = replace(containerStates(latest, plan), {
+      name,
+      phase: 'Failed',
+      message,
+    });
     await kube.setStatus(containerRecreateRequests, latest, { phase: 'Recreating', containerRecreateStates });
   });
 }

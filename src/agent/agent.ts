@@ -4,7 +4,7 @@ import {
   Annotation,
   type ContainerRecreateRequest,
   containerRecreateRequests,
-  Ending,
+  FailureMessage,
   Label,
 } from '../api/container-recreate/wire.js';
 import {
@@ -26,7 +26,7 @@ import { Reflector } from '../kube/reflector.js';
 import { WorkQueue } from '../kube/work-queue.js';
 import { advance } from './advance.js';
 import type { Runtime } from './runtime.js';
-import { inTurn, type Job, planOf, toJob } from './turn.js';
+import { inTurn, planOf, type Restart, toRestart } from './turn.js';
 
 export interface AgentOptions {
   kube: KubeClient;
@@ -47,12 +47,12 @@ interface CachedRequest {
 
 interface CachedPod {
   key: string;
-  isRival: boolean;
+  isConflicting: boolean;
   containers: unknown;
 }
 
-const RIVAL = 'kruise-daemon';
-const RIVAL_RECHECK_MS = 2000;
+const KRUISE_DAEMON = 'kruise-daemon';
+const STAND_DOWN_RECHECK_MS = 2000;
 const DEADLINE_RECHECK_MS = 1000;
 
 /** Serves the ContainerRecreateRequests of one node: Pods in parallel, and one request per Pod at a time. */
@@ -91,9 +91,9 @@ export class Agent {
     });
     this.#pods = new Cache({
       project: projectPod,
-      keys: ({ isRival }) => (isRival ? [RIVAL] : []),
+      keys: ({ isConflicting }) => (isConflicting ? [KRUISE_DAEMON] : []),
       onChange: (before, after) => {
-        if (after?.isRival && !before?.isRival)
+        if (after?.isConflicting && !before?.isConflicting)
           log.warn(`standing down while ${after.key} runs on this node`);
         if (after) this.#wake(after.key);
       },
@@ -140,11 +140,11 @@ export class Agent {
   #wake(podKey: string): void {
     if (this.#requests.lookup(podKey).length === 0) return;
     this.#work.add(podKey);
-    this.#noticeWaiting(podKey);
+    this.#checkWaiting(podKey);
     this.#awaitDeadline(podKey, 0);
   }
 
-  #noticeWaiting(podKey: string): void {
+  #checkWaiting(podKey: string): void {
     const turn = this.#turns.get(podKey);
     if (turn && this.#requests.lookup(podKey).some(({ ref }) => ref.uid !== turn.uid))
       this.#queueing.add(podKey);
@@ -157,27 +157,27 @@ export class Agent {
   }
 
   #standsDown(): boolean {
-    // Until the node's Pods are listed, we cannot know that no rival runs here.
-    return this.watches[0]?.stats.lists === 0 || this.#pods.lookup(RIVAL).length > 0;
+    // Until the node's Pods are listed, we cannot know that kruise-daemon does not run here.
+    return this.watches[0]?.stats.lists === 0 || this.#pods.lookup(KRUISE_DAEMON).length > 0;
   }
 
   async #serve(podKey: string): Promise<void> {
     const { kube, runtimes, hookHosts, nodeName, log } = this.#options;
     if (this.#requests.lookup(podKey).length === 0) return;
     if (this.#standsDown()) {
-      this.#work.add(podKey, RIVAL_RECHECK_MS);
+      this.#work.add(podKey, STAND_DOWN_RECHECK_MS);
       return;
     }
-    const [job] = await this.#jobs(podKey);
-    if (!job) return;
-    this.#turns.set(podKey, refOf(job.request));
-    this.#noticeWaiting(podKey);
+    const [restart] = await this.#readRestarts(podKey);
+    if (!restart) return;
+    this.#turns.set(podKey, refOf(restart.request));
+    this.#checkWaiting(podKey);
 
     const events = new EventRecorder(kube, { component: 'sandglass-agent', host: nodeName }, log);
     try {
       const againMs = await advance(
         { kube, runtimes, events, hookHosts, signal: this.#shutdown.signal },
-        job,
+        restart,
       );
       if (againMs < Infinity) this.#work.add(podKey, againMs);
     } finally {
@@ -187,11 +187,11 @@ export class Agent {
 
   /** A request that had no phase for a minute would be ended as if this agent were dead. */
   async #markWaiting(podKey: string): Promise<void> {
-    const jobs = await this.#jobs(podKey);
-    const started = jobs.find(({ request }) => request.status?.phase === 'Recreating');
+    const restarts = await this.#readRestarts(podKey);
+    const started = restarts.find(({ request }) => request.status?.phase === 'Recreating');
     const ahead = this.#turns.get(podKey) ?? started?.request.metadata;
     if (!ahead) return;
-    for (const { request } of jobs) {
+    for (const { request } of restarts) {
       if (request.metadata.uid === ahead.uid || request.status?.phase === 'Recreating') continue;
       const status = { phase: 'Pending', message: `waiting for request ${ahead.name} to finish` } as const;
       await this.#options.kube.setStatus(containerRecreateRequests, request, status);
@@ -201,16 +201,16 @@ export class Agent {
   /** The operator would end them too, but not while Temporal is down, and the Pod may be drained. */
   async #endOverdue(podKey: string): Promise<void> {
     const { kube } = this.#options;
-    for (const { request, plan } of this.#standsDown() ? [] : await this.#jobs(podKey)) {
+    for (const { request, plan } of this.#standsDown() ? [] : await this.#readRestarts(podKey)) {
       if (kube.now() < (deadlineOf(request, plan) ?? Infinity)) continue;
-      const status = endedEarly(request, plan, Ending.deadline, kube.now());
+      const status = endedEarly(request, plan, FailureMessage.deadline, kube.now());
       await kube.setStatus(containerRecreateRequests, request, status);
     }
     this.#awaitDeadline(podKey, DEADLINE_RECHECK_MS);
   }
 
   /** Read afresh, since a stop cannot be taken back and the caches may lag. */
-  async #jobs(podKey: string): Promise<Job[]> {
+  async #readRestarts(podKey: string): Promise<Restart[]> {
     const { kube, nodeName } = this.#options;
     const cached = this.#requests.lookup(podKey);
     if (!cached[0]) return [];
@@ -219,7 +219,7 @@ export class Agent {
       ...cached.map(({ ref }) => kube.find(containerRecreateRequests, ref)),
     ]);
     return requests
-      .flatMap((request) => (pod && request && toJob(request, pod, nodeName)) ?? [])
+      .flatMap((request) => (pod && request && toRestart(request, pod, nodeName)) ?? [])
       .sort(inTurn);
   }
 }
@@ -239,11 +239,11 @@ function projectRequest(request: ContainerRecreateRequest): CachedRequest | unde
 function projectPod(pod: Pod): CachedPod {
   const { namespace, labels } = pod.metadata;
   const isKruiseDaemon =
-    controllerOf(pod)?.name === RIVAL ||
+    controllerOf(pod)?.name === KRUISE_DAEMON ||
     (namespace === 'kruise-system' && labels?.['control-plane'] === 'daemon');
   return {
     key: keyOf(pod.metadata),
-    isRival: isKruiseDaemon && !hasPodEnded(pod),
+    isConflicting: isKruiseDaemon && !hasPodEnded(pod),
     containers: containerStatuses(pod).map(({ containerID, ready, state }) => [
       containerID,
       ready,

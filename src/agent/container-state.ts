@@ -1,8 +1,8 @@
 import type { Plan } from '../api/container-recreate/record.js';
 import type { Baseline, ContainerState } from '../api/container-recreate/wire.js';
 import type { Pod } from '../api/core/objects.js';
+import { BACK_OFF, waitingCause } from '../domain/container-recreate/blocker.js';
 import { isSettled } from '../domain/container-recreate/lifecycle.js';
-import { BACK_OFF, waitingCause } from '../domain/container-recreate/obstacle.js';
 import { chosenInstance, STOPPING } from '../domain/container-recreate/stop.js';
 import { findContainer, findContainerStatus, hasPodEnded } from '../domain/core/pod.js';
 import type { Instance } from './runtime.js';

@@ -8,7 +8,7 @@ import { messageOf } from '../kube/errors.js';
 import type { EventRecorder } from '../kube/events.js';
 import { runPreStop } from './pre-stop.js';
 import type { Instance, Runtime } from './runtime.js';
-import type { Job } from './turn.js';
+import type { Restart } from './turn.js';
 
 const MIN_STOP_SECONDS = 2;
 
@@ -22,7 +22,7 @@ export interface StopContext {
 /** Runs the hook, then stops the instance unless the request has ended meanwhile. Returns a stop error. */
 export async function stopContainer(
   { kube, events, hookHosts, signal }: StopContext,
-  { request, plan, pod }: Job,
+  { request, plan, pod }: Restart,
   { runtime, name, instance }: { runtime: Runtime; name: string; instance: Instance },
 ): Promise<string | undefined> {
   const tellPod = (type: 'Normal' | 'Warning', reason: string, message: string): Promise<void> =>

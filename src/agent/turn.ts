@@ -1,11 +1,11 @@
-import { type Plan, readRecord, statedPlan } from '../api/container-recreate/record.js';
+import { type Plan, readRecord } from '../api/container-recreate/record.js';
 import type { ContainerRecreateRequest } from '../api/container-recreate/wire.js';
 import type { Pod } from '../api/core/objects.js';
-import { refusalOfPlan, refusalToStop } from '../domain/container-recreate/admission.js';
+import { refusalOfPlan, refusalToStop, statedPlan } from '../domain/container-recreate/admission.js';
 import { isUnderWay } from '../domain/container-recreate/lifecycle.js';
 
 /** A request that this agent may act on, checked against its Pod. */
-export interface Job {
+export interface Restart {
   request: ContainerRecreateRequest;
   plan: Plan;
   pod: Pod;
@@ -17,7 +17,11 @@ export function planOf(request: ContainerRecreateRequest): Plan | undefined {
 }
 
 /** Anything that does not hold up is left for the operator, which ends it with the reason. */
-export function toJob(request: ContainerRecreateRequest, pod: Pod, nodeName: string): Job | undefined {
+export function toRestart(
+  request: ContainerRecreateRequest,
+  pod: Pod,
+  nodeName: string,
+): Restart | undefined {
   const plan = planOf(request);
   if (!plan || !isUnderWay(request) || plan.nodeName !== nodeName) return undefined;
   const isThatPod =
@@ -28,8 +32,10 @@ export function toJob(request: ContainerRecreateRequest, pod: Pod, nodeName: str
 }
 
 /** The order in which requests for one Pod get their turn: the furthest along, then the oldest. */
-export function inTurn(a: Job, b: Job): number {
-  const rank = ({ request }: Job): number => ['Pending', 'Recreating'].indexOf(request.status?.phase ?? '');
-  const age = ({ request: { metadata } }: Job): string => `${metadata.creationTimestamp} ${metadata.name}`;
+export function inTurn(a: Restart, b: Restart): number {
+  const rank = ({ request }: Restart): number =>
+    ['Pending', 'Recreating'].indexOf(request.status?.phase ?? '');
+  const age = ({ request: { metadata } }: Restart): string =>
+    `${metadata.creationTimestamp} ${metadata.name}`;
   return rank(b) - rank(a) || age(a).localeCompare(age(b));
 }

@@ -1,7 +1,8 @@
-import { wasEditedSinceAdmission } from '../api/container-recreate/record.js';
 import { type ContainerRecreateRequest, containerRecreateRequests } from '../api/container-recreate/wire.js';
 import { isDeleting } from '../api/core/meta.js';
 import { pods } from '../api/core/objects.js';
+import { wasEditedSinceAdmission } from '../domain/container-recreate/admission.js';
+import { waitingCause } from '../domain/container-recreate/blocker.js';
 import {
   containerRecreate,
   isFinished,
@@ -10,7 +11,6 @@ import {
   mayAwaitItsTurn,
   occupiesPod,
 } from '../domain/container-recreate/lifecycle.js';
-import { waitingCause } from '../domain/container-recreate/obstacle.js';
 import { containerStatuses } from '../domain/core/pod.js';
 import { objectKey, route, type Routes } from './routes.js';
 

@@ -19,6 +19,7 @@ import { pinOf } from '../../src/domain/batch-release/pin.js';
 import { readPlan } from '../../src/domain/batch-release/plan.js';
 import { readState, writeState } from '../../src/domain/batch-release/status.js';
 import { currentCondition, writeCondition } from '../../src/domain/conditions.js';
+import { statedPlan } from '../../src/domain/container-recreate/admission.js';
 import * as recreate from '../../src/domain/container-recreate/lifecycle.js';
 import { held, holdingRequests } from '../../src/domain/container-recreate/readiness-gate.js';
 import { isHeldByUs } from '../../src/domain/image-namespace/lifecycle.js';
@@ -99,7 +100,7 @@ const FORMATS: Record<string, Format<KubeObject> | undefined> = {
       const record = admission.readRecord(request);
       return {
         record,
-        statedPlan: admission.statedPlan(request),
+        statedPlan: statedPlan(request),
         drainedAt: record && recreate.drainedAt(request, record.plan),
         needsRelease: recreate.needsRelease(request),
         expiresAt: recreate.expiresAt(request),

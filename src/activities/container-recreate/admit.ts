@@ -3,14 +3,14 @@ import {
   Annotation,
   type ContainerRecreateRequest,
   containerRecreateRequests,
-  Ending,
+  FailureMessage,
   type Status,
   STOP_FINALIZER,
 } from '../../api/container-recreate/wire.js';
 import { nodes } from '../../api/core/objects.js';
 import { decideAdmission, filledIn } from '../../domain/container-recreate/admission.js';
 import { deadlineOf, endedEarly, isUnderWay, refused } from '../../domain/container-recreate/lifecycle.js';
-import { type Progress, progressOver, progressUnderWay } from '../../domain/container-recreate/progress.js';
+import { type RecreateResult, resultOver, resultUnderWay } from '../../domain/container-recreate/result.js';
 import { diff } from '../../kube/merge-patch.js';
 import { reportOutcome } from './finish.js';
 import { follow } from './follow.js';
@@ -18,11 +18,11 @@ import { type Context, findPod } from './situation.js';
 import { syncVolumes } from './volumes.js';
 
 /** Does the work of Kruise's webhook, after the request is stored. A fresh run finds its place here too. */
-export async function admit(context: Context): Promise<Progress> {
+export async function admit(context: Context): Promise<RecreateResult> {
   const { kube, now } = context;
   const request = await context.read();
   if (!request) return { stage: 'Gone' };
-  if (!isUnderWay(request)) return progressOver(request);
+  if (!isUnderWay(request)) return resultOver(request);
   if (readRecord(request)) return follow(context);
 
   const pod = await findPod(context, request.spec?.podName ?? '');
@@ -32,7 +32,7 @@ export async function admit(context: Context): Promise<Progress> {
   const { plan } = admission;
   // The labels would set an agent going, so a request that is already late never gets them.
   if (now >= (deadlineOf(request, plan) ?? Infinity)) {
-    return refuse(context, request, endedEarly(request, plan, Ending.deadline, now));
+    return refuse(context, request, endedEarly(request, plan, FailureMessage.deadline, now));
   }
 
   const syncedAt = await syncVolumes(context, request, admission);
@@ -62,15 +62,15 @@ export async function admit(context: Context): Promise<Progress> {
   const names = plan.containers.map(({ name }) => name).join(', ');
   const message = `Waiting for the agent on node ${plan.nodeName} to restart ${names}`;
   await context.recordEvent({ type: 'Normal', reason: 'Admitted', message });
-  return admitted.status?.phase ? follow(context) : progressUnderWay(admitted, record, now);
+  return admitted.status?.phase ? follow(context) : resultUnderWay(admitted, record, now);
 }
 
 async function refuse(
   context: Context,
   request: ContainerRecreateRequest,
   status: Status,
-): Promise<Progress> {
+): Promise<RecreateResult> {
   // The Event goes first, since a refused request has no work left that would bring us back after a crash.
   await reportOutcome(context, { ...request, status });
-  return progressOver(await context.kube.setStatus(containerRecreateRequests, request, status));
+  return resultOver(await context.kube.setStatus(containerRecreateRequests, request, status));
 }

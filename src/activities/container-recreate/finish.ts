@@ -3,17 +3,17 @@ import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   DRAIN_FINALIZER,
-  Ending,
+  FailureMessage,
   Label,
   STOP_FINALIZER,
 } from '../../api/container-recreate/wire.js';
 import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { isTarget } from '../../domain/container-recreate/admission.js';
+import { findBlocker } from '../../domain/container-recreate/blocker.js';
 import { expiresAt, failureOf, isFinished, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
-import { findObstacle } from '../../domain/container-recreate/obstacle.js';
-import { type Progress, progressOver } from '../../domain/container-recreate/progress.js';
 import { released } from '../../domain/container-recreate/readiness-gate.js';
+import { type RecreateResult, resultOver } from '../../domain/container-recreate/result.js';
 import { stopEndsBy } from '../../domain/container-recreate/stop.js';
 import { findContainerStatus } from '../../domain/core/pod.js';
 import { removeFinalizer } from '../../kube/finalizers.js';
@@ -22,7 +22,7 @@ import { type Context, findPod } from './situation.js';
 // The steps of a request that has finished, or is being deleted.
 
 /** Returns the Pod to service, reports the outcome, and takes the request off the agent's list. */
-export async function release(context: Context): Promise<Progress> {
+export async function release(context: Context): Promise<RecreateResult> {
   const { kube, now } = context;
   let request = await context.read();
   if (!request) return { stage: 'Gone' };
@@ -40,7 +40,7 @@ export async function release(context: Context): Promise<Progress> {
   return retire(context, request, pod);
 }
 
-export async function followStop(context: Context): Promise<Progress> {
+export async function followStop(context: Context): Promise<RecreateResult> {
   const request = await context.read();
   if (!request) return { stage: 'Gone' };
   if (isUnderWay(request)) return { stage: 'Unadmitted' };
@@ -52,7 +52,7 @@ async function retire(
   context: Context,
   request: ContainerRecreateRequest,
   pod: Pod | undefined,
-): Promise<Progress> {
+): Promise<RecreateResult> {
   const { labels, finalizers = [] } = request.metadata;
   const isHeld = hasFinalizer(request, STOP_FINALIZER);
   const until = isHeld ? stopEndsBy(request, pod, context.now) : undefined;
@@ -60,22 +60,22 @@ async function retire(
     const message =
       'A stop may be under way, so the pod counts as down until it shows or its grace period ends';
     await context.recordEvent({ type: 'Normal', reason: 'StopInFlight', message });
-    return { ...progressOver(request), stopEndsBy: until };
+    return { ...resultOver(request), stopEndsBy: until };
   }
   const isActive = !isDeleting(request) && labels?.[Label.active] !== undefined;
-  if (!isHeld && !isActive) return progressOver(request);
+  if (!isHeld && !isActive) return resultOver(request);
   const metadata = {
     labels: isActive ? { [Label.active]: null } : undefined,
     finalizers: isHeld ? finalizers.filter((each) => each !== STOP_FINALIZER) : undefined,
   };
-  return progressOver(await context.kube.patch(containerRecreateRequests, request, { metadata }));
+  return resultOver(await context.kube.patch(containerRecreateRequests, request, { metadata }));
 }
 
-export async function expire(context: Context): Promise<Progress> {
+export async function expire(context: Context): Promise<RecreateResult> {
   const request = await context.read();
   if (!request) return { stage: 'Gone' };
   if (isUnderWay(request)) return { stage: 'Unadmitted' };
-  if (context.now < (expiresAt(request) ?? Infinity)) return progressOver(request);
+  if (context.now < (expiresAt(request) ?? Infinity)) return resultOver(request);
   await context.kube.delete(containerRecreateRequests, context.ref);
   return { stage: 'Gone' };
 }
@@ -101,9 +101,9 @@ async function detailsOf(
   pod: Pod | undefined,
 ): Promise<string> {
   const failure = failureOf(request);
-  const isLate = failure === Ending.deadline || failure === Ending.noResponse;
-  const obstacle = isLate && plan && isTarget(plan, pod) && (await findObstacle(kube, plan, pod));
-  return [describeReplacements(plan, pod), obstacle && `At that time ${obstacle}`].filter(Boolean).join('. ');
+  const isLate = failure === FailureMessage.deadline || failure === FailureMessage.noResponse;
+  const blocker = isLate && plan && isTarget(plan, pod) && (await findBlocker(kube, plan, pod));
+  return [describeReplacements(plan, pod), blocker && `At that time ${blocker}`].filter(Boolean).join('. ');
 }
 
 /** Old and new IDs let a person tell a requested restart from a crash. */

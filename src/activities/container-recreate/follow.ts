@@ -1,4 +1,3 @@
-import { wasEditedSinceAdmission } from '../../api/container-recreate/record.js';
 import {
   Annotation,
   type ContainerRecreateRequest,
@@ -9,16 +8,16 @@ import {
 } from '../../api/container-recreate/wire.js';
 import { pods } from '../../api/core/objects.js';
 import { formatDuration, timestamp } from '../../api/core/time.js';
-import { filledIn } from '../../domain/container-recreate/admission.js';
+import { filledIn, wasEditedSinceAdmission } from '../../domain/container-recreate/admission.js';
+import { findBlocker, isHeldByKubelet } from '../../domain/container-recreate/blocker.js';
 import {
   containerStates,
   drainedAt,
   isUnderWay,
   mayAwaitItsTurn,
 } from '../../domain/container-recreate/lifecycle.js';
-import { findObstacle, isHeldByKubelet } from '../../domain/container-recreate/obstacle.js';
-import { type Progress, progressUnderWay } from '../../domain/container-recreate/progress.js';
 import { hasGate, held } from '../../domain/container-recreate/readiness-gate.js';
+import { type RecreateResult, resultUnderWay } from '../../domain/container-recreate/result.js';
 import { changedSnapshot } from '../../domain/container-recreate/snapshot.js';
 import { addFinalizer } from '../../kube/finalizers.js';
 import { diff } from '../../kube/merge-patch.js';
@@ -26,16 +25,16 @@ import { type Context, type ReleaseCondition, whileUnderWay } from './situation.
 
 // The steps of a request that an agent is working on, or is about to.
 
-export async function follow(context: Context): Promise<Progress> {
+export async function follow(context: Context): Promise<RecreateResult> {
   return whileUnderWay(context, (condition) => keepUp(context, condition));
 }
 
 /** Finalizer, then condition, then stamp: after a crash at any point, the Pod can still be released. */
-export async function drain(context: Context): Promise<Progress> {
+export async function drain(context: Context): Promise<RecreateResult> {
   return whileUnderWay(context, async ({ request: found, record, pod }) => {
     const { kube, now } = context;
     const { podName, strategy } = record.plan;
-    if (drainedAt(found, record.plan) !== undefined) return progressUnderWay(found, record, now);
+    if (drainedAt(found, record.plan) !== undefined) return resultUnderWay(found, record, now);
 
     let request = found;
     const grace = `${strategy.unreadyGracePeriodSeconds ?? 0}s`;
@@ -50,11 +49,11 @@ export async function drain(context: Context): Promise<Progress> {
       await context.recordEvent({ type: 'Warning', reason: 'NoReadinessGate', message });
     }
     request = await annotate(context, request, Annotation.drainStamp, timestamp(Math.max(now, kube.now())));
-    return progressUnderWay(request, record, now);
+    return resultUnderWay(request, record, now);
   });
 }
 
-export async function reportStall(context: Context, waitingFor: string): Promise<Progress> {
+export async function reportStall(context: Context, waitingFor: string): Promise<RecreateResult> {
   return whileUnderWay(context, async (condition) => {
     const progress = await keepUp(context, condition);
     if (!('waitingFor' in progress) || progress.waitingFor !== waitingFor) return progress;
@@ -72,32 +71,31 @@ async function explainStall(
   { kube }: Context,
   { request, record: { plan }, pod }: ReleaseCondition,
 ): Promise<string> {
-  const obstacle = await findObstacle(kube, plan, pod);
-  if (obstacle) return `: ${obstacle}`;
+  const blocker = await findBlocker(kube, plan, pod);
+  if (blocker) return `: ${blocker}`;
   const lastWords = containerStates(request, plan)
     .filter(({ message }) => message)
     .map(({ name, message = '' }) => ` (${name}: ${message})`);
   return `${lastWords.join('')}. Check the agent on node ${plan.nodeName}`;
 }
 
-async function keepUp(context: Context, condition: ReleaseCondition): Promise<Progress> {
+async function keepUp(context: Context, condition: ReleaseCondition): Promise<RecreateResult> {
   const { record, pod } = condition;
   let request = await undoEdits(context, condition);
   let ahead: string | undefined;
   if (request.status?.phase === 'Recreating') {
     const snapshot = changedSnapshot(request, record.plan, pod);
     if (snapshot) request = await annotate(context, request, Annotation.snapshot, snapshot);
-    const obstacle =
-      isHeldByKubelet(record.plan, pod) && (await findObstacle(context.kube, record.plan, pod));
-    if (obstacle)
+    const blocker = isHeldByKubelet(record.plan, pod) && (await findBlocker(context.kube, record.plan, pod));
+    if (blocker)
       await context.recordEvent({
         type: 'Warning',
         reason: 'Waiting',
-        message: `Waiting, since ${obstacle}`,
+        message: `Waiting, since ${blocker}`,
       });
   }
   if (mayAwaitItsTurn(request)) ahead = await keepQueueMoving(context, request, record.plan.podUid);
-  return progressUnderWay(request, record, context.now, ahead);
+  return resultUnderWay(request, record, context.now, ahead);
 }
 
 /** Our agent goes by the record, but kruise-daemon goes by the spec, which no webhook may be guarding. */

@@ -2,12 +2,12 @@ import { type AdmissionRecord, readRecord } from '../../api/container-recreate/r
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
-  Ending,
+  FailureMessage,
 } from '../../api/container-recreate/wire.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { isTarget } from '../../domain/container-recreate/admission.js';
 import { endedEarly, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
-import { expiredTimeout, type Progress, progressOver } from '../../domain/container-recreate/progress.js';
+import { expiredTimeout, type RecreateResult, resultOver } from '../../domain/container-recreate/result.js';
 import type { ActivityContext } from '../engine/context.js';
 
 export type Context = ActivityContext<ContainerRecreateRequest>;
@@ -26,8 +26,8 @@ export function findPod({ kube, ref }: Context, name: string): Promise<Pod | und
 /** How every step before the end begins: it ends a request that is out of time or has lost its Pod. */
 export async function whileUnderWay(
   context: Context,
-  proceed: (condition: ReleaseCondition) => Promise<Progress>,
-): Promise<Progress> {
+  proceed: (condition: ReleaseCondition) => Promise<RecreateResult>,
+): Promise<RecreateResult> {
   const request = await context.read();
   if (!request) return { stage: 'Gone' };
   if (!isUnderWay(request)) return justOver(request);
@@ -35,16 +35,16 @@ export async function whileUnderWay(
   if (!record) return { stage: 'Unadmitted' };
 
   const pod = await findPod(context, record.plan.podName);
-  const end = async (message: string): Promise<Progress> => {
+  const end = async (message: string): Promise<RecreateResult> => {
     const status = endedEarly(request, record.plan, message, context.now);
     return justOver(await context.kube.setStatus(containerRecreateRequests, request, status));
   };
-  if (!isTarget(record.plan, pod)) return end(Ending.podGone);
+  if (!isTarget(record.plan, pod)) return end(FailureMessage.podGone);
   const timeout = expiredTimeout(request, record, context.now);
   return timeout ? end(timeout) : proceed({ request, record, pod });
 }
 
 /** Kruise or the janitor may have tidied up first, but the outcome is still ours to report. */
-function justOver(request: ContainerRecreateRequest): Progress {
-  return { ...progressOver(request), needsRelease: true };
+function justOver(request: ContainerRecreateRequest): RecreateResult {
+  return { ...resultOver(request), needsRelease: true };
 }

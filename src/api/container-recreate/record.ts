@@ -3,7 +3,6 @@ import {
   Annotation,
   type Baseline,
   type ContainerRecreateRequest,
-  Label,
   type Spec,
   type Strategy,
 } from './wire.js';
@@ -29,12 +28,6 @@ export interface AdmissionRecord {
 /** The policy as upstream spells it, or `undefined` for one that does not exist. */
 export function failurePolicyOf(strategy: Strategy | undefined): 'Fail' | 'Ignore' | undefined {
   return strategy?.failurePolicy ? matchChoice(FAILURE_POLICIES, strategy.failurePolicy) : 'Fail';
-}
-
-/** The plan that the spec and labels spell out now, if someone has filled them in. */
-export function statedPlan({ metadata: { labels = {} }, spec }: ContainerRecreateRequest): Plan | undefined {
-  const { [Label.podUid]: podUid, [Label.nodeName]: nodeName, [Label.active]: active } = labels;
-  return active === 'true' && spec && podUid && nodeName ? toPlan(spec, podUid, nodeName) : undefined;
 }
 
 /** `undefined` unless every container has its baseline. */
@@ -77,11 +70,6 @@ export function readRecord({ metadata }: ContainerRecreateRequest): AdmissionRec
   if (Number.isNaN(admittedAt) || !isPlan(record)) return undefined;
   const plan = toPlan(record, record.podUid, record.nodeName);
   return plan && { admittedAt, plan };
-}
-
-export function wasEditedSinceAdmission(request: ContainerRecreateRequest): boolean {
-  const record = readRecord(request);
-  return record !== undefined && JSON.stringify(record.plan) !== JSON.stringify(statedPlan(request));
 }
 
 // Checked by hand, because the node agent reads records too and has no memory to spare for zod.

@@ -57,7 +57,7 @@ export const STOP_FINALIZER = 'sandglass.dev/stop-in-flight';
 export const READINESS_GATE = 'KruisePodReady';
 
 /** Upstream's messages for a request that ends early. Clients match on them. */
-export const Ending = {
+export const FailureMessage = {
   podGone: 'pod has gone',
   noResponse: 'daemon has not responded for a long time',
   deadline: 'recreating has exceeded the activeDeadlineSeconds',

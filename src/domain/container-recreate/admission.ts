@@ -1,7 +1,7 @@
-import { failurePolicyOf, type Plan, statedPlan, toPlan } from '../../api/container-recreate/record.js';
+import { failurePolicyOf, type Plan, readRecord, toPlan } from '../../api/container-recreate/record.js';
 import {
   type ContainerRecreateRequest,
-  Ending,
+  FailureMessage,
   Label,
   type RequestedContainer,
   type Spec,
@@ -18,7 +18,7 @@ export const DEFAULT_GRACE_SECONDS = 30;
 export const LEAST_DEADLINE_SECONDS = 3;
 const MAX_LABEL_LENGTH = 63;
 
-export type Admission = { refusal: string } | { plan: Plan; pod: Pod; filledIn: boolean };
+type Admission = { refusal: string } | { plan: Plan; pod: Pod; filledIn: boolean };
 
 export function decideAdmission(
   request: ContainerRecreateRequest,
@@ -31,7 +31,9 @@ export function decideAdmission(
   const stated = statedPlan(request);
   if (stated) {
     const refusal = refusalOfPlan(stated, pod) ?? (pod && refusalToStop(request, stated, pod));
-    return refusal || !pod ? { refusal: refusal ?? Ending.podGone } : { plan: stated, pod, filledIn: true };
+    return refusal || !pod
+      ? { refusal: refusal ?? FailureMessage.podGone }
+      : { plan: stated, pod, filledIn: true };
   }
 
   const invalid = refusalOfSpec(spec);
@@ -52,7 +54,7 @@ export function decideAdmission(
 export function refusalOfPlan(plan: Plan, pod: Pod | undefined): string | undefined {
   const invalid = refusalOfSpec(plan) ?? firstRefusal(plan, () => undefined);
   if (invalid) return invalid;
-  if (!isTarget(plan, pod)) return Ending.podGone;
+  if (!isTarget(plan, pod)) return FailureMessage.podGone;
   if (pod.spec.nodeName !== plan.nodeName) {
     return `label ${Label.nodeName} is "${plan.nodeName}", but the Pod is on node "${pod.spec.nodeName ?? ''}"`;
   }
@@ -78,6 +80,17 @@ export function whyNotRestartable(pod: Pod, name: string): string | undefined {
 
 export function isTarget(plan: Plan, pod: Pod | undefined): pod is Pod {
   return pod?.metadata.uid === plan.podUid && !isDeleting(pod);
+}
+
+/** The plan that the spec and labels spell out now, if someone has filled them in. */
+export function statedPlan({ metadata: { labels = {} }, spec }: ContainerRecreateRequest): Plan | undefined {
+  const { [Label.podUid]: podUid, [Label.nodeName]: nodeName, [Label.active]: active } = labels;
+  return active === 'true' && spec && podUid && nodeName ? toPlan(spec, podUid, nodeName) : undefined;
+}
+
+export function wasEditedSinceAdmission(request: ContainerRecreateRequest): boolean {
+  const record = readRecord(request);
+  return record !== undefined && JSON.stringify(record.plan) !== JSON.stringify(statedPlan(request));
 }
 
 /** The spec and labels that state a plan, as Kruise's webhook would have left them. */
@@ -112,7 +125,7 @@ function refusalOfSpec({ podName, containers, strategy, activeDeadlineSeconds }:
 
 function refusalOfPod(request: ContainerRecreateRequest, pod: Pod, node?: Node): string | undefined {
   if (Date.parse(pod.metadata.creationTimestamp) > Date.parse(request.metadata.creationTimestamp)) {
-    return Ending.podGone;
+    return FailureMessage.podGone;
   }
   if ((hasPodEnded(pod) || isDeleting(pod)) && !podCondition(pod, 'SidecarTerminated')) {
     return 'not allowed to recreate containers in an inactive Pod';

@@ -76,6 +76,7 @@ function gateHeldBy(holders: Holder[]): PodCondition {
   };
 }
 
+/** Unlike `setConditions`, it keeps the fields that an edit leaves out, and dates a change of holders too. */
 function edited(pod: Pod, now: number, edits: PodCondition[]): PodCondition[] {
   const conditions = new Map((pod.status?.conditions ?? []).map((condition) => [condition.type, condition]));
   for (const edit of edits) {

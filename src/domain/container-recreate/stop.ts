@@ -2,7 +2,7 @@ import { readRecord } from '../../api/container-recreate/record.js';
 import {
   type ContainerRecreateRequest,
   type ContainerState,
-  Ending,
+  FailureMessage,
 } from '../../api/container-recreate/wire.js';
 import type { Pod } from '../../api/core/objects.js';
 import { SECOND } from '../../api/core/time.js';
@@ -54,6 +54,6 @@ export function stopEndsBy(
 function hidesStops(request: ContainerRecreateRequest): boolean {
   const { phase, message } = request.status ?? {};
   return isFinished(request)
-    ? message === Ending.deadline
+    ? message === FailureMessage.deadline
     : phase === 'Recreating' && mayAwaitItsTurn(request);
 }

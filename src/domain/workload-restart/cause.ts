@@ -1,8 +1,8 @@
 import { readRecord } from '../../api/container-recreate/record.js';
 import type { Reader } from '../../api/core/change.js';
 import { earliest } from '../../api/core/time.js';
+import { findBlocker, isHeldByKubelet } from '../container-recreate/blocker.js';
 import { containerRecreate, isFinished } from '../container-recreate/lifecycle.js';
-import { findObstacle, isHeldByKubelet } from '../container-recreate/obstacle.js';
 import { FIRST_RECHECK_MS, nextRecheck, podCause } from '../core/pod-cause.js';
 import { isPodReady } from '../core/pod.js';
 import type { Restarting } from './pods.js';
@@ -12,8 +12,8 @@ import type { Restarting } from './pods.js';
 export async function whyNotBack(reader: Reader, { pod, request }: Restarting, now: number): Promise<string> {
   if (isFinished(request)) return (await podCause(reader, pod, now)).description;
   const plan = readRecord(request)?.plan;
-  const obstacle = plan && (await findObstacle(reader, plan, pod));
-  return `pod ${pod.metadata.name}: ${obstacle ?? containerRecreate.summarise(request).message ?? 'its agent has yet to finish'}`;
+  const blocker = plan && (await findBlocker(reader, plan, pod));
+  return `pod ${pod.metadata.name}: ${blocker ?? containerRecreate.summarise(request).message ?? 'its agent has yet to finish'}`;
 }
 
 /** Only a pod that the kubelet refuses, or that is slow, is asked about: an ordinary restart costs no further reads. */

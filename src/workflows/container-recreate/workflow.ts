@@ -1,6 +1,6 @@
 import type { ContainerRecreateSteps } from '../../activities/container-recreate/index.js';
 import type { RequestRef } from '../../api/request.js';
-import type { InAgentsHands, Progress } from '../../domain/container-recreate/progress.js';
+import type { InAgentsHands, RecreateResult } from '../../domain/container-recreate/result.js';
 import { Run } from '../run.js';
 
 type RecreateRun = Run<ContainerRecreateSteps>;
@@ -11,64 +11,64 @@ type RecreateRun = Run<ContainerRecreateSteps>;
  */
 export function containerRecreateRequest(request: RequestRef): Promise<void> {
   return Run.of<ContainerRecreateSteps>(request, async (run) => {
-    let progress = await run.step('admit', 'Admit the request');
+    let result = await run.step('admit', 'Admit the request');
 
-    while (progress.stage === 'SyncingVolumes') {
-      await run.wait(`Let the kubelet sync the volumes of pod ${progress.pod}`, progress.syncedAt);
-      progress = await run.step('admit', 'Admit the request');
-    }
-
-    while (progress.stage === 'AwaitingAgent') {
-      await run.wait(`Wait for the agent on ${progress.node}`, progress.respondBy, progress.deadline);
-      progress = await run.step('follow', 'See whether the agent has taken it');
+    while (result.stage === 'SyncingVolumes') {
+      await run.wait(`Let the kubelet sync the volumes of pod ${result.pod}`, result.syncedAt);
+      result = await run.step('admit', 'Admit the request');
     }
 
-    while (progress.stage === 'Queued') {
-      progress = await awaitAgent(run, progress, `See whether pod ${progress.pod} is free`);
+    while (result.stage === 'AwaitingAgent') {
+      await run.wait(`Wait for the agent on ${result.node}`, result.respondBy, result.deadline);
+      result = await run.step('follow', 'See whether the agent has taken it');
     }
 
-    if (progress.stage === 'ToDrain') {
-      progress = await run.step('drain', `Hold pod ${progress.pod} unready`);
-    }
-    while (progress.stage === 'Draining') {
-      await run.wait(`Let traffic drain from pod ${progress.pod}`, progress.drainedAt, progress.deadline);
-      progress = await run.step('follow', 'See whether the drain is over');
+    while (result.stage === 'Queued') {
+      result = await awaitAgent(run, result, `See whether pod ${result.pod} is free`);
     }
 
-    while (progress.stage === 'Recreating') {
-      progress = await awaitAgent(run, progress, `Check the containers of pod ${progress.pod}`);
+    if (result.stage === 'ToDrain') {
+      result = await run.step('drain', `Hold pod ${result.pod} unready`);
+    }
+    while (result.stage === 'Draining') {
+      await run.wait(`Let traffic drain from pod ${result.pod}`, result.drainedAt, result.deadline);
+      result = await run.step('follow', 'See whether the drain is over');
     }
 
-    if (progress.stage === 'Over' && progress.needsRelease) {
-      progress = await run.step('release', `Release the pod: ${progress.message ?? progress.outcome}`);
-    }
-    while (progress.stage === 'Over' && progress.stopEndsBy !== undefined) {
-      await run.wait('Wait for a stop that may be under way', progress.stopEndsBy);
-      progress = await run.step('followStop', 'See whether the stop is over');
+    while (result.stage === 'Recreating') {
+      result = await awaitAgent(run, result, `Check the containers of pod ${result.pod}`);
     }
 
-    while (progress.stage === 'Over' && progress.expiresAt !== undefined) {
-      await run.wait('Keep the request until its TTL is up', progress.expiresAt);
-      progress = await run.step('expire', 'Delete the request if its TTL is up');
+    if (result.stage === 'Over' && result.needsRelease) {
+      result = await run.step('release', `Release the pod: ${result.message ?? result.outcome}`);
+    }
+    while (result.stage === 'Over' && result.stopEndsBy !== undefined) {
+      await run.wait('Wait for a stop that may be under way', result.stopEndsBy);
+      result = await run.step('followStop', 'See whether the stop is over');
+    }
+
+    while (result.stage === 'Over' && result.expiresAt !== undefined) {
+      await run.wait('Keep the request until its TTL is up', result.expiresAt);
+      result = await run.step('expire', 'Delete the request if its TTL is up');
     }
 
     // Only an edit, such as `kubectl replace`, can send a request back to an earlier stage.
-    if (progress.stage !== 'Over' && progress.stage !== 'Gone') await run.startAfresh();
+    if (result.stage !== 'Over' && result.stage !== 'Gone') await run.startAfresh();
   });
 }
 
 /** Follows the agent until what we wait for changes. We invent no deadline, but we do report a stall. */
-async function awaitAgent(run: RecreateRun, start: InAgentsHands, check: string): Promise<Progress> {
+async function awaitAgent(run: RecreateRun, start: InAgentsHands, check: string): Promise<RecreateResult> {
   let stallsAt: number | undefined = Date.now() + start.stallsAfterMs;
-  let progress: Progress = start;
-  while (progress.stage === start.stage && progress.waitingFor === start.waitingFor) {
+  let result: RecreateResult = start;
+  while (result.stage === start.stage && result.waitingFor === start.waitingFor) {
     await run.wait(`Wait for ${start.waitingFor}`, start.deadline, stallsAt);
     if (stallsAt !== undefined && Date.now() >= stallsAt) {
-      progress = await run.step('reportStall', 'Warn if there is still no progress', start.waitingFor);
+      result = await run.step('reportStall', 'Warn if there is still no progress', start.waitingFor);
       stallsAt = undefined;
     } else {
-      progress = await run.step('follow', check);
+      result = await run.step('follow', check);
     }
   }
-  return progress;
+  return result;
 }

@@ -5,7 +5,7 @@ import {
   type ContainerRecreateRequest,
   type ContainerState,
   DRAIN_FINALIZER,
-  Ending,
+  FailureMessage,
   Label,
 } from '../../../src/api/container-recreate/wire.js';
 import {
@@ -16,7 +16,7 @@ import {
   expiresAt,
   mayAwaitItsTurn,
 } from '../../../src/domain/container-recreate/lifecycle.js';
-import { expiredTimeout, progressOver } from '../../../src/domain/container-recreate/progress.js';
+import { expiredTimeout, resultOver } from '../../../src/domain/container-recreate/result.js';
 import { forAll } from '../../support/property.js';
 import { admitted, aRequest, CREATED, named, NAMES, T0 } from './objects.js';
 
@@ -59,7 +59,7 @@ describe('the life of a ContainerRecreateRequest', () => {
     const { request, plan } = admitted();
     const record = { plan, admittedAt: T0 + 5000 };
     assert.equal(expiredTimeout(request, record, T0 + 64_999), undefined);
-    assert.equal(expiredTimeout(request, record, T0 + 65_000), Ending.noResponse);
+    assert.equal(expiredTimeout(request, record, T0 + 65_000), FailureMessage.noResponse);
     assert.equal(
       expiredTimeout({ ...request, status: { phase: 'Pending' } }, record, T0 + 65_000),
       undefined,
@@ -70,7 +70,7 @@ describe('the life of a ContainerRecreateRequest', () => {
     const { request, plan } = admitted({ activeDeadlineSeconds: 10 });
     const record = { plan, admittedAt: T0 + 5000 };
     assert.equal(expiredTimeout(request, record, T0 + 9999), undefined);
-    assert.equal(expiredTimeout(request, record, T0 + 10_000), Ending.deadline);
+    assert.equal(expiredTimeout(request, record, T0 + 10_000), FailureMessage.deadline);
   });
 
   it('the TTL runs only from completion', () => {
@@ -121,9 +121,9 @@ describe('the life of a ContainerRecreateRequest', () => {
     const status = completed(T0, undefined, [
       { name: 'app', phase: 'Failed', message: 'kill container error: no' },
     ]);
-    const { outcome, message } = progressOver({ ...aRequest(), status });
+    const { outcome, message } = resultOver({ ...aRequest(), status });
     assert.deepEqual([outcome, message], ['Failed', 'container app failed: kill container error: no']);
-    assert.equal(progressOver(done(aRequest({}, deleting))).outcome, 'Succeeded');
-    assert.equal(progressOver(aRequest({}, deleting)).outcome, 'Deleted');
+    assert.equal(resultOver(done(aRequest({}, deleting))).outcome, 'Succeeded');
+    assert.equal(resultOver(aRequest({}, deleting)).outcome, 'Deleted');
   });
 });

@@ -1,11 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import {
-  readRecord,
-  wasEditedSinceAdmission,
-  writeRecord,
-} from '../../../src/api/container-recreate/record.js';
+import { readRecord, writeRecord } from '../../../src/api/container-recreate/record.js';
 import { Annotation, type ContainerRecreateRequest } from '../../../src/api/container-recreate/wire.js';
+import { wasEditedSinceAdmission } from '../../../src/domain/container-recreate/admission.js';
 import { forAll } from '../../support/property.js';
 import { admitted, aRequest, T0, validSpecs } from './objects.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import {
   type ContainerState,
-  Ending,
+  FailureMessage,
   type Status,
   type Strategy,
 } from '../../../src/api/container-recreate/wire.js';
@@ -36,26 +36,26 @@ describe('a request that is over', () => {
     ['only the agent has seen the exit', true, killed],
     ['the pod shows the replacement of a killed container', false, killed, running('app', 1)],
     ['kruise-daemon had taken it', true, underWay({})],
-    ['its deadline passed', true, ended(Ending.deadline)],
+    ['its deadline passed', true, ended(FailureMessage.deadline)],
     [
       'its deadline passed before its drain',
       false,
-      ended(Ending.deadline),
+      ended(FailureMessage.deadline),
       undefined,
       { unreadyGracePeriodSeconds: 1 },
     ],
     [
       'it was forced, and its deadline passed',
       true,
-      ended(Ending.deadline),
+      ended(FailureMessage.deadline),
       running('app', 1),
       { forceRecreate: true },
     ],
-    ['its agent never answered', false, ended(Ending.noResponse)],
+    ['its agent never answered', false, ended(FailureMessage.noResponse)],
   ];
-  for (const [what, isInFlight, ...facts] of cases) {
+  for (const [what, isInFlight, ...given] of cases) {
     it(`has ${isInFlight ? 'a' : 'no'} stop in flight if ${what}`, () => {
-      assert.equal(endOf(...facts) !== undefined, isInFlight);
+      assert.equal(endOf(...given) !== undefined, isInFlight);
     });
   }
 

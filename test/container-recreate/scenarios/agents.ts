@@ -45,7 +45,7 @@ export function agents(scenario: Scenario): void {
     const node = await fixture.addNode();
     const namespace = 'kruise-system';
     await fixture.sandbox.createNamespace(namespace);
-    const rival = await TestPod.ready(fixture, { node, namespace, labels: { 'control-plane': 'daemon' } });
+    const daemon = await TestPod.ready(fixture, { node, namespace, labels: { 'control-plane': 'daemon' } });
     const agent = await fixture.startAgent(node);
     await eventually('the warning', () => agent.output().includes('standing down'));
 
@@ -57,7 +57,7 @@ export function agents(scenario: Scenario): void {
 
     const request = await submit(pod);
     await request.admitted();
-    await fixture.kube.delete(pods, rival.ref, { graceSeconds: 0 });
+    await fixture.kube.delete(pods, daemon.ref, { graceSeconds: 0 });
     await request.succeeds();
   });
 

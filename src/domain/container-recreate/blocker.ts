@@ -25,7 +25,7 @@ export function isHeldByKubelet({ containers }: Plan, pod: Pod): boolean {
 }
 
 /** `undefined` if the next move is the agent's. */
-export async function findObstacle(reader: Reader, plan: Plan, pod: Pod): Promise<string | undefined> {
+export async function findBlocker(reader: Reader, plan: Plan, pod: Pod): Promise<string | undefined> {
   const node = await reader.find(nodes, { name: plan.nodeName });
   const ready = node?.status?.conditions?.find(({ type }) => type === 'Ready');
   if (ready && ready.status !== 'True') return saying(`node ${plan.nodeName} is not ready`, ready.message);

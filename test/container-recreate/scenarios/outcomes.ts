@@ -30,7 +30,7 @@ async function assertEndsAtDeadline(pod: TestPod, request: TestRequest, seconds:
   assert.deepEqual((await request.read())?.status, status);
 }
 
-export function endings(scenario: Scenario): void {
+export function outcomes(scenario: Scenario): void {
   scenario('a request that no agent takes ends after 60 s, and a late agent leaves it', async (fixture) => {
     const message = 'daemon has not responded for a long time';
     const pod = await TestPod.ready(fixture, { node: await fixture.addNode() });

@@ -1,5 +1,5 @@
 import type { AdmissionRecord } from '../../api/container-recreate/record.js';
-import { type ContainerRecreateRequest, Ending } from '../../api/container-recreate/wire.js';
+import { type ContainerRecreateRequest, FailureMessage } from '../../api/container-recreate/wire.js';
 import { isDeleting } from '../../api/core/meta.js';
 import { MINUTE, SECOND } from '../../api/core/time.js';
 import type { Outcome, StepResult } from '../../api/request.js';
@@ -34,7 +34,7 @@ export interface InAgentsHands extends UnderWay {
   stallsAfterMs: number;
 }
 
-export interface Over extends StepResult {
+interface Over extends StepResult {
   stage: 'Over';
   outcome: Outcome;
   needsRelease: boolean;
@@ -43,8 +43,8 @@ export interface Over extends StepResult {
   expiresAt?: number;
 }
 
-/** Where a request stands: what every step of its workflow returns. */
-export type Progress =
+/** What every step of the workflow returns. */
+export type RecreateResult =
   | (StepResult & { stage: 'Gone' | 'Unadmitted' })
   | (StepResult & { stage: 'SyncingVolumes'; pod: string; syncedAt: number })
   | (UnderWay & { stage: 'AwaitingAgent'; respondBy: number })
@@ -59,17 +59,17 @@ export function expiredTimeout(
   { plan, admittedAt }: AdmissionRecord,
   now: number,
 ): string | undefined {
-  if (!request.status?.phase && now >= admittedAt + RESPONSE_TIMEOUT_MS) return Ending.noResponse;
-  return now >= (deadlineOf(request, plan) ?? Infinity) ? Ending.deadline : undefined;
+  if (!request.status?.phase && now >= admittedAt + RESPONSE_TIMEOUT_MS) return FailureMessage.noResponse;
+  return now >= (deadlineOf(request, plan) ?? Infinity) ? FailureMessage.deadline : undefined;
 }
 
 /** `ahead` names the request that has the Pod, when this one is queued. */
-export function progressUnderWay(
+export function resultUnderWay(
   request: ContainerRecreateRequest,
   { plan, admittedAt }: AdmissionRecord,
   now: number,
   ahead?: string,
-): Progress {
+): RecreateResult {
   const phase = request.status?.phase;
   const common = { phase, pod: plan.podName, node: plan.nodeName, deadline: deadlineOf(request, plan) };
   if (!phase) return { stage: 'AwaitingAgent', ...common, respondBy: admittedAt + RESPONSE_TIMEOUT_MS };
@@ -92,7 +92,7 @@ export function progressUnderWay(
   return { stage: 'Recreating', ...common, waitingFor, stallsAfterMs };
 }
 
-export function progressOver(request: ContainerRecreateRequest): Over {
+export function resultOver(request: ContainerRecreateRequest): Over {
   const message = isFinished(request) ? failureOf(request) : undefined;
   const finishedAs = message === undefined ? 'Succeeded' : 'Failed';
   return {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Reader } from '../../../src/api/core/change.js';
 import type { ContainerStatus } from '../../../src/api/core/objects.js';
-import { findObstacle } from '../../../src/domain/container-recreate/obstacle.js';
+import { findBlocker } from '../../../src/domain/container-recreate/blocker.js';
 import { admitted, aPod, CREATED, exited, node, POD_CREATED, running } from './objects.js';
 
 const AWAY = 'the kubelet has not started container app';
@@ -13,16 +13,16 @@ const warning = (reason: string, message: string, lastTimestamp = CREATED) => ({
 const waiting = (reason: string) =>
   running('app', 0, { state: { waiting: { reason, message: 'why' } }, lastState: exited('app', 0, 0).state });
 
-function obstacleOf(app: ContainerStatus, warnings: object[] = [], conditions: object[] = []) {
+function blockerOf(app: ContainerStatus, warnings: object[] = [], conditions: object[] = []) {
   const reader = {
     find: () => Promise.resolve({ ...node, status: { conditions } }),
     list: () => Promise.resolve(warnings),
   } as unknown as Reader;
-  return findObstacle(reader, admitted().plan, aPod({ status: { containerStatuses: [app] } }));
+  return findBlocker(reader, admitted().plan, aPod({ status: { containerStatuses: [app] } }));
 }
 
 describe('what keeps a container away', () => {
-  const cases: [string, string | undefined, ...Parameters<typeof obstacleOf>][] = [
+  const cases: [string, string | undefined, ...Parameters<typeof blockerOf>][] = [
     ['is nothing while the old instance runs', undefined, running('app', 0, { ready: false })],
     ['is nothing once the new one is ready', undefined, running('app', 1)],
     ['is the reason in its status', `${AWAY}: ErrImagePull: why`, waiting('ErrImagePull')],
@@ -58,6 +58,6 @@ describe('what keeps a container away', () => {
       [{ type: 'Ready', status: 'Unknown', message: 'silent' }],
     ],
   ];
-  for (const [rule, expected, ...facts] of cases)
-    it(rule, async () => assert.equal(await obstacleOf(...facts), expected));
+  for (const [rule, expected, ...given] of cases)
+    it(rule, async () => assert.equal(await blockerOf(...given), expected));
 });
