@@ -40,6 +40,8 @@ export interface Decision<C extends StepContext, R> {
   state?: C['state'];
   /** Fails the step, which is then retried, now that the request shows why. */
   error?: Error;
+  /** Decides in place of `result` and `next`, once these writes have landed: with no new read, at the time by then. */
+  afterwards?: Decide<C, R>;
   /** What the workflow is told if the step ends here, as it does without `next`, or when it is out of time. */
   result: R;
   /** Read afresh and decide again: at once, once something has changed, or at once and by another rule. */

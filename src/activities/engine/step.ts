@@ -66,7 +66,7 @@ async function pass<C extends StepContext, R>(
   isQuiet: boolean,
 ): Promise<Decision<C, R>> {
   const { model, context } = writer;
-  const { kube, resource, settings, now } = context;
+  const { kube, resource, settings } = context;
   const guarded = await model.guard?.(writer.object, context);
   if (guarded) return (await writer.carryOut(guarded)).decision;
   if (model.finalizer) writer.object = await addFinalizer(kube, resource, writer.object, model.finalizer);
@@ -76,14 +76,17 @@ async function pass<C extends StepContext, R>(
   const futile = new Set<string>();
   const needs = (changes: Change[]): boolean =>
     changes.length > 0 && (futile.size === 0 || !futile.has(canonicalJson(changes)));
-  for (;;) {
+  for (let rule = decide, { now } = context; ; state = model.load(writer.object)) {
     const step = { object: writer.object, state, observed, now, settings, isQuiet, needs } as C;
-    const { decision, wasFutile } = await writer.carryOut(await decideOrRecover(model, decide, step));
-    const { changes = [], next } = decision;
+    const { decision, wasFutile } = await writer.carryOut(await decideOrRecover(model, rule, step));
+    const { changes = [], next, afterwards } = decision;
+    if (afterwards) {
+      [rule, now] = [afterwards, Math.max(now, kube.now())];
+      continue;
+    }
     if (!wasFutile || next !== 'again' || !needs(changes)) return decision;
     // Reading again would find the same, so the rule is asked what comes after these changes.
     futile.add(canonicalJson(changes));
-    state = model.load(writer.object);
   }
 }
 

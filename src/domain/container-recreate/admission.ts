@@ -7,6 +7,7 @@ import {
   type Spec,
   VIRTUAL_KUBELET,
 } from '../../api/container-recreate/wire.js';
+import { mark } from '../../api/core/change.js';
 import { LIMITS, overLimit, oversizedAnnotations } from '../../api/core/limits.js';
 import { isDeleting } from '../../api/core/meta.js';
 import type { Node, Pod } from '../../api/core/objects.js';
@@ -18,13 +19,18 @@ export const DEFAULT_GRACE_SECONDS = 30;
 export const LEAST_DEADLINE_SECONDS = 3;
 const MAX_LABEL_LENGTH = 63;
 
-type Admission = { refusal: string } | { plan: Plan; pod: Pod; filledIn: boolean };
+export interface Accepted {
+  plan: Plan;
+  pod: Pod;
+  /** It came with its plan stated, so an agent may have it already. */
+  filledIn: boolean;
+}
 
 export function decideAdmission(
   request: ContainerRecreateRequest,
   pod: Pod | undefined,
   node: Node | undefined,
-): Admission {
+): Accepted | { refusal: string } {
   const oversized = oversizedAnnotations(request);
   if (oversized) return { refusal: oversized };
   const spec = request.spec ?? { podName: '', containers: [] };
@@ -93,20 +99,21 @@ export function wasEditedSinceAdmission(request: ContainerRecreateRequest): bool
   return record !== undefined && JSON.stringify(record.plan) !== JSON.stringify(statedPlan(request));
 }
 
-/** The spec and labels that state a plan, as Kruise's webhook would have left them. */
-export function filledIn(plan: Plan, pod: Pod, node?: Node): { spec: Spec; labels: Record<string, string> } {
+/**
+ * States a plan in the spec and labels, as Kruise's webhook would have left them.
+ * They must be saved in one write: kruise-daemon crashes on a request that has its labels but no strategy.
+ */
+export function fillIn(request: ContainerRecreateRequest, plan: Plan, pod: Pod, node?: Node): void {
   const { podName, strategy, activeDeadlineSeconds } = plan;
   const containers = plan.containers.map((container) => ({ ...container, ...hookCopy(pod, container.name) }));
   const { key, value } = VIRTUAL_KUBELET;
-  return {
-    spec: { podName, containers, strategy, activeDeadlineSeconds },
-    labels: {
-      [Label.podUid]: plan.podUid,
-      [Label.nodeName]: plan.nodeName,
-      [Label.active]: 'true',
-      ...(node?.metadata.labels?.[key] === value && { [key]: value }),
-    },
-  };
+  request.spec = { ...request.spec, podName, containers, strategy, activeDeadlineSeconds };
+  mark(request, 'labels', {
+    [Label.podUid]: plan.podUid,
+    [Label.nodeName]: plan.nodeName,
+    [Label.active]: 'true',
+    ...(node?.metadata.labels?.[key] === value && { [key]: value }),
+  });
 }
 
 function refusalOfSpec({ podName, containers, strategy, activeDeadlineSeconds }: Spec): string | undefined {

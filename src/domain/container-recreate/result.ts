@@ -53,6 +53,8 @@ export type RecreateResult =
   | InAgentsHands
   | Over;
 
+export const UNADMITTED: RecreateResult = { stage: 'Unadmitted' };
+
 /** The message to end an admitted request with, once it is out of time. */
 export function expiredTimeout(
   request: ContainerRecreateRequest,
@@ -103,4 +105,9 @@ export function resultOver(request: ContainerRecreateRequest): Over {
     needsRelease: needsRelease(request),
     expiresAt: expiresAt(request),
   };
+}
+
+/** Kruise or the janitor may have tidied up first, but the outcome is still ours to report. */
+export function justOver(request: ContainerRecreateRequest): Over {
+  return { ...resultOver(request), needsRelease: true };
 }

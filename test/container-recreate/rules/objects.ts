@@ -8,7 +8,7 @@ import {
 } from '../../../src/api/container-recreate/wire.js';
 import type { ObjectMeta } from '../../../src/api/core/meta.js';
 import type { ContainerStatus, Node, Pod } from '../../../src/api/core/objects.js';
-import { decideAdmission, filledIn } from '../../../src/domain/container-recreate/admission.js';
+import { decideAdmission, fillIn } from '../../../src/domain/container-recreate/admission.js';
 
 // Objects for tests of pure rules: a running pod `web`, and a request made an hour after it.
 
@@ -86,8 +86,9 @@ export function admitted(
 ): { request: ContainerRecreateRequest; plan: Plan } {
   const admission = decideAdmission(aRequest(spec), pod, node);
   assert.ok('plan' in admission, JSON.stringify(admission));
-  const stated = filledIn(admission.plan, pod, node);
-  return { request: aRequest({ ...spec, ...stated.spec }, { labels: stated.labels }), plan: admission.plan };
+  const request = aRequest(spec);
+  fillIn(request, admission.plan, pod, node);
+  return { request, plan: admission.plan };
 }
 
 export function recorded(spec: Partial<Spec> = {}): ContainerRecreateRequest {
