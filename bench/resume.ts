@@ -6,6 +6,7 @@ import { type Figure, inSandbox, Observer } from './measure.js';
 
 const SAMPLES = 5;
 const REQUESTS = 30;
+const AS_ONE_POD = { args: ['--replica-name', 'restarted'] };
 
 /** The only replica is killed in the middle of a burst, with steps and workflow tasks in hand, and is started again. */
 export function resumeBenchmark(): AsyncIterable<Figure> {
@@ -27,12 +28,12 @@ async function* killInBursts(sandbox: Sandbox, signal: AbortSignal): AsyncIterab
   };
 
   const [firsts, lasts]: [number[], number[]] = [[], []];
-  let operator = await startOperator(sandbox);
+  let operator = await startOperator(sandbox, AS_ONE_POD);
   for (let sample = 0; sample < SAMPLES; sample++) {
     const burst = Array.from({ length: REQUESTS }, (_, index) => serve(`burst-${sample}-${index}`));
     await once(served, 'one');
     await operator.stop('SIGKILL');
-    operator = await startOperator(sandbox);
+    operator = await startOperator(sandbox, AS_ONE_POD);
     const readyAt = pollingSince(operator);
     const delays = (await Promise.all(burst))
       .map((at) => (at - readyAt) / 1000)

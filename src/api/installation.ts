@@ -4,6 +4,8 @@ import type { KubeObject } from './core/meta.js';
 
 /** On the Lease, where the leader says what its installation does. `sandglass doctor` reads it. */
 export const SERVES = 'sandglass.dev/serves';
+/** On the Lease: the latest time without an outage, as `<since>/<until>`. */
+export const WATCHED = 'sandglass.dev/watched';
 
 const schema = z.object({
   clusterId: z.string(),

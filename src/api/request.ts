@@ -67,20 +67,11 @@ export interface StepResult {
   phase?: string;
   outcome?: Outcome;
   message?: string;
-  /** Set for a step that took long by itself, so that it is not mistaken for one that was held up. */
-  tookMs?: number;
-}
-
-/** A time in which we could not watch or act. */
-export interface Outage {
-  endedAt: number;
-  /** At least this long. */
-  ms: number;
 }
 
 /** A gap in watching that is shorter, such as a restart or a change of leader, is no outage. */
 export const OUTAGE_MS = 30_000;
-/** Among a signal's changes, it says that an outage has just ended. */
+/** Among a signal's changes: how a leader of the first release tells of an outage. */
 export const AFTER_OUTAGE = 'Outage';
 
 /** The first argument of every activity. */
@@ -92,9 +83,8 @@ export interface StepInput {
   first?: boolean;
   /** The workflow has asked for this step before, and it failed. */
   isRetry?: boolean;
-  runStartedAt: number;
-  /** One that has ended since the step before. */
-  outage?: Outage;
+  /** When the step became due: before `now`, if its timer was late or it has failed. */
+  dueAt?: number;
 }
 
 export type Activities = Record<string, (input: StepInput, ...args: never[]) => Promise<unknown>>;

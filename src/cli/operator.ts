@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
 import { Command } from 'commander';
 import {
   DEFAULT_SETTINGS,
@@ -37,6 +39,7 @@ interface OperatorOptions
   clusterId?: string;
   temporalUiUrl?: string;
   temporalApiKeyFile?: string;
+  replicaName?: string;
   leaseDuration: number;
   resyncInterval: number;
 }
@@ -129,6 +132,7 @@ export function operatorCommand(): Command {
     )
     .addOption(setting('--temporal-api-key-file <path>', 'holds the API key, and may change while we run'))
     .addOption(setting('--temporal-ui-url <url>', 'link to timelines from Events', httpUrl))
+    .addOption(setting('--replica-name <name>', 'on the Lease; unique among replicas, and kept on a restart'))
     .addOption(
       setting('--lease-duration <time>', 'how long a silent leader is waited for', wholeSeconds).default(
         10,
@@ -200,6 +204,7 @@ async function runOperator(options: OperatorOptions): Promise<void> {
       installation: options.installation,
       clusterId: options.clusterId,
       leaseNamespace: options.namespace,
+      replicaName: options.replicaName ?? `${hostname()}_${randomUUID()}`,
       leaseSeconds: options.leaseDuration,
       resyncSeconds: options.resyncInterval,
       uiUrl: options.temporalUiUrl,

@@ -6,6 +6,8 @@ import { classify, messageOf, retryOnConflict } from './errors.js';
 
 /** How long a Lease that was freed can go unnoticed. */
 const STANDBY_READ_EVERY_MS = 1000;
+/** However long the Lease lasts, what the leader puts on it stays fresh. */
+const RENEW_AT_LEAST_EVERY_MS = 5000;
 const RELEASE_WITHIN_MS = 5000;
 
 export interface Lease extends KubeObject {
@@ -28,29 +30,25 @@ export const leases: ApiResource<Lease> = {
 export interface ElectionOptions {
   kube: KubeClient;
   lease: ObjectName;
+  /** No two running replicas may share one. A replica that restarts under the same one leads again at once. */
   identity: string;
-  /**
-   * Lets a restarted replica take over from its former self without waiting. It is asked only about the Lease
-   * as first read, so that a wrong answer costs one change of leader.
-   */
-  hasEnded?: (holder: string) => boolean;
-  /** What the leader puts on the Lease. */
-  marks?: Pick<ObjectMeta, 'labels' | 'annotations'>;
+  /** What the leader puts on the Lease at each renewal, given the Lease as it is. */
+  marks?: (lease: Lease | undefined) => Pick<ObjectMeta, 'labels' | 'annotations'>;
   /** How long the others wait for a leader that has gone silent. */
   durationSeconds: number;
   log: Logger;
-  /** Runs while we lead, and must resolve soon after its signal aborts. Nobody has led for `gapMs`. */
-  lead: (signal: AbortSignal, gapMs: number) => Promise<void>;
+  /** Runs while we lead, and must resolve soon after its signal aborts. */
+  lead: (signal: AbortSignal) => Promise<void>;
 }
 
 /** Leader election on a Lease. Expiry is measured on our own clock, so skew between replicas is harmless. */
 export class Election {
   /** Why we can neither lead nor stand by, if so. */
   problem: string | undefined = 'the Lease has not been read yet';
+  /** As last read. */
+  lease?: Lease;
   readonly #options: ElectionOptions;
   #term?: { end: AbortController; expiry?: NodeJS.Timeout; done: Promise<void> };
-  #hasLed = false;
-  #sinceLastRenewalMs = 0;
   #observed = { version: '', at: 0 };
 
   constructor(options: ElectionOptions) {
@@ -77,8 +75,8 @@ export class Election {
           this.problem = problem;
         }
       }
-      const renewEveryMs = (durationSeconds * 1000) / 5;
-      await pause(this.isLeader ? renewEveryMs : Math.min(renewEveryMs, STANDBY_READ_EVERY_MS), signal);
+      const longestMs = this.isLeader ? RENEW_AT_LEAST_EVERY_MS : STANDBY_READ_EVERY_MS;
+      await pause(Math.min((durationSeconds * 1000) / 5, longestMs), signal);
     }
     if (!this.#term) return;
     await this.#endTerm();
@@ -89,28 +87,28 @@ export class Election {
     const { lease: name, identity, durationSeconds, marks } = this.#options;
     const now = microTime(kube.now());
     const claim = { holderIdentity: identity, leaseDurationSeconds: durationSeconds, renewTime: now };
-    const lease = await kube.find(leases, name);
+    const lease = (this.lease = await kube.find(leases, name));
     if (!lease) {
       await kube.create(leases, {
-        metadata: { ...name, ...marks },
+        metadata: { ...name, ...marks?.(lease) },
         spec: { ...claim, acquireTime: now, leaseTransitions: 0 },
       });
       return true;
     }
-    this.#sinceLastRenewalMs = kube.now() - Date.parse(lease.spec?.renewTime ?? now);
     const isOurs = lease.spec?.holderIdentity === identity;
     if (!isOurs && !this.#isFree(lease)) return false;
     const takeover = { acquireTime: now, leaseTransitions: (lease.spec?.leaseTransitions ?? 0) + 1 };
-    await kube.patch(leases, lease, { metadata: marks, spec: { ...claim, ...(!isOurs && takeover) } });
+    await kube.patch(leases, lease, {
+      metadata: marks?.(lease),
+      spec: { ...claim, ...(!isOurs && takeover) },
+    });
     return true;
   }
 
   #isFree({ metadata, spec }: Lease): boolean {
-    const isFirstRead = this.#observed.version === '' && !this.#hasLed;
     if (metadata.resourceVersion !== this.#observed.version) {
       this.#observed = { version: metadata.resourceVersion, at: performance.now() };
     }
-    if (isFirstRead && this.#options.hasEnded?.(spec?.holderIdentity ?? '')) return true;
     const silentMs = performance.now() - this.#observed.at;
     return !spec?.holderIdentity || silentMs >= (spec.leaseDurationSeconds ?? 0) * 1000;
   }
@@ -123,9 +121,8 @@ export class Election {
     if (remainingMs <= 0) return;
     if (!this.#term) {
       log.info({ identity }, 'leading');
-      this.#hasLed = true;
       const end = new AbortController();
-      this.#term = { end, done: lead(end.signal, this.#sinceLastRenewalMs) };
+      this.#term = { end, done: lead(end.signal) };
     }
     const term = this.#term;
     clearTimeout(term.expiry);

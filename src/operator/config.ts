@@ -23,6 +23,8 @@ export interface OperatorConfig {
   clusterId?: string;
   /** Where the Lease is kept. Default: the namespace of the context, or of our service account. */
   leaseNamespace?: string;
+  /** Names this process on the Lease. */
+  replicaName: string;
   /** How long the other replicas wait for a leader that has gone silent. */
   leaseSeconds: number;
   /** How often to look for requests that have work and no healthy run. */

@@ -1,11 +1,10 @@
-import type { ObjectName } from '../api/core/meta.js';
+import type { ObjectMeta, ObjectName } from '../api/core/meta.js';
 import { namespaces } from '../api/core/objects.js';
 import { MANAGED_BY } from '../api/crd.js';
 import { type Installation, SERVES } from '../api/installation.js';
 import { kindKeyOf } from '../api/request.js';
 import type { KubeClient } from '../kube/client.js';
 import { hasReason, messageOf } from '../kube/errors.js';
-import type { ElectionOptions } from '../kube/lease.js';
 import { type User, whoAmI } from '../kube/who-am-i.js';
 import type { OperatorConfig } from './config.js';
 
@@ -36,7 +35,7 @@ export async function identify(kube: KubeClient, config: OperatorConfig): Promis
 export function leaseMarks(
   { clusterId, user }: Identity,
   { kinds, namespaces: served, settings }: OperatorConfig,
-): ElectionOptions['marks'] {
+): Pick<ObjectMeta, 'labels' | 'annotations'> {
   const installation: Installation = {
     clusterId,
     kinds: kinds.map(({ routes }) => kindKeyOf(routes.kind)),

@@ -48,12 +48,10 @@ export class Leader {
     );
   }
 
-  /** Nobody has led for `gapMs`. */
-  async run(signal: AbortSignal, gapMs: number): Promise<void> {
+  async run(signal: AbortSignal): Promise<void> {
     await Promise.all([
       this.watches.run(signal),
       this.watcher.run(signal),
-      this.watcher.reportGap(gapMs, signal),
       reportRefusals({ kinds: this.watcher.kinds, watches: this.watches, events: this.#events }, signal),
     ]);
     await Promise.all(this.#controllers.map((controller) => controller.stop()));

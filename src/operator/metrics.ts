@@ -1,7 +1,8 @@
 import { collectDefaultMetrics, Counter, Gauge, type Registry } from 'prom-client';
 import type { KubeError } from '../kube/errors.js';
+import type { Watches } from '../kube/watches.js';
+import type { Watcher } from '../watchers/watcher.js';
 import type { Kind } from './kinds.js';
-import type { Leader } from './leader.js';
 import { type OnEnded, registerRequestMetrics } from './request-metrics.js';
 import { registerWatchMetrics } from './watch-metrics.js';
 
@@ -20,7 +21,7 @@ export interface Metrics {
 export function registerMetrics(
   registry: Registry,
   kinds: readonly Kind[],
-  leader: () => Leader | undefined,
+  leader: () => { watches: Watches; watcher: Watcher } | undefined,
 ): Metrics {
   const registers = [registry];
   const gauge = (name: string, help: string, read: () => number): Gauge =>

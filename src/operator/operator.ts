@@ -1,12 +1,14 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
+import type { ObjectMeta } from '../api/core/meta.js';
 import { REGISTRY_GROUP } from '../api/image-namespace/wire.js';
+import { WATCHED } from '../api/installation.js';
 import { type Activities, kindKeyOf, type RequestRef } from '../api/request.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { KubeClient } from '../kube/client.js';
 import type { Cluster } from '../kube/credentials.js';
 import { messageOf } from '../kube/errors.js';
-import { Election } from '../kube/lease.js';
+import { Election, type Lease, leases } from '../kube/lease.js';
 import { splitTransport } from '../kube/split-transport.js';
 import { HttpTransport } from '../kube/transport.js';
 import { TemporalLink } from '../temporal/link.js';
@@ -20,7 +22,7 @@ import { identify, type Identity, leaseMarks } from './identity.js';
 import { KINDS } from './kinds.js';
 import { Leader } from './leader.js';
 import { type Metrics, registerMetrics } from './metrics.js';
-import { hasEndedHere, replicaName } from './replica.js';
+import { nextWatched, watchingSince } from './outages.js';
 
 /** One replica. Every replica works on the task queue; the one that holds the Lease also watches. */
 export class Operator {
@@ -58,12 +60,7 @@ export class Operator {
   /** Outlasts any outage. After `signal` aborts: stops watching, frees the Lease, lets steps finish. */
   async run(signal: AbortSignal): Promise<void> {
     this.#readSdkMetrics = await installRuntime(this.#log, this.#config.servesMetrics);
-    const onReturn = (downMs: number): void => void this.#leader?.watcher.reportGap(downMs, signal);
-    await Promise.all([
-      this.#rotation.run(signal),
-      this.#temporal.run(signal, onReturn),
-      this.#serve(signal),
-    ]);
+    await Promise.all([this.#rotation.run(signal), this.#temporal.run(signal), this.#serve(signal)]);
     await this.#temporal.close();
     this.#kube.close();
   }
@@ -79,32 +76,42 @@ export class Operator {
       isStamped: stampChecker(this.#kube),
     });
 
-    const worker = new WorkerLoop({
-      ...identity,
-      settings: this.#rotation,
-      activities: this.#activities(),
-      log,
-    });
     // With connections of its own: behind a burst of steps, a renewal would be late and the Lease lost.
     const leaseKube = new KubeClient(this.#connect(config.cluster));
     const election = new Election({
       kube: leaseKube,
       lease: identity.lease,
-      marks: leaseMarks(identity, config),
-      identity: replicaName(),
-      hasEnded: hasEndedHere,
+      marks: (lease) => this.#marks(identity, lease),
+      identity: config.replicaName,
       durationSeconds: config.leaseSeconds,
       log,
-      lead: async (term, gapMs) => {
+      lead: async (term) => {
         this.#leader = new Leader({ config, kube: this.#kube, runs, metrics: this.#metrics, log });
-        await this.#leader.run(term, gapMs);
+        await this.#leader.run(term);
         this.#leader = undefined;
       },
     });
+    const kube = this.#kube;
+    // Our copy may be all that is stale, as just after a start, so an outage is confirmed with a read.
+    const activities = this.#activities(
+      async () =>
+        watchingSince(election.lease, kube.now()) ??
+        watchingSince(await kube.find(leases, identity.lease), kube.now()),
+    );
+    const worker = new WorkerLoop({ ...identity, settings: this.#rotation, activities, log });
     this.#parts = [worker, election];
     this.#startUpProblem = undefined;
     await Promise.all([election.run(signal), worker.run(signal)]);
     leaseKube.close();
+  }
+
+  #marks(identity: Identity, lease: Lease | undefined): Pick<ObjectMeta, 'labels' | 'annotations'> {
+    const [now, watcher] = [this.#kube.now(), this.#leader?.watcher];
+    const isWatching = watcher?.isWatching === true && this.#temporal.problem === undefined;
+    // Any later step would start its clocks again, but until then a status would name the old times.
+    if (isWatching && watchingSince(lease, now) === undefined) watcher.wakeAll();
+    const { labels, annotations } = leaseMarks(identity, this.#config);
+    return { labels, annotations: { ...annotations, [WATCHED]: nextWatched(lease, isWatching, now) } };
   }
 
   #connect(cluster: Cluster): HttpTransport {
@@ -126,7 +133,7 @@ export class Operator {
   }
 
   /** Of every kind, so that a run left open from when its kind was served can end. */
-  #activities(): Activities {
+  #activities(since: () => Promise<number | undefined>): Activities {
     const { kinds, namespaces, settings, uiUrl } = this.#config;
     const whyNotServed = (request: RequestRef): string | undefined => {
       const [kind, { namespace }] = [kindKeyOf(request), request];
@@ -140,6 +147,7 @@ export class Operator {
         log: this.#log,
         settings,
         whyNotServed,
+        watchingSince: since,
         uiUrl,
         onFailure: (name, errorClass) => this.#metrics.stepFailures.inc({ kind: name, class: errorClass }),
       }),

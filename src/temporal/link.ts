@@ -40,8 +40,7 @@ export class TemporalLink {
     return this.#session.searchAttributes;
   }
 
-  async run(signal: AbortSignal, onReturn: (downMs: number) => void): Promise<void> {
-    let reachedAt = Date.now();
+  async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       if (this.#session.config !== this.#settings.current) {
         const old = this.#session;
@@ -49,8 +48,6 @@ export class TemporalLink {
         await old.connection.close();
       }
       const problem = await this.#check();
-      if (!problem && this.problem) onReturn(Date.now() - reachedAt);
-      if (!problem) reachedAt = Date.now();
       if (problem !== this.problem && !stopped(signal)) {
         if (problem) this.#log.warn(problem);
         else this.#log.info(`connected to Temporal at ${describeAddress(this.#session.config.connection)}`);
@@ -82,16 +79,13 @@ export class TemporalLink {
       });
       return undefined;
     } catch (error) {
-      // gRPC appends the time to some errors, which would make each one look new.
-      const cause = describeTemporalError(error).replace(/ \(\d{4}-[\d:.T-]+Z\)|\. Resolution note:.*/g, '');
       const answered = isGrpcServiceError(error) && !NO_ANSWER.includes(error.code);
       const state = answered ? `refuses namespace ${namespace}` : 'is unreachable';
       // A server that rejects a certificate may just hang up.
       const { tls } = config.connection;
-      const mayBeRejected =
-        !answered && typeof tls === 'object' && tls?.clientCertPair && !/ECONNREFUSED/.test(cause);
+      const mayBeRejected = !answered && typeof tls === 'object' && tls?.clientCertPair;
       const hint = mayBeRejected ? '; if it is up, check that it accepts our client certificate' : '';
-      return `Temporal at ${describeAddress(config.connection)} ${state}: ${cause}${hint}`;
+      return `Temporal at ${describeAddress(config.connection)} ${state}: ${describeTemporalError(error)}${hint}`;
     }
   }
 }

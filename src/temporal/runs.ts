@@ -1,3 +1,4 @@
+import { status as grpc } from '@grpc/grpc-js';
 import { type Client, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import {
@@ -60,6 +61,8 @@ export interface RunsOptions {
   isStamped: (createdAt: string) => Promise<boolean>;
 }
 
+export class SignalLimitError extends Error {}
+
 /** Everything that the watchers ask of Temporal. */
 export class Runs {
   readonly #options: RunsOptions;
@@ -95,14 +98,24 @@ export class Runs {
         }),
       );
     } catch (error) {
-      if (/search attribute/i.test(describeTemporalError(error))) temporal.searchAttributes.forget();
+      if (!isInvalidArgument(error)) throw error;
+      // Too many signals and unknown search attributes have the same code. A bare signal tells them apart.
+      await this.signal(workflowId, changed);
+      temporal.searchAttributes.forget();
       throw error;
     }
   }
 
   /** Does nothing if the run has closed. */
   async signal(workflowId: string, changed: string[]): Promise<void> {
-    await this.#call((client) => client.workflow.getHandle(workflowId).signal(CHANGED_SIGNAL, changed));
+    try {
+      await this.#call((client) => client.workflow.getHandle(workflowId).signal(CHANGED_SIGNAL, changed));
+    } catch (cause) {
+      // Nothing else about so small a signal can be invalid.
+      throw isInvalidArgument(cause)
+        ? new SignalLimitError('the run takes no more signals', { cause })
+        : cause;
+    }
   }
 
   async health(workflowId: string): Promise<Health> {
@@ -174,11 +187,14 @@ export class Runs {
 
 /** The server's own words, which the SDK wraps in "Failed to signal Workflow" and the like. */
 export function describeTemporalError(error: unknown): string {
-  if (isGrpcServiceError(error)) return error.details;
+  // gRPC appends the time to some errors, which would make each one look new.
+  if (isGrpcServiceError(error))
+    return error.details.replace(/ \(\d{4}-[\d:.T-]+Z\)|\. Resolution note:.*/g, '');
   if (!(error instanceof Error)) return String(error);
   return error.cause ? describeTemporalError(error.cause) : error.message;
 }
 
-export function takesNoMoreSignals(error: unknown): boolean {
-  return /exceeded workflow execution limit for signal events/i.test(describeTemporalError(error));
+function isInvalidArgument(error: unknown): boolean {
+  if (isGrpcServiceError(error)) return error.code === grpc.INVALID_ARGUMENT;
+  return error instanceof Error && isInvalidArgument(error.cause);
 }

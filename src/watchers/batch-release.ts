@@ -24,6 +24,7 @@ const READ_ANNOTATIONS = [...Object.values(Control), Annotation.rollbackInBatch,
 
 export const batchReleaseRoutes: Routes<BatchRelease> = {
   kind: batchRelease,
+  hasClocks: true,
 
   project: (release) => {
     const { namespace, generation, annotations } = release.metadata;
@@ -50,7 +51,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
   related: [
     ...WATCHED_TYPES.map(({ resource }) =>
       route(resource, {
-        paced: true,
+        rateLimited: true,
         project: (workload) => {
           const { namespace, name, labels, generation } = workload.metadata;
           const keys = [objectKey(resource.kind, namespace, labels?.[Label.canaryOf] ?? name)];
@@ -59,7 +60,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
       }),
     ),
     route(replicaSets, {
-      paced: true,
+      rateLimited: true,
       project: (set) => {
         const owner = controllerOf(set);
         return (
@@ -71,7 +72,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
       },
     }),
     route(autoscalers, {
-      paced: true,
+      rateLimited: true,
       // One that a controller keeps would be fought over at the pace of two watches.
       project: (autoscaler) => {
         const { scaleTargetRef: target, metrics } = autoscaler.spec;
@@ -80,7 +81,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
       },
     }),
     route(pods, {
-      paced: true,
+      rateLimited: true,
       project: (pod) => {
         const keys = workloadKeysOf(pod);
         return keys && { keys, fields: [isPodLive(pod), isPodReady(pod), podTrouble(pod)] };

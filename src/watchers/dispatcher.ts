@@ -1,12 +1,7 @@
 import type { Logger } from 'pino';
 import { type RequestRef, workflowIdOf } from '../api/request.js';
 import { WorkQueue } from '../kube/work-queue.js';
-import {
-  describeTemporalError,
-  type Runs,
-  takesNoMoreSignals,
-  type WatchedRequest,
-} from '../temporal/runs.js';
+import { describeTemporalError, type Runs, SignalLimitError, type WatchedRequest } from '../temporal/runs.js';
 
 const CONCURRENCY = 8;
 
@@ -71,7 +66,7 @@ export class Dispatcher {
     } catch (error) {
       this.#remember(request, pending.changed);
       onDelivery(request.ref.kind, 'failed');
-      if (takesNoMoreSignals(error))
+      if (error instanceof SignalLimitError)
         await runs.terminate(workflowId, 'replaced: it can take no more signals');
       throw error;
     }

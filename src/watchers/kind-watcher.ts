@@ -51,10 +51,10 @@ export class KindWatcher {
       }),
     );
     this.related = routes.related.map((follow) =>
-      follow(watches, (key, changed, { paced, settleMs = 0 }) => {
+      follow(watches, (key, changed, { rateLimited, settleMs = 0 }) => {
         for (const request of this.#requests.lookup(key)) {
-          const pacedMs = paced ? this.#limiter.delayMs(request.ref.uid, Date.now()) : 0;
-          wake(request, changed, settleMs + (request.settleMs ?? 0) + pacedMs);
+          const limitedMs = rateLimited ? this.#limiter.delayMs(request.ref.uid, Date.now()) : 0;
+          wake(request, changed, settleMs + (request.settleMs ?? 0) + limitedMs);
         }
       }),
     );

@@ -114,7 +114,7 @@ function sharedRoutes(dialect: Dialect): Route[] {
       cluster.metadata.annotations?.[Annotation.queue],
     ]),
     ofCluster(dialect, 'phase', phaseOf),
-    // Not paced: a result usually waits for this last.
+    // Not rate limited: the outcome usually waits for this last.
     ofCluster(dialect, 'progress', (cluster) => applyFailureOf(cluster)?.message),
     ofCluster(dialect, 'progress', ({ metadata, status }) => [
       metadata.annotations?.[Annotation.restoreFrom] !== undefined,
@@ -148,7 +148,7 @@ function sharedRoutes(dialect: Dialect): Route[] {
         pod.spec.containers[0]?.resources,
         isPodReady(pod) && containerStatuses(pod).map(({ image }) => image),
       ],
-      { paced: true, settleMs: 100 },
+      { rateLimited: true, settleMs: 100 },
     ),
     route(pods, {
       project: (pod) => {
@@ -165,7 +165,7 @@ function sharedRoutes(dialect: Dialect): Route[] {
         status?.capacity,
         status?.conditions?.length,
       ],
-      { paced: true },
+      { rateLimited: true },
     ),
     ofPart(services, ({ spec, status }) => [spec.type, status?.loadBalancer?.ingress?.length]),
     ofPart(backups, phaseOf),

@@ -46,7 +46,7 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
         objectKey(type.resource.kind, metadata.namespace, metadata.name);
       return [
         route(type.resource, {
-          paced: true,
+          rateLimited: true,
           project: (workload) => ({
             keys: [keyOf(workload)],
             fields: [

@@ -21,6 +21,8 @@ export interface Routes<T extends KubeObject = KubeObject> {
   /** A request's own fields wake its own workflow. */
   project(request: T): Projection;
   related: Route[];
+  /** Its clocks count only watched time, so a failure of one of its watches is an outage. */
+  hasClocks?: boolean;
 }
 
 /** Starts caching related objects, and calls `wake` for each key of one that changes. Returns what it watches. */
@@ -35,8 +37,8 @@ export interface RouteOptions<T extends KubeObject> extends Timing {
 }
 
 export interface Timing {
-  /** For objects that change many times a second while a request runs: see `Pacer`. */
-  paced?: boolean;
+  /** For objects that change many times a second while a request runs: see `RateLimiter`. */
+  rateLimited?: boolean;
   /** How long to hold the signal back, so that it can share one with the changes that follow. Default: 0. */
   settleMs?: number;
 }

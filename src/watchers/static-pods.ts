@@ -44,7 +44,7 @@ export const staticPodMonitorRoutes: Routes<StaticPodMonitor> = {
   related: [
     mirrorPods,
     route(nodes, {
-      paced: true,
+      rateLimited: true,
       project: ({ metadata, status }) => ({
         keys: [ANY_NODE],
         fields: [metadata.labels, status?.conditions?.find(({ type }) => type === 'Ready')?.status],

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { AFTER_OUTAGE, kindKeyOf, OUTAGE_MS, type Outcome } from '../api/request.js';
+import { kindKeyOf, type Outcome } from '../api/request.js';
 import { pause, stopped } from '../kube/backoff.js';
 import type { Watches } from '../kube/watches.js';
 import { describeTemporalError, type Runs } from '../temporal/runs.js';
@@ -52,17 +52,23 @@ export class Watcher {
     return this.#dispatcher.depth;
   }
 
-  /** For when changes may have gone unseen. */
-  wakeAll(why = 'Resync'): void {
-    for (const request of this.withWork()) this.#dispatcher.wake(request, why);
+  /**
+   * Whether the kinds with clocks of their own would hear of a change. Another kind's API being down must not
+   * stop those clocks. Nor must a refusal, which lasts until a person acts, and shows on the requests.
+   */
+  get isWatching(): boolean {
+    const needed = this.kinds.flatMap(({ routes, related }) =>
+      routes.hasClocks ? [routes.kind.resource, ...related] : [],
+    );
+    return this.#options.watches.reflectors.every(
+      ({ resource, problem, refusal }) =>
+        problem === undefined || refusal !== undefined || !needed.includes(resource),
+    );
   }
 
-  /** Tells every run, once the requests are known, if a gap in watching was long enough to restart its clocks. */
-  async reportGap(ms: number, signal: AbortSignal): Promise<void> {
-    if (ms < OUTAGE_MS) return;
-    const { reflectors } = this.#options.watches;
-    while (!signal.aborted && reflectors.some(({ state }) => state === 'listing')) await pause(50, signal);
-    this.wakeAll(AFTER_OUTAGE);
+  /** For when changes may have gone unseen. */
+  wakeAll(): void {
+    for (const request of this.withWork()) this.#dispatcher.wake(request, 'Resync');
   }
 
   /** Resyncs periodically until `signal` aborts. Signals flow from the moment the watches run. */

@@ -17,7 +17,7 @@ import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
 import { objectKey, route, type Routes, targetKey, workloadKeysOf } from './routes.js';
 
-/** Each look reads every pod, so a large workload's changes are gathered for longer. */
+/** Each step reads every pod, so a large workload's changes are gathered for longer. */
 const SETTLE_MS_PER_POD = 5;
 const LONGEST_SETTLE_MS = 5 * SECOND;
 

@@ -25,7 +25,6 @@ import {
   asMarkdown,
   CHANGED_SIGNAL,
   NOT_SERVED,
-  type Outage,
   OUTAGE_MS,
   type Outcome,
   PROGRESS_QUERY,
@@ -52,11 +51,9 @@ const LONGEST_TIMER_MS = 365 * DAY;
 const LONG_LIVED_EVENTS = 500;
 const FIRST_RETRY_PAUSE_MS = 2 * SECOND;
 const LONGEST_RETRY_PAUSE_MS = MINUTE;
-/** A timer or a step that is later than this was held up by more than a busy moment. */
-const LATE_MS = 2 * SECOND;
 
-/** A workflow's argument. The rest is in the object, but an outage that no step has heard of is only here. */
-type Start = RequestRef & { outage?: Outage };
+/** A workflow's argument. The rest is in the object. `outage` is how the first release said `dueAt`. */
+type Start = RequestRef & { dueAt?: number; outage?: { endedAt: number; ms: number } };
 
 interface Timer {
   summary: string;
@@ -70,21 +67,21 @@ export class Run<S extends Steps> {
   /** Steps whose request fails if they are cut short, so that a busy replica must not be taken for dead. */
   readonly unrepeatable = new Set<keyof S>();
   readonly #request: RequestRef;
-  readonly #startedAt = Date.now();
-  #outage?: Outage;
+  /** When the next step became due. It stays until one succeeds. */
+  #dueAt?: number;
   #changed = false;
   #cancelRequested = false;
   #timer?: Timer;
   #doing = 'Starting';
   #saw?: StepResult;
-  #ending?: { outcome: Outcome; message?: string };
+  #end?: { outcome: Outcome; message?: string };
 
-  private constructor({ outage, ...request }: Start) {
+  private constructor({ dueAt, outage, ...request }: Start) {
     this.#request = request;
-    this.#outage = outage;
+    this.#dueAt = outage ? outage.endedAt - outage.ms : dueAt;
     setHandler(changedSignal, (changes?: string[]) => {
       this.#changed = true;
-      if (Array.isArray(changes) && changes.includes(AFTER_OUTAGE)) this.noteOutage();
+      if (Array.isArray(changes) && changes.includes(AFTER_OUTAGE)) this.markOverdue();
     });
     setHandler(progressQuery, () => ({ doing: this.#doing, saw: this.#saw }));
     CancellationScope.current().cancelRequested.catch(() => {
@@ -105,9 +102,9 @@ export class Run<S extends Steps> {
       if (isNotServed(error)) return;
       throw error;
     }
-    run.#describe(`Ended${run.#ending ? ` as ${run.#ending.outcome}` : ''}. ${run.#ending?.message ?? ''}`);
-    if (run.#ending?.outcome === 'Failed' || run.#ending?.outcome === 'Aborted') {
-      throw ApplicationFailure.nonRetryable(run.#ending.message, 'RequestFailed');
+    run.#describe(`Ended${run.#end ? ` as ${run.#end.outcome}` : ''}. ${run.#end?.message ?? ''}`);
+    if (run.#end?.outcome === 'Failed' || run.#end?.outcome === 'Aborted') {
+      throw ApplicationFailure.nonRetryable(run.#end.message, 'RequestFailed');
     }
   }
 
@@ -119,10 +116,9 @@ export class Run<S extends Steps> {
   ): Promise<Awaited<ReturnType<S[K]>>> {
     if (this.#saw && workflowInfo().continueAsNewSuggested) await this.startAfresh();
     await this.#passOnCancellation();
-    const [askedAt, outage] = [Date.now(), this.#outage];
+    const dueAt = (this.#dueAt ??= Date.now());
     const saw = await this.#activity<Awaited<ReturnType<S[K]>>>(name, summary, args);
-    if (this.#outage === outage) this.#outage = undefined;
-    this.#noteDelay(Date.now() - askedAt - (saw.tookMs ?? 0));
+    if (this.#dueAt === dueAt) this.#dueAt = undefined;
     if (saw.stage !== this.#saw?.stage) this.#stopTimer();
     this.#note(saw);
     return saw;
@@ -142,7 +138,7 @@ export class Run<S extends Steps> {
     this.#describe(summary, dueAt);
     const timer = (this.#timer ??= startTimer(summary, dueAt));
     await condition(() => this.#changed || this.#cancelRequested || timer.fired);
-    this.#noteDelay(Date.now() - dueAt);
+    if (dueAt <= Date.now()) this.#dueAt ??= dueAt;
   }
 
   /** The wait of a workflow that lives for years. It also keeps the history short enough to replay at once. */
@@ -151,29 +147,27 @@ export class Run<S extends Steps> {
     await this.wait(summary, until);
   }
 
-  /** Tells the next step that, until now, we could not watch or act. */
-  noteOutage(): void {
-    this.#noteDelay(OUTAGE_MS);
+  /** For time in which this run could not act, though others could: the next step takes it for an outage. */
+  markOverdue(): void {
+    this.#dueAt = Date.now() - OUTAGE_MS;
   }
 
   /** Hands over to a new run, which resumes from the object as any fresh run does. */
   async startAfresh(): Promise<never> {
     await this.#passOnCancellation();
-    return continueAsNew({ ...this.#request, outage: this.#outage } satisfies Start);
+    return continueAsNew({ ...this.#request, dueAt: this.#dueAt } satisfies Start);
   }
 
   async #activity<R>(name: string, summary: string, args: unknown[]): Promise<R> {
     const type = activityTypeOf(this.#request, name);
     const first = !this.#saw && !workflowInfo().continuedFromExecutionRunId;
-    const askedAt = Date.now();
     for (let pauseMs = FIRST_RETRY_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
       this.#changed = false;
       this.#describe(summary);
       const input: StepInput = {
         request: this.#request,
         now: Date.now(),
-        runStartedAt: this.#startedAt,
-        outage: this.#outage,
+        dueAt: this.#dueAt,
         ...(first && { first }),
         ...(pauseMs > FIRST_RETRY_PAUSE_MS && { isRetry: true }),
       };
@@ -192,10 +186,7 @@ export class Run<S extends Steps> {
         const isWoken = (): boolean => this.#changed || (heedsCancel && this.#cancelRequested);
         await condition(isWoken, pauseMs, { summary: brief(this.#doing) });
         if (heedsCancel) await this.#passOnCancellation();
-        if (workflowInfo().continueAsNewSuggested && name !== 'cancel') {
-          this.#noteDelay(Date.now() - askedAt);
-          await this.startAfresh();
-        }
+        if (workflowInfo().continueAsNewSuggested && name !== 'cancel') await this.startAfresh();
       }
     }
   }
@@ -216,13 +207,13 @@ export class Run<S extends Steps> {
   }
 
   #note(saw: StepResult): void {
-    const before = { phase: this.#saw?.phase, outcome: this.#ending?.outcome };
+    const before = { phase: this.#saw?.phase, outcome: this.#end?.outcome };
     this.#saw = saw;
     // An object that is gone has no outcome any more, so the last one seen stands.
-    if (saw.stage === 'Gone') this.#ending ??= { outcome: 'Deleted' };
-    else this.#ending = saw.outcome && { outcome: saw.outcome, message: saw.message };
+    if (saw.stage === 'Gone') this.#end ??= { outcome: 'Deleted' };
+    else this.#end = saw.outcome && { outcome: saw.outcome, message: saw.message };
 
-    const after = { phase: saw.phase ?? before.phase, outcome: this.#ending?.outcome };
+    const after = { phase: saw.phase ?? before.phase, outcome: this.#end?.outcome };
     const changes = (['phase', 'outcome'] as const)
       .filter((field) => after[field] !== before[field])
       .map((field) => ({ key: keyword(SearchAttribute[field]), value: after[field] ?? null }));
@@ -237,10 +228,6 @@ export class Run<S extends Steps> {
     this.#doing = doing;
     const timer = dueAt < Date.now() + LONGEST_TIMER_MS ? timestamp(dueAt) : 'none';
     setCurrentDetails(`**Now:** ${asMarkdown(doing)}\n\n**Next timer:** ${timer}`);
-  }
-
-  #noteDelay(ms: number): void {
-    if (ms > LATE_MS) this.#outage = { endedAt: Date.now(), ms: Math.max(ms, this.#outage?.ms ?? 0) };
   }
 
   #stopTimer(): void {

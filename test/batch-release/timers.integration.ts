@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { readRecord } from '../../src/api/batch-release/record.js';
 import { Control, type Reason } from '../../src/api/batch-release/wire.js';
 import { DAY, HOUR, MINUTE } from '../../src/api/core/time.js';
-import { AFTER_OUTAGE, CHANGED_SIGNAL } from '../../src/api/request.js';
 import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
@@ -54,6 +53,7 @@ describe('BatchRelease timers', () => {
       fixture.defer(() => temporal.stop());
     },
     async afterEach() {
+      temporal.watchingSince = 0;
       if ((await latest?.status()) === 'RUNNING') await latest?.handle.terminate();
     },
     after: () => fixture.close(),
@@ -120,8 +120,8 @@ describe('BatchRelease timers', () => {
     const run = await startRun(clock, release);
     await assertSoaksUntil(clock, release, began + HOUR);
 
-    await run.handle.signal(CHANGED_SIGNAL, [AFTER_OUTAGE]);
-    await run.idle();
+    temporal.watchingSince = await clock.now();
+    await run.wake();
     assert.equal(await condition(release), 'WaitingForApproval 0');
   });
 
@@ -158,13 +158,13 @@ describe('BatchRelease timers', () => {
     await assertRollsBackAt(clock, release, (await since(release)) + 10 * MINUTE);
   });
 
-  test('an outage is no soak, even if the release is blocked when it hears of it', async (clock) => {
+  test('an outage is no soak, even if the release is blocked when it ends', async (clock) => {
     const { release, run, began } = await start(clock, 'v2', { [Control.soak]: '1h' });
     await release.annotate({ [Control.paused]: 'maybe' });
     await wakeUntil(run, release, 'InvalidPlan');
     await clock.advanceTo(began + 50 * MINUTE);
-    await run.handle.signal(CHANGED_SIGNAL, [AFTER_OUTAGE]);
-    await run.idle();
+    temporal.watchingSince = await clock.now();
+    await run.wake();
     await release.annotate({ [Control.paused]: null });
     await wakeUntil(run, release, 'Soaking');
     assert.ok((await since(release)) >= began + 50 * MINUTE);
@@ -178,6 +178,23 @@ describe('BatchRelease timers', () => {
     assert.equal(await condition(release), 'Upgrading 0');
     assert.ok((await since(release)) >= began + HOUR);
     await assertRollsBackAt(clock, release, (await since(release)) + 10 * MINUTE);
+  });
+
+  test('a deadline that falls while nobody watches causes no rollback, and counts from the end of the outage', async (clock) => {
+    const { release, began } = await start(clock, BROKEN, ROLL_BACK);
+    temporal.watchingSince = undefined;
+    await clock.justAfter(began + 10 * MINUTE);
+    assert.equal((await recordOf(release)).abort, undefined);
+    await clock.advanceTo(began + 15 * MINUTE);
+    temporal.watchingSince = began + 15 * MINUTE;
+    await assertRollsBackAt(clock, release, began + 25 * MINUTE);
+  });
+
+  test('a soak counts from the end of an outage that no step saw', async (clock) => {
+    const { release, began } = await start(clock, 'v2', { [Control.soak]: '1h' });
+    await clock.advanceTo(began + 20 * MINUTE);
+    temporal.watchingSince = began + 20 * MINUTE;
+    await assertSoaksUntil(clock, release, began + 80 * MINUTE);
   });
 
   test('a soak that ends with no worker starts again', async (clock) => {

@@ -14,6 +14,7 @@ import { type StandIn, standInOn } from '../ops-request/fixture/stand-in.js';
 import { startLegacyStandIn } from '../ops-request/legacy/stand-in/index.js';
 import { startKruiseStandIn } from '../stand-ins/kruise/manager.js';
 import type { ApiProxy } from '../support/api-proxy.js';
+import { SAME_REPLICA } from '../support/fixture.js';
 import { type Prometheus, startPrometheus } from '../support/prometheus.js';
 import { RIVAL_LABEL } from './faults.js';
 import { Journal } from './journal.js';
@@ -103,6 +104,7 @@ export class SweepFixture extends OpsFixture<StandIn> {
       this.dialect.name,
       '--prometheus-url',
       this.#prometheus.url,
+      ...SAME_REPLICA,
       ...QUICK,
     ];
     const operator = sandbox.spawn('operator', process.execPath, args, {

@@ -1,6 +1,7 @@
 import type { ImageNamespace } from '../../src/api/image-namespace/wire.js';
 import type { SandboxProcess } from '../../src/sandbox/sandbox.js';
 import type { ApiProxy, ApiRequest, Write } from '../support/api-proxy.js';
+import { SAME_REPLICA } from '../support/fixture.js';
 import type { RequestRun } from '../support/time-skipping.js';
 import { PROJECT_A, PROJECT_B, Projects, runOf, UNSERVED } from './projects.js';
 
@@ -21,7 +22,7 @@ export class Installation extends Projects {
   async startOperator(...more: string[]): Promise<void> {
     const args = [
       ...['--kinds', 'ImageNamespace', '--namespaces', `${PROJECT_A},${PROJECT_B}`],
-      ...['--installation', 'image-namespace', '--lease-duration', '5s', ...more],
+      ...['--installation', 'image-namespace', ...SAME_REPLICA, '--lease-duration', '5s', ...more],
     ];
     this.operator = await this.fixture.startOperator({ args, env: { KUBECONFIG: this.proxy.kubeconfig } });
   }

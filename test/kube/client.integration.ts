@@ -104,12 +104,12 @@ describe('the client, on a real API server', () => {
     assert.deepEqual((await removeFinalizer(kube, configMaps, current, ours)).metadata.finalizers, [theirs]);
   });
 
-  test('records a notice once for each occasion, even on an object with the longest name', async () => {
+  test('records an Event once for each occasion, even on an object with the longest name', async () => {
     const ref = refOf(await create(`${'a'.repeat(199)}.${'b'.repeat(53)}`));
     const recorder = new EventRecorder(kube, { component: 'test' }, log);
-    const notice = { type: 'Normal', reason: 'Tested', message: 'Hello' } as const;
+    const event = { type: 'Normal', reason: 'Tested', message: 'Hello' } as const;
     await Promise.all(
-      ['1', '1', '1', '2'].map((occasion) => recorder.record(configMaps, ref, { ...notice, occasion })),
+      ['1', '1', '1', '2'].map((occasion) => recorder.record(configMaps, ref, { ...event, occasion })),
     );
     assert.equal(
       (await kube.list(events, { namespace, fields: { 'involvedObject.uid': ref.uid } })).length,

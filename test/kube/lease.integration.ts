@@ -1,10 +1,6 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { hostname } from 'node:os';
 import type { KubeClient } from '../../src/kube/client.js';
 import { Election, leases } from '../../src/kube/lease.js';
-import { hasEndedHere, replicaName } from '../../src/operator/replica.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
@@ -19,15 +15,7 @@ describe('an election', () => {
   function stand(kube: KubeClient, name: string, identity: string, durationSeconds: number) {
     const terms: AbortSignal[] = [];
     const lead = (term: AbortSignal) => Promise.resolve(void terms.push(term));
-    const election = new Election({
-      kube,
-      lease: { namespace, name },
-      identity,
-      durationSeconds,
-      log,
-      lead,
-      hasEnded: hasEndedHere,
-    });
+    const election = new Election({ kube, lease: { namespace, name }, identity, durationSeconds, log, lead });
     const end = new AbortController();
     const running = election.run(end.signal);
     const stop = () => {
@@ -58,26 +46,18 @@ describe('an election', () => {
     assert.equal((await admin.get(leases, { namespace, name: 'hand-over' })).spec?.leaseTransitions, 1);
   });
 
-  test('takes over at once from its own former process, and never from one that runs or is elsewhere', async () => {
-    const { pid: ended } = spawnSync(process.execPath, ['--version']);
-    const named = (host: string, pid: number) => `${host}_${pid}_${randomUUID()}`;
-    const holders = [
-      named(hostname(), ended),
-      replicaName(),
-      named(hostname(), process.ppid),
-      named('elsewhere', ended),
-    ];
-    const leads = holders.map(async (holderIdentity, index) => {
+  test('takes over at once from a former process of its own name, and from no other', async () => {
+    const leads = ['a', 'b'].map(async (holderIdentity, index) => {
       const name = `restarted-${index}`;
       await admin.create(leases, {
         metadata: { namespace, name },
         spec: { holderIdentity, leaseDurationSeconds: 3600 },
       });
-      const { election, terms } = stand(admin, name, replicaName(), 15);
+      const { election, terms } = stand(admin, name, 'a', 15);
       await waitFor('the Lease to be read', () => !election.problem);
       return terms.length > 0;
     });
-    assert.deepEqual(await Promise.all(leads), [true, true, false, false]);
+    assert.deepEqual(await Promise.all(leads), [true, false]);
   });
 
   test("waits out a silent leader on its own clock, whatever the Lease's times say", async () => {

@@ -6,7 +6,7 @@ import { status } from '@grpc/grpc-js';
 /** Stands in for a Temporal service with authorization or, with another `code`, with a part that is down. */
 export async function denyingProxy(
   target: string,
-  denied: RegExp,
+  denied: Pick<RegExp, 'test'>,
   code = status.PERMISSION_DENIED,
 ): Promise<{ address: string; close(): void }> {
   const upstream = connect(`http://${target}`).on('error', () => undefined);

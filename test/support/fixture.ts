@@ -17,6 +17,9 @@ export type Scenario<F = Fixture> = (title: string, body: (fixture: F) => Promis
 /** A plain name is in the fixture's namespace. */
 type Name = string | ObjectName;
 
+/** For an operator that is killed and started again. As a restarted container does, it then leads at once. */
+export const SAME_REPLICA = ['--replica-name', 'restarted'];
+
 let names = 0;
 
 /** No name is part of another, so a name is enough to pick out an object's writes. */

@@ -34,6 +34,8 @@ export async function withTimeSkipping(
  * move. No watcher runs, so only a timer or `wake` makes a workflow act.
  */
 export class SkippingTemporal {
+  /** Stands in for the Lease: the end of the last outage, or `undefined` during one. */
+  watchingSince: number | undefined = 0;
   #stopWorker?: () => Promise<void>;
 
   private constructor(
@@ -77,7 +79,12 @@ export class SkippingTemporal {
   }
 
   async #startWorker(): Promise<void> {
-    const dependencies = { kube: this.sandbox.kube, log: pino({ level: 'silent' }), settings: this.settings };
+    const dependencies = {
+      kube: this.sandbox.kube,
+      log: pino({ level: 'silent' }),
+      settings: this.settings,
+      watchingSince: () => Promise.resolve(this.watchingSince),
+    };
     const activities = KINDS.flatMap((kind) => Object.entries(kind.createActivities(dependencies)));
     const worker = await Worker.create({
       connection: this.environment.nativeConnection,

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { WatchedRequest } from '../../src/temporal/runs.js';
+import { SignalLimitError, type WatchedRequest } from '../../src/temporal/runs.js';
 import { Dispatcher } from '../../src/watchers/dispatcher.js';
 import { itOnFakeClock, tick } from '../kube/fake-clock.js';
 import { log } from '../kube/helpers.js';
@@ -87,7 +87,7 @@ describe('the dispatcher', () => {
     const { dispatcher, sent, terminated } = setUp();
     dispatcher.wake(request('a'), 'Pod');
     await tick();
-    sent[0]!.refuse(new Error('exceeded workflow execution limit for signal events'));
+    sent[0]!.refuse(new SignalLimitError());
     await tick(250);
     assert.deepEqual([terminated, sent.length], [['kind/a/a'], 2]);
   });

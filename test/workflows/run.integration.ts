@@ -70,11 +70,11 @@ describe('a run', () => {
   });
   after(() => fixture.close());
 
-  async function start() {
+  async function start(inherited = {}) {
     const request = { kind: 'OpsDefinition', name: uniqueName('run'), uid: 'u' };
     const steps: Step[] = [];
     asked.set(request.name, steps);
-    const options = { workflowId: request.name, taskQueue: TASK_QUEUE, args: [request] };
+    const options = { workflowId: request.name, taskQueue: TASK_QUEUE, args: [{ ...request, ...inherited }] };
     const run = await fixture.temporal.workflow.start('opsDefinition', options);
     fixture.defer(async () => {
       await run.terminate().catch(() => undefined);
@@ -106,7 +106,7 @@ describe('a run', () => {
     await run.result();
   });
 
-  test('tells the first step of its successor, and no later one, of an outage', async () => {
+  test('takes the word of a leader of the first release for an outage, until a step has run', async () => {
     const { request, run, next } = await start();
     const handOver = async (check: Step, change: string) => {
       await run.signal(CHANGED_SIGNAL, [change]);
@@ -115,10 +115,16 @@ describe('a run', () => {
       return next('check');
     };
     const told = await handOver(await next('check'), AFTER_OUTAGE);
-    assert.ok((told.input.outage?.ms ?? 0) >= OUTAGE_MS, 'the new run was told of no outage');
+    assert.ok(told.input.now - told.input.dueAt! >= OUTAGE_MS, 'the new run is not late');
     assert.deepEqual(told.input.request, request);
-    // On a busy machine, it may be told of a shorter delay.
-    assert.notDeepEqual((await handOver(told, 'test')).input.outage, told.input.outage);
+    const { input } = await handOver(told, 'test');
+    assert.equal(input.dueAt, input.now);
+  });
+
+  test('is late by the outage that a run of the first release hands over', async () => {
+    const { request, next } = await start({ outage: { endedAt: 50_000, ms: 40_000 } });
+    const { input } = await next('check');
+    assert.deepEqual([input.dueAt, input.request], [10_000, request]);
   });
 
   test('tells its successor of the time for which a step has been failing', async () => {
@@ -126,14 +132,13 @@ describe('a run', () => {
     const first = await next('check');
     first.end(forbidden());
     let step = await next('check');
-    const failedForMs = step.input.now - first.input.now;
     // Temporal suggests a new run soon after the history holds 4 MiB.
-    for (let round = 0; step.input.runStartedAt === first.input.runStartedAt; round++) {
+    for (let round = 0; step.input.first; round++) {
       assert.ok(round < 20, 'it never continued as new');
       await run.signal(CHANGED_SIGNAL, ['x'.repeat(500_000)]);
       step.end(forbidden());
       step = await next('check');
     }
-    assert.ok((step.input.outage?.ms ?? 0) >= failedForMs, 'the new run was told of no such outage');
+    assert.equal(step.input.dueAt, first.input.now);
   });
 });

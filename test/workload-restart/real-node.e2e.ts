@@ -7,11 +7,11 @@ import { livePods, recordPods } from '../batch-release/fixture/recording.js';
 import { IMAGE } from '../container-recreate/helpers.js';
 import { realCluster } from '../support/cluster.js';
 import { eventually, passes } from '../support/eventually.js';
-import { Fixture } from '../support/fixture.js';
+import { Fixture, SAME_REPLICA } from '../support/fixture.js';
 import { hasRestarts, KINDS, TestRestart } from './fixture.js';
 
 const name = 'web';
-const OPERATOR = { args: [...KINDS, '--lease-duration', '5s'] };
+const OPERATOR = { args: [...KINDS, ...SAME_REPLICA, '--lease-duration', '5s'] };
 
 describe('WorkloadRestart on a real node', () => {
   let fixture: Fixture;

@@ -37,6 +37,8 @@ spec:
           {{- include "sandglass.container" . | nindent 10 }}
           args: [operator, '--http-address=:8080']
           env:
+            - name: SANDGLASS_REPLICA_NAME
+              valueFrom: { fieldRef: { fieldPath: metadata.name } }
             {{- include "sandglass.env" (dict
               "NODE_OPTIONS" (printf "--max-old-space-size=%d" (int .Values.operator.heapMegabytes))
               "TEMPORAL_ADDRESS" ($temporal.address | default (printf "%s-temporal.%s.svc:7233" .Release.Name .Release.Namespace))

@@ -93,9 +93,8 @@ async function observe(
     reader: kube,
     measure: (round) => runChecks(context, round),
     serverTime: () => kube.now(),
-    outage: context.outage,
-    runStartedAt: context.runStartedAt,
-    processStartedAt: Math.round(performance.timeOrigin),
+    watchingSince: context.watchingSince,
+    isFirst: context.isFirst,
   };
 }
 

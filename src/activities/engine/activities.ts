@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import type { Logger } from 'pino';
-import { isRecord, unknownAnnotations } from '../../api/core/annotations.js';
+import { unknownAnnotations } from '../../api/core/annotations.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import { someOf } from '../../api/core/names.js';
 import type { EventSpec } from '../../api/core/objects.js';
@@ -10,6 +10,7 @@ import {
   activityTypeOf,
   HEARTBEAT_EVERY_MS,
   NOT_SERVED,
+  OUTAGE_MS,
   type RequestKind,
   type RequestRef,
   type StepInput,
@@ -30,7 +31,6 @@ import {
 import { EventRecorder } from '../../kube/events.js';
 import type { ActivityContext, CommonSteps, Steps } from './context.js';
 
-const SLOW_STEP_MS = 500;
 /** About ten seconds of an error that should have passed. */
 const ATTEMPTS_BEFORE_TELLING = 5;
 
@@ -40,6 +40,8 @@ export interface ActivityDependencies {
   settings?: Settings;
   /** Why this installation leaves the request alone, if it does. Its run then ends without a write. */
   whyNotServed?: (request: RequestRef) => string | undefined;
+  /** The end of the last outage, or `undefined` during one. Default: there has been none. */
+  watchingSince?: () => Promise<number | undefined>;
   /** The address of the Temporal UI, for links to timelines. */
   uiUrl?: string;
   onFailure?: (kind: string, errorClass: ErrorClass) => void;
@@ -100,12 +102,10 @@ class Attempt<T extends KubeObject> {
 
     // Heartbeats let Temporal hand a step to another replica within seconds of a crash.
     const heartbeat = setInterval(() => this.#activity.heartbeat(), HEARTBEAT_EVERY_MS);
-    const startedAt = performance.now();
     try {
       const result = await retryOnConflict(() => step(this.#context()));
       await this.#announcing;
-      const tookMs = Math.round(performance.now() - startedAt);
-      return isRecord(result) && tookMs > SLOW_STEP_MS ? { ...result, tookMs } : result;
+      return result;
     } catch (error) {
       throw await this.#toFailure(error);
     } finally {
@@ -114,19 +114,28 @@ class Attempt<T extends KubeObject> {
   }
 
   #context(): ActivityContext<T> {
+    // The workflow's clock fired the timer, and ours has moved on if the step had to wait for a worker.
+    const now = Math.max(this.#input.now, this.#kube.now());
     return {
       kube: this.#kube,
       resource: this.#kind.resource,
       ref: this.#input.request,
-      // The workflow's clock fired the timer, and ours has moved on if the step had to wait for a worker.
-      now: Math.max(this.#input.now, this.#kube.now()),
-      runStartedAt: this.#input.runStartedAt,
-      outage: this.#input.outage,
+      now,
+      watchingSince: async (toleranceMs) => (await this.#watchingSince(toleranceMs)) ?? now,
+      isFirst: this.#input.first === true,
       settings: this.#dependencies.settings ?? DEFAULT_SETTINGS,
       read: () => this.#read(),
       isRetry: this.#activity.info.attempt > 1 || this.#input.isRetry === true,
       recordEvent: (event) => this.#recordEvent(event),
     };
+  }
+
+  async #watchingSince(toleranceMs = OUTAGE_MS): Promise<number | undefined> {
+    const { now, dueAt = now } = this.#input;
+    // All on Temporal's clock, or skew would make every step look late.
+    const lateMs = Math.max(now, this.#activity.info.currentAttemptScheduledTimestampMs) - dueAt;
+    if (lateMs >= toleranceMs) return undefined;
+    return this.#dependencies.watchingSince ? await this.#dependencies.watchingSince() : 0;
   }
 
   async #read(): Promise<T | undefined> {

@@ -1,6 +1,6 @@
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import type { EventSpec } from '../../api/core/objects.js';
-import type { Outage, RequestRef, StepResult } from '../../api/request.js';
+import type { RequestRef, StepResult } from '../../api/request.js';
 import type { Settings } from '../../api/settings.js';
 import type { KubeClient } from '../../kube/client.js';
 
@@ -12,9 +12,13 @@ export interface ActivityContext<T extends KubeObject> {
   ref: RequestRef;
   /** The time that deadlines are checked against, and that is stamped on objects. */
   now: number;
-  /** For clocks of our own, which count only time in which we could watch and act. */
-  runStartedAt: number;
-  outage?: Outage;
+  /**
+   * A clock of our own starts again from this time, since before it we could not watch or act. It is the start
+   * of this attempt if nobody is watching, or if the step is `toleranceMs` late. Default: `OUTAGE_MS`.
+   */
+  watchingSince: (toleranceMs?: number) => Promise<number>;
+  /** The step is the first of a run that was started, not continued. */
+  isFirst: boolean;
   settings: Settings;
   /** An attempt before this one failed or died. */
   isRetry: boolean;

@@ -1,7 +1,7 @@
 import { shortened } from '../../api/core/limits.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import { type Node, nodes, type Pod, pods } from '../../api/core/objects.js';
-import { OUTAGE_MS } from '../../api/request.js';
+import { readMemory } from '../../api/static-pods/record.js';
 import type { StaticPodMonitor, StaticPodOperator } from '../../api/static-pods/wire.js';
 import { quoted, warningsOf } from '../../domain/core/pod-cause.js';
 import type { NodeStatus } from '../../domain/static-pods/assessment.js';
@@ -29,10 +29,11 @@ type SelectedNode = Pick<NodeStatus, 'node' | 'nodeDownSince' | 'nodeMessage'>;
 export const monitorModel: Model<MonitorContext, StaticPodResult> = {
   ...asItIs(),
   guard: (monitor) => ifNotWatched(monitor, staticPodMonitor.hasWork(monitor)),
-  async observe({ spec }, _, context) {
+  async observe(monitor, _, context) {
+    const { spec } = monitor;
     const selected = await selectNodes(context.kube, spec.nodeSelector);
     const found = typeof selected === 'string' ? selected : await readPods(context, spec, selected);
-    return { nodes: found, isAfterOutage: isAfterOutage(context) };
+    return { nodes: found, isAfterOutage: await isAfterOutage(monitor, context) };
   },
   eventsOf,
   transitions,
@@ -42,10 +43,10 @@ export function openShiftModel(target: OpenShiftTarget): Model<OpenShiftContext,
   return {
     ...asItIs(),
     guard: (object) => ifNotWatched(object, target.kind.hasWork(object)),
-    observe({ status }, _, context) {
-      const listed = (status?.nodeStatuses ?? []).map(({ nodeName }) => ({ node: nodeName }));
+    async observe(object, _, context) {
+      const listed = (object.status?.nodeStatuses ?? []).map(({ nodeName }) => ({ node: nodeName }));
       const read = (): Promise<NodeStatus[]> => readPods(context, target, listed);
-      return { target, reader: context.kube, nodes: read, isAfterOutage: isAfterOutage(context) };
+      return { target, reader: context.kube, nodes: read, isAfterOutage: await isAfterOutage(object, context) };
     },
   };
 }
@@ -58,8 +59,10 @@ function ifNotWatched(
   return isManaged(object) ? undefined : { result: { stage: 'Unmanaged', phase: 'Unmanaged' } };
 }
 
-function isAfterOutage({ outage }: ActivityContext<KubeObject>): boolean {
-  return outage !== undefined && outage.ms >= OUTAGE_MS;
+/** Whether one has come since reads began to fail. */
+async function isAfterOutage(object: KubeObject, context: ActivityContext<KubeObject>): Promise<boolean> {
+  const { unreadableSince } = readMemory(object);
+  return unreadableSince !== undefined && unreadableSince < (await context.watchingSince());
 }
 
 /** Text says why the selector cannot be used. */

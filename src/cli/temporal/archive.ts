@@ -38,7 +38,7 @@ export class Archive {
           connection.workflowService.describeNamespace({ namespace }),
         )
         .catch((cause: unknown) => {
-          const problem = `cannot use Temporal at ${describeAddress(settings)}: ${describeTemporalError(cause).replace(/\. Resolution note:.*/, '')}`;
+          const problem = `cannot use Temporal at ${describeAddress(settings)}: ${describeTemporalError(cause)}`;
           throw new Error(`${problem}. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE`, { cause });
         });
       const retentionMs = Number(config?.workflowExecutionRetentionTtl?.seconds ?? 0) * SECOND;

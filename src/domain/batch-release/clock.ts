@@ -2,10 +2,12 @@ import type { ReleaseRecord } from '../../api/batch-release/record.js';
 import type { Pod } from '../../api/core/objects.js';
 import { SECOND } from '../../api/core/time.js';
 import type { Measurement } from '../../api/metric-check/measurement.js';
-import { type Outage, OUTAGE_MS } from '../../api/request.js';
+import { OUTAGE_MS } from '../../api/request.js';
 import { hasNoResult } from '../checks/judgement.js';
 import { readySince } from '../core/pod.js';
-import { type Controls, NO_CONTROLS } from './controls.js';
+import { isCondition } from './condition.js';
+import type { Controls } from './controls.js';
+import type { ObservedState } from './observed.js';
 
 // The two clocks of a batch. They count only time in which we could watch and act.
 
@@ -17,15 +19,6 @@ export function deadlineOf({ unreadySince }: Clock, { batchDeadline }: Controls)
 
 export function soakOf({ batch }: Clock, { soaks }: Controls): number {
   return soaks[batch] ?? 0;
-}
-
-/** Stands in for controls that cannot be read, so that only a full outage starts this clock again. */
-export function endless({ batch }: Clock): Controls {
-  return {
-    ...NO_CONTROLS,
-    soaks: Array.from({ length: batch + 1 }, () => Infinity),
-    batchDeadline: Infinity,
-  };
 }
 
 /** The deadline stops while a batch is ready, and goes on from there, so that a probe which flaps runs it out. */
@@ -52,7 +45,7 @@ export function noteProgress(clock: Clock, available: number, restarts: boolean)
   if (restarts && available > best) clock.unreadySince = clock.spentMs = undefined;
 }
 
-/** A batch can lose readiness and regain it between two looks. The pods still show when they last turned ready. */
+/** A batch can lose readiness and regain it between two steps. The pods still show when they last turned ready. */
 export function noteLapses(clock: Clock, updated: Pod[], desired: number, readAt: number): void {
   const times = updated.flatMap((pod) => readySince(pod) ?? []).sort((a, b) => a - b);
   const completeSince = Math.min(times[desired - 1] ?? 0, readAt);
@@ -69,33 +62,27 @@ export function noteChecks(clock: Clock, before: Measurement[], after: Measureme
   clock.checkedAt = now;
 }
 
-/** Starts a running clock again, unless the gap was too short to matter beside what the clock measures. */
-export function noteOutage(clock: Clock, controls: Controls, { endedAt, ms }: Outage): void {
-  const restarted = (since: number | undefined, length = 0): number | undefined =>
-    since !== undefined && length > 0 && ms >= Math.min(OUTAGE_MS, Math.max(length / 5, 2 * SECOND))
-      ? Math.max(since, endedAt)
-      : since;
-  if (!clock.missed) clock.unreadySince = restarted(clock.unreadySince, controls.batchDeadline);
-  if (!clock.soaked) clock.readySince = restarted(clock.readySince, soakOf(clock, controls));
-}
-
-/**
- * A process that has just started hears of an outage only once it has the Lease. A deadline that fell
- * before then would roll back a batch that nobody was watching.
- */
-export function awaitNewsOfOutage(clock: Clock, { batchDeadline }: Controls, processStartedAt: number): void {
-  if (clock.unreadySince === undefined || batchDeadline === undefined || clock.missed) return;
-  clock.unreadySince = Math.max(
-    clock.unreadySince,
-    processStartedAt - Math.max(batchDeadline - OUTAGE_MS, 0),
-  );
-}
-
-/** A clock that ran out before this run began did so with nobody watching. */
-export function gapBeforeRun(clock: Clock, controls: Controls, runStartedAt: number): Outage {
-  const soakedAt = clock.readySince === undefined ? undefined : clock.readySince + soakOf(clock, controls);
-  return {
-    endedAt: runStartedAt,
-    ms: runStartedAt - (deadlineOf(clock, controls) ?? soakedAt ?? runStartedAt),
+/** Starts a running clock again from the end of the last outage. */
+export async function discountOutages(
+  clock: Clock,
+  {
+    controls,
+    watchingSince,
+    isFirst,
+    now,
+  }: Pick<ObservedState, 'controls' | 'watchingSince' | 'isFirst' | 'now'>,
+): Promise<void> {
+  const restarted = async (since: number | undefined, length = 0): Promise<number | undefined> => {
+    if (since === undefined || length === 0) return since;
+    // A delay that is no outage still matters beside a short clock.
+    const toleranceMs = Math.min(OUTAGE_MS, Math.max(length / 5, 2 * SECOND));
+    const ranOutWithNoRun = isFirst && now - (since + length) >= toleranceMs;
+    return ranOutWithNoRun ? now : Math.max(since, await watchingSince(toleranceMs));
   };
+  // While the controls cannot be read, either clock may have any length.
+  const [deadline, soak] = isCondition(controls)
+    ? [Infinity, Infinity]
+    : [controls.batchDeadline, soakOf(clock, controls)];
+  if (!clock.missed) clock.unreadySince = await restarted(clock.unreadySince, deadline);
+  if (!clock.soaked) clock.readySince = await restarted(clock.readySince, soak);
 }

@@ -17,6 +17,10 @@ export interface ObservedState {
   controls: Controls | ReleaseCondition;
   planHash: string;
   now: number;
+  /** The end of the last outage. A step that is `toleranceMs` late has had one of its own. */
+  watchingSince: (toleranceMs: number) => Promise<number>;
+  /** No run was open before this step. */
+  isFirst: boolean;
 }
 
 /** Why the release cannot go on, and what to hold the workload at meanwhile. With no `keep`, it is not written. */

@@ -43,8 +43,8 @@ export function batchRelease(request: RequestRef): Promise<void> {
       }
 
       while (result.stage === 'Blocked') {
+        if (result.reason === 'StandingDown') run.markOverdue();
         await run.wait(`Blocked: ${result.reason ?? ''}`);
-        if (result.reason === 'StandingDown') run.noteOutage();
         result = await run.step('look', 'Keep the hold, and see whether the release can go on');
       }
 

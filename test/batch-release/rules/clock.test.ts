@@ -1,34 +1,47 @@
 import assert from 'node:assert/strict';
 import type { Pod } from '../../../src/api/core/objects.js';
-import { HOUR, SECOND, timestamp } from '../../../src/api/core/time.js';
+import { HOUR, MINUTE, SECOND, timestamp } from '../../../src/api/core/time.js';
 import {
-  awaitNewsOfOutage,
   type Clock,
   deadlineOf,
+  discountOutages,
   noteLapses,
   noteProgress,
   noteReadiness,
 } from '../../../src/domain/batch-release/clock.js';
 import { NO_CONTROLS } from '../../../src/domain/batch-release/controls.js';
 
-describe("a batch's deadline, after a restart of the operator", () => {
-  function deadlineAfterRestartAt(restart: number, batchDeadline: number) {
-    const [clock, controls] = [
-      { batch: 0, unreadySince: 0 },
-      { ...NO_CONTROLS, batchDeadline },
-    ];
-    awaitNewsOfOutage(clock, controls, restart);
-    return deadlineOf(clock, controls);
+describe('a clock that began at 0, seen at 1h', () => {
+  const now = HOUR;
+  const rows: [
+    title: string,
+    given: { length: number; outageEndedAt?: number; lateMs?: number; isFirst?: boolean; isOver?: boolean },
+    since: number,
+  ][] = [
+    ['goes on with no outage', { length: 2 * HOUR }, 0],
+    ['counts from the end of an outage', { length: 2 * HOUR, outageEndedAt: HOUR / 2 }, HOUR / 2],
+    ['stays over once that was seen', { length: MINUTE, outageEndedAt: HOUR / 2, isOver: true }, 0],
+    ['is left alone if it has no length', { length: 0, outageEndedAt: HOUR / 2 }, 0],
+    ['goes on after a delay as short as a restart', { length: HOUR, lateMs: 29 * SECOND }, 0],
+    ['starts again after a longer one', { length: HOUR, lateMs: 30 * SECOND }, now],
+    ['starts again after a delay of a fifth of its length', { length: MINUTE, lateMs: 12 * SECOND }, now],
+    ['goes on after a busy moment, however short it is', { length: SECOND, lateMs: SECOND }, 0],
+    ['outlives its run', { length: 2 * HOUR, isFirst: true }, 0],
+    ['starts again if it ran out with no run', { length: MINUTE, isFirst: true }, now],
+    ['is over if it was shortened to less than it has run', { length: MINUTE }, 0],
+  ];
+  for (const [title, { length, outageEndedAt = -1, lateMs = 0, isFirst = false, isOver }, since] of rows) {
+    it(title, async () => {
+      const clock = { batch: 0, unreadySince: 0, readySince: 0, missed: isOver, soaked: isOver };
+      await discountOutages(clock, {
+        controls: { ...NO_CONTROLS, batchDeadline: length, soaks: [length] },
+        watchingSince: (toleranceMs) => Promise.resolve(lateMs >= toleranceMs ? now : outageEndedAt),
+        isFirst,
+        now,
+      });
+      assert.deepEqual([clock.unreadySince, clock.readySince], [since, since]);
+    });
   }
-
-  it('stays where it was while it is still far off', () => {
-    assert.equal(deadlineAfterRestartAt(HOUR / 2, HOUR), HOUR);
-  });
-
-  it('leaves time to hear of an outage when it is near or has just passed', () => {
-    assert.equal(deadlineAfterRestartAt(HOUR + 5 * SECOND, HOUR), HOUR + 35 * SECOND);
-    assert.equal(deadlineAfterRestartAt(4 * SECOND, 6 * SECOND), 10 * SECOND);
-  });
 });
 
 describe("a batch's deadline of 30, with 2 pods", () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { batchReleases, HPA_SUFFIX } from '../../../src/api/batch-release/wire.js';
 import { passes } from '../../support/eventually.js';
-import type { Scenario } from '../../support/fixture.js';
+import { SAME_REPLICA, type Scenario } from '../../support/fixture.js';
 import { addAutoscaler, canariesOf, rolling } from '../fixture/deployments.js';
 import { deployment, statefulSet } from '../fixture/drivers.js';
 import { TestRelease } from '../fixture/release.js';
@@ -12,7 +12,9 @@ export function janitor(scenario: Scenario): void {
     'The marks of a release that vanished without finalising are cleared, all but the hold',
     async (fixture) => {
       const start = () =>
-        fixture.startOperator({ args: ['--kinds', 'BatchRelease', '--lease-duration', '2s'] });
+        fixture.startOperator({
+          args: ['--kinds', 'BatchRelease', ...SAME_REPLICA, '--lease-duration', '2s'],
+        });
       const options = { replicas: 2, spec: { strategy: rolling(1, 0) } };
       const pending = () => TestWorkload.pending(fixture, deployment, options);
       const [operator, partition, canary, blueGreen, ordered] = await Promise.all([

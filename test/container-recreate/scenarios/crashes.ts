@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { SandboxProcess } from '../../../src/sandbox/sandbox.js';
 import type { ApiProxy, ApiRequest } from '../../support/api-proxy.js';
 import { eventually } from '../../support/eventually.js';
-import { Fixture, uniqueName } from '../../support/fixture.js';
+import { Fixture, SAME_REPLICA, uniqueName } from '../../support/fixture.js';
 import { KINDS, type RestartFixture, type Scenario } from './fixture/fixture.js';
 import { type PodOptions, TestPod } from './fixture/pod.js';
 import { ACTIVE, SNAPSHOT, STOP_IN_FLIGHT, submit, type TestRequest, UNREADY } from './fixture/request.js';
@@ -98,7 +98,10 @@ export function crashes(scenario: Scenario): void {
   scenario('an operator killed after any write leaves one restart and nothing held', async (fixture) => {
     await new Fixture(fixture.sandbox).use(async (own) => {
       const proxy = await own.startProxy();
-      const options = { args: [...KINDS, '--lease-duration', '2s'], env: { KUBECONFIG: proxy.kubeconfig } };
+      const options = {
+        args: [...KINDS, ...SAME_REPLICA, '--lease-duration', '2s'],
+        env: { KUBECONFIG: proxy.kubeconfig },
+      };
       const start = () => own.startOperator(options);
       await crashEverywhere(fixture, { proxy, start, points: OPERATOR_WRITES }, { namespace: own.namespace });
     });

@@ -3,7 +3,7 @@ import { withoutFinalizer } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import type { Decide, Decision as DecisionOf } from '../../decision.js';
 import { currentBatch } from '../batch.js';
-import { awaitNewsOfOutage, endless, gapBeforeRun, noteOutage } from '../clock.js';
+import { discountOutages } from '../clock.js';
 import { isCondition } from '../condition.js';
 import { batchRelease, isCompleted } from '../lifecycle.js';
 import type { Blocker } from '../observed.js';
@@ -36,7 +36,7 @@ export function atStage(
 ): Decide<Context, ReleaseResult> {
   return async (step) => {
     const { state, observed, object } = step;
-    discountOutages(step);
+    if (state.record.clock) await discountOutages(state.record.clock, observed);
     const blocker = steer(state, observed);
     let decision = again(step, await keepStable(step));
     if (blocker) decision ??= keepHold(step, blocker);
@@ -47,17 +47,6 @@ export function atStage(
     if (isDeleting(object)) return { ...saved, result: { stage: 'Finalizing' }, next: 'again' };
     return { ...saved, result: completed(state) };
   };
-}
-
-/** Only one step is told of an outage, and it may be any of them: a fresh run's first is `claim`. */
-function discountOutages({ state, observed }: Context): void {
-  const { controls, outage, runStartedAt, processStartedAt } = observed;
-  const { clock } = state.record;
-  if (!clock) return;
-  if (outage) noteOutage(clock, isCondition(controls) ? endless(clock) : controls, outage);
-  if (isCondition(controls)) return;
-  noteOutage(clock, controls, gapBeforeRun(clock, controls, runStartedAt));
-  awaitNewsOfOutage(clock, controls, processStartedAt);
 }
 
 function keepHold(step: Context, { condition, keep }: Blocker): Decision {

@@ -1,6 +1,5 @@
 import type { BatchRelease } from '../../../api/batch-release/wire.js';
 import type { Change, Reader } from '../../../api/core/change.js';
-import type { Outage } from '../../../api/request.js';
 import type { Measure } from '../../checks/judgement.js';
 import type { Decision as DecisionOf, Follow, StepContext } from '../../decision.js';
 import type { Workload } from '../../workloads/workload.js';
@@ -20,9 +19,6 @@ export interface Observed extends ObservedState {
   measure: Measure;
   /** Unlike `now`, it moves on during a pass. */
   serverTime: () => number;
-  outage?: Outage;
-  runStartedAt: number;
-  processStartedAt: number;
 }
 
 export type Context = StepContext<BatchRelease, State, Observed>;

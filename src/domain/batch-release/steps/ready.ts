@@ -53,9 +53,7 @@ function whenPassing(
     return { stage: 'Soaking', idle: true, soak: { ms, until } };
   }
   clock.spentMs = undefined;
-  // The step that sees a soak end may itself have been held up by an outage, which only the next one is told of.
-  if (ms > 0 && state.condition?.reason !== 'Soaking') clock.soaked = true;
-  const idle = ms === 0 || clock.soaked === true;
+  if (ms > 0) clock.soaked = true;
 
   if (plan.partition !== undefined && plan.partition <= state.batch) {
     const isLast = state.batch === plan.batches.length - 1;
@@ -65,11 +63,11 @@ function whenPassing(
     const isStated = step.object.spec?.releasePlan.batchPartition !== undefined;
     const message = `${ready}. ${isStated ? move : 'It waits for approval'}`;
     state.condition = { reason: 'WaitingForApproval', message };
-    return { stage: 'AwaitingApproval', idle };
+    return { stage: 'AwaitingApproval', idle: true };
   }
   if (controls.paused) {
     state.condition = { reason: 'Paused', message: `${ready}. Remove ${Control.paused} to go on` };
-    return { stage: 'Paused', idle };
+    return { stage: 'Paused', idle: true };
   }
   state.condition = { reason: 'BatchReady', message: ready };
   return { stage: 'Approved' };

@@ -8,7 +8,7 @@ function signalTimes(limiter: RateLimiter, until: number): number[] {
   return [...due];
 }
 
-describe('the pacer', () => {
+describe('the rate limiter', () => {
   it('lets the first change through, then widens the gaps to 10 s while changes keep coming', () => {
     assert.deepEqual(signalTimes(new RateLimiter(), 30_000), [0, 250, 1250, 5250, 15_250, 25_250, 35_250]);
   });
