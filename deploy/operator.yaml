@@ -69,6 +69,10 @@ spec:
               drop: [ALL]
           args: [operator, --http-address=:8080]
           env:
+            - name: SANDGLASS_REPLICA_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
             - name: NODE_OPTIONS
               value: --max-old-space-size=512
           ports:

@@ -68,10 +68,12 @@ function fileOf(manifest: Manifest): string {
   return `${metadata.name.replace('sandglass-', '')}.yaml`;
 }
 
-/** The chart's variables go, since each would override the Secret's. */
+/** The chart's settings go, since each would override the Secret's. A replica's name must be its own. */
 function takeSettingsFromSecret({ spec }: Manifest): void {
   for (const container of spec?.template?.spec.containers ?? []) {
-    container.env = container.env?.filter(({ name }) => name === 'NODE_OPTIONS');
+    container.env = container.env?.filter(({ name }) =>
+      ['NODE_OPTIONS', 'SANDGLASS_REPLICA_NAME'].includes(name),
+    );
     container.envFrom = [{ secretRef: { name: 'sandglass' } }];
   }
 }

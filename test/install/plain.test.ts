@@ -36,7 +36,7 @@ describe('the plain manifests', () => {
     const { env, envFrom } = podOf(applied, 'operator').containers[0]!;
     assert.deepEqual(
       env?.map(({ name }) => name),
-      ['NODE_OPTIONS'],
+      ['SANDGLASS_REPLICA_NAME', 'NODE_OPTIONS'],
     );
     assert.deepEqual(envFrom, [{ secretRef: { name: 'sandglass' } }]);
   });
