@@ -79,14 +79,14 @@ async function candidatesFor(command: Command, typed: string, words: string[]): 
     context: after('--context'),
     kubeconfig: after('--kubeconfig'),
   };
-  const [{ Session }, { isTarget, presentersNamed, resourcesNamed, TARGETS }] = await Promise.all([
+  const [{ Session }, { isTarget, viewsNamed, resourcesNamed, TARGETS }] = await Promise.all([
     import('./session.js'),
     import('./references.js'),
   ]);
   const kind = isCluster ? 'cluster' : typed.replace(/\/.*/, '');
   const resources = isTarget({ kind, name: '' })
     ? resourcesNamed(kind, TARGETS)
-    : presentersNamed(kind).map((each) => each.kind.resource);
+    : viewsNamed(kind).map((each) => each.kind.resource);
   const session = await Session.open(options);
   const objects = (await Promise.all(resources.map((resource) => session.list(resource)))).flat();
   return objects.map(({ metadata }) => (isCluster ? metadata.name : `${kind}/${metadata.name}`));

@@ -19,7 +19,7 @@ export function demoCommand(): Command {
 
 async function runDemo(options: DemoOptions): Promise<void> {
   const signal = shutdownSignal();
-  const { demo } = await import('../sandbox/demo/demo.js');
+  const { demo } = await import('./demo/demo.js');
   try {
     const succeeded = await demo({ ...options, signal, say: (line) => console.log(printable(line)) });
     process.exitCode = succeeded ? ExitCode.done : ExitCode.requestFailed;

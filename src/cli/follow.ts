@@ -10,7 +10,7 @@ import { printData } from './terminal/data.js';
 import { Screen } from './terminal/screen.js';
 import { print } from './terminal/text.js';
 import { headlineOf, viewOf } from './views/index.js';
-import { nameOf, type Presenter, type View } from './views/view.js';
+import { type KindView, nameOf, type View } from './views/view.js';
 
 const REFRESH_MS = 1000;
 const SILENT = { info: () => undefined, warn: () => undefined, error: () => undefined };
@@ -44,7 +44,7 @@ export function isTimeout({ reason }: AbortSignal): boolean {
 /** All that a command does once it has a request's manifest. Resolves to the exit code. */
 export async function submitAndFollow<T extends KubeObject>(
   session: Session,
-  presenter: Presenter<T>,
+  kindView: KindView<T>,
   manifest: Manifest<T>,
   options: FollowOptions,
 ): Promise<number> {
@@ -53,18 +53,18 @@ export async function submitAndFollow<T extends KubeObject>(
     return ExitCode.done;
   }
   const signal = patience(options);
-  return follow(session, presenter, await session.submit(presenter.kind.resource, manifest), options, signal);
+  return follow(session, kindView, await session.submit(kindView.kind.resource, manifest), options, signal);
 }
 
 export async function follow<T extends KubeObject>(
   { kube }: Session,
-  presenter: Presenter<T>,
+  kindView: KindView<T>,
   first: T,
   { output, wait }: FollowOptions,
   signal: AbortSignal,
   judge?: Judge<T>,
 ): Promise<number> {
-  const name = nameOf(presenter, first);
+  const name = nameOf(kindView, first);
   if (wait === false) {
     if (output) printData(first, output);
     else print([[name]]);
@@ -74,8 +74,8 @@ export async function follow<T extends KubeObject>(
   // With `-o`, standard output has nothing but the request as it ended.
   const screen = new Screen(output ? process.stderr : process.stdout);
   let [last, outcome]: [T, View['outcome']] = [first, undefined];
-  for await (const { object, isGone, problem } of versionsOf(kube, presenter, first, signal)) {
-    let view = await look(kube, presenter, object, problem, judge);
+  for await (const { object, isGone, problem } of versionsOf(kube, kindView, first, signal)) {
+    let view = await viewOrStale(kube, kindView, object, problem, judge);
     if (isGone && !view.outcome)
       view = {
         ...view,
@@ -98,22 +98,22 @@ export async function follow<T extends KubeObject>(
 }
 
 /** The request outlasts an API server that is down, and so does its view. */
-async function look<T extends KubeObject>(
+async function viewOrStale<T extends KubeObject>(
   kube: KubeClient,
-  presenter: Presenter<T>,
+  kindView: KindView<T>,
   object: T,
   problem?: string,
   judge?: Judge<T>,
 ): Promise<View> {
   const stale = (text: string): View => ({
-    ...headlineOf(presenter, object),
+    ...headlineOf(kindView, object),
     rows: [],
     notes: [{ label: 'Stale', text }],
     outcome: undefined,
   });
   if (problem) return stale(problem);
   try {
-    const view = await viewOf(presenter, object, kube);
+    const view = await viewOf(kindView, object, kube);
     return judge ? await judge(object, view) : view;
   } catch (error) {
     if (classify(error) === 'lasting') throw error;
@@ -124,7 +124,7 @@ async function look<T extends KubeObject>(
 /** The latest version, at each change and at least once a second. A watch sees the last one even if a TTL deletes it. */
 export async function* versionsOf<T extends KubeObject>(
   kube: KubeClient,
-  { kind: { resource } }: Presenter<T>,
+  { kind: { resource } }: KindView<T>,
   first: T,
   signal: AbortSignal,
 ): AsyncIterable<{ object: T; isGone: boolean; problem?: string }> {

@@ -5,8 +5,8 @@ import { WATCHED_TYPES } from '../api/workloads.js';
 import { isOpenOn } from '../domain/batch-release/lifecycle.js';
 import { CURRENT, LEGACY } from '../domain/ops-request/dialect.js';
 import type { Session } from './session.js';
-import { PRESENTERS } from './views/index.js';
-import type { Presenter, Verb } from './views/view.js';
+import { KIND_VIEWS } from './views/index.js';
+import type { KindView, Verb } from './views/view.js';
 
 // `KIND/NAME` or `KIND NAME`, with the kind as kubectl takes it.
 
@@ -45,11 +45,11 @@ export function resourcesNamed<R extends ApiResource>(kind: string, among: R[]):
   throw new Error(`this command does not take a ${JSON.stringify(kind)}; it takes: ${[...known].join(', ')}`);
 }
 
-export function presentersNamed(kind: string): Presenter[] {
-  const found = PRESENTERS.filter((each) => isNamed(each.kind.resource, kind, each.shortNames));
+export function viewsNamed(kind: string): KindView[] {
+  const found = KIND_VIEWS.filter((each) => isNamed(each.kind.resource, kind, each.shortNames));
   if (found.length > 0) return found;
   const known = new Set(
-    PRESENTERS.map((each) => `${each.kind.resource.kind.toLowerCase()} (${each.shortNames[0] ?? ''})`),
+    KIND_VIEWS.map((each) => `${each.kind.resource.kind.toLowerCase()} (${each.shortNames[0] ?? ''})`),
   );
   throw new Error(`there is no kind of request ${JSON.stringify(kind)}; there are: ${[...known].join(', ')}`);
 }
@@ -63,15 +63,15 @@ export async function findRequest(
   session: Session,
   reference: Reference,
   verb?: Verb,
-): Promise<[Presenter, KubeObject]> {
+): Promise<[KindView, KubeObject]> {
   if (isTarget(reference)) return requestFor(session, reference, verb);
-  const presenters = presentersNamed(reference.kind);
+  const kindViews = viewsNamed(reference.kind);
   const [resource, object] = await session.get(
-    presenters.map(({ kind }) => kind.resource),
+    kindViews.map(({ kind }) => kind.resource),
     reference.name,
   );
-  const [presenter] = presenters.filter(({ kind }) => kind.resource === resource) as [Presenter];
-  return [presenter, object];
+  const [kindView] = kindViews.filter(({ kind }) => kind.resource === resource) as [KindView];
+  return [kindView, object];
 }
 
 /** As `SandglassTarget` has it. */
@@ -91,13 +91,13 @@ async function requestFor(
   session: Session,
   reference: Reference,
   verb?: Verb,
-): Promise<[Presenter, KubeObject]> {
+): Promise<[KindView, KubeObject]> {
   const target = targetName(reference);
-  const lists = PRESENTERS.filter(({ kind }) => !kind.isLongLived).map(async (presenter) => {
-    const objects = await session.listIfAllowed(presenter.kind.resource);
+  const lists = KIND_VIEWS.filter(({ kind }) => !kind.isLongLived).map(async (kindView) => {
+    const objects = await session.listIfAllowed(kindView.kind.resource);
     return objects
-      .filter((object) => presenter.kind.targetOf(object) === target)
-      .map((object): [Presenter, KubeObject] => [presenter, object]);
+      .filter((object) => kindView.kind.targetOf(object) === target)
+      .map((object): [KindView, KubeObject] => [kindView, object]);
   });
   const all = (await Promise.all(lists))
     .flat()

@@ -9,12 +9,12 @@ import { Startup } from './process/startup.js';
 import { Workspace } from './process/workspace.js';
 import type { Program } from './programs/catalog.js';
 import { findProgram } from './programs/find.js';
-import type { Progress } from './progress.js';
 import { startPrivateNetwork } from './real-node/network.js';
 import { type RealNode, REMOVE_CGROUPS, startRealNode } from './real-node/node.js';
 import { realNodeProblem } from './real-node/prerequisites.js';
 import { Fleet } from './simulated/fleet.js';
 import type { Site } from './site.js';
+import type { StartupOptions } from './startup-options.js';
 import { startTemporal, type Temporal } from './temporal.js';
 
 const SERVERS: Program[] = [
@@ -25,7 +25,7 @@ const SERVERS: Program[] = [
   'temporal',
 ];
 
-export interface SandboxOptions extends Progress {
+export interface SandboxOptions extends StartupOptions {
   /** Run containerd and a kubelet as `node-1`. See `realNodeProblem`. */
   realNode?: boolean;
   /** Default: 3, or none beside a real node. They are named `node-1` and so on, after the real one. */

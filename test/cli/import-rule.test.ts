@@ -3,7 +3,7 @@ import { ESLint } from 'eslint';
 import tseslint from 'typescript-eslint';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 
-const CASES: [folder: string, code: string, verdict: 'allows' | 'refuses'][] = [
+const CASES: [folder: string, code: string, expected: 'allows' | 'refuses'][] = [
   ['api/kind', "import type { A } from '../../domain/conditions.js';", 'refuses'],
   ['temporal', "import type { A } from '../operator/config.js';", 'refuses'],
   ['domain/kind', "import { a } from '../../kube/client.js';", 'refuses'],
@@ -31,10 +31,10 @@ describe('the import rule', () => {
     ruleFilter: ({ ruleId }) => ruleId.includes('no-restricted-'),
   });
 
-  for (const [folder, code, verdict] of CASES) {
-    it(`${verdict} in ${folder}: ${code}`, async () => {
+  for (const [folder, code, expected] of CASES) {
+    it(`${expected} in ${folder}: ${code}`, async () => {
       const [result] = await eslint.lintText(code, { filePath: `src/${folder}/snippet.ts` });
-      assert.deepEqual([result?.fatalErrorCount, result?.errorCount], [0, verdict === 'refuses' ? 1 : 0]);
+      assert.deepEqual([result?.fatalErrorCount, result?.errorCount], [0, expected === 'refuses' ? 1 : 0]);
     });
   }
 });

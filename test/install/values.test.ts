@@ -95,7 +95,7 @@ describe("the chart's values", () => {
       rightsOf(wide, 'operator').join('\n'),
       /^\w+ (pods|secrets|events|configmaps|services|jobs|deployments|clusters|backups|opsrequests)\b/m,
     );
-    // A rival may run in any namespace.
+    // kruise-daemon may run in any namespace.
     assert.deepEqual(rightsOf(wide, 'agent'), ['list pods', 'watch pods']);
   });
 

@@ -6,7 +6,7 @@ import { Session } from '../session.js';
 import { Archive, type ArchiveOptions, attributeOf, clusterIdOf } from '../temporal/archive.js';
 import { printData } from '../terminal/data.js';
 import { type Line, print, printTable } from '../terminal/text.js';
-import { PRESENTERS } from '../views/index.js';
+import { KIND_VIEWS } from '../views/index.js';
 
 interface Deed {
   request: string;
@@ -26,7 +26,7 @@ export async function history(words: string[], options: ArchiveOptions): Promise
     const deeds = new Map<string, Deed>();
     for (const run of await archive.search({ cluster, namespace: session.namespace, target })) {
       const { title, requestedBy, isVerified = false } = readMemo(run.memo);
-      const short = PRESENTERS.find(({ kind }) => kind.resource.kind === attributeOf(run, 'kind'))
+      const short = KIND_VIEWS.find(({ kind }) => kind.resource.kind === attributeOf(run, 'kind'))
         ?.shortNames[0];
       const earlier = deeds.get(run.workflowId);
       // A later run that only saw the request deleted does not change how it ended.

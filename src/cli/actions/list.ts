@@ -2,12 +2,12 @@ import { formatDuration } from '../../api/core/time.js';
 import { RESTART_LABEL } from '../../api/workload-restart/wire.js';
 import { hasReason, ignoring } from '../../kube/errors.js';
 import { ExitCode } from '../exit-code.js';
-import { presentersNamed } from '../references.js';
+import { viewsNamed } from '../references.js';
 import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { toneOf } from '../terminal/screen.js';
 import { type Line, print, printTable } from '../terminal/text.js';
-import { headlineOf, PRESENTERS } from '../views/index.js';
+import { headlineOf, KIND_VIEWS } from '../views/index.js';
 import type { Headline } from '../views/view.js';
 
 export interface ListOptions extends UserOptions {
@@ -15,23 +15,23 @@ export interface ListOptions extends UserOptions {
 }
 
 export async function list(kinds: string[], options: ListOptions): Promise<number> {
-  const named = kinds.flatMap((each) => each.toLowerCase().split(',')).flatMap(presentersNamed);
-  const presenters = named.length > 0 ? [...new Set(named)] : PRESENTERS;
+  const named = kinds.flatMap((each) => each.toLowerCase().split(',')).flatMap(viewsNamed);
+  const kindViews = named.length > 0 ? [...new Set(named)] : KIND_VIEWS;
   const session = await Session.open(options);
   const { kube } = session;
   const namespace = options.allNamespaces ? undefined : session.namespace;
 
   const hidden: string[] = [];
-  const lists = presenters.map(async (presenter): Promise<Headline[]> => {
-    const { resource } = presenter.kind;
+  const lists = kindViews.map(async (kindView): Promise<Headline[]> => {
+    const { resource } = kindView.kind;
     try {
       const objects = (await ignoring(kube.list(resource, { namespace }), 'ResourceAbsent')) ?? [];
       // A workload's restart stands for the requests of its pods, unless those are asked for.
       return objects
         .filter(({ metadata }) => named.length > 0 || metadata.labels?.[RESTART_LABEL] === undefined)
-        .map((object) => headlineOf(presenter, object));
+        .map((object) => headlineOf(kindView, object));
     } catch (error) {
-      if (!hasReason(error, 'Forbidden') || hidden.push(resource.kind) === presenters.length) throw error;
+      if (!hasReason(error, 'Forbidden') || hidden.push(resource.kind) === kindViews.length) throw error;
       return [];
     }
   });

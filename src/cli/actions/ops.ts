@@ -14,7 +14,7 @@ import { CLUSTERS, parseReference, resourcesNamed } from '../references.js';
 import { checkName, Session } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { print } from '../terminal/text.js';
-import { operationPresenters } from '../views/ops-request.js';
+import { operationViews } from '../views/ops-request.js';
 
 /** A Cluster is Updating for a moment after the operation before. */
 const WAIT_FOR_CLUSTER_SECONDS = 15;
@@ -189,19 +189,19 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
     return ExitCode.done;
   }
 
-  const { annotations, ...orders } = built;
+  const { annotations, ...fields } = built;
   const spec = {
     [dialect.clusterField]: name,
-    ...orders,
+    ...fields,
     force: options.force,
     [dialect.waitField]: WAIT_FOR_CLUSTER_SECONDS,
   };
-  const [presenter] = operationPresenters.filter((each) => each.kind.resource === dialect.requests) as [
-    (typeof operationPresenters)[number],
+  const [kindView] = operationViews.filter((each) => each.kind.resource === dialect.requests) as [
+    (typeof operationViews)[number],
   ];
   return submitAndFollow(
     session,
-    presenter,
+    kindView,
     await session.manifest(
       dialect.requests,
       `${name}-${verb}`,

@@ -13,7 +13,7 @@ import { diff } from '../../kube/merge-patch.js';
 import { untilChanged } from '../../kube/until-changed.js';
 import { versionsOf, within } from '../follow.js';
 import type { Session } from '../session.js';
-import { releasePresenter } from '../views/batch-release.js';
+import { releaseView } from '../views/batch-release.js';
 import { workloadOf } from '../views/release-verbs.js';
 import { hasHold, loadTarget } from '../workloads.js';
 import { delay, tighten } from './release-interim.js';
@@ -217,7 +217,7 @@ async function amend(
 /** Also resolves once the release is past holding, which `claimed` notices. */
 async function whenHeld({ session: { kube }, signal }: Order, release: BatchRelease): Promise<void> {
   const patience = within(HELD_WITHIN_MS, signal);
-  for await (const { object, isGone } of versionsOf(kube, releasePresenter, release, patience)) {
+  for await (const { object, isGone } of versionsOf(kube, releaseView, release, patience)) {
     const { phase, condition } = readState(object);
     if (isGone) throw new Error(`release/${object.metadata.name} ended before the template was changed`);
     if (

@@ -11,7 +11,7 @@ import { openReleasesOf, parseReference, resourcesNamed, WORKLOADS } from '../re
 import { Session } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { print } from '../terminal/text.js';
-import { releasePresenter } from '../views/batch-release.js';
+import { releaseView } from '../views/batch-release.js';
 import { workloadOf } from '../views/release-verbs.js';
 import { loadTarget } from '../workloads.js';
 import { hasImages, type Images, imagesFor, releaseFor, type ReleaseOptions } from './release-plan.js';
@@ -39,7 +39,7 @@ export async function release(words: string[], options: ReleaseOptions): Promise
   const signal = patience(options);
   const order = { session, wanted: manifest as BatchRelease, images, style: options.style, signal };
   const following = (taken: BatchRelease): Promise<number> =>
-    follow(session, releasePresenter, taken, options, signal, judgeOf(session, images));
+    follow(session, releaseView, taken, options, signal, judgeOf(session, images));
   const needsNone = (): number => {
     say(`${resource.kind} ${name} already runs ${[...images.values()].join(', ')}`);
     if (options.output) printData(null, options.output);

@@ -10,8 +10,8 @@ import type { WorkloadSpec } from '../../domain/workloads/workload.js';
 import { type FollowOptions, submitAndFollow } from '../follow.js';
 import { parseReference, resourcesNamed, WORKLOADS } from '../references.js';
 import { checkName, Session } from '../session.js';
-import { recreatePresenter } from '../views/container-recreate.js';
-import { restartPresenter } from '../views/workload-restart.js';
+import { recreateView } from '../views/container-recreate.js';
+import { restartView } from '../views/workload-restart.js';
 
 export interface RestartOptions extends FollowOptions {
   container?: string[];
@@ -46,7 +46,7 @@ async function restartPod(name: string, options: RestartOptions): Promise<number
     chosenIn(`pod ${name}`, pod, options) ?? pod.spec.containers.map((container) => container.name);
   const spec = { podName: name, containers: chosen.map((each) => ({ name: each })), ...commonSpec(options) };
   const manifest = await session.manifest(containerRecreateRequests, name, { spec });
-  return submitAndFollow(session, recreatePresenter, manifest, options);
+  return submitAndFollow(session, recreateView, manifest, options);
 }
 
 async function restartWorkload(
@@ -66,7 +66,7 @@ async function restartWorkload(
   };
   return submitAndFollow(
     session,
-    restartPresenter,
+    restartView,
     await session.manifest(workloadRestarts, name, { spec }),
     options,
   );

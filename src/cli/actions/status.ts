@@ -14,10 +14,10 @@ export interface StatusOptions extends FollowOptions {
 export async function status(words: string[], options: StatusOptions): Promise<number> {
   const reference = parseReference(words);
   const session = await Session.open(options);
-  const [presenter, object] = await findRequest(session, reference);
-  if (options.watch) return follow(session, presenter, object, options, patience(options));
+  const [kindView, object] = await findRequest(session, reference);
+  if (options.watch) return follow(session, kindView, object, options, patience(options));
 
-  const view = await viewOf(presenter, object, session.kube);
+  const view = await viewOf(kindView, object, session.kube);
   if (options.output) printData(view, options.output);
   else print(layOut(view, session.kube.now(), columnsOf(process.stdout) - 1));
   return ExitCode.done;

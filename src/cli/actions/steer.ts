@@ -1,4 +1,4 @@
-import { messageOf, KubeError, retryOnConflict } from '../../kube/errors.js';
+import { KubeError, messageOf, retryOnConflict } from '../../kube/errors.js';
 import { ExitCode } from '../exit-code.js';
 import { findRequest, parseReference } from '../references.js';
 import { Session, type UserOptions } from '../session.js';
@@ -15,13 +15,13 @@ export async function steer(verb: Verb, words: string[], options: SteerOptions):
   const reference = parseReference(words);
   const session = await Session.open(options);
   return retryOnConflict(async () => {
-    const [presenter, object] = await findRequest(session, reference, verb);
-    const name = nameOf(presenter, object);
+    const [kindView, object] = await findRequest(session, reference, verb);
+    const name = nameOf(kindView, object);
     const plan = async (): Promise<Steering> => {
-      const steering = await presenter.verbs?.[verb]?.(object, session.kube, options);
+      const steering = await kindView.verbs?.[verb]?.(object, session.kube, options);
       if (steering) return steering;
       throw new Error(
-        `a ${presenter.kind.resource.kind} takes ${Object.keys(presenter.verbs ?? {}).join(', ') || 'no steering'}`,
+        `a ${kindView.kind.resource.kind} takes ${Object.keys(kindView.verbs ?? {}).join(', ') || 'no steering'}`,
       );
     };
     const { effect, write } = await plan().catch((cause: unknown) => {
@@ -32,10 +32,7 @@ export async function steer(verb: Verb, words: string[], options: SteerOptions):
 
     if (!options.dryRun) await write?.();
     if (options.output)
-      printData(
-        (await session.find(presenter.kind.resource, object.metadata.name)) ?? object,
-        options.output,
-      );
+      printData((await session.find(kindView.kind.resource, object.metadata.name)) ?? object, options.output);
     else print([[`${name} ${effect}${options.dryRun ? ' (dry run)' : ''}`]]);
     return ExitCode.done;
   });

@@ -10,9 +10,9 @@ import {
   findRequest,
   isTarget,
   parseReference,
-  presentersNamed,
   type Reference,
   targetName,
+  viewsNamed,
 } from '../references.js';
 import { Session } from '../session.js';
 import { Archive, type ArchiveOptions, attributeOf, clusterIdOf, type RunInfo } from '../temporal/archive.js';
@@ -28,7 +28,7 @@ export interface TimelineOptions extends ArchiveOptions {
 
 export async function timeline(words: string[], options: TimelineOptions): Promise<number> {
   const reference = parseReference(words);
-  if (!isTarget(reference)) presentersNamed(reference.kind);
+  if (!isTarget(reference)) viewsNamed(reference.kind);
   const session = await Session.open(options);
   return Archive.use(async (archive) => {
     const retention = `Temporal keeps a closed run for ${formatDuration(archive.retentionMs)}`;
@@ -89,7 +89,7 @@ async function identify(
   } catch (cause) {
     // The API server did not say that there is none.
     if (cause instanceof KubeError) throw cause;
-    const resource = isTarget(reference) ? undefined : presentersNamed(reference.kind)[0]?.kind.resource;
+    const resource = isTarget(reference) ? undefined : viewsNamed(reference.kind)[0]?.kind.resource;
     const runs = await archive.search({
       cluster: await clusterIdOf(session, options),
       namespace: resource?.namespaced === false ? undefined : session.namespace,
@@ -126,7 +126,7 @@ async function allRuns(
 function headerOf(runs: RunInfo[], first: RunInfo, last: RunInfo): Line[] {
   const [kind, ...names] = first.workflowId.split('/');
   const state = attributeOf(last, 'outcome') ?? attributeOf(last, 'phase') ?? last.status.name.toLowerCase();
-  const facts = [
+  const subtitle = [
     readMemo(first.memo).title,
     timestamp(first.startTime.getTime()),
     state,
@@ -134,7 +134,7 @@ function headerOf(runs: RunInfo[], first: RunInfo, last: RunInfo): Line[] {
   ];
   return [
     [{ text: `${kind ?? ''}/${names.at(-2) ?? ''}`, tone: 'strong' }],
-    [{ text: facts.filter(Boolean).join(' · '), tone: 'dim' }],
+    [{ text: subtitle.filter(Boolean).join(' · '), tone: 'dim' }],
   ];
 }
 

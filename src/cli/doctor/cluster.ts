@@ -10,8 +10,8 @@ import type { KubeClient } from '../../kube/client.js';
 import { servedResources } from '../../kube/discovery.js';
 import { ignoring } from '../../kube/errors.js';
 import { leases } from '../../kube/lease.js';
-import { PRESENTERS } from '../views/index.js';
-import { failed, ok, type Operator, skipped, some, type Verdict } from './finding.js';
+import { KIND_VIEWS } from '../views/index.js';
+import { type CheckResult, failed, ok, type Operator, skipped, some } from './finding.js';
 
 const AGENT_LABELS: Record<string, string>[] = [
   { 'app.kubernetes.io/name': 'sandglass', 'app.kubernetes.io/component': 'agent' },
@@ -26,9 +26,9 @@ async function isInstalled(kube: KubeClient, { apiVersion, plural }: ApiResource
   );
 }
 
-export async function checkKinds(kube: KubeClient): Promise<Verdict[]> {
+export async function checkKinds(kube: KubeClient): Promise<CheckResult[]> {
   const [present, absent]: [string[], string[]] = [[], []];
-  for (const { kind } of PRESENTERS)
+  for (const { kind } of KIND_VIEWS)
     ((await isInstalled(kube, kind.resource)) ? present : absent).push(kindKeyOf(kind));
   if (present.length === 0) return [failed('no kind that we serve is installed', 'sandglass crds --apply')];
   return [
@@ -49,7 +49,7 @@ export async function findOperators(kube: KubeClient, installation?: string): Pr
   });
 }
 
-export function checkOperators(operators: Operator[]): Verdict[] {
+export function checkOperators(operators: Operator[]): CheckResult[] {
   if (operators.length === 0)
     return [
       failed(
@@ -67,7 +67,7 @@ export function checkOperators(operators: Operator[]): Verdict[] {
   );
 }
 
-export async function checkAgents(kube: KubeClient, operators: Operator[]): Promise<Verdict[]> {
+export async function checkAgents(kube: KubeClient, operators: Operator[]): Promise<CheckResult[]> {
   const isServed = operators.some(({ kinds }) => kinds.includes(containerRecreateRequests.kind));
   if (!isServed || !(await isInstalled(kube, containerRecreateRequests)))
     return [skipped('container restarts are not served')];

@@ -4,10 +4,10 @@ import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { columnsOf, type Line, print, type Tone, wrap } from '../terminal/text.js';
 import { checkAgents, checkKinds, checkOperators, findOperators } from './cluster.js';
-import { failed, type Finding, ok, type Operator, skipped, type Verdict } from './finding.js';
+import { checkConflictingOwners } from './conflicting-owners.js';
+import { type CheckResult, failed, type Finding, ok, type Operator, skipped } from './finding.js';
 import { checkPermissions } from './permissions.js';
 import { checkPolicies } from './policies.js';
-import { checkRivals } from './rivals.js';
 import { checkStranded } from './stranded.js';
 import { checkTemporal } from './temporal.js';
 
@@ -28,15 +28,15 @@ export interface DoctorOptions extends UserOptions {
 export async function doctor(options: DoctorOptions): Promise<number> {
   const { kube } = await Session.open(options);
   const findings: Finding[] = [];
-  const run = async (check: string, examine: () => Promise<Verdict[]>): Promise<boolean> => {
-    const verdicts = await examine().catch((error: unknown) => [
+  const run = async (check: string, examine: () => Promise<CheckResult[]>): Promise<boolean> => {
+    const results = await examine().catch((error: unknown) => [
       hasReason(error, 'Forbidden') && !options.uninstall
         ? skipped(`you may not look: ${messageOf(error)}`)
         : failed(messageOf(error), 'Check the connection to the cluster, and your kubeconfig'),
     ]);
-    findings.push(...verdicts.map((verdict) => ({ check, ...verdict })));
-    if (!options.output) print(verdicts.flatMap((verdict) => linesOf({ check, ...verdict })));
-    return verdicts.every(({ result }) => result !== 'failed');
+    findings.push(...results.map((result) => ({ check, ...result })));
+    if (!options.output) print(results.flatMap((result) => linesOf({ check, ...result })));
+    return results.every(({ result }) => result !== 'failed');
   };
 
   const isReached = await run('API server', async () => {
@@ -52,13 +52,13 @@ export async function doctor(options: DoctorOptions): Promise<number> {
       operators = found.filter(({ isAlive }) => isAlive);
       return checkOperators(found);
     });
-    const ofOperators = (examine: typeof checkRivals) => (): Promise<Verdict[]> =>
+    const ofOperators = (examine: typeof checkConflictingOwners) => (): Promise<CheckResult[]> =>
       operators.length > 0 ? examine(kube, operators) : Promise.resolve([skipped(NO_OPERATOR)]);
     await run('Permissions', ofOperators(checkPermissions));
     await run('Policies', () => checkPolicies(kube, operators));
     await run('Temporal', () => checkTemporal(operators));
     await run('Agents', ofOperators(checkAgents));
-    await run('Rivals', ofOperators(checkRivals));
+    await run('Rivals', ofOperators(checkConflictingOwners));
   }
 
   if (options.output) printData(findings, options.output);

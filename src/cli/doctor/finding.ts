@@ -8,7 +8,7 @@ export interface Finding {
   fix?: string;
 }
 
-export type Verdict = Omit<Finding, 'check'>;
+export type CheckResult = Omit<Finding, 'check'>;
 
 /** An installation, as its Lease tells of it. Its name is also that of its task queue. */
 export interface Operator extends Installation {
@@ -17,10 +17,10 @@ export interface Operator extends Installation {
   isAlive: boolean;
 }
 
-export const ok = (message: string): Verdict => ({ result: 'ok', message });
-export const skipped = (message: string, fix?: string): Verdict => ({ result: 'skipped', message, fix });
-export const warning = (message: string, fix: string): Verdict => ({ result: 'warning', message, fix });
-export const failed = (message: string, fix: string): Verdict => ({ result: 'failed', message, fix });
+export const ok = (message: string): CheckResult => ({ result: 'ok', message });
+export const skipped = (message: string, fix?: string): CheckResult => ({ result: 'skipped', message, fix });
+export const warning = (message: string, fix: string): CheckResult => ({ result: 'warning', message, fix });
+export const failed = (message: string, fix: string): CheckResult => ({ result: 'failed', message, fix });
 
 export function some(names: string[]): string {
   return names.slice(0, 5).join(', ') + (names.length > 5 ? ` and ${names.length - 5} more` : '');

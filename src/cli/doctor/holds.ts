@@ -5,14 +5,14 @@ import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
 import type { KubeClient } from '../../kube/client.js';
 import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';
-import { failed, type Verdict, warning } from './finding.js';
+import { type CheckResult, failed, warning } from './finding.js';
 
 /** A hold that is left once a workload's release and policy have gone, or that would be. */
 export async function checkHold(
   kube: KubeClient,
   resource: ApiResource,
   object: KubeObject,
-): Promise<Verdict[]> {
+): Promise<CheckResult[]> {
   if (!hasHold(resource, object)) return [];
   const workload = await loadTarget(kube, resource, object);
   const template = heldBack(workload);

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
 import type { KubeClient } from '../../kube/client.js';
-import { failed, ok, type Operator, skipped, some, type Verdict } from './finding.js';
+import { type CheckResult, failed, ok, type Operator, skipped, some } from './finding.js';
 
 export interface Rule {
   apiGroups: string[];
@@ -31,13 +31,13 @@ async function readPermissions(): Promise<Record<string, Rule[] | undefined>> {
 }
 
 /** Asks the API server what each operator's own account may do. */
-export async function checkPermissions(kube: KubeClient, operators: Operator[]): Promise<Verdict[]> {
+export async function checkPermissions(kube: KubeClient, operators: Operator[]): Promise<CheckResult[]> {
   if (operators.length === 0) return [skipped('no operator leads')];
   const permissions = await readPermissions();
-  const verdicts: Verdict[] = [];
+  const results: CheckResult[] = [];
   for (const { name, user, kinds, namespaces } of operators) {
     if (!user) {
-      verdicts.push(skipped(`${name} does not know its own account`));
+      results.push(skipped(`${name} does not know its own account`));
       continue;
     }
     const lacking = (keys: string[]): Promise<string[]> => {
@@ -51,20 +51,20 @@ export async function checkPermissions(kube: KubeClient, operators: Operator[]):
     const advice = namespaces?.length
       ? 'Upgrade the chart, with every namespace that is served in its values'
       : 'Upgrade the chart, or apply deploy/rbac.yaml';
-    verdicts.push(
+    results.push(
       missing.length > 0
         ? failed(`${user.username} may not: ${some(missing)}`, advice)
         : ok(`${user.username} has all that its kinds need`),
     );
     if (kinds.some((kind) => kind.startsWith('OpsRequest')) && (await lacking(['tasks'])).length > 0)
-      verdicts.push(
+      results.push(
         skipped(
           'OpsRequests that run pods or replace data are not allowed',
           "If you need them, set the chart's kubeblocks.allowTasks",
         ),
       );
   }
-  return verdicts;
+  return results;
 }
 
 async function denied(

@@ -4,7 +4,7 @@ import { HOLD_NAME, HOLD_PARTS as MUTATING_PARTS } from '../../api/release-polic
 import { GUARD } from '../../domain/ops-request/guard.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { ok, type Operator, skipped, type Verdict, warning } from './finding.js';
+import { type CheckResult, ok, type Operator, skipped, warning } from './finding.js';
 
 interface Policy {
   name: string;
@@ -56,7 +56,7 @@ const FIXES = {
     'or apply deploy/mutating-v1.yaml (before Kubernetes 1.36, mutating-v1beta1.yaml)',
 };
 
-export function checkPolicies(kube: KubeClient, operators: Operator[]): Promise<Verdict[]> {
+export function checkPolicies(kube: KubeClient, operators: Operator[]): Promise<CheckResult[]> {
   const served = operators.flatMap(({ kinds }) => kinds);
   return Promise.all(
     POLICIES.map(async (policy) => {

@@ -13,8 +13,8 @@ import { claimantOf } from '../../domain/workloads/claim.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { CLUSTERS, WORKLOADS } from '../references.js';
-import { PRESENTERS } from '../views/index.js';
-import { failed, ok, some, type Verdict, warning } from './finding.js';
+import { KIND_VIEWS } from '../views/index.js';
+import { type CheckResult, failed, ok, some, warning } from './finding.js';
 import { checkHold } from './holds.js';
 
 const FINALIZERS = [
@@ -29,8 +29,8 @@ const FINALIZERS = [
 ];
 
 /** Every hold and finalizer that nothing would take off once Sandglass is gone. */
-export async function checkStranded(kube: KubeClient): Promise<Verdict[]> {
-  const verdicts: Verdict[] = [];
+export async function checkStranded(kube: KubeClient): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
   const seen = new Set<string>();
   const all = async <T extends KubeObject>(resource: ApiResource<T>): Promise<T[]> =>
     (await ignoring(kube.list(resource), 'ResourceAbsent')) ?? [];
@@ -43,7 +43,7 @@ export async function checkStranded(kube: KubeClient): Promise<Verdict[]> {
     const reference = `${metadata.namespace ? `-n ${metadata.namespace} ` : ''}${kind.toLowerCase()}/${metadata.name}`;
     // A Cluster may be served in two versions.
     if (!seen.has(metadata.uid + what))
-      verdicts.push(failed(`${kind} ${keyOf(metadata)} ${what}`, fix(reference)));
+      results.push(failed(`${kind} ${keyOf(metadata)} ${what}`, fix(reference)));
     seen.add(metadata.uid + what);
   };
   const unstick = (reference: string): string => `Let it end, or run: sandglass unstick ${reference}`;
@@ -51,7 +51,7 @@ export async function checkStranded(kube: KubeClient): Promise<Verdict[]> {
   const holders = new Set<string>();
   for (const resource of WORKLOADS) {
     for (const workload of await all(resource)) {
-      verdicts.push(...(await checkHold(kube, resource, workload)));
+      results.push(...(await checkHold(kube, resource, workload)));
       const owningPolicy = owningPolicyOf(workload);
       if (owningPolicy !== undefined)
         report(
@@ -82,7 +82,7 @@ export async function checkStranded(kube: KubeClient): Promise<Verdict[]> {
       if (cluster.metadata.annotations?.[Annotation.queue])
         report(resource, cluster, 'has requests in its queue', unstick);
   }
-  for (const resource of [...PRESENTERS.map(({ kind }) => kind.resource), opsDefinitions]) {
+  for (const resource of [...KIND_VIEWS.map(({ kind }) => kind.resource), opsDefinitions]) {
     for (const object of await all(resource)) {
       const finalizer = FINALIZERS.find((each) => hasFinalizer(object, each));
       const fix = (reference: string): string =>
@@ -94,7 +94,7 @@ export async function checkStranded(kube: KubeClient): Promise<Verdict[]> {
   }
   if (gated.length > 0) {
     const message = `${some(gated.map(({ metadata }) => keyOf(metadata)))}: without us or Kruise, a new pod with the gate ${READINESS_GATE} never turns ready`;
-    verdicts.push(warning(message, 'Take the gate out of their templates'));
+    results.push(warning(message, 'Take the gate out of their templates'));
   }
-  return verdicts.length > 0 ? verdicts : [ok('nothing would be stranded')];
+  return results.length > 0 ? results : [ok('nothing would be stranded')];
 }

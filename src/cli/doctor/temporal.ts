@@ -5,19 +5,19 @@ import { messageOf } from '../../kube/errors.js';
 import { describeTemporalError } from '../../temporal/runs.js';
 import { Archive, lacksAttributes } from '../temporal/archive.js';
 import { msOf } from '../temporal/spans.js';
-import { failed, ok, type Operator, type Verdict, warning } from './finding.js';
+import { type CheckResult, failed, ok, type Operator, warning } from './finding.js';
 
 /** A poll is answered within a minute, and Temporal lists a poller for five. */
 const POLLS_WITHIN_MS = 90 * SECOND;
 const { TASK_QUEUE_TYPE_WORKFLOW, TASK_QUEUE_TYPE_ACTIVITY } = proto.temporal.api.enums.v1.TaskQueueType;
 
-export function checkTemporal(operators: Operator[]): Promise<Verdict[]> {
-  const examine = async (archive: Archive): Promise<Verdict[]> => {
+export function checkTemporal(operators: Operator[]): Promise<CheckResult[]> {
+  const examine = async (archive: Archive): Promise<CheckResult[]> => {
     const { client, namespace, retentionMs } = archive;
-    const verdicts = [ok(`namespace ${namespace} keeps timelines for ${formatDuration(retentionMs)}`)];
+    const results = [ok(`namespace ${namespace} keeps timelines for ${formatDuration(retentionMs)}`)];
     await archive.search({ cluster: 'none' }).catch((error: unknown) => {
       const names = Object.values(SearchAttribute).join(', ');
-      verdicts.push(
+      results.push(
         warning(
           'workflows cannot be searched, so history does not work',
           lacksAttributes(error)
@@ -39,13 +39,13 @@ export function checkTemporal(operators: Operator[]): Promise<Verdict[]> {
       const count = Math.min(...(await Promise.all(counts)));
       const fix =
         "Read the operator's log, and check that you and it use the same Temporal address and namespace";
-      verdicts.push(
+      results.push(
         count > 0
           ? ok(`task queue ${name} has ${count} ${count > 1 ? 'pollers' : 'poller'}`)
           : failed(`nothing polls task queue ${name}`, fix),
       );
     }
-    return verdicts;
+    return results;
   };
   return Archive.use(examine).catch((error: unknown) => [
     failed(messageOf(error), 'Give this command the same TEMPORAL_ variables as the operator'),

@@ -12,7 +12,7 @@ import { plannedPods } from '../../domain/workloads/arithmetic.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
 import type { Workload } from '../../domain/workloads/workload.js';
 import { releaseVerbs, workloadOf } from './release-verbs.js';
-import { type Details, nextTimer, type Presenter, type Row } from './view.js';
+import { type Details, type KindView, nextTimer, type Row } from './view.js';
 
 const FAILING_PODS_SHOWN = 3;
 
@@ -26,7 +26,7 @@ const REMEDIES: Partial<Record<Reason, (name: string) => string>> = {
   Aborted: (name) => `sandglass retry ${name}, or sandglass undo ${name}`,
 };
 
-export const releasePresenter: Presenter<BatchRelease> = {
+export const releaseView: KindView<BatchRelease> = {
   kind: batchRelease,
   shortNames: ['release', 'releases', 'br'],
   verbs: releaseVerbs,
@@ -49,9 +49,9 @@ export const releasePresenter: Presenter<BatchRelease> = {
     for (const { message } of state.record.checks ?? []) notes.push({ label: 'Check', text: message });
 
     const reason = state.condition?.reason;
-    const rival = reason === 'WorkloadClaimed' && workload && claimantOf(workload.object);
-    const remedy = rival
-      ? `sandglass status release/${rival.name}`
+    const claimant = reason === 'WorkloadClaimed' && workload && claimantOf(workload.object);
+    const remedy = claimant
+      ? `sandglass status release/${claimant.name}`
       : reason && REMEDIES[reason]?.(`release/${release.metadata.name}`);
     if (remedy) notes.push({ label: 'Remedy', text: remedy });
     return { rows, notes, timer: timerOf(release, state, plan) };

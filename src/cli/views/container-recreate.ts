@@ -14,11 +14,11 @@ import {
   isUnderWay,
 } from '../../domain/container-recreate/lifecycle.js';
 import { troubleInWords } from '../../domain/core/pod-cause.js';
-import { type Details, nextTimer, type Presenter, type Row } from './view.js';
+import { type Details, type KindView, nextTimer, type Row } from './view.js';
 
 const STATES = { Pending: 'pending', Recreating: 'active', Succeeded: 'done', Failed: 'failed' } as const;
 
-export const recreatePresenter: Presenter<ContainerRecreateRequest> = {
+export const recreateView: KindView<ContainerRecreateRequest> = {
   kind: containerRecreate,
   shortNames: ['crr'],
 
@@ -38,11 +38,11 @@ export const recreatePresenter: Presenter<ContainerRecreateRequest> = {
     if (trouble) notes.push({ label: 'Failing', text: `pod ${pod.metadata.name}: ${trouble}` });
 
     const podUid = labels[Label.podUid];
-    const rivals =
+    const others =
       podUid && status?.phase === 'Pending'
         ? await kube.list(containerRecreateRequests, { namespace, labels: { [Label.podUid]: podUid } })
         : [];
-    const ahead = rivals.find((other) => isUnderWay(other) && other.status?.phase === 'Recreating');
+    const ahead = others.find((other) => isUnderWay(other) && other.status?.phase === 'Recreating');
     if (ahead) {
       const name = `crr/${ahead.metadata.name}`;
       notes.push({ label: 'Behind', text: `${name}: ${containerRecreate.summarise(ahead).message ?? ''}` });

@@ -5,32 +5,32 @@ import { UNSEEN } from '../../api/request.js';
 import { whyKept } from '../../domain/core/expiry.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { releasePresenter } from './batch-release.js';
-import { recreatePresenter } from './container-recreate.js';
-import { checkPresenter, imageNamespacePresenter, monitorPresenter } from './long-lived.js';
-import { operationPresenters } from './ops-request.js';
-import { policyPresenter } from './release-policy.js';
-import { type Details, type Headline, nameOf, type Presenter, type View } from './view.js';
-import { restartPresenter } from './workload-restart.js';
+import { releaseView } from './batch-release.js';
+import { recreateView } from './container-recreate.js';
+import { checkView, imageNamespaceView, monitorView } from './long-lived.js';
+import { operationViews } from './ops-request.js';
+import { policyView } from './release-policy.js';
+import { type Details, type Headline, type KindView, nameOf, type View } from './view.js';
+import { restartView } from './workload-restart.js';
 
-export const PRESENTERS: readonly Presenter[] = [
-  recreatePresenter,
-  restartPresenter,
-  releasePresenter,
-  policyPresenter,
-  checkPresenter,
-  ...operationPresenters,
-  monitorPresenter,
-  imageNamespacePresenter,
+export const KIND_VIEWS: readonly KindView[] = [
+  recreateView,
+  restartView,
+  releaseView,
+  policyView,
+  checkView,
+  ...operationViews,
+  monitorView,
+  imageNamespaceView,
 ];
 
 const TAKEN_WITHIN_MS = 5 * SECOND;
 
-export function headlineOf(presenter: Presenter, object: KubeObject): Headline {
-  const { kind } = presenter;
+export function headlineOf(kindView: KindView, object: KubeObject): Headline {
+  const { kind } = kindView;
   const { namespace, creationTimestamp: createdAt } = object.metadata;
   return {
-    name: nameOf(presenter, object),
+    name: nameOf(kindView, object),
     namespace,
     target: kind.targetOf(object),
     createdAt,
@@ -39,13 +39,13 @@ export function headlineOf(presenter: Presenter, object: KubeObject): Headline {
 }
 
 /** A user who may read the request and not its pods still gets its headline. */
-export async function viewOf(presenter: Presenter, object: KubeObject, kube: KubeClient): Promise<View> {
-  const headline = headlineOf(presenter, object);
+export async function viewOf(kindView: KindView, object: KubeObject, kube: KubeClient): Promise<View> {
+  const headline = headlineOf(kindView, object);
   const [details = { rows: [], notes: [] }, notes = []] = await Promise.all([
-    ignoring(Promise.resolve(presenter.details(object, kube)), 'Forbidden', 'ResourceAbsent'),
+    ignoring(Promise.resolve(kindView.details(object, kube)), 'Forbidden', 'ResourceAbsent'),
     headline.outcome ? [] : ignoring(obstaclesOf(object, headline, kube), 'Forbidden'),
   ]);
-  const kept = presenter.kind.hasTtl?.(object) && whyKept(object);
+  const kept = kindView.kind.hasTtl?.(object) && whyKept(object);
   const all = [...details.notes, ...notes, ...(kept ? [{ label: 'Kept', text: kept }] : [])].map((note) =>
     note.label === 'Remedy' ? { ...note, text: withNamespace(note.text, headline.namespace) } : note,
   );

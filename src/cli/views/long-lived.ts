@@ -7,9 +7,9 @@ import type { StaticPodMonitor } from '../../api/static-pods/wire.js';
 import { imageNamespace } from '../../domain/image-namespace/lifecycle.js';
 import { metricCheck } from '../../domain/metric-check/lifecycle.js';
 import { staticPodMonitor } from '../../domain/static-pods/kinds.js';
-import { nextTimer, type Presenter } from './view.js';
+import { type KindView, nextTimer } from './view.js';
 
-export const monitorPresenter: Presenter<StaticPodMonitor> = {
+export const monitorView: KindView<StaticPodMonitor> = {
   kind: staticPodMonitor,
   shortNames: ['spm'],
   details(monitor, kube) {
@@ -30,7 +30,7 @@ export const monitorPresenter: Presenter<StaticPodMonitor> = {
   },
 };
 
-export const imageNamespacePresenter: Presenter<ImageNamespace> = {
+export const imageNamespaceView: KindView<ImageNamespace> = {
   kind: imageNamespace,
   shortNames: ['imn'],
   details: ({ metadata, status }) => ({
@@ -49,7 +49,7 @@ export const imageNamespacePresenter: Presenter<ImageNamespace> = {
   },
 };
 
-export const checkPresenter: Presenter<MetricCheck> = {
+export const checkView: KindView<MetricCheck> = {
   kind: metricCheck,
   shortNames: ['check', 'checks'],
   details: ({ spec }) => ({ rows: [], notes: [{ label: 'Query', text: spec.query.replace(/\s+/g, ' ') }] }),

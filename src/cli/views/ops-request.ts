@@ -16,11 +16,11 @@ import {
 import { aheadOf, parseQueue } from '../../domain/ops-request/queue.js';
 import { detailKey } from '../../domain/ops-request/status.js';
 import type { KubeClient } from '../../kube/client.js';
-import { type Details, nextTimer, type Presenter, type Row, type Steering } from './view.js';
+import { type Details, type KindView, nextTimer, type Row, type Steering } from './view.js';
 
 const STATES = { Pending: 'pending', Processing: 'active', Succeed: 'done', Failed: 'failed' } as const;
 
-export const operationPresenters = [opsRequest, legacyOpsRequest].map((kind): Presenter<OpsRequest> => ({
+export const operationViews = [opsRequest, legacyOpsRequest].map((kind): KindView<OpsRequest> => ({
   kind,
   shortNames: ['ops'],
   details,

@@ -3,23 +3,23 @@ import { releasePolicies, type ReleasePolicy } from '../../api/release-policy/wi
 import { currentCondition } from '../../domain/conditions.js';
 import { releasePolicy } from '../../domain/release-policy/lifecycle.js';
 import type { KubeClient } from '../../kube/client.js';
-import { releasePresenter } from './batch-release.js';
-import { type Details, type Presenter, type Row, VERBS } from './view.js';
+import { releaseView } from './batch-release.js';
+import { type Details, type KindView, type Row, VERBS } from './view.js';
 
 const OUTCOMES_SHOWN = 5;
 
 /** The verbs of its open release. */
-const passedOn: Presenter<ReleasePolicy>['verbs'] = {};
+const passedOn: KindView<ReleasePolicy>['verbs'] = {};
 for (const verb of VERBS) {
   passedOn[verb] = async (policy, kube, options) => {
     const release = await activeRelease(policy, kube);
-    const steering = release && (await releasePresenter.verbs?.[verb]?.(release, kube, options));
+    const steering = release && (await releaseView.verbs?.[verb]?.(release, kube, options));
     if (!steering) throw new Error('it has no release under way');
     return { ...steering, effect: `has release/${release.metadata.name}, which ${steering.effect}` };
   };
 }
 
-export const policyPresenter: Presenter<ReleasePolicy> = {
+export const policyView: KindView<ReleasePolicy> = {
   kind: releasePolicy,
   shortNames: ['policy', 'policies'],
 
@@ -31,7 +31,7 @@ export const policyPresenter: Presenter<ReleasePolicy> = {
     );
     const release = await activeRelease(policy, kube);
     if (release && !needsRetry(policy)) {
-      const open = await releasePresenter.details(release, kube);
+      const open = await releaseView.details(release, kube);
       return { ...open, notes: [...notes, ...open.notes] };
     }
     if (needsRetry(policy))

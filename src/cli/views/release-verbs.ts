@@ -13,11 +13,11 @@ import type { Workload } from '../../domain/workloads/workload.js';
 import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
 import { untilChanged } from '../../kube/until-changed.js';
-import type { Presenter, Steering } from './view.js';
+import type { KindView, Steering } from './view.js';
 
 const NOTICED_WITHIN_MS = 20 * SECOND;
 
-export const releaseVerbs: Presenter<BatchRelease>['verbs'] = {
+export const releaseVerbs: KindView<BatchRelease>['verbs'] = {
   promote(release, kube, { full }) {
     const { record, phase } = openState(release);
     const stated = readPlan(release.spec?.releasePlan);
@@ -61,13 +61,13 @@ export const releaseVerbs: Presenter<BatchRelease>['verbs'] = {
     const workload = await workloadOf(release, kube);
     if (!workload || record.stable === undefined) throw new Error('it has no stable version to go back to');
     if (workload.revision === record.stable) {
-      const fact = `${workload.resource.kind} ${workload.object.metadata.name} has the stable template`;
+      const state = `${workload.resource.kind} ${workload.object.metadata.name} has the stable template`;
       const isHeld = phase !== 'Completed' && record.abort?.wroteBack;
       const exit = `kubectl delete batchrelease/${release.metadata.name}`;
       return {
         effect: isHeld
-          ? `has nothing to undo: ${fact}, and stays held until: ${exit}`
-          : `needs nothing: ${fact}`,
+          ? `has nothing to undo: ${state}, and stays held until: ${exit}`
+          : `needs nothing: ${state}`,
       };
     }
     if (phase === 'Completed' && workload.revision !== record.revision)

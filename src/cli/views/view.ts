@@ -37,7 +37,7 @@ export interface Steering {
 }
 
 /** How the command line shows and steers one kind. */
-export interface Presenter<T extends KubeObject = KubeObject> {
+export interface KindView<T extends KubeObject = KubeObject> {
   kind: RequestKind<T>;
   /** The first is the one that is printed. */
   shortNames: string[];
@@ -51,7 +51,7 @@ interface Steerer<T> {
   steer(object: T, kube: KubeClient, options: { full?: boolean }): Steering | Promise<Steering>;
 }
 
-export function nameOf({ shortNames }: Pick<Presenter, 'shortNames'>, { metadata }: KubeObject): string {
+export function nameOf({ shortNames }: Pick<KindView, 'shortNames'>, { metadata }: KubeObject): string {
   return `${shortNames[0] ?? ''}/${metadata.name}`;
 }
 

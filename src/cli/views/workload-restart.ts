@@ -11,11 +11,11 @@ import {
 } from '../../domain/workload-restart/lifecycle.js';
 import { labelsOf, podDeadlineOf } from '../../domain/workload-restart/requests.js';
 import type { KubeClient } from '../../kube/client.js';
-import { type Details, nextTimer, type Presenter, type Row, type Steering } from './view.js';
+import { type Details, type KindView, nextTimer, type Row, type Steering } from './view.js';
 
 const PODS_SHOWN = 10;
 
-export const restartPresenter: Presenter<WorkloadRestart> = {
+export const restartView: KindView<WorkloadRestart> = {
   kind: workloadRestart,
   shortNames: ['restart', 'restarts', 'wr'],
   yields: true,

@@ -7,7 +7,10 @@ import { metadataOf, type Step } from './world.js';
 
 // A Cluster that is made from a Backup. Its annotation says which, for each component or sharding.
 
-type Orders = Record<string, { name: string; namespace: string; doReadyRestoreAfterClusterRunning?: string }>;
+type RestoreSources = Record<
+  string,
+  { name: string; namespace: string; doReadyRestoreAfterClusterRunning?: string }
+>;
 
 interface Source {
   backup: Backup;
@@ -47,17 +50,17 @@ export async function awaitsVolumes(step: Step, member: Member): Promise<boolean
 /** The second stage starts only once a member runs, and the annotation goes after it. Resolves to whether it went. */
 export async function finishRecovery(step: Step, members: Member[]): Promise<boolean> {
   const { cluster, stores } = step;
-  const orders = ordersOf(step);
-  const left: Orders = {};
-  for (const [name, order] of Object.entries(orders)) {
+  const sources = sourcesOf(step);
+  const left: RestoreSources = {};
+  for (const [name, wanted] of Object.entries(sources)) {
     const isDeferred =
-      order.doReadyRestoreAfterClusterRunning === 'true' && cluster.status?.phase !== 'Running';
+      wanted.doReadyRestoreAfterClusterRunning === 'true' && cluster.status?.phase !== 'Running';
     for (const member of members.filter((each) => (each.sharding ?? each.name) === name)) {
       const isDue = member.component.status?.phase === 'Running' && !isDeferred;
-      if (!isDue || !(await isLoaded(step, member))) left[name] = order;
+      if (!isDue || !(await isLoaded(step, member))) left[name] = wanted;
     }
   }
-  if (Object.keys(left).length === Object.keys(orders).length) return false;
+  if (Object.keys(left).length === Object.keys(sources).length) return false;
   await stores.clusters.edit(cluster, ({ metadata }) => {
     const others = Object.entries(metadata.annotations ?? {}).filter(
       ([key]) => key !== Annotation.restoreFrom,
@@ -79,15 +82,15 @@ async function isLoaded(step: Step, member: Member): Promise<boolean> {
   return hasCompleted(step, member, 'postready', { backup: source.ref, readyConfig });
 }
 
-function ordersOf({ cluster }: Step): Orders {
-  return JSON.parse(cluster.metadata.annotations?.[Annotation.restoreFrom] ?? '{}') as Orders;
+function sourcesOf({ cluster }: Step): RestoreSources {
+  return JSON.parse(cluster.metadata.annotations?.[Annotation.restoreFrom] ?? '{}') as RestoreSources;
 }
 
 /** Shards take the Backup's targets in the order of their names. One that is left over stays empty. */
 async function sourceOf(step: Step, { name, sharding }: Member): Promise<Source | undefined> {
-  const order = ordersOf(step)[sharding ?? name];
-  if (!order) return undefined;
-  const backup = await step.kube.get(backups, { namespace: order.namespace, name: order.name });
+  const wanted = sourcesOf(step)[sharding ?? name];
+  if (!wanted) return undefined;
+  const backup = await step.kube.get(backups, { namespace: wanted.namespace, name: wanted.name });
   const position = step.stores.components
     .of(step.cluster)
     .flatMap(({ metadata: { labels } }) =>
@@ -98,7 +101,7 @@ async function sourceOf(step: Step, { name, sharding }: Member): Promise<Source 
   const sourceTargetName = sharding && backup.status?.targets?.[position]?.name;
   if (sharding && !sourceTargetName) return undefined;
   const isOfAll = targetOf(backup, sourceTargetName)?.podSelector?.strategy === 'All';
-  return { backup, ref: { name: order.name, namespace: order.namespace, sourceTargetName }, isOfAll };
+  return { backup, ref: { name: wanted.name, namespace: wanted.namespace, sourceTargetName }, isOfAll };
 }
 
 function pairingOf({ isOfAll }: Source): object {

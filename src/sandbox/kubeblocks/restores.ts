@@ -75,30 +75,34 @@ async function fill(
 ): Promise<boolean | string> {
   const { namespace } = step.cluster.metadata;
   const { replicas = 0, startingIndex = 0, templates = [] } = config.volumeClaimsTemplate ?? {};
-  const orders = (config.volumeClaims ?? []).map((order) => ({
-    order,
-    name: order.metadata.name,
+  const wanted = (config.volumeClaims ?? []).map((template) => ({
+    template,
+    name: template.metadata.name,
     position: 0,
   }));
   for (let position = 0; position < replicas; position++) {
-    for (const order of templates)
-      orders.push({ order, name: `${order.metadata.name}-${startingIndex + position}`, position });
+    for (const template of templates)
+      wanted.push({ template, name: `${template.metadata.name}-${startingIndex + position}`, position });
   }
   const mounted = source.backup.status?.backupMethod?.targetVolumes?.volumeMounts ?? [];
 
   let isDone = true;
-  for (const { order, name, position } of orders) {
-    if (source.hasJob && !order.mountPath && !mounted.some((mount) => mount.name === order.volumeSource))
-      return `the Backup has no mount path for volume ${order.volumeSource ?? ''}`;
+  for (const { template, name, position } of wanted) {
+    if (
+      source.hasJob &&
+      !template.mountPath &&
+      !mounted.some((mount) => mount.name === template.volumeSource)
+    )
+      return `the Backup has no mount path for volume ${template.volumeSource ?? ''}`;
     // Every claim is made from the first pod's snapshot.
     const data = dataAt(source, config, source.isSnapshot ? 0 : position);
-    const annotations = { ...order.metadata.annotations, ...(data && { [DATA]: data }) };
+    const annotations = { ...template.metadata.annotations, ...(data && { [DATA]: data }) };
     // One that exists is kept as it is.
     const claim =
       step.stores.claims.find(name, namespace) ??
       (await step.stores.claims.create({
-        metadata: { ...order.metadata, namespace, name, annotations },
-        spec: order.volumeClaimSpec,
+        metadata: { ...template.metadata, namespace, name, annotations },
+        spec: template.volumeClaimSpec,
       }));
     if (!source.hasJob) continue;
     await consume(step, claim);

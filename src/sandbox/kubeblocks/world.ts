@@ -38,7 +38,7 @@ export interface World {
   volumeDirectory?: string;
 }
 
-/** One look at one Cluster. */
+/** One pass over one Cluster. */
 export interface Step extends World {
   cluster: kinds.Cluster;
   behaviour: Behaviour;

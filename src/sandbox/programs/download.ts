@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../kube/errors.js';
 import { completion } from '../process/child.js';
 import type { Workspace } from '../process/workspace.js';
-import type { Progress } from '../progress.js';
+import type { StartupOptions } from '../startup-options.js';
 import type { Download } from './catalog.js';
 
 const MEGABYTE = 1_000_000;
@@ -17,16 +17,16 @@ export async function downloadProgram(
   { url, checksumUrl, member }: Download,
   bin: string,
   workspace: Workspace,
-  progress: Progress,
+  startup: StartupOptions,
 ): Promise<void> {
   const file = join(workspace.directory, basename(url));
-  const expected = await publishedChecksum(checksumUrl, basename(url), progress.signal);
-  const actual = await save(url, file, progress);
+  const expected = await publishedChecksum(checksumUrl, basename(url), startup.signal);
+  const actual = await save(url, file, startup);
   if (actual !== expected) throw new Error(`${url} has SHA-256 ${actual}, but should have ${expected}`);
 
   if (member) {
     const tar = workspace.spawn('tar', 'tar', ['-xf', file, '-C', workspace.directory, member]);
-    await completion('tar', tar, progress.signal);
+    await completion('tar', tar, startup.signal);
   }
   const program = member ? join(workspace.directory, member) : file;
   await chmod(program, 0o755);
@@ -44,7 +44,7 @@ async function publishedChecksum(url: string, file: string, signal?: AbortSignal
 }
 
 /** Returns the SHA-256 of what it saved. */
-async function save(url: string, file: string, { report, signal }: Progress): Promise<string> {
+async function save(url: string, file: string, { report, signal }: StartupOptions): Promise<string> {
   report?.(`Downloading ${url}`);
   const { body, headers } = await get(url, signal);
   const size = Number(headers.get('content-length'));

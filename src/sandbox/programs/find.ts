@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { messageOf } from '../../kube/errors.js';
 import { completion } from '../process/child.js';
 import type { Workspace } from '../process/workspace.js';
-import type { Progress } from '../progress.js';
+import type { StartupOptions } from '../startup-options.js';
 import { cacheDirectory, installAtomically } from './cache.js';
 import { goArch, type Package, PACKAGES, type Program } from './catalog.js';
 import { downloadProgram } from './download.js';
@@ -12,7 +12,7 @@ import { findOnPath, isExecutable } from './search-path.js';
 
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
 
-export interface FindOptions extends Progress {
+export interface FindOptions extends StartupOptions {
   /** Gives `PATH` and `XDG_CACHE_HOME`. Default: our own environment. */
   env?: NodeJS.ProcessEnv;
   /** Default: the pinned packages. */
@@ -77,10 +77,10 @@ function condaForge({ name, version }: Package, { env = process.env, signal }: F
   return [{ name: 'conda-forge', install }];
 }
 
-function makersRelease(pkg: Package, progress: Progress): Source {
+function makersRelease(pkg: Package, startup: StartupOptions): Source {
   const install: Source['install'] = async (prefix, workspace) => {
     for (const download of pkg.release(goArch())) {
-      await downloadProgram(download, join(prefix, 'bin'), workspace, progress);
+      await downloadProgram(download, join(prefix, 'bin'), workspace, startup);
     }
   };
   return { name: "its maker's release", install };

@@ -7,11 +7,11 @@ import { HOST_IP, type SimulatedPod } from './pod.js';
 
 type PodStatus = NonNullable<Pod['status']>;
 type State = NonNullable<ContainerStatus['state']>;
-type Verdict = Pick<PodCondition, 'status' | 'reason' | 'message'>;
+type ConditionState = Pick<PodCondition, 'status' | 'reason' | 'message'>;
 /** Writes a real time as the node's clock shows it. */
 type Stamp = (time: number) => string;
 
-const TRUE: Verdict = { status: 'True' };
+const TRUE: ConditionState = { status: 'True' };
 
 /** The fields of a pod's status that a kubelet writes. Other writers' conditions are carried over. */
 export function podStatus(pod: SimulatedPod, clockOffsetMs: number): PodStatus {
@@ -86,22 +86,22 @@ function containerId({ id }: Instance): string {
 function conditions(pod: SimulatedPod, now: string): PodCondition[] {
   const existing = pod.object.status?.conditions ?? [];
   const containers = containersReady(pod);
-  const ours: Record<string, Verdict> = {
+  const ours: Record<string, ConditionState> = {
     PodReadyToStartContainers: pod.ended ? { status: 'False' } : TRUE,
     Initialized: pod.initialised ? TRUE : { status: 'False', reason: 'ContainersNotInitialized' },
     Ready: containers.status === 'True' ? gatesReady(pod.object) : containers,
     ContainersReady: containers,
     PodScheduled: TRUE,
   };
-  const written = Object.entries(ours).map(([type, verdict]) => {
+  const written = Object.entries(ours).map(([type, state]) => {
     const before = existing.find((condition) => condition.type === type);
-    const since = before?.status === verdict.status ? before.lastTransitionTime : undefined;
-    return { type, ...verdict, lastTransitionTime: since ?? now };
+    const since = before?.status === state.status ? before.lastTransitionTime : undefined;
+    return { type, ...state, lastTransitionTime: since ?? now };
   });
   return [...existing.filter(({ type }) => !(type in ours)), ...written];
 }
 
-function containersReady(pod: SimulatedPod): Verdict {
+function containersReady(pod: SimulatedPod): ConditionState {
   if (pod.ended) return { status: 'False', reason: pod.phase === 'Succeeded' ? 'PodCompleted' : 'PodFailed' };
   const unready = pod.containers.filter(({ role, ready }) => role !== 'init' && !ready);
   if (unready.length === 0) return TRUE;
@@ -109,7 +109,7 @@ function containersReady(pod: SimulatedPod): Verdict {
   return { status: 'False', reason: 'ContainersNotReady', message };
 }
 
-function gatesReady({ spec, status }: Pod): Verdict {
+function gatesReady({ spec, status }: Pod): ConditionState {
   const closed = (spec.readinessGates ?? []).flatMap(({ conditionType: gate }) => {
     const value = status?.conditions?.find(({ type }) => type === gate)?.status;
     if (value === 'True') return [];

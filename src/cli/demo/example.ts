@@ -10,8 +10,8 @@ export interface Stage {
   /** Applies a file of `examples/`, and returns its last object. */
   apply(file: string): Promise<KubeObject>;
   until<T>(description: string, probe: () => Promise<T | false | undefined>): Promise<T>;
-  /** Says a fact if it holds, and fails the example if it does not. */
-  expect(fact: string, holds: boolean): void;
+  /** Says a claim if it holds, and fails the example if it does not. */
+  expect(claim: string, holds: boolean): void;
 }
 
 export interface Example {

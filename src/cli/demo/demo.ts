@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { messageOf } from '../../kube/errors.js';
-import { type KubeBlocksStandIn, startKubeBlocks } from '../kubeblocks/kubeblocks.js';
-import { type Sandbox, startSandbox } from '../sandbox.js';
-import { installSandglass, packageFile, startAgent, startOperator } from '../sandglass.js';
-import { waitFor } from '../wait-for.js';
+import { type KubeBlocksStandIn, startKubeBlocks } from '../../sandbox/kubeblocks/kubeblocks.js';
+import { type Sandbox, startSandbox } from '../../sandbox/sandbox.js';
+import { installSandglass, packageFile, startAgent, startOperator } from '../../sandbox/sandglass.js';
+import { waitFor } from '../../sandbox/wait-for.js';
 import { batchReleaseExamples } from './batch-release.js';
 import { containerRecreateExamples } from './container-recreate.js';
 import type { Example, Stage } from './example.js';
@@ -92,9 +92,9 @@ async function perform(example: Example, sandbox: Sandbox, { signal, say }: Demo
     },
     until: (description, probe) =>
       waitFor(description, () => probe().finally(() => narrator.catchUp()), PATIENCE_MS, signal),
-    expect(fact, holds) {
-      if (!holds) throw new Error(`it is not true that ${fact}`);
-      say(`  ✓ ${fact}`);
+    expect(claim, holds) {
+      if (!holds) throw new Error(`it is not true that ${claim}`);
+      say(`  ✓ ${claim}`);
       narrator.resume();
     },
   };

@@ -5,15 +5,18 @@ import { imageNamespaces } from '../../api/image-namespace/wire.js';
 import type { KubeClient } from '../../kube/client.js';
 import { servesFinalize } from '../../kube/discovery.js';
 import { ignoring } from '../../kube/errors.js';
-import { failed, ok, type Operator, type Verdict, warning } from './finding.js';
+import { type CheckResult, failed, ok, type Operator, warning } from './finding.js';
 
-export async function checkRivals(kube: KubeClient, operators: Operator[]): Promise<Verdict[]> {
+export async function checkConflictingOwners(
+  kube: KubeClient,
+  operators: Operator[],
+): Promise<CheckResult[]> {
   const serving = (kind: string): Operator[] => operators.filter(({ kinds }) => kinds.includes(kind));
-  const verdicts = overlaps(operators);
+  const results = overlaps(operators);
 
   const defers = serving('BatchRelease').some(({ kruiseRollouts }) => kruiseRollouts === 'defer');
   if (defers && (await kube.find(mutatingWebhooks, { name: ROLLOUTS_WEBHOOK })))
-    verdicts.push(
+    results.push(
       warning(
         'Kruise Rollouts is installed, so we leave every BatchRelease to it',
         'Remove it, or see --kruise-rollouts',
@@ -28,7 +31,7 @@ export async function checkRivals(kube: KubeClient, operators: Operator[]): Prom
     const manager = spec.template.spec?.containers.find(({ name }) => name === 'manager');
     if (manager && !manager.args?.includes('--operations=false')) {
       const message = `Deployment ${metadata.namespace ?? ''}/${metadata.name} serves OpsRequests too`;
-      verdicts.push(
+      results.push(
         failed(
           message,
           "Set controllers.operations.enabled=false in KubeBlocks' chart, or remove --kubeblocks",
@@ -37,27 +40,27 @@ export async function checkRivals(kube: KubeClient, operators: Operator[]): Prom
     }
   }
   if (serving('OpsRequest.legacy').length > 0)
-    verdicts.push(
+    results.push(
       warning(
         "we cannot see whether legacy KubeBlocks' own OpsRequest controller runs",
         'Make sure that its manager is built without it',
       ),
     );
   if (serving('ImageNamespace').length > 0 && (await isTkeStack(kube)))
-    verdicts.push(
+    results.push(
       warning(
         'TKEStack serves the ImageNamespace API, and we cannot see whether its own controller runs',
         'Stop that controller, or take ImageNamespace out of --kinds',
       ),
     );
-  return verdicts.length > 0 ? verdicts : [ok('no other controller was found for what we serve')];
+  return results.length > 0 ? results : [ok('no other controller was found for what we serve')];
 }
 
 async function isTkeStack(kube: KubeClient): Promise<boolean> {
   return (await ignoring(servesFinalize(kube, imageNamespaces), 'ResourceAbsent')) ?? false;
 }
 
-function overlaps(operators: Operator[]): Verdict[] {
+function overlaps(operators: Operator[]): CheckResult[] {
   return operators.flatMap((one, index) =>
     operators.slice(index + 1).flatMap((other) => {
       const kinds = one.kinds.filter((kind) => other.kinds.includes(kind));
