@@ -12,6 +12,7 @@ const LAYERS = [
   'activities',
   'watchers',
   'janitor',
+  'kinds',
   'agent',
   'operator',
   'cli',
@@ -21,14 +22,18 @@ const LAYERS = [
 /**
  * The import rule of docs/architecture.md for one folder of `src`.
  * `uses`: the folders it may import. `types`: those it may import types from.
+ * `lazily`: those it may import types from, and load with `import()`.
  * `packages`: a pattern for the only packages it may load; importing their types loads nothing.
+ * `more`: further patterns.
  */
-function layer(name, { uses = [], types = [], packages }) {
+function layer(name, { uses = [], types = [], lazily = [], packages, more = [] }) {
   const forbidden = LAYERS.filter((other) => other !== name && !uses.includes(other));
   const patterns = forbidden.map((other) => ({
     regex: `^(\\.\\./)+${other}/`,
-    allowTypeImports: types.includes(other),
-    message: `src/${name} may import ${types.includes(other) ? 'only types' : 'nothing'} from src/${other}.`,
+    allowTypeImports: types.includes(other) || lazily.includes(other),
+    message: lazily.includes(other)
+      ? `src/${name} may load src/${other} only with import().`
+      : `src/${name} may import ${types.includes(other) ? 'only types' : 'nothing'} from src/${other}.`,
   }));
   if (packages) {
     patterns.push({
@@ -37,7 +42,11 @@ function layer(name, { uses = [], types = [], packages }) {
       message: `src/${name} may not load this package.`,
     });
   }
-  return { files: [`src/${name}/**/*.ts`], rules: restricting(patterns) };
+  const dynamic = patterns.filter((_, index) => !lazily.includes(forbidden[index]));
+  return {
+    files: [`src/${name}/**/*.ts`],
+    rules: restricting([...patterns, ...more], [...dynamic, ...more]),
+  };
 }
 
 /**
@@ -46,10 +55,11 @@ function layer(name, { uses = [], types = [], packages }) {
  */
 function standIns(files) {
   const src = '^(\\.\\./)+(src/)?';
-  const ours = LAYERS.filter((name) => !['kube', 'sandbox'].includes(name)).join('|');
+  const ours = LAYERS.filter((name) => !['kube', 'cli', 'sandbox'].includes(name)).join('|');
   const message = 'A stand-in has its own names and rules for what it plays, and takes only types from ours.';
   const patterns = [
     { regex: `${src}(?!(api|domain)/core/)(${ours})/`, allowTypeImports: true, message },
+    { regex: `${src}cli/`, message },
     // It has Kruise's workloads too.
     {
       regex: `${src}api/core/apps\\.js$`,
@@ -61,15 +71,16 @@ function standIns(files) {
   return { files, rules: restricting(patterns) };
 }
 
-function restricting(patterns) {
+/** `dynamic`: the patterns that also hold for `import()`. */
+function restricting(patterns, dynamic = patterns) {
   // The rule for imports does not see `import()`. A selector's pattern cannot hold a slash.
-  const dynamic = patterns.map(({ regex, message }) => ({
+  const selectors = dynamic.map(({ regex, message }) => ({
     selector: `ImportExpression[source.value=/${regex.replaceAll('/', '\\x2F')}/]`,
     message,
   }));
   return {
     '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
-    'no-restricted-syntax': ['error', ...dynamic],
+    'no-restricted-syntax': ['error', ...selectors],
   };
 }
 
@@ -120,10 +131,25 @@ export default defineConfig(
     packages: '@temporalio/(workflow|common)',
   }),
   layer('activities', { uses: ['api', 'domain', 'kube'] }),
+  {
+    ...layer('activities', {
+      uses: ['api', 'domain', 'kube'],
+      more: [{ regex: '^\\.\\./(?!\\.\\./)', message: 'The engine knows no kind.' }],
+    }),
+    files: ['src/activities/engine/*.ts'],
+  },
   layer('watchers', { uses: ['api', 'domain', 'kube', 'temporal'] }),
   layer('janitor', { uses: ['api', 'domain', 'kube'], packages: 'node:.*' }),
+  layer('kinds', {
+    uses: ['api'],
+    lazily: ['domain', 'activities', 'watchers', 'janitor', 'cli'],
+    packages: 'node:.*',
+  }),
   layer('agent', { uses: ['api', 'domain', 'kube'], packages: 'node:.*|@grpc/.*' }),
-  layer('operator', { uses: ['api', 'domain', 'kube', 'temporal', 'activities', 'watchers', 'janitor'] }),
+  layer('operator', {
+    uses: ['api', 'domain', 'kube', 'temporal', 'activities', 'watchers', 'janitor', 'kinds'],
+  }),
+  layer('sandbox', { uses: LAYERS.filter((name) => name !== 'cli') }),
   standIns([
     'src/sandbox/kubeblocks/**/*.ts',
     'test/stand-ins/kruise/**/*.ts',

@@ -18,6 +18,5 @@ ENV SSL_CERT_FILE=/app/roots.pem
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
-COPY deploy/chart/permissions.yaml deploy/chart/
 USER 65532
 ENTRYPOINT ["node", "/app/dist/cli/main.js"]

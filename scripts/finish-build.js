@@ -2,8 +2,14 @@
 import { chmod, rename, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { DESCRIPTORS } from '../dist/kinds/index.js';
 
 const dist = (path) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
+
+// A bundle cannot import lazily, so its entry is written out.
+const folders = new Set(DESCRIPTORS.map(({ workflow }) => workflow));
+const entry = [...folders].map((folder) => `export * from './${folder}/workflow.js';\n`);
+await writeFile(dist('workflows/index.js'), entry.join(''));
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: dist('workflows/index.js'),

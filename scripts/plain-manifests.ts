@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { Document, isScalar, parseAllDocuments, visit } from 'yaml';
 import { findProgram } from '../src/sandbox/programs/find.js';
 import { packageFile, SYSTEM_NAMESPACE } from '../src/sandbox/sandglass.js';
+import { choicesOf } from './chart-files.js';
 
 interface Manifest {
   apiVersion: string;
@@ -16,9 +17,9 @@ const HEADER = '# Rendered from the chart by `npm run manifests`. Do not edit it
 /** The Secret may name any kind, so they have the rights of all. */
 const VALUES = [
   'temporal.address=in-the-secret:7233',
-  'kubeblocks.dialects={current,legacy}',
+  `kubeblocks.dialects={${choicesOf('--kubeblocks').join()}}`,
   'kubeblocks.allowTasks=true',
-  'openshift.kinds={KubeAPIServer,KubeControllerManager,KubeScheduler,Etcd}',
+  `openshift.kinds={${choicesOf('--openshift').join()}}`,
   'crds.apply=false',
 ];
 

@@ -1,6 +1,6 @@
 # kubectl -n argocd patch configmap argocd-cm --patch-file deploy/argocd/health.yaml
 data:
-  resource.customizations.health.sandglass.dev_ReleasePolicy: &health |
+  resource.customizations.health.sandglass.dev_WorkloadRestart: &health |
     local status = obj.status or {}
     if status.observedGeneration ~= obj.metadata.generation then
       return { status = "Progressing", message = "Waiting for Sandglass" }
@@ -18,6 +18,6 @@ data:
       end
     end
     return { status = status.phase == "Completed" and "Healthy" or "Progressing", message = status.message }
-  resource.customizations.health.sandglass.dev_MetricCheck: *health
   resource.customizations.health.rollouts.kruise.io_BatchRelease: *health
-  resource.customizations.health.sandglass.dev_WorkloadRestart: *health
+  resource.customizations.health.sandglass.dev_ReleasePolicy: *health
+  resource.customizations.health.sandglass.dev_MetricCheck: *health

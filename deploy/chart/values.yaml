@@ -32,7 +32,8 @@ temporal:
     image: temporalio/temporal:1.7.0
 
 # The operator gets the permissions of these kinds only. `kubeblocks` and `openshift` add theirs.
-# WorkloadRestart needs ContainerRecreateRequest, and ReleasePolicy needs BatchRelease.
+# WorkloadRestart needs ContainerRecreateRequest.
+# ReleasePolicy needs BatchRelease.
 kinds:
   [
     ContainerRecreateRequest,

@@ -37,7 +37,7 @@ export function requestRefOf({ resource, variant }: RequestKind, object: KubeObj
 }
 
 /** What a kind and its requests have in common, and no other kind has. */
-export function kindKeyOf(of: RequestKind | RequestRef): string {
+export function kindKeyOf(of: Pick<RequestKind, 'resource' | 'variant'> | RequestRef): string {
   const kind = 'resource' in of ? of.resource.kind : of.kind;
   return of.variant ? `${kind}.${of.variant}` : kind;
 }

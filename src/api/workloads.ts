@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import type { Style } from './batch-release/wire.js';
 import {
   advancedDaemonSets,
@@ -12,10 +11,6 @@ import {
 import type { ApiResource } from './core/meta.js';
 
 // The workloads that `spec.workloadRef` may name, in every kind that has one.
-
-export const workloadRefSchema = z
-  .object({ apiVersion: z.string().max(253), kind: z.string().max(63), name: z.string().min(1).max(253) })
-  .describe('A workload in the same namespace.');
 
 export interface WorkloadType {
   resource: ApiResource;
@@ -39,6 +34,8 @@ const WORKLOAD_TYPES: readonly WorkloadType[] = [
 
 /** One version of each kind, which is enough to notice every change. */
 export const WATCHED_TYPES = WORKLOAD_TYPES.filter(({ resource }) => resource !== advancedDaemonSetsV1beta1);
+
+export const WORKLOADS = WATCHED_TYPES.map(({ resource }) => resource);
 
 export function findWorkloadType(apiVersion: string, kind: string): WorkloadType | undefined {
   const version = apiVersion.trim().toLowerCase();

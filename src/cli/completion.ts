@@ -20,17 +20,6 @@ compdef _sandglass sandglass`,
   fish: `complete -c sandglass -f -a '(sandglass __complete -- (commandline -opc)[2..] (commandline -ct) 2>/dev/null)'`,
 };
 
-const REQUESTS = ['crr', 'restart', 'release', 'policy', 'check', 'ops', 'spm', 'imn'];
-const WORKLOADS = ['deployment', 'statefulset', 'daemonset', 'cloneset'];
-const TARGET_KINDS = ['pod', ...WORKLOADS, 'cluster'];
-/** By command. The others take a request or its target. */
-const KINDS: Record<string, string[] | undefined> = {
-  restart: ['pod', ...WORKLOADS],
-  release: WORKLOADS,
-  history: TARGET_KINDS,
-  unstick: TARGET_KINDS,
-};
-
 export function completionCommand(): Command {
   return new Command('completion')
     .description('Print the completion script for a shell')
@@ -65,12 +54,11 @@ async function candidatesFor(command: Command, typed: string, words: string[]): 
   if (flag?.long === '--output') return ['json', 'yaml'];
   if (flag) return [];
   if (command.name() === 'completion') return Object.keys(SCRIPTS);
-  if (command.name() === 'list') return REQUESTS;
   if (command.commands.length > 0) return help.visibleCommands(command).map((each) => each.name());
   if (command.registeredArguments.length === 0) return [];
   const isCluster = command.parent?.name() === 'ops';
-  if (!typed.includes('/') && !isCluster)
-    return (KINDS[command.name()] ?? [...REQUESTS, ...TARGET_KINDS]).map((kind) => `${kind}/`);
+  if (command.name() === 'list') return kindsFor(command);
+  if (!typed.includes('/') && !isCluster) return (await kindsFor(command)).map((kind) => `${kind}/`);
 
   const after = (...flags: string[]): string | undefined =>
     words.find((_, index) => flags.includes(words[index - 1] ?? ''));
@@ -90,4 +78,20 @@ async function candidatesFor(command: Command, typed: string, words: string[]): 
   const session = await Session.open(options);
   const objects = (await Promise.all(resources.map((resource) => session.list(resource)))).flat();
   return objects.map(({ metadata }) => (isCluster ? metadata.name : `${kind}/${metadata.name}`));
+}
+
+async function kindsFor(command: Command): Promise<string[]> {
+  const { DESCRIPTORS } = await import('../kinds/index.js');
+  const { WORKLOADS } = await import('../api/workloads.js');
+  const requests = DESCRIPTORS.flatMap(({ shortNames }) => shortNames?.[0] ?? []);
+  const targets = DESCRIPTORS.flatMap((each) => each.targets ?? []).map(({ kind }) => kind.toLowerCase());
+  const workloads = WORKLOADS.map(({ kind }) => kind.toLowerCase());
+  const byCommand: Record<string, string[] | undefined> = {
+    list: requests,
+    restart: ['pod', ...workloads],
+    release: workloads,
+    history: targets,
+    unstick: targets,
+  };
+  return [...new Set(byCommand[command.name()] ?? [...requests, ...targets])];
 }

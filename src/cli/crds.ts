@@ -18,8 +18,9 @@ export function crdsCommand(): Command {
 }
 
 async function runCrds(options: CrdsOptions): Promise<void> {
-  const { selectKinds } = await import('../operator/kinds.js');
-  const crds = selectKinds(options.kinds).flatMap((kind) => kind.crds ?? []);
+  const { loadCrds, selectKinds } = await import('../kinds/descriptor.js');
+  const { DESCRIPTORS } = await import('../kinds/index.js');
+  const crds = await loadCrds(selectKinds(DESCRIPTORS, options.kinds));
   if (!options.apply) {
     const { stringify } = await import('yaml');
     const documents = crds.map((crd) => `---\n${stringify(crd, { aliasDuplicateObjects: false })}`);

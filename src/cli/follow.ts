@@ -9,8 +9,8 @@ import type { Session, UserOptions } from './session.js';
 import { printData } from './terminal/data.js';
 import { Screen } from './terminal/screen.js';
 import { print } from './terminal/text.js';
-import { headlineOf, viewOf } from './views/index.js';
-import { type KindView, nameOf, type View } from './views/view.js';
+import { headlineOf, nameOf, viewOf } from './views/index.js';
+import type { KindView, View } from './views/view.js';
 
 const REFRESH_MS = 1000;
 const SILENT = { info: () => undefined, warn: () => undefined, error: () => undefined };

@@ -2,10 +2,10 @@ import type { Command } from 'commander';
 import type { ListOptions } from './actions/list.js';
 import type { StatusOptions } from './actions/status.js';
 import type { TimelineOptions } from './actions/timeline.js';
-import type { UnstickOptions } from './actions/unstick.js';
 import type { DoctorOptions } from './doctor/doctor.js';
 import { dnsLabel, httpUrl, setting } from './options.js';
 import type { ArchiveOptions } from './temporal/archive.js';
+import type { UnstickOptions } from './unstick/unstick.js';
 import { exiting, timeoutOption, userCommand } from './user-options.js';
 
 // The commands that explain requests, and get you out of trouble.
@@ -86,7 +86,7 @@ export function rescueCommands(): Command[] {
       .option('--dry-run', 'say what would happen, and write nothing')
       .action(
         exiting(async (words: string[], options: UnstickOptions) =>
-          (await import('./actions/unstick.js')).unstick(words, options),
+          (await import('./unstick/unstick.js')).unstick(words, options),
         ),
       ),
   ];

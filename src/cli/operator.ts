@@ -8,6 +8,7 @@ import {
   type Settings,
   VISIBILITIES,
 } from '../api/settings.js';
+import { OPENSHIFT_KINDS } from '../api/static-pods/wire.js';
 import type { TemporalConfig } from '../temporal/config.js';
 import {
   choice,
@@ -43,8 +44,6 @@ interface OperatorOptions
   leaseDuration: number;
   resyncInterval: number;
 }
-
-const OPENSHIFT_KINDS = ['KubeAPIServer', 'KubeControllerManager', 'KubeScheduler', 'Etcd'];
 
 export function operatorCommand(): Command {
   const command = new Command('operator')

@@ -1,11 +1,7 @@
-import { type BatchRelease, batchReleases } from '../api/batch-release/wire.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
-import { pods } from '../api/core/objects.js';
-import { WATCHED_TYPES } from '../api/workloads.js';
-import { isOpenOn } from '../domain/batch-release/lifecycle.js';
-import { CURRENT, LEGACY } from '../domain/ops-request/dialect.js';
+import { DESCRIPTORS } from '../kinds/index.js';
 import type { Session } from './session.js';
-import { KIND_VIEWS } from './views/index.js';
+import { KIND_VIEWS, shortNamesOf } from './views/index.js';
 import type { KindView, Verb } from './views/view.js';
 
 // `KIND/NAME` or `KIND NAME`, with the kind as kubectl takes it.
@@ -20,9 +16,7 @@ const SHORT_NAMES: Record<string, string[]> = {
   'daemonsets.apps.kruise.io': ['daemon', 'ads'],
 };
 
-export const WORKLOADS = WATCHED_TYPES.map(({ resource }) => resource);
-export const CLUSTERS = [CURRENT.clusters, LEGACY.clusters];
-export const TARGETS: ApiResource[] = [pods, ...WORKLOADS, ...CLUSTERS];
+export const TARGETS = [...new Set(DESCRIPTORS.flatMap(({ targets = [] }) => targets))];
 
 export interface Reference {
   kind: string;
@@ -46,10 +40,10 @@ export function resourcesNamed<R extends ApiResource>(kind: string, among: R[]):
 }
 
 export function viewsNamed(kind: string): KindView[] {
-  const found = KIND_VIEWS.filter((each) => isNamed(each.kind.resource, kind, each.shortNames));
+  const found = KIND_VIEWS.filter((each) => isNamed(each.kind.resource, kind, shortNamesOf(each)));
   if (found.length > 0) return found;
   const known = new Set(
-    KIND_VIEWS.map((each) => `${each.kind.resource.kind.toLowerCase()} (${each.shortNames[0] ?? ''})`),
+    KIND_VIEWS.map((each) => `${each.kind.resource.kind.toLowerCase()} (${shortNamesOf(each)[0] ?? ''})`),
   );
   throw new Error(`there is no kind of request ${JSON.stringify(kind)}; there are: ${[...known].join(', ')}`);
 }
@@ -77,14 +71,6 @@ export async function findRequest(
 /** As `SandglassTarget` has it. */
 export function targetName({ kind, name }: Reference): string {
   return `${resourcesNamed(kind, TARGETS)[0]?.kind ?? ''}/${name}`;
-}
-
-export async function openReleasesOf(
-  session: Session,
-  resource: ApiResource,
-  name: string,
-): Promise<BatchRelease[]> {
-  return (await session.list(batchReleases)).filter((release) => isOpenOn(release, resource, name));
 }
 
 async function requestFor(

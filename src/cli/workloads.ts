@@ -1,11 +1,14 @@
+import { type BatchRelease, batchReleases } from '../api/batch-release/wire.js';
 import { deployments } from '../api/core/apps.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { WATCHED_TYPES, type WorkloadType } from '../api/workloads.js';
+import { isOpenOn } from '../domain/batch-release/lifecycle.js';
 import { valueAt } from '../domain/core/writers.js';
 import { claimantOf } from '../domain/workloads/claim.js';
 import { loadAsMarked } from '../domain/workloads/clearing.js';
 import type { Workload } from '../domain/workloads/workload.js';
 import type { KubeClient } from '../kube/client.js';
+import type { Session } from './session.js';
 
 export function typeOf(resource: ApiResource): WorkloadType {
   const [type] = WATCHED_TYPES.filter((each) => each.resource === resource) as [WorkloadType];
@@ -33,4 +36,12 @@ export function heldBack(workload: Workload, stable?: string): 'rejected' | 'pen
     return 'pending';
   const isUntried = stable === undefined ? !workload.isUpToDate : revision !== stable;
   return replicas === 0 && isUntried ? 'pending' : undefined;
+}
+
+export async function openReleasesOf(
+  session: Session,
+  resource: ApiResource,
+  name: string,
+): Promise<BatchRelease[]> {
+  return (await session.list(batchReleases)).filter((release) => isOpenOn(release, resource, name));
 }

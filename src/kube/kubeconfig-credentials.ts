@@ -2,7 +2,7 @@ import { X509Certificate } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { createSecureContext } from 'node:tls';
-import type { Credentials } from './credentials.js';
+import type { Credentials } from './cluster.js';
 import { messageOf } from './errors.js';
 import type { ClusterEntry, UserEntry } from './kubeconfig-files.js';
 import { decodeText, readText } from './text-file.js';

@@ -1,4 +1,4 @@
-import type { Cluster, Credentials } from './credentials.js';
+import type { Cluster, Credentials } from './cluster.js';
 import { messageOf } from './errors.js';
 import { ExecPlugin } from './exec-plugin.js';
 import { authProviderOf, bearer, storedCredentials } from './kubeconfig-credentials.js';

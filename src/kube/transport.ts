@@ -3,7 +3,7 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { pause } from './backoff.js';
-import type { Cluster, Credentials } from './credentials.js';
+import type { Cluster, Credentials } from './cluster.js';
 import { KubeError, type Status } from './errors.js';
 
 const REQUEST_TIMEOUT_MS = 15_000;

@@ -1,5 +1,5 @@
 import type { Settings } from '../api/settings.js';
-import type { Cluster } from '../kube/credentials.js';
+import type { Cluster } from '../kube/cluster.js';
 import type { TemporalConfig } from '../temporal/config.js';
 import type { Kind } from './kinds.js';
 

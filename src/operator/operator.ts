@@ -6,7 +6,7 @@ import { WATCHED } from '../api/installation.js';
 import { type Activities, kindKeyOf, type RequestRef } from '../api/request.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { KubeClient } from '../kube/client.js';
-import type { Cluster } from '../kube/credentials.js';
+import type { Cluster } from '../kube/cluster.js';
 import { messageOf } from '../kube/errors.js';
 import { Election, type Lease, leases } from '../kube/lease.js';
 import { splitTransport } from '../kube/split-transport.js';

@@ -2,9 +2,10 @@ import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { nodes } from '../api/core/objects.js';
 import { EXTERNAL_AGENT } from '../api/installation.js';
+import { loadCrds } from '../kinds/descriptor.js';
+import { DESCRIPTORS } from '../kinds/index.js';
 import { retryOnConflict } from '../kube/errors.js';
 import { installCrd } from '../operator/install-crd.js';
-import { KINDS } from '../operator/kinds.js';
 import { describeExit, failure } from './process/child.js';
 import type { Sandbox, SandboxNode, SandboxProcess } from './sandbox.js';
 import { waitFor } from './wait-for.js';
@@ -28,7 +29,7 @@ export function packageFile(path: string): string {
 export async function installSandglass(sandbox: Sandbox): Promise<void> {
   for (const file of ['chart/policies/tasks-need-pod-rights.yaml', 'rbac.yaml', 'rbac-tasks.yaml'])
     await sandbox.apply(await readFile(packageFile(`deploy/${file}`), 'utf8'));
-  await Promise.all(KINDS.flatMap(({ crds = [] }) => crds).map((crd) => installCrd(sandbox.kube, crd)));
+  await Promise.all((await loadCrds(DESCRIPTORS)).map((crd) => installCrd(sandbox.kube, crd)));
 }
 
 /** Returns at once. `whenReady` waits for it. */

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { parseAllDocuments } from 'yaml';
 import { containerRecreateCrd } from '../../src/api/container-recreate/crd.js';
 import { customResourceDefinitions, MANAGED_BY } from '../../src/api/crd.js';
+import { loadCrds } from '../../src/kinds/descriptor.js';
+import { DESCRIPTORS } from '../../src/kinds/index.js';
 import { installCrd } from '../../src/operator/install-crd.js';
-import { KINDS } from '../../src/operator/kinds.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { sandglass } from './run.js';
 
@@ -17,7 +18,7 @@ describe('sandglass crds', () => {
   const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
 
   it('prints every CRD', async () => {
-    assert.deepEqual(await printed(), asJson(KINDS.flatMap(({ crds = [] }) => crds)));
+    assert.deepEqual(await printed(), asJson(await loadCrds(DESCRIPTORS)));
   });
 
   it('takes kinds in any letter case', async () => {

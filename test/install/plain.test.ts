@@ -1,10 +1,21 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { chartFiles } from '../../scripts/chart-files.js';
 import { plainManifests } from '../../scripts/plain-manifests.js';
 import { findProgram } from '../../src/sandbox/programs/find.js';
 import { type Manifest, manifestsIn, podOf, render } from './manifests.js';
 import { ROOT, run } from './support.js';
+
+describe("the chart's lists of kinds and rights", () => {
+  it('are what the descriptors give', async () => {
+    for (const [file, text] of Object.entries(await chartFiles()))
+      assert.ok(
+        (await readFile(join(ROOT, 'deploy', file), 'utf8')) === text,
+        `deploy/${file} differs from src/kinds: run \`npm run manifests\``,
+      );
+  });
+});
 
 describe('the plain manifests', () => {
   let applied: Manifest[];

@@ -5,10 +5,11 @@ import { containerRecreateRequests } from '../../src/api/container-recreate/wire
 import { TAKES_EFFECT_MS } from '../../src/api/core/admission.js';
 import { jobs, pods, secrets } from '../../src/api/core/objects.js';
 import { staticPodMonitors } from '../../src/api/static-pods/wire.js';
-import type { Finding } from '../../src/cli/doctor/finding.js';
-import type { Rule } from '../../src/cli/doctor/permissions.js';
+import type { Finding } from '../../src/cli/doctor/check.js';
+import type { Rule } from '../../src/kinds/access.js';
+import { loadCrds } from '../../src/kinds/descriptor.js';
+import { DESCRIPTORS } from '../../src/kinds/index.js';
 import { installCrd } from '../../src/operator/install-crd.js';
-import { KINDS } from '../../src/operator/kinds.js';
 import { connect } from '../../src/sandbox/cluster/access.js';
 import { findProgram, type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile, startOperator, SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
@@ -55,7 +56,7 @@ describe("an operator with the chart's rights for two namespaces", function () {
     const { kube } = sandbox;
     const manifests = await render(VALUES, ['--kube-version=1.34.3']);
     policies = manifests.filter(({ kind }) => kind.includes('AdmissionPolicy'));
-    await Promise.all(KINDS.flatMap(({ crds = [] }) => crds).map((crd) => installCrd(kube, crd)));
+    await Promise.all((await loadCrds(DESCRIPTORS)).map((crd) => installCrd(kube, crd)));
     fixture = await new OpsFixture(await standInOn(sandbox), 'team').open();
     for (const name of [SYSTEM_NAMESPACE, 'second', 'kb-system', 'other'])
       await sandbox.createNamespace(name);

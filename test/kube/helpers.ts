@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { pino } from 'pino';
 import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import { KubeClient } from '../../src/kube/client.js';
-import type { Cluster } from '../../src/kube/credentials.js';
+import type { Cluster } from '../../src/kube/cluster.js';
 import { HttpTransport } from '../../src/kube/transport.js';
 
 export const log = pino({ level: 'silent' });

@@ -25,7 +25,6 @@ import { identify, leaseMarks } from '../../src/operator/identity.js';
 import { KINDS } from '../../src/operator/kinds.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { Runs, type RunsOptions } from '../../src/temporal/runs.js';
-import * as workflows from '../../src/workflows/index.js';
 import * as full from './full-records.js';
 
 // The names that histories and objects hold, asked of the code that uses them. When that moves, change only this file.
@@ -53,6 +52,7 @@ export async function held(): Promise<string[]> {
     OpsRequest: OPS_FINALIZER,
     ReleasePolicy: POLICY_LABEL,
   };
+  const workflows = (await import(packageFile('dist/workflows/index.js'))) as object;
   const longName = request.workflowIdOf({
     kind: 'OpsRequest',
     namespace: 'ns',

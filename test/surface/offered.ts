@@ -4,6 +4,8 @@ import { Registry } from 'prom-client';
 import { REQUESTED_BY } from '../../src/api/core/annotations.js';
 import { SearchAttribute } from '../../src/api/request.js';
 import { createProgram } from '../../src/cli/program.js';
+import { loadCrds } from '../../src/kinds/descriptor.js';
+import { DESCRIPTORS } from '../../src/kinds/index.js';
 import { KINDS } from '../../src/operator/kinds.js';
 import { registerMetrics } from '../../src/operator/metrics.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
@@ -17,7 +19,7 @@ export interface Schema {
 }
 
 /** All that users can depend on, a fact a line. */
-export function offered(): string[] {
+export async function offered(): Promise<string[]> {
   const text = readFileSync(packageFile('deploy/chart/values.schema.json'), 'utf8');
   const { definitions } = JSON.parse(text) as { definitions: Record<string, Schema> };
   const inlined = (_: string, part: { $ref?: string } | null) =>
@@ -29,7 +31,7 @@ export function offered(): string[] {
       'sandglass',
     ),
     ...ofSchema(values, 'value '),
-    ...ofCrds(),
+    ...(await ofCrds()),
     ...ofMetrics(),
     `annotation ${REQUESTED_BY}`,
     ...KINDS.flatMap(({ routes: { kind } }) =>
@@ -66,8 +68,8 @@ export function ofSchema(
   ];
 }
 
-function ofCrds(): string[] {
-  return KINDS.flatMap(({ crds = [] }) => crds).flatMap(({ metadata, spec }) =>
+async function ofCrds(): Promise<string[]> {
+  return (await loadCrds(DESCRIPTORS)).flatMap(({ metadata, spec }) =>
     (spec.versions as unknown as { name: string; schema: { openAPIV3Schema: Schema } }[]).flatMap(
       ({ name, schema }) => ofSchema(schema.openAPIV3Schema, `field ${metadata.name}/${name} `),
     ),

@@ -13,7 +13,7 @@ describe('the public surface', () => {
   let facts: string[];
 
   before(async () => {
-    facts = [...offered(), ...(await held())];
+    facts = [...(await offered()), ...(await held())];
     // It only ever adds, so recording cannot hide a removal.
     if (process.env.RECORD_SURFACE)
       writeFileSync(SNAPSHOT, `${[...new Set([...promised(), ...facts])].sort().join('\n')}\n`);

@@ -91,3 +91,16 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- else if semverCompare ">=1.34.0-0" $version }}v1beta1
 {{- end }}
 {{- end }}
+
+{{/* The entries of kinds.yaml that the values select, for `fromJsonArray`. */}}
+{{- define "sandglass.served" -}}
+{{- $all := (.Files.Get "kinds.yaml" | fromYaml).kinds }}
+{{- $selectors := .Values.kinds | default list }}
+{{- range .Values.openshift.kinds }}{{ $selectors = append $selectors (print "--openshift " .) }}{{ end }}
+{{- range .Values.kubeblocks.dialects | default list | toStrings | sortAlpha }}{{ $selectors = append $selectors (print "--kubeblocks " .) }}{{ end }}
+{{- $served := list }}
+{{- range $selector := $selectors }}
+  {{- range $all }}{{ if eq .selectedBy $selector }}{{ $served = append $served . }}{{ end }}{{ end }}
+{{- end }}
+{{- toJson $served }}
+{{- end }}

@@ -25,9 +25,8 @@
 {{- if and .Values.kubeblocks.allowTasks (not .Values.kubeblocks.dialects) }}
   {{- fail "kubeblocks.allowTasks: it means nothing without kubeblocks.dialects" }}
 {{- end }}
-{{- if and (has "ReleasePolicy" .Values.kinds) (not (has "BatchRelease" .Values.kinds)) }}
-  {{- fail "kinds: ReleasePolicy is served only with BatchRelease" }}
-{{- end }}
-{{- if and (has "WorkloadRestart" .Values.kinds) (not (has "ContainerRecreateRequest" .Values.kinds)) }}
-  {{- fail "kinds: WorkloadRestart is served only with ContainerRecreateRequest" }}
+{{- range include "sandglass.served" . | fromJsonArray }}
+  {{- if and .needs (not (has .needs $.Values.kinds)) }}
+    {{- fail (printf "kinds: %s is served only with %s" .name .needs) }}
+  {{- end }}
 {{- end }}

@@ -1,9 +1,9 @@
 {{- $operator := list . "operator" }}
 {{- $kubeblocks := .Values.kubeblocks }}
 {{- $isCurrent := has "current" $kubeblocks.dialects }}
-{{- $parts := concat (list "common") .Values.kinds .Values.openshift.kinds }}
-{{- if $isCurrent }}{{ $parts = concat $parts (list "OpsRequest" "OpsDefinition") }}{{ end }}
-{{- if has "legacy" $kubeblocks.dialects }}{{ $parts = append $parts "OpsRequest.legacy" }}{{ end }}
+{{- $served := include "sandglass.served" . | fromJsonArray }}
+{{- $parts := list "common" }}
+{{- range $served }}{{ $parts = append $parts .key }}{{ end }}
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "sandglass.metadata" $operator | nindent 2 }}
@@ -19,8 +19,8 @@ metadata: {{- include "sandglass.metadata" $operator | nindent 2 }}
 {{- if .Values.namespaces }}
   {{- $permissions := .Files.Get "permissions.yaml" | fromYaml }}
   {{- $outside := dict }}
-  {{- if or $isCurrent .Values.openshift.kinds (has "StaticPodMonitor" .Values.kinds) }}
-    {{- $_ := set $outside "default" (get $permissions "outside.events") }}
+  {{- range $served }}
+    {{- if not .namespaced }}{{ $_ := set $outside "default" (get $permissions "outside.events") }}{{ end }}
   {{- end }}
   {{- range .Values.allowReferences }}
     {{- $from := splitList ":" . | first }}

@@ -1,3 +1,5 @@
+{{- $kinds := list }}
+{{- range include "sandglass.served" . | fromJsonArray }}{{ $kinds = append $kinds .name }}{{ end }}
 {{- $operator := list . "operator" }}
 {{- $temporal := .Values.temporal }}
 {{- $kubeblocks := .Values.kubeblocks }}
@@ -50,7 +52,7 @@ spec:
               "TEMPORAL_TLS_CLIENT_KEY_PATH" (and $secrets.client "/etc/sandglass/client/tls.key")
               "SANDGLASS_TEMPORAL_API_KEY_FILE" (and $temporal.apiKey.secretName (print "/etc/sandglass/api-key/" $temporal.apiKey.key))
               "SANDGLASS_TEMPORAL_UI_URL" $temporal.uiUrl
-              "SANDGLASS_KINDS" (concat .Values.kinds .Values.openshift.kinds (empty $kubeblocks.dialects | ternary list (list "OpsRequest")))
+              "SANDGLASS_KINDS" (uniq $kinds)
               "SANDGLASS_NAMESPACES" .Values.namespaces
               "SANDGLASS_NAMESPACE" .Release.Namespace
               "SANDGLASS_INSTALLATION" .Values.installation

@@ -161,3 +161,6 @@ export const Annotation = {
   /** On what a request makes and does not own: the UID of the request that made it. */
   madeBy: 'sandglass.dev/request-uid',
 } as const;
+
+/** The admission policy that lets only those who may create pods create a request that runs one. */
+export const GUARD = 'sandglass-tasks-need-pod-rights';

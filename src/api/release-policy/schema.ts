@@ -4,7 +4,7 @@ import { conditionFields } from '../conditions.js';
 import { LIMITS } from '../core/limits.js';
 import { choiceOf, dateTime, int32, int64, intOrString, portion, validatedBy } from '../crd.js';
 import { checkNames } from '../metric-check/schema.js';
-import { workloadRefSchema } from '../workloads.js';
+import { workloadRefSchema } from '../workload-ref.js';
 import { BATCHES_RULES, DEADLINE_RULES, SOAK_RULES, WORKLOAD_RULES } from './validation.js';
 
 export const DEFAULT_HISTORY_LIMIT = 5;

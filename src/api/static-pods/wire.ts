@@ -28,6 +28,17 @@ export const staticPodMonitors: ApiResource<StaticPodMonitor> = {
   namespaced: false,
 };
 
+export const OPENSHIFT_KINDS = ['KubeAPIServer', 'KubeControllerManager', 'KubeScheduler', 'Etcd'];
+
+export function staticPodOperators(kind: string): ApiResource<StaticPodOperator> {
+  return {
+    apiVersion: 'operator.openshift.io/v1',
+    kind,
+    plural: `${kind.toLowerCase()}s`,
+    namespaced: false,
+  };
+}
+
 export const clusterOperators: ApiResource<ClusterOperator> = {
   apiVersion: 'config.openshift.io/v1',
   kind: 'ClusterOperator',

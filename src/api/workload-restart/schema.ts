@@ -5,7 +5,7 @@ import { LIMITS } from '../core/limits.js';
 import { choiceOf, dateTime, int32, portion } from '../crd.js';
 import { measurementSchema } from '../metric-check/measurement.js';
 import { checkNames } from '../metric-check/schema.js';
-import { workloadRefSchema } from '../workloads.js';
+import { workloadRefSchema } from '../workload-ref.js';
 
 export const DEFAULT_POD_DEADLINE_SECONDS = 600;
 export const DEFAULT_MAX_UNAVAILABLE = 1;

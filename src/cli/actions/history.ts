@@ -1,12 +1,12 @@
 import { formatDuration, timestamp } from '../../api/core/time.js';
 import { readMemo } from '../../api/request.js';
+import { DESCRIPTORS } from '../../kinds/index.js';
 import { ExitCode } from '../exit-code.js';
 import { parseReference, targetName } from '../references.js';
 import { Session } from '../session.js';
 import { Archive, type ArchiveOptions, attributeOf, clusterIdOf } from '../temporal/archive.js';
 import { printData } from '../terminal/data.js';
 import { type Line, print, printTable } from '../terminal/text.js';
-import { KIND_VIEWS } from '../views/index.js';
 
 interface Deed {
   request: string;
@@ -26,8 +26,8 @@ export async function history(words: string[], options: ArchiveOptions): Promise
     const deeds = new Map<string, Deed>();
     for (const run of await archive.search({ cluster, namespace: session.namespace, target })) {
       const { title, requestedBy, isVerified = false } = readMemo(run.memo);
-      const short = KIND_VIEWS.find(({ kind }) => kind.resource.kind === attributeOf(run, 'kind'))
-        ?.shortNames[0];
+      const short = DESCRIPTORS.find(({ resource }) => resource.kind === attributeOf(run, 'kind'))
+        ?.shortNames?.[0];
       const earlier = deeds.get(run.workflowId);
       // A later run that only saw the request deleted does not change how it ended.
       const outcome = attributeOf(run, 'outcome') ?? attributeOf(run, 'phase') ?? 'Pending';

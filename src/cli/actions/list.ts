@@ -1,5 +1,4 @@
 import { formatDuration } from '../../api/core/time.js';
-import { RESTART_LABEL } from '../../api/workload-restart/wire.js';
 import { hasReason, ignoring } from '../../kube/errors.js';
 import { ExitCode } from '../exit-code.js';
 import { viewsNamed } from '../references.js';
@@ -17,6 +16,7 @@ export interface ListOptions extends UserOptions {
 export async function list(kinds: string[], options: ListOptions): Promise<number> {
   const named = kinds.flatMap((each) => each.toLowerCase().split(',')).flatMap(viewsNamed);
   const kindViews = named.length > 0 ? [...new Set(named)] : KIND_VIEWS;
+  const childLabels = named.length > 0 ? [] : KIND_VIEWS.flatMap(({ childLabel }) => childLabel ?? []);
   const session = await Session.open(options);
   const { kube } = session;
   const namespace = options.allNamespaces ? undefined : session.namespace;
@@ -26,9 +26,8 @@ export async function list(kinds: string[], options: ListOptions): Promise<numbe
     const { resource } = kindView.kind;
     try {
       const objects = (await ignoring(kube.list(resource, { namespace }), 'ResourceAbsent')) ?? [];
-      // A workload's restart stands for the requests of its pods, unless those are asked for.
       return objects
-        .filter(({ metadata }) => named.length > 0 || metadata.labels?.[RESTART_LABEL] === undefined)
+        .filter(({ metadata }) => childLabels.every((label) => metadata.labels?.[label] === undefined))
         .map((object) => headlineOf(kindView, object));
     } catch (error) {
       if (!hasReason(error, 'Forbidden') || hidden.push(resource.kind) === kindViews.length) throw error;

@@ -10,11 +10,11 @@ import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { ExitCode } from '../exit-code.js';
 import { type FollowOptions, submitAndFollow } from '../follow.js';
-import { CLUSTERS, parseReference, resourcesNamed } from '../references.js';
+import { parseReference, resourcesNamed } from '../references.js';
 import { checkName, Session } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { print } from '../terminal/text.js';
-import { operationViews } from '../views/ops-request.js';
+import { legacyOperationView, operationView } from '../views/ops-request.js';
 
 /** A Cluster is Updating for a moment after the operation before. */
 const WAIT_FOR_CLUSTER_SECONDS = 15;
@@ -164,6 +164,8 @@ const BUILDERS = {
 
 export type OpsVerb = keyof (typeof BUILDERS)['current'];
 
+const CLUSTERS = [CURRENT.clusters, LEGACY.clusters];
+
 export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): Promise<number> {
   const { kind, name } = parseReference(words, 'cluster');
   resourcesNamed(kind, CLUSTERS);
@@ -196,9 +198,7 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
     force: options.force,
     [dialect.waitField]: WAIT_FOR_CLUSTER_SECONDS,
   };
-  const [kindView] = operationViews.filter((each) => each.kind.resource === dialect.requests) as [
-    (typeof operationViews)[number],
-  ];
+  const kindView = dialect === CURRENT ? operationView : legacyOperationView;
   return submitAndFollow(
     session,
     kindView,

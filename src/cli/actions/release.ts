@@ -1,5 +1,6 @@
 import { type BatchRelease, batchReleases } from '../../api/batch-release/wire.js';
 import { type ApiResource, isDeleting, type KubeObject } from '../../api/core/meta.js';
+import { WORKLOADS } from '../../api/workloads.js';
 import { asksToRetry } from '../../domain/batch-release/controls.js';
 import { isManaged } from '../../domain/batch-release/plan.js';
 import { readState } from '../../domain/batch-release/status.js';
@@ -7,13 +8,13 @@ import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
 import { ExitCode } from '../exit-code.js';
 import { follow, isTimeout, type Judge, patience } from '../follow.js';
-import { openReleasesOf, parseReference, resourcesNamed, WORKLOADS } from '../references.js';
+import { parseReference, resourcesNamed } from '../references.js';
 import { Session } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { print } from '../terminal/text.js';
 import { releaseView } from '../views/batch-release.js';
 import { workloadOf } from '../views/release-verbs.js';
-import { loadTarget } from '../workloads.js';
+import { loadTarget, openReleasesOf } from '../workloads.js';
 import { hasImages, type Images, imagesFor, releaseFor, type ReleaseOptions } from './release-plan.js';
 import { finishReplanning, isRolledOut, start, takeOver } from './release-start.js';
 

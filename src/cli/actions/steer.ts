@@ -4,7 +4,8 @@ import { findRequest, parseReference } from '../references.js';
 import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { print } from '../terminal/text.js';
-import { nameOf, type Steering, type Verb } from '../views/view.js';
+import { nameOf } from '../views/index.js';
+import type { Steering, Verb } from '../views/view.js';
 
 export interface SteerOptions extends UserOptions {
   full?: boolean;

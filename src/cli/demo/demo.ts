@@ -1,29 +1,16 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
+import { loadParts } from '../../kinds/descriptor.js';
+import { DESCRIPTORS } from '../../kinds/index.js';
 import { messageOf } from '../../kube/errors.js';
 import { type KubeBlocksStandIn, startKubeBlocks } from '../../sandbox/kubeblocks/kubeblocks.js';
 import { type Sandbox, startSandbox } from '../../sandbox/sandbox.js';
 import { installSandglass, packageFile, startAgent, startOperator } from '../../sandbox/sandglass.js';
 import { waitFor } from '../../sandbox/wait-for.js';
-import { batchReleaseExamples } from './batch-release.js';
-import { containerRecreateExamples } from './container-recreate.js';
 import type { Example, Stage } from './example.js';
-import { imageNamespaceExamples } from './image-namespace.js';
 import { Narrator } from './narrator.js';
-import { opsRequestExamples } from './ops-request.js';
-import { releasePolicyExamples } from './release-policy.js';
-import { staticPodExamples } from './static-pods.js';
-import { workloadRestartExamples } from './workload-restart.js';
 
-const EXAMPLES: Example[] = [
-  ...containerRecreateExamples,
-  ...workloadRestartExamples,
-  ...batchReleaseExamples,
-  ...releasePolicyExamples,
-  ...opsRequestExamples,
-  ...staticPodExamples,
-  ...imageNamespaceExamples,
-];
+const EXAMPLES = (await loadParts(DESCRIPTORS, (kind) => kind.demo?.())).flat();
 const NAMESPACE = 'default';
 const PATIENCE_MS = 120_000;
 

@@ -1,11 +1,13 @@
+import { loadParts } from '../../kinds/descriptor.js';
+import { DESCRIPTORS } from '../../kinds/index.js';
 import { hasReason, messageOf } from '../../kube/errors.js';
 import { ExitCode } from '../exit-code.js';
 import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { columnsOf, type Line, print, type Tone, wrap } from '../terminal/text.js';
-import { checkAgents, checkKinds, checkOperators, findOperators } from './cluster.js';
+import { type Check, type CheckResult, failed, type Finding, ok, type Operator, skipped } from './check.js';
+import { checkKinds, checkOperators, findOperators } from './cluster.js';
 import { checkConflictingOwners } from './conflicting-owners.js';
-import { type CheckResult, failed, type Finding, ok, type Operator, skipped } from './finding.js';
 import { checkPermissions } from './permissions.js';
 import { checkPolicies } from './policies.js';
 import { checkStranded } from './stranded.js';
@@ -52,12 +54,13 @@ export async function doctor(options: DoctorOptions): Promise<number> {
       operators = found.filter(({ isAlive }) => isAlive);
       return checkOperators(found);
     });
-    const ofOperators = (examine: typeof checkConflictingOwners) => (): Promise<CheckResult[]> =>
+    const ofOperators = (examine: Check) => (): Promise<CheckResult[]> =>
       operators.length > 0 ? examine(kube, operators) : Promise.resolve([skipped(NO_OPERATOR)]);
     await run('Permissions', ofOperators(checkPermissions));
     await run('Policies', () => checkPolicies(kube, operators));
     await run('Temporal', () => checkTemporal(operators));
-    await run('Agents', ofOperators(checkAgents));
+    for (const { checks = {} } of await loadParts(DESCRIPTORS, (kind) => kind.doctor?.()))
+      for (const [title, check] of Object.entries(checks)) await run(title, ofOperators(check));
     await run('Rivals', ofOperators(checkConflictingOwners));
   }
 

@@ -1,15 +1,7 @@
-import { readFile } from 'node:fs/promises';
-import { parse } from 'yaml';
+import { COMMON_RIGHTS, type Rule } from '../../kinds/access.js';
+import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
-import { type CheckResult, failed, ok, type Operator, skipped, some } from './finding.js';
-
-export interface Rule {
-  apiGroups: string[];
-  resources: string[];
-  resourceNames?: string[];
-  verbs: string[];
-  scope?: 'Cluster';
-}
+import { type CheckResult, failed, ok, type Operator, skipped, some } from './check.js';
 
 /** The `resourceAttributes` of a SubjectAccessReview. */
 interface Need {
@@ -23,30 +15,22 @@ interface Need {
 
 const REVIEWS_AT_ONCE = 50;
 
-/** By `kindKeyOf`, besides `common` and `tasks`. */
-async function readPermissions(): Promise<Record<string, Rule[] | undefined>> {
-  return parse(
-    await readFile(new URL('../../../deploy/chart/permissions.yaml', import.meta.url), 'utf8'),
-  ) as Record<string, Rule[]>;
-}
-
 /** Asks the API server what each operator's own account may do. */
 export async function checkPermissions(kube: KubeClient, operators: Operator[]): Promise<CheckResult[]> {
-  if (operators.length === 0) return [skipped('no operator leads')];
-  const permissions = await readPermissions();
   const results: CheckResult[] = [];
   for (const { name, user, kinds, namespaces } of operators) {
     if (!user) {
       results.push(skipped(`${name} does not know its own account`));
       continue;
     }
-    const lacking = (keys: string[]): Promise<string[]> => {
-      const needs = keys
-        .flatMap((key) => permissions[key] ?? [])
-        .flatMap((rule) => needsOf(rule, namespaces));
-      return denied(kube, user, needs);
-    };
-    const missing = await lacking(['common', ...kinds]);
+    const served = DESCRIPTORS.filter(({ key }) => kinds.includes(key));
+    const lacking = (rules: Rule[] = []): Promise<string[]> =>
+      denied(
+        kube,
+        user,
+        rules.flatMap((rule) => needsOf(rule, namespaces)),
+      );
+    const missing = await lacking([...COMMON_RIGHTS, ...served.flatMap(({ rights }) => rights)]);
     // The plain manifests would grant every right in every namespace.
     const advice = namespaces?.length
       ? 'Upgrade the chart, with every namespace that is served in its values'
@@ -56,13 +40,12 @@ export async function checkPermissions(kube: KubeClient, operators: Operator[]):
         ? failed(`${user.username} may not: ${some(missing)}`, advice)
         : ok(`${user.username} has all that its kinds need`),
     );
-    if (kinds.some((kind) => kind.startsWith('OpsRequest')) && (await lacking(['tasks'])).length > 0)
-      results.push(
-        skipped(
-          'OpsRequests that run pods or replace data are not allowed',
-          "If you need them, set the chart's kubeblocks.allowTasks",
-        ),
-      );
+    // Variants of a kind share theirs.
+    const optional = new Map<CheckResult, Rule[] | undefined>();
+    for (const { doctor, extraRights } of served)
+      for (const [part, result] of Object.entries((await doctor?.())?.optionalRights ?? {}))
+        optional.set(result, extraRights?.[part]);
+    for (const [result, rules] of optional) if ((await lacking(rules)).length > 0) results.push(result);
   }
   return results;
 }

@@ -1,52 +1,15 @@
 import { policyBindings, validatingPolicies, weaknessOf } from '../../api/core/admission.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
-import { HOLD_NAME, HOLD_PARTS as MUTATING_PARTS } from '../../api/release-policy/wire.js';
-import { GUARD } from '../../domain/ops-request/guard.js';
+import { HOLD_PARTS as MUTATING_PARTS } from '../../api/release-policy/wire.js';
+import { COMMON_POLICIES, type Policy } from '../../kinds/access.js';
+import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { type CheckResult, ok, type Operator, skipped, warning } from './finding.js';
+import { type CheckResult, ok, type Operator, skipped, warning } from './check.js';
 
-interface Policy {
-  name: string;
-  type: 'validating' | 'mutating';
-  /** The kind that needs it. Default: every kind. */
-  kind?: string;
-  /** What holds without it. */
-  loss: string;
-}
-
-export const POLICIES: Policy[] = [
-  { name: GUARD, type: 'validating', kind: 'OpsRequest', loss: 'Custom and DataScript requests are refused' },
-  {
-    name: 'sandglass-crr-labels-come-from-admission',
-    type: 'validating',
-    kind: 'ContainerRecreateRequest',
-    loss: "kruise-daemon would run the hooks that a request's author has written",
-  },
-  {
-    name: 'sandglass-crr-is-fixed-once-admitted',
-    type: 'validating',
-    kind: 'ContainerRecreateRequest',
-    loss: 'kruise-daemon would act on later edits of a request',
-  },
-  {
-    name: 'sandglass-no-resume-with-recreate',
-    type: 'validating',
-    kind: 'BatchRelease',
-    loss: 'resuming a held Deployment can stop all of its old pods',
-  },
-  { name: 'sandglass-requested-by', type: 'validating', loss: "a request's author is not proved" },
-  {
-    name: 'sandglass-requested-by',
-    type: 'mutating',
-    loss: 'only the command line names the author of a request',
-  },
-  {
-    name: HOLD_NAME,
-    type: 'mutating',
-    kind: 'ReleasePolicy',
-    loss: 'a new template is held only once the operator has seen it',
-  },
+export const POLICIES = [
+  ...new Set(DESCRIPTORS.flatMap(({ policies = [] }) => policies)),
+  ...COMMON_POLICIES,
 ];
 
 const FIXES = {
@@ -57,14 +20,14 @@ const FIXES = {
 };
 
 export function checkPolicies(kube: KubeClient, operators: Operator[]): Promise<CheckResult[]> {
-  const served = operators.flatMap(({ kinds }) => kinds);
+  const served = DESCRIPTORS.filter(({ key }) => operators.some(({ kinds }) => kinds.includes(key)));
+  const needed = served.flatMap(({ policies = [] }) => [...policies, ...COMMON_POLICIES]);
   return Promise.all(
     POLICIES.map(async (policy) => {
-      const { name, type, kind, loss } = policy;
+      const { name, type, loss } = policy;
       const fault = await faultOf(kube, policy);
       if (!fault) return ok(`${name} (${type}) is present`);
-      const isNeeded = served.some((each) => each.startsWith(kind ?? ''));
-      return isNeeded
+      return needed.includes(policy)
         ? warning(`${name} (${type}) ${fault}, so ${loss}`, FIXES[type])
         : skipped(`${name} (${type}) ${fault}, and no running operator needs it`);
     }),

@@ -5,7 +5,7 @@ import { messageOf } from '../../kube/errors.js';
 import { describeTemporalError } from '../../temporal/runs.js';
 import { Archive, lacksAttributes } from '../temporal/archive.js';
 import { msOf } from '../temporal/spans.js';
-import { type CheckResult, failed, ok, type Operator, warning } from './finding.js';
+import { type CheckResult, failed, ok, type Operator, warning } from './check.js';
 
 /** A poll is answered within a minute, and Temporal lists a poller for five. */
 const POLLS_WITHIN_MS = 90 * SECOND;

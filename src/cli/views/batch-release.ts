@@ -28,7 +28,6 @@ const REMEDIES: Partial<Record<Reason, (name: string) => string>> = {
 
 export const releaseView: KindView<BatchRelease> = {
   kind: batchRelease,
-  shortNames: ['release', 'releases', 'br'],
   verbs: releaseVerbs,
 
   async details(release, kube) {

@@ -20,7 +20,6 @@ const STATES = { Pending: 'pending', Recreating: 'active', Succeeded: 'done', Fa
 
 export const recreateView: KindView<ContainerRecreateRequest> = {
   kind: containerRecreate,
-  shortNames: ['crr'],
 
   async details(request, kube) {
     const { spec, status, metadata } = request;

@@ -1,30 +1,27 @@
 import type { KubeObject } from '../../api/core/meta.js';
 import { events } from '../../api/core/objects.js';
 import { MINUTE, SECOND } from '../../api/core/time.js';
-import { UNSEEN } from '../../api/request.js';
+import { kindKeyOf, UNSEEN } from '../../api/request.js';
 import { whyKept } from '../../domain/core/expiry.js';
+import { loadParts } from '../../kinds/descriptor.js';
+import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { releaseView } from './batch-release.js';
-import { recreateView } from './container-recreate.js';
-import { checkView, imageNamespaceView, monitorView } from './long-lived.js';
-import { operationViews } from './ops-request.js';
-import { policyView } from './release-policy.js';
-import { type Details, type Headline, type KindView, nameOf, type View } from './view.js';
-import { restartView } from './workload-restart.js';
+import type { Details, Headline, KindView, View } from './view.js';
 
-export const KIND_VIEWS: readonly KindView[] = [
-  recreateView,
-  restartView,
-  releaseView,
-  policyView,
-  checkView,
-  ...operationViews,
-  monitorView,
-  imageNamespaceView,
-];
+export const KIND_VIEWS: readonly KindView[] = await loadParts(DESCRIPTORS, ({ view }) => view?.());
 
 const TAKEN_WITHIN_MS = 5 * SECOND;
+
+export function shortNamesOf({ kind }: KindView): string[] {
+  return (
+    DESCRIPTORS.find(({ key }) => key === kindKeyOf(kind))?.shortNames ?? [kind.resource.kind.toLowerCase()]
+  );
+}
+
+export function nameOf(kindView: KindView, { metadata }: KubeObject): string {
+  return `${shortNamesOf(kindView)[0] ?? ''}/${metadata.name}`;
+}
 
 export function headlineOf(kindView: KindView, object: KubeObject): Headline {
   const { kind } = kindView;

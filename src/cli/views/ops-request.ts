@@ -20,12 +20,8 @@ import { type Details, type KindView, nextTimer, type Row, type Steering } from 
 
 const STATES = { Pending: 'pending', Processing: 'active', Succeed: 'done', Failed: 'failed' } as const;
 
-export const operationViews = [opsRequest, legacyOpsRequest].map((kind): KindView<OpsRequest> => ({
-  kind,
-  shortNames: ['ops'],
-  details,
-  verbs: { cancel },
-}));
+export const operationView: KindView<OpsRequest> = { kind: opsRequest, details, verbs: { cancel } };
+export const legacyOperationView: KindView<OpsRequest> = { ...operationView, kind: legacyOpsRequest };
 
 async function details(request: OpsRequest, kube: KubeClient): Promise<Details> {
   const rows = Object.values(request.status?.components ?? {}).flatMap(({ progressDetails = [] }) =>

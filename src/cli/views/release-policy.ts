@@ -21,7 +21,6 @@ for (const verb of VERBS) {
 
 export const policyView: KindView<ReleasePolicy> = {
   kind: releasePolicy,
-  shortNames: ['policy', 'policies'],
 
   async details(policy, kube) {
     const { stableRevision, currentRevision, rejectedRevision, history = [] } = policy.status ?? {};

@@ -39,20 +39,16 @@ export interface Steering {
 /** How the command line shows and steers one kind. */
 export interface KindView<T extends KubeObject = KubeObject> {
   kind: RequestKind<T>;
-  /** The first is the one that is printed. */
-  shortNames: string[];
   /** It waits for any other open request on its target, which the target therefore stands for. */
   yields?: boolean;
+  /** On the requests that it makes. In a list of all kinds, it stands for them. */
+  childLabel?: string;
   details(object: T, kube: KubeClient): Details | Promise<Details>;
   verbs?: Partial<Record<Verb, Steerer<T>['steer']>>;
 }
 
 interface Steerer<T> {
   steer(object: T, kube: KubeClient, options: { full?: boolean }): Steering | Promise<Steering>;
-}
-
-export function nameOf({ shortNames }: Pick<KindView, 'shortNames'>, { metadata }: KubeObject): string {
-  return `${shortNames[0] ?? ''}/${metadata.name}`;
 }
 
 /** The earliest that is set. */

@@ -1,6 +1,6 @@
 import { containerRecreateRequests, Label } from '../../api/container-recreate/wire.js';
 import { byAge } from '../../api/core/meta.js';
-import { type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
+import { RESTART_LABEL, type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
 import { currentCondition } from '../../domain/conditions.js';
 import { containerRecreate, isFinished } from '../../domain/container-recreate/lifecycle.js';
 import {
@@ -17,8 +17,8 @@ const PODS_SHOWN = 10;
 
 export const restartView: KindView<WorkloadRestart> = {
   kind: workloadRestart,
-  shortNames: ['restart', 'restarts', 'wr'],
   yields: true,
+  childLabel: RESTART_LABEL,
 
   async details(restart, kube) {
     const { metadata, status } = restart;

@@ -1,11 +1,8 @@
 import { policyBindings, TAKES_EFFECT_MS, validatingPolicies, weaknessOf } from '../../api/core/admission.js';
 import type { Reader } from '../../api/core/change.js';
 import type { KubeObject } from '../../api/core/meta.js';
-import type { OpsRequest } from '../../api/ops-request/wire.js';
+import { GUARD, type OpsRequest } from '../../api/ops-request/wire.js';
 import { type Outcome, refused } from './status.js';
-
-/** The admission policy that lets only those who may create pods create a request that runs one. */
-export const GUARD = 'sandglass-tasks-need-pod-rights';
 
 /** The field by which a request puts its author's input into a pod, if it does. The policy has the same rule. */
 function podInputOf({ spec }: OpsRequest): string | undefined {

@@ -1,4 +1,4 @@
-import { type ApiResource, isDeleting } from '../../api/core/meta.js';
+import { isDeleting } from '../../api/core/meta.js';
 import { someOf } from '../../api/core/names.js';
 import { type RequestKind, type StepResult, type Summary, UNSEEN } from '../../api/request.js';
 import { readMemory } from '../../api/static-pods/record.js';
@@ -8,6 +8,7 @@ import {
   type StaticPodMonitor,
   staticPodMonitors,
   type StaticPodOperator,
+  staticPodOperators,
 } from '../../api/static-pods/wire.js';
 import { degradedIn } from './assessment.js';
 
@@ -52,12 +53,7 @@ export const OPENSHIFT_TARGETS = [
 
 function target(kind: string, operand: string, staticPodName = operand): OpenShiftTarget {
   const namespace = `openshift-${operand}`;
-  const resource: ApiResource<StaticPodOperator> = {
-    apiVersion: 'operator.openshift.io/v1',
-    kind,
-    plural: `${kind.toLowerCase()}s`,
-    namespaced: false,
-  };
+  const resource = staticPodOperators(kind);
   const hasWork = (object: StaticPodOperator): boolean =>
     object.metadata.name === 'cluster' && !isDeleting(object);
   return {

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { stringify } from 'yaml';
 import { KubeClient } from '../../kube/client.js';
-import type { Credentials } from '../../kube/credentials.js';
+import type { Credentials } from '../../kube/cluster.js';
 import { HttpTransport } from '../../kube/transport.js';
 
 /** The API server's own limit. The operator gives up sooner and retries, but our callers do not retry. */

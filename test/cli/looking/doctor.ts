@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { nodes } from '../../../src/api/core/objects.js';
-import type { Finding } from '../../../src/cli/doctor/finding.js';
+import type { Finding } from '../../../src/cli/doctor/check.js';
 import { exampleDeployment, type Scenario } from './examples.js';
 
 export function doctor(scenario: Scenario): void {

@@ -5,7 +5,7 @@ import { Annotation, Control, STABLE_FINALIZER } from '../../../src/api/batch-re
 import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
 import { autoscalers } from '../../../src/api/core/apps.js';
 import { pods } from '../../../src/api/core/objects.js';
-import type { Finding } from '../../../src/cli/doctor/finding.js';
+import type { Finding } from '../../../src/cli/doctor/check.js';
 import { isPodReady } from '../../../src/domain/core/pod.js';
 import { withoutUserSettings } from '../../../src/sandbox/process/environment.js';
 import { PROGRAM } from '../../../src/sandbox/sandglass.js';

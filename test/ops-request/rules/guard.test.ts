@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { type Binding, policyBindings } from '../../../src/api/core/admission.js';
 import type { Reader } from '../../../src/api/core/change.js';
-import type { OpsRequest } from '../../../src/api/ops-request/wire.js';
-import { checkGuard, GUARD } from '../../../src/domain/ops-request/guard.js';
+import { GUARD, type OpsRequest } from '../../../src/api/ops-request/wire.js';
+import { checkGuard } from '../../../src/domain/ops-request/guard.js';
 
 const at = (second: number) => ({
   name: GUARD,

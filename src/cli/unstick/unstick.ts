@@ -1,10 +1,11 @@
 import { createInterface } from 'node:readline/promises';
+import { loadParts } from '../../kinds/descriptor.js';
+import { DESCRIPTORS } from '../../kinds/index.js';
 import { ExitCode } from '../exit-code.js';
-import { CLUSTERS, parseReference, resourcesNamed, TARGETS } from '../references.js';
+import { parseReference, resourcesNamed, TARGETS } from '../references.js';
 import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { print } from '../terminal/text.js';
-import { clusterRescue, podRescue, remarkOnHold, type Rescue, workloadRescue } from './rescue.js';
 
 export interface UnstickOptions extends UserOptions {
   yes?: boolean;
@@ -17,11 +18,9 @@ export async function unstick(words: string[], options: UnstickOptions): Promise
   const candidates = resourcesNamed(kind, TARGETS);
   const session = await Session.open(options);
   const [resource, object] = await session.get(candidates, name);
-  let rescue: Rescue = workloadRescue;
-  if (resource.kind === 'Pod') rescue = podRescue;
-  if (CLUSTERS.some((each) => each === resource)) rescue = clusterRescue;
-
-  const steps = await rescue(session, resource, object);
+  const kinds = DESCRIPTORS.filter(({ targets }) => targets?.includes(resource));
+  const rescues = await loadParts(kinds, (each) => each.unstick?.());
+  const steps = (await Promise.all(rescues.map((each) => each.steps(session, resource, object)))).flat();
   const { output } = options;
   const stream = output ? process.stderr : process.stdout;
   if (output)
@@ -30,8 +29,10 @@ export async function unstick(words: string[], options: UnstickOptions): Promise
       output,
     );
   if (steps.length === 0) {
-    const hold = rescue === workloadRescue && (await remarkOnHold(session.kube, resource, object));
-    const state = hold ? `is under no release or policy. ${hold}` : 'has none of our marks';
+    const states = await Promise.all(
+      rescues.flatMap((each) => each.describe?.(session.kube, resource, object) ?? []),
+    );
+    const state = states.find(Boolean) ?? 'has none of our marks';
     print([[`${resource.kind} ${name} ${state}`]], stream);
     return ExitCode.done;
   }

@@ -1,0 +1,5 @@
+import { z } from 'zod';
+
+export const workloadRefSchema = z
+  .object({ apiVersion: z.string().max(253), kind: z.string().max(63), name: z.string().min(1).max(253) })
+  .describe('A workload in the same namespace.');

@@ -1,0 +1,63 @@
+/** An RBAC rule. */
+export interface Rule {
+  apiGroups: string[];
+  resources: string[];
+  resourceNames?: string[];
+  verbs: string[];
+  /** It is for what is in no namespace. With `--namespaces`, the other rules hold only in those. */
+  scope?: 'Cluster';
+}
+
+/** Each argument is a list, separated by spaces. */
+export function allow(verbs: string, resources: string, groups = ''): Rule {
+  return { apiGroups: groups.split(' '), resources: resources.split(' '), verbs: verbs.split(' ') };
+}
+
+export function allowClusterWide(verbs: string, resources: string, groups = '', names?: string): Rule {
+  return { ...allow(verbs, resources, groups), resourceNames: names?.split(' '), scope: 'Cluster' };
+}
+
+/** An admission policy. */
+export interface Policy {
+  name: string;
+  type: 'validating' | 'mutating';
+  /** In the chart's `policies` folder, without `.yaml`. */
+  file: string;
+  /** The value under `policies` that enables it. */
+  value: string;
+  /** What holds without it. */
+  loss: string;
+}
+
+export const ADMISSION = 'admissionregistration.k8s.io';
+
+export const COMMON_RIGHTS = [
+  // Its UID is the default cluster ID.
+  allowClusterWide('get', 'namespaces', '', 'kube-system'),
+  // It lists them to pass on why something waits.
+  allow('create list', 'events'),
+  // No such resource exists. Our admission policies know the operator by this right.
+  allowClusterWide('admit', 'requests', 'sandglass.dev'),
+  // To tell whether a request's author is proved, and may run a pod.
+  allowClusterWide(
+    'get',
+    'validatingadmissionpolicies validatingadmissionpolicybindings',
+    ADMISSION,
+    'sandglass-requested-by sandglass-tasks-need-pod-rights',
+  ),
+];
+
+/** With `--namespaces`. Kubernetes keeps the Events of a cluster-scoped object in `default`. */
+export const OUTSIDE_RIGHTS = [allow('create', 'events')];
+
+const AUTHOR = { name: 'sandglass-requested-by', value: 'requestedBy' };
+
+export const COMMON_POLICIES: Policy[] = [
+  { ...AUTHOR, type: 'validating', file: 'requested-by', loss: "a request's author is not proved" },
+  {
+    ...AUTHOR,
+    type: 'mutating',
+    file: 'requested-by-stamp',
+    loss: 'only the command line names the author of a request',
+  },
+];

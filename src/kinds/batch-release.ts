@@ -1,0 +1,54 @@
+import { batchReleases, RELEASE_FINALIZER } from '../api/batch-release/wire.js';
+import { WORKLOADS } from '../api/workloads.js';
+import { ADMISSION, allow, allowClusterWide } from './access.js';
+import { defineKind } from './descriptor.js';
+
+export default defineKind({
+  resource: batchReleases,
+  shortNames: ['release', 'releases', 'br'],
+  targets: WORKLOADS,
+  finalizers: [RELEASE_FINALIZER],
+  hasAuthor: true,
+  hasHealth: true,
+  rights: [
+    allow('get list watch patch', 'batchreleases', 'rollouts.kruise.io'),
+    allow('patch', 'batchreleases/status', 'rollouts.kruise.io'),
+    // To own a canary Deployment, and to give a ReplicaSet its Deployment as owner.
+    allow('update', 'batchreleases/finalizers', 'rollouts.kruise.io'),
+    allow('update', 'deployments/finalizers', 'apps'),
+    allow('get list watch create patch delete', 'deployments', 'apps'),
+    allow('get list watch create patch delete', 'replicasets', 'apps'),
+    allow('get list watch patch', 'statefulsets daemonsets', 'apps'),
+    allow('list', 'controllerrevisions', 'apps'),
+    // To put a held workload's currentRevision back.
+    allow('patch', 'statefulsets/status', 'apps apps.kruise.io'),
+    allow('patch', 'clonesets/status', 'apps.kruise.io'),
+    allow('get list watch patch', 'clonesets statefulsets daemonsets', 'apps.kruise.io'),
+    allow('get list watch patch', 'horizontalpodautoscalers', 'autoscaling'),
+    // It creates only a DaemonSet's stable pods.
+    allow('get list watch create patch delete', 'pods'),
+    // To notice Kruise Rollouts.
+    allowClusterWide('get list watch', 'mutatingwebhookconfigurations', ADMISSION),
+    allow('get list watch', 'metricchecks', 'sandglass.dev'),
+  ],
+  policies: [
+    {
+      name: 'sandglass-no-resume-with-recreate',
+      type: 'validating',
+      file: 'no-resume-with-recreate',
+      value: 'noResumeWithRecreate',
+      loss: 'resuming a held Deployment can stop all of its old pods',
+    },
+  ],
+  workflow: 'batch-release',
+  crds: async () => [(await import('../api/batch-release/crd.js')).batchReleaseCrd],
+  operator: async () => ({
+    routes: (await import('../watchers/batch-release.js')).batchReleaseRoutes,
+    steps: (await import('../activities/batch-release/index.js')).batchReleaseSteps,
+    janitor: (await import('../janitor/batch-release.js')).batchReleaseJanitor,
+  }),
+  view: async () => (await import('../cli/views/batch-release.js')).releaseView,
+  doctor: async () => (await import('../cli/doctor/batch-release.js')).releaseChecks,
+  unstick: async () => (await import('../cli/unstick/batch-release.js')).releaseRescue,
+  demo: async () => (await import('../cli/demo/batch-release.js')).batchReleaseExamples,
+});

@@ -1,0 +1,9 @@
+import type { toySteps } from '../../activities/toy/index.js';
+import type { RequestRef } from '../../api/request.js';
+import { Run } from '../run.js';
+
+export function toy(request: RequestRef): Promise<void> {
+  return Run.of<typeof toySteps>(request, async (run) => {
+    await run.step('play', 'Play its sound');
+  });
+}
