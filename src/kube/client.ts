@@ -23,7 +23,7 @@ export interface Selection {
 /** An object that is not stored yet. */
 export type Manifest<T extends KubeObject> = Omit<T, 'metadata'> & { metadata: Partial<ObjectMeta> };
 
-export interface WatchEvent<T> {
+interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
   object: T;
 }
@@ -220,8 +220,12 @@ export class KubeClient {
   }
 }
 
+export function groupPath(apiVersion: string): string {
+  return apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
+
 function collectionPath({ apiVersion, plural, namespaced }: ApiResource, namespace?: string): string {
-  const root = apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+  const root = groupPath(apiVersion);
   if (!namespaced || namespace === undefined) return `${root}/${plural}`;
   return `${root}/namespaces/${segment('Namespace', namespace)}/${plural}`;
 }

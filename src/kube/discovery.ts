@@ -1,15 +1,10 @@
+import type { V1APIResource, V1APIResourceList } from '@kubernetes/client-node';
 import type { ApiResource } from '../api/core/meta.js';
-import type { KubeClient } from './client.js';
+import { groupPath, type KubeClient } from './client.js';
 
 /** The resources and subresources of one version of a group. It rejects with `ResourceAbsent` if that is not served. */
-export async function servedResources(
-  kube: KubeClient,
-  apiVersion: string,
-): Promise<{ name: string; kind: string }[]> {
-  const list = await kube.request<{ resources?: { name: string; kind: string }[] }>({
-    method: 'GET',
-    path: `/apis/${apiVersion}`,
-  });
+export async function servedResources(kube: KubeClient, apiVersion: string): Promise<V1APIResource[]> {
+  const list = await kube.request<Partial<V1APIResourceList>>({ method: 'GET', path: groupPath(apiVersion) });
   return list.resources ?? [];
 }
 

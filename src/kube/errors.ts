@@ -1,10 +1,8 @@
-/** The fields we read of the `Status` object that the API server sends with a refusal. */
-export interface Status {
-  code?: number;
-  reason?: string;
-  message?: string;
-  details?: { name?: string };
-}
+import type { V1Status } from '@kubernetes/client-node';
+import type { Wire } from '../api/core/meta.js';
+
+/** What the API server sends with a refusal. */
+export type Status = Wire<V1Status>;
 
 /** Any failed request to the API server. */
 export class KubeError extends Error {

@@ -1,11 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
-import type { ApiResource, KubeObject } from '../api/core/meta.js';
-import type { Event, EventSpec } from '../api/core/objects.js';
+import type { ApiResource, ObjectRef } from '../api/core/meta.js';
+import { type Event, events, type EventSpec } from '../api/core/objects.js';
 import type { KubeClient } from './client.js';
 import { ignoring, messageOf } from './errors.js';
-
-const events: ApiResource<Event> = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
 
 const MAX_MESSAGE_LENGTH = 2048;
 
@@ -24,7 +22,7 @@ export class EventRecorder {
   /** Never rejects: a lost Event must not hold up the work that it tells of. */
   async record(
     { apiVersion, kind }: ApiResource,
-    { namespace, name, uid }: Pick<KubeObject['metadata'], 'namespace' | 'name' | 'uid'>,
+    { namespace, name, uid }: ObjectRef,
     { type, reason, message, occasion, transition }: EventSpec,
   ): Promise<void> {
     const digest = createHash('sha256')

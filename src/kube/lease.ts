@@ -1,5 +1,6 @@
+import type { V1Lease } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
-import type { ApiResource, KubeObject, ObjectMeta, ObjectName } from '../api/core/meta.js';
+import type { ApiResource, ObjectMeta, ObjectName, Stored } from '../api/core/meta.js';
 import { pause, stopped } from './backoff.js';
 import type { KubeClient } from './client.js';
 import { classify, messageOf, retryOnConflict } from './errors.js';
@@ -10,15 +11,7 @@ const STANDBY_READ_EVERY_MS = 1000;
 const RENEW_AT_LEAST_EVERY_MS = 5000;
 const RELEASE_WITHIN_MS = 5000;
 
-export interface Lease extends KubeObject {
-  spec?: {
-    holderIdentity?: string;
-    leaseDurationSeconds?: number;
-    acquireTime?: string;
-    renewTime?: string;
-    leaseTransitions?: number;
-  };
-}
+export type Lease = Stored<V1Lease>;
 
 export const leases: ApiResource<Lease> = {
   apiVersion: 'coordination.k8s.io/v1',

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '../api/core/annotations.js';
 
 /** A JSON merge patch: `null` removes a field, and an array replaces the whole array. */
 export type MergePatch<T> = T extends readonly unknown[]
@@ -6,10 +7,6 @@ export type MergePatch<T> = T extends readonly unknown[]
   : T extends object
     ? { [K in keyof T]?: MergePatch<T[K]> | null }
     : T;
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** The merge patch that turns `before` into `after`, or `undefined` if they are the same JSON. */
 export function diff<T extends object>(before: T | undefined, after: T): MergePatch<T> | undefined {
@@ -23,7 +20,7 @@ function diffObjects(before: Record<string, unknown>, after: Record<string, unkn
     // A label may be named `constructor`.
     const [from, to] = [before, after].map((side) => (Object.hasOwn(side, key) ? side[key] : undefined));
     if (isDeepStrictEqual(from ?? null, to ?? null)) return [];
-    const change = isObject(from) && isObject(to) ? diffObjects(from, to) : (to ?? null);
+    const change = isRecord(from) && isRecord(to) ? diffObjects(from, to) : (to ?? null);
     return change === undefined ? [] : [[key, change]];
   });
   return changes.length > 0 ? Object.fromEntries(changes) : undefined;

@@ -103,7 +103,10 @@ describe('the rules of a WorkloadRestart', () => {
 
   it("passes on why a budget's controller has failed", () => {
     const conditions = [{ reason: 'SyncFailed', message: 'found no controllers for pod "a"' }];
-    const failed = { ...budget, status: { disruptionsAllowed: 0, desiredHealthy: 0, conditions } };
+    const failed = {
+      ...budget,
+      status: { disruptionsAllowed: 0, desiredHealthy: 0, conditions },
+    } as DisruptionBudget;
     assert.match(turnOf([pod('a')], { budgets: [{ budget: failed, allowed: 0 }] }).message, /no controllers/);
   });
 
@@ -113,7 +116,14 @@ describe('the rules of a WorkloadRestart', () => {
       const budget: DisruptionBudget = {
         metadata: { ...metadataOf('budget'), generation: 2 },
         spec: { selector: {} },
-        status: { observedGeneration: 2, disruptionsAllowed: 2, desiredHealthy: 1, ...status },
+        status: {
+          observedGeneration: 2,
+          disruptionsAllowed: 2,
+          desiredHealthy: 1,
+          currentHealthy: 3,
+          expectedPods: 3,
+          ...status,
+        },
       };
       return disruptionsAllowed(budget, live, new Set(busy));
     };

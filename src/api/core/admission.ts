@@ -1,39 +1,20 @@
-import type { ApiResource, KubeObject } from './meta.js';
+import type { V1ValidatingAdmissionPolicyBinding } from '@kubernetes/client-node';
+import { clusterScoped, type KubeObject, type Stored } from './meta.js';
 import { SECOND } from './time.js';
 
 /** The API server takes a moment to enforce a new policy, and creation times count whole seconds. */
 export const TAKES_EFFECT_MS = 2 * SECOND;
 
-interface Selector {
-  matchLabels?: Record<string, string>;
-  matchExpressions?: object[];
-}
+const API_VERSION = 'admissionregistration.k8s.io/v1';
 
-export interface Binding extends KubeObject {
-  spec?: {
-    policyName?: string;
-    validationActions?: string[];
-    matchResources?: {
-      namespaceSelector?: Selector;
-      objectSelector?: Selector;
-      resourceRules?: object[];
-      excludeResourceRules?: object[];
-    };
-  };
-}
+export type Binding = Stored<V1ValidatingAdmissionPolicyBinding>;
 
-export const validatingPolicies: ApiResource = {
-  apiVersion: 'admissionregistration.k8s.io/v1',
-  kind: 'ValidatingAdmissionPolicy',
-  plural: 'validatingadmissionpolicies',
-  namespaced: false,
-};
-
-export const policyBindings: ApiResource<Binding> = {
-  ...validatingPolicies,
-  kind: 'ValidatingAdmissionPolicyBinding',
-  plural: 'validatingadmissionpolicybindings',
-};
+export const validatingPolicies = clusterScoped(
+  API_VERSION,
+  'ValidatingAdmissionPolicy',
+  'validatingadmissionpolicies',
+);
+export const policyBindings = clusterScoped<Binding>(API_VERSION, 'ValidatingAdmissionPolicyBinding');
 
 /** Why a validating policy does not stop all that it matches, as a predicate. `undefined` if it does. */
 export function weaknessOf(policy: KubeObject | undefined, binding: Binding | undefined): string | undefined {

@@ -1,34 +1,14 @@
-import type {
-  V1DaemonSetSpec,
-  V1DaemonSetStatus,
-  V1DeploymentSpec,
-  V1DeploymentStatus,
-  V1PodTemplateSpec,
-  V1ReplicaSetSpec,
-  V1ReplicaSetStatus,
-  V1StatefulSetSpec,
-  V1StatefulSetStatus,
-  V2MetricSpec,
-} from '@kubernetes/client-node';
-import type { ApiResource, IntOrString, KubeObject, Wire } from './meta.js';
+import type * as k8s from '@kubernetes/client-node';
+import { type IntOrString, type KubeObject, namespaced, type Stored, type Wire } from './meta.js';
 
 // Workloads: Kubernetes' own, and the fields that we use of Kruise's.
 
-export type PodTemplate = Wire<V1PodTemplateSpec>;
+export type PodTemplate = Wire<k8s.V1PodTemplateSpec>;
+export type Deployment = Stored<k8s.V1Deployment, 'spec'>;
+export type ReplicaSet = Stored<k8s.V1ReplicaSet, 'spec'> & { spec: { template: PodTemplate } };
+export type HorizontalPodAutoscaler = Stored<k8s.V2HorizontalPodAutoscaler, 'spec'>;
 
-export interface Deployment extends KubeObject {
-  spec: Wire<V1DeploymentSpec>;
-  status?: Wire<V1DeploymentStatus>;
-}
-
-export interface ReplicaSet extends KubeObject {
-  spec: Wire<V1ReplicaSetSpec> & { template: PodTemplate };
-  status?: Wire<V1ReplicaSetStatus>;
-}
-
-export interface RollingUpdate {
-  maxUnavailable?: IntOrString;
-  maxSurge?: IntOrString;
+export interface RollingUpdate extends Wire<k8s.V1RollingUpdateDaemonSet> {
   partition?: IntOrString;
   /** Kruise only. */
   paused?: boolean;
@@ -38,55 +18,43 @@ export interface RollingUpdate {
 
 /** Native or Advanced. */
 export interface StatefulSet extends KubeObject {
-  spec: Omit<Wire<V1StatefulSetSpec>, 'updateStrategy'> & {
+  spec: Omit<Wire<k8s.V1StatefulSetSpec>, 'updateStrategy'> & {
     updateStrategy?: { type?: string; rollingUpdate?: RollingUpdate };
     /** Advanced only. */
     reserveOrdinals?: IntOrString[];
   };
-  status?: Wire<V1StatefulSetStatus>;
+  status?: Wire<k8s.V1StatefulSetStatus>;
 }
 
 /** Native or Advanced. */
 export interface DaemonSet extends KubeObject {
-  spec: Omit<Wire<V1DaemonSetSpec>, 'updateStrategy'> & {
+  spec: Omit<Wire<k8s.V1DaemonSetSpec>, 'updateStrategy'> & {
     updateStrategy?: { type?: string; rollingUpdate?: RollingUpdate };
   };
-  status?: Wire<V1DaemonSetStatus>;
+  status?: Wire<k8s.V1DaemonSetStatus>;
 }
 
 export interface CloneSet extends KubeObject {
-  spec: Pick<Wire<V1DeploymentSpec>, 'replicas' | 'selector' | 'template' | 'minReadySeconds'> & {
+  spec: Pick<Wire<k8s.V1DeploymentSpec>, 'replicas' | 'selector' | 'template' | 'minReadySeconds'> & {
     updateStrategy?: RollingUpdate & { type?: string };
   };
-  status?: Wire<V1StatefulSetStatus> & { updatedReadyReplicas?: number };
+  status?: Wire<k8s.V1StatefulSetStatus> & { updatedReadyReplicas?: number };
 }
 
-export interface ControllerRevision extends KubeObject {
-  revision: number;
+export interface ControllerRevision extends Stored<Omit<k8s.V1ControllerRevision, 'data'>> {
   /** A strategic merge patch that restores the template. */
   data?: { spec?: { template?: PodTemplate & { $patch?: string } } };
 }
 
-export interface HorizontalPodAutoscaler extends KubeObject {
-  spec: {
-    scaleTargetRef: { apiVersion?: string; kind: string; name: string };
-    metrics?: Wire<V2MetricSpec>[];
-  };
-}
+export const deployments = namespaced<Deployment>('apps/v1', 'Deployment');
+export const replicaSets = namespaced<ReplicaSet>('apps/v1', 'ReplicaSet');
+export const statefulSets = namespaced<StatefulSet>('apps/v1', 'StatefulSet');
+export const daemonSets = namespaced<DaemonSet>('apps/v1', 'DaemonSet');
+export const controllerRevisions = namespaced<ControllerRevision>('apps/v1', 'ControllerRevision');
+export const autoscalers = namespaced<HorizontalPodAutoscaler>('autoscaling/v2', 'HorizontalPodAutoscaler');
 
-function resource<T extends KubeObject>(apiVersion: string, kind: string): ApiResource<T> {
-  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: true };
-}
-
-export const deployments = resource<Deployment>('apps/v1', 'Deployment');
-export const replicaSets = resource<ReplicaSet>('apps/v1', 'ReplicaSet');
-export const statefulSets = resource<StatefulSet>('apps/v1', 'StatefulSet');
-export const daemonSets = resource<DaemonSet>('apps/v1', 'DaemonSet');
-export const controllerRevisions = resource<ControllerRevision>('apps/v1', 'ControllerRevision');
-export const autoscalers = resource<HorizontalPodAutoscaler>('autoscaling/v2', 'HorizontalPodAutoscaler');
-
-export const cloneSets = resource<CloneSet>('apps.kruise.io/v1alpha1', 'CloneSet');
-export const advancedStatefulSets = resource<StatefulSet>('apps.kruise.io/v1beta1', 'StatefulSet');
-export const advancedDaemonSets = resource<DaemonSet>('apps.kruise.io/v1alpha1', 'DaemonSet');
+export const cloneSets = namespaced<CloneSet>('apps.kruise.io/v1alpha1', 'CloneSet');
+export const advancedStatefulSets = namespaced<StatefulSet>('apps.kruise.io/v1beta1', 'StatefulSet');
+export const advancedDaemonSets = namespaced<DaemonSet>('apps.kruise.io/v1alpha1', 'DaemonSet');
 /** The stored version from Kruise v1.9 on. */
-export const advancedDaemonSetsV1beta1 = resource<DaemonSet>('apps.kruise.io/v1beta1', 'DaemonSet');
+export const advancedDaemonSetsV1beta1 = namespaced<DaemonSet>('apps.kruise.io/v1beta1', 'DaemonSet');

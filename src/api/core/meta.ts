@@ -1,45 +1,26 @@
+import type * as k8s from '@kubernetes/client-node';
+
 /** A client-node model as it is on the wire, where timestamps are strings. */
 export type Wire<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;
 
-export type IntOrString = number | string;
+/** The same, with the fields `K` that the API server always sets. */
+export type WireWith<T, K extends keyof T> = Wire<T & Required<Pick<T, K>>>;
 
-export interface OwnerReference {
-  apiVersion: string;
-  kind: string;
-  name: string;
-  uid: string;
-  controller?: boolean;
-  blockOwnerDeletion?: boolean;
-}
+export type IntOrString = k8s.IntOrString;
+export type LabelSelector = Wire<k8s.V1LabelSelector>;
+export type OwnerReference = Wire<k8s.V1OwnerReference>;
 
 /** Metadata of an object that the API server has stored. */
-export interface ObjectMeta {
-  name: string;
-  namespace?: string;
-  uid: string;
-  resourceVersion: string;
-  generation?: number;
-  creationTimestamp: string;
-  deletionTimestamp?: string;
-  deletionGracePeriodSeconds?: number;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  finalizers?: string[];
-  ownerReferences?: OwnerReference[];
-  managedFields?: {
-    manager?: string;
-    operation?: string;
-    time?: string;
-    subresource?: string;
-    fieldsV1?: object;
-  }[];
-}
+export type ObjectMeta = WireWith<k8s.V1ObjectMeta, 'name' | 'uid' | 'resourceVersion' | 'creationTimestamp'>;
 
 export interface KubeObject {
   apiVersion?: string;
   kind?: string;
   metadata: ObjectMeta;
 }
+
+/** A client-node model of a kind, as the API server has stored it. */
+export type Stored<T, K extends keyof T = never> = KubeObject & Omit<WireWith<T, K>, 'metadata'>;
 
 /** Where the API server keeps objects of type `T`. */
 export interface ApiResource<T extends KubeObject = KubeObject> {
@@ -49,6 +30,18 @@ export interface ApiResource<T extends KubeObject = KubeObject> {
   namespaced: boolean;
   /** Never set: it only carries the type of the objects. */
   readonly objectType?: T;
+}
+
+export function namespaced<T extends KubeObject>(
+  apiVersion: string,
+  kind: string,
+  plural = `${kind.toLowerCase()}s`,
+): ApiResource<T> {
+  return { apiVersion, kind, plural, namespaced: true };
+}
+
+export function clusterScoped<T extends KubeObject>(...names: Parameters<typeof namespaced>): ApiResource<T> {
+  return { ...namespaced<T>(...names), namespaced: false };
 }
 
 export interface ObjectName {

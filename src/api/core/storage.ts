@@ -1,40 +1,14 @@
-import type {
-  V1PersistentVolumeClaimSpec,
-  V1PersistentVolumeClaimStatus,
-  V1PersistentVolumeSpec,
-} from '@kubernetes/client-node';
-import type { ApiResource, KubeObject, Wire } from './meta.js';
+import type * as k8s from '@kubernetes/client-node';
+import { clusterScoped, namespaced, type Stored } from './meta.js';
 
-export interface VolumeClaim extends KubeObject {
-  spec: Wire<V1PersistentVolumeClaimSpec>;
-  status?: Wire<V1PersistentVolumeClaimStatus>;
-}
+export type VolumeClaim = Stored<k8s.V1PersistentVolumeClaim, 'spec'>;
+export type Volume = Stored<k8s.V1PersistentVolume, 'spec'>;
+export type StorageClass = Stored<Partial<k8s.V1StorageClass>>;
 
-export interface Volume extends KubeObject {
-  spec: Wire<V1PersistentVolumeSpec>;
-}
-
-export interface StorageClass extends KubeObject {
-  allowVolumeExpansion?: boolean;
-}
-
-export const volumeClaims: ApiResource<VolumeClaim> = {
-  apiVersion: 'v1',
-  kind: 'PersistentVolumeClaim',
-  plural: 'persistentvolumeclaims',
-  namespaced: true,
-};
-
-export const volumes: ApiResource<Volume> = {
-  apiVersion: 'v1',
-  kind: 'PersistentVolume',
-  plural: 'persistentvolumes',
-  namespaced: false,
-};
-
-export const storageClasses: ApiResource<StorageClass> = {
-  apiVersion: 'storage.k8s.io/v1',
-  kind: 'StorageClass',
-  plural: 'storageclasses',
-  namespaced: false,
-};
+export const volumeClaims = namespaced<VolumeClaim>('v1', 'PersistentVolumeClaim');
+export const volumes = clusterScoped<Volume>('v1', 'PersistentVolume');
+export const storageClasses = clusterScoped<StorageClass>(
+  'storage.k8s.io/v1',
+  'StorageClass',
+  'storageclasses',
+);

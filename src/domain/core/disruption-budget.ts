@@ -1,26 +1,12 @@
-import { type ApiResource, isDeleting, type KubeObject } from '../../api/core/meta.js';
+import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
+import { isDeleting, namespaced, type Stored } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
 import { isPodReady } from './pod.js';
-import { isSelected, type LabelSelector } from './selector.js';
+import { isSelected } from './selector.js';
 
-export interface DisruptionBudget extends KubeObject {
-  spec: { selector?: LabelSelector; minAvailable?: number | string; maxUnavailable?: number | string };
-  status?: {
-    observedGeneration?: number;
-    disruptionsAllowed: number;
-    desiredHealthy: number;
-    conditions?: { reason?: string; message?: string }[];
-    /** Evicted, and perhaps not yet terminating. */
-    disruptedPods?: Record<string, string>;
-  };
-}
+export type DisruptionBudget = Stored<V1PodDisruptionBudget, 'spec'>;
 
-export const disruptionBudgets: ApiResource<DisruptionBudget> = {
-  apiVersion: 'policy/v1',
-  kind: 'PodDisruptionBudget',
-  plural: 'poddisruptionbudgets',
-  namespaced: true,
-};
+export const disruptionBudgets = namespaced<DisruptionBudget>('policy/v1', 'PodDisruptionBudget');
 
 export function covers({ spec: { selector } }: DisruptionBudget, pod: Pod): boolean {
   return selector !== undefined && isSelected(pod, selector);
@@ -33,6 +19,7 @@ export function covers({ spec: { selector } }: DisruptionBudget, pod: Pod): bool
 export function disruptionsAllowed(budget: DisruptionBudget, pods: Pod[], busy: ReadonlySet<string>): number {
   const { metadata, status } = budget;
   if (!status || (status.observedGeneration ?? 0) < (metadata.generation ?? 0)) return -1;
+  // A disrupted pod has been evicted, and may not be terminating yet.
   const isGoing = (name: string): boolean =>
     busy.has(name) || Object.hasOwn(status.disruptedPods ?? {}, name);
   const healthy = pods.filter(

@@ -1,9 +1,4 @@
-import type { KubeObject } from '../../api/core/meta.js';
-
-export interface LabelSelector {
-  matchLabels?: Record<string, string>;
-  matchExpressions?: { key: string; operator: string; values?: string[] }[];
-}
+import type { KubeObject, LabelSelector } from '../../api/core/meta.js';
 
 /** An operator that Kubernetes does not have matches nothing. */
 export function isSelected({ metadata: { labels = {} } }: KubeObject, selector: LabelSelector): boolean {

@@ -1,7 +1,7 @@
 import { share } from '../../api/core/amount.js';
 import { type ControllerRevision, controllerRevisions, type PodTemplate } from '../../api/core/apps.js';
 import type { Change } from '../../api/core/change.js';
-import { type ApiResource, type IntOrString, isDeleting } from '../../api/core/meta.js';
+import { type ApiResource, type IntOrString, isDeleting, type LabelSelector } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { isPodLive, isPodReady } from '../core/pod.js';
 import type { Counts } from './arithmetic.js';
@@ -20,7 +20,7 @@ export const REVISION_HASH = 'controller-revision-hash';
 
 export type RevisionedSpec = WorkloadSpec & {
   status?: { numberAvailable?: number; availableReplicas?: number };
-  spec: { selector: { matchLabels?: Record<string, string> } };
+  spec: { selector: LabelSelector };
 };
 
 export interface Owned {

@@ -3,7 +3,13 @@ import { Annotation, Control, type ReleasePlan } from '../../api/batch-release/w
 import type { Amount } from '../../api/core/amount.js';
 import type { PodTemplate } from '../../api/core/apps.js';
 import { type Change, edit, mark, type Reader } from '../../api/core/change.js';
-import { type ApiResource, controllerOf, isDeleting, type KubeObject } from '../../api/core/meta.js';
+import {
+  type ApiResource,
+  controllerOf,
+  isDeleting,
+  type KubeObject,
+  type LabelSelector,
+} from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
 import type { ReleaseCondition } from '../batch-release/condition.js';
 import { isPodLive } from '../core/pod.js';
@@ -243,7 +249,7 @@ export function controlledBy<T extends KubeObject>(objects: T[], ...owners: Kube
 export function listSelected<T extends KubeObject>(
   reader: Reader,
   resource: ApiResource<T>,
-  { metadata, spec }: KubeObject & { spec: { selector: { matchLabels?: Record<string, string> } } },
+  { metadata, spec }: KubeObject & { spec: { selector: LabelSelector } },
 ): Promise<T[]> {
   return reader.list(resource, { namespace: metadata.namespace, labels: spec.selector.matchLabels });
 }

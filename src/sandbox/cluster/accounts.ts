@@ -1,15 +1,9 @@
-import type { ApiResource, KubeObject } from '../../api/core/meta.js';
+import type { KubeObject } from '../../api/core/meta.js';
+import { serviceAccounts } from '../../api/core/objects.js';
 import type { KubeClient } from '../../kube/client.js';
 import { waitFor } from '../wait-for.js';
 
 const TOKEN_LIFETIME_SECONDS = 365 * 24 * 3600;
-
-const serviceAccounts: ApiResource = {
-  apiVersion: 'v1',
-  kind: 'ServiceAccount',
-  plural: 'serviceaccounts',
-  namespaced: true,
-};
 
 /** A namespace takes no pods until the controller manager has given it this account. */
 export function findDefaultAccount(kube: KubeClient, namespace: string): Promise<KubeObject | undefined> {

@@ -1,6 +1,8 @@
+import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
 import { parseAllDocuments } from 'yaml';
-import type { ApiResource, KubeObject, ObjectName } from '../../api/core/meta.js';
+import type { ApiResource, KubeObject, ObjectName, Stored } from '../../api/core/meta.js';
 import type { KubeClient } from '../../kube/client.js';
+import { servedResources } from '../../kube/discovery.js';
 import { ignoring } from '../../kube/errors.js';
 import { waitFor } from '../wait-for.js';
 import { awaitServiceAccount } from './accounts.js';
@@ -14,13 +16,7 @@ interface NamedManifest {
   metadata: ObjectName;
 }
 
-interface CustomResourceDefinition extends KubeObject {
-  spec: { group: string; names: { kind: string }; versions: { name: string; served: boolean }[] };
-}
-
-interface Discovery {
-  resources: { name: string; kind: string; namespaced: boolean }[];
-}
+type CustomResourceDefinition = Stored<V1CustomResourceDefinition>;
 
 /** Applies manifests in order, server-side. Each CRD and namespace is usable before the next is applied. */
 export async function applyManifests(
@@ -71,9 +67,8 @@ async function discover(
   apiVersion: string,
   kind: string,
 ): Promise<ApiResource | undefined> {
-  const path = apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
-  const discovery = await ignoring(kube.request<Discovery>({ method: 'GET', path }), 'ResourceAbsent');
-  const found = discovery?.resources.find((entry) => entry.kind === kind && !entry.name.includes('/'));
+  const served = await ignoring(servedResources(kube, apiVersion), 'ResourceAbsent');
+  const found = served?.find((entry) => entry.kind === kind && !entry.name.includes('/'));
   return found && { apiVersion, kind, plural: found.name, namespaced: found.namespaced };
 }
 

@@ -1,44 +1,25 @@
-import type { ApiResource } from '../../api/core/meta.js';
+import { type ApiResource, clusterScoped } from '../../api/core/meta.js';
 import type { KubeClient } from '../../kube/client.js';
 import { applyManifests } from '../cluster/manifests.js';
-import {
-  actionSets,
-  backupPolicies,
-  backups,
-  clusters,
-  componentDefinitions,
-  components,
-  componentVersions,
-  instanceSets,
-  opsDefinitions,
-  opsRequests,
-  parameters,
-  restores,
-  shardingDefinitions,
-} from './wire.js';
+import * as wire from './wire.js';
 
 export const KUBEBLOCKS_RESOURCES: ApiResource[] = [
-  opsRequests,
-  clusters,
-  components,
-  instanceSets,
-  componentDefinitions,
-  componentVersions,
-  shardingDefinitions,
-  backupPolicies,
-  backups,
-  restores,
-  parameters,
-  actionSets,
-  opsDefinitions,
+  wire.opsRequests,
+  wire.clusters,
+  wire.components,
+  wire.instanceSets,
+  wire.componentDefinitions,
+  wire.componentVersions,
+  wire.shardingDefinitions,
+  wire.backupPolicies,
+  wire.backups,
+  wire.restores,
+  wire.parameters,
+  wire.actionSets,
+  wire.opsDefinitions,
 ];
 
-const definitions: ApiResource = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-  namespaced: false,
-};
+const definitions = clusterScoped('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 
 const column = (name: string, jsonPath: string): object => ({ name, jsonPath, type: 'string' });
 const PHASE = column('Status', '.status.phase');
@@ -59,7 +40,7 @@ async function install(kube: KubeClient, resource: ApiResource): Promise<void> {
   const [group = '', name] = apiVersion.split('/');
   const metadata = { name: `${plural}.${group}` };
   if (await kube.find(definitions, metadata)) return;
-  const isRequest = resource === opsRequests;
+  const isRequest = resource === wire.opsRequests;
   const version = {
     name,
     served: true,

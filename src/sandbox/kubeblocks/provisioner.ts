@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { type ApiResource, isDeleting, type KubeObject } from '../../api/core/meta.js';
+import { isDeleting } from '../../api/core/meta.js';
 import { parseQuantity } from '../../api/core/quantity.js';
-import type { VolumeClaim } from '../../api/core/storage.js';
+import { type VolumeClaim, volumes } from '../../api/core/storage.js';
 import { ignoring } from '../../kube/errors.js';
 import { WorkQueue } from '../../kube/work-queue.js';
 import { behaviourOf, DATA } from './behaviour.js';
@@ -15,13 +15,6 @@ export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 const BILLION = 10n ** 9n;
 
 type Site = Pick<World, 'kube' | 'stores' | 'volumeDirectory'>;
-
-const volumes: ApiResource<KubeObject & { spec: object }> = {
-  apiVersion: 'v1',
-  kind: 'PersistentVolume',
-  plural: 'persistentvolumes',
-  namespaced: false,
-};
 
 /** Makes a volume for any claim of our classes, which Kubernetes then binds. Its keys are `<namespace>/<claim>`. */
 export function provisionerOf(world: Site, log: Logger): WorkQueue {

@@ -1,4 +1,4 @@
-import type { ApiResource, KubeObject } from '../../api/core/meta.js';
+import { clusterScoped, namespaced } from '../../api/core/meta.js';
 import type * as kinds from '../../api/ops-request/kubeblocks.js';
 
 // KubeBlocks' names, written here and not taken from the operator's code, so that a wrong one there fails a test.
@@ -38,14 +38,6 @@ const PROTECTION = 'dataprotection.kubeblocks.io/v1alpha1';
 const PARAMETERS = 'parameters.kubeblocks.io/v1alpha1';
 const OPERATIONS = 'operations.kubeblocks.io/v1alpha1';
 
-function namespaced<T extends KubeObject>(apiVersion: string, kind: string, plural: string): ApiResource<T> {
-  return { apiVersion, kind, plural, namespaced: true };
-}
-
-function clusterWide<T extends KubeObject>(apiVersion: string, kind: string, plural: string): ApiResource<T> {
-  return { apiVersion, kind, plural, namespaced: false };
-}
-
 export const clusters = namespaced<kinds.Cluster>(APPS, 'Cluster', 'clusters');
 export const components = namespaced<kinds.Component>(APPS, 'Component', 'components');
 export const instanceSets = namespaced<kinds.InstanceSet>(WORKLOADS, 'InstanceSet', 'instancesets');
@@ -55,16 +47,16 @@ export const restores = namespaced<kinds.Restore>(PROTECTION, 'Restore', 'restor
 export const parameters = namespaced<kinds.Parameter>(PARAMETERS, 'Parameter', 'parameters');
 export const opsRequests = namespaced(OPERATIONS, 'OpsRequest', 'opsrequests');
 
-export const componentDefinitions = clusterWide<kinds.ComponentDefinition>(
+export const componentDefinitions = clusterScoped<kinds.ComponentDefinition>(
   APPS,
   'ComponentDefinition',
   'componentdefinitions',
 );
-export const componentVersions = clusterWide<kinds.ComponentVersion>(
+export const componentVersions = clusterScoped<kinds.ComponentVersion>(
   APPS,
   'ComponentVersion',
   'componentversions',
 );
-export const shardingDefinitions = clusterWide(APPS, 'ShardingDefinition', 'shardingdefinitions');
-export const actionSets = clusterWide<kinds.ActionSet>(PROTECTION, 'ActionSet', 'actionsets');
-export const opsDefinitions = clusterWide(OPERATIONS, 'OpsDefinition', 'opsdefinitions');
+export const shardingDefinitions = clusterScoped(APPS, 'ShardingDefinition', 'shardingdefinitions');
+export const actionSets = clusterScoped<kinds.ActionSet>(PROTECTION, 'ActionSet', 'actionsets');
+export const opsDefinitions = clusterScoped(OPERATIONS, 'OpsDefinition', 'opsdefinitions');

@@ -1,26 +1,15 @@
 import type { Logger } from 'pino';
-import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import { type Node, nodes } from '../../api/core/objects.js';
 import { timestamp } from '../../api/core/time.js';
 import { pause, stopped } from '../../kube/backoff.js';
 import type { KubeClient, Manifest } from '../../kube/client.js';
+import { leases } from '../../kube/lease.js';
 import { isNodeReady } from '../cluster/nodes.js';
 import { goArch } from '../programs/catalog.js';
 import { HOST_IP } from './pod.js';
 
 export const RENEW_EVERY_MS = 10_000;
 const ROOM = { cpu: '1000', memory: '4Ti', 'ephemeral-storage': '4Ti', pods: '1000' };
-
-interface Lease extends KubeObject {
-  spec: { holderIdentity: string; leaseDurationSeconds: number; renewTime: string };
-}
-
-const leases: ApiResource<Lease> = {
-  apiVersion: 'coordination.k8s.io/v1',
-  kind: 'Lease',
-  plural: 'leases',
-  namespaced: true,
-};
 
 export function nodeManifest(name: string): Manifest<Node> {
   const labels = {

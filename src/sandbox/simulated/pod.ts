@@ -113,12 +113,11 @@ export class SimulatedPod {
 
   #step(container: SimulatedContainer, order: Step['order'], reached: Step['reached']): void {
     const { metadata, spec } = this.#object;
-    const { deletionGracePeriodSeconds } = metadata as { deletionGracePeriodSeconds?: number };
     container.advance({
       spec: this.specOf(container),
       behaviour: behaviourOf(metadata.annotations, container.name),
       restartPolicy: spec.restartPolicy ?? 'Always',
-      graceSeconds: deletionGracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? 30,
+      graceSeconds: metadata.deletionGracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? 30,
       order,
       reached,
     });

@@ -39,7 +39,9 @@ describe('the guard of requests that run a pod', () => {
       [
         'leaves objects out',
         POLICY,
-        binding({ matchResources: { objectSelector: { matchExpressions: [{}] } } }),
+        binding({
+          matchResources: { objectSelector: { matchExpressions: [{ key: 'a', operator: 'Exists' }] } },
+        }),
         /only some/,
       ],
       [
