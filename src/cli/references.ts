@@ -1,4 +1,5 @@
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
+import { lastWrittenAt } from '../domain/core/writers.js';
 import { DESCRIPTORS } from '../kinds/index.js';
 import type { Session } from './session.js';
 import { KIND_VIEWS, shortNamesOf } from './views/index.js';
@@ -83,6 +84,7 @@ async function requestFor(
     const objects = await session.listIfAllowed(kindView.kind.resource);
     return objects
       .filter((object) => kindView.kind.targetOf(object) === target)
+      .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
       .map((object): [KindView, KubeObject] => [kindView, object]);
   });
   const all = (await Promise.all(lists))
@@ -90,7 +92,7 @@ async function requestFor(
     .sort(
       ([, a], [, b]) =>
         a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp) ||
-        Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion),
+        lastWrittenAt(a) - lastWrittenAt(b),
     );
   const steerable = all.filter(([{ verbs }]) => !verb || verbs?.[verb]);
   const open = steerable.filter(([{ kind }, object]) => !kind.summarise(object).outcome);

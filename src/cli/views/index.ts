@@ -3,6 +3,7 @@ import { events } from '../../api/core/objects.js';
 import { MINUTE, SECOND } from '../../api/core/time.js';
 import { kindKeyOf, UNSEEN } from '../../api/request.js';
 import { whyKept } from '../../domain/core/expiry.js';
+import { lastWrittenAt } from '../../domain/core/writers.js';
 import { loadParts } from '../../kinds/descriptor.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
@@ -58,17 +59,18 @@ function withNamespace(remedy: string, namespace = 'default'): string {
 
 /** What keeps the operator itself from going on shows only in Events. */
 async function obstaclesOf(
-  { metadata }: KubeObject,
+  object: KubeObject,
   { message, createdAt }: Headline,
   kube: KubeClient,
 ): Promise<Details['notes']> {
+  const { metadata } = object;
   const fields = { 'involvedObject.uid': metadata.uid, type: 'Warning' };
   const obstacle = (await kube.list(events, { namespace: metadata.namespace ?? 'default', fields }))
     .filter(({ reason }) => reason === 'Blocked' || reason === 'StandingDown')
     .filter(
       (event) =>
         message === UNSEEN ||
-        Number(event.metadata.resourceVersion) > Number(metadata.resourceVersion) ||
+        Date.parse(event.metadata.creationTimestamp) >= lastWrittenAt(object) ||
         kube.now() - Date.parse(event.metadata.creationTimestamp) < MINUTE,
     )
     .at(-1);

@@ -12,6 +12,14 @@ export function writersOf({ metadata }: KubeObject): Writer[] {
     .sort((a, b) => (b.time ?? '').localeCompare(a.time ?? ''));
 }
 
+/** When anyone last wrote it or its status. Unlike a `resourceVersion`, this compares across resources. */
+export function lastWrittenAt({ metadata: { creationTimestamp, managedFields = [] } }: KubeObject): number {
+  return Math.max(
+    ...managedFields.map(({ time }) => Date.parse(time ?? creationTimestamp)),
+    Date.parse(creationTimestamp),
+  );
+}
+
 /** `field` is a path such as `spec.paused`. */
 export function owns({ fieldsV1 }: Writer, field: string): boolean {
   return valueAt(fieldsV1, field.replace(/\w+/g, 'f:$&')) !== undefined;
