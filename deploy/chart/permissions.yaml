@@ -31,7 +31,8 @@ WorkloadRestart:
   - { apiGroups: [sandglass.dev], resources: [workloadrestarts/finalizers], verbs: [update] }
   - { apiGroups: [apps.kruise.io], resources: [containerrecreaterequests], verbs: [create] }
   - { apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch] }
-  - { apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list] }
+  - { apiGroups: [apps], resources: [replicasets], verbs: [list, watch] }
+  - { apiGroups: [apps], resources: [controllerrevisions], verbs: [list] }
   - {
       apiGroups: [apps.kruise.io],
       resources: [clonesets, statefulsets, daemonsets],

@@ -8,7 +8,7 @@ import {
 } from '../api/batch-release/wire.js';
 import { autoscalers, replicaSets } from '../api/core/apps.js';
 import { controllerOf, isDeleting, type KubeObject } from '../api/core/meta.js';
-import { mutatingWebhooks, pods } from '../api/core/objects.js';
+import { mutatingWebhooks } from '../api/core/objects.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
 import { isCondition } from '../domain/batch-release/condition.js';
 import { checksOf } from '../domain/batch-release/controls.js';
@@ -18,7 +18,7 @@ import { claimedTarget, statedTarget } from '../domain/batch-release/target.js';
 import { isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
-import { objectKey, route, type Routes, workloadKeysOf } from './routes.js';
+import { objectKey, podRoute, route, type Routes } from './routes.js';
 
 const READ_ANNOTATIONS = [...Object.values(Control), Annotation.rollbackInBatch, Annotation.rollingStyle];
 
@@ -27,15 +27,17 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
   hasClocks: true,
 
   project: (release) => {
-    const { namespace, generation, annotations } = release.metadata;
+    const { namespace, name, generation, annotations } = release.metadata;
     const record = readRecord(release);
     const target = claimedTarget(record) ?? statedTarget(release);
     const workload = isCondition(target)
       ? []
       : [objectKey(target.type.resource.kind, namespace, target.name)];
+    // A canary's pods lead to the release, which owns their Deployment.
+    const own = objectKey(batchRelease.resource.kind, namespace, name);
     return {
       keys: batchRelease.hasWork(release)
-        ? [...workload, ...checkKeys(namespace, checksOf(release)), ROLLOUTS_WEBHOOK]
+        ? [own, ...workload, ...checkKeys(namespace, checksOf(release)), ROLLOUTS_WEBHOOK]
         : [],
       fields: {
         generation,
@@ -80,13 +82,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
         return controllerOf(autoscaler) ? undefined : { keys, fields: JSON.stringify(metrics) };
       },
     }),
-    route(pods, {
-      rateLimited: true,
-      project: (pod) => {
-        const keys = workloadKeysOf(pod);
-        return keys && { keys, fields: [isPodLive(pod), isPodReady(pod), podTrouble(pod)] };
-      },
-    }),
+    podRoute({ rateLimited: true }, (pod) => [isPodLive(pod), isPodReady(pod), podTrouble(pod)]),
     checkRoute,
     route(mutatingWebhooks, {
       project: ({ metadata: { name } }) =>

@@ -50,7 +50,7 @@ export class KindWatcher {
         },
       }),
     );
-    this.related = routes.related.map((follow) =>
+    this.related = routes.related.flatMap((follow) =>
       follow(watches, (key, changed, { rateLimited, settleMs = 0 }) => {
         for (const request of this.#requests.lookup(key)) {
           const limitedMs = rateLimited ? this.#limiter.delayMs(request.ref.uid, Date.now()) : 0;

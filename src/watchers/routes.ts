@@ -1,6 +1,6 @@
-import { replicaSets } from '../api/core/apps.js';
+import { deployments, replicaSets } from '../api/core/apps.js';
 import { type ApiResource, controllerOf, type KubeObject } from '../api/core/meta.js';
-import type { Pod } from '../api/core/objects.js';
+import { type Pod, pods } from '../api/core/objects.js';
 import type { RequestKind } from '../api/request.js';
 import { Cache } from '../kube/cache.js';
 import type { Watches } from '../kube/watches.js';
@@ -29,7 +29,7 @@ export interface Routes<T extends KubeObject = KubeObject> {
 export type Route = (
   watches: Watches,
   wake: (key: string, kind: string, timing: Timing) => void,
-) => ApiResource;
+) => ApiResource[];
 
 export interface RouteOptions<T extends KubeObject> extends Timing {
   /** `undefined` for an object that can matter to no request. */
@@ -53,7 +53,7 @@ export function route<T extends KubeObject>(
       for (const key of keys) wake(key, resource.kind, timing);
     };
     watches.feed(resource, new Cache({ project, onChange }));
-    return resource;
+    return [resource];
   };
 }
 
@@ -68,14 +68,35 @@ export function targetKey<T extends KubeObject>(kind: RequestKind<T>, request: T
   return objectKey(targetKind, request.metadata.namespace, name);
 }
 
-/** The `objectKey`s of the workloads that a pod may belong to. */
-export function workloadKeysOf(pod: Pod): string[] | undefined {
-  const owner = controllerOf(pod);
-  if (!owner) return undefined;
-  const { namespace } = pod.metadata;
-  if (owner.kind !== replicaSets.kind) return [objectKey(owner.kind, namespace, owner.name)];
-  // A ReplicaSet is named after its Deployment, and a canary Deployment after its stable one.
-  const withoutSuffix = (name: string): string => name.replace(/-[^-]*$/, '');
-  const deployment = withoutSuffix(owner.name);
-  return [deployment, withoutSuffix(deployment)].map((name) => objectKey('Deployment', namespace, name));
+/** A pod's change wakes the `objectKey` of its controller, of that one's controller, and so on. */
+export function podRoute(timing: Timing, fieldsOf: (pod: Pod) => unknown): Route {
+  return (watches, wake) => {
+    const onChange = (before?: Owned, after?: Owned): void => {
+      // The set grows as it is read, and takes no owner twice, so a circle of them ends.
+      const chain = new Set([before, after]);
+      for (const each of chain) chain.add(each && owners.get(each.ownerUid));
+      for (const key of new Set([...chain].flatMap((each) => each?.ownerKey ?? [])))
+        wake(key, pods.kind, timing);
+    };
+    // An owner may be seen later than its pods, whose changes then went no further.
+    const owners = new Cache<KubeObject, Owned>({
+      project: ownerOf,
+      onChange: (_, after) => onChange(after),
+    });
+    for (const resource of [replicaSets, deployments]) watches.feed(resource, owners);
+    watches.feed(pods, new Cache({ project: (pod: Pod) => ownerOf(pod, fieldsOf(pod)), onChange }));
+    return [pods, replicaSets, deployments];
+  };
+}
+
+interface Owned {
+  ownerUid: string;
+  ownerKey: string;
+  fields: unknown;
+}
+
+function ownerOf(object: KubeObject, fields?: unknown): Owned | undefined {
+  const owner = controllerOf(object);
+  const { namespace } = object.metadata;
+  return owner && { ownerUid: owner.uid, ownerKey: objectKey(owner.kind, namespace, owner.name), fields };
 }

@@ -1,7 +1,6 @@
 import { batchReleases } from '../api/batch-release/wire.js';
 import { containerRecreateRequests } from '../api/container-recreate/wire.js';
 import { isDeleting, type KubeObject } from '../api/core/meta.js';
-import { pods } from '../api/core/objects.js';
 import { SECOND } from '../api/core/time.js';
 import { RESTART_LABEL, type WorkloadRestart, workloadRestarts } from '../api/workload-restart/wire.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
@@ -15,7 +14,7 @@ import { isUnderWay, resultOf, workloadRestart } from '../domain/workload-restar
 import { motionOf } from '../domain/workload-restart/releases.js';
 import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
-import { objectKey, route, type Routes, targetKey, workloadKeysOf } from './routes.js';
+import { objectKey, podRoute, route, type Routes, targetKey } from './routes.js';
 
 /** Each step reads every pod, so a large workload's changes are gathered for longer. */
 const SETTLE_MS_PER_POD = 5;
@@ -59,18 +58,12 @@ export const workloadRestartRoutes: Routes<WorkloadRestart> = {
         }),
       }),
     ),
-    route(pods, {
-      // A request ends within milliseconds of its pod turning ready.
-      settleMs: 100,
-      project: (pod) => {
-        const keys = workloadKeysOf(pod);
-        const started = containerStatuses(pod).filter(({ containerID }) => containerID).length;
-        // A crash may never show in its readiness.
-        const restarts = containerStatuses(pod).map(({ restartCount }) => restartCount);
-        return (
-          keys && { keys, fields: [isPodLive(pod), isPodReady(pod), started, restarts, podTrouble(pod)] }
-        );
-      },
+    // A request ends within milliseconds of its pod turning ready.
+    podRoute({ settleMs: 100 }, (pod) => {
+      const started = containerStatuses(pod).filter(({ containerID }) => containerID).length;
+      // A crash may never show in its readiness.
+      const restarts = containerStatuses(pod).map(({ restartCount }) => restartCount);
+      return [isPodLive(pod), isPodReady(pod), started, restarts, podTrouble(pod)];
     }),
     route(containerRecreateRequests, {
       project: (request) => {
