@@ -99,7 +99,7 @@ function rowLines(all: Row[], most: number): Line[] {
   const lines = rows.map(({ state, label, note = '' }): Line => [
     '  ',
     MARKS[state],
-    ` ${label.padEnd(width)}  `,
+    ` ${label}${' '.repeat(width - widthOf(label))}  `,
     { text: note, tone: 'dim' },
   ]);
   return rows.length < all.length

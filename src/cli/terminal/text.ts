@@ -1,13 +1,25 @@
+import { styleText } from 'node:util';
+import stringWidth from 'fast-string-width';
+import { wrapAnsi } from 'fast-wrap-ansi';
 import { printable } from '../printable.js';
 
 const GAP = 2;
+/** UTF-16 code units, enough for the longest emoji. */
+const UNITS_PER_COLUMN = 8;
 const NARROWEST_LAST_COLUMN = 24;
-const COLOURS = { good: 32, bad: 31, busy: 36, warn: 33, dim: 2, strong: 1 } as const;
+const COLOURS = {
+  good: 'green',
+  bad: 'red',
+  busy: 'cyan',
+  warn: 'yellow',
+  dim: 'dim',
+  strong: 'bold',
+} as const;
 
 export type Tone = keyof typeof COLOURS;
 
 /** Only here does text get its colour, and only after its control characters are gone. */
-export type Span = string | { text: string; tone?: Tone };
+type Span = string | { text: string; tone?: Tone };
 export type Line = Span[];
 
 export function isLive(stream: NodeJS.WriteStream): boolean {
@@ -25,7 +37,7 @@ export function paint(line: Line, hasColour: boolean, columns = Infinity): strin
     const { text, tone } = typeof span === 'string' ? { text: span, tone: undefined } : span;
     const shown = clip(printable(text), room);
     room -= widthOf(shown);
-    return hasColour && tone && shown ? `\x1b[${COLOURS[tone]}m${shown}\x1b[0m` : shown;
+    return hasColour && tone && shown ? styleText(COLOURS[tone], shown, { validateStream: false }) : shown;
   });
   return parts.join('').trimEnd();
 }
@@ -34,26 +46,23 @@ export function print(lines: Line[], stream: NodeJS.WriteStream = process.stdout
   stream.write(lines.map((line) => `${paint(line, isLive(stream))}\n`).join(''));
 }
 
-/** Errs on the wide side, since a line that wraps would break the redrawing. */
 export function widthOf(text: string): number {
-  return text.length + (text.match(/[\u1100-\u115f\u2e80-\ud7a3\uf900-\uff60]/g)?.length ?? 0);
+  return stringWidth(text);
 }
 
 export function clip(text: string, columns: number): string {
   if (widthOf(text) <= columns) return text;
-  const characters = Array.from(text.slice(0, Math.max(columns, 0)));
-  while (characters.length > 0 && widthOf(characters.join('')) > columns - 1) characters.pop();
-  return columns > 0 ? `${characters.join('')}…` : '';
+  if (columns <= 0) return '';
+  // Finding the characters of a long text takes quadratic time, and few of them can show.
+  const start = text.slice(0, columns * UNITS_PER_COLUMN);
+  const [first = ''] = wrapAnsi(start, columns - 1, { wordWrap: false, trim: false }).split('\n');
+  return `${first}…`;
 }
 
+/** A word is never broken, since it may be a name that gets pasted. */
 export function wrap(text: string, columns: number): string[] {
-  const lines: string[] = [];
-  for (const word of printable(text).split(' ')) {
-    const longer = lines.length > 0 ? `${lines.at(-1) ?? ''} ${word}` : undefined;
-    if (longer !== undefined && widthOf(longer) <= columns) lines[lines.length - 1] = longer;
-    else lines.push(word);
-  }
-  return lines;
+  const line = printable(text);
+  return widthOf(line) <= columns ? [line] : wrapAnsi(line, columns).split('\n');
 }
 
 /**
