@@ -43,8 +43,8 @@ export async function runRollouts(sandbox: Sandbox): Promise<Stop> {
   await sandbox.apply(await webhookConfigurations(pathOf('ROLLOUTS_CONFIG'), 'kruise-rollout'));
   const flags = [
     '--feature-gates=AdvancedDeployment=true',
-    `--metrics-bind-address=127.0.0.1:${await freePort()}`,
-    `--health-probe-bind-address=127.0.0.1:${await freePort()}`,
+    '--metrics-bind-address=127.0.0.1:0',
+    '--health-probe-bind-address=127.0.0.1:0',
   ];
   const env = {
     WEBHOOK_HOST: 'localhost',

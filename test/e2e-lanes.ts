@@ -19,11 +19,10 @@ const SECOND_LANE = [
   'test/install/*.e2e.ts',
 ];
 
-async function passes(lane: number, ports: string, files: string[]): Promise<boolean> {
+async function passes(lane: number, files: string[]): Promise<boolean> {
   const args = ['node_modules/mocha/bin/mocha.js', ...files, ...process.argv.slice(2)];
   const mocha = spawn(process.execPath, args, {
     cwd: packageFile('.'),
-    env: { ...process.env, SANDBOX_PORTS: ports },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   for (const output of [mocha.stdout, mocha.stderr])
@@ -33,8 +32,8 @@ async function passes(lane: number, ports: string, files: string[]): Promise<boo
 }
 
 const results = await Promise.all([
-  passes(1, '20000-25999', ['test/**/*.e2e.ts', ...SECOND_LANE.map((files) => `--ignore=${files}`)]),
-  passes(2, '26000-31999', SECOND_LANE),
+  passes(1, ['test/**/*.e2e.ts', ...SECOND_LANE.map((files) => `--ignore=${files}`)]),
+  passes(2, SECOND_LANE),
 ]);
 for (const [index, hasPassed] of results.entries())
   console.log(`Lane ${index + 1} ${hasPassed ? 'passed' : 'FAILED'}`);

@@ -25,6 +25,7 @@ export async function serve(
     moreMetrics: server.moreMetrics?.bind(server),
   };
   const probes = httpAddress && (await serveProbes(httpAddress, probed, metrics));
+  if (probes) log.info({ address: probes.address() }, 'serving probes');
 
   signal.addEventListener('abort', () => log.info({ signal: String(signal.reason) }, 'shutting down'));
   const untilReady = setInterval(() => {

@@ -2,10 +2,10 @@ import { containerRecreateRequests, type Spec } from '../../src/api/container-re
 import { type KubeObject, refOf } from '../../src/api/core/meta.js';
 import { events } from '../../src/api/core/objects.js';
 import { workflowIdOf } from '../../src/api/request.js';
-import { freePort } from '../../src/sandbox/free-port.js';
 import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
 import { spawnOperator, type StartOptions } from '../../src/sandbox/sandglass.js';
 import { eventually } from '../support/eventually.js';
+import { ON_ANY_PORT, probesUrlOf } from '../support/probes.js';
 
 export interface Replica extends SandboxProcess {
   get(path: string): Promise<{ status: number; body: string }>;
@@ -19,20 +19,10 @@ export async function spawnReplica(
   name: string,
   { args = [], env }: StartOptions = {},
 ): Promise<Replica> {
-  const address = `127.0.0.1:${await freePort()}`;
-  const own = [
-    '--installation',
-    name,
-    '--namespaces',
-    name,
-    '--cluster-id',
-    'test',
-    '--http-address',
-    address,
-  ];
+  const own = ['--installation', name, '--namespaces', name, '--cluster-id', 'test', ...ON_ANY_PORT];
   const child = await spawnOperator(sandbox, { args: [...own, ...args], env });
   const get = async (path: string) => {
-    const response = await fetch(`http://${address}${path}`);
+    const response = await fetch(probesUrlOf(child) + path);
     return { status: response.status, body: await response.text() };
   };
   const reports = (expected: number, ...patterns: RegExp[]) =>

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { batchReleases } from '../../src/api/batch-release/wire.js';
 import { retryOnConflict } from '../../src/kube/errors.js';
 import { leases } from '../../src/kube/lease.js';
-import { freePort } from '../../src/sandbox/free-port.js';
 import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
 import { startAgent, SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
@@ -10,6 +9,7 @@ import { eventOn, spawnReplica, submit } from '../operator/helpers.js';
 import { startApiProxy } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
+import { ON_ANY_PORT, probesUrlOf } from '../support/probes.js';
 import { reaches } from './helpers.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -128,11 +128,11 @@ describe('when something is taken away', () => {
   test('an agent is unhealthy once its runtime stops answering', async () => {
     const node = await sandbox.addSimulatedNode('silenced');
     try {
-      const address = `127.0.0.1:${await freePort()}`;
-      programs.push(await startAgent(sandbox, node, { args: ['--http-address', address] }));
-      assert.equal((await fetch(`http://${address}/healthz`)).status, 200);
+      const agent = await startAgent(sandbox, node, { args: ON_ANY_PORT });
+      programs.push(agent);
+      assert.equal((await fetch(`${probesUrlOf(agent)}/healthz`)).status, 200);
       await node.stop();
-      const response = await fetch(`http://${address}/healthz`);
+      const response = await fetch(`${probesUrlOf(agent)}/healthz`);
       assert.equal(response.status, 500);
       assert.match(await response.text(), /the container runtime does not answer/);
     } finally {

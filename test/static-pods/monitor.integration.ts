@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { events, pods } from '../../src/api/core/objects.js';
 import { HOUR } from '../../src/api/core/time.js';
 import { RECORD } from '../../src/api/static-pods/wire.js';
-import { freePort } from '../../src/sandbox/free-port.js';
 import { SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
 import type { ApiProxy, Fault } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture, type Scenario } from '../support/fixture.js';
+import { ON_ANY_PORT, probesUrlOf } from '../support/probes.js';
 import { CRASHING, createMonitor, failing, HEALTHY, monitored, NEW, noted, OLD, REFUSED } from './fixture.js';
 import { runPasses } from './passes.js';
 
@@ -17,18 +17,18 @@ const MULTIPLE = `Normal MultipleVersions: multiple versions found, probably in 
 describe('StaticPodMonitor', () => {
   let shared: Fixture;
   let proxy: ApiProxy;
-  let address: string;
+  let probesUrl: string;
 
   const concurrent = together('operators', {
     limit: 4,
     async before() {
       shared = await new Fixture(await simulatedCluster(), 'monitors').open();
       proxy = await shared.startProxy();
-      address = `127.0.0.1:${await freePort()}`;
-      await shared.startOperator({
-        args: ['--http-address', address, '--kinds', 'StaticPodMonitor'],
+      const operator = await shared.startOperator({
+        args: [...ON_ANY_PORT, '--kinds', 'StaticPodMonitor'],
         env: { KUBECONFIG: proxy.kubeconfig },
       });
+      probesUrl = probesUrlOf(operator);
     },
     after: () => shared.close(),
   });
@@ -57,7 +57,7 @@ describe('StaticPodMonitor', () => {
     const { pod, monitor } = await monitored(fixture, 'crash', { a: { state: CRASHING } });
     const gauge = (value: number) =>
       passes('the metric', async () => {
-        const lines = (await (await fetch(`http://${address}/metrics`)).text()).split('\n');
+        const lines = (await (await fetch(`${probesUrl}/metrics`)).text()).split('\n');
         const series = 'sandglass_static_pods_degraded{kind="StaticPodMonitor",name="monitors-crash"}';
         assert.equal(
           lines.find((line) => line.startsWith(series)),

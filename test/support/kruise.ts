@@ -96,8 +96,8 @@ export async function startKruiseManager(sandbox: Sandbox, args: string[] = []):
   const flags = [
     '--enable-leader-election=false',
     '--enable-pprof=false',
-    `--metrics-addr=127.0.0.1:${await freePort()}`,
-    `--health-probe-addr=127.0.0.1:${await freePort()}`,
+    '--metrics-addr=127.0.0.1:0',
+    '--health-probe-addr=127.0.0.1:0',
   ];
   const env = {
     WEBHOOK_HOST: 'localhost',
@@ -154,7 +154,7 @@ export async function startKruiseDaemon(sandbox: Sandbox): Promise<SandboxProces
   const { name, criEndpoint } = sandbox.realNode!;
   const root = await mkdtemp(join(sandbox.directory, 'kruise-root-'));
   const wrapper = ['--mount', '--propagation=private', 'sh', '-ec', WITH_HOSTVARRUN, 'kruise-daemon'];
-  const command = [pathOf('KRUISE_DAEMON'), '--enable-pprof=false', `--addr=127.0.0.1:${await freePort()}`];
+  const command = [pathOf('KRUISE_DAEMON'), '--enable-pprof=false', '--addr=127.0.0.1:0'];
   const args = [...wrapper, root, criEndpoint.replace('unix://', ''), ...command];
   const daemon = sandbox.spawn('kruise-daemon', 'unshare', args, { env: { NODE_NAME: name } });
   return started('kruise-daemon', daemon, () => daemon.output().includes('Started crr daemon controller'));

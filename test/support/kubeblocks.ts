@@ -3,7 +3,6 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import { componentDefinitions, componentVersions } from '../../src/api/ops-request/kubeblocks.js';
-import { freePort } from '../../src/sandbox/free-port.js';
 import { failure } from '../../src/sandbox/process/child.js';
 import {
   realNodeProblem,
@@ -142,8 +141,8 @@ export async function runControllers(
   const flags = [
     ...args,
     '--zap-devel=false',
-    `--metrics-bind-address=127.0.0.1:${await freePort()}`,
-    `--health-probe-bind-address=127.0.0.1:${await freePort()}`,
+    '--metrics-bind-address=127.0.0.1:0',
+    '--health-probe-bind-address=127.0.0.1:0',
   ];
   const manager = sandbox.spawn(logName, program, flags, {
     env: { KUBEBLOCKS_TOOLS_IMAGE: 'busybox:1.35', ...env },

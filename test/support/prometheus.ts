@@ -4,7 +4,6 @@ import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { freePort } from '../../src/sandbox/free-port.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 
@@ -21,15 +20,15 @@ export async function startPrometheus(sandbox: Sandbox): Promise<Prometheus> {
   const [config, targets] = [join(directory, 'config.json'), join(directory, 'targets.json')];
   const job = { job_name: 'app', scrape_interval: '1s', file_sd_configs: [{ files: [targets] }] };
   await writeFile(config, JSON.stringify({ scrape_configs: [job] }));
-  const address = `127.0.0.1:${await freePort()}`;
   const server = sandbox.spawn('prometheus', 'prometheus', [
     `--config.file=${config}`,
     `--storage.tsdb.path=${join(directory, 'data')}`,
-    `--web.listen-address=${address}`,
+    '--web.listen-address=127.0.0.1:0',
     '--scrape.discovery-reload-interval=500ms',
   ]);
-  await waitFor('Prometheus to start', () => {
-    if (server.output().includes('Server is ready')) return true;
+  const address = await waitFor('Prometheus to start', () => {
+    if (server.output().includes('Server is ready'))
+      return /"Listening on".* address=(\S+)/.exec(server.output())?.[1];
     throw new Error(server.output());
   });
   return {

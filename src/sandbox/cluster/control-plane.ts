@@ -93,7 +93,8 @@ export async function startControlPlane(
 
 async function startEtcd(site: Site): Promise<string> {
   const clientUrl = `http://127.0.0.1:${await freePort()}`;
-  const peerUrl = `http://127.0.0.1:${await freePort()}`;
+  // It must listen for peers, though it has none.
+  const peerUrl = 'http://127.0.0.1:0';
   const args = flags({
     'data-dir': join(site.directory, 'etcd'),
     'listen-client-urls': clientUrl,
