@@ -1,6 +1,6 @@
 import { Annotation, batchReleases, STABLE_FINALIZER } from '../api/batch-release/wire.js';
-import { deployments, type ReplicaSet, replicaSets } from '../api/core/apps.js';
-import { edit, mark } from '../api/core/change.js';
+import { type Deployment, deployments, type ReplicaSet, replicaSets } from '../api/core/apps.js';
+import { edit, mark, type Reader } from '../api/core/change.js';
 import { controllerOf, hasFinalizer, isDeleting, type KubeObject } from '../api/core/meta.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
 import { defersToRollouts } from '../domain/batch-release/rollouts.js';
@@ -10,7 +10,7 @@ import { NO_SAVED_STRATEGY } from '../domain/workloads/deployment-strategy.js';
 import { unguard } from '../domain/workloads/stable-replica-set.js';
 import { applyChanges } from '../kube/changes.js';
 import { ignoring } from '../kube/errors.js';
-import { Controller, type Janitor, type JanitorContext, whenEnded } from './controller.js';
+import { Controller, type Janitor, type JanitorContext } from './controller.js';
 
 /** Clears the marks of a release that vanished without finalising. The workload stays held, as after a deletion. */
 export const batchReleaseJanitor: Janitor = (context) => {
@@ -24,29 +24,22 @@ export const batchReleaseJanitor: Janitor = (context) => {
     return !(await defersToRollouts(kube, context.settings));
   };
 
-  const controllers = WATCHED_TYPES.map(
-    (type) =>
-      new Controller(context, {
-        resource: type.resource,
-        dependsOn: (workload) => {
-          const claimant = claimantOf(workload);
-          return claimant && [claimant.uid];
-        },
-        async tidy(found): Promise<void> {
-          for (let object: KubeObject | undefined = found; object;) {
-            const claimant = claimantOf(object);
-            if (!claimant || !(await isAbandoned(object, claimant))) return;
-            if (!(await applyChanges(kube, await clearing(kube, type, object, claimant, kube.now())))) return;
-            object = await kube.find(type.resource, object.metadata);
-          }
-        },
-      }),
-  );
-  whenEnded(
-    context,
-    batchReleases,
-    ({ metadata }) => metadata.uid,
-    (uid) => controllers.forEach((controller) => controller.recheck(uid)),
+  const controllers = WATCHED_TYPES.map((type) =>
+    new Controller(context, {
+      resource: type.resource,
+      dependsOn: (workload) => {
+        const claimant = claimantOf(workload);
+        return claimant && [claimant.uid];
+      },
+      async tidy(found): Promise<void> {
+        for (let object: KubeObject | undefined = found; object;) {
+          const claimant = claimantOf(object);
+          if (!claimant || !(await isAbandoned(object, claimant))) return;
+          if (!(await applyChanges(kube, await clearing(kube, type, object, claimant, kube.now())))) return;
+          object = await kube.find(type.resource, object.metadata);
+        }
+      },
+    }).recheckOnEnd(batchReleases, ({ metadata }) => metadata.uid),
   );
   return [...controllers, replicaSetController(context), finalizerController(context)];
 };
@@ -56,23 +49,16 @@ function finalizerController(context: JanitorContext): Controller<ReplicaSet> {
   const { kube } = context;
   const isReleasing = (deployment: KubeObject): boolean =>
     !isDeleting(deployment) && !!claimantOf(deployment);
-  const controller = new Controller(context, {
+  return new Controller(context, {
     resource: replicaSets,
     dependsOn: (set) => (hasFinalizer(set, STABLE_FINALIZER) ? [controllerOf(set)?.uid ?? ''] : undefined),
     async tidy(set): Promise<void> {
-      const owner = controllerOf(set);
-      const deployment =
-        owner && (await kube.find(deployments, { namespace: set.metadata.namespace, ...owner }));
+      const deployment = await deploymentOf(kube, set);
       if (!deployment || !isReleasing(deployment)) await applyChanges(kube, unguard([set]));
     },
-  });
-  whenEnded(
-    context,
-    deployments,
-    (deployment) => (isReleasing(deployment) ? deployment.metadata.uid : undefined),
-    (uid) => controller.recheck(uid),
+  }).recheckOnEnd(deployments, (deployment) =>
+    isReleasing(deployment) ? deployment.metadata.uid : undefined,
   );
-  return controller;
 }
 
 /**
@@ -81,13 +67,11 @@ function finalizerController(context: JanitorContext): Controller<ReplicaSet> {
  */
 function replicaSetController(context: JanitorContext): Controller<ReplicaSet> {
   const { kube } = context;
-  const controller = new Controller(context, {
+  return new Controller(context, {
     resource: replicaSets,
     dependsOn: (set) => claimantOf(set) && [controllerOf(set)?.uid ?? ''],
     async tidy(set): Promise<void> {
-      const owner = controllerOf(set);
-      const deployment =
-        owner && (await kube.find(deployments, { namespace: set.metadata.namespace, ...owner }));
+      const deployment = await deploymentOf(kube, set);
       if (!deployment || claimantOf(deployment) || (await defersToRollouts(kube, context.settings))) return;
       await applyChanges(
         kube,
@@ -96,12 +80,10 @@ function replicaSetController(context: JanitorContext): Controller<ReplicaSet> {
         ),
       );
     },
-  });
-  whenEnded(
-    context,
-    deployments,
-    (deployment) => claimantOf(deployment) && deployment.metadata.uid,
-    (uid) => controller.recheck(uid),
-  );
-  return controller;
+  }).recheckOnEnd(deployments, (deployment) => claimantOf(deployment) && deployment.metadata.uid);
+}
+
+async function deploymentOf(reader: Reader, set: ReplicaSet): Promise<Deployment | undefined> {
+  const owner = controllerOf(set);
+  return owner && reader.find(deployments, { namespace: set.metadata.namespace, ...owner });
 }

@@ -16,7 +16,7 @@ import {
 import { stopEndsBy } from '../domain/container-recreate/stop.js';
 import { ignoring } from '../kube/errors.js';
 import { removeFinalizer } from '../kube/finalizers.js';
-import { Controller, type Janitor, whenEnded } from './controller.js';
+import { Controller, type Janitor } from './controller.js';
 
 /** Keeps Pods in service: it opens new readiness gates, and ends drains whose request is over. */
 export const containerRecreateJanitor: Janitor = (context) => {
@@ -46,12 +46,8 @@ export const containerRecreateJanitor: Janitor = (context) => {
         pod = await setConditions(pod, released(pod, holder, kube.now()));
       }
     },
-  });
-  whenEnded(
-    context,
-    containerRecreateRequests,
-    (request) => (isUnderWay(request) ? keyOf(request.metadata) : undefined),
-    (key) => releasePods.recheck(key),
+  }).recheckOnEnd(containerRecreateRequests, (request) =>
+    isUnderWay(request) ? keyOf(request.metadata) : undefined,
   );
 
   const releaseRequests = new Controller(context, {

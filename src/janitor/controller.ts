@@ -14,18 +14,18 @@ export interface JanitorContext {
   log: Logger;
 }
 
-/** Starts a kind's chores: the few idempotent writes that must not wait for Temporal. */
+/** Starts a kind's controllers: the few idempotent writes that must not wait for Temporal. */
 export type Janitor = (context: JanitorContext) => Stoppable[];
 
 export interface Stoppable {
   stop(): Promise<void>;
 }
 
-export interface ControllerOptions<T extends KubeObject> {
+interface ControllerOptions<T extends KubeObject> {
   resource: ApiResource<T>;
   /**
-   * The keys of whatever the chore depends on, or `undefined` if the object needs nothing.
-   * The object is tidied when they change, and when `recheck` is called with one of them.
+   * The keys of whatever tidying it depends on, or `undefined` if the object needs nothing.
+   * The object is tidied when they change, and when `recheckOnEnd` sees one of them end.
    */
   dependsOn: (object: T) => string[] | undefined;
   /** Gets the object as it is now, and runs again if a write loses a race. */
@@ -36,8 +36,10 @@ export interface ControllerOptions<T extends KubeObject> {
 export class Controller<T extends KubeObject> implements Stoppable {
   readonly #candidates: Cache<T, { ref: ObjectRef; keys: string[] }>;
   readonly #queue: WorkQueue;
+  readonly #watches: Watches;
 
   constructor({ kube, watches, log }: JanitorContext, { resource, dependsOn, tidy }: ControllerOptions<T>) {
+    this.#watches = watches;
     this.#queue = new WorkQueue({
       concurrency: 8,
       backoff: { initialMs: 250, maxMs: 10_000 },
@@ -66,21 +68,19 @@ export class Controller<T extends KubeObject> implements Stoppable {
     );
   }
 
-  recheck(key: string): void {
-    for (const { ref } of this.#candidates.lookup(key)) this.#queue.add(ref.uid);
+  /** Tidies again whatever depends on an object that stops being live, or is deleted while it is. */
+  recheckOnEnd<D extends KubeObject>(
+    resource: ApiResource<D>,
+    keyIfLive: (object: D) => string | undefined,
+  ): this {
+    const onChange = (key: string | undefined): void => {
+      for (const { ref } of key ? this.#candidates.lookup(key) : []) this.#queue.add(ref.uid);
+    };
+    this.#watches.feed(resource, new Cache({ project: keyIfLive, onChange }));
+    return this;
   }
 
   stop(): Promise<void> {
     return this.#queue.stop();
   }
-}
-
-/** Calls `onEnd` with the key of each object that stops being live, or is deleted while it is. */
-export function whenEnded<T extends KubeObject>(
-  { watches }: JanitorContext,
-  resource: ApiResource<T>,
-  keyIfLive: (object: T) => string | undefined,
-  onEnd: (key: string) => void,
-): void {
-  watches.feed(resource, new Cache({ project: keyIfLive, onChange: (before) => before && onEnd(before) }));
 }

@@ -6,7 +6,7 @@ import type { Dialect } from '../domain/ops-request/dialect.js';
 import { isFinal, isUnsettled } from '../domain/ops-request/lifecycle.js';
 import { type Entry, formatQueue, parseQueue } from '../domain/ops-request/queue.js';
 import { applyChanges } from '../kube/changes.js';
-import { Controller, type Janitor, type JanitorContext, type Stoppable, whenEnded } from './controller.js';
+import { Controller, type Janitor, type JanitorContext, type Stoppable } from './controller.js';
 
 /** Removes queue entries that no workflow will come back for. Whose turn it is then is for the waiters to settle. */
 export function opsRequestJanitor(dialect: Dialect): Janitor {
@@ -19,7 +19,7 @@ function staleEntries(context: JanitorContext, { clusters, requests }: Dialect):
     parseQueue(metadata.annotations?.[Annotation.queue]) ?? [];
   const mayHoldEntry = (request: OpsRequest): boolean => !isFinal(request) || isUnsettled(request);
 
-  const controller = new Controller(context, {
+  return new Controller(context, {
     resource: clusters,
     dependsOn: (cluster) => {
       const keys = entriesOf(cluster).map(({ name }) =>
@@ -45,12 +45,5 @@ function staleEntries(context: JanitorContext, { clusters, requests }: Dialect):
         ),
       );
     },
-  });
-  whenEnded(
-    context,
-    requests,
-    (request) => (mayHoldEntry(request) ? keyOf(request.metadata) : undefined),
-    (key) => controller.recheck(key),
-  );
-  return controller;
+  }).recheckOnEnd(requests, (request) => (mayHoldEntry(request) ? keyOf(request.metadata) : undefined));
 }

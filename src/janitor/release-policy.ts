@@ -5,38 +5,30 @@ import { WATCHED_TYPES } from '../api/workloads.js';
 import { owningPolicyOf } from '../domain/release-policy/lifecycle.js';
 import { refersTo } from '../domain/workloads/workload-ref.js';
 import { applyChanges } from '../kube/changes.js';
-import { Controller, type Janitor, whenEnded } from './controller.js';
+import { Controller, type Janitor } from './controller.js';
 
 /** Takes off the label of a policy that has vanished, for which admission would go on holding the workload. */
 export const releasePolicyJanitor: Janitor = (context) => {
   const { kube } = context;
-  const controllers = WATCHED_TYPES.map(
-    ({ resource }) =>
-      new Controller(context, {
-        resource,
-        dependsOn: (workload) => {
-          const name = owningPolicyOf(workload);
-          return name === undefined ? undefined : [keyOf({ ...workload.metadata, name })];
-        },
-        async tidy(workload): Promise<void> {
-          const { namespace, name } = workload.metadata;
-          const policy = await kube.find(releasePolicies, {
-            namespace,
-            name: owningPolicyOf(workload) ?? '',
-          });
-          if (refersTo(policy?.spec.workloadRef, resource, name)) return;
-          await applyChanges(
-            kube,
-            edit(resource, workload, (copy) => mark(copy, 'labels', { [POLICY_LABEL]: undefined })),
-          );
-        },
-      }),
+  return WATCHED_TYPES.map(({ resource }) =>
+    new Controller(context, {
+      resource,
+      dependsOn: (workload) => {
+        const name = owningPolicyOf(workload);
+        return name === undefined ? undefined : [keyOf({ ...workload.metadata, name })];
+      },
+      async tidy(workload): Promise<void> {
+        const { namespace, name } = workload.metadata;
+        const policy = await kube.find(releasePolicies, {
+          namespace,
+          name: owningPolicyOf(workload) ?? '',
+        });
+        if (refersTo(policy?.spec.workloadRef, resource, name)) return;
+        await applyChanges(
+          kube,
+          edit(resource, workload, (copy) => mark(copy, 'labels', { [POLICY_LABEL]: undefined })),
+        );
+      },
+    }).recheckOnEnd(releasePolicies, ({ metadata }) => keyOf(metadata)),
   );
-  whenEnded(
-    context,
-    releasePolicies,
-    ({ metadata }) => keyOf(metadata),
-    (key) => controllers.forEach((controller) => controller.recheck(key)),
-  );
-  return controllers;
 };
