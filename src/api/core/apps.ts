@@ -14,6 +14,7 @@ export interface RollingUpdate extends Wire<k8s.V1RollingUpdateDaemonSet> {
   paused?: boolean;
   /** Advanced StatefulSet only. */
   unorderedUpdate?: object;
+  minReadySeconds?: number;
 }
 
 /** Native or Advanced. */
@@ -37,6 +38,7 @@ export interface DaemonSet extends KubeObject {
 export interface CloneSet extends KubeObject {
   spec: Pick<Wire<k8s.V1DeploymentSpec>, 'replicas' | 'selector' | 'template' | 'minReadySeconds'> & {
     updateStrategy?: RollingUpdate & { type?: string };
+    scaleStrategy?: { podsToDelete?: string[] };
   };
   status?: Wire<k8s.V1StatefulSetStatus> & { updatedReadyReplicas?: number };
 }

@@ -1,6 +1,5 @@
 import type { DaemonSet } from '../../api/core/apps.js';
 import type { Change } from '../../api/core/change.js';
-import type { ApiResource } from '../../api/core/meta.js';
 import type { ReleaseCondition } from '../batch-release/condition.js';
 import { DaemonSetWorkload } from './daemon-set-base.js';
 import {
@@ -10,20 +9,11 @@ import {
   refusalOfOnDelete,
   setPartition,
 } from './partition.js';
-import { loadOwned } from './revisioned.js';
-import type { Allowance, Setting } from './workload.js';
+import type { Allowance } from './workload.js';
 
 /** Kruise's DaemonSet. Its controller keeps as many old pods as the partition says. */
 export class AdvancedDaemonSet extends DaemonSetWorkload {
   protected readonly howToResume = 'remove spec.updateStrategy.rollingUpdate.partition';
-
-  static async load(
-    object: DaemonSet,
-    setting: Setting,
-    resource: ApiResource<DaemonSet>,
-  ): Promise<AdvancedDaemonSet> {
-    return new AdvancedDaemonSet(resource, object, setting, await loadOwned(object, setting));
-  }
 
   get isHeld(): boolean {
     return isHeldByPartition(this.object, this.replicas);

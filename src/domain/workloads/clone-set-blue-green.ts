@@ -27,7 +27,7 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
     this.#autoscalers = autoscalers;
   }
 
-  static override async load(object: CloneSet, setting: Setting): Promise<BlueGreenCloneSet> {
+  static async load(object: CloneSet, setting: Setting): Promise<BlueGreenCloneSet> {
     const [owned, autoscalers] = await Promise.all([
       loadOwned(object, setting),
       findAutoscalers(setting.reader, { ...object.metadata, kind: cloneSets.kind }),

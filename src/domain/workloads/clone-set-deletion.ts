@@ -13,7 +13,7 @@ const OUR_ENTRIES = 'sandglass.dev/pods-to-delete';
 export function nameForDeletion(copy: CloneSet, pods: Pod[]): void {
   const recorded = parseJson(copy.metadata.annotations?.[OUR_ENTRIES]);
   if (recorded === undefined && pods.length === 0) return;
-  const spec: CloneSet['spec'] & { scaleStrategy?: { podsToDelete?: string[] } } = copy.spec;
+  const { spec } = copy;
   const former: unknown[] = Array.isArray(recorded) ? recorded : [];
   const theirs = spec.scaleStrategy?.podsToDelete?.filter((name) => !former.includes(name)) ?? [];
   const ours = pods.map(({ metadata }) => metadata.name).filter((name) => !theirs.includes(name));

@@ -1,12 +1,12 @@
 import { share } from '../../api/core/amount.js';
-import { type CloneSet, cloneSets, type ControllerRevision } from '../../api/core/apps.js';
+import type { CloneSet } from '../../api/core/apps.js';
 import type { Change } from '../../api/core/change.js';
 import type { IntOrString } from '../../api/core/meta.js';
 import { cloneSetPartition, type Counts } from './arithmetic.js';
 import { nameForDeletion } from './clone-set-deletion.js';
 import { unpause } from './partition.js';
-import { loadOwned, RevisionedWorkload } from './revisioned.js';
-import type { Allowance, Rollback, Setting } from './workload.js';
+import { RevisionedWorkload } from './revisioned.js';
+import type { Allowance, Rollback } from './workload.js';
 
 export const DEFAULT_MAX_UNAVAILABLE = '20%';
 
@@ -14,18 +14,6 @@ export const DEFAULT_MAX_UNAVAILABLE = '20%';
 export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
   override readonly canRollBackInBatches: boolean = true;
   protected readonly howToResume = 'remove spec.updateStrategy.partition';
-
-  static async load(object: CloneSet, setting: Setting): Promise<PartitionedCloneSet> {
-    return new PartitionedCloneSet(cloneSets, object, setting, await loadOwned(object, setting));
-  }
-
-  get replicas(): number {
-    return this.object.spec.replicas ?? 1;
-  }
-
-  get revision(): string {
-    return this.object.status?.updateRevision ?? '';
-  }
 
   /** From its status, which knows whether an update in place has finished. */
   override get counts(): Counts {
@@ -68,16 +56,8 @@ export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
     return this.updated >= this.replicas;
   }
 
-  protected get updated(): number {
-    return this.object.status?.updatedReplicas ?? 0;
-  }
-
   protected get ownMaxUnavailable(): IntOrString {
     return this.object.spec.updateStrategy?.maxUnavailable ?? DEFAULT_MAX_UNAVAILABLE;
-  }
-
-  protected get heldRevision(): string | undefined {
-    return this.object.status?.currentRevision;
   }
 
   protected setHold(copy: CloneSet, allowance: Allowance | undefined): void {
@@ -96,9 +76,5 @@ export class PartitionedCloneSet extends RevisionedWorkload<CloneSet> {
     const { updateStrategy } = copy.spec;
     if (updateStrategy?.partition) updateStrategy.partition = undefined;
     unpause(updateStrategy);
-  }
-
-  protected nameOf({ metadata }: ControllerRevision): string {
-    return metadata.name;
   }
 }

@@ -10,12 +10,12 @@ import { REVISION_HASH, RevisionedWorkload } from './revisioned.js';
 
 /** What the native and the Advanced DaemonSet have in common: every pod that is made gets the newest template. */
 export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
-  get replicas(): number {
+  override get replicas(): number {
     return this.object.status?.desiredNumberScheduled ?? 0;
   }
 
   /** The controller gives the revision of the current template the highest number. */
-  get revision(): string {
+  override get revision(): string {
     const newest = this.owned.revisions.at(-1);
     return newest ? this.nameOf(newest) : '';
   }
@@ -74,7 +74,7 @@ export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
     });
   }
 
-  protected get updated(): number {
+  protected override get updated(): number {
     return this.object.status?.updatedNumberScheduled ?? 0;
   }
 
@@ -82,11 +82,11 @@ export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
     return this.object.spec.updateStrategy?.rollingUpdate?.maxUnavailable ?? 1;
   }
 
-  protected get heldRevision(): string {
+  protected override get heldRevision(): string {
     return this.revision;
   }
 
-  protected nameOf({ metadata }: ControllerRevision): string {
+  protected override nameOf({ metadata }: ControllerRevision): string {
     return metadata.labels?.[REVISION_HASH] ?? metadata.name;
   }
 }

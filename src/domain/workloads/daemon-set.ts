@@ -1,17 +1,12 @@
 import { Annotation } from '../../api/batch-release/wire.js';
-import { type DaemonSet, daemonSets } from '../../api/core/apps.js';
+import type { DaemonSet } from '../../api/core/apps.js';
 import { type Change, mark } from '../../api/core/change.js';
 import { DaemonSetWorkload } from './daemon-set-base.js';
-import { loadOwned } from './revisioned.js';
-import type { Allowance, Setting } from './workload.js';
+import type { Allowance } from './workload.js';
 
 /** It has no partition, so it is held by `OnDelete`, and the release deletes its old pods. */
 export class NativeDaemonSet extends DaemonSetWorkload {
   protected readonly howToResume = 'set spec.updateStrategy.type to RollingUpdate';
-
-  static async load(object: DaemonSet, setting: Setting): Promise<NativeDaemonSet> {
-    return new NativeDaemonSet(daemonSets, object, setting, await loadOwned(object, setting));
-  }
 
   get isHeld(): boolean {
     return this.object.spec.updateStrategy?.type === 'OnDelete';

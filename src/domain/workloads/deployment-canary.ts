@@ -6,7 +6,7 @@ import {
   type ReplicaSet,
   replicaSets,
 } from '../../api/core/apps.js';
-import { type Change, edit, type Reader } from '../../api/core/change.js';
+import { type Change, edit, type Reader, withoutFinalizer } from '../../api/core/change.js';
 import {
   type ApiResource,
   controllerOf,
@@ -175,11 +175,7 @@ export async function findCanaries(
 
 /** Leaves them to the garbage collector, which takes them with their release. */
 export function freeCanaries(canaries: Deployment[]): Change[] {
-  return canaries.flatMap((canary) =>
-    edit(deployments, canary, ({ metadata }) => {
-      metadata.finalizers = metadata.finalizers?.filter((finalizer) => finalizer !== CANARY_FINALIZER);
-    }),
-  );
+  return canaries.flatMap((canary) => withoutFinalizer(deployments, canary, CANARY_FINALIZER));
 }
 
 export function removeCanaries(canaries: Deployment[]): Change[] {

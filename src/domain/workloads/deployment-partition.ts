@@ -69,8 +69,8 @@ export class PartitionedDeployment extends DeploymentWorkload {
       return undefined;
     }
     // Unpausing removes the field, which leaves it with no owner. The last writer is then the best guess.
-    const rival = [...owners, ...writers].find(({ manager }) => manager !== OUR_FIELD_MANAGER);
-    return rival?.manager ?? 'an unknown writer';
+    const other = [...owners, ...writers].find(({ manager }) => manager !== OUR_FIELD_MANAGER);
+    return other?.manager ?? 'an unknown writer';
   }
 
   #moveTo(goal: number): Move {

@@ -17,7 +17,7 @@ export const NO_SAVED_STRATEGY = {
   [Annotation.ownStrategy]: undefined,
 };
 
-export interface OwnStrategy {
+interface OwnStrategy {
   isRecreate: boolean;
   /** For a `Recreate` Deployment, the defaults by which a release moves its pods. */
   rollingUpdate: { maxUnavailable: IntOrString; maxSurge: IntOrString };

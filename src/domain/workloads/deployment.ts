@@ -55,10 +55,6 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     this.oldSets = own.filter((set) => set !== this.newSet);
   }
 
-  get replicas(): number {
-    return this.object.spec.replicas ?? 1;
-  }
-
   get formerRevision(): string | undefined {
     const former = this.oldSets.find((set) => sizeOf(set) > 0);
     return former && templateHash(former.spec.template);
@@ -125,17 +121,17 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     const home = this.#setOf(stable);
     const others = this.#sets.filter((set) => set !== home);
     const strays = sum(others, (set) => Math.max(sizeOf(set), set.status?.replicas ?? 0));
-    const progress = {
+    const observed = {
       strays,
       ready: home?.status?.readyReplicas ?? 0,
       rewritesTemplate: false,
       isSecure: true,
     };
-    if (strays === 0) return { ...progress, changes: this.claimPaused() };
+    if (strays === 0) return { ...observed, changes: this.claimPaused() };
     if (!home) return undefined;
 
     const takeOver = this.claimed((copy) => takeOverReplicaSets(copy, 0));
-    if (takeOver.length > 0 || !this.isSettled) return { ...progress, changes: takeOver };
+    if (takeOver.length > 0 || !this.isSettled) return { ...observed, changes: takeOver };
     const move = {
       deployment: this.object,
       limits: this.limits,
@@ -143,7 +139,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
       goal: this.replicas,
       others,
     };
-    return { ...progress, changes: moveReplicas(move) };
+    return { ...observed, changes: moveReplicas(move) };
   }
 
   override restoreTemplate(revision: string): Change[] | undefined {
@@ -168,11 +164,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
   }
 
   override letGo(): Change[] {
-    const paused = this.unclaimed((copy) => {
-      restoreOwnStrategy(copy);
-      copy.spec.paused = true;
-    });
-    return this.#handBack(this.#beforeOwnStrategy(), paused);
+    return this.#handBack(this.#beforeOwnStrategy(), this.unclaimed(pauseWithOwnStrategy));
   }
 
   pause(): Change[] {
@@ -202,10 +194,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
 
   /** The lightest hold: claimed and paused, with its own strategy. */
   protected claimPaused(): Change[] {
-    const paused = this.claimed((copy) => {
-      restoreOwnStrategy(copy);
-      copy.spec.paused = true;
-    });
+    const paused = this.claimed(pauseWithOwnStrategy);
     return paused.length > 0
       ? [...this.#beforeOwnStrategy(), ...paused]
       : this.letPodsBeAvailable(this.object.spec.minReadySeconds);
@@ -262,6 +251,11 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
       .filter((set) => set.spec.minReadySeconds === NEVER_AVAILABLE_SECONDS)
       .flatMap((set) => edit(replicaSets, set, (copy) => (copy.spec.minReadySeconds = minReadySeconds)));
   }
+}
+
+function pauseWithOwnStrategy(copy: Deployment): void {
+  restoreOwnStrategy(copy);
+  copy.spec.paused = true;
 }
 
 export function hashLabelOf(set: ReplicaSet | undefined): string | undefined {

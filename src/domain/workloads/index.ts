@@ -18,6 +18,7 @@ import { NativeDaemonSet } from './daemon-set.js';
 import { BlueGreenDeployment } from './deployment-blue-green.js';
 import { CanaryDeployment } from './deployment-canary.js';
 import { PartitionedDeployment } from './deployment-partition.js';
+import { loadOwned, type Owned, type RevisionedSpec } from './revisioned.js';
 import { PartitionedStatefulSet } from './stateful-set.js';
 import type { Setting, Workload } from './workload.js';
 
@@ -32,12 +33,12 @@ const LOADERS = new Map([
     Canary: CanaryDeployment,
     BlueGreen: BlueGreenDeployment,
   }),
-  loaders(statefulSets, { Partition: PartitionedStatefulSet }),
-  loaders(daemonSets, { Partition: NativeDaemonSet }),
-  loaders(cloneSets, { Partition: PartitionedCloneSet, BlueGreen: BlueGreenCloneSet }),
-  loaders(advancedStatefulSets, { Partition: AdvancedStatefulSet }),
-  loaders(advancedDaemonSets, { Partition: AdvancedDaemonSet }),
-  loaders(advancedDaemonSetsV1beta1, { Partition: AdvancedDaemonSet }),
+  loaders(statefulSets, { Partition: revisioned(PartitionedStatefulSet) }),
+  loaders(daemonSets, { Partition: revisioned(NativeDaemonSet) }),
+  loaders(cloneSets, { Partition: revisioned(PartitionedCloneSet), BlueGreen: BlueGreenCloneSet }),
+  loaders(advancedStatefulSets, { Partition: revisioned(AdvancedStatefulSet) }),
+  loaders(advancedDaemonSets, { Partition: revisioned(AdvancedDaemonSet) }),
+  loaders(advancedDaemonSetsV1beta1, { Partition: revisioned(AdvancedDaemonSet) }),
 ]);
 
 export function loadWorkload(
@@ -50,6 +51,16 @@ export function loadWorkload(
   const loader = styles?.[style] ?? styles?.Partition;
   if (!loader) throw new Error(`there is no loader for a ${resource.kind}`);
   return loader.load(object, setting, resource);
+}
+
+/** For a class that needs only its own pods and revisions. */
+function revisioned<T extends RevisionedSpec>(
+  Class: new (resource: ApiResource<T>, object: T, setting: Setting, owned: Owned) => Workload,
+): Loader<T> {
+  return {
+    load: async (object, setting, resource) =>
+      new Class(resource, object, setting, await loadOwned(object, setting)),
+  };
 }
 
 function loaders<T extends KubeObject>(

@@ -2,7 +2,7 @@ import type { Change } from '../../api/core/change.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { availableAt, isPodReady } from '../core/pod.js';
 
-export interface Replacement {
+interface Replacement {
   /** The workload's live pods. One that is terminating or missing counts as unavailable. */
   live: Pod[];
   /** Those of them that should go, of which at most `count` do. */

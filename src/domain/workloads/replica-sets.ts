@@ -209,7 +209,7 @@ function newReplicaSet(
   return creation(deployment, { template, hash: templateHash(template), revision, replicas, annotations });
 }
 
-export interface Blueprint {
+interface Blueprint {
   template: PodTemplate;
   /** Tells its pods from those of the Deployment's other ReplicaSets. */
   hash: string;

@@ -1,7 +1,14 @@
+import type { V1DaemonSetStatus, V1StatefulSetStatus } from '@kubernetes/client-node';
 import { share } from '../../api/core/amount.js';
 import { type ControllerRevision, controllerRevisions, type PodTemplate } from '../../api/core/apps.js';
 import type { Change } from '../../api/core/change.js';
-import { type ApiResource, type IntOrString, isDeleting, type LabelSelector } from '../../api/core/meta.js';
+import {
+  type ApiResource,
+  type IntOrString,
+  isDeleting,
+  type LabelSelector,
+  type Wire,
+} from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { isPodLive, isPodReady } from '../core/pod.js';
 import type { Counts } from './arithmetic.js';
@@ -19,7 +26,7 @@ import {
 export const REVISION_HASH = 'controller-revision-hash';
 
 export type RevisionedSpec = WorkloadSpec & {
-  status?: { numberAvailable?: number; availableReplicas?: number };
+  status?: Partial<Wire<V1StatefulSetStatus & V1DaemonSetStatus>>;
   spec: { selector: LabelSelector };
 };
 
@@ -55,15 +62,13 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     super(resource, object, setting);
   }
 
-  /** The number of updated pods, by the workload's status. */
-  protected abstract get updated(): number;
   protected abstract get ownMaxUnavailable(): IntOrString;
-  /** The revision on which a pod comes back when it is deleted under a full hold. */
-  protected abstract get heldRevision(): string | undefined;
   protected abstract setHold(copy: T, allowance: Allowance | undefined): void;
   protected abstract clearHold(copy: T): void;
-  /** A revision as the workload's status and pod labels name it. */
-  protected abstract nameOf(revision: ControllerRevision): string;
+
+  get revision(): string {
+    return this.object.status?.updateRevision ?? '';
+  }
 
   get formerRevision(): string | undefined {
     const outdated = this.podsNotOn(this.revision);
@@ -108,18 +113,18 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
   rollBack(stable: string, isReapplied = false): Rollback | undefined {
     const strays = this.podsNotOn(stable);
     const ready = this.podsOn(stable).filter(isPodReady).length;
-    const progress = { strays: strays.length, ready, rewritesTemplate: false, isSecure: true };
-    if (!this.isSettled) return { ...progress, isSecure: false, changes: [] };
+    const observed = { strays: strays.length, ready, rewritesTemplate: false, isSecure: true };
+    if (!this.isSettled) return { ...observed, isSecure: false, changes: [] };
     const hold = this.hold(undefined);
     if (this.heldRevision === stable)
-      return { ...progress, changes: hold.length > 0 ? hold : this.replace(strays, strays.length) };
+      return { ...observed, changes: hold.length > 0 ? hold : this.replace(strays, strays.length) };
 
     const rewrite = this.restoreTemplate(stable);
-    if (!rewrite) return strays.length === 0 ? { ...progress, changes: hold } : undefined;
+    if (!rewrite) return strays.length === 0 ? { ...observed, changes: hold } : undefined;
     const other = this.returnWithoutTemplate(stable, strays, isReapplied);
     return other
-      ? { ...progress, changes: hold.length > 0 ? hold : other }
-      : { ...progress, isSecure: false, rewritesTemplate: true, changes: rewrite };
+      ? { ...observed, changes: hold.length > 0 ? hold : other }
+      : { ...observed, isSecure: false, rewritesTemplate: true, changes: rewrite };
   }
 
   override trim(stable: string, granted: number): Change[] {
@@ -156,6 +161,21 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
       updated + this.excused >= this.replicas &&
       updatedReady + this.excused + tolerance >= this.replicas
     );
+  }
+
+  /** The number of updated pods, by the workload's status. */
+  protected get updated(): number {
+    return this.object.status?.updatedReplicas ?? 0;
+  }
+
+  /** The revision on which a pod comes back when it is deleted under a full hold. */
+  protected get heldRevision(): string | undefined {
+    return this.object.status?.currentRevision;
+  }
+
+  /** A revision as the workload's status and pod labels name it. */
+  protected nameOf({ metadata }: ControllerRevision): string {
+    return metadata.name;
   }
 
   protected allPods(): Promise<Pod[]> {

@@ -6,7 +6,7 @@ import {
   type ReplicaSet,
   replicaSets,
 } from '../../api/core/apps.js';
-import { type Change, edit, mark, type Reader } from '../../api/core/change.js';
+import { type Change, edit, mark, type Reader, withoutFinalizer } from '../../api/core/change.js';
 import { byAge, hasFinalizer, isDeleting, type KubeObject, ownedBy } from '../../api/core/meta.js';
 import { shortHash } from '../../api/core/names.js';
 import { POLICY_LABEL, releasePolicies } from '../../api/release-policy/wire.js';
@@ -19,7 +19,7 @@ import { creation, formerRevisionOf, revisionOf, sizeOf, templateHash } from './
 /** Below this `revisionHistoryLimit`, its controller would delete a second empty ReplicaSet at once. */
 const HISTORY_FOR_STANDBY = 2;
 
-export interface Keeping {
+interface Keeping {
   deployment: Deployment;
   /** Its own, those that are being deleted included. */
   sets: ReplicaSet[];
@@ -50,11 +50,7 @@ export function keepStableSet(keeping: Keeping): Change[] {
 }
 
 export function unguard(sets: ReplicaSet[]): Change[] {
-  return sets.flatMap((set) =>
-    edit(replicaSets, set, ({ metadata }) => {
-      metadata.finalizers = metadata.finalizers?.filter((finalizer) => finalizer !== STABLE_FINALIZER);
-    }),
-  );
+  return sets.flatMap((set) => withoutFinalizer(replicaSets, set, STABLE_FINALIZER));
 }
 
 export function isStandby(set: ReplicaSet): boolean {

@@ -1,10 +1,5 @@
 import { share } from '../../api/core/amount.js';
-import {
-  type ControllerRevision,
-  type RollingUpdate,
-  type StatefulSet,
-  statefulSets,
-} from '../../api/core/apps.js';
+import type { StatefulSet } from '../../api/core/apps.js';
 import type { Change } from '../../api/core/change.js';
 import type { IntOrString } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
@@ -18,25 +13,13 @@ import {
   setPartition,
 } from './partition.js';
 import { deletion } from './pod-replacement.js';
-import { loadOwned, RevisionedWorkload, runs } from './revisioned.js';
-import type { Allowance, Setting } from './workload.js';
+import { RevisionedWorkload, runs } from './revisioned.js';
+import type { Allowance } from './workload.js';
 
 /** Its controller updates the pods from the partition up. */
 export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   override readonly canRollBackInBatches = true;
   protected readonly howToResume = 'set spec.updateStrategy.rollingUpdate.partition to 0';
-
-  static async load(object: StatefulSet, setting: Setting): Promise<PartitionedStatefulSet> {
-    return new PartitionedStatefulSet(statefulSets, object, setting, await loadOwned(object, setting));
-  }
-
-  get replicas(): number {
-    return this.object.spec.replicas ?? 1;
-  }
-
-  get revision(): string {
-    return this.object.status?.updateRevision ?? '';
-  }
 
   get isHeld(): boolean {
     return isHeldByPartition(this.object, this.replicas);
@@ -59,23 +42,13 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
       .map(deletion);
   }
 
-  protected get updated(): number {
-    return this.object.status?.updatedReplicas ?? 0;
-  }
-
   protected get ownMaxUnavailable(): IntOrString {
     return this.object.spec.updateStrategy?.rollingUpdate?.maxUnavailable ?? 1;
   }
 
   /** An Advanced StatefulSet keeps it in its strategy. */
   override get minReadySeconds(): number {
-    const limits: (RollingUpdate & { minReadySeconds?: number }) | undefined =
-      this.object.spec.updateStrategy?.rollingUpdate;
-    return limits?.minReadySeconds ?? super.minReadySeconds;
-  }
-
-  protected get heldRevision(): string | undefined {
-    return this.object.status?.currentRevision;
+    return this.object.spec.updateStrategy?.rollingUpdate?.minReadySeconds ?? super.minReadySeconds;
   }
 
   protected setHold(copy: StatefulSet, allowance: Allowance | undefined): void {
@@ -128,9 +101,5 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
 
   #indexOf({ metadata }: Pod): number {
     return Number(/(?<!\d)\d+$/.exec(metadata.name)?.[0]) - (this.object.spec.ordinals?.start ?? 0);
-  }
-
-  protected nameOf({ metadata }: ControllerRevision): string {
-    return metadata.name;
   }
 }

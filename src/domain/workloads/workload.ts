@@ -62,13 +62,13 @@ export interface Setting {
 }
 
 export type WorkloadSpec = KubeObject & {
-  spec: { template: PodTemplate; minReadySeconds?: number };
+  spec: { template: PodTemplate; replicas?: number; minReadySeconds?: number };
   status?: { observedGeneration?: number };
 };
 
 /**
- * One look at a workload, in one style of release.
- * A method that returns changes gives only those that can be made now: make them, and look again.
+ * A workload as it was observed, in one style of release.
+ * A method that returns changes gives only those that can be made now: make them, and observe it again.
  */
 export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   constructor(
@@ -81,7 +81,6 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   readonly sparesOne: boolean = false;
   readonly canRollBackInBatches: boolean = false;
 
-  abstract get replicas(): number;
   /** Identifies the template that the workload has now. */
   abstract get revision(): string;
   /** What the pods that do not have that template run. `undefined` when there is nothing to update. */
@@ -129,6 +128,10 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
 
   get isRejected(): boolean {
     return this.rejected === this.revision;
+  }
+
+  get replicas(): number {
+    return this.object.spec.replicas ?? 1;
   }
 
   get progressDeadlineSeconds(): number {
