@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { KubeObject } from '../api/core/meta.js';
 import type { Sink } from './reflector.js';
 
-export interface CacheOptions<T, P> {
+interface CacheOptions<T, P> {
   /** The fields that matter, as plain data. `undefined` leaves the object out. */
   project: (object: T) => P | undefined;
   /** The keys under which `lookup` finds a projection. */

@@ -28,14 +28,14 @@ interface WatchEvent<T> {
   object: T;
 }
 
-export interface WatchOptions<T> {
+interface WatchOptions<T> {
   resourceVersion: string;
   timeoutSeconds: number;
   onOpen: () => void;
   onEvent: (event: WatchEvent<T>) => void;
 }
 
-export interface DeleteOptions {
+interface DeleteOptions {
   graceSeconds?: number;
   /** A `resourceVersion`. An object that has changed since is left alone. */
   ifUnchanged?: string;

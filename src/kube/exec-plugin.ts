@@ -19,7 +19,7 @@ const answerSchema = z.object({
   }),
 });
 
-export interface PluginCredential {
+interface PluginCredential {
   token?: string;
   cert?: string;
   key?: string;

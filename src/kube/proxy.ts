@@ -2,7 +2,7 @@ import { BlockList, isIP } from 'node:net';
 
 const ALWAYS_DIRECT = ['localhost', '127.0.0.0/8', '::1'];
 
-export interface ProxyRules {
+interface ProxyRules {
   /** The variables that may name a proxy, and those that may list its exceptions. The first that is set counts. */
   variables: string[];
   exceptions: string[];

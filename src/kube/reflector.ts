@@ -13,7 +13,7 @@ export interface Sink<T> {
   remove(uid: string): void;
 }
 
-export interface ReflectorOptions<T extends KubeObject> {
+interface ReflectorOptions<T extends KubeObject> {
   kube: KubeClient;
   resource: ApiResource<T>;
   selection?: Selection;

@@ -3,7 +3,7 @@ import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import type { KubeClient } from './client.js';
 import { Reflector, type Sink } from './reflector.js';
 
-export interface WatchesOptions {
+interface WatchesOptions {
   kube: KubeClient;
   /** Default: all. */
   namespaces?: string[];

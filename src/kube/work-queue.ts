@@ -1,6 +1,6 @@
 import { type Backoff, backoffMs, LONGEST_TIMER_MS } from './backoff.js';
 
-export interface WorkQueueOptions {
+interface WorkQueueOptions {
   work: (key: string) => Promise<void>;
   /** Called for each failure. The key is then retried with back-off, for ever. */
   onError: (key: string, error: unknown) => void;

@@ -16,8 +16,8 @@ import { waitFor } from './wait-for.js';
 export type { SandboxProcess } from './process/child.js';
 export { findProgram } from './programs/find.js';
 export { realNodeProblem } from './real-node/prerequisites.js';
-export type { CriCall, ExecCall, StopCall, StopFaults } from './simulated/runtime.js';
-export type { RealNode, SandboxNode, SandboxOptions, SimulatedNode };
+export type { StopCall } from './simulated/runtime.js';
+export type { SandboxNode, SandboxOptions, SimulatedNode };
 
 /** A Kubernetes cluster and a Temporal server on this machine. */
 export interface Sandbox {

@@ -1,3 +1,4 @@
+import { mark } from '../../api/core/change.js';
 import { compareQuantities } from '../../api/core/quantity.js';
 import type { VolumeClaim } from '../../api/core/storage.js';
 import type { ClaimTemplate } from '../../api/ops-request/kubeblocks.js';
@@ -62,9 +63,7 @@ export function claimSpecOf({ spec }: ClaimTemplate): VolumeClaim['spec'] {
 /** Does to a claim what scheduling a pod that uses it would. */
 export async function consume({ stores }: Step, claim: VolumeClaim): Promise<void> {
   if (!awaitsConsumer(claim)) return;
-  await stores.claims.edit(claim, ({ metadata }) => {
-    metadata.annotations = { ...metadata.annotations, [SELECTED_NODE]: 'node-1' };
-  });
+  await stores.claims.edit(claim, (copy) => mark(copy, 'annotations', { [SELECTED_NODE]: 'node-1' }));
 }
 
 /** KubeBlocks, too, then acts on no change to the component. A capacity that was only rounded up does not count. */

@@ -19,7 +19,7 @@ import type { Store } from './store.js';
 import { clusters, Label } from './wire.js';
 import { createStores, type PodFault, type World } from './world.js';
 
-export interface KubeBlocksOptions {
+interface KubeBlocksOptions {
   /** Default: all. */
   namespaces?: string[];
 }

@@ -1,3 +1,4 @@
+import { mark } from '../../api/core/change.js';
 import type { Backup } from '../../api/ops-request/kubeblocks.js';
 import { claimSpecOf, labelsOf } from './claims.js';
 import type { Member } from './members.js';
@@ -7,7 +8,7 @@ import { metadataOf, type Step } from './world.js';
 
 // A Cluster that is made from a Backup. Its annotation says which, for each component or sharding.
 
-type RestoreSources = Record<
+type BackupRefs = Record<
   string,
   { name: string; namespace: string; doReadyRestoreAfterClusterRunning?: string }
 >;
@@ -50,24 +51,21 @@ export async function awaitsVolumes(step: Step, member: Member): Promise<boolean
 /** The second stage starts only once a member runs, and the annotation goes after it. Resolves to whether it went. */
 export async function finishRecovery(step: Step, members: Member[]): Promise<boolean> {
   const { cluster, stores } = step;
-  const sources = sourcesOf(step);
-  const left: RestoreSources = {};
-  for (const [name, wanted] of Object.entries(sources)) {
+  const refs = backupRefsOf(step);
+  const left: BackupRefs = {};
+  for (const [name, ref] of Object.entries(refs)) {
     const isDeferred =
-      wanted.doReadyRestoreAfterClusterRunning === 'true' && cluster.status?.phase !== 'Running';
+      ref.doReadyRestoreAfterClusterRunning === 'true' && cluster.status?.phase !== 'Running';
     for (const member of members.filter((each) => (each.sharding ?? each.name) === name)) {
       const isDue = member.component.status?.phase === 'Running' && !isDeferred;
-      if (!isDue || !(await isLoaded(step, member))) left[name] = wanted;
+      if (!isDue || !(await isLoaded(step, member))) left[name] = ref;
     }
   }
-  if (Object.keys(left).length === Object.keys(sources).length) return false;
-  await stores.clusters.edit(cluster, ({ metadata }) => {
-    const others = Object.entries(metadata.annotations ?? {}).filter(
-      ([key]) => key !== Annotation.restoreFrom,
-    );
-    if (Object.keys(left).length > 0) others.push([Annotation.restoreFrom, JSON.stringify(left)]);
-    metadata.annotations = Object.fromEntries(others);
-  });
+  if (Object.keys(left).length === Object.keys(refs).length) return false;
+  const rest = Object.keys(left).length > 0 ? JSON.stringify(left) : undefined;
+  await stores.clusters.edit(cluster, (copy) =>
+    mark(copy, 'annotations', { [Annotation.restoreFrom]: rest }),
+  );
   return true;
 }
 
@@ -82,15 +80,15 @@ async function isLoaded(step: Step, member: Member): Promise<boolean> {
   return hasCompleted(step, member, 'postready', { backup: source.ref, readyConfig });
 }
 
-function sourcesOf({ cluster }: Step): RestoreSources {
-  return JSON.parse(cluster.metadata.annotations?.[Annotation.restoreFrom] ?? '{}') as RestoreSources;
+function backupRefsOf({ cluster }: Step): BackupRefs {
+  return JSON.parse(cluster.metadata.annotations?.[Annotation.restoreFrom] ?? '{}') as BackupRefs;
 }
 
 /** Shards take the Backup's targets in the order of their names. One that is left over stays empty. */
 async function sourceOf(step: Step, { name, sharding }: Member): Promise<Source | undefined> {
-  const wanted = sourcesOf(step)[sharding ?? name];
-  if (!wanted) return undefined;
-  const backup = await step.kube.get(backups, { namespace: wanted.namespace, name: wanted.name });
+  const ref = backupRefsOf(step)[sharding ?? name];
+  if (!ref) return undefined;
+  const backup = await step.kube.get(backups, { namespace: ref.namespace, name: ref.name });
   const position = step.stores.components
     .of(step.cluster)
     .flatMap(({ metadata: { labels } }) =>
@@ -101,7 +99,7 @@ async function sourceOf(step: Step, { name, sharding }: Member): Promise<Source 
   const sourceTargetName = sharding && backup.status?.targets?.[position]?.name;
   if (sharding && !sourceTargetName) return undefined;
   const isOfAll = targetOf(backup, sourceTargetName)?.podSelector?.strategy === 'All';
-  return { backup, ref: { name: wanted.name, namespace: wanted.namespace, sourceTargetName }, isOfAll };
+  return { backup, ref: { name: ref.name, namespace: ref.namespace, sourceTargetName }, isOfAll };
 }
 
 function pairingOf({ isOfAll }: Source): object {

@@ -1,3 +1,4 @@
+import { mark } from '../../api/core/change.js';
 import type { ObjectMeta } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
 import type { VolumeClaim } from '../../api/core/storage.js';
@@ -16,7 +17,7 @@ interface Pairing {
   };
 }
 
-interface ClaimOrder {
+interface RestoreClaim {
   metadata: Partial<ObjectMeta> & { name: string };
   volumeClaimSpec: VolumeClaim['spec'];
   volumeSource?: string;
@@ -27,8 +28,8 @@ export interface RestoreSpec {
   backup: { name: string; namespace: string; sourceTargetName?: string };
   prepareDataConfig?: Pairing & {
     volumeClaimRestorePolicy: string;
-    volumeClaims?: ClaimOrder[];
-    volumeClaimsTemplate?: { replicas: number; startingIndex?: number; templates: ClaimOrder[] };
+    volumeClaims?: RestoreClaim[];
+    volumeClaimsTemplate?: { replicas: number; startingIndex?: number; templates: RestoreClaim[] };
   };
   readyConfig?: {
     jobAction: Pairing & {
@@ -75,34 +76,30 @@ async function fill(
 ): Promise<boolean | string> {
   const { namespace } = step.cluster.metadata;
   const { replicas = 0, startingIndex = 0, templates = [] } = config.volumeClaimsTemplate ?? {};
-  const wanted = (config.volumeClaims ?? []).map((template) => ({
-    template,
-    name: template.metadata.name,
+  const wanted = (config.volumeClaims ?? []).map((entry) => ({
+    entry,
+    name: entry.metadata.name,
     position: 0,
   }));
   for (let position = 0; position < replicas; position++) {
-    for (const template of templates)
-      wanted.push({ template, name: `${template.metadata.name}-${startingIndex + position}`, position });
+    for (const entry of templates)
+      wanted.push({ entry, name: `${entry.metadata.name}-${startingIndex + position}`, position });
   }
   const mounted = source.backup.status?.backupMethod?.targetVolumes?.volumeMounts ?? [];
 
   let isDone = true;
-  for (const { template, name, position } of wanted) {
-    if (
-      source.hasJob &&
-      !template.mountPath &&
-      !mounted.some((mount) => mount.name === template.volumeSource)
-    )
-      return `the Backup has no mount path for volume ${template.volumeSource ?? ''}`;
+  for (const { entry, name, position } of wanted) {
+    if (source.hasJob && !entry.mountPath && !mounted.some((mount) => mount.name === entry.volumeSource))
+      return `the Backup has no mount path for volume ${entry.volumeSource ?? ''}`;
     // Every claim is made from the first pod's snapshot.
     const data = dataAt(source, config, source.isSnapshot ? 0 : position);
-    const annotations = { ...template.metadata.annotations, ...(data && { [DATA]: data }) };
+    const annotations = { ...entry.metadata.annotations, ...(data && { [DATA]: data }) };
     // One that exists is kept as it is.
     const claim =
       step.stores.claims.find(name, namespace) ??
       (await step.stores.claims.create({
-        metadata: { ...template.metadata, namespace, name, annotations },
-        spec: template.volumeClaimSpec,
+        metadata: { ...entry.metadata, namespace, name, annotations },
+        spec: entry.volumeClaimSpec,
       }));
     if (!source.hasJob) continue;
     await consume(step, claim);
@@ -127,10 +124,7 @@ async function load(
     .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   for (const [position, pod] of selected.slice(0, strategy === 'All' ? undefined : 1).entries()) {
     const data = dataAt(source, jobAction, position);
-    if (!data) continue;
-    await stores.pods.edit(pod, ({ metadata }) => {
-      metadata.annotations = { ...metadata.annotations, [DATA]: data };
-    });
+    if (data) await stores.pods.edit(pod, (copy) => mark(copy, 'annotations', { [DATA]: data }));
   }
   return selected.length > 0;
 }

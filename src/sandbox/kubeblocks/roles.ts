@@ -1,3 +1,4 @@
+import { mark } from '../../api/core/change.js';
 import type { Pod } from '../../api/core/objects.js';
 import type { Member } from './members.js';
 import { isServing } from './pods.js';
@@ -20,8 +21,6 @@ export async function syncRoles(
   for (const pod of serving.toSorted((a, b) => Number(leads(a)) - Number(leads(b)))) {
     const role = roles.at(leads(pod) ? 0 : -1)?.name;
     if (!role || pod.metadata.labels?.[Label.role] === role) continue;
-    await stores.pods.edit(pod, ({ metadata }) => {
-      (metadata.labels ??= {})[Label.role] = role;
-    });
+    await stores.pods.edit(pod, (copy) => mark(copy, 'labels', { [Label.role]: role }));
   }
 }

@@ -13,7 +13,7 @@ export interface SandboxProcess {
   stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
-export interface SpawnOptions {
+interface SpawnOptions {
   /** Added to the environment. */
   env?: Record<string, string>;
 }

@@ -23,7 +23,7 @@ eval "$2"
 rm -rf "$directory" || { sleep 1; rm -rf "$directory"; }
 `;
 
-export interface WorkspaceOptions {
+interface WorkspaceOptions {
   /** Where the directory is made. Default: the system's temporary directory. */
   parent?: string;
   /** What every program inherits. Default: our own environment. */

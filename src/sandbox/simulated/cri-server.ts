@@ -1,3 +1,4 @@
+import { promisify } from 'node:util';
 import { type handleUnaryCall, Server, ServerCredentials, status as Code } from '@grpc/grpc-js';
 import { type RuntimeCalls, runtimeService } from '../../agent/cri-protocol.js';
 import { messageOf } from '../../kube/errors.js';
@@ -17,11 +18,7 @@ export async function serveCri(runtime: Runtime, endpoint: string): Promise<Serv
   };
   const server = new Server();
   server.addService(runtimeService, handlers);
-  await new Promise<void>((resolve, reject) => {
-    server.bindAsync(endpoint, ServerCredentials.createInsecure(), (error) =>
-      error ? reject(error) : resolve(),
-    );
-  });
+  await promisify(server.bindAsync.bind(server))(endpoint, ServerCredentials.createInsecure());
   return server;
 }
 

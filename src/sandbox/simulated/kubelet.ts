@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { isDeleting, refOf } from '../../api/core/meta.js';
@@ -21,7 +20,6 @@ export class Kubelet {
   #clockOffsetMs = 0;
 
   constructor(nodeName: string, kube: KubeClient, log: Logger) {
-    setMaxListeners(0, this.#abort.signal);
     this.#kube = kube.withSignal(this.#abort.signal);
     this.#reports = new WorkQueue({
       work: (uid) => this.#report(uid),

@@ -9,7 +9,7 @@ import { keepAlive } from './heartbeat.js';
 import { Kubelet } from './kubelet.js';
 import { type CriCall, type ExecCall, Runtime, type StopCall, type StopFaults } from './runtime.js';
 
-export interface SimulatedNodeOptions {
+interface SimulatedNodeOptions {
   name: string;
   access: Access;
   /** Where its socket goes. */
@@ -53,7 +53,7 @@ export class SimulatedNode implements SandboxNode {
 
   /** The stops and execs that CRI was asked for, oldest first, including those that failed. */
   calls(podUid: string, container?: string): CriCall[] {
-    const { calls } = this.#runtime.dossier(podUid);
+    const { calls } = this.#runtime.record(podUid);
     return calls.filter((call) => container === undefined || call.container === container);
   }
 
@@ -67,7 +67,7 @@ export class SimulatedNode implements SandboxNode {
 
   /** Decides how later stops of that container go. `{}` makes them ordinary again. */
   onStop(podUid: string, container: string, faults: StopFaults): void {
-    this.#runtime.dossier(podUid).faults.set(container, faults);
+    this.#runtime.record(podUid).faults.set(container, faults);
   }
 
   /** Ends the running instance once. The pod's restart policy decides what follows. */

@@ -1,6 +1,6 @@
 import { status as Code } from '@grpc/grpc-js';
-import { LONGEST_TIMER_MS } from '../../kube/backoff.js';
 import type { CriContainerStatus, RuntimeCalls } from '../../agent/cri-protocol.js';
+import { LONGEST_TIMER_MS } from '../../kube/backoff.js';
 import { interpret } from './command.js';
 import { type Instance, KILLED } from './instance.js';
 import type { Kubelet } from './kubelet.js';
@@ -43,7 +43,7 @@ export interface StopFaults {
 }
 
 /** What tests know and decide about one pod. It outlives the pod. */
-export interface Dossier {
+interface PodRecord {
   calls: CriCall[];
   /** By container name. */
   faults: Map<string, StopFaults>;
@@ -67,16 +67,16 @@ interface Located {
 /** Answers CRI calls about a kubelet's pods, as containerd would. */
 export class Runtime {
   readonly #kubelet: Kubelet;
-  readonly #dossiers = new Map<string, Dossier>();
+  readonly #records = new Map<string, PodRecord>();
 
   constructor(kubelet: Kubelet) {
     this.#kubelet = kubelet;
   }
 
-  dossier(podUid: string): Dossier {
-    const dossier = this.#dossiers.get(podUid) ?? { calls: [], faults: new Map<string, StopFaults>() };
-    this.#dossiers.set(podUid, dossier);
-    return dossier;
+  record(podUid: string): PodRecord {
+    const record = this.#records.get(podUid) ?? { calls: [], faults: new Map<string, StopFaults>() };
+    this.#records.set(podUid, record);
+    return record;
   }
 
   list({ filter }: Request<'ListContainers'>): Response<'ListContainers'> {
@@ -95,7 +95,7 @@ export class Runtime {
     const { pod, container, instance } = this.#locate(containerId);
     const details = { container, containerId, timeoutSeconds: timeout, at: Date.now() };
     const call: ExecCall = { method: 'ExecSync', command: cmd, ...details };
-    this.dossier(pod.object.metadata.uid).calls.push(call);
+    this.record(pod.object.metadata.uid).calls.push(call);
     if (!instance.running) {
       throw new CriError(Code.UNKNOWN, 'failed to exec in container: container is in CONTAINER_EXITED state');
     }
@@ -112,7 +112,7 @@ export class Runtime {
 
   async stop({ containerId, timeout }: Request<'StopContainer'>): Promise<Response<'StopContainer'>> {
     const { pod, container, instance } = this.#locate(containerId);
-    const { calls, faults } = this.dossier(pod.object.metadata.uid);
+    const { calls, faults } = this.record(pod.object.metadata.uid);
     const details = { container, containerId, timeoutSeconds: timeout, at: Date.now() };
     const call: StopCall = { method: 'StopContainer', ...details };
     calls.push(call);
