@@ -3,10 +3,10 @@ import { fromJSON } from '@grpc/proto-loader';
 
 // The part of CRI (`runtime.v1.RuntimeService`) that the agent uses. It can create, start and remove nothing.
 
-export type ContainerState =
+type ContainerState =
   'CONTAINER_CREATED' | 'CONTAINER_RUNNING' | 'CONTAINER_EXITED' | 'CONTAINER_UNKNOWN';
 
-export interface CriContainer {
+interface CriContainer {
   id: string;
   state: ContainerState;
   /** Nanoseconds since the epoch, by the node's clock. */

@@ -52,7 +52,7 @@ export interface PrometheusSettings {
 }
 
 /** The versions to record once every pod runs `image`. */
-export type OpenShiftRelease = Partial<Record<(typeof RELEASE_FIELDS)[number], string>>;
+type OpenShiftRelease = Partial<Record<(typeof RELEASE_FIELDS)[number], string>>;
 
 export const DEFAULT_SETTINGS: Settings = {
   kruiseRollouts: 'defer',

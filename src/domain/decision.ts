@@ -65,7 +65,7 @@ export interface Follow {
   milestone?: number;
 }
 
-export interface ChangeError {
+interface ChangeError {
   /** The API server's, such as `Invalid`. */
   reason: string;
   message: string;

@@ -7,7 +7,7 @@ import { MINUTE, SECOND, timestamp } from '../../src/api/core/time.js';
 import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
 import { findRequest, parseReference } from '../../src/cli/references.js';
 import type { Session } from '../../src/cli/session.js';
-import { PRESENTERS, viewOf } from '../../src/cli/views/index.js';
+import { KIND_VIEWS, viewOf } from '../../src/cli/views/index.js';
 import type { KubeClient } from '../../src/kube/client.js';
 
 const START = Date.parse('2030-01-01T00:00:00Z');
@@ -37,7 +37,7 @@ describe('where resources have an etcd each, so that their versions cannot be co
       list: (resource: ApiResource) =>
         Promise.resolve(resource === events ? [{ metadata, reason: 'Blocked', message: 'forbidden' }] : []),
     } as unknown as KubeClient;
-    const view = PRESENTERS.find(({ kind }) => kind.resource === containerRecreateRequests)!;
+    const view = KIND_VIEWS.find(({ kind }) => kind.resource === containerRecreateRequests)!;
     const { notes } = await viewOf(view, request, kube);
     return notes.filter(({ label }) => label === 'Blocked').map(({ text }) => text);
   }

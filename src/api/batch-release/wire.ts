@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { ApiResource, KubeObject } from '../core/meta.js';
 import type { specSchema, statusSchema } from './schema.js';
 
-export type Spec = z.infer<typeof specSchema>;
+type Spec = z.infer<typeof specSchema>;
 export type ReleasePlan = Spec['releasePlan'];
 export type WorkloadRef = NonNullable<Spec['workloadRef']>;
 export type Status = z.infer<typeof statusSchema>;

@@ -117,7 +117,7 @@ export interface InstanceSet extends KubeObject {
   status?: { replicas?: number; readyReplicas?: number; conditions?: Condition[] };
 }
 
-export interface PodSelection {
+interface PodSelection {
   targetPodSelector?: string;
   matchingKey?: string;
 }

@@ -3,7 +3,7 @@ import type { ApiResource, KubeObject } from '../core/meta.js';
 import type { conditionSchema, specSchema, statusSchema, versionSchema } from './schema.js';
 
 export type Condition = z.infer<typeof conditionSchema>;
-export type Version = z.infer<typeof versionSchema>;
+type Version = z.infer<typeof versionSchema>;
 
 export interface StaticPodMonitor extends KubeObject {
   spec: z.infer<typeof specSchema>;

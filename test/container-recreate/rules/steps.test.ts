@@ -182,7 +182,7 @@ describe('the steps of a ContainerRecreateRequest', () => {
   it("admit with a warning where a policy forbids the pod's annotation", async () => {
     const given = { pod: mounting('file') };
     const { onError } = await admit(stepOf(aRequest(), given));
-    const error = { reason: 'Forbidden', message: 'no' };
+    const error = { reason: 'Forbidden', message: 'no', cause: new Error('no') };
     assert.equal(onError!({ ...error, isLasting: false }), undefined);
     assert.deepEqual(await outline(() => onError!({ ...error, isLasting: true })!, aRequest(), given), [
       'Event VolumesNotSynced',

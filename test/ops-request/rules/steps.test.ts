@@ -113,7 +113,7 @@ function inBrief({
   state,
   changes = [],
   next,
-}: Omit<OpsDecision, 'next' | 'onError'> & { next?: unknown }): string {
+}: Omit<OpsDecision, 'next' | 'onError' | 'afterwards'> & { next?: unknown }): string {
   const writes = changes.map((change) => {
     const object = 'from' in change ? change.from : 'object' in change ? change.object : change.manifest;
     return `${change.do} ${object.metadata.name}`;
@@ -274,7 +274,7 @@ describe("the decisions of an OpsRequest's steps", () => {
   it('only an invalid write fails the request', async () => {
     const { onError } = await write(stepFor({ own: request('own', STOP, 'Creating') }));
     const resultAfter = (reason: string): OpsResult | undefined =>
-      onError?.({ reason, message: 'no', isLasting: true })?.result;
+      onError?.({ reason, message: 'no', isLasting: true, cause: new Error('no') })?.result;
     assert.deepEqual([resultAfter('Invalid')?.outcome, resultAfter('Forbidden')], ['Failed', undefined]);
   });
 });

@@ -83,7 +83,7 @@ export interface Operation {
 
 export type Snapshot = NonNullable<Status['lastConfiguration']>;
 
-export interface Trial extends Pick<Service, 'spec'> {
+interface Trial extends Pick<Service, 'spec'> {
   /** The field that asks for it. */
   path: string;
   name: string;

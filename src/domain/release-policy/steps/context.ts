@@ -15,7 +15,7 @@ import type { PolicyResult } from '../lifecycle.js';
 import { forgivenAt } from '../overrides.js';
 import { numberOf } from '../release.js';
 
-export interface Observed {
+interface Observed {
   reader: Reader;
   /** Of the whole namespace. */
   releases: BatchRelease[];

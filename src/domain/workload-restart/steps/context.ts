@@ -14,7 +14,7 @@ import type { Wait } from '../turn.js';
 /** The usual reason, whose message changes with every pod. */
 export const RESTARTING = 'Restarting';
 
-export interface Observed {
+interface Observed {
   reader: Reader;
   /** The workload, or why there is none. */
   workload: () => Promise<Workload | Wait>;
