@@ -82,7 +82,7 @@ describe('a StaticPodMonitor', () => {
     const said: string[] = [];
     const context = {
       now: 0,
-      read: () => Promise.resolve({ metadata: {}, spec: {} }),
+      read: () => Promise.resolve({ metadata: { uid: 'a' }, spec: {} }),
       kube: {
         list: () => Promise.resolve(Array(501).fill({})),
         setStatus: (_: unknown, monitor: object, status: object) => Promise.resolve({ ...monitor, status }),

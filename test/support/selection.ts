@@ -1,10 +1,11 @@
 import Mocha from 'mocha';
 
-let runner: Mocha.Runner | undefined;
+// Mocha imports a file that reaches a top-level await and requires any other, so this one may be loaded twice.
+const shared = globalThis as { mochaRunner?: Mocha.Runner };
 
 /** For `mochaGlobalSetup`, the only hook that is given the runner. */
 export function selectAs(given: Mocha.Runner): void {
-  runner = given;
+  shared.mochaRunner = given;
 }
 
 /** Whether mocha will come to this test, under its `--grep`, `--fgrep`, `--invert` and any `.only`. */
@@ -13,5 +14,5 @@ export function isSelected(test: Mocha.Test): boolean {
     if (!suite.parent.suites.includes(suite)) return false;
   const alone = new Mocha.Suite('');
   alone.tests.push(test);
-  return runner!.grepTotal(alone) > 0;
+  return shared.mochaRunner!.grepTotal(alone) > 0;
 }
