@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { A_PORTION } from './core/amount.js';
-import type { ApiResource, KubeObject } from './core/meta.js';
+import { type ApiResource, clusterScoped, type KubeObject } from './core/meta.js';
 
 /** Marks the CRDs that we installed, which are the only ones we ever update. */
 export const MANAGED_BY = { key: 'app.kubernetes.io/managed-by', value: 'sandglass' } as const;
@@ -14,12 +14,10 @@ export type CrdManifest = Omit<CustomResourceDefinition, 'metadata'> & {
   metadata: { name: string; labels: Record<string, string> };
 };
 
-export const customResourceDefinitions: ApiResource<CustomResourceDefinition> = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-  namespaced: false,
-};
+export const customResourceDefinitions = clusterScoped<CustomResourceDefinition>(
+  'apiextensions.k8s.io/v1',
+  'CustomResourceDefinition',
+);
 
 export const int32 = z.int().meta({ format: 'int32' });
 export const int64 = z.int().meta({ format: 'int64' });

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { type KubeObject, namespaced } from '../core/meta.js';
 import type { specSchema, statusSchema } from './schema.js';
 
 type Spec = z.infer<typeof specSchema>;
@@ -13,12 +13,7 @@ export interface BatchRelease extends KubeObject {
   status?: Status;
 }
 
-export const batchReleases: ApiResource<BatchRelease> = {
-  apiVersion: 'rollouts.kruise.io/v1beta1',
-  kind: 'BatchRelease',
-  plural: 'batchreleases',
-  namespaced: true,
-};
+export const batchReleases = namespaced<BatchRelease>('rollouts.kruise.io/v1beta1', 'BatchRelease');
 
 export const PHASES = ['Preparing', 'Progressing', 'Finalizing', 'Completed'] as const;
 export const BATCH_STATES = ['Upgrading', 'Verifying', 'Ready'] as const;

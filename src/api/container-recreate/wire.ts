@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { type KubeObject, namespaced } from '../core/meta.js';
 import type { specSchema, statusSchema } from './schema.js';
 
 export type Spec = z.infer<typeof specSchema>;
@@ -24,12 +24,10 @@ export interface ContainerRecreateRequest extends KubeObject {
   status?: Status;
 }
 
-export const containerRecreateRequests: ApiResource<ContainerRecreateRequest> = {
-  apiVersion: 'apps.kruise.io/v1alpha1',
-  kind: 'ContainerRecreateRequest',
-  plural: 'containerrecreaterequests',
-  namespaced: true,
-};
+export const containerRecreateRequests = namespaced<ContainerRecreateRequest>(
+  'apps.kruise.io/v1alpha1',
+  'ContainerRecreateRequest',
+);
 
 export const Label = {
   podUid: 'crr.apps.kruise.io/pod-uid',

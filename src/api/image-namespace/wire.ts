@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { type ApiResource, clusterScoped, type KubeObject, namespaced } from '../core/meta.js';
 import type { registrySpecSchema, registryStatusSchema, specSchema, statusSchema } from './schema.js';
 
 export type Status = z.infer<typeof statusSchema>;
@@ -14,22 +14,16 @@ export interface RegistryNamespace extends KubeObject {
   status?: z.infer<typeof registryStatusSchema>;
 }
 
-export const imageNamespaces: ApiResource<ImageNamespace> = {
-  apiVersion: 'business.tkestack.io/v1',
-  kind: 'ImageNamespace',
-  plural: 'imagenamespaces',
-  namespaced: true,
-};
+export const imageNamespaces = namespaced<ImageNamespace>('business.tkestack.io/v1', 'ImageNamespace');
 
 export const REGISTRY_GROUP = 'registry.tkestack.io';
 
 /** As our CRD has it. A cluster-scoped CRD named `namespaces` answers 404 to every request by name. */
-export const registryNamespaces: ApiResource<RegistryNamespace> = {
-  apiVersion: `${REGISTRY_GROUP}/v1`,
-  kind: 'Namespace',
-  plural: 'registrynamespaces',
-  namespaced: false,
-};
+export const registryNamespaces = clusterScoped<RegistryNamespace>(
+  `${REGISTRY_GROUP}/v1`,
+  'Namespace',
+  'registrynamespaces',
+);
 
 export const aggregatedRegistryNamespaces: ApiResource<RegistryNamespace> = {
   ...registryNamespaces,

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { type KubeObject, namespaced } from '../core/meta.js';
 import type { specSchema, statusSchema } from './schema.js';
 
 export type Spec = z.infer<typeof specSchema>;
@@ -9,9 +9,4 @@ export interface MetricCheck extends KubeObject {
   status?: z.infer<typeof statusSchema>;
 }
 
-export const metricChecks: ApiResource<MetricCheck> = {
-  apiVersion: 'sandglass.dev/v1alpha1',
-  kind: 'MetricCheck',
-  plural: 'metricchecks',
-  namespaced: true,
-};
+export const metricChecks = namespaced<MetricCheck>('sandglass.dev/v1alpha1', 'MetricCheck');

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { type ApiResource, clusterScoped, type KubeObject, namespaced } from '../core/meta.js';
 import type { specSchema, statusSchema } from './schema.js';
 
 export type Spec = z.infer<typeof specSchema>;
@@ -10,22 +10,16 @@ export interface ReleasePolicy extends KubeObject {
   status?: Status;
 }
 
-export const releasePolicies: ApiResource<ReleasePolicy> = {
-  apiVersion: 'sandglass.dev/v1alpha1',
-  kind: 'ReleasePolicy',
-  plural: 'releasepolicies',
-  namespaced: true,
-};
+export const releasePolicies = namespaced<ReleasePolicy>(
+  'sandglass.dev/v1alpha1',
+  'ReleasePolicy',
+  'releasepolicies',
+);
 
 /** Both its versions: it is beta up to Kubernetes 1.35. */
 function admissionResource(kind: string, plural: string): ApiResource[] {
   const group = 'admissionregistration.k8s.io';
-  return ['v1', 'v1beta1'].map((version) => ({
-    apiVersion: `${group}/${version}`,
-    kind,
-    plural,
-    namespaced: false,
-  }));
+  return ['v1', 'v1beta1'].map((version) => clusterScoped(`${group}/${version}`, kind, plural));
 }
 
 /** Holding a workload in the write that changes its template takes one of each, named `HOLD_NAME`. */

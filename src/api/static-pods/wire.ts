@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { type ApiResource, clusterScoped, type KubeObject } from '../core/meta.js';
 import type { conditionSchema, specSchema, statusSchema, versionSchema } from './schema.js';
 
 export type Condition = z.infer<typeof conditionSchema>;
@@ -21,30 +21,18 @@ export interface ClusterOperator extends KubeObject {
   status?: { versions?: Version[] };
 }
 
-export const staticPodMonitors: ApiResource<StaticPodMonitor> = {
-  apiVersion: 'sandglass.dev/v1alpha1',
-  kind: 'StaticPodMonitor',
-  plural: 'staticpodmonitors',
-  namespaced: false,
-};
+export const staticPodMonitors = clusterScoped<StaticPodMonitor>(
+  'sandglass.dev/v1alpha1',
+  'StaticPodMonitor',
+);
 
 export const OPENSHIFT_KINDS = ['KubeAPIServer', 'KubeControllerManager', 'KubeScheduler', 'Etcd'];
 
 export function staticPodOperators(kind: string): ApiResource<StaticPodOperator> {
-  return {
-    apiVersion: 'operator.openshift.io/v1',
-    kind,
-    plural: `${kind.toLowerCase()}s`,
-    namespaced: false,
-  };
+  return clusterScoped('operator.openshift.io/v1', kind);
 }
 
-export const clusterOperators: ApiResource<ClusterOperator> = {
-  apiVersion: 'config.openshift.io/v1',
-  kind: 'ClusterOperator',
-  plural: 'clusteroperators',
-  namespaced: false,
-};
+export const clusterOperators = clusterScoped<ClusterOperator>('config.openshift.io/v1', 'ClusterOperator');
 
 export const RECORD = 'sandglass.dev/record';
 

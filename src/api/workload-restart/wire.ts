@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { type KubeObject, namespaced } from '../core/meta.js';
 import type { specSchema, statusSchema } from './schema.js';
 
 export type Spec = z.infer<typeof specSchema>;
@@ -10,12 +10,7 @@ export interface WorkloadRestart extends KubeObject {
   status?: Status;
 }
 
-export const workloadRestarts: ApiResource<WorkloadRestart> = {
-  apiVersion: 'sandglass.dev/v1alpha1',
-  kind: 'WorkloadRestart',
-  plural: 'workloadrestarts',
-  namespaced: true,
-};
+export const workloadRestarts = namespaced<WorkloadRestart>('sandglass.dev/v1alpha1', 'WorkloadRestart');
 
 /** On each request that a restart makes, with the restart's UID. */
 export const RESTART_LABEL = 'sandglass.dev/workload-restart';
