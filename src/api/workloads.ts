@@ -50,3 +50,8 @@ export function findWorkloadType(apiVersion: string, kind: string): WorkloadType
 export function groupOf(apiVersion: string): string {
   return apiVersion.split('/')[0] ?? '';
 }
+
+/** For a message that lists them. */
+export function kindsOf(types: readonly WorkloadType[]): string {
+  return types.map(({ resource }) => `${resource.kind} of ${groupOf(resource.apiVersion)}`).join(', ');
+}

@@ -36,6 +36,10 @@ export function edit<T extends KubeObject>(
   return canonicalJson(from) === canonicalJson(to) ? [] : [{ do: 'update', resource, from, to }];
 }
 
+export function deletions(resource: ApiResource, objects: KubeObject[]): Change[] {
+  return objects.map((object) => ({ do: 'delete', resource, object }));
+}
+
 export function withoutFinalizer(resource: ApiResource, object: KubeObject, finalizer: string): Change[] {
   return edit(resource, object, ({ metadata }) => {
     metadata.finalizers &&= metadata.finalizers.filter((each) => each !== finalizer);

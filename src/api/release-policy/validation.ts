@@ -1,7 +1,7 @@
 import { STYLES } from '../batch-release/wire.js';
 import { A_DURATION } from '../core/time.js';
 import type { Rule } from '../crd.js';
-import { groupOf, WATCHED_TYPES, type WorkloadType } from '../workloads.js';
+import { groupOf, kindsOf, WATCHED_TYPES, type WorkloadType } from '../workloads.js';
 
 // What `specProblem` finds, in CEL, so that the API server refuses it when it is applied.
 
@@ -65,12 +65,8 @@ function isOneOf(types: readonly WorkloadType[], ref: string): string {
   return tests.join(' || ');
 }
 
-function named(types: readonly WorkloadType[]): string {
-  return types.map(({ resource }) => `${resource.kind} of ${groupOf(resource.apiVersion)}`).join(', ');
-}
-
 export const WORKLOAD_RULES: Rule[] = [
-  { rule: isOneOf(WATCHED_TYPES, 'self'), message: `must be one of: ${named(WATCHED_TYPES)}` },
+  { rule: isOneOf(WATCHED_TYPES, 'self'), message: `must be one of: ${kindsOf(WATCHED_TYPES)}` },
 ];
 
 /** Those that relate two fields. */
@@ -90,7 +86,7 @@ export const SPEC_RULES: Rule[] = [
     return {
       fieldPath: '.rollingStyle',
       rule: `!has(self.rollingStyle) || !self.rollingStyle.matches('(?i)${style}') || ${isOneOf(types, 'self.workloadRef')}`,
-      message: `${style} is only for: ${named(types)}`,
+      message: `${style} is only for: ${kindsOf(types)}`,
     };
   }),
 ];

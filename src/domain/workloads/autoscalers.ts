@@ -8,6 +8,7 @@ import {
   type HorizontalPodAutoscaler,
 } from '../../api/core/apps.js';
 import { type Change, edit, mark, type Reader } from '../../api/core/change.js';
+import type { ObjectName } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { compareQuantities, parseQuantity, type Quantity } from '../../api/core/quantity.js';
 import { MINUTE } from '../../api/core/time.js';
@@ -17,10 +18,8 @@ import { listSelected, type Setting } from './workload.js';
 // An autoscaler multiplies its reading by all the pods that match the selector, and sets `replicas` to that.
 // With extra pods it would grow the workload round after round.
 
-export interface ScaleTarget {
-  namespace?: string;
+export interface ScaleTarget extends ObjectName {
   kind: string;
-  name: string;
 }
 
 /** Its own targets, in the order of its metrics, and the ratio by which we have raised them. */

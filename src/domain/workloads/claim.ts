@@ -1,19 +1,12 @@
 import { Annotation, batchReleases } from '../../api/batch-release/wire.js';
 import { isRecord, parseJson } from '../../api/core/annotations.js';
-import { type KubeObject, ownedBy, type OwnerReference } from '../../api/core/meta.js';
+import { type KubeObject, type ObjectRef, ownedBy } from '../../api/core/meta.js';
 
 /** A release, as a claim names it. */
-export interface Claimant {
-  name: string;
-  uid: string;
-}
-
-export function ownerReferenceTo(claimant: Claimant): OwnerReference {
-  return ownedBy(batchReleases, claimant);
-}
+export type Claimant = Pick<ObjectRef, 'name' | 'uid'>;
 
 export function claimBy(claimant: Claimant): Record<string, string> {
-  return { [Annotation.claim]: JSON.stringify(ownerReferenceTo(claimant)) };
+  return { [Annotation.claim]: JSON.stringify(ownedBy(batchReleases, claimant)) };
 }
 
 export const NO_CLAIM = { [Annotation.claim]: undefined };

@@ -16,16 +16,14 @@ import { type Allowance, isObserved, listSelected, type Setting } from './worklo
 /** The Deployment's own controller adds the new pods, and keeps every old one until promotion. */
 export class BlueGreenDeployment extends DeploymentWorkload {
   override readonly sparesOne = true;
-  readonly #autoscalers: HorizontalPodAutoscaler[];
 
   constructor(
     object: Deployment,
     setting: Setting,
     selected: ReplicaSet[],
-    autoscalers: HorizontalPodAutoscaler[],
+    private readonly autoscalers: HorizontalPodAutoscaler[],
   ) {
     super(object, setting, selected);
-    this.#autoscalers = autoscalers;
   }
 
   static async load(object: Deployment, setting: Setting): Promise<BlueGreenDeployment> {
@@ -44,7 +42,7 @@ export class BlueGreenDeployment extends DeploymentWorkload {
     if (!allowance) return this.claimPaused();
     const blue = this.oldSets.filter((set) => sizeOf(set) > 0).slice(0, 1);
     return [
-      ...disableAutoscalers(this.#autoscalers, this.object.metadata.name),
+      ...disableAutoscalers(this.autoscalers, this.object.metadata.name),
       ...this.claimed((copy) => this.#surge(copy, allowance)),
       ...blue.flatMap((set) =>
         edit(replicaSets, set, (copy) => (copy.spec.minReadySeconds = NEVER_AVAILABLE_SECONDS)),

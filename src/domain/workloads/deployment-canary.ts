@@ -1,4 +1,4 @@
-import { CANARY_FINALIZER, Label } from '../../api/batch-release/wire.js';
+import { batchReleases, CANARY_FINALIZER, Label } from '../../api/batch-release/wire.js';
 import {
   type Deployment,
   deployments,
@@ -6,19 +6,20 @@ import {
   type ReplicaSet,
   replicaSets,
 } from '../../api/core/apps.js';
-import { type Change, edit, type Reader, withoutFinalizer } from '../../api/core/change.js';
+import { type Change, deletions, edit, type Reader, withoutFinalizer } from '../../api/core/change.js';
 import {
   type ApiResource,
   controllerOf,
   isDeleting,
   type KubeObject,
   type ObjectName,
+  ownedBy,
 } from '../../api/core/meta.js';
 import { shortHash } from '../../api/core/names.js';
 import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
 import type { Counts } from './arithmetic.js';
 import { allowForExtraPods, type Autoscaling, loadAutoscaling } from './autoscalers.js';
-import { type Claimant, claimBy, ownerReferenceTo } from './claim.js';
+import { type Claimant, claimBy } from './claim.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { sum, templateHash } from './replica-sets.js';
 import {
@@ -34,26 +35,22 @@ const MAX_LABEL_LENGTH = 63;
 
 /** The Deployment stays paused at full size, and a second one beside it runs the new template. */
 export class CanaryDeployment extends DeploymentWorkload {
-  readonly #canaries: Deployment[];
   /** The one with the template to release. Any other is left from an earlier template. */
   readonly #canary: Deployment | undefined;
   readonly #canarySets: ReplicaSet[];
-  readonly #autoscaling: Autoscaling;
 
   constructor(
     object: Deployment,
     setting: Setting,
     selected: ReplicaSet[],
-    canaries: Deployment[],
-    autoscaling: Autoscaling,
+    private readonly canaries: Deployment[],
+    private readonly autoscaling: Autoscaling,
   ) {
     super(object, setting, selected);
-    this.#autoscaling = autoscaling;
     const [name, hash] = [this.#name, templateHash(this.#template)];
     // By name if a webhook has altered its template, and by template if upstream named it.
     const isWanted = ({ metadata, spec }: Deployment): boolean =>
       metadata.name === name || templateHash(spec.template) === hash;
-    this.#canaries = canaries;
     this.#canary = canaries.find((each) => !isDeleting(each) && isWanted(each));
     this.#canarySets = this.#canary ? controlledBy(selected, this.#canary) : [];
   }
@@ -97,11 +94,11 @@ export class CanaryDeployment extends DeploymentWorkload {
 
   hold(allowance: Allowance | undefined): Change[] {
     const extra = Math.max(this.creationFailure ? 0 : (allowance?.updated ?? 0), this.counts.updated);
-    return [...this.claimPaused(), ...allowForExtraPods(this.#autoscaling, this.replicas, extra)];
+    return [...this.claimPaused(), ...allowForExtraPods(this.autoscaling, this.replicas, extra)];
   }
 
   override move({ updated }: Allowance): Change[] {
-    const superseded = this.#canaries.filter((each) => each !== this.#canary);
+    const superseded = this.canaries.filter((each) => each !== this.#canary);
     if (superseded.length > 0) return removeCanaries(superseded);
     return this.#canary ? scale(this.#canary, updated) : [this.#create(updated)];
   }
@@ -109,14 +106,14 @@ export class CanaryDeployment extends DeploymentWorkload {
   /** The canary is emptied, not deleted, so that its status tells when its pods are gone. */
   override rollBack(stable: string): Rollback | undefined {
     const rollback = super.rollBack(stable);
-    const canaryPods = sum(this.#canaries, ({ spec, status }) =>
+    const canaryPods = sum(this.canaries, ({ spec, status }) =>
       Math.max(spec.replicas ?? 0, status?.replicas ?? 0),
     );
     return (
       rollback && {
         ...rollback,
         strays: rollback.strays + canaryPods,
-        changes: [...rollback.changes, ...this.#canaries.flatMap((canary) => scale(canary, 0))],
+        changes: [...rollback.changes, ...this.canaries.flatMap((canary) => scale(canary, 0))],
       }
     );
   }
@@ -153,7 +150,7 @@ export class CanaryDeployment extends DeploymentWorkload {
         labels: canaryLabel(name),
         annotations: claimBy(claimant),
         finalizers: [CANARY_FINALIZER],
-        ownerReferences: [ownerReferenceTo(claimant)],
+        ownerReferences: [ownedBy(batchReleases, claimant)],
       },
       spec: { ...this.object.spec, replicas, paused: false, template: this.#template },
     };
@@ -179,10 +176,8 @@ export function freeCanaries(canaries: Deployment[]): Change[] {
 }
 
 export function removeCanaries(canaries: Deployment[]): Change[] {
-  const deletions = canaries
-    .filter((canary) => !isDeleting(canary))
-    .map((object): Change => ({ do: 'delete', resource: deployments, object }));
-  return [...freeCanaries(canaries), ...deletions];
+  const live = canaries.filter((canary) => !isDeleting(canary));
+  return [...freeCanaries(canaries), ...deletions(deployments, live)];
 }
 
 function canaryLabel(stable: string): Record<string, string> {

@@ -1,6 +1,6 @@
 import { Label } from '../../api/batch-release/wire.js';
 import { type Deployment, deployments, type ReplicaSet, replicaSets } from '../../api/core/apps.js';
-import { type Change, edit, mark } from '../../api/core/change.js';
+import { type Change, deletions, edit, mark } from '../../api/core/change.js';
 import { isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { isPodLive } from '../core/pod.js';
@@ -24,7 +24,7 @@ import {
   TEMPLATE_HASH,
   templateHash,
 } from './replica-sets.js';
-import { isStandby, keepStableSet, removal, savedTemplate, unguard } from './stable-replica-set.js';
+import { isStandby, keepStableSet, savedTemplate, unguard } from './stable-replica-set.js';
 import { controlledBy, listSelected, type Rollback, type Setting, Workload } from './workload.js';
 
 /** What the three styles of releasing a Deployment have in common. */
@@ -152,7 +152,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
   promote(): Change[] {
     const { newSet, oldSets } = this;
     // With no pods, the standby also serves a Deployment that is held only as its template changes.
-    const standbys = this.replicas > 0 ? oldSets.filter(isStandby).map(removal) : [];
+    const standbys = this.replicas > 0 ? deletions(replicaSets, oldSets.filter(isStandby)) : [];
     const resumed = this.freed((copy) => {
       restoreOwnStrategy(copy);
       delete copy.spec.paused;

@@ -11,7 +11,6 @@ import {
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import type { WorkloadType } from '../../api/workloads.js';
 import { AdvancedDaemonSet } from './advanced-daemon-set.js';
-import { AdvancedStatefulSet } from './advanced-stateful-set.js';
 import { BlueGreenCloneSet } from './clone-set-blue-green.js';
 import { PartitionedCloneSet } from './clone-set.js';
 import { NativeDaemonSet } from './daemon-set.js';
@@ -19,7 +18,7 @@ import { BlueGreenDeployment } from './deployment-blue-green.js';
 import { CanaryDeployment } from './deployment-canary.js';
 import { PartitionedDeployment } from './deployment-partition.js';
 import { loadOwned, type Owned, type RevisionedSpec } from './revisioned.js';
-import { PartitionedStatefulSet } from './stateful-set.js';
+import { AdvancedStatefulSet, PartitionedStatefulSet } from './stateful-set.js';
 import type { Setting, Workload } from './workload.js';
 
 interface Loader<T extends KubeObject = KubeObject> {

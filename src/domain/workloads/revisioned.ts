@@ -1,7 +1,7 @@
 import type { V1DaemonSetStatus, V1StatefulSetStatus } from '@kubernetes/client-node';
 import { share } from '../../api/core/amount.js';
 import { type ControllerRevision, controllerRevisions, type PodTemplate } from '../../api/core/apps.js';
-import type { Change } from '../../api/core/change.js';
+import { type Change, deletions } from '../../api/core/change.js';
 import {
   type ApiResource,
   type IntOrString,
@@ -10,9 +10,8 @@ import {
   type Wire,
 } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
-import { isPodLive, isPodReady } from '../core/pod.js';
+import { availableAt, isPodLive, isPodReady } from '../core/pod.js';
 import type { Counts } from './arithmetic.js';
-import { replacePods } from './pod-replacement.js';
 import {
   type Allowance,
   controlledBy,
@@ -213,20 +212,25 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     return this.owned.pods.filter((pod) => !runs(pod, revision));
   }
 
+  /**
+   * Deletes at most `count` of these pods, as availability allows now. Its own controller makes the replacements.
+   * A pod that is terminating or missing counts as unavailable.
+   */
   protected replace(outdated: Pod[], count: number): Change[] {
     const { status } = this.object;
+    const ready = this.owned.pods.filter(isPodReady);
+    const observed = ready.filter((pod) => availableAt(pod, this.minReadySeconds) <= this.setting.now).length;
     // A status from before the last replacement would count the pod that has gone.
     const isCurrent = this.updated === this.podsOn(this.revision).length;
-    return replacePods({
-      live: this.owned.pods,
-      outdated,
-      count,
-      replicas: this.replicas,
-      maxUnavailable: this.maxUnavailable,
-      minReadySeconds: this.minReadySeconds,
-      now: this.setting.now,
-      reportedAvailable: isCurrent ? (status?.numberAvailable ?? status?.availableReplicas) : undefined,
-    });
+    const reported = isCurrent ? (status?.numberAvailable ?? status?.availableReplicas ?? 0) : 0;
+    // The status is the only news that a pod's wait is over, so it counts even when our clock is behind its writer's.
+    const available = Math.max(observed, Math.min(reported, ready.length));
+    let spare = this.maxUnavailable - (this.replicas - available);
+    const chosen = outdated
+      .toSorted(cheapestFirst)
+      .slice(0, Math.max(count, 0))
+      .filter((pod) => !isPodReady(pod) || spare-- > 0);
+    return deletions(pods, chosen);
   }
 }
 
@@ -238,4 +242,12 @@ export function runs(pod: Pod, revision: string): boolean {
 
 function revisionLabelOf({ metadata: { labels } }: Pod): string | undefined {
   return labels?.[REVISION_HASH] ?? labels?.['pod-template-hash'];
+}
+
+function cheapestFirst(a: Pod, b: Pod): number {
+  const health = (pod: Pod): number => Number(pod.status?.phase !== 'Pending') + Number(isPodReady(pod));
+  const cost = ({ metadata }: Pod): number =>
+    Number(metadata.annotations?.['controller.kubernetes.io/pod-deletion-cost']) || 0;
+  const age = b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp);
+  return health(a) - health(b) || cost(a) - cost(b) || age;
 }

@@ -6,8 +6,8 @@ import {
   type ReplicaSet,
   replicaSets,
 } from '../../api/core/apps.js';
-import { type Change, edit, mark, type Reader, withoutFinalizer } from '../../api/core/change.js';
-import { byAge, hasFinalizer, isDeleting, type KubeObject, ownedBy } from '../../api/core/meta.js';
+import { type Change, deletions, edit, mark, type Reader, withoutFinalizer } from '../../api/core/change.js';
+import { byAge, hasFinalizer, isDeleting, ownedBy } from '../../api/core/meta.js';
 import { shortHash } from '../../api/core/names.js';
 import { POLICY_LABEL, releasePolicies } from '../../api/release-policy/wire.js';
 import { type Claimant, claimantOf } from './claim.js';
@@ -57,10 +57,6 @@ export function isStandby(set: ReplicaSet): boolean {
   return set.metadata.labels?.[Label.standby] !== undefined && isEmpty(set);
 }
 
-export function removal(object: ReplicaSet): Change {
-  return { do: 'delete', resource: replicaSets, object };
-}
-
 /** Makes the stable ReplicaSet again. */
 function succeed({ deployment, sets, stable, needsPods, saved }: Keeping, leaving?: ReplicaSet): Change[] {
   const { replicas: all = 1, template: current } = deployment.spec;
@@ -106,7 +102,7 @@ function orderEmptySets({ deployment, sets, stable }: Keeping, home: ReplicaSet)
     // One that came after the standby is of a revision that was never promoted.
     return history.includes(set) ? isHeld && standby !== undefined && byAge(set, standby) > 0 : true;
   });
-  if (unwanted.length > 0 || standby || !wantsStandby) return unwanted.map(removal);
+  if (unwanted.length > 0 || standby || !wantsStandby) return deletions(replicaSets, unwanted);
   const blueprint = {
     template: home.spec.template,
     // Of two that were made in one second, the one with the later name counts as the later.
@@ -133,9 +129,8 @@ export async function savedTemplate(
   const copies = await reader.list(controllerRevisions, { namespace, labels });
   const own = copies.filter(({ metadata }) => metadata.ownerReferences?.[0]?.uid === policy.uid);
   const copy = own.find(({ data }) => data?.spec?.template && templateHash(data.spec.template) === stable);
-  const stale = own
-    .filter((each) => each !== copy)
-    .map((object: KubeObject): Change => ({ do: 'delete', resource: controllerRevisions, object }));
+  const others = own.filter((each) => each !== copy);
+  const stale = deletions(controllerRevisions, others);
   const template = sets.find((set) => templateHash(set.spec.template) === stable)?.spec.template;
   if (copy ?? !template) return { saved: copy?.data?.spec?.template, changes: stale };
 

@@ -1,8 +1,8 @@
 import { share } from '../../api/core/amount.js';
 import type { StatefulSet } from '../../api/core/apps.js';
-import type { Change } from '../../api/core/change.js';
+import { type Change, deletions } from '../../api/core/change.js';
 import type { IntOrString } from '../../api/core/meta.js';
-import type { Pod } from '../../api/core/objects.js';
+import { type Pod, pods } from '../../api/core/objects.js';
 import type { ReleaseCondition } from '../batch-release/condition.js';
 import { isNodeLost, isPodReady, podTrouble } from '../core/pod.js';
 import {
@@ -12,7 +12,6 @@ import {
   refusalOfOnDelete,
   setPartition,
 } from './partition.js';
-import { deletion } from './pod-replacement.js';
 import { RevisionedWorkload, runs } from './revisioned.js';
 import type { Allowance } from './workload.js';
 
@@ -36,10 +35,10 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   override unstick(): Change[] {
     const base = this.heldRevision ?? this.revision;
     const blocker = this.#blocker;
-    return this.podsNotOn(this.revision)
+    const broken = this.podsNotOn(this.revision)
       .filter((pod) => !isPodReady(pod))
-      .filter((pod) => !runs(pod, base) || (this.#indexOf(pod) === blocker && blocker >= this.#partition))
-      .map(deletion);
+      .filter((pod) => !runs(pod, base) || (this.#indexOf(pod) === blocker && blocker >= this.#partition));
+    return deletions(pods, broken);
   }
 
   protected get ownMaxUnavailable(): IntOrString {
@@ -101,5 +100,13 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
 
   #indexOf({ metadata }: Pod): number {
     return Number(/(?<!\d)\d+$/.exec(metadata.name)?.[0]) - (this.object.spec.ordinals?.start ?? 0);
+  }
+}
+
+/** Kruise's StatefulSet. With `unorderedUpdate`, its partition counts old pods and not ordinals. */
+export class AdvancedStatefulSet extends PartitionedStatefulSet {
+  protected override partitionFor(allowance: Allowance): number {
+    const isUnordered = this.object.spec.updateStrategy?.rollingUpdate?.unorderedUpdate !== undefined;
+    return isUnordered ? this.replicas - allowance.updated : super.partitionFor(allowance);
   }
 }

@@ -1,7 +1,7 @@
 import type { WorkloadRef } from '../../api/batch-release/wire.js';
 import type { ApiResource } from '../../api/core/meta.js';
 import { MAX_NAME_LENGTH } from '../../api/core/names.js';
-import { findWorkloadType, groupOf, WATCHED_TYPES, type WorkloadType } from '../../api/workloads.js';
+import { findWorkloadType, groupOf, kindsOf, WATCHED_TYPES, type WorkloadType } from '../../api/workloads.js';
 import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
 
 // `spec.workloadRef`, for every kind that has one.
@@ -14,10 +14,7 @@ export function workloadTypeOf({ apiVersion, kind, name }: WorkloadRef): Workloa
   }
   const type = findWorkloadType(apiVersion, kind);
   if (type) return type;
-  const supported = WATCHED_TYPES.map(
-    ({ resource }) => `${resource.kind} of ${groupOf(resource.apiVersion)}`,
-  );
-  const message = `spec.workloadRef.kind is ${kind} of ${apiVersion}; expected ${supported.join(', ')}`;
+  const message = `spec.workloadRef.kind is ${kind} of ${apiVersion}; expected ${kindsOf(WATCHED_TYPES)}`;
   return { reason: 'UnsupportedWorkload', message };
 }
 
