@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { model } from '../../src/activities/release-policy/model.js';
+import { model } from '../../src/activities/release-policy/index.js';
 import { Annotation, type BatchRelease, batchReleases, Control } from '../../src/api/batch-release/wire.js';
 import { statefulSets } from '../../src/api/core/apps.js';
 import { type ApiResource, type KubeObject, ownedBy } from '../../src/api/core/meta.js';

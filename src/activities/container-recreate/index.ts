@@ -1,10 +1,39 @@
+import { readRecord } from '../../api/container-recreate/record.js';
+import type { ContainerRecreateRequest } from '../../api/container-recreate/wire.js';
+import { pods } from '../../api/core/objects.js';
 import { expiresAt, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
-import { resultOver, UNADMITTED } from '../../domain/container-recreate/result.js';
+import {
+  justOver,
+  type RecreateResult,
+  resultOver,
+  UNADMITTED,
+} from '../../domain/container-recreate/result.js';
 import { admit } from '../../domain/container-recreate/steps/admit.js';
+import type { Context, Decision } from '../../domain/container-recreate/steps/context.js';
 import { release, retire } from '../../domain/container-recreate/steps/finish.js';
 import { drain, follow, reportStall } from '../../domain/container-recreate/steps/follow.js';
+import { asItIs, type Model } from '../engine/model.js';
 import { defineExpiry, defineStep } from '../engine/step.js';
-import { atStart, over, underWay } from './model.js';
+
+/** For the first step of a run. */
+const atStart = modelWith((request) => (isUnderWay(request) ? undefined : { result: resultOver(request) }));
+const underWay = modelWith((request) => (isUnderWay(request) ? undefined : { result: justOver(request) }));
+/** For a request that has finished, or is being deleted. */
+const over = modelWith((request) => (isUnderWay(request) ? { result: UNADMITTED } : undefined));
+
+/** It has no `transitions`, since upstream's status has no room for their number. */
+function modelWith(
+  guard: (request: ContainerRecreateRequest) => Decision | undefined,
+): Model<Context, RecreateResult> {
+  return {
+    guard,
+    ...asItIs<ContainerRecreateRequest>(),
+    async observe(request, _, { kube, ref }) {
+      const name = readRecord(request)?.plan.podName ?? request.spec?.podName ?? '';
+      return { reader: kube, pod: await kube.find(pods, { namespace: ref.namespace, name }) };
+    },
+  };
+}
 
 export const containerRecreateSteps = {
   admit: defineStep(atStart, admit),

@@ -2,12 +2,13 @@ import {
   type BatchRelease,
   batchReleases,
   Control,
+  type Reason,
   RELEASE_FINALIZER,
 } from '../../api/batch-release/wire.js';
 import { type ApiResource, hasFinalizer, isDeleting } from '../../api/core/meta.js';
-import type { RequestKind } from '../../api/request.js';
+import { type Outcome, type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
 import { refersTo, targetNameOf } from '../workloads/workload-ref.js';
-import { summariseRelease } from './summary.js';
+import { readState } from './status.js';
 import { workloadRefOf } from './target.js';
 
 export const batchRelease: RequestKind<BatchRelease> = {
@@ -17,7 +18,7 @@ export const batchRelease: RequestKind<BatchRelease> = {
   hasWork: (release) =>
     isDeleting(release) ? hasFinalizer(release, RELEASE_FINALIZER) : !isCompleted(release),
   targetOf: (release) => targetNameOf(workloadRefOf(release)),
-  summarise: summariseRelease,
+  summarise,
 };
 
 export function isCompleted({ status }: BatchRelease): boolean {
@@ -26,4 +27,28 @@ export function isCompleted({ status }: BatchRelease): boolean {
 
 export function isOpenOn(release: BatchRelease, workload: ApiResource, name: string): boolean {
   return !isCompleted(release) && refersTo(workloadRefOf(release), workload, name);
+}
+
+const OUTCOMES: Partial<Record<Reason, Outcome>> = {
+  Promoted: 'Succeeded',
+  Aborted: 'Aborted',
+  RolledBack: 'Aborted',
+  Superseded: 'Cancelled',
+  WorkloadGone: 'Failed',
+  Deleted: 'Deleted',
+};
+
+function summarise(release: BatchRelease): Summary {
+  const { phase, batch, batchState, condition, record } = readState(release);
+  const batches = (release.spec?.releasePlan.batches ?? []).map(({ canaryReplicas }) => canaryReplicas);
+  // One that upstream has completed gives no reason.
+  const outcome = condition ? OUTCOMES[condition.reason] : phase === 'Completed' ? 'Succeeded' : undefined;
+  const ready = phase === 'Preparing' ? 0 : batch + Number(batchState === 'Ready');
+  return {
+    title: `Release in batches ${batches.join(', ')}`,
+    phase: condition?.reason ?? phase,
+    progress: { done: outcome === 'Succeeded' ? batches.length : ready, total: batches.length },
+    message: condition?.message ?? (release.status?.phase ? undefined : UNSEEN),
+    outcome: outcome === 'Cancelled' && record.abort ? 'Aborted' : outcome,
+  };
 }

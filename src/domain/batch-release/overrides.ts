@@ -3,9 +3,8 @@ import { HOUR } from '../../api/core/time.js';
 import { asksToRetry } from './controls.js';
 import type { Blocker, ObservedState } from './observed.js';
 import { isManaged } from './plan.js';
-import type { State } from './state.js';
+import { restart, type State } from './state.js';
 import { nameOf } from './target.js';
-import { restart } from './transitions.js';
 
 // When to stop holding a workload that another field manager keeps letting go.
 

@@ -6,8 +6,7 @@ import { NOTHING_YET, type Workload } from '../workloads/workload.js';
 import type { Controls } from './controls.js';
 import type { ObservedState } from './observed.js';
 import { isManaged } from './plan.js';
-import type { State } from './state.js';
-import { abort, finish } from './transitions.js';
+import { abort, finish, type State } from './state.js';
 
 // A release that is pinned to one revision ends where another would start again, and leaves its workload held.
 

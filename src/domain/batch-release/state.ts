@@ -1,4 +1,4 @@
-import type { ReleaseRecord } from '../../api/batch-release/record.js';
+import type { ReleaseOutcome, ReleaseRecord } from '../../api/batch-release/record.js';
 import type { BatchState, Phase } from '../../api/batch-release/wire.js';
 import type { Counts } from '../workloads/arithmetic.js';
 import type { ReleaseCondition } from './condition.js';
@@ -19,4 +19,41 @@ export interface State {
   stableRevision?: string;
   condition?: ReleaseCondition;
   record: ReleaseRecord;
+}
+
+// The moves from one part of a release to another. Each leaves nothing behind that the next would misread.
+
+export function enterBatch(state: State, batch: number): void {
+  state.phase = 'Progressing';
+  state.batch = batch;
+  state.batchState = 'Upgrading';
+  state.batchReadyTime = undefined;
+  if (state.record.clock?.batch !== batch) state.record.clock = undefined;
+}
+
+/** Back to `Preparing`, which holds the workload fully before anything is released. */
+export function restart(state: State, batch = 0): void {
+  const { record } = state;
+  enterBatch(state, batch);
+  state.phase = 'Preparing';
+  state.noNeedUpdate = undefined;
+  state.condition = { reason: 'Claiming', message: 'Starting again' };
+  record.round = (record.round ?? 0) + 1;
+  record.waited = true;
+  record.granted = record.ailing = undefined;
+  record.revision = record.allowed = record.clock = record.checks = record.abort = undefined;
+}
+
+export function abort(state: State, cause: string): void {
+  const { record } = state;
+  if (state.phase !== 'Preparing') enterBatch(state, state.batch);
+  state.condition = { reason: 'Aborting', message: `Returning to the stable revision, because ${cause}` };
+  record.abort ??= { cause };
+  record.clock = record.overrides = record.ending = record.handedBack = undefined;
+}
+
+export function finish(state: State, outcome: ReleaseOutcome): void {
+  state.phase = 'Finalizing';
+  state.record.ending = outcome;
+  state.condition = { reason: 'Finalizing', message: 'Handing the workload back' };
 }

@@ -22,8 +22,7 @@ import { setConditions } from '../conditions.js';
 import type { Transitions } from '../decision.js';
 import { isNews, isStalled, isWarning } from './condition.js';
 import { isManaged } from './plan.js';
-import type { State } from './state.js';
-import { abort } from './transitions.js';
+import { abort, type State } from './state.js';
 
 const PROGRESSING = 'Progressing';
 const CHECKS_PASSING = 'ChecksPassing';

@@ -1,3 +1,4 @@
+import type { ReleaseOutcome } from '../../api/batch-release/record.js';
 import { Annotation, type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import { isDeleting } from '../../api/core/meta.js';
 import { NOTHING_YET, type Workload } from '../workloads/workload.js';
@@ -7,9 +8,8 @@ import type { Blocker, ObservedState } from './observed.js';
 import { noteOverride } from './overrides.js';
 import { followPin, pinOf, stableOf } from './pin.js';
 import { isManaged } from './plan.js';
-import type { State } from './state.js';
+import { abort, enterBatch, finish, restart, type State } from './state.js';
 import { nameOf, type Target } from './target.js';
-import { abort, enterBatch, finish, restart } from './transitions.js';
 
 // What every step checks before its own work: all that can happen to a release from outside.
 
@@ -21,8 +21,8 @@ export function steer(state: State, observed: ObservedState): Blocker | undefine
   if (state.phase !== 'Preparing' && workload && target) adopt(state, release, workload, target);
   if (!isManaged(release) && !isDeleting(release)) noteAbort(state, observed);
 
-  const ending = outcomeOf(state, observed);
-  if (ending) finish(state, ending);
+  const outcome = outcomeOf(state, observed);
+  if (outcome) finish(state, outcome);
   followPin(state, observed);
   if (state.phase === 'Finalizing') return undefined;
 
@@ -92,7 +92,7 @@ function noteAbort(state: State, { release, conflictingOwner }: ObservedState): 
     record.retrySeen = release.metadata.annotations?.[Control.retry];
 }
 
-function outcomeOf({ record, phase }: State, observed: ObservedState): State['record']['ending'] {
+function outcomeOf({ record, phase }: State, observed: ObservedState): ReleaseOutcome | undefined {
   const { release, workload, plan, controls } = observed;
   if (phase === 'Finalizing' && record.ending) return undefined;
   const isUngated = release.spec?.releasePlan.batchPartition === undefined;

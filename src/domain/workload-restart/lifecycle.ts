@@ -40,7 +40,7 @@ export function expiresAt(restart: WorkloadRestart): number | undefined {
   return stage === 'Over' ? until : undefined;
 }
 
-/** `until` is when a restart that is not over wants another look, besides at its deadline. */
+/** `until` is when a restart that is not over wants another step, besides at its deadline. */
 export function resultOf(restart: WorkloadRestart, until?: number): RestartResult {
   const { phase = 'Pending', restarting, observedGeneration, completionTime } = restart.status ?? {};
   const common = { phase, outcome: outcomeOf(restart), message: currentCondition(restart)?.message };

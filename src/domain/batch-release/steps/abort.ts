@@ -7,9 +7,8 @@ import { asksToRetry } from '../controls.js';
 import { pinOf } from '../pin.js';
 import { isManaged } from '../plan.js';
 import type { ReleaseResult } from '../result.js';
-import type { State } from '../state.js';
+import { restart, type State } from '../state.js';
 import { claimRecord } from '../steering.js';
-import { restart } from '../transitions.js';
 import { again, awaitController, type Context, type Decision, end, follow } from './context.js';
 import { clearLeftovers } from './finalise.js';
 

@@ -8,7 +8,7 @@ import { type Clock, deadlineOf, noteProgress, noteReadiness, stopDeadline } fro
 import { isManaged } from '../plan.js';
 import { countLabelled, labelBatches } from '../pod-labels.js';
 import type { ReleaseResult } from '../result.js';
-import { abort, enterBatch, finish } from '../transitions.js';
+import { abort, enterBatch, finish } from '../state.js';
 import { again, awaitController, type Context, type Decision, end, follow, validated } from './context.js';
 import { diagnose, explain, isExplained } from './diagnosis.js';
 import { whenReady } from './ready.js';

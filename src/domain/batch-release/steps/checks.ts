@@ -3,7 +3,7 @@ import { hasNoResult, measuredOf, objectionOf, type Round } from '../../checks/j
 import type { Batch } from '../batch.js';
 import { type Clock, noteChecks, soakOf } from '../clock.js';
 import type { ReleaseResult } from '../result.js';
-import { abort } from '../transitions.js';
+import { abort } from '../state.js';
 import { type Context, validated } from './context.js';
 
 /** Holds the first batch back while a check could not judge it. The values do not count yet. */

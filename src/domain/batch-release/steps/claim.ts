@@ -4,9 +4,9 @@ import { NOTHING_YET } from '../../workloads/workload.js';
 import { stableOf, statedStable } from '../pin.js';
 import { isManaged } from '../plan.js';
 import { labelNoNeedUpdate } from '../pod-labels.js';
+import { enterBatch } from '../state.js';
 import { claimRecord } from '../steering.js';
 import { nameOf } from '../target.js';
-import { enterBatch } from '../transitions.js';
 import { vetChecks } from './checks.js';
 import {
   again,
@@ -33,9 +33,8 @@ export async function claim(step: Context): Promise<Decision> {
   const observed = validated(step);
   const { release, workload, target, controls } = observed;
   record.workload ??= claimRecord(workload, target);
-  state.condition = isFirstTime(step)
-    ? { reason: 'Claiming', message: `Claiming ${nameOf(target)}` }
-    : state.condition;
+  if (!WAITING.some((reason) => reason === state.condition?.reason))
+    state.condition = { reason: 'Claiming', message: `Claiming ${nameOf(target)}` };
 
   // No watcher can hold a workload in the same write that changes its template, so the hold comes first.
   const hasUpdate = isManaged(release) || (record.stable ?? stableOf(release, workload)) !== undefined;
@@ -69,10 +68,6 @@ export async function claim(step: Context): Promise<Decision> {
   const objection = await vetChecks(step);
   if (objection) return again(step, trimExcess(step)) ?? end(objection);
   return start(step, observed);
-}
-
-function isFirstTime({ state: { condition } }: Context): boolean {
-  return !WAITING.some((reason) => reason === condition?.reason);
 }
 
 async function start(step: Context, { release, workload, plan }: Validated): Promise<Decision> {
