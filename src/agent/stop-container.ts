@@ -1,6 +1,6 @@
 import { containerRecreateRequests } from '../api/container-recreate/wire.js';
 import { pods } from '../api/core/objects.js';
-import { DEFAULT_GRACE_SECONDS } from '../domain/container-recreate/admission.js';
+import { graceSecondsOf } from '../domain/container-recreate/admission.js';
 import { deadlineOf, isUnderWay } from '../domain/container-recreate/lifecycle.js';
 import { findContainer } from '../domain/core/pod.js';
 import type { KubeClient } from '../kube/client.js';
@@ -27,10 +27,7 @@ export async function stopContainer(
 ): Promise<string | undefined> {
   const tellPod = (type: 'Normal' | 'Warning', reason: string, message: string): Promise<void> =>
     events.record(pods, pod.metadata, { type, reason, message, occasion: instance.id });
-  const graceSeconds =
-    plan.strategy.terminationGracePeriodSeconds ??
-    pod.spec.terminationGracePeriodSeconds ??
-    DEFAULT_GRACE_SECONDS;
+  const graceSeconds = graceSecondsOf(plan, pod);
   const container = findContainer(pod, name);
   const hook = container?.lifecycle?.preStop;
 

@@ -41,9 +41,11 @@ export function deletions(resource: ApiResource, objects: KubeObject[]): Change[
 }
 
 export function withoutFinalizer(resource: ApiResource, object: KubeObject, finalizer: string): Change[] {
-  return edit(resource, object, ({ metadata }) => {
-    metadata.finalizers &&= metadata.finalizers.filter((each) => each !== finalizer);
-  });
+  return edit(resource, object, (copy) => dropFinalizer(copy, finalizer));
+}
+
+export function dropFinalizer({ metadata }: KubeObject, finalizer: string): void {
+  metadata.finalizers &&= metadata.finalizers.filter((each) => each !== finalizer);
 }
 
 /** Sets labels or annotations, and removes those given as `undefined`. */

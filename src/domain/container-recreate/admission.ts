@@ -84,6 +84,12 @@ export function whyNotRestartable(pod: Pod, name: string): string | undefined {
     : undefined;
 }
 
+export function graceSecondsOf({ strategy }: Spec, { spec }: Pod): number {
+  return (
+    strategy?.terminationGracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS
+  );
+}
+
 export function isTarget(plan: Plan, pod: Pod | undefined): pod is Pod {
   return pod?.metadata.uid === plan.podUid && !isDeleting(pod);
 }
@@ -180,10 +186,7 @@ function withBaselines({ status }: ContainerRecreateRequest, spec: Spec, pod: Po
     const { containerID = '', restartCount = 0 } = findContainerStatus(pod, name) ?? {};
     return { name, statusContext: { containerID, restartCount } };
   });
-  const terminationGracePeriodSeconds =
-    spec.strategy?.terminationGracePeriodSeconds ??
-    pod.spec.terminationGracePeriodSeconds ??
-    DEFAULT_GRACE_SECONDS;
+  const terminationGracePeriodSeconds = graceSecondsOf(spec, pod);
   return { ...spec, containers, strategy: { ...spec.strategy, terminationGracePeriodSeconds } };
 }
 

@@ -2,14 +2,13 @@ import type { Plan } from '../../api/container-recreate/record.js';
 import type { Reader } from '../../api/core/change.js';
 import { type ContainerStatus, nodes, type Pod } from '../../api/core/objects.js';
 import { lastSeen, quoted, warningsOf } from '../core/pod-cause.js';
-import { findContainerStatus } from '../core/pod.js';
+import { findContainerStatus, STARTING } from '../core/pod.js';
 
 // What keeps a stopped container away, in the kubelet's words.
 
 /** It follows any failed start, and hides why that failed. */
 export const BACK_OFF = 'CrashLoopBackOff';
 
-const STARTING = ['ContainerCreating', 'PodInitializing'];
 const PROBE_FAILED = 'Unhealthy';
 const NOT_ABOUT_STARTS = [PROBE_FAILED, 'BackOff', 'FailedPreStopHook'];
 

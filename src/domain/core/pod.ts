@@ -59,7 +59,7 @@ export function isUnschedulable(pod: Pod): boolean {
   return podCondition(pod, 'PodScheduled')?.status === 'False';
 }
 
-const STARTING = ['ContainerCreating', 'PodInitializing'];
+export const STARTING = ['ContainerCreating', 'PodInitializing'];
 
 /** What keeps the Pod from running, if that is more than the time it takes to start. */
 export function podTrouble(pod: Pod): string | undefined {

@@ -5,8 +5,8 @@ import {
   Label,
   STOP_FINALIZER,
 } from '../../../api/container-recreate/wire.js';
-import { mark } from '../../../api/core/change.js';
-import { hasFinalizer, isDeleting, type KubeObject } from '../../../api/core/meta.js';
+import { dropFinalizer, mark } from '../../../api/core/change.js';
+import { hasFinalizer, isDeleting } from '../../../api/core/meta.js';
 import type { EventSpec, Pod } from '../../../api/core/objects.js';
 import { findContainerStatus } from '../../core/pod.js';
 import { isTarget } from '../admission.js';
@@ -48,10 +48,6 @@ export function retire({ state, observed, now }: Context, events: EventSpec[] = 
   if (!isDeleting(state)) mark(state, 'labels', { [Label.active]: undefined });
   dropFinalizer(state, STOP_FINALIZER);
   return { events, state, result: resultOver(state) };
-}
-
-function dropFinalizer({ metadata }: KubeObject, finalizer: string): void {
-  metadata.finalizers &&= metadata.finalizers.filter((each) => each !== finalizer);
 }
 
 /** Upstream's words for a timeout do not say what the request was waiting for. */

@@ -1,5 +1,5 @@
 import { type BatchRelease, batchReleases } from '../../../api/batch-release/wire.js';
-import { type Change, edit, mark, type Reader } from '../../../api/core/change.js';
+import { type Change, deletions, edit, mark, type Reader } from '../../../api/core/change.js';
 import { controllerOf, isDeleting, type KubeObject } from '../../../api/core/meta.js';
 import { SECOND } from '../../../api/core/time.js';
 import type { MetricCheck } from '../../../api/metric-check/wire.js';
@@ -81,9 +81,7 @@ export function end(step: Context, condition: Condition, changes: Change[] = [])
 }
 
 function prune(step: Context): Change[] {
-  return ownReleases(step)
-    .filter((release) => isCompleted(release) && !isDeleting(release))
-    .toReversed()
-    .slice(step.object.spec.historyLimit ?? DEFAULT_HISTORY_LIMIT)
-    .map((object) => ({ do: 'delete', resource: batchReleases, object }));
+  const completed = ownReleases(step).filter((release) => isCompleted(release) && !isDeleting(release));
+  const kept = step.object.spec.historyLimit ?? DEFAULT_HISTORY_LIMIT;
+  return deletions(batchReleases, completed.toReversed().slice(kept));
 }
