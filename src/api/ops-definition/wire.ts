@@ -1,4 +1,4 @@
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { clusterScoped, type KubeObject } from '../core/meta.js';
 import type { Container, Pod } from '../core/objects.js';
 
 /** Chooses the pods that an action is for, and what it is told about each. */
@@ -50,11 +50,9 @@ export interface OpsDefinition extends KubeObject {
   status?: { observedGeneration?: number; phase?: 'Available' | 'Unavailable'; message?: string };
 }
 
-export const opsDefinitions: ApiResource<OpsDefinition> = {
-  apiVersion: 'operations.kubeblocks.io/v1alpha1',
-  kind: 'OpsDefinition',
-  plural: 'opsdefinitions',
-  namespaced: false,
-};
+export const opsDefinitions = clusterScoped<OpsDefinition>(
+  'operations.kubeblocks.io/v1alpha1',
+  'OpsDefinition',
+);
 
 export const DEFINITION_FINALIZER = 'opsdefinition.kubeblocks.io/finalizer';

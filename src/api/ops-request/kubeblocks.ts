@@ -1,4 +1,4 @@
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { clusterScoped, type KubeObject, namespaced } from '../core/meta.js';
 import type { Pod } from '../core/objects.js';
 import type { Quantity } from '../core/quantity.js';
 import type { Condition, InstanceTemplate, LastConfiguration, Resources } from './wire.js';
@@ -194,39 +194,17 @@ export interface Parameter extends KubeObject {
   status?: { phase?: string; message?: string };
 }
 
-function resource<T extends KubeObject>(
-  group: string,
-  kind: string,
-  plural: string,
-  namespaced = true,
-): ApiResource<T> {
-  const version = group === 'apps' || group === 'workloads' ? 'v1' : 'v1alpha1';
-  return { apiVersion: `${group}.kubeblocks.io/${version}`, kind, plural, namespaced };
-}
+const APPS = 'apps.kubeblocks.io/v1';
+const PROTECTION = 'dataprotection.kubeblocks.io/v1alpha1';
 
-export const clusters = resource<Cluster>('apps', 'Cluster', 'clusters');
-export const components = resource<Component>('apps', 'Component', 'components');
-export const componentDefinitions = resource<ComponentDefinition>(
-  'apps',
-  'ComponentDefinition',
-  'componentdefinitions',
-  false,
-);
-export const componentVersions = resource<ComponentVersion>(
-  'apps',
-  'ComponentVersion',
-  'componentversions',
-  false,
-);
-export const shardingDefinitions = resource<ShardingDefinition>(
-  'apps',
-  'ShardingDefinition',
-  'shardingdefinitions',
-  false,
-);
-export const instanceSets = resource<InstanceSet>('workloads', 'InstanceSet', 'instancesets');
-export const backupPolicies = resource<BackupPolicy>('dataprotection', 'BackupPolicy', 'backuppolicies');
-export const backups = resource<Backup>('dataprotection', 'Backup', 'backups');
-export const restores = resource<Restore>('dataprotection', 'Restore', 'restores');
-export const parameters = resource<Parameter>('parameters', 'Parameter', 'parameters');
-export const actionSets = resource<ActionSet>('dataprotection', 'ActionSet', 'actionsets', false);
+export const clusters = namespaced<Cluster>(APPS, 'Cluster');
+export const components = namespaced<Component>(APPS, 'Component');
+export const componentDefinitions = clusterScoped<ComponentDefinition>(APPS, 'ComponentDefinition');
+export const componentVersions = clusterScoped<ComponentVersion>(APPS, 'ComponentVersion');
+export const shardingDefinitions = clusterScoped<ShardingDefinition>(APPS, 'ShardingDefinition');
+export const instanceSets = namespaced<InstanceSet>('workloads.kubeblocks.io/v1', 'InstanceSet');
+export const backupPolicies = namespaced<BackupPolicy>(PROTECTION, 'BackupPolicy', 'backuppolicies');
+export const backups = namespaced<Backup>(PROTECTION, 'Backup');
+export const restores = namespaced<Restore>(PROTECTION, 'Restore');
+export const parameters = namespaced<Parameter>('parameters.kubeblocks.io/v1alpha1', 'Parameter');
+export const actionSets = clusterScoped<ActionSet>(PROTECTION, 'ActionSet');

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiResource, KubeObject } from '../core/meta.js';
+import { type KubeObject, namespaced } from '../core/meta.js';
 import type { Quantity } from '../core/quantity.js';
 import type { frozenSpecSchema, instanceTemplateSchema } from './schema.js';
 
@@ -114,12 +114,7 @@ export interface OpsRequest extends KubeObject {
   status?: Status;
 }
 
-export const opsRequests: ApiResource<OpsRequest> = {
-  apiVersion: 'operations.kubeblocks.io/v1alpha1',
-  kind: 'OpsRequest',
-  plural: 'opsrequests',
-  namespaced: true,
-};
+export const opsRequests = namespaced<OpsRequest>('operations.kubeblocks.io/v1alpha1', 'OpsRequest');
 
 export const OPS_FINALIZER = 'opsrequest.kubeblocks.io/finalizer';
 export const EVENT_SOURCE = 'ops-request-controller';

@@ -1,5 +1,5 @@
 import type { PodTemplate } from '../../core/apps.js';
-import type { ApiResource, KubeObject } from '../../core/meta.js';
+import { clusterScoped, type KubeObject, namespaced } from '../../core/meta.js';
 import type { EnvVar } from '../../core/objects.js';
 import type { Cluster } from '../kubeblocks.js';
 import type { OpsRequest } from '../wire.js';
@@ -68,18 +68,12 @@ export interface StateMachine extends KubeObject {
   status?: { observedGeneration?: number; currentGeneration?: number };
 }
 
-function resource<T extends KubeObject>(group: string, kind: string, namespaced = true): ApiResource<T> {
-  return {
-    apiVersion: `${group}.kubeblocks.io/v1alpha1`,
-    kind,
-    plural: `${kind.toLowerCase()}s`,
-    namespaced,
-  };
-}
+const APPS = 'apps.kubeblocks.io/v1alpha1';
+const WORKLOADS = 'workloads.kubeblocks.io/v1alpha1';
 
-export const legacyRequests = resource<OpsRequest>('apps', 'OpsRequest');
-export const legacyClusters = resource<Cluster>('apps', 'Cluster');
-export const clusterDefinitions = resource<ClusterDefinition>('apps', 'ClusterDefinition', false);
-export const clusterVersions = resource<ClusterVersion>('apps', 'ClusterVersion', false);
-export const configurations = resource<Configuration>('apps', 'Configuration');
-export const stateMachines = resource<StateMachine>('workloads', 'ReplicatedStateMachine');
+export const legacyRequests = namespaced<OpsRequest>(APPS, 'OpsRequest');
+export const legacyClusters = namespaced<Cluster>(APPS, 'Cluster');
+export const clusterDefinitions = clusterScoped<ClusterDefinition>(APPS, 'ClusterDefinition');
+export const clusterVersions = clusterScoped<ClusterVersion>(APPS, 'ClusterVersion');
+export const configurations = namespaced<Configuration>(APPS, 'Configuration');
+export const stateMachines = namespaced<StateMachine>(WORKLOADS, 'ReplicatedStateMachine');
