@@ -33,9 +33,9 @@ export async function syncClaims(step: Step, member: Member): Promise<boolean> {
   let isSettled = true;
   for (const [name, { instance, template }] of wanted) {
     const storage = String(template.spec?.resources?.requests?.storage ?? '1Gi');
+    const metadata = metadataOf(step.cluster, name, labelsOf(member, instance, template));
     const claim =
-      store.find(name, step.cluster.metadata.namespace) ??
-      (await createClaim(step, name, labelsOf(member, instance, template), template));
+      store.find(name, metadata.namespace) ?? (await store.create({ metadata, spec: claimSpecOf(template) }));
     refuseToShrink(claim, storage);
     // No pod on a simulated node mounts its claims, so the scheduler never sees them.
     if (!step.volumeDirectory) await consume(step, claim);
@@ -86,15 +86,6 @@ export function labelsOf(
     ...(template && { [Label.instanceTemplate]: template.name }),
     [Label.claimTemplate]: claim.name,
   };
-}
-
-function createClaim(
-  { stores, cluster }: Step,
-  name: string,
-  labels: Record<string, string>,
-  template: ClaimTemplate,
-): Promise<VolumeClaim> {
-  return stores.claims.create({ metadata: metadataOf(cluster, name, labels), spec: claimSpecOf(template) });
 }
 
 /** The request, then the condition, then the capacity: one for each step. */

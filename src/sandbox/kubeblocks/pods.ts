@@ -1,3 +1,4 @@
+import { mark } from '../../api/core/change.js';
 import { keyOf } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
 import { SECOND } from '../../api/core/time.js';
@@ -48,8 +49,28 @@ export async function syncPods(step: Step, member: Member): Promise<Census> {
   return { present: present.length, isSettled: isWhole && outdated.length === 0, failed };
 }
 
+/** Labels each ready pod: one with the definition's first role, and the rest with its last. */
+export async function syncRoles(
+  step: Step,
+  { name, definition, component, instances }: Member,
+): Promise<void> {
+  const { cluster, stores, leaders } = step;
+  const { roles = [] } = definition.spec;
+  const chosen = leaders.get(component.metadata.uid);
+  const leader = (instances.find((instance) => instance.name === chosen) ?? instances[0])?.name;
+  const leads = ({ metadata }: Pod): boolean => metadata.name === leader;
+
+  const serving = stores.pods.of(cluster, name).filter((pod) => isServing(pod) && !stores.pods.isGoing(pod));
+  // The leader last, so that there are never two.
+  for (const pod of serving.toSorted((a, b) => Number(leads(a)) - Number(leads(b)))) {
+    const role = roles.at(leads(pod) ? 0 : -1)?.name;
+    if (!role || pod.metadata.labels?.[Label.role] === role) continue;
+    await stores.pods.edit(pod, (copy) => mark(copy, 'labels', { [Label.role]: role }));
+  }
+}
+
 /** Ready, and on the images of its spec: after a change in place, the status is stale for a moment. */
-export function isServing(pod: Pod): boolean {
+function isServing(pod: Pod): boolean {
   const runsItsImage = ({ name, image = '' }: Pod['spec']['containers'][number]): boolean =>
     findContainerStatus(pod, name)?.image.endsWith(image) ?? false;
   return isPodReady(pod) && pod.spec.containers.every(runsItsImage);
