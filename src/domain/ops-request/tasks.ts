@@ -1,13 +1,13 @@
-import type { Reader } from '../../api/core/change.js';
-import { byAge, controllerOf } from '../../api/core/meta.js';
-import { type Job, type Pod, pods } from '../../api/core/objects.js';
+import type { Change, Reader } from '../../api/core/change.js';
+import { byAge, controllerOf, type ObjectMeta } from '../../api/core/meta.js';
+import { type EnvVar, type Job, jobs, type Pod, pods } from '../../api/core/objects.js';
 import { type ActionTask, Label, type OpsRequest } from '../../api/ops-request/wire.js';
 import { withoutSecrets } from '../core/env.js';
 import { jobOutcome } from '../core/job.js';
 import { troubleInWords } from '../core/pod-cause.js';
 import { containerStatuses } from '../core/pod.js';
 
-// How the Jobs and Pods that requests run have turned out.
+// The Jobs and Pods that requests run, and how they have turned out.
 
 const MAX_MESSAGE_LENGTH = 500;
 
@@ -17,8 +17,21 @@ export interface TaskState {
 }
 
 /** A Job's status says nothing of a pod that cannot start, so the pod itself must lead back to the request. */
-export function jobSpec({ metadata }: OpsRequest, backoffLimit: number, spec: object): object {
-  return { backoffLimit, template: { metadata: { labels: { [Label.taskOf]: metadata.uid } }, spec } };
+export function createJob(
+  request: OpsRequest,
+  metadata: Partial<ObjectMeta>,
+  backoffLimit: number,
+  spec: object,
+): Change {
+  const template = { metadata: { labels: { [Label.taskOf]: request.metadata.uid } }, spec };
+  const manifest = { metadata, spec: { backoffLimit, template } };
+  return { do: 'create', resource: jobs, manifest };
+}
+
+/** For a reference that leads nowhere. `undefined` if it is optional. */
+export function missingKey({ secretKeyRef, configMapKeyRef }: EnvVar['valueFrom'] = {}): string | undefined {
+  const { name = '', key = '', optional } = secretKeyRef ?? configMapKeyRef ?? {};
+  return optional ? undefined : `there is no key ${key} in ${secretKeyRef ? 'Secret' : 'ConfigMap'} ${name}`;
 }
 
 /** Oldest first. */

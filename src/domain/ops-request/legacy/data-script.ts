@@ -8,7 +8,7 @@ import type { ObservedState, Target } from '../observed.js';
 import { checkNameFitsLabel, cut } from '../operations/created.js';
 import { type Operation, resultOf } from '../operations/operation.js';
 import { failed, type Outcome, refused } from '../status.js';
-import { jobSpec, stateOfJob } from '../tasks.js';
+import { createJob, missingKey, stateOfJob } from '../tasks.js';
 import type { Item } from '../tracking.js';
 import { CLIENTS } from './clients.js';
 import { componentDefOf } from './pod-rules.js';
@@ -143,18 +143,12 @@ async function containerFor(
     ...(scriptFrom?.secretRef ?? []).map((secretKeyRef) => ({ secretKeyRef })),
   ];
   for (const [index, valueFrom] of references.entries()) {
-    const {
-      name: source = '',
-      key = '',
-      optional,
-    } = valueFrom.secretKeyRef ?? valueFrom.configMapKeyRef ?? {};
     if (await has(valueFrom)) {
       env.push({ name: `KB_SCRIPT_${index}`, valueFrom });
       scripts.push(`$(KB_SCRIPT_${index})`);
-    } else if (!optional) {
-      return refused(
-        `${FIELD}.scriptFrom: there is no key ${key} in ${valueFrom.secretKeyRef ? 'Secret' : 'ConfigMap'} ${source}`,
-      );
+    } else {
+      const problem = missingKey(valueFrom);
+      if (problem) return refused(`${FIELD}.scriptFrom: ${problem}`);
     }
   }
   if (scripts.length === 0) return refused(`${FIELD} needs a script, in script or scriptFrom`);
@@ -189,9 +183,5 @@ function newJob(observed: ObservedState, name: string, container: object): Chang
     tolerations,
     containers: [container],
   };
-  const manifest = {
-    metadata: { namespace, name, labels, ownerReferences },
-    spec: jobSpec(request, 0, spec),
-  };
-  return { do: 'create', resource: jobs, manifest };
+  return createJob(request, { namespace, name, labels, ownerReferences }, 0, spec);
 }

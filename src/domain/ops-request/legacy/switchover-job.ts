@@ -1,10 +1,10 @@
 import type { Change } from '../../../api/core/change.js';
-import { type EnvVar, jobs, type Pod } from '../../../api/core/objects.js';
+import type { EnvVar, Pod } from '../../../api/core/objects.js';
 import type { ComponentDef, SwitchoverAction } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { Annotation } from '../../../api/ops-request/wire.js';
 import { plainEnv } from '../../core/env.js';
 import type { ObservedState, Target } from '../observed.js';
-import { jobSpec } from '../tasks.js';
+import { createJob } from '../tasks.js';
 
 export const ANY = '*';
 export const JOB_LABELS = { 'kubeblocks.io/switchover-job': 'kb-switchover-job' };
@@ -48,12 +48,8 @@ export function switchoverJob(observed: ObservedState, name: string, parties: Pa
       },
     ],
   };
-  const manifest = {
-    metadata: { namespace, name, labels, annotations, ownerReferences },
-    // A switchover is not safe to repeat.
-    spec: jobSpec(observed.request, 0, spec),
-  };
-  return { do: 'create', resource: jobs, manifest };
+  // A switchover is not safe to repeat.
+  return createJob(observed.request, { namespace, name, labels, annotations, ownerReferences }, 0, spec);
 }
 
 function envFor(

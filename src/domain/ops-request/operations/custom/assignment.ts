@@ -20,7 +20,6 @@ export interface Assignment {
   component?: Component;
   info?: ComponentInfo;
   parameters: Parameter[];
-  path: string;
 }
 
 /** What keeps an action from starting. It becomes the message of that action's failure. */
@@ -28,7 +27,7 @@ export class Blocker extends Error {}
 
 export function assignmentsOf(observed: ObservedState, definition: OpsDefinition): Promise<Assignment[]> {
   return Promise.all(
-    (observed.frozenSpec.custom?.components ?? []).map(async ({ componentName, parameters = [] }, index) => {
+    (observed.frozenSpec.custom?.components ?? []).map(async ({ componentName, parameters = [] }) => {
       const target = observed.target(componentName);
       const [member = ''] = await observed.members(target);
       const component = await observed.find(components, `${observed.clusterName}-${member}`);
@@ -36,8 +35,7 @@ export function assignmentsOf(observed: ObservedState, definition: OpsDefinition
       const info = definition.spec.componentInfos?.find((each) =>
         matchesName(compDef, each.componentDefinitionName),
       );
-      const path = `spec.custom.components[${index}]`;
-      return { observed, definition, target, component, info, parameters, path };
+      return { observed, definition, target, component, info, parameters };
     }),
   );
 }

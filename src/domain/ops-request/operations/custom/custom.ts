@@ -11,9 +11,10 @@ import { checkParameters } from '../../../ops-definition/parameters.js';
 import { preconditionSeconds } from '../../lifecycle.js';
 import type { ObservedState } from '../../observed.js';
 import { type Outcome, refused } from '../../status.js';
+import { missingKey } from '../../tasks.js';
 import { checkReach } from '../backup-source.js';
 import { checkNameFitsLabel } from '../created.js';
-import { namedIn, type Operation, resultOf, type Tracking } from '../operation.js';
+import { firstRefusal, namedIn, type Operation, resultOf, type Tracking } from '../operation.js';
 import { type Run, runActions } from './actions.js';
 import { type Assignment, assignmentsOf, parameterValues, referenceOf } from './assignment.js';
 
@@ -32,11 +33,8 @@ export const custom: Operation = {
     if (typeof definition === 'string') return refused(`${FIELD}.opsDefinitionName: ${definition}`);
     const assignments = await assignmentsOf(observed, definition);
     if (assignments.length === 0) return refused(`${FIELD}.components is empty`);
-    for (const assignment of assignments) {
-      const refusal = await checkAssignment(assignment);
-      if (refusal) return refusal;
-    }
-    return checkServiceAccount(observed, definition);
+    const refusal = await firstRefusal(`${FIELD}.components`, assignments, checkAssignment);
+    return refusal ?? checkServiceAccount(observed, definition);
   },
 
   describeStart({ frozenSpec }) {
@@ -86,8 +84,8 @@ async function usableDefinition(observed: ObservedState): Promise<OpsDefinition 
   return problem ? `OpsDefinition ${name} is Unavailable: ${problem}` : definition;
 }
 
-async function checkAssignment(assignment: Assignment): Promise<Outcome | undefined> {
-  const { definition, target, info, parameters, path } = assignment;
+async function checkAssignment(assignment: Assignment, path: string): Promise<Outcome | undefined> {
+  const { definition, target, info, parameters } = assignment;
   const { componentInfos = [], podInfoExtractors = [], parametersSchema } = definition.spec;
   const its = `OpsDefinition ${definition.metadata.name}`;
   if (componentInfos.length > 0 && !info) {
@@ -99,12 +97,8 @@ async function checkAssignment(assignment: Assignment): Promise<Outcome | undefi
 
   const values = await parameterValues(assignment);
   for (const [index, parameter] of parameters.entries()) {
-    const { secretKeyRef, configMapKeyRef } = referenceOf(parameter) ?? {};
-    const { name = '', key = '', optional } = secretKeyRef ?? configMapKeyRef ?? {};
-    if (values.has(parameter.name) || optional) continue;
-    return refused(
-      `${path}.parameters[${index}].valueFrom: there is no key ${key} in ${secretKeyRef ? 'Secret' : 'ConfigMap'} ${name}`,
-    );
+    const missing = !values.has(parameter.name) && missingKey(referenceOf(parameter));
+    if (missing) return refused(`${path}.parameters[${index}].valueFrom: ${missing}`);
   }
   const problem = checkParameters(parametersSchema?.openAPIV3Schema ?? {}, values);
   return problem === undefined ? undefined : refused(`${path}.parameters: ${problem}`);
@@ -161,13 +155,12 @@ function warningsOf(componentStatus: Record<string, ComponentProgress>): Trackin
 function summarise(runs: Run[]): Tracking {
   const waitingFor = runs.find((run) => run.waitingFor)?.waitingFor;
   const failures = runs.flatMap(({ failure }) => failure ?? []);
-  const rechecks = runs.flatMap(({ recheckAt }) => recheckAt ?? []);
   return {
     items: runs.flatMap(({ items }) => items),
     move: runs.find(({ move }) => move)?.move,
     waitingFor,
     result: waitingFor ? undefined : resultOf(failures),
-    recheckAt: earliest(rechecks),
+    recheckAt: earliest(runs.map(({ recheckAt }) => recheckAt)),
   };
 }
 

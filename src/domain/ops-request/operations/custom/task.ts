@@ -2,7 +2,6 @@ import type { Change } from '../../../../api/core/change.js';
 import {
   type Container,
   type EnvVar,
-  jobs,
   type Pod,
   pods,
   serviceAccounts,
@@ -11,7 +10,7 @@ import type { Action } from '../../../../api/ops-definition/wire.js';
 import { type ActionTask, Label } from '../../../../api/ops-request/wire.js';
 import { mayRefer } from '../../../../api/settings.js';
 import { verbatim } from '../../../core/env.js';
-import { jobSpec } from '../../tasks.js';
+import { createJob } from '../../tasks.js';
 import { cut } from '../created.js';
 import { type Assignment, Blocker, extractorOf } from './assignment.js';
 import { envFor } from './env.js';
@@ -87,10 +86,8 @@ export async function createTask(
   const spec = workload
     ? await workloadSpec(assignment, action, workload.podSpec, env, pod)
     : execSpec(assignment, exec, namespace, env, pod);
-  if (workload?.type === 'Job') {
-    const manifest = { metadata, spec: jobSpec(observed.request, workload.backoffLimit ?? 0, spec) };
-    return { do: 'create', resource: jobs, manifest };
-  }
+  if (workload?.type === 'Job')
+    return createJob(observed.request, metadata, workload.backoffLimit ?? 0, spec);
   const manifest = {
     metadata: { ...metadata, labels: { ...labels, [Label.opsNamespace]: observed.namespace } },
     spec,
