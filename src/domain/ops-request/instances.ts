@@ -1,4 +1,4 @@
-import type { ClaimTemplate, ComponentSpec } from '../../api/ops-request/kubeblocks.js';
+import type { ComponentSpec } from '../../api/ops-request/kubeblocks.js';
 import type { InstanceTemplate } from '../../api/ops-request/wire.js';
 
 export interface Instance {
@@ -6,6 +6,9 @@ export interface Instance {
   /** `undefined` for a plain instance. */
   template?: InstanceTemplate;
 }
+
+/** `member` is its component, or its shard. */
+export type Placed = Instance & { member: string };
 
 export type Shape = Pick<ComponentSpec, 'replicas' | 'instances' | 'offlineInstances'>;
 
@@ -48,9 +51,10 @@ export function templateNameOf(workload: string, instance: string): string | und
   return match ? (match[1] ?? '') : undefined;
 }
 
-/** An instance template may have its own version of a component's claim template. */
-export function claimTemplateOf({ template }: Instance, shared: ClaimTemplate): ClaimTemplate {
-  return template?.volumeClaimTemplates?.find(({ name }) => name === shared.name) ?? shared;
+/** Those of `some` that are not among `others`. */
+export function without<T extends Instance>(some: T[], others: Instance[]): T[] {
+  const names = new Set(others.map(({ name }) => name));
+  return some.filter(({ name }) => !names.has(name));
 }
 
 export function ordinalOf(instance: string): number {

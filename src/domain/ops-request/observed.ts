@@ -27,7 +27,7 @@ import {
 } from '../../api/ops-request/wire.js';
 import type { Settings } from '../../api/settings.js';
 import { type Dialect, dialectOf } from './dialect.js';
-import { type Instance, instancesOf, type Shape } from './instances.js';
+import { instancesOf, type Placed, type Shape } from './instances.js';
 import { frozenSpecOf, startedAt } from './lifecycle.js';
 
 /** What a request names by `componentName`: a component, or a sharding, which stands for all of its shards. */
@@ -177,7 +177,7 @@ export class ObservedState {
   }
 
   /** The pods that the target has, or would have with another shape. */
-  async instances(target: Target, shape: Shape = target.spec): Promise<(Instance & { member: string })[]> {
+  async instances(target: Target, shape: Shape = target.spec): Promise<Placed[]> {
     return (await this.members(target)).flatMap((member) =>
       instancesOf(`${this.clusterName}-${member}`, shape).map((instance) => ({ ...instance, member })),
     );

@@ -26,10 +26,10 @@ const STOPPED = 'It is stopped, so no pod has changed. Its pods get the change w
 export async function ofRollout(
   observed: ObservedState,
   names: string[],
-  itemsOf: (name: string) => Promise<RollingItem[]>,
+  itemsOf: (target: Target) => Promise<RollingItem[]>,
   awaited = names,
 ): Promise<Tracking> {
-  const tracking = await ofPods(names, itemsOf, awaited);
+  const tracking = await ofPods(observed, names, itemsOf, awaited);
   const items: RollingItem[] = tracking.items ?? [];
   const move = items.find(({ repair }) => repair)?.repair;
   const stopped = names.filter((name) => observed.target(name).spec.stop);

@@ -5,7 +5,7 @@ import type { Checkpoint } from '../../api/ops-request/record.js';
 import { Annotation, Label, type ProgressDetail } from '../../api/ops-request/wire.js';
 import { troubleInWords } from '../core/pod-cause.js';
 import { isPodReady, readySince } from '../core/pod.js';
-import type { Instance } from './instances.js';
+import { type Placed, without } from './instances.js';
 import { legacyPodRules } from './legacy/pod-rules.js';
 import type { ObservedState, Target } from './observed.js';
 import { failureOf, podRules, type PodRules } from './pod-rules.js';
@@ -28,7 +28,6 @@ export interface Item extends Pick<ProgressDetail, 'group' | 'objectKey' | 'acti
   advice?: string;
 }
 
-type Placed = Instance & { member: string };
 export type Judgement = Pick<Item, 'status' | 'message' | 'recheckAt'>;
 
 export function podRulesOf({ dialect }: ObservedState): PodRules {
@@ -42,10 +41,6 @@ export async function trackMembership(
   before: Placed[],
   after: Placed[],
 ): Promise<Item[]> {
-  const lacking = (some: Placed[], others: Placed[]): Placed[] => {
-    const names = new Set(others.map(({ name }) => name));
-    return some.filter(({ name }) => !names.has(name));
-  };
   const items: Item[] = [];
   const add = ({ name, member }: Placed, verb: string, judgement: Judgement): number =>
     items.push({
@@ -55,12 +50,12 @@ export async function trackMembership(
       ...judgement,
     });
 
-  for (const instance of lacking(after, before)) {
+  for (const instance of without(after, before)) {
     const pod = await observed.pod(instance.name);
     const waiting = { status: 'Pending', message: `Pod/${instance.name} is not created yet` } as const;
     add(instance, 'Create', pod ? await judge(observed, target, pod, 'created') : waiting);
   }
-  for (const instance of lacking(before, after)) {
+  for (const instance of without(before, after)) {
     const pod = await observed.pod(instance.name);
     const key = `Pod/${instance.name}`;
     if (!pod) add(instance, 'Delete', { status: 'Succeed', message: `${key} is gone` });

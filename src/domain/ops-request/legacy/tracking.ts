@@ -4,7 +4,7 @@ import type { Pod } from '../../../api/core/objects.js';
 import { stateMachines } from '../../../api/ops-request/legacy/kubeblocks.js';
 import { Label } from '../../../api/ops-request/wire.js';
 import { BROKEN } from '../assessment.js';
-import { replicasOf } from '../instances.js';
+import { type Placed, replicasOf } from '../instances.js';
 import type { ObservedState, Target } from '../observed.js';
 import type { Tracking } from '../operations/operation.js';
 import { ofRollout, type Rolling, trackRolling } from '../rollout.js';
@@ -12,8 +12,6 @@ import { FAILED_FOR_MS, isNewPod, type Item, trackMembership } from '../tracking
 import { isPassedOn } from './pod-rules.js';
 
 // A legacy Cluster has no `upToDate`, so its workloads must show that the change has gone all the way through.
-
-type Instances = Awaited<ReturnType<ObservedState['instances']>>;
 
 export function ofRolling(observed: ObservedState, names: string[], rolling: Rolling): Promise<Tracking> {
   return ofComponents(observed, names, async (target) =>
@@ -58,7 +56,7 @@ async function instancesAt(
   target: Target,
   replicas: number,
   recorded?: string[],
-): Promise<Instances> {
+): Promise<Placed[]> {
   const numbered = await observed.instances(target, { replicas });
   if (!(await observed.find(deployments, `${observed.clusterName}-${target.name}`))) return numbered;
   const live = (await observed.pods(target))
@@ -73,7 +71,7 @@ async function ofComponents(
   names: string[],
   itemsOf: (target: Target) => Promise<Item[]>,
 ): Promise<Tracking> {
-  const tracking = await ofRollout(observed, names, (name) => itemsOf(observed.target(name)));
+  const tracking = await ofRollout(observed, names, itemsOf);
   // Its phase stays Updating, however long a pod fails, while another has the old revision.
   const failing = tracking.items?.filter(({ status }) => status === 'Failing') ?? [];
   const failure = names.map((name) => lastingFailure(observed, name, failing)).find(Boolean);

@@ -1,6 +1,6 @@
 import { components, type ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
 import { Annotation, type FrozenSpec, opsRequests } from '../../../api/ops-request/wire.js';
-import { instancesOf, replicasOf, type Shape, templateReplicas } from '../instances.js';
+import { instancesOf, replicasOf, type Shape, templateReplicas, without } from '../instances.js';
 import { clusterNameOf, isUnderWay } from '../lifecycle.js';
 import type { ObservedState, Target } from '../observed.js';
 import { failed, type Outcome, refused } from '../status.js';
@@ -200,10 +200,8 @@ async function restoreAll(observed: ObservedState): Promise<Writing> {
     const source = scaling.scaleOut?.fromBackup;
     if (!source) continue;
     const workload = workloadOf(observed, scaling);
-    const had = new Set(instancesOf(workload.name, workload.before).map(({ name }) => name));
-    const added = instancesOf(workload.name, scaledShape(scaling, workload)).filter(
-      ({ name }) => !had.has(name),
-    );
+    const after = instancesOf(workload.name, scaledShape(scaling, workload));
+    const added = without(after, instancesOf(workload.name, workload.before));
     all.push(await restoreVolumes(observed, observed.target(scaling.componentName), source, added));
   }
   return {

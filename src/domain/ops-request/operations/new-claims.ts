@@ -1,16 +1,16 @@
 import { volumeClaims } from '../../../api/core/storage.js';
 import type { ClaimTemplate } from '../../../api/ops-request/kubeblocks.js';
-import { claimTemplateOf, type Instance } from '../instances.js';
+import type { Instance } from '../instances.js';
 import type { ObservedState, Target } from '../observed.js';
 
 // The claims that a request makes for a pod, or has a Restore make, as KubeBlocks itself would make them.
 
-/** Its component's, and any that only its instance template has. */
+/** Its component's, or its instance template's version of each, and any that only its instance template has. */
 export function claimTemplatesOf({ spec }: Target, instance: Instance): ClaimTemplate[] {
   const shared = spec.volumeClaimTemplates ?? [];
   const own = instance.template?.volumeClaimTemplates ?? [];
   return [
-    ...shared.map((template) => claimTemplateOf(instance, template)),
+    ...shared.map((template) => own.find(({ name }) => name === template.name) ?? template),
     ...own.filter(({ name }) => !shared.some((template) => template.name === name)),
   ];
 }

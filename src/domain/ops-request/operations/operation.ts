@@ -167,11 +167,12 @@ export function editing(
 
 /** The tracking of an operation that changes the pods of these components. */
 export async function ofPods(
+  observed: ObservedState,
   names: string[],
-  itemsOf: (name: string) => Promise<Item[]>,
+  itemsOf: (target: Target) => Promise<Item[]>,
   awaited = names,
 ): Promise<Tracking> {
-  const items = (await Promise.all(names.map(itemsOf))).flat();
+  const items = (await Promise.all(names.map(async (name) => itemsOf(observed.target(name))))).flat();
   return { components: names, items, awaited, needsFreshStatus: true, stopsAtFailure: true };
 }
 

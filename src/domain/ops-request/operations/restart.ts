@@ -32,8 +32,7 @@ export const restart: Operation = {
   }),
 
   track: (observed) =>
-    ofRollout(observed, namesOf(observed.frozenSpec.restart), async (name) => {
-      const target = observed.target(name);
+    ofRollout(observed, namesOf(observed.frozenSpec.restart), async (target) => {
       const rolling = { done: 'restarted', isApplied: (pod: Pod) => isRestarted(observed, pod) };
       return trackRolling(observed, target, await observed.instances(target), rolling);
     }),

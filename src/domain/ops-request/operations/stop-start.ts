@@ -40,8 +40,7 @@ function switching(field: 'stop' | 'start'): Omit<Operation, 'startCondition'> {
       }
     }),
     track: (observed) =>
-      ofPods(names(observed), async (name) => {
-        const target = observed.target(name);
+      ofPods(observed, names(observed), async (target) => {
         const all = await observed.instances(target);
         return field === 'stop'
           ? trackMembership(observed, target, all, [])

@@ -65,8 +65,7 @@ export const upgrade: Operation = {
       .map((entry) => reversal(observed, entry))
       .find(Boolean);
     if (failure) return { result: { failure } };
-    return ofRollout(observed, namesOf(entriesOf(observed)), async (name) => {
-      const target = observed.target(name);
+    return ofRollout(observed, namesOf(entriesOf(observed)), async (target) => {
       const images = await expectedImages(observed, target);
       const has = (imageOf: (container: string) => string | undefined): boolean =>
         images?.every(([container, image]) => tagged(imageOf(container)) === tagged(image)) ?? false;

@@ -3,7 +3,7 @@ import type { Pod } from '../../../api/core/objects.js';
 import { compareQuantities, LEAST_SIZE, type Quantity } from '../../../api/core/quantity.js';
 import type { FrozenSpec, Resources } from '../../../api/ops-request/wire.js';
 import type { Instance } from '../instances.js';
-import type { ObservedState } from '../observed.js';
+import type { ObservedState, Target } from '../observed.js';
 import { ofRollout, trackRolling } from '../rollout.js';
 import { type Outcome, refused } from '../status.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
@@ -56,8 +56,8 @@ export const verticalScaling: Operation = {
 
   track(observed) {
     const entries = entriesOf(observed);
-    const itemsOf = async (name: string): ReturnType<typeof trackRolling> => {
-      const target = observed.target(name);
+    const itemsOf = async (target: Target): ReturnType<typeof trackRolling> => {
+      const { name } = target;
       const entry = entries.find(({ componentName }) => componentName === name) ?? { componentName: name };
       const inherits = ({ template }: Instance): boolean => isEmpty(template?.resources);
       const affected = (await observed.instances(target)).filter(

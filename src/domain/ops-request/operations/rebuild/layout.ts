@@ -1,7 +1,7 @@
 import type { ObjectMeta } from '../../../../api/core/meta.js';
 import type { ClaimTemplate, Scheduling } from '../../../../api/ops-request/kubeblocks.js';
 import { Label } from '../../../../api/ops-request/wire.js';
-import type { Instance } from '../../instances.js';
+import type { Placed } from '../../instances.js';
 import type { ObservedState } from '../../observed.js';
 import { cut } from '../created.js';
 import { claimTemplatesOf } from '../new-claims.js';
@@ -10,8 +10,7 @@ import type { RebuildTarget } from './rebuild-target.js';
 // What an in-place rebuild makes for one pod, and where.
 
 export interface Layout {
-  /** `member` is its component, or its shard. */
-  instance: Instance & { member: string };
+  instance: Placed;
   claims: { template: ClaimTemplate; temporaryName: string }[];
   scheduling: Scheduling;
 }

@@ -1,7 +1,7 @@
 import type { Change } from '../../../../api/core/change.js';
 import { isDeleting } from '../../../../api/core/meta.js';
 import { pods } from '../../../../api/core/objects.js';
-import { instancesOf, replicasOf, type Shape, templateNameOf } from '../../instances.js';
+import { instancesOf, replicasOf, type Shape, templateNameOf, without } from '../../instances.js';
 import type { ObservedState } from '../../observed.js';
 import { type Outcome, refused } from '../../status.js';
 import { isAvailable, judgeNewcomer } from '../../tracking.js';
@@ -89,12 +89,9 @@ export async function trackReplacement(rebuild: RebuildTarget): Promise<RebuildS
 function replacementOf(rebuild: RebuildTarget): string | undefined {
   const workload = workloadOf(rebuild);
   const { before, after } = shapesOf(rebuild);
-  const had = new Set(instancesOf(workload, before).map(({ name }) => name));
   const isAlike = ({ name }: { name: string }): boolean =>
     templateNameOf(workload, name) === templateNameOf(workload, rebuild.name);
-  const added = instancesOf(workload, after).filter(
-    (instance) => !had.has(instance.name) && isAlike(instance),
-  );
+  const added = without(instancesOf(workload, after), instancesOf(workload, before)).filter(isAlike);
   return added[rebuild.entry.instances.slice(0, rebuild.index).filter(isAlike).length]?.name;
 }
 
