@@ -24,7 +24,7 @@ export interface OpsResult extends StepResult {
   stage: Stage;
   /** Set when the step has done all that it can for now. */
   waitingFor?: string;
-  /** When to look again even if nothing changes: a timeout, the end of a wait, or a TTL. */
+  /** When to read again even if nothing changes: a timeout, the end of a wait, or a TTL. */
   until?: number;
   /** Its type, and the components that it names. */
   title?: string;

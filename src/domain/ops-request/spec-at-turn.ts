@@ -2,6 +2,7 @@ import { Annotation, type FrozenSpec, Label } from '../../api/ops-request/wire.j
 import { replicasOf } from './instances.js';
 import { commaList } from './lifecycle.js';
 import type { ObservedState } from './observed.js';
+import type { Awaitable } from './operations/operation.js';
 import { type Outcome, refused } from './status.js';
 
 // The API can only say "one more", "all of these resources" and "from this pod", which the requests ahead in the
@@ -21,10 +22,7 @@ export async function resolveSpec(observed: ObservedState): Promise<Outcome | un
 }
 
 /** A string says what is wrong. */
-type Resolver = (
-  observed: ObservedState,
-  value: string,
-) => FrozenSpec | string | Promise<FrozenSpec | string>;
+type Resolver = (observed: ObservedState, value: string) => Awaitable<FrozenSpec | string>;
 
 const RESOLVERS = new Map<string, Resolver>([
   [Annotation.replicas, toReplicas],

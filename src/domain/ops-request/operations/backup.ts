@@ -102,18 +102,15 @@ async function defaultName(observed: ObservedState): Promise<string> {
 }
 
 async function choose(observed: ObservedState): Promise<Backup['spec'] | Outcome> {
+  const field = fieldOf(observed);
   const { backupName, backupMethod, parentBackupName } = specOf(observed);
   if (backupName && (await observed.find(backups, backupName))) {
-    return refused(
-      `${fieldOf(observed)}.backupName: a Backup named ${backupName} exists, and is not this request's`,
-    );
+    return refused(`${field}.backupName: a Backup named ${backupName} exists, and is not this request's`);
   }
   if (parentBackupName) {
     const parent = (await observed.owned(backups)).find(({ metadata }) => metadata.name === parentBackupName);
     if (parent?.status?.phase !== 'Completed') {
-      return refused(
-        `${fieldOf(observed)}.parentBackupName: ${parentBackupName} is no Completed Backup of this Cluster`,
-      );
+      return refused(`${field}.parentBackupName: ${parentBackupName} is no Completed Backup of this Cluster`);
     }
   }
 
@@ -121,9 +118,7 @@ async function choose(observed: ObservedState): Promise<Backup['spec'] | Outcome
   if ('phase' in policy) return policy;
   const backupPolicyName = policy.metadata.name;
   if (policy.status?.phase !== 'Available') {
-    return refused(
-      `${fieldOf(observed)}.backupPolicyName: BackupPolicy ${backupPolicyName} is not Available`,
-    );
+    return refused(`${field}.backupPolicyName: BackupPolicy ${backupPolicyName} is not Available`);
   }
   const methods = policy.spec.backupMethods ?? [];
   const method = methods.findLast(({ name, snapshotVolumes }) =>
@@ -133,7 +128,7 @@ async function choose(observed: ObservedState): Promise<Backup['spec'] | Outcome
   const problem = backupMethod ? `has no method ${backupMethod}` : 'has no snapshot method to use by default';
   const known = methods.map(({ name }) => name).join(', ');
   return refused(
-    `${fieldOf(observed)}.backupMethod: BackupPolicy ${backupPolicyName} ${problem}; it has ${known || 'none'}`,
+    `${field}.backupMethod: BackupPolicy ${backupPolicyName} ${problem}; it has ${known || 'none'}`,
   );
 }
 

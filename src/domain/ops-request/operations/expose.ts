@@ -117,7 +117,8 @@ export const expose: Operation = {
       const failure = `Another writer has ${undone.enable ? 'disabled' : 'enabled'} service ${undone.name}`;
       return { result: { failure } };
     }
-    return { components: componentsOf(observed), ...ofServices(exposures.length, waits) };
+    const components = [...new Set(exposures.flatMap(({ component }) => component ?? []))];
+    return { components, ...ofServices(exposures.length, waits) };
   },
 };
 
@@ -164,10 +165,6 @@ function exposuresOf({ frozenSpec }: ObservedState): Exposure[] {
       type: asked.serviceType ? matchChoice(TYPES, asked.serviceType) : undefined,
     })),
   );
-}
-
-function componentsOf(observed: ObservedState): string[] {
-  return [...new Set(exposuresOf(observed).flatMap(({ component }) => component ?? []))];
 }
 
 function isFor({ componentSelector = '' }: ClusterService, { component = '' }: Exposure): boolean {

@@ -6,10 +6,7 @@ import { failed, type Outcome, refused } from '../status.js';
 
 export type Scaling = NonNullable<FrozenSpec['horizontalScaling']>[number];
 
-interface Direction {
-  replicaChanges?: number;
-  instances?: { name: string; replicaChanges: number }[];
-}
+type Direction = Pick<NonNullable<Scaling['scaleIn']>, 'replicaChanges' | 'instances'>;
 
 export interface Workload {
   /** `<cluster>-<component>` */

@@ -9,6 +9,7 @@ import {
 import { type FrozenSpec, Label, type ProgressDetail } from '../../../api/ops-request/wire.js';
 import { isPodReady } from '../../core/pod.js';
 import type { ObservedState } from '../observed.js';
+import { workloadNameOf } from '../pod-rules.js';
 import { failed, type Outcome, refused } from '../status.js';
 import type { Item } from '../tracking.js';
 import { type Call, firstRefusal, namedIn, type Operation, type Tracking, UP } from './operation.js';
@@ -25,7 +26,6 @@ export const ACCEPTED = 'The agent has accepted the switchover';
 
 /** The pods of one switchover. `instance` gives up its role. */
 interface Parties {
-  entry: Entry;
   component: Component;
   definition: ComponentDefinition;
   members: Pod[];
@@ -198,7 +198,7 @@ async function partiesOf(observed: ObservedState, entry: Entry, path: string): P
     );
   }
   if (!roleOf(instance)) return failed(`${path}.instanceName: pod ${instanceName} has no role to give up`);
-  return { entry, component, definition, members, instance, candidate };
+  return { component, definition, members, instance, candidate };
 }
 
 /** For a sharding, the shard to which the instance's name belongs. */
@@ -215,9 +215,9 @@ async function componentOf(
 }
 
 async function membersOf(observed: ObservedState, component: Component | undefined): Promise<Pod[]> {
-  const belongs = ({ metadata }: Pod): boolean =>
-    `${observed.clusterName}-${metadata.labels?.[Label.component] ?? ''}` === component?.metadata.name;
-  return (await observed.owned(pods)).filter(belongs);
+  return (await observed.owned(pods)).filter(
+    (pod) => workloadNameOf(observed, pod) === component?.metadata.name,
+  );
 }
 
 function agentsOf({ definition, members, instance }: Parties): Pod[] {

@@ -1,17 +1,15 @@
-import { compareQuantities, type Quantity } from '../../../api/core/quantity.js';
+import { compareQuantities } from '../../../api/core/quantity.js';
 import { storageClasses, type VolumeClaim, volumeClaims } from '../../../api/core/storage.js';
 import { MINUTE } from '../../../api/core/time.js';
 import type { ClaimTemplate } from '../../../api/ops-request/kubeblocks.js';
+import type { FrozenSpec } from '../../../api/ops-request/wire.js';
 import { quoted } from '../../core/pod-cause.js';
 import type { ObservedState, Target } from '../observed.js';
 import { type Outcome, refused } from '../status.js';
 import type { Item, Judgement } from '../tracking.js';
 import { editing, firstRefusal, namedIn, namesOf, type Operation, snapshotOf } from './operation.js';
 
-interface Size {
-  name: string;
-  storage: Quantity;
-}
+type Size = NonNullable<FrozenSpec['volumeExpansion']>[number]['volumeClaimTemplates'][number];
 
 export const volumeExpansion: Operation = {
   field: 'volumeExpansion',
