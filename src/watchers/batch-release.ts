@@ -18,7 +18,7 @@ import { claimedTarget, statedTarget } from '../domain/batch-release/target.js';
 import { isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
-import { objectKey, podRoute, route, type Routes } from './routes.js';
+import { AT_ONCE, objectKey, podRoute, route, type Routes } from './routes.js';
 
 const READ_ANNOTATIONS = [...Object.values(Control), Annotation.rollbackInBatch, Annotation.rollingStyle];
 
@@ -52,42 +52,32 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
 
   related: [
     ...WATCHED_TYPES.map(({ resource }) =>
-      route(resource, {
-        rateLimited: true,
-        project: (workload) => {
-          const { namespace, name, labels, generation } = workload.metadata;
-          const keys = [objectKey(resource.kind, namespace, labels?.[Label.canaryOf] ?? name)];
-          return { keys, fields: [generation, claimantOf(workload)?.uid, countersOf(workload)] };
-        },
+      route(resource, { rateLimited: true }, (workload) => {
+        const { namespace, name, labels, generation } = workload.metadata;
+        const keys = [objectKey(resource.kind, namespace, labels?.[Label.canaryOf] ?? name)];
+        return { keys, fields: [generation, claimantOf(workload)?.uid, countersOf(workload)] };
       }),
     ),
-    route(replicaSets, {
-      rateLimited: true,
-      project: (set) => {
-        const owner = controllerOf(set);
-        return (
-          owner && {
-            keys: [objectKey(owner.kind, set.metadata.namespace, owner.name)],
-            fields: [countersOf(set), isDeleting(set), set.status?.conditions?.length],
-          }
-        );
-      },
+    route(replicaSets, { rateLimited: true }, (set) => {
+      const owner = controllerOf(set);
+      return (
+        owner && {
+          keys: [objectKey(owner.kind, set.metadata.namespace, owner.name)],
+          fields: [countersOf(set), isDeleting(set), set.status?.conditions?.length],
+        }
+      );
     }),
-    route(autoscalers, {
-      rateLimited: true,
-      // One that a controller keeps would be fought over at the pace of two watches.
-      project: (autoscaler) => {
-        const { scaleTargetRef: target, metrics } = autoscaler.spec;
-        const keys = [objectKey(target.kind, autoscaler.metadata.namespace, target.name)];
-        return controllerOf(autoscaler) ? undefined : { keys, fields: JSON.stringify(metrics) };
-      },
+    // One that a controller keeps would be fought over at the pace of two watches.
+    route(autoscalers, { rateLimited: true }, (autoscaler) => {
+      const { scaleTargetRef: target, metrics } = autoscaler.spec;
+      const keys = [objectKey(target.kind, autoscaler.metadata.namespace, target.name)];
+      return controllerOf(autoscaler) ? undefined : { keys, fields: JSON.stringify(metrics) };
     }),
     podRoute({ rateLimited: true }, (pod) => [isPodLive(pod), isPodReady(pod), podTrouble(pod)]),
     checkRoute,
-    route(mutatingWebhooks, {
-      project: ({ metadata: { name } }) =>
-        name === ROLLOUTS_WEBHOOK ? { keys: [name], fields: {} } : undefined,
-    }),
+    route(mutatingWebhooks, AT_ONCE, ({ metadata: { name } }) =>
+      name === ROLLOUTS_WEBHOOK ? { keys: [name], fields: {} } : undefined,
+    ),
   ],
 };
 

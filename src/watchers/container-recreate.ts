@@ -12,7 +12,7 @@ import {
   occupiesPod,
 } from '../domain/container-recreate/lifecycle.js';
 import { containerStatuses } from '../domain/core/pod.js';
-import { objectKey, route, type Routes } from './routes.js';
+import { AT_ONCE, objectKey, route, type Routes } from './routes.js';
 
 const podKey = ({ metadata, spec }: ContainerRecreateRequest): string =>
   objectKey('Pod', metadata.namespace, spec?.podName ?? '');
@@ -42,39 +42,32 @@ export const containerRecreateRoutes: Routes<ContainerRecreateRequest> = {
   }),
 
   related: [
-    route(pods, {
-      // Our agent completes a request within milliseconds of its last container turning ready.
-      settleMs: 200,
-      project: (pod) => ({
-        keys: [objectKey('Pod', pod.metadata.namespace, pod.metadata.name)],
-        fields: {
-          deleting: isDeleting(pod),
-          replacements: containerStatuses(pod)
-            .filter(({ restartCount, state }) => restartCount > 0 && state?.running)
-            .map(({ containerID, ready }) => [containerID, ready]),
-          causes: containerStatuses(pod).flatMap((status) => waitingCause(status) ?? []),
-        },
-      }),
-    }),
+    // Our agent completes a request within milliseconds of its last container turning ready.
+    route(pods, { settleMs: 200 }, (pod) => ({
+      keys: [objectKey('Pod', pod.metadata.namespace, pod.metadata.name)],
+      fields: {
+        deleting: isDeleting(pod),
+        replacements: containerStatuses(pod)
+          .filter(({ restartCount, state }) => restartCount > 0 && state?.running)
+          .map(({ containerID, ready }) => [containerID, ready]),
+        causes: containerStatuses(pod).flatMap((status) => waitingCause(status) ?? []),
+      },
+    })),
 
     // An exit matters only to a request whose stop has outlasted it.
-    route(pods, {
-      project: (pod) => ({
-        keys: [stopKey(objectKey('Pod', pod.metadata.namespace, pod.metadata.name))],
-        fields: [
-          isDeleting(pod),
-          ...containerStatuses(pod).map(({ restartCount, state }) => (state?.running ? restartCount : -1)),
-        ],
-      }),
-    }),
+    route(pods, AT_ONCE, (pod) => ({
+      keys: [stopKey(objectKey('Pod', pod.metadata.namespace, pod.metadata.name))],
+      fields: [
+        isDeleting(pod),
+        ...containerStatuses(pod).map(({ restartCount, state }) => (state?.running ? restartCount : -1)),
+      ],
+    })),
 
     // The request that has a Pod wakes those queued for it, when it starts and when it ends.
-    route(containerRecreateRequests, {
-      settleMs: 200,
-      project: (request) =>
-        isUnderWay(request) && request.status?.phase === 'Recreating'
-          ? { keys: [queueKey(request)], fields: {} }
-          : undefined,
-    }),
+    route(containerRecreateRequests, { settleMs: 200 }, (request) =>
+      isUnderWay(request) && request.status?.phase === 'Recreating'
+        ? { keys: [queueKey(request)], fields: {} }
+        : undefined,
+    ),
   ],
 };

@@ -6,7 +6,7 @@ import {
   registryNamespaces,
 } from '../api/image-namespace/wire.js';
 import { imageNamespace, isHeldByUs, phaseOf } from '../domain/image-namespace/lifecycle.js';
-import { route, type Routes } from './routes.js';
+import { AT_ONCE, route, type Routes } from './routes.js';
 
 function keyOf(tenant = '', name = ''): string {
   return JSON.stringify([tenant, name]);
@@ -23,16 +23,14 @@ export const imageNamespaceRoutes: Routes<ImageNamespace> = {
 
   // Whichever of the two is not served is waited for, as any absent kind is.
   related: [registryNamespaces, aggregatedRegistryNamespaces].map((resource) =>
-    route(resource, {
-      project: (each) => ({
-        keys: [keyOf(each.spec?.tenantID, each.spec?.name)],
-        fields: [
-          each.metadata.annotations?.[PROJECT],
-          each.status?.locked === true,
-          Boolean(each.status?.repoCount),
-          isDeleting(each),
-        ],
-      }),
-    }),
+    route(resource, AT_ONCE, (each) => ({
+      keys: [keyOf(each.spec?.tenantID, each.spec?.name)],
+      fields: [
+        each.metadata.annotations?.[PROJECT],
+        each.status?.locked === true,
+        Boolean(each.status?.repoCount),
+        isDeleting(each),
+      ],
+    })),
   ),
 };

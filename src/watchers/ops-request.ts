@@ -19,7 +19,7 @@ import {
   legacyOpsRequest,
   opsRequest,
 } from '../domain/ops-request/lifecycle.js';
-import { objectKey, route, type Route, type Routes, type Timing } from './routes.js';
+import { AT_ONCE, objectKey, route, type Route, type Routes, type Timing } from './routes.js';
 
 /** The sides of a Cluster that a request can listen to. */
 type Aspect = 'queue' | 'phase' | 'progress' | 'requests';
@@ -47,31 +47,26 @@ function keysOf(request: OpsRequest): string[] {
 }
 
 function ofCluster({ clusters }: Dialect, aspect: Aspect, fieldsOf: (cluster: Cluster) => unknown): Route {
-  return route(clusters, {
-    project: (cluster) => ({
-      keys: [clusterKey(aspect, cluster.metadata.namespace, cluster.metadata.name)],
-      fields: fieldsOf(cluster),
-    }),
-  });
+  return route(clusters, AT_ONCE, (cluster) => ({
+    keys: [clusterKey(aspect, cluster.metadata.namespace, cluster.metadata.name)],
+    fields: fieldsOf(cluster),
+  }));
 }
 
 /** Objects that KubeBlocks labels with their Cluster. */
 function ofPart<T extends KubeObject>(
   resource: ApiResource<T>,
   fieldsOf: (part: T) => unknown,
-  timing?: Timing,
+  timing: Timing = AT_ONCE,
 ): Route {
-  return route(resource, {
-    ...timing,
-    project: (part) => {
-      const { namespace, labels } = part.metadata;
-      const cluster = labels?.[Label.cluster];
-      if (cluster === undefined) return undefined;
-      return {
-        keys: [clusterKey('progress', namespace, cluster)],
-        fields: [isDeleting(part), fieldsOf(part)],
-      };
-    },
+  return route(resource, timing, (part) => {
+    const { namespace, labels } = part.metadata;
+    const cluster = labels?.[Label.cluster];
+    if (cluster === undefined) return undefined;
+    return {
+      keys: [clusterKey('progress', namespace, cluster)],
+      fields: [isDeleting(part), fieldsOf(part)],
+    };
   });
 }
 
@@ -79,13 +74,11 @@ const phaseOf = ({ status }: { status?: { phase?: string } }): string | undefine
 
 /** The Jobs and Pods that a request makes, which need not be in its namespace. */
 function ofTask<T extends KubeObject>(resource: ApiResource<T>, fieldsOf: (task: T) => unknown): Route {
-  return route(resource, {
-    project: (task) => {
-      const { namespace, labels = {} } = task.metadata;
-      const request = labels[Label.opsName];
-      if (request === undefined) return undefined;
-      return { keys: [madeByKey(labels[Label.opsNamespace] ?? namespace, request)], fields: fieldsOf(task) };
-    },
+  return route(resource, AT_ONCE, (task) => {
+    const { namespace, labels = {} } = task.metadata;
+    const request = labels[Label.opsName];
+    if (request === undefined) return undefined;
+    return { keys: [madeByKey(labels[Label.opsNamespace] ?? namespace, request)], fields: fieldsOf(task) };
   });
 }
 
@@ -129,15 +122,13 @@ function sharedRoutes(dialect: Dialect): Route[] {
         ],
       ),
     ]),
-    route(dialect.requests, {
-      project: (request) => {
-        const { namespace, name } = request.metadata;
-        const keys = [
-          clusterKey('requests', namespace, clusterNameOf(request)),
-          objectKey('OpsRequest', namespace, name),
-        ];
-        return isFinal(request) ? undefined : { keys, fields: isDeleting(request) };
-      },
+    route(dialect.requests, AT_ONCE, (request) => {
+      const { namespace, name } = request.metadata;
+      const keys = [
+        clusterKey('requests', namespace, clusterNameOf(request)),
+        objectKey('OpsRequest', namespace, name),
+      ];
+      return isFinal(request) ? undefined : { keys, fields: isDeleting(request) };
     }),
     ofPart(
       pods,
@@ -150,11 +141,9 @@ function sharedRoutes(dialect: Dialect): Route[] {
       ],
       { rateLimited: true, settleMs: 100 },
     ),
-    route(pods, {
-      project: (pod) => {
-        const uid = pod.metadata.labels?.[Label.taskOf];
-        return uid === undefined ? undefined : { keys: [taskOfKey(uid)], fields: podTrouble(pod) };
-      },
+    route(pods, AT_ONCE, (pod) => {
+      const uid = pod.metadata.labels?.[Label.taskOf];
+      return uid === undefined ? undefined : { keys: [taskOfKey(uid)], fields: podTrouble(pod) };
     }),
     ofPart(
       volumeClaims,
@@ -194,11 +183,9 @@ export const legacyOpsRequestRoutes = routesOf(legacyOpsRequest, [
     settleMs: 100,
   }),
   // KubeBlocks puts no labels on these.
-  route(configurations, {
-    project: ({ metadata, spec, status }) => ({
-      keys: [clusterKey('progress', metadata.namespace, spec.clusterRef)],
-      fields: status,
-    }),
-  }),
+  route(configurations, AT_ONCE, ({ metadata, spec, status }) => ({
+    keys: [clusterKey('progress', metadata.namespace, spec.clusterRef)],
+    fields: status,
+  })),
   ofPart(jobs, jobOutcome),
 ]);

@@ -10,7 +10,7 @@ import { owningPolicyOf, releasePolicy } from '../domain/release-policy/lifecycl
 import { conditionDuring } from '../domain/release-policy/outcomes.js';
 import { applierOf } from '../domain/release-policy/overrides.js';
 import { checkKeys } from './metric-check.js';
-import { objectKey, route, type Routes, targetKey } from './routes.js';
+import { AT_ONCE, objectKey, route, type Routes, targetKey } from './routes.js';
 
 /** What tells whether pods are split between revisions. Their readiness is the release's concern. */
 const SPLIT = [
@@ -45,52 +45,41 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
       const keyOf = ({ metadata }: KubeObject): string =>
         objectKey(type.resource.kind, metadata.namespace, metadata.name);
       return [
-        route(type.resource, {
-          rateLimited: true,
-          project: (workload) => ({
-            keys: [keyOf(workload)],
-            fields: [
-              workload.metadata.generation,
-              SPLIT.map((field) => valueAt(workload, `status.${field}`)).join(),
-            ],
-          }),
-        }),
-        route(type.resource, {
-          project: (workload) => {
-            const owningPolicy = owningPolicyOf(workload);
-            return owningPolicy === undefined
-              ? undefined
-              : { keys: [`label of ${keyOf(workload)}`], fields: [owningPolicy, applierOf(workload, type)] };
-          },
+        route(type.resource, { rateLimited: true }, (workload) => ({
+          keys: [keyOf(workload)],
+          fields: [
+            workload.metadata.generation,
+            SPLIT.map((field) => valueAt(workload, `status.${field}`)).join(),
+          ],
+        })),
+        route(type.resource, AT_ONCE, (workload) => {
+          const owningPolicy = owningPolicyOf(workload);
+          return owningPolicy === undefined
+            ? undefined
+            : { keys: [`label of ${keyOf(workload)}`], fields: [owningPolicy, applierOf(workload, type)] };
         }),
       ];
     }),
-    route(batchReleases, {
-      project: (release) => {
-        const owner = controllerOf(release);
-        if (owner?.kind === releasePolicies.kind)
-          return { keys: [owner.uid], fields: [isCompleted(release), conditionDuring(release)] };
-        return isCompleted(release) ? undefined : { keys: [targetKey(batchRelease, release)], fields: {} };
-      },
+    route(batchReleases, AT_ONCE, (release) => {
+      const owner = controllerOf(release);
+      if (owner?.kind === releasePolicies.kind)
+        return { keys: [owner.uid], fields: [isCompleted(release), conditionDuring(release)] };
+      return isCompleted(release) ? undefined : { keys: [targetKey(batchRelease, release)], fields: {} };
     }),
-    route(metricChecks, {
-      project: (check) => {
-        const { namespace, name } = check.metadata;
-        const condition = currentCondition(check);
-        return {
-          keys: checkKeys(namespace, [name]),
-          fields: condition?.type === 'Stalled' && condition.message,
-        };
-      },
+    route(metricChecks, AT_ONCE, (check) => {
+      const { namespace, name } = check.metadata;
+      const condition = currentCondition(check);
+      return {
+        keys: checkKeys(namespace, [name]),
+        fields: condition?.type === 'Stalled' && condition.message,
+      };
     }),
-    route(releasePolicies, { project: (policy) => ({ keys: [policiesKey(policy)], fields: {} }) }),
+    route(releasePolicies, AT_ONCE, (policy) => ({ keys: [policiesKey(policy)], fields: {} })),
     ...HOLD_PARTS.flat().map((resource) =>
-      route(resource, {
-        // The API server takes a moment to put a change into force.
-        settleMs: 2000,
-        project: ({ metadata: { name, generation } }) =>
-          name === HOLD_NAME ? { keys: [name], fields: generation } : undefined,
-      }),
+      // The API server takes a moment to put a change into force.
+      route(resource, { settleMs: 2000 }, ({ metadata: { name, generation } }) =>
+        name === HOLD_NAME ? { keys: [name], fields: generation } : undefined,
+      ),
     ),
   ],
 };

@@ -31,11 +31,6 @@ export type Route = (
   wake: (key: string, kind: string, timing: Timing) => void,
 ) => ApiResource[];
 
-export interface RouteOptions<T extends KubeObject> extends Timing {
-  /** `undefined` for an object that can matter to no request. */
-  project: (object: T) => Projection | undefined;
-}
-
 export interface Timing {
   /** For objects that change many times a second while a request runs: see `RateLimiter`. */
   rateLimited?: boolean;
@@ -43,9 +38,13 @@ export interface Timing {
   settleMs?: number;
 }
 
+export const AT_ONCE: Timing = {};
+
+/** `project` gives `undefined` for an object that can matter to no request. */
 export function route<T extends KubeObject>(
   resource: ApiResource<T>,
-  { project, ...timing }: RouteOptions<T>,
+  timing: Timing,
+  project: (object: T) => Projection | undefined,
 ): Route {
   return (watches, wake) => {
     const onChange = (before?: Projection, after?: Projection): void => {

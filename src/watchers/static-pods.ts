@@ -4,7 +4,7 @@ import { clusterOperators, type StaticPodMonitor, type StaticPodOperator } from 
 import { containerStatuses, isPodReady } from '../domain/core/pod.js';
 import { degradedIn, imageOf } from '../domain/static-pods/assessment.js';
 import { type OpenShiftTarget, staticPodMonitor } from '../domain/static-pods/kinds.js';
-import { objectKey, route, type Routes } from './routes.js';
+import { AT_ONCE, objectKey, route, type Routes } from './routes.js';
 
 const ANY_NODE = 'nodes';
 
@@ -17,22 +17,20 @@ function hasCondition({ status }: StaticPodMonitor | StaticPodOperator): boolean
   return degradedIn(status?.conditions) !== undefined;
 }
 
-const mirrorPods = route(pods, {
-  project: (pod) => {
-    const { namespace, name } = pod.metadata;
-    const suffix = `-${pod.spec.nodeName ?? ''}`;
-    if (!name.endsWith(suffix)) return undefined;
-    return {
-      keys: [staticPodKey(namespace, name.slice(0, -suffix.length))],
-      fields: [
-        imageOf(pod),
-        isPodReady(pod),
-        pod.status?.phase,
-        pod.status?.reason,
-        containerStatuses(pod).map(({ ready, state }) => [ready, state]),
-      ],
-    };
-  },
+const mirrorPods = route(pods, AT_ONCE, (pod) => {
+  const { namespace, name } = pod.metadata;
+  const suffix = `-${pod.spec.nodeName ?? ''}`;
+  if (!name.endsWith(suffix)) return undefined;
+  return {
+    keys: [staticPodKey(namespace, name.slice(0, -suffix.length))],
+    fields: [
+      imageOf(pod),
+      isPodReady(pod),
+      pod.status?.phase,
+      pod.status?.reason,
+      containerStatuses(pod).map(({ ready, state }) => [ready, state]),
+    ],
+  };
 });
 
 export const staticPodMonitorRoutes: Routes<StaticPodMonitor> = {
@@ -43,13 +41,10 @@ export const staticPodMonitorRoutes: Routes<StaticPodMonitor> = {
   }),
   related: [
     mirrorPods,
-    route(nodes, {
-      rateLimited: true,
-      project: ({ metadata, status }) => ({
-        keys: [ANY_NODE],
-        fields: [metadata.labels, status?.conditions?.find(({ type }) => type === 'Ready')?.status],
-      }),
-    }),
+    route(nodes, { rateLimited: true }, ({ metadata, status }) => ({
+      keys: [ANY_NODE],
+      fields: [metadata.labels, status?.conditions?.find(({ type }) => type === 'Ready')?.status],
+    })),
   ],
 };
 
@@ -74,10 +69,9 @@ export function openShiftRoutes({
     related: [
       mirrorPods,
       // Only its coming and going: answering another writer's versions at once would be a fight.
-      route(clusterOperators, {
-        project: ({ metadata }) =>
-          metadata.name === operand ? { keys: [operatorKey], fields: true } : undefined,
-      }),
+      route(clusterOperators, AT_ONCE, ({ metadata }) =>
+        metadata.name === operand ? { keys: [operatorKey], fields: true } : undefined,
+      ),
     ],
   };
 }

@@ -14,7 +14,7 @@ import { isUnderWay, resultOf, workloadRestart } from '../domain/workload-restar
 import { motionOf } from '../domain/workload-restart/releases.js';
 import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
-import { objectKey, podRoute, route, type Routes, targetKey } from './routes.js';
+import { AT_ONCE, objectKey, podRoute, route, type Routes, targetKey } from './routes.js';
 
 /** Each step reads every pod, so a large workload's changes are gathered for longer. */
 const SETTLE_MS_PER_POD = 5;
@@ -45,18 +45,16 @@ export const workloadRestartRoutes: Routes<WorkloadRestart> = {
 
   related: [
     ...WATCHED_TYPES.map(({ resource }) =>
-      route(resource, {
-        project: (workload) => ({
-          keys: [objectKey(resource.kind, workload.metadata.namespace, workload.metadata.name)],
-          fields: [
-            workload.metadata.generation,
-            claimantOf(workload)?.uid,
-            valueAt(workload, 'status.desiredNumberScheduled'),
-            // A Deployment counts a rollback's last stray after the pod has gone.
-            valueAt(workload, 'status.replicas'),
-          ],
-        }),
-      }),
+      route(resource, AT_ONCE, (workload) => ({
+        keys: [objectKey(resource.kind, workload.metadata.namespace, workload.metadata.name)],
+        fields: [
+          workload.metadata.generation,
+          claimantOf(workload)?.uid,
+          valueAt(workload, 'status.desiredNumberScheduled'),
+          // A Deployment counts a rollback's last stray after the pod has gone.
+          valueAt(workload, 'status.replicas'),
+        ],
+      })),
     ),
     // A request ends within milliseconds of its pod turning ready.
     podRoute({ settleMs: 100 }, (pod) => {
@@ -65,38 +63,32 @@ export const workloadRestartRoutes: Routes<WorkloadRestart> = {
       const restarts = containerStatuses(pod).map(({ restartCount }) => restartCount);
       return [isPodLive(pod), isPodReady(pod), started, restarts, podTrouble(pod)];
     }),
-    route(containerRecreateRequests, {
-      project: (request) => {
-        const owner = request.metadata.labels?.[RESTART_LABEL];
-        return owner === undefined
-          ? undefined
-          : { keys: [owner], fields: [isFinished(request), isDeleting(request)] };
-      },
+    route(containerRecreateRequests, AT_ONCE, (request) => {
+      const owner = request.metadata.labels?.[RESTART_LABEL];
+      return owner === undefined
+        ? undefined
+        : { keys: [owner], fields: [isFinished(request), isDeleting(request)] };
     }),
-    route(containerRecreateRequests, {
-      project: (request) => (occupiesPod(request) ? { keys: [stuckKey(request)], fields: {} } : undefined),
+    route(containerRecreateRequests, AT_ONCE, (request) =>
+      occupiesPod(request) ? { keys: [stuckKey(request)], fields: {} } : undefined,
+    ),
+    route(disruptionBudgets, AT_ONCE, (budget) => {
+      const { observedGeneration, disruptionsAllowed, desiredHealthy } = budget.status ?? {};
+      return {
+        keys: [stuckKey(budget)],
+        fields: [observedGeneration, disruptionsAllowed, desiredHealthy],
+      };
     }),
-    route(disruptionBudgets, {
-      project: (budget) => {
-        const { observedGeneration, disruptionsAllowed, desiredHealthy } = budget.status ?? {};
-        return {
-          keys: [stuckKey(budget)],
-          fields: [observedGeneration, disruptionsAllowed, desiredHealthy],
-        };
-      },
-    }),
-    route(batchReleases, {
-      project: (release) =>
-        isCompleted(release)
-          ? undefined
-          : { keys: [targetKey(batchRelease, release)], fields: motionOf(release) },
-    }),
-    route(workloadRestarts, {
-      project: (restart) =>
-        isUnderWay(restart) && !restart.spec.paused
-          ? { keys: [stuckKey(restart)], fields: [restart.status?.phase, restart.status?.disruptionBudgets] }
-          : undefined,
-    }),
+    route(batchReleases, AT_ONCE, (release) =>
+      isCompleted(release)
+        ? undefined
+        : { keys: [targetKey(batchRelease, release)], fields: motionOf(release) },
+    ),
+    route(workloadRestarts, AT_ONCE, (restart) =>
+      isUnderWay(restart) && !restart.spec.paused
+        ? { keys: [stuckKey(restart)], fields: [restart.status?.phase, restart.status?.disruptionBudgets] }
+        : undefined,
+    ),
     checkRoute,
   ],
 };

@@ -3,7 +3,7 @@ import type { ApiResource, KubeObject, ObjectMeta } from '../../src/api/core/met
 import type { Sink } from '../../src/kube/reflector.js';
 import type { Watches } from '../../src/kube/watches.js';
 import { KindWatcher } from '../../src/watchers/kind-watcher.js';
-import { route } from '../../src/watchers/routes.js';
+import { AT_ONCE, route } from '../../src/watchers/routes.js';
 import { configMaps, object } from '../kube/helpers.js';
 
 const jobs: ApiResource = { apiVersion: 'example.com/v1', kind: 'Job', plural: 'jobs', namespaced: true };
@@ -34,9 +34,7 @@ function setUp() {
       },
       project: ({ metadata }) => ({ keys: ['settings'], fields: metadata.labels }),
       related: [
-        route(configMaps, {
-          project: ({ metadata }) => ({ keys: [metadata.name], fields: metadata.labels }),
-        }),
+        route(configMaps, AT_ONCE, ({ metadata }) => ({ keys: [metadata.name], fields: metadata.labels })),
       ],
     },
     { feed, covers: () => true } as unknown as Watches,
