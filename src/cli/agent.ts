@@ -1,6 +1,14 @@
 import { isAbsolute } from 'node:path';
 import { Command } from 'commander';
-import { dnsLabel, invalid, listOf, type ServerOptions, setting, withServerOptions } from './options.js';
+import {
+  dnsLabel,
+  invalid,
+  listOf,
+  type ServerOptions,
+  serverOptions,
+  setting,
+  withOptions,
+} from './options.js';
 import { host } from './values.js';
 
 interface AgentOptions extends ServerOptions {
@@ -11,19 +19,17 @@ interface AgentOptions extends ServerOptions {
 }
 
 export function agentCommand(): Command {
-  const command = new Command('agent')
+  const settings = [
+    setting('--node-name <name>', 'the node that this agent runs on', nodeName).makeOptionMandatory(),
+    setting('--namespaces <a,b>', 'serve only these namespaces', listOf(dnsLabel)),
+    setting('--cri-endpoint <unix:///path>', 'default: the usual sockets under /run', socketPath),
+    setting('--hook-hosts <a,b>', "hosts that httpGet hooks may name, besides the pod's own", listOf(host)),
+    ...serverOptions(),
+  ];
+  return withOptions(new Command('agent'), settings)
     .description('Stop containers for the ContainerRecreateRequests of one node')
-    .addOption(
-      setting('--node-name <name>', 'the node that this agent runs on', nodeName).makeOptionMandatory(),
-    )
-    .addOption(setting('--namespaces <a,b>', 'serve only these namespaces', listOf(dnsLabel)))
-    .addOption(setting('--cri-endpoint <unix:///path>', 'default: the usual sockets under /run', socketPath))
-    .addOption(
-      setting('--hook-hosts <a,b>', "hosts that httpGet hooks may name, besides the pod's own", listOf(host)),
-    )
     .addHelpText('after', '\nExamples:\n  sandglass agent --node-name worker-1')
     .action(runAgent);
-  return withServerOptions(command);
 }
 
 async function runAgent(options: AgentOptions): Promise<void> {

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { ClusterOptions } from '../kube/credentials.js';
-import { listOf, withClusterOptions } from './options.js';
+import { clusterOptions, listOf, withOptions } from './options.js';
 
 interface CrdsOptions extends ClusterOptions {
   kinds?: string[];
@@ -14,7 +14,7 @@ export function crdsCommand(): Command {
     .option('--apply', 'install those that are absent or were installed by us, and never any other')
     .addHelpText('after', '\nExamples:\n  sandglass crds --apply\n  sandglass crds --kinds BatchRelease')
     .action(runCrds);
-  return withClusterOptions(command);
+  return withOptions(command, clusterOptions());
 }
 
 async function runCrds(options: CrdsOptions): Promise<void> {

@@ -1,12 +1,6 @@
 import type { Command } from 'commander';
-import type { ListOptions } from './actions/list.js';
-import type { StatusOptions } from './actions/status.js';
-import type { TimelineOptions } from './actions/timeline.js';
-import type { DoctorOptions } from './doctor/doctor.js';
 import { dnsLabel, httpUrl, setting } from './options.js';
-import type { ArchiveOptions } from './temporal/archive.js';
-import type { UnstickOptions } from './unstick/unstick.js';
-import { exiting, timeoutOption, userCommand } from './user-options.js';
+import { lazily, timeoutOption, userCommand } from './user-options.js';
 
 // The commands that explain requests, and get you out of trouble.
 
@@ -21,11 +15,7 @@ export function inspectCommands(): Command[] {
       .alias('ls')
       .argument('[kind...]', 'default: all')
       .option('-A, --all-namespaces', 'in every namespace')
-      .action(
-        exiting(async (kinds: string[], options: ListOptions) =>
-          (await import('./actions/list.js')).list(kinds, options),
-        ),
-      ),
+      .action(lazily(async () => (await import('./actions/list.js')).list)),
 
     userCommand('status', 'Show how a request stands, and why', [
       'status deployment/shop --watch',
@@ -34,11 +24,7 @@ export function inspectCommands(): Command[] {
       .argument(...REQUEST)
       .option('-w, --watch', 'follow it to its end, and exit as it ends')
       .addOption(timeoutOption())
-      .action(
-        exiting(async (words: string[], options: StatusOptions) =>
-          (await import('./actions/status.js')).status(words, options),
-        ),
-      ),
+      .action(lazily(async () => (await import('./actions/status.js')).status)),
 
     userCommand('timeline', "Draw a request's steps and waits, from Temporal", [
       'timeline crr/web-x7k2p',
@@ -48,11 +34,7 @@ export function inspectCommands(): Command[] {
       .option('--open', 'show it in the Temporal UI')
       .addOption(setting('--temporal-ui-url <url>', "default: the operator's", httpUrl))
       .addOption(clusterId())
-      .action(
-        exiting(async (words: string[], options: TimelineOptions) =>
-          (await import('./actions/timeline.js')).timeline(words, options),
-        ),
-      ),
+      .action(lazily(async () => (await import('./actions/timeline.js')).timeline)),
 
     userCommand('history', 'List what was done to a target, from Temporal', [
       'history pod/web',
@@ -60,11 +42,7 @@ export function inspectCommands(): Command[] {
     ])
       .argument(...TARGET)
       .addOption(clusterId())
-      .action(
-        exiting(async (words: string[], options: ArchiveOptions) =>
-          (await import('./actions/history.js')).history(words, options),
-        ),
-      ),
+      .action(lazily(async () => (await import('./actions/history.js')).history)),
   ];
 }
 
@@ -73,9 +51,7 @@ export function rescueCommands(): Command[] {
     userCommand('doctor', 'Check the installation, and say how to mend it', ['doctor', 'doctor --uninstall'])
       .option('--uninstall', 'list what removing Sandglass would strand')
       .option('--installation <name>', 'check only this one', dnsLabel)
-      .action(
-        exiting(async (options: DoctorOptions) => (await import('./doctor/doctor.js')).doctor(options)),
-      ),
+      .action(lazily(async () => (await import('./doctor/doctor.js')).doctor)),
 
     userCommand('unstick', 'Take our marks off a target, with the operator down', [
       'unstick deployment/shop',
@@ -84,10 +60,6 @@ export function rescueCommands(): Command[] {
       .argument(...TARGET)
       .option('-y, --yes', 'do not ask')
       .option('--dry-run', 'say what would happen, and write nothing')
-      .action(
-        exiting(async (words: string[], options: UnstickOptions) =>
-          (await import('./unstick/unstick.js')).unstick(words, options),
-        ),
-      ),
+      .action(lazily(async () => (await import('./unstick/unstick.js')).unstick)),
   ];
 }

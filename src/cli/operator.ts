@@ -19,11 +19,12 @@ import {
   listOf,
   namespacePair,
   type ServerOptions,
+  serverOptions,
   setting,
   wholeSeconds,
-  withServerOptions,
+  withOptions,
 } from './options.js';
-import { type PrometheusOptions, prometheusSettings, withPrometheusOptions } from './prometheus-options.js';
+import { type PrometheusOptions, prometheusOptions, prometheusSettings } from './prometheus-options.js';
 import { image } from './values.js';
 
 interface OperatorOptions
@@ -46,110 +47,81 @@ interface OperatorOptions
 }
 
 export function operatorCommand(): Command {
-  const command = new Command('operator')
+  const settings = [
+    setting('--kinds <a,b>', 'serve only these kinds', listOf(String)),
+    setting('--namespaces <a,b>', 'serve only these namespaces', listOf(dnsLabel)),
+    setting('--installation <name>', 'names the task queue and the Lease', dnsLabel).default('sandglass'),
+    setting('--cluster-id <name>', 'the same; default: the UID of kube-system', dnsLabel),
+    setting('-n, --namespace <name>', "where the Lease is kept; default: the operator's own", dnsLabel),
+    setting(
+      '--kruise-rollouts <mode>',
+      `where Kruise Rollouts is installed: ${KRUISE_ROLLOUTS_MODES.join(', ')}`,
+      choice(KRUISE_ROLLOUTS_MODES),
+    ).default(DEFAULT_SETTINGS.kruiseRollouts),
+    setting(
+      '--kubeblocks <dialects>',
+      'serve the OpsRequests of: current, legacy',
+      listOf(choice(['current', 'legacy'])),
+    ),
+    setting(
+      '--kubeblocks-tools-image <image>',
+      'has sh and kubectl, for Custom and RebuildInstance',
+      image,
+    ).default(inherited('KUBEBLOCKS_TOOLS_IMAGE') ?? DEFAULT_SETTINGS.kubeblocksToolsImage),
+    setting('--kubeblocks-namespace <name>', 'where exec actions run by default', dnsLabel).default(
+      inherited('CM_NAMESPACE') ?? DEFAULT_SETTINGS.kubeblocksNamespace,
+    ),
+    setting('--kubeblocks-service-account <name>', 'as whom they run there', dnsName).default(
+      inherited('KUBEBLOCKS_SERVICEACCOUNT_NAME') ?? DEFAULT_SETTINGS.kubeblocksServiceAccount,
+    ),
+    setting('--datascript-image <image>', 'for a DataScript that names none', image).default(
+      inherited('KUBEBLOCKS_DATASCRIPT_CLIENTS_IMAGE'),
+    ),
+    setting('--cluster-domain <domain>', "the cluster's DNS domain", dnsName).default(
+      DEFAULT_SETTINGS.clusterDomain,
+    ),
+    setting(
+      '--allow-references <from:to,…>',
+      'let requests in one namespace, or *, reach into another',
+      listOf(namespacePair),
+    ),
+    setting(
+      '--openshift <kinds>',
+      `write the static pod state of: ${OPENSHIFT_KINDS.join(', ')}`,
+      listOf(choice(OPENSHIFT_KINDS)),
+    ),
+    setting(
+      '--openshift-versions <Kind.field=value,…>',
+      `for each: ${RELEASE_FIELDS.join(', ')}`,
+      openShiftReleases,
+    ),
+    setting('--registry-kubeconfig <path>', "leads to TKEStack's registry API; default: the cluster"),
+    setting(
+      '--registry-visibility <value>',
+      `of new registry namespaces: ${VISIBILITIES.join(', ')}`,
+      choice(VISIBILITIES),
+    ).default(DEFAULT_SETTINGS.registryVisibility),
+    setting('--temporal-api-key-file <path>', 'holds the API key, and may change while we run'),
+    setting('--temporal-ui-url <url>', 'link to timelines from Events', httpUrl),
+    setting('--replica-name <name>', 'on the Lease; unique among replicas, and kept on a restart'),
+    setting('--lease-duration <time>', 'how long a silent leader is waited for', wholeSeconds).default(
+      10,
+      '10s',
+    ),
+    setting('--resync-interval <time>', 'how often lost runs are looked for', wholeSeconds).default(
+      30,
+      '30s',
+    ),
+    ...prometheusOptions(),
+    ...serverOptions(),
+  ];
+  return withOptions(new Command('operator'), settings)
     .description('Watch requests and run their workflows')
-    .addOption(setting('--kinds <a,b>', 'serve only these kinds', listOf(String)))
-    .addOption(setting('--namespaces <a,b>', 'serve only these namespaces', listOf(dnsLabel)))
-    .addOption(
-      setting('--installation <name>', 'names the task queue and the Lease', dnsLabel).default('sandglass'),
-    )
-    .addOption(setting('--cluster-id <name>', 'the same; default: the UID of kube-system', dnsLabel))
-    .addOption(
-      setting('-n, --namespace <name>', "where the Lease is kept; default: the operator's own", dnsLabel),
-    )
-    .addOption(
-      setting(
-        '--kruise-rollouts <mode>',
-        `where Kruise Rollouts is installed: ${KRUISE_ROLLOUTS_MODES.join(', ')}`,
-        choice(KRUISE_ROLLOUTS_MODES),
-      ).default(DEFAULT_SETTINGS.kruiseRollouts),
-    )
-    .addOption(
-      setting(
-        '--kubeblocks <dialects>',
-        'serve the OpsRequests of: current, legacy',
-        listOf(choice(['current', 'legacy'])),
-      ),
-    )
-    .addOption(
-      setting(
-        '--kubeblocks-tools-image <image>',
-        'has sh and kubectl, for Custom and RebuildInstance',
-        image,
-      ).default(inherited('KUBEBLOCKS_TOOLS_IMAGE') ?? DEFAULT_SETTINGS.kubeblocksToolsImage),
-    )
-    .addOption(
-      setting('--kubeblocks-namespace <name>', 'where exec actions run by default', dnsLabel).default(
-        inherited('CM_NAMESPACE') ?? DEFAULT_SETTINGS.kubeblocksNamespace,
-      ),
-    )
-    .addOption(
-      setting('--kubeblocks-service-account <name>', 'as whom they run there', dnsName).default(
-        inherited('KUBEBLOCKS_SERVICEACCOUNT_NAME') ?? DEFAULT_SETTINGS.kubeblocksServiceAccount,
-      ),
-    )
-    .addOption(
-      setting('--datascript-image <image>', 'for a DataScript that names none', image).default(
-        inherited('KUBEBLOCKS_DATASCRIPT_CLIENTS_IMAGE'),
-      ),
-    )
-    .addOption(
-      setting('--cluster-domain <domain>', "the cluster's DNS domain", dnsName).default(
-        DEFAULT_SETTINGS.clusterDomain,
-      ),
-    )
-    .addOption(
-      setting(
-        '--allow-references <from:to,…>',
-        'let requests in one namespace, or *, reach into another',
-        listOf(namespacePair),
-      ),
-    )
-    .addOption(
-      setting(
-        '--openshift <kinds>',
-        `write the static pod state of: ${OPENSHIFT_KINDS.join(', ')}`,
-        listOf(choice(OPENSHIFT_KINDS)),
-      ),
-    )
-    .addOption(
-      setting(
-        '--openshift-versions <Kind.field=value,…>',
-        `for each: ${RELEASE_FIELDS.join(', ')}`,
-        openShiftReleases,
-      ),
-    )
-    .addOption(
-      setting('--registry-kubeconfig <path>', "leads to TKEStack's registry API; default: the cluster"),
-    )
-    .addOption(
-      setting(
-        '--registry-visibility <value>',
-        `of new registry namespaces: ${VISIBILITIES.join(', ')}`,
-        choice(VISIBILITIES),
-      ).default(DEFAULT_SETTINGS.registryVisibility),
-    )
-    .addOption(setting('--temporal-api-key-file <path>', 'holds the API key, and may change while we run'))
-    .addOption(setting('--temporal-ui-url <url>', 'link to timelines from Events', httpUrl))
-    .addOption(setting('--replica-name <name>', 'on the Lease; unique among replicas, and kept on a restart'))
-    .addOption(
-      setting('--lease-duration <time>', 'how long a silent leader is waited for', wholeSeconds).default(
-        10,
-        '10s',
-      ),
-    )
-    .addOption(
-      setting('--resync-interval <time>', 'how often lost runs are looked for', wholeSeconds).default(
-        30,
-        '30s',
-      ),
-    )
     .addHelpText(
       'after',
       '\nTemporal is set by TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE and its other usual variables.\n\nExamples:\n  sandglass operator --kubeblocks current --http-address :8080',
     )
     .action(runOperator);
-  return withServerOptions(withPrometheusOptions(command));
 }
 
 function openShiftReleases(text: string): Settings['openshift'] {

@@ -22,20 +22,24 @@ export function setting(flags: string, description: string, parse?: (text: strin
   return parse ? option.argParser(parse) : option;
 }
 
-export function withClusterOptions(command: Command): Command {
-  return command
-    .addOption(
-      setting('--kubeconfig <path>', "default: KUBECONFIG, the pod's service account, ~/.kube/config"),
-    )
-    .addOption(setting('--context <name>', 'the kubeconfig context to use'));
+export function withOptions(command: Command, options: Option[]): Command {
+  for (const option of options) command.addOption(option);
+  return command;
 }
 
-export function withServerOptions(command: Command): Command {
-  return withClusterOptions(command)
-    .addOption(
-      setting('--http-address <host:port>', 'serve /healthz, /readyz and /metrics here', httpAddress),
-    )
-    .addOption(setting('--log-level <level>', LOG_LEVELS.join(', '), choice(LOG_LEVELS)).default('info'));
+export function clusterOptions(): Option[] {
+  return [
+    setting('--kubeconfig <path>', "default: KUBECONFIG, the pod's service account, ~/.kube/config"),
+    setting('--context <name>', 'the kubeconfig context to use'),
+  ];
+}
+
+export function serverOptions(): Option[] {
+  return [
+    ...clusterOptions(),
+    setting('--http-address <host:port>', 'serve /healthz, /readyz and /metrics here', httpAddress),
+    setting('--log-level <level>', LOG_LEVELS.join(', '), choice(LOG_LEVELS)).default('info'),
+  ];
 }
 
 export function choice<T extends string>(choices: readonly T[]): (text: string) => T {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Command } from 'commander';
+import type { Option } from 'commander';
 import { type PrometheusSettings, TENANT_HEADER } from '../api/settings.js';
 import { dnsLabel, httpUrl, invalid, listOf, setting } from './options.js';
 
@@ -7,34 +7,23 @@ export type PrometheusOptions = {
   [Key in keyof PrometheusSettings as `prometheus${Capitalize<Key>}`]: PrometheusSettings[Key];
 };
 
-export function withPrometheusOptions(command: Command): Command {
-  return command
-    .addOption(setting('--prometheus-url <url>', 'the server that MetricChecks ask', httpUrl))
-    .addOption(setting('--prometheus-token-file <path>', 'holds a bearer token, and may change', readable))
-    .addOption(setting('--prometheus-ca-file <path>', "the authority of the server's certificate", readable))
-    .addOption(setting('--prometheus-tenant <id>', `the ${TENANT_HEADER} for Mimir or Cortex`, tenant))
-    .addOption(setting('--prometheus-namespaces <a,b>', 'only their checks may ask', listOf(dnsLabel)))
-    .addOption(
-      setting('--prometheus-namespace-label <name>', "holds a series' namespace; default: namespace", label),
-    )
-    .addOption(
-      setting(
-        '--prometheus-unconfined-namespaces <a,b>',
-        'their checks may read any series',
-        listOf(dnsLabel),
-      ),
-    )
-    .addOption(
-      setting('--prometheus-shared-metrics <a,b>', 'any check may read all of their series', listOf(metric)),
-    )
-    .addOption(
-      setting(
-        '--prometheus-namespace-parameter <name>',
-        "tells the check's namespace to a proxy, which then confines it",
-        token,
-      ),
-    )
-    .addOption(setting('--prometheus-namespace-header <name>', 'the same, as a header', token));
+export function prometheusOptions(): Option[] {
+  return [
+    setting('--prometheus-url <url>', 'the server that MetricChecks ask', httpUrl),
+    setting('--prometheus-token-file <path>', 'holds a bearer token, and may change', readable),
+    setting('--prometheus-ca-file <path>', "the authority of the server's certificate", readable),
+    setting('--prometheus-tenant <id>', `the ${TENANT_HEADER} for Mimir or Cortex`, tenant),
+    setting('--prometheus-namespaces <a,b>', 'only their checks may ask', listOf(dnsLabel)),
+    setting('--prometheus-namespace-label <name>', "holds a series' namespace; default: namespace", label),
+    setting('--prometheus-unconfined-namespaces <a,b>', 'their checks may read any series', listOf(dnsLabel)),
+    setting('--prometheus-shared-metrics <a,b>', 'any check may read all of their series', listOf(metric)),
+    setting(
+      '--prometheus-namespace-parameter <name>',
+      "tells the check's namespace to a proxy, which then confines it",
+      token,
+    ),
+    setting('--prometheus-namespace-header <name>', 'the same, as a header', token),
+  ];
 }
 
 export function prometheusSettings(options: PrometheusOptions): PrometheusSettings {

@@ -1,11 +1,8 @@
 import { Command, Option } from 'commander';
 import { LIMITS } from '../api/core/limits.js';
-import type { OpsOptions, OpsVerb } from './actions/ops.js';
-import type { ReleaseOptions } from './actions/release-plan.js';
-import type { RestartOptions } from './actions/restart.js';
-import type { SteerOptions } from './actions/steer.js';
+import type { OpsVerb } from './actions/ops.js';
 import { choice, wholeSeconds } from './options.js';
-import { exiting, repeated, repeatedOf, submitting, userCommand } from './user-options.js';
+import { lazily, repeated, repeatedOf, submitting, userCommand } from './user-options.js';
 import { batches, containerImage, cpu, objectName, replicas, size, somePods, version } from './values.js';
 import type { Verb } from './views/view.js';
 
@@ -43,11 +40,7 @@ export function restartCommand(): Command {
       'a MetricCheck to pass between pods; may be repeated',
       repeatedOf(objectName, LIMITS.checks),
     )
-    .action(
-      exiting(async (words: string[], options: RestartOptions) =>
-        (await import('./actions/restart.js')).restart(words, options),
-      ),
-    );
+    .action(lazily(async () => (await import('./actions/restart.js')).restart));
 }
 
 export function releaseCommand(): Command {
@@ -77,11 +70,7 @@ export function releaseCommand(): Command {
     .option('--deadline <time>', 'how long a batch may stay unready')
     .option('--rollback', 'abort when a batch misses its deadline')
     .option('--manual', 'wait for sandglass promote after each batch')
-    .action(
-      exiting(async (words: string[], options: ReleaseOptions) =>
-        (await import('./actions/release.js')).release(words, options),
-      ),
-    );
+    .action(lazily(async () => (await import('./actions/release.js')).release));
 }
 
 export function opsCommand(): Command {
@@ -92,11 +81,7 @@ export function opsCommand(): Command {
     const command = submitting(userCommand(verb, description, [`ops ${verb} db ${flags}`.trim()]))
       .argument('<cluster...>', 'NAME')
       .option('--force', 'skip the queue, and the check of its phase')
-      .action(
-        exiting(async (words: string[], options: OpsOptions) =>
-          (await import('./actions/ops.js')).ops(verb, words, options),
-        ),
-      );
+      .action(lazily(async () => (await import('./actions/ops.js')).ops.bind(undefined, verb)));
     ops.addCommand(command);
     return verb === 'backup'
       ? command
@@ -140,11 +125,7 @@ export function steeringCommands(): Command[] {
     const command = userCommand(verb, description, examples)
       .argument('<request...>', 'KIND/NAME of the request, or of its target')
       .option('--dry-run', 'say what would happen, and write nothing')
-      .action(
-        exiting(async (words: string[], options: SteerOptions) =>
-          (await import('./actions/steer.js')).steer(verb, words, options),
-        ),
-      );
+      .action(lazily(async () => (await import('./actions/steer.js')).steer.bind(undefined, verb)));
     return verb === 'promote'
       ? command.option('--full', 'allow all the rest, each still with its soak')
       : command;

@@ -44,11 +44,12 @@ export function repeatedOf(
   };
 }
 
-/** Runs an action, and makes what it resolves to the exit code. */
-export function exiting<A extends unknown[]>(
-  action: (...args: A) => Promise<number>,
+/** Loads an action only when it is to run, and makes what it resolves to the exit code. */
+export function lazily<A extends unknown[]>(
+  load: () => Promise<(...args: A) => Promise<number>>,
 ): (...args: A) => Promise<void> {
   return async (...args) => {
+    const action = await load();
     process.exitCode = await action(...args);
   };
 }

@@ -9,7 +9,7 @@ import { type Line, print, printTable } from '../terminal/text.js';
 import { headlineOf, KIND_VIEWS } from '../views/index.js';
 import type { Headline } from '../views/view.js';
 
-export interface ListOptions extends UserOptions {
+interface ListOptions extends UserOptions {
   allNamespaces?: boolean;
 }
 

@@ -21,7 +21,7 @@ const WAIT_FOR_CLUSTER_SECONDS = 15;
 /** For a user with only namespaced rights, who cannot read a ComponentDefinition. */
 const USUAL_LEADING_ROLES = ['leader', 'primary', 'master'];
 
-export interface OpsOptions extends FollowOptions {
+interface OpsOptions extends FollowOptions {
   component?: string[];
   force?: boolean;
   replicas?: number;

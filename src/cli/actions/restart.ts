@@ -14,7 +14,7 @@ import { checkName, Session } from '../session.js';
 import { recreateView } from '../views/container-recreate.js';
 import { restartView } from '../views/workload-restart.js';
 
-export interface RestartOptions extends FollowOptions {
+interface RestartOptions extends FollowOptions {
   container?: string[];
   ordered?: boolean;
   maxUnavailable?: Amount;

@@ -7,7 +7,7 @@ import { layOut } from '../terminal/screen.js';
 import { columnsOf, print } from '../terminal/text.js';
 import { viewOf } from '../views/index.js';
 
-export interface StatusOptions extends FollowOptions {
+interface StatusOptions extends FollowOptions {
   watch?: boolean;
 }
 

@@ -7,7 +7,7 @@ import { print } from '../terminal/text.js';
 import { nameOf } from '../views/index.js';
 import type { Steering, Verb } from '../views/view.js';
 
-export interface SteerOptions extends UserOptions {
+interface SteerOptions extends UserOptions {
   full?: boolean;
   dryRun?: boolean;
 }

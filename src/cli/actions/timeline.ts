@@ -21,7 +21,7 @@ import { type Span, spansOf } from '../temporal/spans.js';
 import { printData } from '../terminal/data.js';
 import { columnsOf, type Line, print } from '../terminal/text.js';
 
-export interface TimelineOptions extends ArchiveOptions {
+interface TimelineOptions extends ArchiveOptions {
   open?: boolean;
   temporalUiUrl?: string;
 }

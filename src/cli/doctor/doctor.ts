@@ -22,7 +22,7 @@ const MARKS: Record<Finding['result'], { text: string; tone: Tone }> = {
 const INDENT = 18;
 const NO_OPERATOR = 'not checked, since no running operator says what it serves';
 
-export interface DoctorOptions extends UserOptions {
+interface DoctorOptions extends UserOptions {
   uninstall?: boolean;
   installation?: string;
 }

@@ -7,7 +7,7 @@ import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { print } from '../terminal/text.js';
 
-export interface UnstickOptions extends UserOptions {
+interface UnstickOptions extends UserOptions {
   yes?: boolean;
   dryRun?: boolean;
 }
