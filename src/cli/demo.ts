@@ -1,12 +1,8 @@
 import { Command } from 'commander';
 import { shutdownSignal } from '../operator/shutdown.js';
+import type { DemoOptions } from './demo/demo.js';
 import { ExitCode } from './exit-code.js';
 import { printable } from './printable.js';
-
-interface DemoOptions {
-  realNode?: boolean;
-  once?: boolean;
-}
 
 export function demoCommand(): Command {
   return new Command('demo')
@@ -17,7 +13,7 @@ export function demoCommand(): Command {
     .action(runDemo);
 }
 
-async function runDemo(options: DemoOptions): Promise<void> {
+async function runDemo(options: Pick<DemoOptions, 'realNode' | 'once'>): Promise<void> {
   const signal = shutdownSignal();
   const { demo } = await import('./demo/demo.js');
   try {

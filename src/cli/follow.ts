@@ -8,7 +8,7 @@ import { ExitCode } from './exit-code.js';
 import type { Session, UserOptions } from './session.js';
 import { printData } from './terminal/data.js';
 import { Screen } from './terminal/screen.js';
-import { print } from './terminal/text.js';
+import { print, printNote } from './terminal/text.js';
 import { headlineOf, nameOf, viewOf } from './views/index.js';
 import type { KindView, View } from './views/view.js';
 
@@ -93,7 +93,7 @@ export async function follow<T extends KubeObject>(
 
   const why = isTimeout(signal) ? 'Still running at --timeout' : 'Stopped following';
   const where = first.metadata.namespace ? ` -n ${first.metadata.namespace}` : '';
-  print([[`${why}. The request itself goes on: sandglass status ${name} --watch${where}`]], process.stderr);
+  printNote(`${why}. The request itself goes on: sandglass status ${name} --watch${where}`);
   return isTimeout(signal) ? ExitCode.stillRunning : ExitCode.interrupted;
 }
 

@@ -1,6 +1,5 @@
-import type { Logger } from 'pino';
+import { type Level, type Logger, pino } from 'pino';
 import { Registry } from 'prom-client';
-import { createLogger } from '../operator/logger.js';
 import { type Probed, serveProbes } from '../operator/probes.js';
 import { shutdownSignal } from '../operator/shutdown.js';
 import type { ServerOptions } from './options.js';
@@ -36,4 +35,14 @@ export async function serve(
   await server.run(signal);
   probes?.close().closeAllConnections();
   log.info('stopped');
+}
+
+/** One JSON object a line, on standard output. */
+function createLogger(level: Level): Logger {
+  return pino({
+    level,
+    base: undefined,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (label) => ({ level: label }) },
+  });
 }

@@ -2,17 +2,16 @@ import { edit, mark } from '../api/core/change.js';
 import { keyOf } from '../api/core/meta.js';
 import type { Cluster } from '../api/ops-request/kubeblocks.js';
 import { Annotation, type OpsRequest } from '../api/ops-request/wire.js';
-import type { Dialect } from '../domain/ops-request/dialect.js';
+import { CURRENT, type Dialect, LEGACY } from '../domain/ops-request/dialect.js';
 import { isFinal, isUnsettled } from '../domain/ops-request/lifecycle.js';
 import { type Entry, formatQueue, parseQueue } from '../domain/ops-request/queue.js';
 import { applyChanges } from '../kube/changes.js';
 import { Controller, type Janitor, type JanitorContext, type Stoppable } from './controller.js';
 
-/** Removes queue entries that no workflow will come back for. Whose turn it is then is for the waiters to settle. */
-export function opsRequestJanitor(dialect: Dialect): Janitor {
-  return (context) => [staleEntries(context, dialect)];
-}
+export const opsRequestJanitor: Janitor = (context) => [staleEntries(context, CURRENT)];
+export const legacyOpsRequestJanitor: Janitor = (context) => [staleEntries(context, LEGACY)];
 
+/** Removes queue entries that no workflow will come back for. Whose turn it is then is for the waiters to settle. */
 function staleEntries(context: JanitorContext, { clusters, requests }: Dialect): Stoppable {
   const { kube } = context;
   const entriesOf = ({ metadata }: Cluster): Entry[] =>

@@ -82,9 +82,7 @@ const current = defineKind({
   operator: async () => ({
     routes: (await import('../watchers/ops-request.js')).opsRequestRoutes,
     steps: (await import('../activities/ops-request/index.js')).opsRequestSteps,
-    janitor: (await import('../janitor/ops-request.js')).opsRequestJanitor(
-      (await import('../domain/ops-request/dialect.js')).CURRENT,
-    ),
+    janitor: (await import('../janitor/ops-request.js')).opsRequestJanitor,
   }),
   view: async () => (await import('../cli/views/ops-request.js')).operationView,
   doctor: async () => (await import('../cli/doctor/ops-request.js')).operationChecks,
@@ -128,9 +126,7 @@ const legacy = defineKind({
   operator: async () => ({
     routes: (await import('../watchers/ops-request.js')).legacyOpsRequestRoutes,
     steps: (await import('../activities/ops-request/index.js')).legacyOpsRequestSteps,
-    janitor: (await import('../janitor/ops-request.js')).opsRequestJanitor(
-      (await import('../domain/ops-request/dialect.js')).LEGACY,
-    ),
+    janitor: (await import('../janitor/ops-request.js')).legacyOpsRequestJanitor,
   }),
   view: async () => (await import('../cli/views/ops-request.js')).legacyOperationView,
   doctor: async () => (await import('../cli/doctor/ops-request.js')).legacyOperationChecks,

@@ -143,6 +143,6 @@ export class Election {
 }
 
 /** A Lease's times need exactly six fractional digits. */
-function microTime(epochMs: number): string {
+export function microTime(epochMs: number): string {
   return new Date(epochMs).toISOString().replace('Z', '000Z');
 }

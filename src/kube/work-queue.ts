@@ -28,11 +28,6 @@ export class WorkQueue {
     this.#options = options;
   }
 
-  /** How many keys wait for their turn, or for a retry. */
-  get depth(): number {
-    return this.#urgent.size + this.#ordinary.size + this.#delayed.size;
-  }
-
   /** Of several additions, the one that is due first counts. */
   add(key: string, delayMs = 0): void {
     if (this.#stopped || this.#urgent.has(key) || this.#ordinary.has(key)) return;

@@ -1,9 +1,10 @@
 import { collectDefaultMetrics, Counter, Gauge, type Registry } from 'prom-client';
 import type { KubeError } from '../kube/errors.js';
 import type { Watches } from '../kube/watches.js';
+import type { OnEnded } from '../watchers/kind-watcher.js';
 import type { Watcher } from '../watchers/watcher.js';
 import type { Kind } from './kinds.js';
-import { type OnEnded, registerRequestMetrics } from './request-metrics.js';
+import { registerRequestMetrics } from './request-metrics.js';
 import { registerWatchMetrics } from './watch-metrics.js';
 
 /** Answers that are part of normal work: a lookup that finds nothing, a lost race, an expired watch. */

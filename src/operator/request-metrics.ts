@@ -1,11 +1,9 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import { SECOND } from '../api/core/time.js';
-import { type Outcome, OUTCOMES, type RequestKind } from '../api/request.js';
-import type { Entry } from '../watchers/kind-watcher.js';
+import { OUTCOMES, type RequestKind } from '../api/request.js';
+import type { Entry, OnEnded } from '../watchers/kind-watcher.js';
 
 const DURATION_BUCKETS = [1, 2.5, 5, 15, 30, 60, 180, 600, 1800, 3600, 14_400, 86_400];
-
-export type OnEnded = (request: Entry, outcome: Outcome) => void;
 
 /** Counted by the leader from what it watches, so that a retried step or a replayed run counts nothing twice. */
 export function registerRequestMetrics(

@@ -5,7 +5,7 @@ import { type ControlPlane, startControlPlane } from './cluster/control-plane.js
 import { takesPods } from './cluster/nodes.js';
 import { freePort } from './free-port.js';
 import { withoutUserSettings } from './process/environment.js';
-import { Startup } from './process/startup.js';
+import { Startup, type StartupOptions } from './process/startup.js';
 import { Workspace } from './process/workspace.js';
 import type { Program } from './programs/catalog.js';
 import { findProgram } from './programs/find.js';
@@ -14,7 +14,6 @@ import { type RealNode, REMOVE_CGROUPS, startRealNode } from './real-node/node.j
 import { realNodeProblem } from './real-node/prerequisites.js';
 import { Fleet } from './simulated/fleet.js';
 import type { Site } from './site.js';
-import type { StartupOptions } from './startup-options.js';
 import { startTemporal, type Temporal } from './temporal.js';
 
 const SERVERS: Program[] = [

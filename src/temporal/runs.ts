@@ -194,7 +194,8 @@ export function describeTemporalError(error: unknown): string {
   return error.cause ? describeTemporalError(error.cause) : error.message;
 }
 
-function isInvalidArgument(error: unknown): boolean {
+/** As for a search attribute that is not registered. gRPC's error may be wrapped more than once. */
+export function isInvalidArgument(error: unknown): boolean {
   if (isGrpcServiceError(error)) return error.code === grpc.INVALID_ARGUMENT;
   return error instanceof Error && isInvalidArgument(error.cause);
 }

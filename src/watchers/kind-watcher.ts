@@ -10,7 +10,9 @@ import type { Projection, Routes } from './routes.js';
 
 export type Entry = WatchedRequest & Projection & { isDegraded?: boolean; outcome?: Outcome };
 
-export type Wake = (request: WatchedRequest, changed: string, delayMs?: number) => void;
+export type OnEnded = (request: Entry, outcome: Outcome) => void;
+
+type Wake = (request: WatchedRequest, changed: string, delayMs?: number) => void;
 
 /** Follows the routes of one kind, and says which request should look again. */
 export class KindWatcher {
@@ -22,12 +24,7 @@ export class KindWatcher {
   /** An aborted release can go on to a rollback, which is the same outcome again. */
   readonly #endedWithWork = new Map<string, Outcome>();
 
-  constructor(
-    routes: Routes,
-    watches: Watches,
-    wake: Wake,
-    onEnded?: (request: Entry, outcome: Outcome) => void,
-  ) {
+  constructor(routes: Routes, watches: Watches, wake: Wake, onEnded?: OnEnded) {
     this.routes = routes;
     const { resource } = routes.kind;
     this.#requests = watches.feed(

@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
-import { kindKeyOf, type Outcome } from '../api/request.js';
+import { kindKeyOf } from '../api/request.js';
 import { pause, stopped } from '../kube/backoff.js';
 import type { Watches } from '../kube/watches.js';
 import { describeTemporalError, type Runs } from '../temporal/runs.js';
 import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
-import { type Entry, KindWatcher } from './kind-watcher.js';
+import { type Entry, KindWatcher, type OnEnded } from './kind-watcher.js';
 import { Resync, type ResyncOptions } from './resync.js';
 import type { Routes } from './routes.js';
 
@@ -16,7 +16,7 @@ export interface WatcherOptions {
   log: Logger;
   onDelivery: DispatcherOptions['onDelivery'];
   onReplaced: ResyncOptions['onReplaced'];
-  onEnded?: (request: Entry, outcome: Outcome) => void;
+  onEnded?: OnEnded;
 }
 
 /** Turns changes in the cluster into signals, for every kind. It decides nothing. */

@@ -32,7 +32,7 @@ describe('a work queue', () => {
     await tick();
     calls[0]!.succeed();
     await tick();
-    assert.deepEqual([keys(), queue.depth], ['abc', 1]);
+    assert.equal(keys(), 'abc');
   });
 
   itOnFakeClock('retries with a doubling pause, up to the cap', async () => {
@@ -54,7 +54,7 @@ describe('a work queue', () => {
     await tick(99);
     assert.equal(keys(), '');
     await tick(1);
-    assert.deepEqual([keys(), queue.depth], ['a', 0]);
+    assert.equal(keys(), 'a');
   });
 
   itOnFakeClock('stops once the calls under way have ended, and starts no other', async () => {

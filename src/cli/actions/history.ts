@@ -6,7 +6,7 @@ import { parseReference, targetName } from '../references.js';
 import { Session } from '../session.js';
 import { Archive, type ArchiveOptions, attributeOf, clusterIdOf } from '../temporal/archive.js';
 import { printData } from '../terminal/data.js';
-import { type Line, print, printTable } from '../terminal/text.js';
+import { type Line, printNote, printTable } from '../terminal/text.js';
 
 interface Deed {
   request: string;
@@ -47,7 +47,7 @@ export async function history(words: string[], options: ArchiveOptions): Promise
 
     const nothing = `Nothing was done to ${target} in namespace ${session.namespace} in the ${formatDuration(archive.retentionMs)} that Temporal keeps`;
     if (options.output) printData([...deeds.values()], options.output);
-    else if (deeds.size === 0) print([[nothing]], process.stderr);
+    else if (deeds.size === 0) printNote(nothing);
     else printTable(['WHEN', 'REQUEST', 'OUTCOME', 'BY', 'WHAT'], [...deeds.values()].map(rowOf), 'BY');
     return ExitCode.done;
   });

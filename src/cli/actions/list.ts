@@ -5,7 +5,7 @@ import { viewsNamed } from '../references.js';
 import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { toneOf } from '../terminal/screen.js';
-import { type Line, print, printTable } from '../terminal/text.js';
+import { type Line, printNote, printTable } from '../terminal/text.js';
 import { headlineOf, KIND_VIEWS } from '../views/index.js';
 import type { Headline } from '../views/view.js';
 
@@ -41,17 +41,11 @@ export async function list(kinds: string[], options: ListOptions): Promise<numbe
         (a.namespace ?? '').localeCompare(b.namespace ?? '') || a.createdAt.localeCompare(b.createdAt),
     );
   if (hidden.length > 0)
-    print(
-      [[`Left out, since you may not list them: ${[...new Set(hidden)].sort().join(', ')}`]],
-      process.stderr,
-    );
+    printNote(`Left out, since you may not list them: ${[...new Set(hidden)].sort().join(', ')}`);
 
   if (options.output) printData(headlines, options.output);
   else if (headlines.length === 0)
-    print(
-      [[`There is no request in ${namespace ? `namespace ${namespace}` : 'any namespace'}`]],
-      process.stderr,
-    );
+    printNote(`There is no request in ${namespace ? `namespace ${namespace}` : 'any namespace'}`);
   else {
     const header = ['NAMESPACE', 'REQUEST', 'TARGET', 'PHASE', 'DONE', 'AGE', 'MESSAGE'];
     const rows = headlines.map((headline) => rowOf(headline, kube.now()));

@@ -13,7 +13,7 @@ import { type FollowOptions, submitAndFollow } from '../follow.js';
 import { parseReference, resourcesNamed } from '../references.js';
 import { checkName, Session } from '../session.js';
 import { printData } from '../terminal/data.js';
-import { print } from '../terminal/text.js';
+import { printNote } from '../terminal/text.js';
 import { legacyOperationView, operationView } from '../views/ops-request.js';
 
 /** A Cluster is Updating for a moment after the operation before. */
@@ -186,7 +186,7 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
   const builders: Record<OpsVerb, Builder> = BUILDERS[dialect.name];
   const built = await builders[verb]({ kube: session.kube, cluster, targets, options });
   if (!built) {
-    print([[`Cluster ${name} is already so`]], process.stderr);
+    printNote(`Cluster ${name} is already so`);
     if (options.output) printData(null, options.output);
     return ExitCode.done;
   }

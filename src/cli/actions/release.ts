@@ -11,7 +11,7 @@ import { follow, isTimeout, type Judge, patience } from '../follow.js';
 import { parseReference, resourcesNamed } from '../references.js';
 import { Session } from '../session.js';
 import { printData } from '../terminal/data.js';
-import { print } from '../terminal/text.js';
+import { printNote } from '../terminal/text.js';
 import { releaseView } from '../views/batch-release.js';
 import { workloadOf } from '../views/release-verbs.js';
 import { loadTarget, openReleasesOf } from '../workloads.js';
@@ -36,13 +36,12 @@ export async function release(words: string[], options: ReleaseOptions): Promise
     return ExitCode.done;
   }
 
-  const say = (text: string): void => print([[text]], process.stderr);
   const signal = patience(options);
   const order = { session, wanted: manifest as BatchRelease, images, style: options.style, signal };
   const following = (taken: BatchRelease): Promise<number> =>
     follow(session, releaseView, taken, options, signal, judgeOf(session, images));
   const needsNone = (): number => {
-    say(`${resource.kind} ${name} already runs ${[...images.values()].join(', ')}`);
+    printNote(`${resource.kind} ${name} already runs ${[...images.values()].join(', ')}`);
     if (options.output) printData(null, options.output);
     return ExitCode.done;
   };
@@ -52,17 +51,17 @@ export async function release(words: string[], options: ReleaseOptions): Promise
   if (hasImages(workload, images)) {
     if (isRolledOut(target) && !(existing && isBusy(existing))) return needsNone();
     if (!existing) return following(await session.submit(batchReleases, manifest));
-    say(`Attaching to release/${existing.metadata.name}, which has this version`);
+    printNote(`Attaching to release/${existing.metadata.name}, which has this version`);
     return following(await finishReplanning(order, existing));
   }
 
   let taken: BatchRelease | undefined;
   try {
-    if (existing) say(`Taking over release/${existing.metadata.name}`);
+    if (existing) printNote(`Taking over release/${existing.metadata.name}`);
     taken = await (existing ? takeOver(order, existing) : start(order, target));
   } catch (error) {
     if (!signal.aborted || isTimeout(signal)) throw error;
-    say(`Interrupted before ${resource.kind} ${name} was changed`);
+    printNote(`Interrupted before ${resource.kind} ${name} was changed`);
     return ExitCode.interrupted;
   }
   return taken ? following(taken) : needsNone();

@@ -19,7 +19,7 @@ import { Archive, type ArchiveOptions, attributeOf, clusterIdOf, type RunInfo } 
 import { chartOf } from '../temporal/chart.js';
 import { type Span, spansOf } from '../temporal/spans.js';
 import { printData } from '../terminal/data.js';
-import { columnsOf, type Line, print } from '../terminal/text.js';
+import { columnsOf, type Line, print, printNote } from '../terminal/text.js';
 
 interface TimelineOptions extends ArchiveOptions {
   open?: boolean;
@@ -148,7 +148,7 @@ async function open({ namespace }: Archive, run: RunInfo, options: TimelineOptio
   const child = spawn(opener, [url], { stdio: 'ignore', detached: true });
   child.unref();
   await once(child, 'spawn').catch(() =>
-    print([[`No browser could be started with ${opener}. Open that address yourself`]], process.stderr),
+    printNote(`No browser could be started with ${opener}. Open that address yourself`),
   );
   return ExitCode.done;
 }

@@ -1,8 +1,7 @@
-import { containerRecreateRequests } from '../../api/container-recreate/wire.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { containerRecreate, failureOf } from '../../domain/container-recreate/lifecycle.js';
 import { findContainerStatus, isPodReady } from '../../domain/core/pod.js';
-import type { Example, Stage } from './example.js';
+import { endOf, type Example, type Stage } from './example.js';
 
 export const containerRecreateExamples: Example[] = [
   {
@@ -39,12 +38,7 @@ function readyPod(stage: Stage): Promise<Pod> {
 
 /** Why the request in this file failed, if it did. */
 async function outcomeOf(stage: Stage, file: string): Promise<string | undefined> {
-  const { metadata } = await stage.apply(file);
-  const request = await stage.until(`request ${metadata.name} to end`, async () => {
-    const latest = await stage.kube.get(containerRecreateRequests, metadata);
-    return !containerRecreate.hasWork(latest) && latest;
-  });
-  return failureOf(request);
+  return failureOf(await endOf(stage, containerRecreate, await stage.apply(file)));
 }
 
 function restarts(pod: Pod, container: string): number {

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../api/core/meta.js';
 import { pods } from '../../api/core/objects.js';
+import type { RequestKind } from '../../api/request.js';
 import { isPodLive, isPodReady } from '../../domain/core/pod.js';
 import type { KubeClient } from '../../kube/client.js';
 
@@ -28,5 +29,17 @@ export function allPodsOn(stage: Stage, app: string, count: number, image: strin
     return (
       live.length === count && live.every((pod) => isPodReady(pod) && pod.spec.containers[0]?.image === image)
     );
+  });
+}
+
+/** The request, once it has no more work. */
+export function endOf<T extends KubeObject>(
+  stage: Stage,
+  kind: RequestKind<T>,
+  { metadata }: KubeObject,
+): Promise<T> {
+  return stage.until(`request ${metadata.name} to end`, async () => {
+    const request = await stage.kube.get(kind.resource, metadata);
+    return !kind.hasWork(request) && request;
   });
 }

@@ -1,9 +1,7 @@
-import type { KubeObject } from '../../api/core/meta.js';
 import { clusters } from '../../api/ops-request/kubeblocks.js';
 import { readRecord } from '../../api/ops-request/record.js';
-import { type OpsRequest, opsRequests } from '../../api/ops-request/wire.js';
 import { opsRequest } from '../../domain/ops-request/lifecycle.js';
-import type { Example, Stage } from './example.js';
+import { endOf, type Example } from './example.js';
 
 export const opsRequestExamples: Example[] = [
   {
@@ -17,7 +15,8 @@ export const opsRequestExamples: Example[] = [
       const first = await stage.apply('ops-request/restart.yaml');
       const second = await stage.apply('ops-request/scale-out.yaml');
 
-      const [restart, scaleOut] = [await endOf(stage, first), await endOf(stage, second)];
+      const restart = await endOf(stage, opsRequest, first);
+      const scaleOut = await endOf(stage, opsRequest, second);
       stage.expect(
         'the restart succeeded at 2/2',
         restart.status?.phase === 'Succeed' && restart.status.progress === '2/2',
@@ -29,10 +28,3 @@ export const opsRequestExamples: Example[] = [
     },
   },
 ];
-
-function endOf(stage: Stage, { metadata }: KubeObject): Promise<OpsRequest> {
-  return stage.until(`request ${metadata.name} to end`, async () => {
-    const request = await stage.kube.get(opsRequests, metadata);
-    return !opsRequest.hasWork(request) && request;
-  });
-}

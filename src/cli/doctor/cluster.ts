@@ -3,9 +3,9 @@ import { MANAGED_BY } from '../../api/crd.js';
 import { installationOf } from '../../api/installation.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
+import { isInstalled } from '../../kube/discovery.js';
 import { leases } from '../../kube/lease.js';
 import { type CheckResult, failed, ok, type Operator, skipped } from './check.js';
-import { isInstalled } from './installed.js';
 
 export async function checkKinds(kube: KubeClient): Promise<CheckResult[]> {
   const [present, absent]: [string[], string[]] = [[], []];

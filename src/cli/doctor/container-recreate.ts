@@ -5,6 +5,7 @@ import { EXTERNAL_AGENT } from '../../api/installation.js';
 import { hasGate, holdingRequests } from '../../domain/container-recreate/readiness-gate.js';
 import { isPodReady } from '../../domain/core/pod.js';
 import type { KubeClient } from '../../kube/client.js';
+import { isInstalled } from '../../kube/discovery.js';
 import {
   type CheckResult,
   failed,
@@ -16,7 +17,6 @@ import {
   type Stranded,
   warning,
 } from './check.js';
-import { isInstalled } from './installed.js';
 
 const AGENT_LABELS: Record<string, string>[] = [
   { 'app.kubernetes.io/name': 'sandglass', 'app.kubernetes.io/component': 'agent' },

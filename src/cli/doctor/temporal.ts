@@ -2,8 +2,8 @@ import proto from '@temporalio/proto';
 import { formatDuration, SECOND } from '../../api/core/time.js';
 import { SearchAttribute } from '../../api/request.js';
 import { messageOf } from '../../kube/errors.js';
-import { describeTemporalError } from '../../temporal/runs.js';
-import { Archive, lacksAttributes } from '../temporal/archive.js';
+import { describeTemporalError, isInvalidArgument } from '../../temporal/runs.js';
+import { Archive } from '../temporal/archive.js';
 import { msOf } from '../temporal/spans.js';
 import { type CheckResult, failed, ok, type Operator, warning } from './check.js';
 
@@ -20,7 +20,7 @@ export function checkTemporal(operators: Operator[]): Promise<CheckResult[]> {
       results.push(
         warning(
           'workflows cannot be searched, so history does not work',
-          lacksAttributes(error)
+          isInvalidArgument(error)
             ? `Register these Keyword search attributes: ${names}`
             : `Check Temporal's visibility store, and your right to list workflows: ${describeTemporalError(error)}`,
         ),

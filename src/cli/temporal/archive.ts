@@ -1,5 +1,4 @@
-import { status as grpc } from '@grpc/grpc-js';
-import { Client, isGrpcServiceError, type WorkflowExecutionInfo } from '@temporalio/client';
+import { Client, type WorkflowExecutionInfo } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { namespaces } from '../../api/core/objects.js';
 import { SECOND } from '../../api/core/time.js';
@@ -7,7 +6,7 @@ import { cutToBytes, MAX_ID_BYTES, SearchAttribute } from '../../api/request.js'
 import { messageOf } from '../../kube/errors.js';
 import { connectClient, describeAddress } from '../../temporal/client.js';
 import { loadTemporalConfig } from '../../temporal/config.js';
-import { describeTemporalError } from '../../temporal/runs.js';
+import { describeTemporalError, isInvalidArgument } from '../../temporal/runs.js';
 import type { Session, UserOptions } from '../session.js';
 
 const CONNECT_TIMEOUT_MS = 5 * SECOND;
@@ -56,7 +55,7 @@ export class Archive {
     try {
       return await this.#list(terms.join(' AND '));
     } catch (cause) {
-      const why = lacksAttributes(cause)
+      const why = isInvalidArgument(cause)
         ? ", which needs the operator's search attributes"
         : ': its visibility store gave no list';
       throw new Error(`cannot search Temporal${why}: ${describeTemporalError(cause)}`, { cause });
@@ -72,12 +71,6 @@ export class Archive {
     for await (const run of this.client.workflow.list({ query })) if (runs.push(run) >= MAX_RUNS) break;
     return runs.sort((a, b) => a.startTime.getTime() - b.startTime.getTime());
   }
-}
-
-/** Whether a search failed for naming what is not registered. The SDK and `search` each wrap gRPC's error. */
-export function lacksAttributes(error: unknown): boolean {
-  if (isGrpcServiceError(error)) return error.code === grpc.INVALID_ARGUMENT;
-  return error instanceof Error && lacksAttributes(error.cause);
 }
 
 export function attributeOf(run: RunInfo, field: keyof Attributes): string | undefined {

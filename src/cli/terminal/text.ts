@@ -46,6 +46,11 @@ export function print(lines: Line[], stream: NodeJS.WriteStream = process.stdout
   stream.write(lines.map((line) => `${paint(line, isLive(stream))}\n`).join(''));
 }
 
+/** On standard error, so that it never mixes with what a script reads. */
+export function printNote(text: string): void {
+  print([[text]], process.stderr);
+}
+
 export function widthOf(text: string): number {
   return stringWidth(text);
 }

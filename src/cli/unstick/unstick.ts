@@ -5,7 +5,7 @@ import { ExitCode } from '../exit-code.js';
 import { parseReference, resourcesNamed, TARGETS } from '../references.js';
 import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
-import { print } from '../terminal/text.js';
+import { print, printNote } from '../terminal/text.js';
 
 interface UnstickOptions extends UserOptions {
   yes?: boolean;
@@ -43,7 +43,7 @@ export async function unstick(words: string[], options: UnstickOptions): Promise
   if (options.dryRun) return ExitCode.done;
   const answer = options.yes ? 'yes' : await ask();
   if (answer === undefined) {
-    print([['Interrupted, and nothing was changed']], process.stderr);
+    printNote('Interrupted, and nothing was changed');
     return ExitCode.interrupted;
   }
   if (!/^y(es)?$/i.test(answer.trim())) throw new Error('nothing was changed');

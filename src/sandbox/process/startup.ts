@@ -4,6 +4,14 @@ import { describeExit, failure, type SandboxProcess } from './child.js';
 
 const TIMEOUT_MS = 180_000;
 
+/** How a long start-up is followed and cut short. */
+export interface StartupOptions {
+  /** Receives one line for each step. Default: silence. */
+  report?: (line: string) => void;
+  /** Aborts the start-up, which then cleans up and rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
 /** The start of some programs that must all stay up. The first to die ends every wait, with its log. */
 export class Startup {
   readonly #abort = new AbortController();

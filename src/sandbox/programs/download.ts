@@ -5,8 +5,8 @@ import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../kube/errors.js';
 import { completion } from '../process/child.js';
+import type { StartupOptions } from '../process/startup.js';
 import type { Workspace } from '../process/workspace.js';
-import type { StartupOptions } from '../startup-options.js';
 import type { Download } from './catalog.js';
 
 const MEGABYTE = 1_000_000;

@@ -3,7 +3,7 @@ import { type Node, nodes } from '../../api/core/objects.js';
 import { timestamp } from '../../api/core/time.js';
 import { pause, stopped } from '../../kube/backoff.js';
 import type { KubeClient, Manifest } from '../../kube/client.js';
-import { leases } from '../../kube/lease.js';
+import { leases, microTime } from '../../kube/lease.js';
 import { isNodeReady } from '../cluster/nodes.js';
 import { goArch } from '../programs/catalog.js';
 import { HOST_IP } from './pod.js';
@@ -57,11 +57,9 @@ export async function renewLease(
   now: number,
 ): Promise<void> {
   const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid }];
-  // A Lease's times must have microseconds.
-  const renewTime = new Date(now).toISOString().replace('Z', '000Z');
   await kube.apply(leases, {
     metadata: { namespace: 'kube-node-lease', name, ownerReferences },
-    spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime },
+    spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime: microTime(now) },
   });
 }
 
