@@ -8,7 +8,7 @@ import { Archive, type ArchiveOptions, attributeOf, clusterIdOf } from '../tempo
 import { printData } from '../terminal/data.js';
 import { type Line, printNote, printTable } from '../terminal/text.js';
 
-interface Deed {
+interface Entry {
   request: string;
   what?: string;
   startedAt: string;
@@ -23,12 +23,12 @@ export async function history(words: string[], options: ArchiveOptions): Promise
   const session = await Session.open(options);
   const cluster = await clusterIdOf(session, options);
   return Archive.use(async (archive) => {
-    const deeds = new Map<string, Deed>();
+    const entries = new Map<string, Entry>();
     for (const run of await archive.search({ cluster, namespace: session.namespace, target })) {
       const { title, requestedBy, isVerified = false } = readMemo(run.memo);
       const short = DESCRIPTORS.find(({ resource }) => resource.kind === attributeOf(run, 'kind'))
         ?.shortNames?.[0];
-      const earlier = deeds.get(run.workflowId);
+      const earlier = entries.get(run.workflowId);
       // A later run that only saw the request deleted does not change how it ended.
       const outcome = attributeOf(run, 'outcome') ?? attributeOf(run, 'phase') ?? 'Pending';
       const hasEnded =
@@ -42,18 +42,18 @@ export async function history(words: string[], options: ArchiveOptions): Promise
         requestedBy,
         isVerified,
       };
-      deeds.set(run.workflowId, { ...(earlier ?? first), outcome: hasEnded ? earlier.outcome : outcome });
+      entries.set(run.workflowId, { ...(earlier ?? first), outcome: hasEnded ? earlier.outcome : outcome });
     }
 
     const nothing = `Nothing was done to ${target} in namespace ${session.namespace} in the ${formatDuration(archive.retentionMs)} that Temporal keeps`;
-    if (options.output) printData([...deeds.values()], options.output);
-    else if (deeds.size === 0) printNote(nothing);
-    else printTable(['WHEN', 'REQUEST', 'OUTCOME', 'BY', 'WHAT'], [...deeds.values()].map(rowOf), 'BY');
+    if (options.output) printData([...entries.values()], options.output);
+    else if (entries.size === 0) printNote(nothing);
+    else printTable(['WHEN', 'REQUEST', 'OUTCOME', 'BY', 'WHAT'], [...entries.values()].map(rowOf), 'BY');
     return ExitCode.done;
   });
 }
 
-function rowOf({ startedAt, request, outcome, requestedBy, isVerified, what = '' }: Deed): Line {
+function rowOf({ startedAt, request, outcome, requestedBy, isVerified, what = '' }: Entry): Line {
   const by = requestedBy === undefined ? 'unknown' : `${requestedBy}${isVerified ? '' : ' (unverified)'}`;
   return [startedAt, request, { text: outcome, tone: outcome === 'Succeeded' ? 'good' : 'warn' }, by, what];
 }

@@ -34,7 +34,7 @@ interface OpsOptions extends FollowOptions {
   name?: string;
 }
 
-interface Order {
+interface Context {
   kube: KubeClient;
   cluster: Cluster;
   /** Those named, or else all. */
@@ -46,18 +46,18 @@ interface Order {
 type Built = Spec & { annotations?: Record<string, string> };
 
 /** `undefined` if the Cluster is already so. */
-type Builder = (order: Order) => Built | undefined | Promise<Built | undefined>;
+type Builder = (context: Context) => Built | undefined | Promise<Built | undefined>;
 
 const SHARED = {
   restart: ({ targets }) => ({ type: 'Restart', restart: named(targets) }),
 
-  resize(order) {
-    const { cpu, memory } = order.options;
+  resize(context) {
+    const { cpu, memory } = context.options;
     const asked = Object.entries({ cpu, memory }).flatMap(([name, value]) =>
       value ? [[name, value] as const] : [],
     );
     if (asked.length === 0) throw new Error('expected --cpu, --memory, or both');
-    const { name, spec } = only(order);
+    const { name, spec } = only(context);
     // A request replaces all resources, so those that are not named are carried over.
     const [requests, limits] = [spec.resources?.requests, spec.resources?.limits].map((old) => ({
       ...old,
@@ -70,11 +70,11 @@ const SHARED = {
     };
   },
 
-  expand(order) {
-    const { name, spec } = only(order);
+  expand(context) {
+    const { name, spec } = only(context);
     const volumes = (spec.volumeClaimTemplates ?? []).map((each) => each.name);
-    const { volume = volumes[0] ?? '', storage = '' } = order.options;
-    if (volumes.length > 1 && !order.options.volume)
+    const { volume = volumes[0] ?? '', storage = '' } = context.options;
+    if (volumes.length > 1 && !context.options.volume)
       throw new Error(`expected --volume, with one of: ${volumes.join(', ')}`);
     checkName(`component ${name}`, 'volume', volume, volumes);
     return {
@@ -94,27 +94,27 @@ const BUILDERS = {
     ...SHARED,
     stop: ({ targets, options }) => ({ type: 'Stop', stop: options.component && named(targets) }),
     start: ({ targets, options }) => ({ type: 'Start', start: options.component && named(targets) }),
-    async scale(order) {
-      const [{ name, spec }, { replicas = 0 }] = [only(order), order.options];
-      if (replicas === replicasOf(spec) && !(await mayHaveOpenRequests(order))) return undefined;
+    async scale(context) {
+      const [{ name, spec }, { replicas = 0 }] = [only(context), context.options];
+      if (replicas === replicasOf(spec) && !(await mayHaveOpenRequests(context))) return undefined;
       return {
         type: 'HorizontalScaling',
         horizontalScaling: scalingBy(name, replicas - replicasOf(spec)),
         annotations: { [Annotation.replicas]: String(replicas) },
       };
     },
-    upgrade: (order) => ({
+    upgrade: (context) => ({
       type: 'Upgrade',
-      upgrade: { components: [{ componentName: only(order).name, serviceVersion: order.options.to }] },
+      upgrade: { components: [{ componentName: only(context).name, serviceVersion: context.options.to }] },
     }),
-    async switchover(order) {
-      const { name, spec, sharding } = only(order);
+    async switchover(context) {
+      const { name, spec, sharding } = only(context);
       if (sharding)
         throw new Error(
           `${name} is a sharding, whose switchover needs an OpsRequest with componentObjectName`,
         );
       const definition = await ignoring(
-        order.kube.find(componentDefinitions, { name: spec.componentDef ?? '' }),
+        context.kube.find(componentDefinitions, { name: spec.componentDef ?? '' }),
         'Forbidden',
       );
       const [top] = (definition?.spec.roles ?? []).toSorted(
@@ -122,12 +122,12 @@ const BUILDERS = {
       );
       const leading = top ? [top.name] : USUAL_LEADING_ROLES;
       const [leader, role = ''] =
-        [...(await rolesOf(order, name))].find(([, each]) => leading.includes(each ?? '')) ?? [];
+        [...(await rolesOf(context, name))].find(([, each]) => leading.includes(each ?? '')) ?? [];
       if (!leader) throw new Error(`component ${name} has no leader to switch over from`);
-      if (leader === order.options.to) throw new Error(`pod ${leader} already leads`);
+      if (leader === context.options.to) throw new Error(`pod ${leader} already leads`);
       return {
         type: 'Switchover',
-        switchover: [{ componentName: name, instanceName: leader, candidateName: order.options.to }],
+        switchover: [{ componentName: name, instanceName: leader, candidateName: context.options.to }],
         annotations: { [Annotation.fromRole]: role },
       };
     },
@@ -138,21 +138,22 @@ const BUILDERS = {
   },
   legacy: {
     ...SHARED,
-    stop: (order) => whole(order, { type: 'Stop' }),
-    start: (order) => whole(order, { type: 'Start' }),
-    scale(order) {
-      const [{ name, spec }, { replicas }] = [only(order), order.options];
+    stop: (context) => whole(context, { type: 'Stop' }),
+    start: (context) => whole(context, { type: 'Start' }),
+    scale(context) {
+      const [{ name, spec }, { replicas }] = [only(context), context.options];
       return replicas === replicasOf(spec)
         ? undefined
         : { type: 'HorizontalScaling', horizontalScaling: [{ componentName: name, replicas }] };
     },
-    upgrade: (order) => whole(order, { type: 'Upgrade', upgrade: { clusterVersionRef: order.options.to } }),
-    async switchover(order) {
-      const { name } = only(order);
-      await rolesOf(order, name);
+    upgrade: (context) =>
+      whole(context, { type: 'Upgrade', upgrade: { clusterVersionRef: context.options.to } }),
+    async switchover(context) {
+      const { name } = only(context);
+      await rolesOf(context, name);
       return {
         type: 'Switchover',
-        switchover: [{ componentName: name, instanceName: order.options.to ?? '*' }],
+        switchover: [{ componentName: name, instanceName: context.options.to ?? '*' }],
       };
     },
     backup: ({ options }) => ({
@@ -212,7 +213,7 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
   );
 }
 
-async function mayHaveOpenRequests({ kube, cluster: { metadata } }: Order): Promise<boolean> {
+async function mayHaveOpenRequests({ kube, cluster: { metadata } }: Context): Promise<boolean> {
   const all = await ignoring(kube.list(CURRENT.requests, { namespace: metadata.namespace }), 'Forbidden');
   return all?.some((each) => clusterNameOf(each) === metadata.name && !isFinal(each)) ?? true;
 }
@@ -221,19 +222,19 @@ function named(targets: Target[]): { componentName: string }[] {
   return targets.map(({ name }) => ({ componentName: name }));
 }
 
-function only({ targets }: Order): Target {
+function only({ targets }: Context): Target {
   if (targets[0] && targets.length === 1) return targets[0];
   throw new Error(`expected one --component, of: ${targets.map(({ name }) => name).join(', ')}`);
 }
 
-function whole({ options }: Order, spec: Spec): Spec {
+function whole({ options }: Context, spec: Spec): Spec {
   if (options.component) throw new Error(`the legacy API has no --component for ${spec.type}`);
   return spec;
 }
 
 /** By pod. It fails if `--to` names none of them. */
 async function rolesOf(
-  { kube, cluster: { metadata }, options }: Order,
+  { kube, cluster: { metadata }, options }: Context,
   component: string,
 ): Promise<Map<string, string | undefined>> {
   const members = await kube.list(pods, {

@@ -33,7 +33,7 @@ const REPLANNED = [
 /** On a release that has an interim plan: the images that it is for. The operator refuses unknown `sandglass.dev/` keys. */
 const INTERIM = 'cli.sandglass.dev/interim-plan';
 
-export interface Order {
+export interface Context {
   session: Session;
   /** The release that the flags describe. It is not stored. */
   wanted: BatchRelease;
@@ -43,47 +43,47 @@ export interface Order {
 }
 
 /** For a workload with no open release. `undefined` if its pods turn out to need none. */
-export async function start(order: Order, workload: Workload): Promise<BatchRelease | undefined> {
-  const { session, wanted } = order;
+export async function start(context: Context, workload: Workload): Promise<BatchRelease | undefined> {
+  const { session, wanted } = context;
   const first = structuredClone(wanted);
   if (!isRolledOut(workload)) {
     // A release would start on the version that is there. That is fine for one that is going out anyway,
     // except in BlueGreen style, which takes no second template.
     const isRolling = !workload.isHeld && !hasHold(workload.resource, workload.object);
-    if (!isRolling || order.style === 'BlueGreen') return changeFirst(order, workload);
+    if (!isRolling || context.style === 'BlueGreen') return changeFirst(context, workload);
     delay(first);
-    markInterim(first, order);
+    markInterim(first, context);
   }
   const created = await session.submit(batchReleases, first);
   try {
-    await whenHeld(order, created);
-    await retryOnConflict(() => setImages(order, created));
+    await whenHeld(context, created);
+    await retryOnConflict(() => setImages(context, created));
   } catch (error) {
     // Deleting a release undoes a hold that has nothing behind it.
     await session.kube.delete(batchReleases, created.metadata);
     throw error;
   }
-  return finishReplanning(order, created);
+  return finishReplanning(context, created);
 }
 
 /** Gives an open release the next version, and its plan. */
-export async function takeOver(order: Order, open: BatchRelease): Promise<BatchRelease> {
-  const { kube } = order.session;
-  checkTakeOver(open, order);
-  await whenHeld(order, open);
+export async function takeOver(context: Context, open: BatchRelease): Promise<BatchRelease> {
+  const { kube } = context.session;
+  checkTakeOver(open, context);
+  await whenHeld(context, open);
 
   let undo: ReturnType<typeof diff>;
   await retryOnConflict(async () => {
     const latest = await kube.get(batchReleases, open.metadata);
-    checkTakeOver(latest, order);
+    checkTakeOver(latest, context);
     const prepared = structuredClone(latest);
-    prepare(prepared, order, await claimed(latest, kube));
+    prepare(prepared, context, await claimed(latest, kube));
     // Not `applyChanges`, which would overlook a status that has moved on since.
     await kube.patch(batchReleases, latest, diff(latest, prepared) ?? {});
     undo = diff(prepared, latest);
   });
   try {
-    await retryOnConflict(() => setImages(order, open));
+    await retryOnConflict(() => setImages(context, open));
   } catch (error) {
     const restore = async (): Promise<unknown> =>
       kube.patch(batchReleases, await kube.get(batchReleases, open.metadata), undo ?? {});
@@ -93,14 +93,14 @@ export async function takeOver(order: Order, open: BatchRelease): Promise<BatchR
   return amend(kube, open, (copy) => {
     // An abort that came in between would take these images for the rejected ones.
     if (readState(copy).record.abort) retry(copy, kube);
-    replan(copy, order);
+    replan(copy, context);
   });
 }
 
 /** Replaces an interim plan for these images, which may be left from a command that was killed. */
-export function finishReplanning(order: Order, open: BatchRelease): Promise<BatchRelease> {
-  return amend(order.session.kube, open, (copy) => {
-    if (copy.metadata.annotations?.[INTERIM] === nameOf(order.images)) replan(copy, order);
+export function finishReplanning(context: Context, open: BatchRelease): Promise<BatchRelease> {
+  return amend(context.session.kube, open, (copy) => {
+    if (copy.metadata.annotations?.[INTERIM] === nameOf(context.images)) replan(copy, context);
   });
 }
 
@@ -109,14 +109,17 @@ export function isRolledOut({ isSettled, formerRevision }: Workload): boolean {
 }
 
 /** The images go in behind the hold, so that the release never sees the version that was pending. */
-async function changeFirst(order: Order, { resource, object }: Workload): Promise<BatchRelease | undefined> {
-  const { session, wanted, signal } = order;
+async function changeFirst(
+  context: Context,
+  { resource, object }: Workload,
+): Promise<BatchRelease | undefined> {
+  const { session, wanted, signal } = context;
   const { kube } = session;
   const load = async (): Promise<Workload> =>
     loadTarget(kube, resource, await kube.get(resource, object.metadata));
   const undo = await retryOnConflict(async () => {
     const workload = await load();
-    const to = withImages(workload, workload.isHeld ? [] : workload.pause(), order.images);
+    const to = withImages(workload, workload.isHeld ? [] : workload.pause(), context.images);
     await applyChanges(kube, [{ do: 'update', resource, from: workload.object, to }]);
     return diff(to, workload.object);
   });
@@ -137,7 +140,7 @@ async function changeFirst(order: Order, { resource, object }: Workload): Promis
       return undefined;
     }
     created = await session.submit(batchReleases, wanted);
-    await whenHeld(order, created);
+    await whenHeld(context, created);
     return created;
   } catch (error) {
     if (created) await kube.delete(batchReleases, created.metadata);
@@ -148,7 +151,7 @@ async function changeFirst(order: Order, { resource, object }: Workload): Promis
   }
 }
 
-function checkTakeOver(open: BatchRelease, { style }: Order): void {
+function checkTakeOver(open: BatchRelease, { style }: Context): void {
   const name = `release/${open.metadata.name}`;
   const { phase, record } = readState(open);
   const own = record.workload?.style;
@@ -160,22 +163,22 @@ function checkTakeOver(open: BatchRelease, { style }: Order): void {
 }
 
 /** What can be written before the template changes. With no version under way, that is everything. */
-function prepare(open: BatchRelease, order: Order, workload: Workload): void {
+function prepare(open: BatchRelease, context: Context, workload: Workload): void {
   const { record, condition } = readState(open);
   if (record.abort ?? condition?.reason === 'WaitingForNewRevision') {
-    replan(open, order);
+    replan(open, context);
     // The return of the rejected template alone would not start it again. A retry brings that back by itself.
     const rejected = withUpdate(workload, workload.restoreTemplate?.(record.abort?.rejected ?? '') ?? []);
-    if (rejected && templateOf(rejected) === templateOf(withImages(workload, [], order.images)))
-      retry(open, order.session.kube);
+    if (rejected && templateOf(rejected) === templateOf(withImages(workload, [], context.images)))
+      retry(open, context.session.kube);
     return;
   }
-  tighten(open, order.wanted, workload.replicas);
+  tighten(open, context.wanted, workload.replicas);
   lowerPartition(open);
-  markInterim(open, order);
+  markInterim(open, context);
 }
 
-function replan(open: BatchRelease, { wanted: { metadata, spec } }: Order): void {
+function replan(open: BatchRelease, { wanted: { metadata, spec } }: Context): void {
   const controls = Object.fromEntries(REPLANNED.map((key) => [key, metadata.annotations?.[key]]));
   mark(open, 'annotations', { ...controls, [INTERIM]: undefined });
   if (open.spec) open.spec.releasePlan.batches = spec?.releasePlan.batches;
@@ -191,7 +194,7 @@ function retry(open: BatchRelease, kube: KubeClient): void {
   mark(open, 'annotations', { [Control.retry]: new Date(kube.now()).toISOString() });
 }
 
-function markInterim(open: BatchRelease, { images }: Order): void {
+function markInterim(open: BatchRelease, { images }: Context): void {
   mark(open, 'annotations', { [INTERIM]: nameOf(images) });
 }
 
@@ -215,7 +218,7 @@ async function amend(
 }
 
 /** Also resolves once the release is past holding, which `claimed` notices. */
-async function whenHeld({ session: { kube }, signal }: Order, release: BatchRelease): Promise<void> {
+async function whenHeld({ session: { kube }, signal }: Context, release: BatchRelease): Promise<void> {
   const patience = within(HELD_WITHIN_MS, signal);
   for await (const { object, isGone } of versionsOf(kube, releaseView, release, patience)) {
     const { phase, condition } = readState(object);
@@ -241,7 +244,7 @@ async function claimed(release: BatchRelease, kube: KubeClient): Promise<Workloa
 }
 
 /** In one write with the full hold, since a batch that is open would give the new version to its pods at once. */
-async function setImages({ session: { kube }, images }: Order, { metadata }: BatchRelease): Promise<void> {
+async function setImages({ session: { kube }, images }: Context, { metadata }: BatchRelease): Promise<void> {
   const release = await kube.get(batchReleases, metadata);
   const workload = await claimed(release, kube);
   const { resource, object } = workload;

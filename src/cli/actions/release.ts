@@ -37,7 +37,7 @@ export async function release(words: string[], options: ReleaseOptions): Promise
   }
 
   const signal = patience(options);
-  const order = { session, wanted: manifest as BatchRelease, images, style: options.style, signal };
+  const context = { session, wanted: manifest as BatchRelease, images, style: options.style, signal };
   const following = (taken: BatchRelease): Promise<number> =>
     follow(session, releaseView, taken, options, signal, judgeOf(session, images));
   const needsNone = (): number => {
@@ -52,13 +52,13 @@ export async function release(words: string[], options: ReleaseOptions): Promise
     if (isRolledOut(target) && !(existing && isBusy(existing))) return needsNone();
     if (!existing) return following(await session.submit(batchReleases, manifest));
     printNote(`Attaching to release/${existing.metadata.name}, which has this version`);
-    return following(await finishReplanning(order, existing));
+    return following(await finishReplanning(context, existing));
   }
 
   let taken: BatchRelease | undefined;
   try {
     if (existing) printNote(`Taking over release/${existing.metadata.name}`);
-    taken = await (existing ? takeOver(order, existing) : start(order, target));
+    taken = await (existing ? takeOver(context, existing) : start(context, target));
   } catch (error) {
     if (!signal.aborted || isTimeout(signal)) throw error;
     printNote(`Interrupted before ${resource.kind} ${name} was changed`);

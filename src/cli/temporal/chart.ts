@@ -7,7 +7,7 @@ const WIDEST = 120;
 
 /** One line for each span, with a bar where it falls in time. */
 export function chartOf(all: Span[], now: number, columns: number): Line[] {
-  const spans = withoutLooks(all);
+  const spans = withoutRechecks(all);
   const labelWidth = Math.min(
     Math.max(...spans.map(({ summary }) => widthOf(summary))),
     Math.floor(Math.min(columns, WIDEST) * 0.55),
@@ -34,8 +34,8 @@ export function chartOf(all: Span[], now: number, columns: number): Line[] {
   ];
 }
 
-/** The looks that a wait was woken for are part of that wait, unless one had trouble. */
-function withoutLooks(spans: Span[]): Span[] {
+/** The steps that a wait was woken for are part of that wait, unless one had trouble. */
+function withoutRechecks(spans: Span[]): Span[] {
   let waitsUntil = 0;
   return spans.filter(({ type, end = Infinity, hasFailed, attempts }) => {
     if (type === 'wait') waitsUntil = end;

@@ -41,7 +41,7 @@ export async function viewOf(kindView: KindView, object: KubeObject, kube: KubeC
   const headline = headlineOf(kindView, object);
   const [details = { rows: [], notes: [] }, notes = []] = await Promise.all([
     ignoring(Promise.resolve(kindView.details(object, kube)), 'Forbidden', 'ResourceAbsent'),
-    headline.outcome ? [] : ignoring(obstaclesOf(object, headline, kube), 'Forbidden'),
+    headline.outcome ? [] : ignoring(blockersOf(object, headline, kube), 'Forbidden'),
   ]);
   const kept = kindView.kind.hasTtl?.(object) && whyKept(object);
   const all = [...details.notes, ...notes, ...(kept ? [{ label: 'Kept', text: kept }] : [])].map((note) =>
@@ -58,14 +58,14 @@ function withNamespace(remedy: string, namespace = 'default'): string {
 }
 
 /** What keeps the operator itself from going on shows only in Events. */
-async function obstaclesOf(
+async function blockersOf(
   object: KubeObject,
   { message, createdAt }: Headline,
   kube: KubeClient,
 ): Promise<Details['notes']> {
   const { metadata } = object;
   const fields = { 'involvedObject.uid': metadata.uid, type: 'Warning' };
-  const obstacle = (await kube.list(events, { namespace: metadata.namespace ?? 'default', fields }))
+  const blocker = (await kube.list(events, { namespace: metadata.namespace ?? 'default', fields }))
     .filter(({ reason }) => reason === 'Blocked' || reason === 'StandingDown')
     .filter(
       (event) =>
@@ -74,7 +74,7 @@ async function obstaclesOf(
         kube.now() - Date.parse(event.metadata.creationTimestamp) < MINUTE,
     )
     .at(-1);
-  if (obstacle) return [{ label: 'Blocked', text: obstacle.message ?? '' }];
+  if (blocker) return [{ label: 'Blocked', text: blocker.message ?? '' }];
   const isNeglected = message === UNSEEN && kube.now() - Date.parse(createdAt) > TAKEN_WITHIN_MS;
   return isNeglected ? [{ label: 'Remedy', text: 'Run sandglass doctor' }] : [];
 }

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { KUBERNETES_SERVICE_IP } from '../cluster/control-plane.js';
 import type { Spawn } from '../process/child.js';
 import type { Site } from '../site.js';
-import type { RelayOrder } from './relay-process.js';
+import type { RelayRequest } from './relay-process.js';
 
 export const BRIDGE = 'pods';
 export const POD_RANGE = '10.244.0.0/16';
@@ -52,18 +52,18 @@ export async function startPrivateNetwork(
     relay.kill('SIGKILL');
     return exited;
   });
-  const order = async (message: RelayOrder, listener?: Server): Promise<void> => {
+  const forward = async (message: RelayRequest, listener?: Server): Promise<void> => {
     relay.send(message, listener, () => undefined);
     const died = exited.then(() => Promise.reject(new Error('the relay into the private network exited')));
     await Promise.race([once(relay, 'message'), died]);
   };
 
-  await order({ toPort: apiPort, listen: { host: KUBERNETES_SERVICE_IP, port: 443 } });
+  await forward({ toPort: apiPort, listen: { host: KUBERNETES_SERVICE_IP, port: 443 } });
   for (const port of [apiPort, ...otherPorts]) {
     // A socket stays in the namespace where it was made, whichever process accepts on it.
     const listener = createServer((early) => early.destroy()).listen(port, '127.0.0.1');
     await once(listener, 'listening');
-    await order({ toPort: port }, listener).finally(() => listener.close());
+    await forward({ toPort: port }, listener).finally(() => listener.close());
   }
   return (name, command, args, options) => spawn(name, 'nsenter', [...enter, command, ...args], options);
 }

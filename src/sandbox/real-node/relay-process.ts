@@ -3,7 +3,7 @@ import { connect, createServer, type Server, type Socket } from 'node:net';
 // Runs inside the private network, and passes connections on to its loopback ports.
 
 /** Accept on the listening socket that comes with this message, or else at `listen`. */
-export interface RelayOrder {
+export interface RelayRequest {
   toPort: number;
   listen?: { host: string; port: number };
 }
@@ -18,7 +18,7 @@ function relay(client: Socket, port: number): void {
 }
 
 process.on('message', (message, handle) => {
-  const { toPort, listen } = message as RelayOrder;
+  const { toPort, listen } = message as RelayRequest;
   const listener = listen ? createServer().listen(listen) : (handle as Server);
   listener.on('connection', (client) => relay(client, toPort));
   process.send?.('relaying');
