@@ -75,6 +75,7 @@ async function findCause(
     const { description } = await podCause(observed.reader, pod, observed.now);
     return awaited?.advice ? `${description}. ${awaited.advice}` : description;
   }
+  if (awaited?.advice) return awaited.advice;
   const own = pod || !name ? undefined : await latestWarning(observed, KINDS[kind] ?? kind, name, since);
   if (own) return own;
 

@@ -15,6 +15,8 @@ export interface Rolling {
   isApplied: (pod: Pod, instance: Instance) => boolean;
   /** The change has reached its spec, though it may not have taken effect. */
   isTouched?: (pod: Pod, instance: Instance) => boolean;
+  /** The change was written, but is not in the Cluster. */
+  isUndone?: boolean;
 }
 
 interface RollingItem extends Item {
@@ -22,6 +24,8 @@ interface RollingItem extends Item {
 }
 
 const STOPPED = 'It is stopped, so no pod has changed. Its pods get the change when it starts';
+const UNDONE =
+  'The change is no longer in the Cluster, as when a webhook or a tool undoes it. Delete this request to free the queue';
 
 export async function ofRollout(
   observed: ObservedState,
@@ -62,7 +66,8 @@ export async function trackRolling(
     const objectKey = `Pod/${instance.name}`;
     const done = pod && rolling.isApplied(pod, instance) ? rolling.done : undefined;
     let judgement: RollingJudgement = { status: 'Processing', message: `${objectKey} is being replaced` };
-    if (pod && isUntouched) judgement = await judgeUntouched(observed, target, pod, isInDoubt);
+    if (isUntouched && rolling.isUndone) judgement = { status: 'Pending', message: UNDONE, advice: UNDONE };
+    else if (pod && isUntouched) judgement = await judgeUntouched(observed, target, pod, isInDoubt);
     else if (pod) judgement = await judge(observed, target, pod, done);
     items.push({ component: target.name, objectKey, ...judgement });
   }

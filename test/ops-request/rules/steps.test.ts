@@ -15,7 +15,7 @@ import { finish } from '../../../src/domain/ops-request/steps/finish.js';
 import { follow } from '../../../src/domain/ops-request/steps/follow.js';
 import { queue, snapshot, validate } from '../../../src/domain/ops-request/steps/pending.js';
 import { rollBack, write } from '../../../src/domain/ops-request/steps/write.js';
-import { observedOf, START, stored, type Stored } from './observed.js';
+import { observedOf, pod, START, stored, type Stored } from './observed.js';
 
 const SCALE_OUT = {
   type: 'HorizontalScaling',
@@ -31,7 +31,8 @@ function request(
   phase: string,
   annotations = {},
 ): OpsRequest & Stored {
-  const orders = { horizontalScaling: spec.horizontalScaling, restart: spec.restart };
+  const { horizontalScaling, verticalScaling, restart } = spec;
+  const orders = { horizontalScaling, verticalScaling, restart };
   const started = phase === 'Pending' ? undefined : { clusterName: 'db', clusterUid: 'db', orders };
   const record = { version: 1, uid: name, arrival: 1, seenAt: Date.parse(START), started };
   const lastConfiguration = { components: { main: { replicas: 1 } } };
@@ -189,6 +190,12 @@ const CASES: [string, Rule, Given, string][] = [
     'Valid',
   ],
   [
+    'a request whose entry has not stuck waits',
+    snapshot,
+    { own: pending, isQueued: false },
+    'Queued, saves Pending',
+  ],
+  [
     'the phase is saved only after the write',
     write,
     { own: request('own', SCALE_OUT, 'Creating') },
@@ -270,6 +277,21 @@ describe("the decisions of an OpsRequest's steps", () => {
     const { intent, ifUnchanged } = await write(stepFor({ own: request('own', RESTART, 'Creating') }));
     assert.deepEqual([readRecord(intent!)?.memo?.stamp, ifUnchanged], [START, true]);
   });
+
+  const CPU = {
+    type: 'VerticalScaling',
+    verticalScaling: [{ componentName: 'main', requests: { cpu: '2' } }],
+  };
+  for (const spec of [RESTART, CPU]) {
+    it(`a ${spec.type} says so when its change has left the Cluster`, async () => {
+      const own = request('own', spec, 'Running');
+      const ready = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
+      const old = { ...pod('db-main-0'), spec: { containers: [{ name: 'db' }] }, status: ready };
+      old.metadata.creationTimestamp = '2029-01-01T00:00:00Z';
+      const { state } = await follow(stepFor({ own, objects: [old], seconds: 60 }));
+      assert.match(JSON.stringify(state!.status!.conditions), /The change is no longer in the Cluster/);
+    });
+  }
 
   it('only an invalid write fails the request', async () => {
     const { onError } = await write(stepFor({ own: request('own', STOP, 'Creating') }));

@@ -68,7 +68,7 @@ export interface Operation {
   annotations?(observed: ObservedState): Record<string, string | undefined>;
   /** What it must know later of the moment before its write. */
   remember?(observed: ObservedState): Promise<Checkpoint>;
-  /** What is still to be written. It is asked again until that is nothing, so it must be safe to repeat. */
+  /** What is still to be written. It is asked again after a wait or a crash, so it must be safe to repeat. */
   write(observed: ObservedState): Awaitable<Writing>;
   /** The calls to a database's agent that are due. Each is made at most once. */
   calls?(observed: ObservedState): Promise<Call[]>;

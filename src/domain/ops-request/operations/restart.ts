@@ -33,8 +33,11 @@ export const restart: Operation = {
 
   track: (observed) =>
     ofRollout(observed, namesOf(observed.frozenSpec.restart), async (target) => {
-      const rolling = { done: 'restarted', isApplied: (pod: Pod) => isRestarted(observed, pod) };
-      return trackRolling(observed, target, await observed.instances(target), rolling);
+      return trackRolling(observed, target, await observed.instances(target), {
+        done: 'restarted',
+        isApplied: (pod) => isRestarted(observed, pod),
+        isUndone: stampIn(target.spec.annotations) < stampOf(observed),
+      });
     }),
 };
 

@@ -54,7 +54,8 @@ export const verticalScaling: Operation = {
   undo: (observed) =>
     setResources(observed, (entry, template) => only(formerResources(observed, entry, template))),
 
-  track(observed) {
+  async track(observed) {
+    const { changes = [] } = observed.isCancelling ? {} : await verticalScaling.write(observed);
     const entries = entriesOf(observed);
     const itemsOf = async (target: Target): ReturnType<typeof trackRolling> => {
       const { name } = target;
@@ -74,7 +75,7 @@ export const verticalScaling: Operation = {
         return hasResources(pod, goal, replaced);
       };
       const done = observed.isCancelling ? 'scaled back' : 'scaled';
-      return trackRolling(observed, target, affected, { done, isApplied });
+      return trackRolling(observed, target, affected, { done, isApplied, isUndone: changes.length > 0 });
     };
     const awaited = namesOf(entries.filter((entry) => !isEmpty(entry)));
     return ofRollout(observed, namesOf(entries), itemsOf, awaited);

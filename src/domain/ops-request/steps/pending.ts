@@ -1,6 +1,6 @@
 import { mark } from '../../../api/core/change.js';
 import { LIMITS, overLimit } from '../../../api/core/limits.js';
-import { timestamp } from '../../../api/core/time.js';
+import { SECOND, timestamp } from '../../../api/core/time.js';
 import type { OpsRequest } from '../../../api/ops-request/wire.js';
 import { checkGuard } from '../guard.js';
 import { preconditionSeconds } from '../lifecycle.js';
@@ -69,8 +69,14 @@ export const queue = inPhase(['Pending'], async (step) => {
 export const snapshot = inPhase(['Pending'], async (step) => {
   const { state, observed, operation, now } = step;
   const entry = storedEntry(step);
-  const hasTurn = !operation.lane || (entry && !entry.inQueue);
-  if (!hasTurn || !(await isPhaseAllowed(step))) return { result: { stage: 'Valid' } };
+  // Going straight back to the queue would spin if something keeps removing the entry.
+  if (operation.lane && !entry)
+    return waiting(step, 'Queued', {
+      waitingFor: 'the Cluster to keep its queue entry',
+      until: now + 5 * SECOND,
+    });
+  if ((operation.lane && entry?.inQueue) || !(await isPhaseAllowed(step)))
+    return { result: { stage: 'Valid' } };
   // The spec may have been edited while the request waited.
   const refusal = (await checkSpec(step)) ?? (await refusalAtTurn(step));
   if (refusal) return end(step, refusal);
