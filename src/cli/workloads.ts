@@ -32,7 +32,7 @@ export function heldBack(workload: Workload, stable?: string): 'rejected' | 'pen
   const { resource, replicas, revision } = workload;
   if (workload.isRejected) return 'rejected';
   // A Deployment's revision does not come from its status.
-  if (workload.formerRevision !== undefined || (!workload.isSettled && resource !== deployments))
+  if (workload.formerRevision !== undefined || (!workload.hasCurrentStatus && resource !== deployments))
     return 'pending';
   const isUntried = stable === undefined ? !workload.isUpToDate : revision !== stable;
   return replicas === 0 && isUntried ? 'pending' : undefined;

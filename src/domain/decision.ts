@@ -63,6 +63,8 @@ export interface Follow {
   everyMs?: number;
   /** The step ends when this changes, so that the timeline has a row for each. */
   milestone?: number;
+  /** For a rule that acts on the quiet. Any other is told of it at once while too many steps follow. */
+  evenIfBusy?: boolean;
 }
 
 interface ChangeError {

@@ -1,6 +1,6 @@
 import { Annotation, batchReleases, STABLE_FINALIZER } from '../api/batch-release/wire.js';
 import { type Deployment, deployments, type ReplicaSet, replicaSets } from '../api/core/apps.js';
-import { edit, mark, type Reader } from '../api/core/change.js';
+import { annotate, type Reader } from '../api/core/change.js';
 import { controllerOf, hasFinalizer, isDeleting, type KubeObject } from '../api/core/meta.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
 import { defersToRollouts } from '../domain/batch-release/rollouts.js';
@@ -75,9 +75,7 @@ function replicaSetController(context: JanitorContext): Controller<ReplicaSet> {
       if (!deployment || claimantOf(deployment) || (await defersToRollouts(kube, context.settings))) return;
       await applyChanges(
         kube,
-        edit(replicaSets, set, (copy) =>
-          mark(copy, 'annotations', { ...NO_CLAIM, ...NO_SAVED_STRATEGY, [Annotation.rejected]: undefined }),
-        ),
+        annotate(replicaSets, set, { ...NO_CLAIM, ...NO_SAVED_STRATEGY, [Annotation.rejected]: undefined }),
       );
     },
   }).recheckOnEnd(deployments, (deployment) => claimantOf(deployment) && deployment.metadata.uid);

@@ -1,4 +1,4 @@
-import { edit, mark } from '../api/core/change.js';
+import { annotate } from '../api/core/change.js';
 import { keyOf } from '../api/core/meta.js';
 import type { Cluster } from '../api/ops-request/kubeblocks.js';
 import { Annotation, type OpsRequest } from '../api/ops-request/wire.js';
@@ -37,12 +37,7 @@ function staleEntries(context: JanitorContext, { clusters, requests }: Dialect):
         if (request && mayHoldEntry(request)) kept.push(entry);
       }
       if (kept.length === entries.length) return;
-      await applyChanges(
-        kube,
-        edit(clusters, cluster, (copy) =>
-          mark(copy, 'annotations', { [Annotation.queue]: formatQueue(kept) }),
-        ),
-      );
+      await applyChanges(kube, annotate(clusters, cluster, { [Annotation.queue]: formatQueue(kept) }));
     },
   }).recheckOnEnd(requests, (request) => (mayHoldEntry(request) ? keyOf(request.metadata) : undefined));
 }

@@ -1,4 +1,4 @@
-import { edit, mark } from '../api/core/change.js';
+import { relabel } from '../api/core/change.js';
 import { keyOf } from '../api/core/meta.js';
 import { POLICY_LABEL, releasePolicies } from '../api/release-policy/wire.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
@@ -24,10 +24,7 @@ export const releasePolicyJanitor: Janitor = (context) => {
           name: owningPolicyOf(workload) ?? '',
         });
         if (refersTo(policy?.spec.workloadRef, resource, name)) return;
-        await applyChanges(
-          kube,
-          edit(resource, workload, (copy) => mark(copy, 'labels', { [POLICY_LABEL]: undefined })),
-        );
+        await applyChanges(kube, relabel(resource, workload, { [POLICY_LABEL]: undefined }));
       },
     }).recheckOnEnd(releasePolicies, ({ metadata }) => keyOf(metadata)),
   );

@@ -13,7 +13,7 @@ import { WATCHED_TYPES } from '../api/workloads.js';
 import { isCondition } from '../domain/batch-release/condition.js';
 import { checksOf } from '../domain/batch-release/controls.js';
 import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
-import { isManaged } from '../domain/batch-release/plan.js';
+import { isOwnedByRollout } from '../domain/batch-release/plan.js';
 import { claimedTarget, statedTarget } from '../domain/batch-release/target.js';
 import { isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { claimantOf } from '../domain/workloads/claim.js';
@@ -42,7 +42,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
       fields: {
         generation,
         deleting: isDeleting(release),
-        managed: isManaged(release),
+        managed: isOwnedByRollout(release),
         annotations: READ_ANNOTATIONS.map((key) => annotations?.[key]),
         lostRecord: hasLostRecord(release),
         completedByUpstream: isCompleted(release) && !record,

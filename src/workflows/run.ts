@@ -142,7 +142,7 @@ export class Run<S extends Steps> {
   }
 
   /** The wait of a workflow that lives for years. It also keeps the history short enough to replay at once. */
-  async idle(summary: string, until?: number): Promise<void> {
+  async waitLong(summary: string, until?: number): Promise<void> {
     if (workflowInfo().historyLength > LONG_LIVED_EVENTS) await this.startAfresh();
     await this.wait(summary, until);
   }

@@ -6,7 +6,7 @@ import { cancel, type CancelContext, rollBack } from '../../domain/batch-release
 import { atStage } from '../../domain/batch-release/steps/at-stage.js';
 import { advance, missDeadline, verify } from '../../domain/batch-release/steps/batch.js';
 import { claim } from '../../domain/batch-release/steps/claim.js';
-import { end } from '../../domain/batch-release/steps/context.js';
+import { endStep } from '../../domain/batch-release/steps/context.js';
 import { finalise } from '../../domain/batch-release/steps/finalise.js';
 import type { ActivityContext } from '../engine/context.js';
 import { defineStep, type Step } from '../engine/step.js';
@@ -21,7 +21,7 @@ export const batchReleaseSteps = {
   rollBack: step('Aborting', rollBack),
   finalise: step('Finalizing', finalise),
   /** No release is at this stage once its blocker is gone, so this only keeps the hold. */
-  look: step('Blocked', () => end()),
+  look: step('Blocked', () => endStep()),
   cancel: defineStep<CancelContext, ReleaseResult>({ ...format, observe: () => undefined }, cancel),
 };
 

@@ -7,7 +7,7 @@ import { isCondition } from '../../domain/batch-release/condition.js';
 import { asksToKeepStrategy, NO_CONTROLS, readControls } from '../../domain/batch-release/controls.js';
 import { isCompleted } from '../../domain/batch-release/lifecycle.js';
 import { statedStable, withDeadline } from '../../domain/batch-release/pin.js';
-import { isManaged, readPlan } from '../../domain/batch-release/plan.js';
+import { isOwnedByRollout, readPlan } from '../../domain/batch-release/plan.js';
 import type { ReleaseResult } from '../../domain/batch-release/result.js';
 import type { State } from '../../domain/batch-release/state.js';
 import {
@@ -60,7 +60,9 @@ async function observe(
   const releasePlan = release.spec?.releasePlan;
   const written = readPlan(releasePlan);
   const plan =
-    isCondition(written) || isManaged(release) ? written : withApprovals(written, release, state.record);
+    isCondition(written) || isOwnedByRollout(release)
+      ? written
+      : withApprovals(written, release, state.record);
   const batchCount = releasePlan?.batches?.length ?? 0;
 
   // Without its CRD there can be no such workload.
@@ -71,15 +73,15 @@ async function observe(
     claimant: release.metadata,
     podMetadata: releasePlan?.patchPodTemplateMetadata,
     annotateOnly,
-    isManaged: isManaged(release),
-    keepsStrategy: asksToKeepStrategy(release) && !isManaged(release) && !annotateOnly,
-    withAutoscalers: !isManaged(release),
+    isOwnedByRollout: isOwnedByRollout(release),
+    keepsStrategy: asksToKeepStrategy(release) && !isOwnedByRollout(release) && !annotateOnly,
+    withAutoscalers: !isOwnedByRollout(release),
     stable: state.record.stable ?? statedStable(release),
     ailing: state.record.ailing,
     now,
   };
   const workload = object && (await loadWorkload(target.type, target.style, object, setting));
-  const controls = isManaged(release) ? NO_CONTROLS : readControls(release, batchCount);
+  const controls = isOwnedByRollout(release) ? NO_CONTROLS : readControls(release, batchCount);
   return {
     release,
     target,

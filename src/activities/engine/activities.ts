@@ -86,6 +86,10 @@ class Attempt<T extends KubeObject> {
   readonly #activity = Context.current();
   readonly #kube: KubeClient;
   readonly #log: Logger;
+  readonly #startedAt = performance.now();
+  /** How long earlier attempts kept reading the request. A step that follows is not late by that time. */
+  readonly #earlierMs = Number(this.#activity.info.heartbeatDetails ?? 0);
+  #readingMs = 0;
   #announcing?: Promise<void>;
 
   constructor(kind: RequestKind<T>, input: StepInput, dependencies: ActivityDependencies) {
@@ -101,7 +105,10 @@ class Attempt<T extends KubeObject> {
     if (notServed) throw ApplicationFailure.nonRetryable(notServed, NOT_SERVED);
 
     // Heartbeats let Temporal hand a step to another replica within seconds of a crash.
-    const heartbeat = setInterval(() => this.#activity.heartbeat(), HEARTBEAT_EVERY_MS);
+    const heartbeat = setInterval(
+      () => this.#activity.heartbeat(this.#earlierMs + this.#readingMs),
+      HEARTBEAT_EVERY_MS,
+    );
     try {
       const result = await retryOnConflict(() => step(this.#context()));
       await this.#announcing;
@@ -134,13 +141,14 @@ class Attempt<T extends KubeObject> {
     const { now, dueAt = now } = this.#input;
     // All on Temporal's clock, or skew would make every step look late.
     const lateMs = Math.max(now, this.#activity.info.currentAttemptScheduledTimestampMs) - dueAt;
-    if (lateMs >= toleranceMs) return undefined;
+    if (lateMs - this.#earlierMs >= toleranceMs) return undefined;
     return this.#dependencies.watchingSince ? await this.#dependencies.watchingSince() : 0;
   }
 
   async #read(): Promise<T | undefined> {
     try {
       const request = await this.#kube.find(this.#kind.resource, this.#input.request);
+      this.#readingMs = Math.round(performance.now() - this.#startedAt);
       if (request && this.#kind.hasWork(request)) this.#announcing ??= this.#announce(request);
       return request;
     } catch (error) {

@@ -24,7 +24,7 @@ export class Follower {
     const { resource, object, quietMs, everyMs = quietMs, milestone } = follow;
     if (!isDeepStrictEqual(result, this.#last?.result)) this.#quietForMs = 0;
     this.#last = { result, milestone };
-    if (followers >= FOLLOWERS_AT_MOST) return true;
+    if (followers >= FOLLOWERS_AT_MOST && !follow.evenIfBusy) return true;
     followers++;
     try {
       // What takes long to read is read less often.

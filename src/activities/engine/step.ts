@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { canonicalJson, type Change } from '../../api/core/change.js';
 import { isDeleting, type KubeObject } from '../../api/core/meta.js';
 import type { StepResult } from '../../api/request.js';
@@ -10,8 +11,9 @@ import { Writer } from './writer.js';
 
 /** Well within the time that Temporal allows one attempt. */
 const STEP_AT_MOST_MS = 45_000;
-/** With no wait between them. More means that another writer fights us, and the workflow should hear of it. */
+/** With no wait between them. More may mean that another writer fights us, so the step pauses and ends. */
 const PASSES_AT_MOST = 10;
+const PAUSE_MS = 1000;
 
 /** Every kind's result has this stage. */
 const GONE: StepResult = { stage: 'Gone' };
@@ -51,6 +53,7 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
       if (isOver || performance.now() - startedAt > STEP_AT_MOST_MS) {
         // The model may have deferred it.
         if (state !== undefined) await writer.save(state);
+        if (isOver && typeof next !== 'object') await delay(PAUSE_MS);
         return result;
       }
       if (typeof next === 'function') rule = next;

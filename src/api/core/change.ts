@@ -13,6 +13,8 @@ export type Change =
   /** With `ifUnchanged`, an object that has changed since it was read is left alone. */
   | { do: 'delete'; resource: ApiResource; object: KubeObject; graceSeconds?: number; ifUnchanged?: boolean };
 
+type Marks = Record<string, string | undefined>;
+
 /** The reads that a pure rule may ask for. */
 export interface Reader {
   find<T extends KubeObject>(
@@ -36,6 +38,15 @@ export function edit<T extends KubeObject>(
   return canonicalJson(from) === canonicalJson(to) ? [] : [{ do: 'update', resource, from, to }];
 }
 
+/** Sets annotations, and removes those given as `undefined`. */
+export function annotate(resource: ApiResource, object: KubeObject, marks: Marks): Change[] {
+  return edit(resource, object, (copy) => mark(copy, 'annotations', marks));
+}
+
+export function relabel(resource: ApiResource, object: KubeObject, marks: Marks): Change[] {
+  return edit(resource, object, (copy) => mark(copy, 'labels', marks));
+}
+
 export function deletions(resource: ApiResource, objects: KubeObject[]): Change[] {
   return objects.map((object) => ({ do: 'delete', resource, object }));
 }
@@ -52,7 +63,7 @@ export function dropFinalizer({ metadata }: KubeObject, finalizer: string): void
 export function mark(
   { metadata }: { metadata: Partial<ObjectMeta> },
   field: 'labels' | 'annotations',
-  marks: Record<string, string | undefined>,
+  marks: Marks,
 ): void {
   const kept = Object.entries({ ...metadata[field], ...marks }).filter(
     (entry): entry is [string, string] => entry[1] !== undefined,

@@ -29,7 +29,7 @@ const schema = z.object({
   met: z.array(z.string()).optional(),
   /** `orders` is the spec, frozen when it starts, so that later edits change nothing. */
   started: z.object({ clusterName: z.string(), clusterUid: z.string(), orders: frozenSpecSchema }).optional(),
-  /** What the operation must know later of the moment before its write. */
+  /** The checkpoint: what the operation must know later of the moment before its write. */
   memo: checkpointSchema.optional(),
   /** The rollback of a cancellation may have been written. */
   undoing: z.boolean().optional(),

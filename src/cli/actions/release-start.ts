@@ -104,8 +104,8 @@ export function finishReplanning(context: Context, open: BatchRelease): Promise<
   });
 }
 
-export function isRolledOut({ isSettled, formerRevision }: Workload): boolean {
-  return isSettled && formerRevision === undefined;
+export function isRolledOut({ hasCurrentStatus, formerRevision }: Workload): boolean {
+  return hasCurrentStatus && formerRevision === undefined;
 }
 
 /** The images go in behind the hold, so that the release never sees the version that was pending. */
@@ -128,7 +128,7 @@ async function changeFirst(
   try {
     let workload = await load();
     const patience = within(HELD_WITHIN_MS, signal);
-    while (!workload.isSettled && !patience.aborted) {
+    while (!workload.hasCurrentStatus && !patience.aborted) {
       await untilChanged(kube, resource, workload.object, SECOND);
       workload = await load();
     }

@@ -2,7 +2,7 @@ import { type BatchRelease, batchReleases } from '../../api/batch-release/wire.j
 import { type ApiResource, isDeleting, type KubeObject } from '../../api/core/meta.js';
 import { WORKLOADS } from '../../api/workloads.js';
 import { asksToRetry } from '../../domain/batch-release/controls.js';
-import { isManaged } from '../../domain/batch-release/plan.js';
+import { isOwnedByRollout } from '../../domain/batch-release/plan.js';
 import { readState } from '../../domain/batch-release/status.js';
 import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
@@ -77,7 +77,7 @@ async function openRelease(
   const found = open.find(({ metadata }) => metadata.uid === claimantOf(workload)?.uid) ?? open[0];
   if (!found) return undefined;
   const name = `release/${found.metadata.name}`;
-  if (isManaged(found)) throw new Error(`${name} has this workload, and belongs to a Rollout`);
+  if (isOwnedByRollout(found)) throw new Error(`${name} has this workload, and belongs to a Rollout`);
   if (isDeleting(found)) throw new Error(`${name} has this workload, and is still being deleted`);
   return found;
 }
@@ -100,11 +100,11 @@ function judgeOf({ kube }: Session, images: Images): Judge<BatchRelease> {
       if (phase === 'Completed')
         return view.phase === 'RolledBack' ? { ...view, outcome: 'Succeeded' } : view;
       const isAboutIt =
-        workload.isSettled && workload.revision === (record.abort?.rejected ?? record.revision);
+        workload.hasCurrentStatus && workload.revision === (record.abort?.rejected ?? record.revision);
       return isAboutIt ? view : { ...view, outcome: undefined };
     }
     const isGoingBack =
-      record.abort?.wroteBack === true || workload.revision === record.stable || !workload.isSettled;
+      record.abort?.wroteBack === true || workload.revision === record.stable || !workload.hasCurrentStatus;
     if (isGoingBack || (phase === 'Completed' && view.outcome !== 'Succeeded')) return view;
     return {
       ...view,

@@ -21,7 +21,7 @@ export function chartOf(all: Span[], now: number, columns: number): Line[] {
     const tone = hasFailed ? 'bad' : attempts ? 'warn' : type === 'step' ? 'good' : 'busy';
     const label = clip(summary, labelWidth);
     const line: Line = [
-      `${label.padEnd(labelWidth)} ${' '.repeat(from)}`,
+      label + ' '.repeat(labelWidth - widthOf(label) + 1 + from),
       { text: (type === 'step' ? '█' : '░').repeat(length), tone },
       `${' '.repeat(barWidth - from - length)} ${durationOf((end ?? now) - start)}${end === undefined ? '…' : ''}`,
     ];

@@ -6,12 +6,12 @@ import {
   RELEASE_FINALIZER,
 } from '../../api/batch-release/wire.js';
 import { deployments } from '../../api/core/apps.js';
-import { edit, mark } from '../../api/core/change.js';
+import { relabel } from '../../api/core/change.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import { POLICY_LABEL, releasePolicies } from '../../api/release-policy/wire.js';
 import type { WorkloadType } from '../../api/workloads.js';
 import { asksToAbort, asksToRetry } from '../../domain/batch-release/controls.js';
-import { isManaged } from '../../domain/batch-release/plan.js';
+import { isOwnedByRollout } from '../../domain/batch-release/plan.js';
 import { readState } from '../../domain/batch-release/status.js';
 import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
@@ -37,7 +37,7 @@ async function workloadSteps(session: Session, resource: ApiResource, object: Ku
   const { name } = object.metadata;
   const type = typeOf(resource);
   const open = await openReleasesOf(session, resource, name);
-  if (open.some(isManaged))
+  if (open.some(isOwnedByRollout))
     throw new Error(`${resource.kind} ${name} is released by a Rollout, whose marks are not ours`);
   const owningPolicy = owningPolicyOf(object);
   const policy = owningPolicy === undefined ? undefined : await session.find(releasePolicies, owningPolicy);
@@ -57,7 +57,7 @@ async function workloadSteps(session: Session, resource: ApiResource, object: Ku
       description: `take off the label ${POLICY_LABEL}`,
       take: () =>
         converge(kube, resource, object.metadata, (latest) =>
-          edit(resource, latest, (copy) => mark(copy, 'labels', { [POLICY_LABEL]: undefined })),
+          relabel(resource, latest, { [POLICY_LABEL]: undefined }),
         ),
     });
 

@@ -1,4 +1,4 @@
-import { edit, mark } from '../../api/core/change.js';
+import { annotate } from '../../api/core/change.js';
 import type { ApiResource, KubeObject, ObjectRef } from '../../api/core/meta.js';
 import { configMaps } from '../../api/core/objects.js';
 import { Annotation, OPS_FINALIZER } from '../../api/ops-request/wire.js';
@@ -36,10 +36,7 @@ async function clusterSteps(session: Session, resource: ApiResource, cluster: Ku
     annotations: Record<string, string | undefined>,
   ): Step => ({
     description,
-    take: () =>
-      converge(kube, kind, ref, (latest) =>
-        edit(kind, latest, (copy) => mark(copy, 'annotations', annotations)),
-      ),
+    take: () => converge(kube, kind, ref, (latest) => annotate(kind, latest, annotations)),
   });
   const steps: Step[] = [];
   for (const request of own.filter(

@@ -1,10 +1,10 @@
 import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
-import { edit, mark } from '../../api/core/change.js';
+import { annotate } from '../../api/core/change.js';
 import { SECOND } from '../../api/core/time.js';
 import { approval, withApprovals } from '../../domain/batch-release/approval.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
 import { asksToAbort } from '../../domain/batch-release/controls.js';
-import { isManaged, readPlan } from '../../domain/batch-release/plan.js';
+import { isOwnedByRollout, readPlan } from '../../domain/batch-release/plan.js';
 import type { State } from '../../domain/batch-release/state.js';
 import { readState } from '../../domain/batch-release/status.js';
 import { claimedTarget, statedTarget } from '../../domain/batch-release/target.js';
@@ -30,19 +30,19 @@ export const releaseVerbs: KindView<BatchRelease>['verbs'] = {
       full || count === batches.length
         ? 'may run to its end'
         : `may go on to batch ${count + 1} of ${batches.length}`;
-    return annotate(kube, release, effect, { [Control.approved]: approval(record, count) });
+    return steerBy(kube, release, effect, { [Control.approved]: approval(record, count) });
   },
 
   pause(release, kube) {
     openState(release);
-    return annotate(kube, release, 'starts no further batch until it is resumed', {
+    return steerBy(kube, release, 'starts no further batch until it is resumed', {
       [Control.paused]: 'true',
     });
   },
 
   resume(release, kube) {
     openState(release);
-    return annotate(kube, release, 'is not paused', { [Control.paused]: undefined });
+    return steerBy(kube, release, 'is not paused', { [Control.paused]: undefined });
   },
 
   abort,
@@ -53,7 +53,7 @@ export const releaseVerbs: KindView<BatchRelease>['verbs'] = {
     if (!record.abort && !record.overrides?.yielded)
       throw new Error('it is not aborted, so there is nothing to retry');
     const annotations = { [Control.retry]: new Date(kube.now()).toISOString(), [Control.abort]: undefined };
-    return annotate(kube, release, 'starts again from its first batch', annotations);
+    return steerBy(kube, release, 'starts again from its first batch', annotations);
   },
 
   async undo(release, kube) {
@@ -102,35 +102,35 @@ function abort(release: BatchRelease, kube: KubeClient): Steering {
   const { record } = openState(release);
   const effect = 'is aborted: its pods return to the stable version';
   if (record.abort) return { effect };
-  if (!record.abortSeen) return annotate(kube, release, effect, { [Control.abort]: 'true' });
+  if (!record.abortSeen) return steerBy(kube, release, effect, { [Control.abort]: 'true' });
 
   // The annotation acts when it appears, so the operator must first see the one from an earlier abort go.
   const write = async (): Promise<void> => {
-    if (asksToAbort(release)) await annotate(kube, release, effect, { [Control.abort]: undefined }).write?.();
+    if (asksToAbort(release)) await steerBy(kube, release, effect, { [Control.abort]: undefined }).write?.();
     let latest = await kube.get(batchReleases, release.metadata);
     while (readState(latest).record.abortSeen) {
       if (!(await untilChanged(kube, batchReleases, latest, NOTICED_WITHIN_MS)))
         throw new Error('the operator does not answer. Run sandglass doctor');
       latest = await kube.get(batchReleases, release.metadata);
     }
-    await annotate(kube, latest, effect, { [Control.abort]: 'true' }).write?.();
+    await steerBy(kube, latest, effect, { [Control.abort]: 'true' }).write?.();
   };
   return { effect, write };
 }
 
 function openState(release: BatchRelease): State {
   const state = readState(release);
-  if (isManaged(release)) throw new Error('it belongs to a Rollout. Steer that instead');
+  if (isOwnedByRollout(release)) throw new Error('it belongs to a Rollout. Steer that instead');
   if (state.phase === 'Completed') throw new Error('it has already completed');
   return state;
 }
 
-function annotate(
+function steerBy(
   kube: KubeClient,
   release: BatchRelease,
   effect: string,
   annotations: Record<string, string | undefined>,
 ): Steering {
-  const changes = edit(batchReleases, release, (copy) => mark(copy, 'annotations', annotations));
+  const changes = annotate(batchReleases, release, annotations);
   return { effect, write: changes.length > 0 ? () => applyChanges(kube, changes) : undefined };
 }

@@ -29,7 +29,7 @@ export function isOpenOn(release: BatchRelease, workload: ApiResource, name: str
   return !isCompleted(release) && refersTo(workloadRefOf(release), workload, name);
 }
 
-const OUTCOMES: Partial<Record<Reason, Outcome>> = {
+export const OUTCOMES: Partial<Record<Reason, Outcome>> = {
   Promoted: 'Succeeded',
   Aborted: 'Aborted',
   RolledBack: 'Aborted',

@@ -2,7 +2,7 @@ import { Control } from '../../api/batch-release/wire.js';
 import { HOUR } from '../../api/core/time.js';
 import { asksToRetry } from './controls.js';
 import type { Blocker, ObservedState } from './observed.js';
-import { isManaged } from './plan.js';
+import { isOwnedByRollout } from './plan.js';
 import { restart, type State } from './state.js';
 import { nameOf } from './target.js';
 
@@ -17,7 +17,7 @@ export function noteOverride(
   { release, workload, target, now }: ObservedState,
 ): Blocker | undefined {
   const { record } = state;
-  if (!workload || !target || !record.workload || isManaged(release)) return undefined;
+  if (!workload || !target || !record.workload || isOwnedByRollout(release)) return undefined;
   if (record.overrides?.yielded && asksToRetry(state, release)) {
     record.overrides = undefined;
     if (!record.abort) restart(state);

@@ -5,13 +5,13 @@ import { claimantOf } from '../workloads/claim.js';
 import { NOTHING_YET, type Workload } from '../workloads/workload.js';
 import type { Controls } from './controls.js';
 import type { ObservedState } from './observed.js';
-import { isManaged } from './plan.js';
+import { isOwnedByRollout } from './plan.js';
 import { abort, finish, type State } from './state.js';
 
 // A release that is pinned to one revision ends where another would start again, and leaves its workload held.
 
 export function pinOf(release: BatchRelease): string | undefined {
-  return isManaged(release) ? undefined : release.metadata.annotations?.[Control.revision];
+  return isOwnedByRollout(release) ? undefined : release.metadata.annotations?.[Control.revision];
 }
 
 /** What a release that starts now would roll back to. `undefined` when there is nothing to update. */
@@ -33,7 +33,7 @@ export function withDeadline(controls: Controls, release: BatchRelease, workload
 export function followPin(state: State, { release, workload, target }: ObservedState): void {
   const { record } = state;
   const pin = pinOf(release);
-  if (pin === undefined || !workload?.isSettled) return;
+  if (pin === undefined || !workload?.hasCurrentStatus) return;
   if (state.phase === 'Finalizing') {
     const aim = record.ending === 'RolledBack' ? record.stable : pin;
     if (endsHeld(state, release) && workload.revision !== aim) finish(state, 'Superseded');

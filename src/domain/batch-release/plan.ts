@@ -18,7 +18,7 @@ export interface Plan {
 }
 
 /** A Rollout depends on upstream's semantics, and owns the spec and annotations of its release. */
-export function isManaged(release: BatchRelease): boolean {
+export function isOwnedByRollout(release: BatchRelease): boolean {
   return controllerOf(release)?.kind === 'Rollout';
 }
 

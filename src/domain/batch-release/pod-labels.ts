@@ -1,5 +1,5 @@
 import { Label } from '../../api/batch-release/wire.js';
-import { type Change, edit, mark } from '../../api/core/change.js';
+import { type Change, relabel } from '../../api/core/change.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 
 export interface Labelling {
@@ -35,15 +35,13 @@ export function labelBatches(updated: Pod[], labelling: Labelling): Change[] {
   ];
   return candidates.slice(0, places.length).flatMap((pod) => {
     const labels = { [Label.rolloutId]: rolloutId, [Label.batchId]: places.pop() };
-    return edit(pods, pod, (copy) => mark(copy, 'labels', labels));
+    return relabel(pods, pod, labels);
   });
 }
 
 /** Marks the pods that a batched rollback finds on its target already. */
 export function labelNoNeedUpdate(updated: Pod[], rolloutId: string): Change[] {
-  return updated.flatMap((pod) =>
-    edit(pods, pod, (copy) => mark(copy, 'labels', { [Label.noNeedUpdate]: rolloutId })),
-  );
+  return updated.flatMap((pod) => relabel(pods, pod, { [Label.noNeedUpdate]: rolloutId }));
 }
 
 function batchOf({ metadata: { labels } }: Pod, { rolloutId, batchCount }: Labelling): number | undefined {

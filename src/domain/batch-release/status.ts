@@ -21,7 +21,7 @@ import { measuredOf, objectionOf } from '../checks/judgement.js';
 import { setConditions } from '../conditions.js';
 import type { Transitions } from '../decision.js';
 import { isNews, isStalled, isWarning } from './condition.js';
-import { isManaged } from './plan.js';
+import { isOwnedByRollout } from './plan.js';
 import { abort, type State } from './state.js';
 
 const PROGRESSING = 'Progressing';
@@ -49,7 +49,7 @@ export function readState(release: BatchRelease): State {
     condition: progressing && { reason: progressing.reason as Reason, message: progressing.message },
     record: readRecord(release) ?? { version: 1, rolloutId: status?.observedRolloutID },
   };
-  if (phase !== 'Completed' && !isManaged(release) && hasLostRecord(release)) {
+  if (phase !== 'Completed' && !isOwnedByRollout(release) && hasLostRecord(release)) {
     // The record may have held a rejection, so only a person can say that the revision goes on.
     abort(state, `the record in condition ${RECORD_CONDITION} cannot be read`);
     state.record.retrySeen = release.metadata.annotations?.[Control.retry];
@@ -142,7 +142,7 @@ function conditionsOf(release: BatchRelease, { phase, condition, record }: State
   ];
   return [
     stating(PROGRESSING, isActive),
-    ...(isManaged(release) ? [] : kstatus),
+    ...(isOwnedByRollout(release) ? [] : kstatus),
     ...checksCondition(record),
     stored,
   ];

@@ -7,7 +7,7 @@ import { asksToAbort } from './controls.js';
 import type { Blocker, ObservedState } from './observed.js';
 import { noteOverride } from './overrides.js';
 import { followPin, pinOf, stableOf } from './pin.js';
-import { isManaged } from './plan.js';
+import { isOwnedByRollout } from './plan.js';
 import { abort, enterBatch, finish, restart, type State } from './state.js';
 import { nameOf, type Target } from './target.js';
 
@@ -19,7 +19,7 @@ export function steer(state: State, observed: ObservedState): Blocker | undefine
   const { record } = state;
   state.planHash ??= observed.planHash;
   if (state.phase !== 'Preparing' && workload && target) adopt(state, release, workload, target);
-  if (!isManaged(release) && !isDeleting(release)) noteAbort(state, observed);
+  if (!isOwnedByRollout(release) && !isDeleting(release)) noteAbort(state, observed);
 
   const outcome = outcomeOf(state, observed);
   if (outcome) finish(state, outcome);
@@ -50,7 +50,7 @@ export function steer(state: State, observed: ObservedState): Blocker | undefine
     return { condition: { reason: 'WorkloadNotFound', message } };
   }
   followPlan(state, observed);
-  return workload.isSettled ? followWorkload(state, observed, workload) : undefined;
+  return workload.hasCurrentStatus ? followWorkload(state, observed, workload) : undefined;
 }
 
 export function claimRecord(
@@ -66,7 +66,7 @@ function adopt(state: State, release: BatchRelease, workload: Workload, target: 
   const { record, phase, stableRevision } = state;
   if (phase !== 'Progressing') return;
   record.workload ??= claimRecord(workload, target);
-  if (record.revision !== undefined || !workload.isSettled) return;
+  if (record.revision !== undefined || !workload.hasCurrentStatus) return;
   record.revision = workload.revision;
   record.allowed = { updated: workload.committed };
   if (!record.abort) {
@@ -96,7 +96,7 @@ function outcomeOf({ record, phase }: State, observed: ObservedState): ReleaseOu
   const { release, workload, plan, controls } = observed;
   if (phase === 'Finalizing' && record.ending) return undefined;
   const isUngated = release.spec?.releasePlan.batchPartition === undefined;
-  if (isUngated && (isManaged(release) || phase === 'Finalizing')) return 'Promoted';
+  if (isUngated && (isOwnedByRollout(release) || phase === 'Finalizing')) return 'Promoted';
   if (isDeleting(release) || phase === 'Finalizing') return 'Deleted';
   if (!workload && (record.workload ?? phase === 'Progressing')) return 'WorkloadGone';
 
@@ -110,7 +110,7 @@ function outcomeOf({ record, phase }: State, observed: ObservedState): ReleaseOu
 
 function followTemplateAfterAbort(state: State, { release, workload }: ObservedState): void {
   const { record } = state;
-  if (!record.abort || !record.workload || !workload?.isSettled) return;
+  if (!record.abort || !record.workload || !workload?.hasCurrentStatus) return;
   const { revision } = workload;
   if (record.abort.rejected === undefined) record.stable ??= stableOf(release, workload);
   if (revision !== record.stable) {
@@ -125,7 +125,7 @@ function followTemplateAfterAbort(state: State, { release, workload }: ObservedS
 
 /** A template that has changed meanwhile gets none of what the earlier one was allowed. */
 function keepAsItIs({ record }: State, workload: Workload | undefined): Blocker['keep'] {
-  if (!record.workload || !workload?.isSettled) return undefined;
+  if (!record.workload || !workload?.hasCurrentStatus) return undefined;
   if (workload.revision === record.revision) return { allowance: record.allowed ?? NOTHING_YET };
   return { allowance: record.stable === undefined ? undefined : NOTHING_YET };
 }
@@ -136,7 +136,7 @@ function followPlan(state: State, { release, plan, planHash }: ObservedState): v
   const last = plan.partition ?? plan.batches.length - 1;
   if (planHash === state.planHash && state.batch <= last) return;
   const isNewRollout = plan.rolloutId !== state.record.rolloutId;
-  const batch = isManaged(release) ? last : Math.min(state.batch, last);
+  const batch = isOwnedByRollout(release) ? last : Math.min(state.batch, last);
   enterBatch(state, isNewRollout ? 0 : batch);
   state.planHash = planHash;
   state.record.rolloutId = plan.rolloutId;
@@ -154,7 +154,7 @@ function followWorkload(state: State, observed: ObservedState, workload: Workloa
   const isStable = workload.revision === record.stable;
   if (!isStable && (!isReleasing || workload.revision === record.revision)) return undefined;
 
-  const managed = isManaged(observed.release);
+  const managed = isOwnedByRollout(observed.release);
   const asksForBatches = Boolean(observed.release.metadata.annotations?.[Annotation.rollbackInBatch]);
   state.updateRevision = workload.describe(record.stable).updateRevision;
   if (isStable && isReleasing && asksForBatches && workload.canRollBackInBatches) {

@@ -23,7 +23,7 @@ export function nextOverrides(
   now: number,
   keepsHold: boolean,
 ): Status['overrides'] {
-  const { object, isSettled, revision } = workload;
+  const { object, hasCurrentStatus, revision } = workload;
   const { generation = 0 } = object.metadata;
   const recent = now < (forgivenAt(status) ?? 0) ? status.overrides : undefined;
 
@@ -39,7 +39,7 @@ export function nextOverrides(
     return { manager: applier ?? owner?.manager, count, generation, time: timestamp(now) };
   }
   if (!recent || status.heldBy === 'Admission') return undefined;
-  if (!isSettled) return recent;
+  if (!hasCurrentStatus) return recent;
   // A new template that has left the hold alone shows that the manifest is mended.
   return (recent.revision ?? revision) === revision ? { ...recent, revision } : undefined;
 }

@@ -23,7 +23,7 @@ export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
   /** A release has to delete a pod before its node gets the next, in a rollback if not before. */
   override get refusal(): ReleaseCondition | undefined {
     const { maxSurge = 0 } = this.object.spec.updateStrategy?.rollingUpdate ?? {};
-    if (share(maxSurge, 100) === 0 || this.setting.isManaged) return undefined;
+    if (share(maxSurge, 100) === 0 || this.setting.isOwnedByRollout) return undefined;
     const message =
       `DaemonSet ${this.object.metadata.name} has spec.updateStrategy.rollingUpdate.maxSurge, which a release ` +
       'cannot keep; expected 0, and a maxUnavailable';
@@ -60,7 +60,7 @@ export abstract class DaemonSetWorkload extends RevisionedWorkload<DaemonSet> {
 
   protected get podsOnBadNodes(): Pod[] {
     const { pods, terminating } = this.owned;
-    return this.setting.isManaged
+    return this.setting.isOwnedByRollout
       ? []
       : [...pods, ...terminating].filter((pod) => isInBadPlace(pod, this, this.setting.ailing));
   }

@@ -35,7 +35,7 @@ export class NativeDaemonSet extends DaemonSetWorkload {
     mark(copy, 'annotations', { [Annotation.daemonSetStrategy]: saved ?? this.#ownStrategy });
     copy.spec.updateStrategy = { ...copy.spec.updateStrategy, type: 'OnDelete' };
     // The revisions in an annotation must not be those of an earlier template.
-    if (this.isSettled) this.#annotateBatch(copy, allowance);
+    if (this.hasCurrentStatus) this.#annotateBatch(copy, allowance);
   }
 
   protected clearHold(copy: DaemonSet): void {
@@ -49,7 +49,7 @@ export class NativeDaemonSet extends DaemonSetWorkload {
   /** An `OnDelete` with an update waiting, or with rolling limits beside it, is a hold made by hand. */
   get #ownStrategy(): string {
     const hasLimits = this.object.spec.updateStrategy?.rollingUpdate !== undefined;
-    const isUpToDate = this.isSettled && this.formerRevision === undefined;
+    const isUpToDate = this.hasCurrentStatus && this.formerRevision === undefined;
     return this.isHeld && !hasLimits && isUpToDate ? 'OnDelete' : 'RollingUpdate';
   }
 

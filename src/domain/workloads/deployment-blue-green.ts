@@ -91,7 +91,7 @@ export class BlueGreenDeployment extends DeploymentWorkload {
     // Unpaused, the built-in controller would remove blue pods to make room for a second template.
     const isReached =
       sizeOf(this.newSet) === allowance.updated && sum(this.oldSets, sizeOf) === this.replicas;
-    spec.paused = allowance.updated === 0 || (isReached && !this.setting.isManaged) ? true : undefined;
+    spec.paused = allowance.updated === 0 || (isReached && !this.setting.isOwnedByRollout) ? true : undefined;
     spec.minReadySeconds = NEVER_AVAILABLE_SECONDS;
     spec.progressDeadlineSeconds = NEVER_AVAILABLE_SECONDS + 1;
     spec.strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge, maxUnavailable: 0 } };

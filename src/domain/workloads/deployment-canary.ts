@@ -70,8 +70,8 @@ export class CanaryDeployment extends DeploymentWorkload {
     return { updated: status?.replicas ?? 0, updatedReady: status?.availableReplicas ?? 0 };
   }
 
-  override get isSettled(): boolean {
-    return super.isSettled && (!this.#canary || isObserved(this.#canary));
+  override get hasCurrentStatus(): boolean {
+    return super.hasCurrentStatus && (!this.#canary || isObserved(this.#canary));
   }
 
   override get refusal(): ReleaseCondition | undefined {

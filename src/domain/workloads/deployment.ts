@@ -131,7 +131,7 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     if (!home) return undefined;
 
     const takeOver = this.claimed((copy) => takeOverReplicaSets(copy, 0));
-    if (takeOver.length > 0 || !this.isSettled) return { ...observed, changes: takeOver };
+    if (takeOver.length > 0 || !this.hasCurrentStatus) return { ...observed, changes: takeOver };
     const move = {
       deployment: this.object,
       limits: this.limits,

@@ -5,7 +5,7 @@ import {
   type ReplicaSet,
   replicaSets,
 } from '../../api/core/apps.js';
-import { canonicalJson, type Change, edit, mark } from '../../api/core/change.js';
+import { annotate, canonicalJson, type Change, edit, mark } from '../../api/core/change.js';
 import { byAge, ownedBy } from '../../api/core/meta.js';
 import { shortHash } from '../../api/core/names.js';
 import type { RollingLimits } from './arithmetic.js';
@@ -67,7 +67,7 @@ export function moveReplicas({ deployment, limits, favoured, goal, others, keeps
   const shrinking = goal < replicas ? [favoured] : others;
   const full = shrinking.find((set) => set && replicas > 0 && sizeOf(set) === replicas);
   if (full?.metadata.annotations?.[DESIRED_REPLICAS] !== undefined && isNewest(deployment, full)) {
-    return edit(replicaSets, full, (copy) => mark(copy, 'annotations', { [DESIRED_REPLICAS]: undefined }));
+    return annotate(replicaSets, full, { [DESIRED_REPLICAS]: undefined });
   }
 
   let room = replicas + limits.surge - sum(all, (set) => Math.max(sizeOf(set), set.status?.replicas ?? 0));
@@ -168,9 +168,7 @@ export function giveSurgeTo(
   return [
     ...resize(stable, size, scaledFor(replicas, surge)),
     // A controller that has not yet seen that write then loses the race for these too.
-    ...others.flatMap((set) =>
-      edit(replicaSets, set, (copy) => mark(copy, 'annotations', { [DESIRED_REPLICAS]: undefined })),
-    ),
+    ...others.flatMap((set) => annotate(replicaSets, set, { [DESIRED_REPLICAS]: undefined })),
   ];
 }
 

@@ -113,7 +113,7 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     const strays = this.podsNotOn(stable);
     const ready = this.podsOn(stable).filter(isPodReady).length;
     const observed = { strays: strays.length, ready, rewritesTemplate: false, isSecure: true };
-    if (!this.isSettled) return { ...observed, isSecure: false, changes: [] };
+    if (!this.hasCurrentStatus) return { ...observed, isSecure: false, changes: [] };
     const hold = this.hold(undefined);
     if (this.heldRevision === stable)
       return { ...observed, changes: hold.length > 0 ? hold : this.replace(strays, strays.length) };

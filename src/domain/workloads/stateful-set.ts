@@ -76,7 +76,7 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   }
 
   #followsPods(allowance: Allowance | undefined): boolean {
-    return !this.setting.isManaged && !allowance?.alreadyThere;
+    return !this.setting.isOwnedByRollout && !allowance?.alreadyThere;
   }
 
   get #partition(): number {
@@ -85,7 +85,8 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
 
   /** The place of a broken old pod that its controller waits for, before it would create or update any other. */
   get #blocker(): number | undefined {
-    if (this.object.spec.podManagementPolicy === 'Parallel' || this.setting.isManaged) return undefined;
+    if (this.object.spec.podManagementPolicy === 'Parallel' || this.setting.isOwnedByRollout)
+      return undefined;
     const places = new Map(this.owned.pods.map((pod) => [this.#indexOf(pod), pod]));
     const index = Array.from({ length: this.replicas }, (_, each) => places.get(each)).findIndex(
       (pod) => !pod || !isPodReady(pod),

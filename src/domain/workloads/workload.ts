@@ -2,7 +2,7 @@ import type { Ailing } from '../../api/batch-release/record.js';
 import { Annotation, Control, type ReleasePlan } from '../../api/batch-release/wire.js';
 import type { Amount } from '../../api/core/amount.js';
 import type { PodTemplate } from '../../api/core/apps.js';
-import { type Change, edit, mark, type Reader } from '../../api/core/change.js';
+import { annotate, type Change, edit, mark, type Reader } from '../../api/core/change.js';
 import {
   type ApiResource,
   controllerOf,
@@ -51,7 +51,7 @@ export interface Setting {
   /** Where Kruise Rollouts' own controllers move the pods that our annotations ask for. */
   annotateOnly?: boolean;
   /** A Rollout depends on the very fields that upstream writes. */
-  isManaged?: boolean;
+  isOwnedByRollout?: boolean;
   keepsStrategy?: boolean;
   /** For a release that will add pods, and must tell the autoscalers. */
   withAutoscalers?: boolean;
@@ -161,7 +161,7 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   }
 
   /** Its controller has seen its spec, so its status can be trusted. */
-  get isSettled(): boolean {
+  get hasCurrentStatus(): boolean {
     return isObserved(this.object);
   }
 
@@ -236,7 +236,7 @@ export function markRejected(
   object: KubeObject,
   revision: string | undefined,
 ): Change[] {
-  return edit(resource, object, (copy) => mark(copy, 'annotations', { [Annotation.rejected]: revision }));
+  return annotate(resource, object, { [Annotation.rejected]: revision });
 }
 
 export function isObserved({ metadata, status }: WorkloadSpec): boolean {

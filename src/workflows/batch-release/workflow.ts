@@ -99,7 +99,7 @@ async function releaseBatch(run: ReleaseRun, start: ReleaseResult): Promise<Rele
 function wait(run: ReleaseRun, result: ReleaseResult, summary: string, until = Infinity): Promise<void> {
   const { checks } = result;
   return checks
-    ? run.idle(withResults(summary, result), Math.min(until, checks.dueAt))
+    ? run.waitLong(withResults(summary, result), Math.min(until, checks.dueAt))
     : run.wait(summary, until);
 }
 

@@ -11,13 +11,13 @@ export function imageNamespace(object: RequestRef): Promise<void> {
       if (result.stage === 'ToCreate') {
         result = await run.step('create', 'Create the registry namespace');
       } else {
-        await run.idle([result.phase, result.message].filter(Boolean).join(': '));
+        await run.waitLong([result.phase, result.message].filter(Boolean).join(': '));
         result = await run.step('check', 'Check the registry namespace');
       }
     }
 
     while (result.stage === 'ToDelete' || result.stage === 'NotDeletable') {
-      if (result.stage === 'NotDeletable') await run.idle(`Wait: ${result.message ?? ''}`);
+      if (result.stage === 'NotDeletable') await run.waitLong(`Wait: ${result.message ?? ''}`);
       result = await run.step('remove', 'Delete the registry namespace');
     }
 

@@ -7,7 +7,7 @@ export function metricCheck(check: RequestRef): Promise<void> {
   return Run.of<MetricCheckSteps>(check, async (run) => {
     let result = await run.step('vet', 'Try the query');
     while (result.stage === 'Unusable') {
-      await run.idle(`Wait: ${result.message ?? ''}`, result.until);
+      await run.waitLong(`Wait: ${result.message ?? ''}`, result.until);
       result = await run.step('vet', 'Try the query again');
     }
   });

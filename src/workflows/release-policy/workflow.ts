@@ -8,12 +8,12 @@ export function releasePolicy(policy: RequestRef): Promise<void> {
     let result = await run.step('govern', 'Take the workload under the policy');
 
     while (result.stage === 'Governing') {
-      await run.idle(result.message ?? '', result.until);
+      await run.waitLong(result.message ?? '', result.until);
       result = await run.step('govern', 'Follow the release, or start one for a new revision');
     }
 
     while (result.stage === 'Retiring') {
-      if (result.message) await run.idle(result.message, result.until);
+      if (result.message) await run.waitLong(result.message, result.until);
       result = await run.step('retire', 'Hand the workload back');
     }
   });

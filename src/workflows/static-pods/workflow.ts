@@ -8,7 +8,7 @@ export function staticPodState(target: RequestRef): Promise<void> {
     for (;;) {
       const { stage, phase = '', message, until } = await run.step('check', 'Check the static pods');
       if (stage === 'Gone') return;
-      await run.idle(message ? `${phase}: ${message}` : phase, until);
+      await run.waitLong(message ? `${phase}: ${message}` : phase, until);
     }
   });
 }

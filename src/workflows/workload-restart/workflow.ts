@@ -7,18 +7,18 @@ export function workloadRestart(restart: RequestRef): Promise<void> {
   return Run.of<WorkloadRestartSteps>(restart, async (run) => {
     let result = await run.step('begin', 'Check the request, and count the pods');
     while (result.stage === 'Pending') {
-      await run.idle(result.message ?? '', result.until);
+      await run.waitLong(result.message ?? '', result.until);
       result = await run.step('begin', 'Count the pods if it can start');
     }
 
     while (result.stage === 'Running') {
-      await run.idle(result.message ?? '', result.until);
+      await run.waitLong(result.message ?? '', result.until);
       result = await run.step('advance', 'See which pods are back, and restart the next');
     }
 
     while (result.stage === 'Settling') {
       result = await run.step('settle', 'Withdraw any open requests');
-      if (result.stage === 'Settling') await run.idle('Wait for the pods that have begun', result.until);
+      if (result.stage === 'Settling') await run.waitLong('Wait for the pods that have begun', result.until);
     }
 
     while (result.stage === 'Over' && result.until !== undefined) {

@@ -1,15 +1,15 @@
 import { type BatchRelease, batchReleases, Control } from '../../../api/batch-release/wire.js';
-import { edit, mark } from '../../../api/core/change.js';
+import { annotate } from '../../../api/core/change.js';
 import type { Decision as DecisionOf, StepContext } from '../../decision.js';
 import { findCause, withCause } from '../../workloads/cause.js';
 import { claimantOf } from '../../workloads/claim.js';
 import { asksToRetry } from '../controls.js';
 import { pinOf } from '../pin.js';
-import { isManaged } from '../plan.js';
+import { isOwnedByRollout } from '../plan.js';
 import type { ReleaseResult } from '../result.js';
 import { restart, type State } from '../state.js';
 import { claimRecord } from '../steering.js';
-import { again, awaitController, type Context, type Decision, end, follow } from './context.js';
+import { again, awaitController, type Context, type Decision, endStep, follow } from './context.js';
 import { clearLeftovers } from './finalise.js';
 
 /** Brings every pod back to the stable revision, and keeps it there for as long as the release rests. */
@@ -17,9 +17,10 @@ export async function rollBack(step: Context): Promise<Decision> {
   const { state, isQuiet } = step;
   const { abort, stable } = state.record;
   const workload = state.record.workload && step.observed.workload;
-  if (!abort) return end();
+  if (!abort) return endStep();
   if (!workload && takesWorkload(step)) return { result: {}, next: 'again' };
-  if (workload && !workload.isSettled) return abort.done && isQuiet ? rest(step) : awaitController(step);
+  if (workload && !workload.hasCurrentStatus)
+    return abort.done && isQuiet ? rest(step) : awaitController(step);
   if (asksToRetry(state, step.object)) return retry(step);
   if (!workload) return rest(step);
   if (stable === undefined) return again(step, workload.hold(undefined)) ?? rest(step);
@@ -30,7 +31,7 @@ export async function rollBack(step: Context): Promise<Decision> {
   if (!rollback) {
     const message = `Cannot roll back: revision ${state.stableRevision ?? stable} no longer exists. Put its template back`;
     state.condition = { reason: 'StableRevisionGone', message };
-    return again(step, workload.hold(undefined)) ?? end({ idle: true });
+    return again(step, workload.hold(undefined)) ?? endStep({ idle: true });
   }
 
   const { changes, rewritesTemplate, strays, ready, isSecure } = rollback;
@@ -62,7 +63,7 @@ export async function rollBack(step: Context): Promise<Decision> {
   // It cannot leave the workload better than it found it.
   const excused = isQuiet ? Math.max(state.record.ailing?.pods ?? 0, workload.excused) : 0;
   if (strays > 0 || ready + excused < workload.replicas || !isSecure)
-    return isQuiet ? end({ idle: true, recheckAt: cause?.recheckAt }) : follow(workload);
+    return isQuiet ? endStep({ idle: true, recheckAt: cause?.recheckAt }) : follow(workload);
   return rest(step);
 }
 
@@ -82,7 +83,7 @@ function rest({ state }: Context): Decision {
   if (abort) abort.done = true;
   const message = `Aborted, because ${abort?.cause ?? ''}. Set ${Control.retry} to a new value, or change the template`;
   state.condition = { reason: 'Aborted', message };
-  return end({ stage: 'Aborted', idle: true });
+  return endStep({ stage: 'Aborted', idle: true });
 }
 
 /** Where we wrote the stable template back, the rejected one has to return first. */
@@ -96,14 +97,14 @@ function retry(step: Context): Decision {
   }
   record.retrySeen = step.object.metadata.annotations?.[Control.retry];
   restart(state);
-  return end();
+  return endStep();
 }
 
 export type CancelContext = StepContext<BatchRelease, State, undefined>;
 
 /** Cancelling the workflow sets the annotation, so that the abort is on the object and outlives the run. */
 export function cancel({ object: release, state }: CancelContext): DecisionOf<CancelContext, ReleaseResult> {
-  if (isManaged(release)) {
+  if (isOwnedByRollout(release)) {
     const message = 'The workflow was cancelled, but this release belongs to a Rollout. Cancel that instead';
     return { events: [{ type: 'Warning', reason: 'CancelIgnored', message }], result: { stage: 'Blocked' } };
   }
@@ -111,8 +112,6 @@ export function cancel({ object: release, state }: CancelContext): DecisionOf<Ca
   const intent = state.record.abortSeen
     ? { ...state, record: { ...state.record, abortSeen: undefined } }
     : undefined;
-  const changes = edit(batchReleases, release, (copy) =>
-    mark(copy, 'annotations', { [Control.abort]: 'true' }),
-  );
+  const changes = annotate(batchReleases, release, { [Control.abort]: 'true' });
   return { intent, changes, result: { stage: 'Aborting' } };
 }

@@ -5,22 +5,14 @@ import type { Decide, Decision as DecisionOf } from '../../decision.js';
 import { currentBatch } from '../batch.js';
 import { discountOutages } from '../clock.js';
 import { isCondition } from '../condition.js';
-import { batchRelease, isCompleted } from '../lifecycle.js';
+import { batchRelease, isCompleted, OUTCOMES } from '../lifecycle.js';
 import type { Blocker } from '../observed.js';
 import type { ReleaseResult, Stage } from '../result.js';
 import type { State } from '../state.js';
 import { readState } from '../status.js';
 import { steer } from '../steering.js';
-import { again, type Context, type Decision, end } from './context.js';
+import { again, type Context, type Decision, endStep } from './context.js';
 import { keepStable, trimExcess } from './upkeep.js';
-
-const OUTCOMES = {
-  Promoted: 'Succeeded',
-  RolledBack: 'Failed',
-  Superseded: 'Cancelled',
-  WorkloadGone: 'Failed',
-  Deleted: 'Deleted',
-} as const;
 
 /** A release that has completed only needs its finalizer taken off, once it is deleted. */
 export function ifCompleted(release: BatchRelease): DecisionOf<Context, ReleaseResult> | undefined {
@@ -40,7 +32,7 @@ export function atStage(
     const blocker = steer(state, observed);
     let decision = again(step, await keepStable(step));
     if (blocker) decision ??= keepHold(step, blocker);
-    decision ??= stageOf(state) === stage ? await rule(step) : end();
+    decision ??= stageOf(state) === stage ? await rule(step) : endStep();
 
     const saved = { ...decision, intent: decision.intent ?? (decision.changes && state), state };
     if (state.phase !== 'Completed') return { ...saved, result: { ...resultOf(step), ...decision.result } };
@@ -63,7 +55,7 @@ function keepHold(step: Context, { condition, keep }: Blocker): Decision {
   // It has yielded only once the workload has its own strategy back.
   const decision = holding
     ? { ...holding, intent: structuredClone(state) }
-    : end({ stage: 'Blocked', idle: true });
+    : endStep({ stage: 'Blocked', idle: true });
   if (condition.reason === 'FieldConflict' && record.overrides) record.overrides.yielded = true;
   return decision;
 }

@@ -5,11 +5,19 @@ import { type Health, healthOf } from '../../workloads/health.js';
 import type { Workload } from '../../workloads/workload.js';
 import { type Batch, currentBatch } from '../batch.js';
 import { type Clock, deadlineOf, noteProgress, noteReadiness, stopDeadline } from '../clock.js';
-import { isManaged } from '../plan.js';
+import { isOwnedByRollout } from '../plan.js';
 import { countLabelled, labelBatches } from '../pod-labels.js';
 import type { ReleaseResult } from '../result.js';
 import { abort, enterBatch, finish } from '../state.js';
-import { again, awaitController, type Context, type Decision, end, follow, validated } from './context.js';
+import {
+  again,
+  awaitController,
+  type Context,
+  type Decision,
+  endStep,
+  follow,
+  validated,
+} from './context.js';
 import { diagnose, explain, isExplained } from './diagnosis.js';
 import { whenReady } from './ready.js';
 import { trimExcess } from './upkeep.js';
@@ -21,9 +29,9 @@ export async function verify(step: Context): Promise<Decision> {
   const { state, isQuiet } = step;
   const { workload, plan, controls, now } = validated(step);
   const clock = (state.record.clock ??= { batch: state.batch, unreadySince: now });
-  if (!workload.isSettled) {
+  if (!workload.hasCurrentStatus) {
     const decision = awaitController(step);
-    return decision.next ? decision : end({ ...decision.result, ...verifying(step, clock) });
+    return decision.next ? decision : endStep({ ...decision.result, ...verifying(step, clock) });
   }
 
   const batch = currentBatch(state, plan, workload);
@@ -48,7 +56,7 @@ export async function verify(step: Context): Promise<Decision> {
     noteReadiness(clock, true, now);
     state.batchState = 'Ready';
     state.batchReadyTime ??= timestamp(now);
-    return end(await whenReady(step, batch, clock));
+    return endStep(await whenReady(step, batch, clock));
   }
   // A batch that was ready shows that it has lost that before it is verified again.
   const intent = structuredClone(state);
@@ -88,7 +96,7 @@ export async function advance(step: Context): Promise<Decision> {
     enterBatch(state, state.batch + 1);
     explain(step, currentBatch(state, plan, workload), { batch: state.batch });
   }
-  return end();
+  return endStep();
 }
 
 async function nextChanges(workload: Workload, { allowance, labelling }: Batch): Promise<Change[]> {
@@ -102,7 +110,7 @@ async function nextChanges(workload: Workload, { allowance, labelling }: Batch):
 async function judge(step: Context): Promise<Health> {
   const { release, workload, now } = validated(step);
   const { updatedReady } = workload.counts;
-  if (isManaged(release)) return { available: updatedReady, isBlameless: false };
+  if (isOwnedByRollout(release)) return { available: updatedReady, isBlameless: false };
   const health = await healthOf(workload, step.state.record.ailing, now);
   return { ...health, available: Math.min(health.available, updatedReady) };
 }

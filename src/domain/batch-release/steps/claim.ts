@@ -2,7 +2,7 @@ import { Annotation, Control, type Reason } from '../../../api/batch-release/wir
 import { ailingOf } from '../../workloads/health.js';
 import { NOTHING_YET } from '../../workloads/workload.js';
 import { stableOf, statedStable } from '../pin.js';
-import { isManaged } from '../plan.js';
+import { isOwnedByRollout } from '../plan.js';
 import { labelNoNeedUpdate } from '../pod-labels.js';
 import { enterBatch } from '../state.js';
 import { claimRecord } from '../steering.js';
@@ -13,7 +13,7 @@ import {
   awaitController,
   type Context,
   type Decision,
-  end,
+  endStep,
   validated,
   type Validated,
 } from './context.js';
@@ -37,16 +37,16 @@ export async function claim(step: Context): Promise<Decision> {
     state.condition = { reason: 'Claiming', message: `Claiming ${nameOf(target)}` };
 
   // No watcher can hold a workload in the same write that changes its template, so the hold comes first.
-  const hasUpdate = isManaged(release) || (record.stable ?? stableOf(release, workload)) !== undefined;
+  const hasUpdate = isOwnedByRollout(release) || (record.stable ?? stableOf(release, workload)) !== undefined;
   const holding = again(step, workload.hold(hasUpdate ? NOTHING_YET : undefined));
   if (holding) return holding;
-  if (!workload.isSettled) return awaitController(step);
+  if (!workload.hasCurrentStatus) return awaitController(step);
 
   if (!hasUpdate) {
     record.waited = true;
     const message = `Holding ${nameOf(target)}, and waiting for its template to change`;
     state.condition = { reason: 'WaitingForNewRevision', message };
-    return end({ idle: true });
+    return endStep({ idle: true });
   }
   record.stable ??= stableOf(release, workload);
   if (!record.workload?.wasHeld && !record.waited && record.stable !== undefined) {
@@ -63,10 +63,10 @@ export async function claim(step: Context): Promise<Decision> {
       reason: 'Paused',
       message: `The first batch starts when ${Control.paused} is removed`,
     };
-    return end({ idle: true });
+    return endStep({ idle: true });
   }
   const objection = await vetChecks(step);
-  if (objection) return again(step, trimExcess(step)) ?? end(objection);
+  if (objection) return again(step, trimExcess(step)) ?? endStep(objection);
   return start(step, observed);
 }
 
@@ -77,7 +77,7 @@ async function start(step: Context, { release, workload, plan }: Validated): Pro
   if (unmarking) return unmarking;
   // A Rollout may create its release for a rollback that is already under way.
   const asksForBatches = Boolean(release.metadata.annotations?.[Annotation.rollbackInBatch]);
-  if (isManaged(release) && asksForBatches && workload.canRollBackInBatches) record.rollsBack = true;
+  if (isOwnedByRollout(release) && asksForBatches && workload.canRollBackInBatches) record.rollsBack = true;
   if (record.rollsBack) {
     const there = await workload.updatedPods();
     const labelling = plan.rolloutId && again(step, labelNoNeedUpdate(there, plan.rolloutId));
@@ -89,9 +89,9 @@ async function start(step: Context, { release, workload, plan }: Validated): Pro
   record.rolloutId = plan.rolloutId;
   const hasWoken = workload.formerRevision === undefined && statedStable(release) !== undefined;
   record.allowed = { updated: hasWoken && record.round === undefined ? 0 : workload.committed };
-  record.ailing = isManaged(release) ? undefined : await ailingOf(workload, step.observed.now);
+  record.ailing = isOwnedByRollout(release) ? undefined : await ailingOf(workload, step.observed.now);
   state.replicas = workload.replicas;
   Object.assign(state, workload.describe(record.stable));
   enterBatch(state, state.batch);
-  return end();
+  return endStep();
 }

@@ -29,7 +29,7 @@ export type Decision = Pick<DecisionOf<Context, never>, 'intent' | 'changes' | '
   next?: 'again' | Follow;
 };
 
-export function end(result: Partial<ReleaseResult> = {}): Decision {
+export function endStep(result: Partial<ReleaseResult> = {}): Decision {
   return { result };
 }
 
@@ -40,8 +40,8 @@ export function again({ needs }: Context, ...candidates: Change[][]): Decision |
 }
 
 /** The workload may move at any moment. If it does not, the next pass is `isQuiet`. */
-export function follow({ watchTarget }: Workload): Decision {
-  return { result: {}, next: { ...watchTarget, quietMs: QUIET_MS } };
+export function follow({ watchTarget }: Workload, evenIfBusy = false): Decision {
+  return { result: {}, next: { ...watchTarget, quietMs: QUIET_MS, evenIfBusy } };
 }
 
 /** What is observed of a release that has no blocker. */
@@ -65,5 +65,5 @@ export function awaitController({ state, observed: { target, workload }, isQuiet
   if (!isQuiet && workload) return follow(workload);
   const message = `Waiting for the controller of ${target ? nameOf(target) : 'the workload'} to observe its spec`;
   state.condition = { reason: 'WaitingForWorkload', message };
-  return end({ idle: true });
+  return endStep({ idle: true });
 }

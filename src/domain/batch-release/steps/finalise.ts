@@ -7,9 +7,9 @@ import { leftovers } from '../../workloads/leftovers.js';
 import type { Workload } from '../../workloads/workload.js';
 import type { ReleaseCondition } from '../condition.js';
 import { endsHeld, handOn } from '../pin.js';
-import { finalizingPolicyOf, isManaged } from '../plan.js';
+import { finalizingPolicyOf, isOwnedByRollout } from '../plan.js';
 import { nameOf } from '../target.js';
-import { again, awaitController, type Context, type Decision, end, follow } from './context.js';
+import { again, awaitController, type Context, type Decision, endStep, follow } from './context.js';
 import { diagnose } from './diagnosis.js';
 
 /** Hands the workload back, waits for its pods where the release should, and clears what is left. */
@@ -22,40 +22,41 @@ export async function finalise(step: Context): Promise<Decision> {
 
   const staysOn = endsHeld(state, release);
   if (workload && staysOn) {
-    if (!workload.isSettled && !(isQuiet && isDeleting(release))) return awaitController(step);
+    if (!workload.hasCurrentStatus && !isDeleting(release)) return awaitController(step);
+    if (!workload.hasCurrentStatus && !isQuiet) return follow(workload, true);
     const handing = again(step, handOn(state, step.observed, workload));
     if (handing) return handing;
   } else if (workload && isOursToHandBack(step, workload)) {
     // Whether there is an update to keep held depends on the status, but no controller can block a deletion.
-    if (record.ending === 'Deleted' && !workload.isSettled && !isQuiet) return follow(workload);
+    if (record.ending === 'Deleted' && !workload.hasCurrentStatus && !isQuiet) return follow(workload, true);
     const handing = again(step, handBack(step, workload));
     if (handing) return handing;
   }
   record.handedBack = true;
 
-  if (workload?.isSettled) state.counts = workload.counts;
+  if (workload?.hasCurrentStatus) state.counts = workload.counts;
   if (workload && waitsForPods(step)) {
     const threshold = parseAmount(release.spec?.releasePlan.failureThreshold ?? 0) ?? 0;
-    const unsticking = workload.isSettled && again(step, workload.unstick?.() ?? []);
+    const unsticking = workload.hasCurrentStatus && again(step, workload.unstick?.() ?? []);
     if (unsticking) return unsticking;
-    if (!workload.isSettled || !workload.hasRolledOut(share(threshold, workload.replicas), staysOn)) {
+    if (!workload.hasCurrentStatus || !workload.hasRolledOut(share(threshold, workload.replicas), staysOn)) {
       const cause = isQuiet ? await diagnose(step, workload) : undefined;
       state.condition = {
         reason: 'Finalizing',
         message: withCause(`Waiting for ${name} to update its pods and get them ready`, cause?.description),
       };
-      return isQuiet ? end({ idle: true, recheckAt: cause?.recheckAt }) : follow(workload);
+      return isQuiet ? endStep({ idle: true, recheckAt: cause?.recheckAt }) : follow(workload);
     }
   }
 
   // A Rollout that deletes its BlueGreen release mid-way goes on with a new one, from where this one was.
-  const keepsAll = isManaged(release) && record.ending === 'Deleted' && target?.style === 'BlueGreen';
+  const keepsAll = isOwnedByRollout(release) && record.ending === 'Deleted' && target?.style === 'BlueGreen';
   const clearing =
     !keepsAll && (target?.style === 'Canary' || !conflictingOwner) && (await clearLeftovers(step));
   if (clearing) return clearing;
   state.condition = outcome(step, name, workload);
   state.phase = 'Completed';
-  if (state.condition.reason !== 'Deleted' || !workload || !record.workload) return end();
+  if (state.condition.reason !== 'Deleted' || !workload || !record.workload) return endStep();
   // The release is about to vanish, and its Events with it from `kubectl describe`.
   return { events: [{ type: 'Normal', ...state.condition, on: workload }], result: {} };
 }
@@ -67,7 +68,7 @@ export async function clearLeftovers(step: Context): Promise<Decision | undefine
     workload: { namespace: release.metadata.namespace, kind: target.type.resource.kind, name: target.name },
     style: target.style,
     claimant: release.metadata,
-    keepCanary: isManaged(release),
+    keepCanary: isOwnedByRollout(release),
   });
   return again(step, changes);
 }
@@ -76,17 +77,19 @@ export async function clearLeftovers(step: Context): Promise<Decision | undefine
 function isOursToHandBack({ object: release, state: { record } }: Context, { object }: Workload): boolean {
   if (claimantOf(object)?.uid === release.metadata.uid) return true;
   return (
-    !record.handedBack && record.ending !== 'Deleted' && (record.workload !== undefined || isManaged(release))
+    !record.handedBack &&
+    record.ending !== 'Deleted' &&
+    (record.workload !== undefined || isOwnedByRollout(release))
   );
 }
 
 function handBack(step: Context, workload: Workload): Change[] {
   const { record } = step.state;
   if (record.ending !== 'Deleted') return workload.promote();
-  if (isManaged(step.object)) return workload.dropClaim();
+  if (isOwnedByRollout(step.object)) return workload.dropClaim();
   if (!staysHeld(step, workload)) return workload.promote();
   // With no release to follow it, an open partition would give the revision to the pods that scaling adds.
-  const hold = workload.trim && workload.isSettled ? workload.hold(undefined) : [];
+  const hold = workload.trim && workload.hasCurrentStatus ? workload.hold(undefined) : [];
   return hold.length > 0 ? hold : workload.letGo();
 }
 
@@ -99,7 +102,8 @@ function staysHeld({ state: { record } }: Context, workload: Workload): boolean 
 function waitsForPods({ state: { record }, observed: { release, target } }: Context): boolean {
   if (record.ending !== 'Promoted' && record.ending !== 'RolledBack') return false;
   const isAsked = finalizingPolicyOf(release.spec?.releasePlan) === 'WaitResume';
-  if (isManaged(release)) return target?.style === 'BlueGreen' || (target?.style === 'Canary' && isAsked);
+  if (isOwnedByRollout(release))
+    return target?.style === 'BlueGreen' || (target?.style === 'Canary' && isAsked);
   if (isDeleting(release)) return false;
   return isAsked || !record.gated || record.ending === 'RolledBack' || target?.style !== 'Partition';
 }
@@ -110,7 +114,7 @@ function outcome(step: Context, name: string, workload: Workload | undefined): R
     return { reason: 'WorkloadGone', message: `${name} is gone` };
   }
   if (ending === 'Deleted') {
-    const isHeld = workload && claimed && (isManaged(step.object) || staysHeld(step, workload));
+    const isHeld = workload && claimed && (isOwnedByRollout(step.object) || staysHeld(step, workload));
     const rest = isHeld ? ` ${name} stays held. ${workload.advice}` : '';
     return { reason: 'Deleted', message: `Release ${step.object.metadata.name} was deleted.${rest}` };
   }

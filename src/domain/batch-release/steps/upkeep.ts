@@ -1,6 +1,6 @@
 import type { Change } from '../../../api/core/change.js';
 import { claimantOf } from '../../workloads/claim.js';
-import { isManaged } from '../plan.js';
+import { isOwnedByRollout } from '../plan.js';
 import type { Context } from './context.js';
 
 // What keeps a held workload's own controller from leaving it without stable pods, or handing out the new revision.
@@ -21,13 +21,15 @@ export async function keepStable(step: Context): Promise<Change[]> {
 export function trimExcess(step: Context): Change[] {
   const { stable, granted, rollsBack, abort, revision } = step.state.record;
   const { workload } = step.observed;
-  if (!workload?.isSettled || !isOursToKeep(step) || rollsBack || abort) return [];
+  if (!workload?.hasCurrentStatus || !isOursToKeep(step) || rollsBack || abort) return [];
   const isCounted = granted !== undefined && (revision ?? workload.revision) === workload.revision;
   return stable !== undefined && isCounted ? (workload.trim?.(stable, granted) ?? []) : [];
 }
 
 function isOursToKeep({ observed: { release, workload } }: Context): boolean {
   return (
-    !isManaged(release) && workload !== undefined && claimantOf(workload.object)?.uid === release.metadata.uid
+    !isOwnedByRollout(release) &&
+    workload !== undefined &&
+    claimantOf(workload.object)?.uid === release.metadata.uid
   );
 }

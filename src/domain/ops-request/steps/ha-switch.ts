@@ -1,4 +1,4 @@
-import { type Change, edit, mark } from '../../../api/core/change.js';
+import { annotate, type Change } from '../../../api/core/change.js';
 import { configMaps } from '../../../api/core/objects.js';
 import { Annotation, type OpsRequest } from '../../../api/ops-request/wire.js';
 import { isUnderWay } from '../lifecycle.js';
@@ -17,7 +17,7 @@ export async function switchHa(step: RequestContext, enable: boolean): Promise<C
   const needsItOff = (other: OpsRequest): boolean =>
     other.metadata.uid !== uid && isUnderWay(other) && switchOf(other) === name;
   const isOn = enable && !(await listRequests(step)).some(needsItOff);
-  return edit(configMaps, configMap, (copy) => mark(copy, 'annotations', { [ENABLE]: String(isOn) }));
+  return annotate(configMaps, configMap, { [ENABLE]: String(isOn) });
 }
 
 function switchOf({ metadata }: OpsRequest): string | undefined {

@@ -1,4 +1,4 @@
-import { edit, mark } from '../../../api/core/change.js';
+import { annotate } from '../../../api/core/change.js';
 import type { Cluster } from '../../../api/ops-request/kubeblocks.js';
 import { Annotation, type OpsRequest } from '../../../api/ops-request/wire.js';
 import { dialectOf } from '../dialect.js';
@@ -32,8 +32,6 @@ export function queueWrites(
     return waiter ? [[waiter, cancelledByController(message)]] : [];
   });
   const { changes, events } = endOthers(waiters, now);
-  const queue = edit(dialectOf(object).clusters, cluster, (copy) =>
-    mark(copy, 'annotations', { [Annotation.queue]: formatQueue(entries) }),
-  );
+  const queue = annotate(dialectOf(object).clusters, cluster, { [Annotation.queue]: formatQueue(entries) });
   return { changes: [...changes, ...queue], events };
 }

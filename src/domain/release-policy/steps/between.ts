@@ -42,7 +42,7 @@ export async function betweenReleases(step: Context, target: Target): Promise<De
   const hold = (): Decision => ({ ...again(step, holding), intent: state.overrides && state });
   if (state.heldBy === 'Operator' && needs(holding)) return hold();
   // A Deployment that is paused before it has a ReplicaSet would never get pods.
-  if (!workload.isSettled) {
+  if (!workload.hasCurrentStatus) {
     const message = `Waiting for the controller of ${title} to observe its spec`;
     // Scaling unsettles a workload too, and must not make a healthy policy flicker.
     const kept = isAdopted ? storedCondition(step) : undefined;
@@ -82,7 +82,7 @@ function hasProvedItself({ state, object }: Context, workload: Workload): boolea
 
 /** A workload that cannot be released is left to its own controller, unless that would roll a revision out. */
 function giveUp(step: Context, { type, workload }: Target): Decision | undefined {
-  if (!workload.isSettled || !workload.isUpToDate || workload.isRejected) return undefined;
+  if (!workload.hasCurrentStatus || !workload.isUpToDate || workload.isRejected) return undefined;
   step.state.heldBy = undefined;
   const changes = [workload.promote(), label(type, workload.object, undefined)].find(step.needs);
   return changes && { ...again(step, changes), intent: step.state };

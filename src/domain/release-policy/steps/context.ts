@@ -1,5 +1,5 @@
 import { type BatchRelease, batchReleases } from '../../../api/batch-release/wire.js';
-import { type Change, deletions, edit, mark, type Reader } from '../../../api/core/change.js';
+import { type Change, deletions, type Reader, relabel } from '../../../api/core/change.js';
 import { controllerOf, isDeleting, type KubeObject } from '../../../api/core/meta.js';
 import { SECOND } from '../../../api/core/time.js';
 import type { MetricCheck } from '../../../api/metric-check/wire.js';
@@ -52,7 +52,7 @@ export function load(step: Context, type: WorkloadType, target: KubeObject): Pro
 }
 
 export function label({ resource }: WorkloadType, target: KubeObject, name: string | undefined): Change[] {
-  return edit(resource, target, (copy) => mark(copy, 'labels', { [POLICY_LABEL]: name }));
+  return relabel(resource, target, { [POLICY_LABEL]: name });
 }
 
 export function withCondition({ object, state, now }: Context, condition: Condition): Status {

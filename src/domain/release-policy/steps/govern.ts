@@ -1,5 +1,5 @@
 import { type BatchRelease, batchReleases, Control } from '../../../api/batch-release/wire.js';
-import { type Change, edit, mark } from '../../../api/core/change.js';
+import { annotate, type Change } from '../../../api/core/change.js';
 import { byAge, isDeleting } from '../../../api/core/meta.js';
 import { releasePolicies } from '../../../api/release-policy/wire.js';
 import type { WorkloadType } from '../../../api/workloads.js';
@@ -90,7 +90,7 @@ function passOnRetry(
   const { abort, overrides } = open ? readState(open).record : {};
   let changes: Change[] = [];
   if (open && (abort ?? overrides?.yielded))
-    changes = edit(batchReleases, open, (copy) => mark(copy, 'annotations', { [Control.retry]: retry }));
+    changes = annotate(batchReleases, open, { [Control.retry]: retry });
   if (!open && state.rejectedRevision !== undefined) {
     if (observed.target) changes = markRejected(type.resource, observed.target, undefined);
     state.rejectedRevision = undefined;

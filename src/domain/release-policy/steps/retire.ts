@@ -38,7 +38,7 @@ export async function retire(step: Context): Promise<Decision> {
   if (isCondition(type) || !target || owningPolicyOf(target) !== policy.metadata.name) return letGo(step);
   const workload = await load(step, type, target);
   const waited = now - Date.parse(policy.metadata.deletionTimestamp ?? '');
-  if (workload.isSettled || waited >= CONTROLLER_PATIENCE_MS) return handBack(step, type, workload);
+  if (workload.hasCurrentStatus || waited >= CONTROLLER_PATIENCE_MS) return handBack(step, type, workload);
   const message = "Waiting for the workload's controller";
   return { result: { stage: 'Retiring', message, until: now + SECOND } };
 }
@@ -48,7 +48,7 @@ function handBack(step: Context, type: WorkloadType, workload: Workload): Decisi
   const { stableRevision, rejectedRevision } = step.state;
   const isProved = workload.replicas > 0 || stableRevision === undefined;
   const isReleased = workload.isUpToDate && isProved && !workload.isRejected;
-  const isStable = workload.isSettled && (isReleased || workload.revision === stableRevision);
+  const isStable = workload.hasCurrentStatus && (isReleased || workload.revision === stableRevision);
   const unlabel = (copy: KubeObject): void => {
     mark(copy, 'labels', { [POLICY_LABEL]: undefined });
     // What no pod could tell a policy that takes this one's place.

@@ -1,5 +1,5 @@
 import { isRecord, parseJson } from '../../../../api/core/annotations.js';
-import { type Change, edit, mark } from '../../../../api/core/change.js';
+import { annotate, type Change } from '../../../../api/core/change.js';
 import { instanceSets } from '../../../../api/ops-request/kubeblocks.js';
 import type { FrozenSpec } from '../../../../api/ops-request/wire.js';
 import type { ObservedState, Target } from '../../observed.js';
@@ -56,7 +56,5 @@ export async function placeOnce(
   if (!workload) return [];
   const stored = parseJson(workload.metadata.annotations?.[NODE_ONCE]);
   const all = { ...(isRecord(stored) && stored), ...Object.fromEntries(wanted) };
-  return edit(instanceSets, workload, (copy) =>
-    mark(copy, 'annotations', { [NODE_ONCE]: JSON.stringify(all) }),
-  );
+  return annotate(instanceSets, workload, { [NODE_ONCE]: JSON.stringify(all) });
 }
