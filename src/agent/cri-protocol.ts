@@ -3,8 +3,7 @@ import { fromJSON } from '@grpc/proto-loader';
 
 // The part of CRI (`runtime.v1.RuntimeService`) that the agent uses. It can create, start and remove nothing.
 
-type ContainerState =
-  'CONTAINER_CREATED' | 'CONTAINER_RUNNING' | 'CONTAINER_EXITED' | 'CONTAINER_UNKNOWN';
+type ContainerState = 'CONTAINER_CREATED' | 'CONTAINER_RUNNING' | 'CONTAINER_EXITED' | 'CONTAINER_UNKNOWN';
 
 interface CriContainer {
   id: string;

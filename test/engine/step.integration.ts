@@ -10,6 +10,7 @@ import type { StepResult } from '../../src/api/request.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
 import { currentCondition, writeCondition } from '../../src/domain/conditions.js';
 import type { Decide, Decision, StepContext } from '../../src/domain/decision.js';
+import { applyChanges } from '../../src/kube/changes.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
@@ -54,7 +55,7 @@ async function setUp(fixture: Fixture) {
     resource: metricChecks,
     ref: { kind: metricChecks.kind, ...request.metadata },
     now: Date.now(),
-    watchingSince: async () => 0,
+    watchingSince: () => Promise.resolve(0),
     isFirst: false,
     settings: DEFAULT_SETTINGS,
     isRetry: false,
@@ -191,6 +192,8 @@ describe('a step', () => {
     });
     // The API server ignores this field in a write.
     const changes = edit(metricChecks, other, (copy) => (copy.metadata.generation = 99));
+    // The first may still rewrite the object's own bookkeeping.
+    await applyChanges(fixture.kube, changes);
     let decisions = 0;
     const rule: Rule = ({ needs }) => (
       decisions++,

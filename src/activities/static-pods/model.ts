@@ -46,7 +46,12 @@ export function openShiftModel(target: OpenShiftTarget): Model<OpenShiftContext,
     async observe(object, _, context) {
       const listed = (object.status?.nodeStatuses ?? []).map(({ nodeName }) => ({ node: nodeName }));
       const read = (): Promise<NodeStatus[]> => readPods(context, target, listed);
-      return { target, reader: context.kube, nodes: read, isAfterOutage: await isAfterOutage(object, context) };
+      return {
+        target,
+        reader: context.kube,
+        nodes: read,
+        isAfterOutage: await isAfterOutage(object, context),
+      };
     },
   };
 }

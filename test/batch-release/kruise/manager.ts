@@ -91,7 +91,7 @@ export function managerScenarios(scenario: Scenario): void {
       assert.equal((await fixture.list(pods, { app: workload.name })).length, 6);
 
       const podsToDelete = workload.pods('v1').map((pod) => pod.metadata.name);
-      await workload.patch({ spec: { scaleStrategy: { podsToDelete } } as object });
+      await workload.patch({ spec: { scaleStrategy: { podsToDelete } } });
       await workload.settles({ v1: 4, v2: 4 });
     },
   );

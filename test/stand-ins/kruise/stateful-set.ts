@@ -50,7 +50,7 @@ export const statefulSetController: Controller<StatefulSet> = {
 };
 
 function minReadySeconds({ spec }: StatefulSet): number {
-  const rollingUpdate = spec.updateStrategy?.rollingUpdate as { minReadySeconds?: number } | undefined;
+  const rollingUpdate = spec.updateStrategy?.rollingUpdate;
   return rollingUpdate?.minReadySeconds ?? 0;
 }
 
