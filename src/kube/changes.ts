@@ -27,7 +27,11 @@ async function applyChange(kube: KubeClient, change: Change): Promise<boolean> {
     case 'delete': {
       const { resource, object, graceSeconds } = change;
       const ifUnchanged = change.ifUnchanged ? object.metadata.resourceVersion : undefined;
-      await kube.delete(resource, object.metadata, { graceSeconds, ifUnchanged });
+      await kube.delete(resource, object.metadata, {
+        graceSeconds,
+        ifUnchanged,
+        failsOnConflict: !ifUnchanged,
+      });
       return true;
     }
     case 'patchStatus': {

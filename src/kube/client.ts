@@ -39,6 +39,8 @@ interface DeleteOptions {
   graceSeconds?: number;
   /** A `resourceVersion`. An object that has changed since is left alone. */
   ifUnchanged?: string;
+  /** For a caller that reads again after a conflict, since the object may still be there. */
+  failsOnConflict?: boolean;
 }
 
 interface Page<T> {
@@ -207,12 +209,12 @@ export class KubeClient {
   async delete(
     resource: ApiResource,
     ref: ObjectRef,
-    { graceSeconds, ifUnchanged }: DeleteOptions = {},
+    { graceSeconds, ifUnchanged, failsOnConflict }: DeleteOptions = {},
   ): Promise<void> {
     const preconditions = { uid: ref.uid, resourceVersion: ifUnchanged };
     const body = { preconditions, propagationPolicy: 'Background', gracePeriodSeconds: graceSeconds };
     const request = this.request({ method: 'DELETE', path: objectPath(resource, ref), body });
-    await ignoring(request, 'NotFound', 'Conflict');
+    await ignoring(request, 'NotFound', ...(failsOnConflict ? [] : ['Conflict']));
   }
 
   close(): void {

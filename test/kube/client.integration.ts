@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { z } from 'zod';
+import { deletions } from '../../src/api/core/change.js';
 import { type ApiResource, type KubeObject, refOf } from '../../src/api/core/meta.js';
 import { events } from '../../src/api/core/objects.js';
 import { defineCrd } from '../../src/api/crd.js';
 import { Cache } from '../../src/kube/cache.js';
+import { applyChanges } from '../../src/kube/changes.js';
 import type { KubeClient } from '../../src/kube/client.js';
 import { EventRecorder } from '../../src/kube/events.js';
 import { addFinalizer, removeFinalizer } from '../../src/kube/finalizers.js';
@@ -82,6 +84,7 @@ describe('the client, on a real API server', () => {
     assert.equal(await kube.find(configMaps, refOf(first)), undefined);
     await assert.rejects(kube.patch(configMaps, first, { data: { a: 'b' } }), { code: 409 });
     await kube.delete(configMaps, refOf(first));
+    await assert.rejects(applyChanges(kube, deletions(configMaps, [first])), { reason: 'Conflict' });
     assert.deepEqual(await kube.find(configMaps, refOf(second)), second);
   });
 
