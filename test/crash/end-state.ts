@@ -37,20 +37,22 @@ export function endStateOf(story: Story): string[] {
   return [...story.lives.values()]
     .filter(
       ({ latest: { metadata } }) =>
-        !interim.some((uid) => [metadata.uid, metadata.name].some((id) => id.endsWith(uid))),
+        !interim.some(({ uid, isGone }) => metadata.name.endsWith(uid) || (isGone && metadata.uid === uid)),
     )
     .map((life) => `${life.resource.kind} ${JSON.stringify(describe(life))}`)
     .map((line) => INCIDENTAL.reduce((text, pattern) => text.replace(pattern, '*'), line))
     .sort();
 }
 
-/** In a volume swap KubeBlocks races us to make the claim again, fault or no fault. Its volume is named for its UID. */
-function interimClaims(story: Story): string[] {
+/**
+ * In a volume swap KubeBlocks races us to make the claim again, fault or no fault. That claim is then deleted, or
+ * bound to our volume. Either way the one that is provisioned for it, and named for its UID, is left over.
+ */
+function interimClaims(story: Story): { uid: string; isGone: boolean }[] {
   const claims = story.of(volumeClaims).map(({ latest, isGone }) => ({ ...latest.metadata, isGone }));
   return claims
     .filter(({ name }, index) => claims.findIndex((first) => first.name === name) < index)
-    .filter(({ isGone, annotations }) => isGone && !annotations?.[Mark.rebuiltBy])
-    .map(({ uid }) => uid);
+    .filter(({ isGone, annotations }) => !isGone || !annotations?.[Mark.rebuiltBy]);
 }
 
 function describe({ resource, latest, isGone }: Life<Stated>): unknown {
