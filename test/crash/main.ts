@@ -46,7 +46,12 @@ async function run(
     if (hit && !problem) progress?.add(name);
     const where = isClean ? `${writes.length} writes` : (hit ?? 'the fault missed');
     console.log(`${problem ? 'FAILED' : isClean || hit ? 'ok    ' : 'missed'} ${name} (${where})`);
-    const details = [...(problem?.split('\n') ?? []), ...(options.verbose ? [...writes, ...endState] : [])];
+    // A failure may be too rare to see again.
+    const details = [
+      ...(problem?.split('\n') ?? []),
+      ...(problem || options.verbose ? writes : []),
+      ...(options.verbose ? endState : []),
+    ];
     for (const line of details) console.log(`         ${line}`);
   };
   const fixture = await SweepFixture.start(isLegacy);
