@@ -80,7 +80,8 @@ export class Gauges {
 
   async #answer(request: http.IncomingMessage, response: http.ServerResponse) {
     if (request.url === '/metrics') {
-      response.end([...this.#series].map((entry) => `${entry.join(' ')}\n`).join(''));
+      // A series with a timestamp of its own does not go stale when this busy process misses a scrape.
+      response.end([...this.#series].map((entry) => `${entry.join(' ')} ${Date.now()}\n`).join(''));
       return;
     }
     const { method } = request;

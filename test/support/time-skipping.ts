@@ -52,8 +52,8 @@ export class Clock {
 
   /** Also wakes every open workflow, to show that looking early does not make it act early. */
   async justBefore(epochMs: number): Promise<void> {
-    const tenth = (epochMs - (await this.now())) / 10;
-    await this.advanceTo(epochMs - Math.max(MARGIN_MS, Math.min(tenth, WIDEST_MARGIN_MS)));
+    const quarter = (epochMs - (await this.now())) / 4;
+    await this.advanceTo(epochMs - Math.max(MARGIN_MS, Math.min(quarter, WIDEST_MARGIN_MS)));
     for (const run of this.#runs) if ((await run.status()) === 'RUNNING') await run.wake();
   }
 
