@@ -94,7 +94,7 @@ export function hooks(scenario: Scenario): void {
     ];
     for (const [hook, why] of failing) {
       const pod = await podWithHook(fixture, hook);
-      await restart(pod);
+      await restart(pod, 60);
       assert.match((await fixture.event(pod.ref, 'FailedPreStopHook')).message ?? '', why);
     }
   });

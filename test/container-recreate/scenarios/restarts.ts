@@ -96,10 +96,15 @@ export function restarts(scenario: Scenario): void {
   });
 
   scenario('a forced request that finds its container exited accepts the next one', async (fixture) => {
-    const pod = await TestPod.ready(fixture, { behaviour: { 'restart-after.app': '20000' } });
+    const pod = await TestPod.ready(fixture, { behaviour: { 'restart-after.app': '3600000' } });
     const options = await filledIn(pod);
     pod.node.crash(pod.ref.uid, 'app');
     const request = await submit(pod, { ...options, strategy: { forceRecreate: true } });
+    await request.history.until(
+      'the agent to find app exited',
+      ({ status }) => status?.containerRecreateStates?.[0]?.phase === 'Recreating',
+    );
+    await pod.behave({ 'restart-after.app': '0' });
     await request.succeeds([{ name: 'app', phase: 'Succeeded' }]);
     assert.deepEqual(pod.stopped(), []);
   });
