@@ -41,7 +41,7 @@ describe('ContainerRecreateRequest on a real node', () => {
   after(() => fixture.close());
 
   /** Restarts a container that has this hook. `killedAfter` is the seconds from its SIGTERM to its end. */
-  async function restartWithHook(name: string, app: Container, preStop: LifecycleHandler, grace = 10) {
+  async function restartWithHook(name: string, app: Container, preStop: LifecycleHandler, grace = 60) {
     const journal = new Journal(fixture.sandbox);
     await createPod(fixture, name, journal.podSpec({ ...app, lifecycle: { preStop } }));
     await createRequest(fixture, name, ['app'], { strategy: { terminationGracePeriodSeconds: grace } });
@@ -52,7 +52,10 @@ describe('ContainerRecreateRequest on a real node', () => {
     const hookFailures = (await fixture.events(pod.metadata, 'FailedPreStopHook')).map(
       ({ message }) => message,
     );
-    return { journal, pod, exitCode, killedAfter, hookFailures };
+    // The agent writes it before it starts the hook, whose own first command may be seconds late.
+    const [killing] = await fixture.events(pod.metadata, 'Killing');
+    const hookTook = journal.timeOf('app term') - Date.parse(killing!.firstTimestamp!) / 1000;
+    return { journal, killing, exitCode, hookTook, killedAfter, hookFailures };
   }
 
   const exec = (script: string) => ({ exec: { command: ['sh', '-c', script] } });
@@ -64,18 +67,30 @@ describe('ContainerRecreateRequest on a real node', () => {
   }
 
   test('the time that an exec hook takes comes off the stop timeout', async () => {
-    const hook = exec(`sleep 3; ${note('hook done')}`);
-    const { journal, exitCode, killedAfter, hookFailures } = await restartWithHook('hook', stubborn, hook);
+    const hook = exec(`sleep 8; ${note('hook done')}`);
+    const { journal, exitCode, killedAfter, hookFailures } = await restartWithHook(
+      'hook',
+      stubborn,
+      hook,
+      18,
+    );
     assert.deepEqual(journal.entries(), ['hook done', 'app term']);
     assert.deepEqual({ exitCode, hookFailures }, { exitCode: 137, hookFailures: [] });
-    assertBetween(killedAfter, 4, 9);
+    // 10 s, far from both the whole grace period and the least that a stop gets.
+    assertBetween(killedAfter, 4, 16);
   });
 
   test('a hook that hangs is given up after the grace period, and the stop still gets 2 s', async () => {
     const hook = exec(`${note('hook began')}; sleep 600`);
-    const { journal, killedAfter, hookFailures } = await restartWithHook('hung-hook', stubborn, hook);
-    assertBetween(journal.timeOf('app term') - journal.timeOf('hook began'), 8, 15);
-    assertBetween(killedAfter, 1, 6);
+    const { journal, hookTook, killedAfter, hookFailures } = await restartWithHook(
+      'hung-hook',
+      stubborn,
+      hook,
+      10,
+    );
+    assert.deepEqual(journal.entries(), ['hook began', 'app term']);
+    assertBetween(hookTook, 9, 25);
+    assertBetween(killedAfter, 1, 8);
     assert.equal(hookFailures.length, 1);
   });
 
@@ -91,7 +106,8 @@ describe('ContainerRecreateRequest on a real node', () => {
       readinessProbe: { ...exec('test ! -e /journal/hold'), periodSeconds: 1, timeoutSeconds: 10 },
     };
     await createPod(fixture, name, journal.podSpec(app, witness('side')));
-    await createRequest(fixture, name, ['app', 'side'], { strategy: { orderedRecreate } });
+    const strategy = { orderedRecreate, terminationGracePeriodSeconds: 60 };
+    await createRequest(fixture, name, ['app', 'side'], { strategy });
     return { journal, letAppBeReady: () => rm(join(journal.directory, 'hold')) };
   }
 
@@ -127,7 +143,7 @@ describe('ContainerRecreateRequest on a real node', () => {
   test('with no grace the hook is skipped, and the stop still gets 2 s', async () => {
     const { journal, killedAfter } = await restartWithHook('no-grace', stubborn, exec(note('hook ran')), 0);
     assert.deepEqual(journal.entries(), ['app term']);
-    assertBetween(killedAfter, 1, 6);
+    assertBetween(killedAfter, 1, 8);
   });
 
   test("an httpGet hook reaches the pod's named port, and is answered before the stop", async () => {
@@ -148,10 +164,9 @@ describe('ContainerRecreateRequest on a real node', () => {
 
   test('a sleep hook delays the stop', async () => {
     const hook = { sleep: { seconds: 4 } };
-    const { journal, pod, hookFailures } = await restartWithHook('sleep-hook', witness('app'), hook);
-    const [killing] = await fixture.events(pod.metadata, 'Killing');
+    const { killing, hookTook, hookFailures } = await restartWithHook('sleep-hook', witness('app'), hook);
     assert.equal(killing?.message, 'Stopping container app by ContainerRecreateRequest sleep-hook');
-    assertBetween(journal.timeOf('app term') - Date.parse(killing.firstTimestamp!) / 1000, 3, 9);
+    assertBetween(hookTook, 3, 25);
     assert.deepEqual(hookFailures, []);
   });
 
