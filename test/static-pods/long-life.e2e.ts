@@ -3,6 +3,7 @@ import { DAY } from '../../src/api/core/time.js';
 import { CHANGED_SIGNAL } from '../../src/api/request.js';
 import type { ApiProxy } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { skippingBehindProxy, type SkippingTemporal } from '../support/skipping-temporal.js';
 import type { Clock, RequestRun } from '../support/time-skipping.js';
@@ -68,6 +69,7 @@ describe('static pod state, over a long life', () => {
     await pod.put('a', { state: CRASHING });
     await signal();
     await target.becomes(failing(pod.line('a', 'is waiting: Late: ')));
-    assert.notEqual((await describeRun()).runId, runId);
+    // A step that Temporal takes for dead runs again, and writes this before the hand-over.
+    await passes('the hand-over', async () => assert.notEqual((await describeRun()).runId, runId));
   });
 });
