@@ -128,6 +128,8 @@ export function withOperator(test: Scenario<Installation>): void {
     const object = await s.available('');
     if (s.isAggregated) await s.edit(imageNamespaces, object, { spec: { name: 'edited' } });
     const record = (await s.record(object)).metadata.name;
+    // The proxy notes a write when it is answered, which may be after a watch has shown it.
+    await s.run(object).idle();
     const before = s.writesTo(object, record);
     await s.run(object).wake();
     assert.deepEqual(s.writesTo(object, record), before);
@@ -243,7 +245,7 @@ export function withOperator(test: Scenario<Installation>): void {
     assert.equal((await s.read(waiting))?.status?.phase ?? 'Pending', 'Pending');
     outage.end();
     await s.reaches(waiting, 'Available');
-    await s.run(steady).idle();
+    await Promise.all([s.run(steady).idle(), s.run(waiting).idle()]);
     assert.deepEqual([s.phasesWritten(waiting), s.phasesWritten(steady)], [['Available'], ['Available']]);
   });
 }
