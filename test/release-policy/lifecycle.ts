@@ -21,8 +21,11 @@ export function lifecycle(scenario: Scenario): void {
       `a ${driver.resource.kind}'s rejected revision stays rejected until a retry`,
       async (fixture) => {
         const workload = await TestWorkload.create(fixture, driver, { replicas: 2 });
-        const policy = await TestPolicy.over(workload, { batchDeadline: '1s' });
+        const policy = await TestPolicy.over(workload);
         await workload.change(broken('v2'));
+        // Until its pod has shown, the pods would also seem to be back on v1.
+        await workload.someOn(broken('v2'));
+        await policy.patch({ spec: { batchDeadline: '1s' } });
         const { status } = await policy.reason('Rejected');
         assert.equal(status?.rejectedRevision, status?.currentRevision);
         assert.notEqual(status?.stableRevision, status?.currentRevision);
@@ -80,6 +83,7 @@ export function lifecycle(scenario: Scenario): void {
     await workload.change('v2');
     const release = await policy.release(1);
     await release.reason('Soaking');
+    await workload.has({ v2: 2 });
     return { policy, release };
   }
 

@@ -31,6 +31,7 @@ async function releasing(workload: TestWorkload, rollingStyle: Style): Promise<T
   await workload.patch({ spec: { ...deployment.hold, template } });
   const release = await TestRelease.create(workload, { batches: [1, '100%'], rollingStyle });
   await release.batch(0);
+  await workload.someOn('v2');
   return release;
 }
 
@@ -84,8 +85,12 @@ export function besideReleases(scenario: Scenario): void {
     const workload = await fleet(fixture, 2);
     const release = await releasing(workload, 'Canary');
     const [stable] = workload.pods('v1');
+    const counts = (ready: number) =>
+      workload.until(`to count ${ready} ready`, ({ status }) => valueAt(status, 'readyReplicas') === ready);
+    // A status from when the pods were starting also counts one.
+    await counts(2);
     await workload.setReady(stable!, false);
-    await workload.until('to miss a pod', ({ status }) => valueAt(status, 'readyReplicas') === 1);
+    await counts(1);
     await release.annotate({ [Control.abort]: 'true' });
     await release.reason('Aborting');
     const restart = await TestRestart.create(workload);
