@@ -7,6 +7,7 @@ import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
 import { disruptionBudgets } from '../../src/domain/core/disruption-budget.js';
 import { isPodReady } from '../../src/domain/core/pod.js';
 import { daemonSet, deployment, statefulSet } from '../batch-release/fixture/drivers.js';
+import type { Recording } from '../batch-release/fixture/recording.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import type { Driver } from '../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../batch-release/kruise/drivers.js';
@@ -25,6 +26,11 @@ const DRIVERS = [
   advancedDaemonSet,
 ] as Driver[];
 
+/** It may be more, since a busy kubelet never reports a container that is back before its turn to report. */
+function assertKeptReady({ fewestReady }: Recording, least: number) {
+  assert.ok(fewestReady >= least, `only ${fewestReady} pods were ready`);
+}
+
 export function availability(scenario: Scenario): void {
   for (const driver of DRIVERS) {
     const { kind, apiVersion } = driver.resource;
@@ -36,7 +42,8 @@ export function availability(scenario: Scenario): void {
       assert.deepEqual([type, phase, total, restarted], ['Ready', 'Succeeded', 2, 2]);
       await hasRestarts(workload, [1, 1], 'side');
       await hasRestarts(workload, [0, 0]);
-      assert.deepEqual([seen.fewestReady, seen.removed('v1')], [1, 0]);
+      assertKeptReady(seen, 1);
+      assert.equal(seen.removed('v1'), 0);
       const owners = (await restart.requests()).map((request) => controllerOf(request)?.uid);
       assert.deepEqual(owners, Array(2).fill(restart.created.metadata.uid));
     });
@@ -47,10 +54,14 @@ export function availability(scenario: Scenario): void {
     async (fixture) => {
       const workload = await fleet(fixture, 5, { podSpec: GATED });
       const seen = workload.record();
+      const restarts = await fixture.watch(workloadRestarts);
       const spec = { maxUnavailable: '50 %', strategy: { unreadyGracePeriodSeconds: 1 } };
       await (await TestRestart.create(workload, spec)).reason('Restarted');
       for (const container of ['app', 'side']) await hasRestarts(workload, [1, 1, 1, 1, 1], container);
-      assert.equal(seen.fewestReady, 3);
+      assertKeptReady(seen, 3);
+      await eventually('two pods at once', () =>
+        restarts.versions().some(({ status }) => status?.restarting === 2),
+      );
     },
   );
 
@@ -174,7 +185,7 @@ export function availability(scenario: Scenario): void {
       await fixture.patch(disruptionBudgets, name, { spec: { minAvailable: 3 } });
       await restart.reason('Restarted');
       await hasRestarts(workload, [1, 1, 1, 1]);
-      assert.equal(seen.fewestReady, 3);
+      assertKeptReady(seen, 3);
     },
   );
 
@@ -219,6 +230,6 @@ export function availability(scenario: Scenario): void {
     const both = [await TestRestart.create(workload), await TestRestart.create(workload)];
     for (const restart of both) await restart.reason('Restarted');
     await hasRestarts(workload, [2, 2, 2]);
-    assert.equal(seen.fewestReady, 2);
+    assertKeptReady(seen, 2);
   });
 }
