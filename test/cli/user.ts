@@ -28,15 +28,7 @@ export class User {
   /** Has every right in the fixture's namespace, none outside, and no Temporal. */
   static async confinedTo(fixture: Fixture): Promise<User> {
     const { sandbox, namespace } = fixture;
-    const apiGroup = 'rbac.authorization.k8s.io';
-    const binding = {
-      apiVersion: `${apiGroup}/v1`,
-      kind: 'RoleBinding',
-      metadata: { namespace, name: 'on-call' },
-      roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
-      subjects: [{ kind: 'ServiceAccount', namespace, name: 'default' }],
-    };
-    await sandbox.apply([binding]);
+    await grantAll(fixture, namespace, 'default');
     return new User(fixture, { KUBECONFIG: await sandbox.kubeconfigFor(namespace, 'default') });
   }
 
@@ -94,6 +86,32 @@ export class User {
       },
     };
   }
+}
+
+/** Gives a service account every right in the fixture's namespace. Resolves once the API server honours that. */
+export async function grantAll({ sandbox, namespace }: Fixture, home: string, name: string): Promise<void> {
+  const apiGroup = 'rbac.authorization.k8s.io';
+  await sandbox.apply([
+    {
+      apiVersion: `${apiGroup}/v1`,
+      kind: 'RoleBinding',
+      metadata: { namespace, name: `all-for-${name}` },
+      roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
+      subjects: [{ kind: 'ServiceAccount', namespace: home, name }],
+    },
+  ]);
+  const spec = {
+    user: `system:serviceaccount:${home}:${name}`,
+    resourceAttributes: { namespace, group: '*', resource: '*', verb: '*' },
+  };
+  await eventually(`the rights of ${name}`, async () => {
+    const { status } = await sandbox.kube.request<{ status: { allowed: boolean } }>({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+      body: { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec },
+    });
+    return status.allowed;
+  });
 }
 
 export function asConfinedUser<F extends Fixture>(scenario: FixtureScenario<F>): Scenario<F> {

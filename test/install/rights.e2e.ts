@@ -21,7 +21,7 @@ import { define, endTask, job, run } from '../ops-request/scenarios/custom.js';
 import { SINGLE } from '../ops-request/scenarios/helpers.js';
 import { podFor } from '../production/helpers.js';
 import { installOpenShift } from '../static-pods/openshift-fixture.js';
-import { eventually } from '../support/eventually.js';
+import { eventually, passes } from '../support/eventually.js';
 import { type Manifest, render } from './manifests.js';
 import { run as runProgram } from './support.js';
 
@@ -153,7 +153,9 @@ describe("an operator with the chart's rights for two namespaces", function () {
       roles,
       (await fixture.get(roles, { namespace: 'second', name: 'sandglass-operator' })).metadata,
     );
-    assert.match((await doctor('Permissions')).join(), /^failed .* may not: \w+ \S+ in second/);
+    await passes('the API server to drop the rights', async () =>
+      assert.match((await doctor('Permissions')).join(), /^failed .* may not: \w+ \S+ in second/),
+    );
   });
 
   it('has `scope: Cluster` on just the rules for what is in no namespace', async () => {

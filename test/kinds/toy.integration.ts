@@ -12,6 +12,7 @@ import { whenReady } from '../../src/sandbox/sandglass.js';
 import { type Manifest, manifestsIn, rightsOf } from '../install/manifests.js';
 import { ROOT, run } from '../install/support.js';
 import { simulatedCluster } from '../support/cluster.js';
+import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import { toys } from './toy/api/toy/wire.js';
 
@@ -142,6 +143,11 @@ describe('a kind that is only its own files and one line', () => {
     await fixture.sandbox.apply([
       { ...role, rules: role.rules!.filter(({ resources }) => !resources!.includes('toys/status')) },
     ]);
-    assert.match(await doctor('--installation toy'), /^Permissions failed .* may not: patch toys\/status$/m);
+    await passes('the API server to drop the right', async () =>
+      assert.match(
+        await doctor('--installation toy'),
+        /^Permissions failed .* may not: patch toys\/status$/m,
+      ),
+    );
   });
 });

@@ -92,16 +92,17 @@ describe('the admission policies', () => {
     author = await user('author');
     developer = await user('developer', { apiGroups: [''], resources: ['pods'], verbs: ['create'] });
     // The API server loads policies a moment after they are stored, and learns of new kinds later still.
-    await waitFor(
-      'the policies to hold',
-      async () => {
-        await assert.rejects(create(author, DIALECTS.legacy, { type: 'Custom' }), /runs a pod/);
-        for (const resource of Object.values(DIALECTS))
-          assert.ok(stampOf(await create(author, resource, {})));
-        return stampOf(await create(author, restarts, restart));
-      },
-      60_000,
-    );
+    await waitFor('the policies to hold', async () => {
+      await assert.rejects(create(author, DIALECTS.legacy, { type: 'Custom' }), /runs a pod/);
+      await create(developer, opsRequests, { type: 'Custom' });
+      for (const resource of Object.values(DIALECTS)) assert.ok(stampOf(await create(author, resource, {})));
+      const request = await create(author, restarts, restart);
+      assert.ok(stampOf(request));
+      const metadata = { annotations: { [REQUESTED_BY]: 'another' } };
+      await assert.rejects(edit(author, restarts, refOf(request), { metadata }), /cannot change/);
+      await assert.rejects(create(author, restarts, restart, { labels }), /labels-come-from-admission/);
+      return true;
+    });
   });
 
   after(async () => {

@@ -5,23 +5,14 @@ import { daemonSet, deployment, statefulSet } from '../../batch-release/fixture/
 import { TestRelease } from '../../batch-release/fixture/release.js';
 import { broken } from '../../batch-release/fixture/template.js';
 import { TestWorkload } from '../../batch-release/fixture/workload.js';
-import type { Scenario, User } from '../user.js';
+import { grantAll, type Scenario, type User } from '../user.js';
 import { gated, releaseOf, releasesOf, waitsAfter, web } from './releases.js';
 
 /** Runs a command, and kills it once so many of its writes are stored. */
 async function killAfter(writes: number, user: User, line: string): Promise<void> {
   const { sandbox, namespace } = user.fixture;
-  const apiGroup = 'rbac.authorization.k8s.io';
   // The proxy's users have the agent's account, which by itself may not release anything.
-  await sandbox.apply([
-    {
-      apiVersion: `${apiGroup}/v1`,
-      kind: 'RoleBinding',
-      metadata: { namespace, name: 'through-the-proxy' },
-      roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
-      subjects: [{ kind: 'ServiceAccount', namespace: SYSTEM_NAMESPACE, name: 'sandglass-agent' }],
-    },
-  ]);
+  await grantAll(user.fixture, SYSTEM_NAMESPACE, 'sandglass-agent');
   const proxy = await user.fixture.startProxy('agent');
   const env = { KUBECONFIG: proxy.kubeconfig };
   const child = sandbox.spawn('cli', process.execPath, [PROGRAM, ...user.args(line)], { env });
