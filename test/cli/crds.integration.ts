@@ -4,6 +4,7 @@ import { containerRecreateCrd } from '../../src/api/container-recreate/crd.js';
 import { customResourceDefinitions, MANAGED_BY } from '../../src/api/crd.js';
 import { loadCrds } from '../../src/kinds/descriptor.js';
 import { DESCRIPTORS } from '../../src/kinds/index.js';
+import { retryOnConflict } from '../../src/kube/errors.js';
 import { installCrd } from '../../src/operator/install-crd.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { sandglass } from './run.js';
@@ -28,11 +29,14 @@ describe('sandglass crds', () => {
   it('updates a CRD that has our label, and never touches one without it', async () => {
     const { kube, kubeconfig } = await simulatedCluster();
     const read = () => kube.get(customResourceDefinitions, containerRecreateCrd.metadata);
-    const edit = async (label: string | null, spec: object) =>
-      kube.patch(customResourceDefinitions, await read(), {
-        metadata: { labels: { [MANAGED_BY.key]: label } },
-        spec,
-      });
+    // The API server writes the status after each change of the names.
+    const edit = (label: string | null, spec: object) =>
+      retryOnConflict(async () =>
+        kube.patch(customResourceDefinitions, await read(), {
+          metadata: { labels: { [MANAGED_BY.key]: label } },
+          spec,
+        }),
+      );
     const original = await read();
     try {
       const foreign = await edit(null, { names: { shortNames: ['theirs'] } });

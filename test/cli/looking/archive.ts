@@ -6,6 +6,7 @@ import { batchReleases } from '../../../src/api/batch-release/wire.js';
 import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
 import { DAY, SECOND } from '../../../src/api/core/time.js';
 import { packageFile } from '../../../src/sandbox/sandglass.js';
+import { finished } from '../../container-recreate/helpers.js';
 import { eventually, passes, PATIENCE_MS } from '../../support/eventually.js';
 import { applyRestart, exampleDeployment, examplePod, type Scenario, unservedNamespace } from './examples.js';
 import { screenOf, tooWide } from './terminal.js';
@@ -145,6 +146,7 @@ export function archive(scenario: Scenario): void {
     );
     let stamped: string;
     try {
+      await finished(fixture, 'before');
       const since = Date.parse(policy.at(-1)!.metadata.creationTimestamp);
       await eventually('the policy to count as in force', () => Date.now() > since + 3 * SECOND);
       let tries = 0;
@@ -163,7 +165,8 @@ export function archive(scenario: Scenario): void {
     }
     await eventually('the policy to lapse', () => claim('after', 'bob'));
 
-    const text = await user.until('history pod/audited', /crr\/after +Succeeded/);
+    // Each run reports its outcome by itself, after its last write.
+    const text = await user.until('history pod/audited', /Succeeded[^]*Succeeded[^]*Succeeded/);
     assert.match(
       text,
       /^WHEN +REQUEST +OUTCOME +BY +WHAT\n\S+ +crr\/before +Succeeded +alice \(unverified\) +Restart app\n/,

@@ -97,9 +97,13 @@ describe('the Temporal UI', () => {
     it(`shows the labelled steps of the ${kind} example, at the link in its Event`, async () => {
       const reference = `${kind}/${requests[kind].metadata.name}`;
       await user.until(`status ${reference}`, state);
-      const { spans } = JSON.parse(await user.read(`timeline ${reference} -o json`)) as { spans: Span[] };
-      const labels = [...new Set(spans.map(({ summary }) => summary))];
-      assert.match(labels.join('\n'), telling);
+      // A wait begins after the status that tells of it.
+      const labels = await eventually(`the timeline of ${reference}`, async () => {
+        const { spans } = await user.json<{ spans: Span[] }>(`timeline ${reference}`);
+        const summaries = [...new Set(spans.map(({ summary }) => summary))];
+        assert.match(summaries.join('\n'), telling);
+        return summaries;
+      });
       await page.goto(await linkOf(requests[kind]));
       await shows(kind, labels);
     });

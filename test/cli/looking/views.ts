@@ -75,7 +75,7 @@ export function views(scenario: Scenario): void {
     await applyExample(fixture, 'ops-request/restart');
     const text = await user.until('status ops/restart-db', /Behind +ops\/grow-db/);
     assert.match(text, /Cause +That .* is Running/);
-    assert.match(await user.read('list ops'), /ops\/restart-db +Cluster\/db +Pending .*grow-db/);
+    await user.until('list ops', /ops\/restart-db +Cluster\/db +Pending .*grow-db/);
     assert.equal((await user.json<View>('status cluster/db')).name, 'ops/grow-db');
     await user.read(/run: sandglass (.*)/.exec(text)![1]!);
     assert.match(await user.read('status ops restart-db --watch'), /Succeed 2\/2/);

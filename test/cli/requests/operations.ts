@@ -34,9 +34,10 @@ export function operations(scenario: Scenario<OpsFixture>): void {
   scenario('queued ops scale each end at their own count', async (user, fixture) => {
     const db = await fixture.cluster({ components: [{ replicas: 1 }] });
     await blocker(db);
-    for (const replicas of [3, 2, 1])
+    for (const [index, replicas] of [3, 2, 1].entries()) {
       await user.runs(`ops scale ${db.name} --replicas ${replicas} --wait=false`);
-    await db.until('to queue them', (cluster) => queueIn(cluster)?.length === 4);
+      await db.until('to queue it', (cluster) => queueIn(cluster)?.length === index + 2);
+    }
     await behave(db, { tasks: '' });
     await db.queueIsFree();
     const counts = db.versions.map(({ spec }) => spec.componentSpecs?.[0]?.replicas);

@@ -206,8 +206,9 @@ export function releases(scenario: Scenario): void {
       await fixture.watch(batchReleases);
       await user.runs(`release ${kind}/${app.name} --image app=app:v2 --batches 1,100%${flags}`);
       await app.settles({ v2: 2 });
-      const { versions } = await releaseOf(app);
-      assert.ok(versions.some(({ status }) => status?.canaryStatus?.updatedReplicas === 1));
+      const release = await releaseOf(app);
+      await release.completed();
+      assert.ok(release.versions.some(({ status }) => status?.canaryStatus?.updatedReplicas === 1));
       assert.deepEqual([await app.isHeld(), await app.claimant()], [false, undefined]);
       await eventually('its canaries to go', async () => (await canariesOf(app)).length === 0);
     });
