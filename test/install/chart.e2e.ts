@@ -158,7 +158,8 @@ describe('the image and the chart, on a real node', function () {
       // The second batch runs while the operators are being replaced.
       stage.until('an operator to stop', async () => (await survivors()) < 2).then(() => allow(1)),
     ]);
-    assert.equal(await survivors(), 0);
+    // Helm waits for the new pods, and not for the old ones to go.
+    await stage.until('the old operators to stop', async () => (await survivors()) === 0);
     await updatedPods(2);
 
     await allow(2);
