@@ -160,15 +160,18 @@ describe('a kubeconfig', () => {
   });
 
   it('gives up on a proxy that says nothing', async () => {
-    const silent = createServer();
-    const accepted = once(silent, 'connection');
+    const sockets: Socket[] = [];
+    const silent = createServer((socket) => sockets.push(socket));
     await once(silent.listen(0, '127.0.0.1'), 'listening');
     const kube = await use(
       desk.config({}, { 'proxy-url': `http://127.0.0.1:${(silent.address() as AddressInfo).port}` }),
     );
+    // This one loads the credentials, so that the next spends its time on the proxy.
+    call(kube).catch(() => undefined);
+    await eventually('a connection', () => sockets[0]);
     await assert.rejects(call(kube, 100), /no answer in 100 ms/);
-    const [socket] = (await accepted) as [Socket];
-    socket.destroy();
+    await eventually('a second connection', () => sockets[1]);
+    for (const socket of sockets) socket.destroy();
     silent.close();
   });
 

@@ -32,16 +32,14 @@ describe('an election', () => {
   after(() => Promise.all(stops.map((stop) => stop())));
 
   test('has one winner, who frees the Lease on stopping', async () => {
-    const both = ['a', 'b'].map((identity) => stand(admin, 'hand-over', identity, 15));
+    const both = ['a', 'b'].map((identity) => stand(admin, 'hand-over', identity, 3600));
     await waitFor('both to have read the Lease', () => both.every(({ election }) => !election.problem));
     const leaders = both.filter(({ election }) => election.isLeader);
     assert.equal(leaders.length, 1);
     await leaders[0]!.stop();
     assert.equal(leaders[0]!.terms[0]!.aborted, true);
-    await waitFor(
-      'a hand-over before the Lease expires',
-      () => both.some(({ election }) => election.isLeader),
-      12_000,
+    await waitFor('a hand-over before the Lease expires', () =>
+      both.some(({ election }) => election.isLeader),
     );
     assert.equal((await admin.get(leases, { namespace, name: 'hand-over' })).spec?.leaseTransitions, 1);
   });

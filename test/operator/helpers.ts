@@ -13,6 +13,9 @@ export interface Replica extends SandboxProcess {
   reports(status: 200 | 503, ...patterns: RegExp[]): Promise<string>;
 }
 
+/** For an operator that must lead without a break, however busy the machine is. */
+export const LONG_LEASE = ['--lease-duration', '60s'];
+
 /** An operator whose installation, and only namespace, is `name`. */
 export async function spawnReplica(
   sandbox: Sandbox,

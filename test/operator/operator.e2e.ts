@@ -9,7 +9,7 @@ import { concurrently } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';
 import { sandglass } from '../cli/run.js';
 import { denyingProxy } from './denying-proxy.js';
-import { eventOn, type Replica, spawnReplica, submit } from './helpers.js';
+import { eventOn, LONG_LEASE, type Replica, spawnReplica, submit } from './helpers.js';
 
 describe('the operator', () => {
   const test = concurrently(12);
@@ -38,7 +38,7 @@ describe('the operator', () => {
   before(async () => {
     sandbox = await simulatedCluster();
     temporal = new Client({ connection: await Connection.connect({ address: sandbox.temporal.address }) });
-    operator = await start(served, { args: ['--resync-interval', '1s'] });
+    operator = await start(served, { args: ['--resync-interval', '1s', ...LONG_LEASE] });
   });
 
   after(async () => {
@@ -120,7 +120,10 @@ describe('the operator', () => {
   });
 
   test('has one leader among two replicas, which hands over and exits with 0 on SIGTERM', async () => {
-    const pair = await Promise.all([start('replicas'), start('replicas')]);
+    const pair = await Promise.all([
+      start('replicas', { args: LONG_LEASE }),
+      start('replicas', { args: LONG_LEASE }),
+    ]);
     const leads = async (replica: Replica) =>
       /^sandglass_leader 1$/m.test((await replica.get('/metrics')).body);
     const leading = await Promise.all(pair.map(leads));

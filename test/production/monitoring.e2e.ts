@@ -6,7 +6,7 @@ import { containerRecreateRequests } from '../../src/api/container-recreate/wire
 import type { Sandbox, SandboxProcess } from '../../src/sandbox/sandbox.js';
 import { packageFile, startAgent } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
-import { type Replica, spawnReplica, submit } from '../operator/helpers.js';
+import { LONG_LEASE, type Replica, spawnReplica, submit } from '../operator/helpers.js';
 import { type ApiProxy, startApiProxy } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { podFor, reaches, valueOf } from './helpers.js';
@@ -54,7 +54,10 @@ describe("the operator's metrics", () => {
     sandbox = await simulatedCluster();
     await sandbox.createNamespace(namespace);
     proxy = await startApiProxy(sandbox, 'sandglass-operator');
-    operator = await spawnReplica(sandbox, namespace, { env: { KUBECONFIG: proxy.kubeconfig } });
+    operator = await spawnReplica(sandbox, namespace, {
+      args: LONG_LEASE,
+      env: { KUBECONFIG: proxy.kubeconfig },
+    });
     await operator.reports(200);
   });
 
@@ -82,6 +85,9 @@ describe("the operator's metrics", () => {
     // Creation times are rounded down to the second.
     const longest = () => (Date.now() - began) / 1000 + 1;
     assert.ok(age > 0 && age <= longest(), `${age}`);
+    const ageOf = ({ request }: typeof good) =>
+      (Date.now() - Date.parse(request.metadata.creationTimestamp)) / 1000;
+    const least = ageOf(good) + ageOf(dropped);
 
     await sandbox.kube.delete(containerRecreateRequests, dropped.ref);
     await reaches(operator, ended('Deleted'), 1);
@@ -92,7 +98,7 @@ describe("the operator's metrics", () => {
     await reaches(operator, oldest, 0);
     await reaches(operator, `sandglass_request_duration_seconds_count{${kind}}`, 3);
     const total = (await valueOf(operator, `sandglass_request_duration_seconds_sum{${kind}}`))!;
-    assert.ok(total >= 2 * age && total <= 3 * longest(), `${total}`);
+    assert.ok(total >= least && total <= 3 * longest(), `${total}`);
     await sandbox.kube.delete(containerRecreateRequests, good.ref);
   });
 
