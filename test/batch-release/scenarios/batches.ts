@@ -89,8 +89,7 @@ export function batches(scenario: Scenario): void {
     await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 6 } } } });
     await workload.settles({ v1: 6, v2: 4 });
     const blocker = workload.pods().find(({ metadata }) => metadata.name.endsWith('-0'))!;
-    await workload.setReady(blocker, false);
-    await workload.until('to see the unready pod', ({ status }) => status?.readyReplicas === 9);
+    await workload.makeUnready(blocker);
     await workload.patch({ spec: { updateStrategy: { rollingUpdate: { partition: 0 } } } });
 
     const pods = workload.record();

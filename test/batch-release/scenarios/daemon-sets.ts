@@ -37,8 +37,7 @@ export function daemonSets(scenario: Scenario): void {
       await release.reason('WaitingForNewRevision');
       const sick = workload.pods()[2]!;
       await eventually('it to be past its start', () => Date.now() > readySince(sick)! + 1000);
-      await workload.setReady(sick, false);
-      await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 4);
+      await workload.makeUnready(sick);
       const pods = workload.record();
       await workload.change('v2');
       await release.batch(0);
@@ -58,8 +57,7 @@ export function daemonSets(scenario: Scenario): void {
   scenario("A DaemonSet's unready pod goes first where it uses up maxUnavailable", async (fixture) => {
     const workload = await TestWorkload.pending(fixture, daemonSet, { replicas: 3 });
     const sick = workload.pods()[1]!;
-    await workload.setReady(sick, false);
-    await workload.until('to see the unready pod', ({ status }) => status?.numberReady === 2);
+    await workload.makeUnready(sick);
     await (await TestRelease.create(workload, { batches: [1, 3] })).batch(0);
     await workload.settles({ v1: 2, v2: 1 });
     assert.equal(workload.pods('v2')[0]?.spec.nodeName, sick.spec.nodeName);

@@ -31,7 +31,7 @@ export function readiness(scenario: Scenario): void {
         assert.ok((await release.batch(0)).status?.canaryStatus?.batchReadyTime);
         await workload.settles({ v1: 5, v2: 5 });
         const [first, second] = workload.pods('v2');
-        await workload.setReady(first!, false);
+        await workload.makeUnready(first!);
         const { status } = await release.batch(0, 'Verifying');
         assert.equal(status?.canaryStatus?.batchReadyTime, undefined);
         await release.until('to name the pod', (each) =>
@@ -98,7 +98,7 @@ export function readiness(scenario: Scenario): void {
       await release.batch(0);
       await workload.settles({ v2: 2 });
       const pod = workload.pods()[0]!;
-      await workload.setReady(pod, false);
+      await workload.makeUnready(pod);
       await release.batch(0, 'Verifying');
       await release.promote();
       await passes('the hold to go', async () => assert.equal(await workload.isHeld(), false));
