@@ -78,7 +78,12 @@ describe('BatchRelease timers', () => {
     const workload = await pending(fixture, statefulSet, version);
     const release = await releaseWith(workload, controls, plan);
     const run = await startRun(clock, release);
-    await wakeUntil(run, release, version === BROKEN ? 'Upgrading' : 'Soaking');
+    await passes('the first batch to have its pod', async () => {
+      await wakeUntil(run, release, version === BROKEN ? 'Upgrading' : 'Soaking');
+      // Or a later step would close the partition, and might then be waiting for the controller.
+      const { spec, status } = await workload.read();
+      assert.deepEqual([status?.updatedReplicas, spec.updateStrategy?.rollingUpdate?.partition], [1, 32767]);
+    });
     return { workload, release, run, began: await since(release) };
   }
 

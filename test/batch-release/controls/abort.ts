@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Control, type Style } from '../../../src/api/batch-release/wire.js';
-import { deployments } from '../../../src/api/core/apps.js';
+import { deployments, statefulSets } from '../../../src/api/core/apps.js';
 import { passes } from '../../support/eventually.js';
 import type { Fixture, Scenario } from '../../support/fixture.js';
 import { addAutoscaler, canariesOf, rolling } from '../fixture/deployments.js';
@@ -119,6 +119,14 @@ async function runAndAbort(fixture: Fixture, each: Case, rejected: string): Prom
   await passes('the new pods', () => assert.equal(workload.pods(rejected).length, isHealthy ? REPLICAS : 1));
   const keepsOldPods = style === 'Canary' || style === 'BlueGreen';
   if (isHealthy) await workload.settles({ v1: keepsOldPods ? REPLICAS : 0, v2: REPLICAS });
+  if (isHealthy && driver === statefulSet) {
+    await fixture.until(
+      statefulSets,
+      workload.name,
+      'to take the template as its base',
+      ({ status }) => status?.currentRevision === status?.updateRevision,
+    );
+  }
   if (autoscaled) assert.notEqual(await autoscaled(), workload.name);
 
   const returning = workload.record();

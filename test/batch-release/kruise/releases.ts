@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { Annotation, Label } from '../../../src/api/batch-release/wire.js';
+import { passes } from '../../support/eventually.js';
 import type { Scenario } from '../../support/fixture.js';
 import { TestRelease } from '../fixture/release.js';
 import { TestWorkload } from '../fixture/workload.js';
@@ -37,15 +38,14 @@ export function releaseScenarios(scenario: Scenario): void {
         assert.equal(await workload.isHeld(), false);
         assert.equal(recording.removed('v2'), 0);
         assert.ok(recording.fewestReady >= 10 - MAX_UNAVAILABLE, `only ${recording.fewestReady} were ready`);
-        const labels = workload.pods().map(({ metadata }) => metadata.labels ?? {});
+        await passes('the pods to have their batches', () => {
+          const batches = workload.pods().map(({ metadata }) => metadata.labels?.[Label.batchId]);
+          assert.equal(batches.sort().join(''), '1122233333');
+        });
         assert.equal(
-          labels
-            .map((each) => each[Label.batchId])
-            .sort()
-            .join(''),
-          '1122233333',
+          status?.updateRevision,
+          workload.pods()[0]?.metadata.labels?.['controller-revision-hash'],
         );
-        assert.equal(status?.updateRevision, labels[0]?.['controller-revision-hash']);
       },
     );
 

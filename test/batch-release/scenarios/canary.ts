@@ -36,6 +36,8 @@ export function canary(scenario: Scenario): void {
     const beside = recordPods(fixture, workload.name, ({ metadata }) => metadata.labels?.track === 'canary');
     await release.promote();
     await release.completed();
+    // With these two, there are ten new pods before the Deployment has all of its own.
+    await passes("the canary's pods to go", () => assert.equal(beside.removed('v2'), 2));
     await workload.settles({ v2: 10 });
     assert.deepEqual(await canariesOf(workload), []);
     assert.deepEqual(await workload.marks(), []);

@@ -52,6 +52,8 @@ async function partitionByUpstream(workload: TestWorkload<Deployment>) {
     },
     spec: { strategy: { type: 'Recreate', rollingUpdate: null } },
   });
+  // Until the built-in controller has seen that, it would resize the ReplicaSets itself.
+  await workload.settles({ v1: 4 });
   const labels = { app: name, 'pod-template-hash': 'upstream' };
   const template = templateOf(name, 'v2');
   await fixture.kube.create(replicaSets, {
