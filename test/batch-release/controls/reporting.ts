@@ -7,7 +7,7 @@ import { events } from '../../../src/api/core/objects.js';
 import { findProgram } from '../../../src/sandbox/programs/find.js';
 import type { Scenario } from '../../support/fixture.js';
 import { deployment } from '../fixture/drivers.js';
-import { TestRelease } from '../fixture/release.js';
+import { conditionOf, TestRelease } from '../fixture/release.js';
 import { TestWorkload } from '../fixture/workload.js';
 import { kstatusOf, looksAgain, pending, releaseWith, workflowOf } from './helpers.js';
 
@@ -76,12 +76,19 @@ export function reporting(scenario: Scenario): void {
 
     const fields = { 'involvedObject.uid': release.ref.uid };
     const told = await fixture.kube.list(events, { namespace: fixture.namespace, fields });
-    assert.deepEqual(told.map(({ type, reason }) => `${type} ${reason}`).sort(), [
+    assert.deepEqual([...new Set(told.map(({ type, reason }) => `${type} ${reason}`))].sort(), [
       'Normal Started',
       'Normal Upgrading',
       'Normal WaitingForApproval',
       'Warning Aborted',
       'Warning Aborting',
     ]);
+    // A slow controller makes it leave a reason for WaitingForWorkload, and coming back is a change too.
+    const reasons = release.versions.map((version) => conditionOf(version)?.reason);
+    const changes = ['Started', ...reasons.filter((reason, index) => reason !== reasons[index - 1])];
+    for (const { reason } of told) {
+      const times = told.filter((event) => event.reason === reason).length;
+      assert.ok(times <= changes.filter((each) => each === reason).length, `${times} Events say ${reason}`);
+    }
   });
 }
