@@ -11,10 +11,7 @@ export function janitor(scenario: Scenario): void {
   scenario(
     'The marks of a release that vanished without finalising are cleared, all but the hold',
     async (fixture) => {
-      const start = () =>
-        fixture.startOperator({
-          args: ['--kinds', 'BatchRelease', ...SAME_REPLICA, '--lease-duration', '2s'],
-        });
+      const start = () => fixture.startOperator({ args: ['--kinds', 'BatchRelease', ...SAME_REPLICA] });
       const options = { replicas: 2, spec: { strategy: rolling(1, 0) } };
       const pending = () => TestWorkload.pending(fixture, deployment, options);
       const [operator, partition, canary, blueGreen, ordered] = await Promise.all([
