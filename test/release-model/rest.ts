@@ -17,12 +17,14 @@ const CAUSES = { unready: /pod \S+ is not ready|unready status/, missing: /Image
 /** Waits until the namespace rests in a state that the model allows, or until `isEnough`. */
 export async function untilRest(model: Model, world: World, isEnough = () => false): Promise<void> {
   if (model.isAtRest) return;
-  await world.wait('a rest', () => {
+  await world.wait('a rest', async () => {
     if (isEnough()) return true;
     if (Date.now() - world.changedAt < QUIET_MS) throw new Error('objects keep changing');
     const problems = model.outcomes.map((state) => problemWith(state, model, world));
     const matching = model.outcomes.filter((_, index) => problems[index] === undefined);
     if (matching.length === 0) throw new Error([...new Set(problems)].join('; or else '));
+    const { changes } = world;
+    if (!(await world.isCurrent()) || world.changes !== changes) throw new Error('a watch is behind');
 
     model.rest(matching, measurement(world.livePods));
     return true;

@@ -7,7 +7,7 @@ import {
   statefulSets,
 } from '../../src/api/core/apps.js';
 import { type ApiResource, type KubeObject, refOf } from '../../src/api/core/meta.js';
-import type { Pod } from '../../src/api/core/objects.js';
+import { type Pod, pods } from '../../src/api/core/objects.js';
 import { releasePolicies, type ReleasePolicy } from '../../src/api/release-policy/wire.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Workload } from '../batch-release/fixture/workload.js';
@@ -89,6 +89,21 @@ export class World extends Fixture {
     return this.releases
       .stored()
       .find(({ metadata }) => metadata.name === this.policy?.status?.activeRelease);
+  }
+
+  /** Whether every watch shows what is stored now. A watch that is behind looks as quiet as a rest. */
+  async isCurrent(): Promise<boolean> {
+    const versions = (objects: KubeObject[]) =>
+      objects
+        .map(({ metadata }) => metadata.resourceVersion)
+        .sort()
+        .join();
+    const resources: ApiResource[] = [pods, this.resource, replicaSets, batchReleases, releasePolicies];
+    const matches = resources.map(
+      async (resource) =>
+        versions(await this.list(resource)) === versions((await this.watch(resource)).stored()),
+    );
+    return (await Promise.all(matches)).every(Boolean);
   }
 
   /** Ends the wait that is under way, or else the next. */
