@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { pods } from '../../../src/api/core/objects.js';
 import { timestamp } from '../../../src/api/core/time.js';
 import { backups } from '../../../src/api/ops-request/kubeblocks.js';
 import { Annotation, Label } from '../../../src/api/ops-request/wire.js';
@@ -75,7 +76,7 @@ export const CRASHES: CrashCases<LegacyStandIn> = {
     await frozen;
     await kill();
     assert.equal((await request.phase('Succeed')).status?.progress, '1/1');
-    const versions = fixture.pods.versions().filter(({ metadata }) => metadata.name === db.podName(0));
+    const versions = await fixture.versionsOf(pods, db.podName(0));
     assert.equal(new Set(versions.map(({ metadata }) => metadata.uid)).size, 2);
   },
 

@@ -31,7 +31,6 @@ export function horizontalScalingScenarios(scenario: Scenario): void {
 
     // A scaling does not wait for the Cluster's phase, which the next request needs.
     await db.phase('Running');
-    await db.phase('Running');
     const online = await outcomeOf(await scale(db, { scaleOut: { offlineInstancesToOnline: names } }));
     assert.deepEqual(census(online.pods), ['main-0', 'main-1', 'main-2']);
     const { replicas, offlineInstances = [] } = await db.component();

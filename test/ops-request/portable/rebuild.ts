@@ -39,10 +39,10 @@ export function rebuildScenarios(scenario: Scenario): void {
     const { replicas, offlineInstances } = await db.component();
     assert.deepEqual({ replicas, offlineInstances }, { replicas: 3, offlineInstances: [db.podName(1)] });
     // The sandbox has one etcd, so the versions of all kinds lie on one line.
-    const ready = fixture.pods.of(uidsOf(outcome.pods)[2]!).versions.find(isPodReady)!;
+    const ready = (await fixture.versionsOf(pods, db.podName(3))).find(isPodReady)!;
+    await db.phase('Running');
     const offline = db.versions.find(({ spec }) => spec.componentSpecs?.[0]?.offlineInstances?.length)!;
     assert.ok(Number(ready.metadata.resourceVersion) < Number(offline.metadata.resourceVersion));
-    await db.phase('Running');
     await db.queueIsFree();
   });
 

@@ -93,14 +93,8 @@ export const swapCrashes: CrashCases<StandIn> = Object.fromEntries(
         ],
         ['Bound', volume.metadata.name, claim.metadata.uid, policy, old.metadata.labels],
       );
-      assert.equal(
-        fixture.pods
-          .versions()
-          .filter(({ metadata }) => metadata.name === db.podName(0))
-          .map(({ metadata }) => metadata.uid)
-          .filter((uid, at, all) => all.indexOf(uid) === at).length,
-        2,
-      );
+      const versions = await fixture.versionsOf(pods, db.podName(0));
+      assert.equal(new Set(versions.map(({ metadata }) => metadata.uid)).size, 2);
       assert.notEqual((await db.podUids('main'))[0], oldPod);
     },
   ]),

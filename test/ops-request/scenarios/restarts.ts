@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { pods } from '../../../src/api/core/objects.js';
+import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
 import { Annotation } from '../../../src/api/ops-request/wire.js';
 import { isPodReady } from '../../../src/domain/core/pod.js';
 import { detailsOf } from '../fixture/request.js';
@@ -41,27 +42,28 @@ export function restarts(scenario: Scenario): void {
     const db = await fixture.cluster();
     await behave(db, { lag: '1500' });
     const [first, second] = [await db.restart(), await db.restart()];
+    for (const restart of [first, second]) await restart.phase('Succeed');
+    const clusterVersions = await fixture.versionsOf(clusters, db.name);
+    const podVersions = await Promise.all([0, 1].map((at) => fixture.versionsOf(pods, db.podName(at))));
 
     for (const restart of [first, second]) {
-      const { metadata } = await restart.phase('Succeed');
       const endedAt = Number(
         restart.versions.find(({ status }) => status?.phase === 'Succeed')!.metadata.resourceVersion,
       );
-      const written = db.versions.find(
+      const written = clusterVersions.find(
         (cluster) => cluster.metadata.generation === (restart === first ? 2 : 3),
       )!;
       const stamp = written.spec.componentSpecs![0]!.annotations![Annotation.restart];
-      const served = fixture.pods
-        .versions()
+      const served = podVersions
+        .flat()
         .filter(
           (pod) =>
-            pod.metadata.name.startsWith(db.name) &&
             pod.metadata.annotations?.[Annotation.restart] === stamp &&
             isPodReady(pod) &&
             Number(pod.metadata.resourceVersion) > Number(written.metadata.resourceVersion) &&
             Number(pod.metadata.resourceVersion) < endedAt,
         );
-      assert.equal(new Set(served.map((pod) => pod.metadata.uid)).size, 2, metadata.name);
+      assert.equal(new Set(served.map((pod) => pod.metadata.uid)).size, 2, restart.name);
     }
   });
 

@@ -176,7 +176,7 @@ export function restores(scenario: Scenario): void {
         await restoreAs(fixture, name, { backupName, restorePointInTime: 'Jan 01,2030 20:00:00 UTC+0800' })
       ).phase('Succeed');
       assert.match(
-        fixture.clusters.versions()[0]!.metadata.annotations![RESTORE_FROM]!,
+        (await fixture.versionsOf(clusters, name))[0]!.metadata.annotations![RESTORE_FROM]!,
         /"restoreTime":"2030-01-01T12:00:00Z"/,
       );
     },
