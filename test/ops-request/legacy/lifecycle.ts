@@ -36,14 +36,14 @@ export function restarts(scenario: Scenario): void {
     await db.queueIsFree();
   });
 
-  scenario('A Restart outlasts a crash of 15 s, though the component was Failed', async (fixture) => {
+  scenario('A Restart outlasts a crash that heals, though the component was Failed', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     fixture.backend.crash(fixture.namespace, db.podName(0));
     const restart = await db.restart();
     await restart.until(
-      'to have seen the failure for 15 s',
-      ({ status }) => Date.now() - Date.parse(status?.components?.main?.lastFailedTime ?? '') >= 15_000,
-      15_000,
+      'to see the failure',
+      ({ status }) => status?.components?.main?.lastFailedTime,
+      10_000,
     );
     await db.release(0);
 

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
 import { Annotation } from '../../../src/api/ops-request/wire.js';
-import { uniqueName } from '../../support/fixture.js';
 import { queueIn } from '../fixture/queue.js';
 import { conditionOf } from '../fixture/request.js';
 import {
@@ -28,8 +27,9 @@ export function queueing(scenario: Scenario): void {
     };
     // Nothing gives it an address.
     const balancer = await expose('LoadBalancer');
+    await balancer.phase('Running');
     const [waiter, otherLane] = [await db.restart(), await expose('ClusterIP')];
-    await Promise.all([balancer.phase('Running'), waiter.queued(), otherLane.queued()]);
+    await Promise.all([waiter.queued(), otherLane.queued()]);
 
     await behave(db, { tasks: 'fail' });
     await head.phase('Failed');
@@ -98,13 +98,15 @@ export function queueing(scenario: Scenario): void {
   scenario('A request starts after its dependency, though it was queued first', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
     const head = await blocker(db);
-    const name = uniqueName('dependency');
-    const dependent = await db.request(reconfigure(), dependingOn(name));
-    const dependency = await db.request(reconfigure(), { name });
-    await Promise.all([dependent.queued(), dependency.queued()]);
+    const dependent = await db.request(reconfigure());
+    await dependent.queued();
+    const dependency = await db.request(reconfigure());
+    // Only now, since a request is refused if its dependency takes 3 s to appear.
+    await dependent.patch({ metadata: dependingOn(dependency.name) });
+    await dependency.queued();
     assert.deepEqual(
       (await db.queue())?.map((entry) => entry.name),
-      [head.name, dependent.name, name],
+      [head.name, dependent.name, dependency.name],
     );
 
     await behave(db, { tasks: 'run' });
@@ -132,17 +134,18 @@ export function queueing(scenario: Scenario): void {
 
   scenario('Neither a cycle of dependencies nor a missing one waits for ever', async (fixture) => {
     const db = await fixture.cluster(SINGLE);
-    const [a, b] = [uniqueName('cycle'), uniqueName('cycle')];
-    const cycle = [
-      await db.restart({}, { name: a, ...dependingOn(b) }),
-      await db.restart({}, { name: b, ...dependingOn(a) }),
-    ];
+    // It holds the first back until the cycle is closed, so that neither names a request that is yet to be made.
+    await blocker(db);
+    const first = await db.restart();
+    const second = await db.restart({}, dependingOn(first.name));
+    await first.patch({ metadata: dependingOn(second.name) });
     const ends = await Promise.all(
-      cycle.map((request) => request.until('to end', ({ status }) => status?.completionTimestamp)),
+      [first, second].map((request) => request.until('to end', ({ status }) => status?.completionTimestamp)),
     );
     assert.ok(
       ends.some((request) => conditionOf(request, 'Validated')?.message.includes('depends on itself')),
     );
+    await behave(db, { tasks: 'run' });
     await db.queueIsFree();
 
     const orphan = await db.restart({}, dependingOn('absent'));

@@ -79,6 +79,8 @@ export function waits(scenario: Scenario): void {
     await db.hold(1);
     await db.edit(({ spec }) => (spec.componentSpecs![0]!.replicas = 2));
     await db.phase('Updating');
+    // The request waits only 10 s, which is too little for a pod that has yet to be scheduled and started.
+    await fixture.until(pods, db.podName(1), 'to start', ({ status }) => status?.phase === 'Running');
     const restart = await db.restart();
     await says(restart, /^Waiting for Cluster .* to be Running/);
     await db.release(1);
