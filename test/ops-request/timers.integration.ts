@@ -8,6 +8,7 @@ import { together } from '../support/concurrently.js';
 import { eventually } from '../support/eventually.js';
 import { SkippingTemporal } from '../support/skipping-temporal.js';
 import type { Clock, RequestRun } from '../support/time-skipping.js';
+import { endsAt } from './fixture/deadline.js';
 import { OpsFixture } from './fixture/fixture.js';
 import { detailsOf, type TestRequest } from './fixture/request.js';
 import { standInOn } from './fixture/stand-in.js';
@@ -47,13 +48,6 @@ describe('OpsRequest timers', () => {
     });
   }
 
-  async function turnsAt(clock: Clock, dueAt: number, request: TestRequest, from: Phase, to: Phase) {
-    await clock.justBefore(dueAt);
-    assert.equal(await phaseOf(request), from);
-    await clock.justAfter(dueAt);
-    assert.equal(await phaseOf(request), to);
-  }
-
   test('a timeout of 2 h counts from the start, not from a day in the queue, and can be edited', async (clock) => {
     const cluster = await fixture.cluster({ components: [{ replicas: 1 }] });
     await cluster.hold(1);
@@ -71,7 +65,7 @@ describe('OpsRequest timers', () => {
     await wakeUntil(run, request, 'Running');
     await request.patch({ spec: { timeoutSeconds: 7200 } });
     await run.wake();
-    await turnsAt(clock, (await startOf(request)) + 2 * HOUR, request, 'Running', 'Aborted');
+    await endsAt(clock, (await startOf(request)) + 2 * HOUR, request, 'Running', 'Aborted');
     assert.match(await request.ends('Aborted', 'Aborted'), /change stands/);
     assert.equal(await cluster.queue(), undefined);
     assert.equal(await run.status(), 'FAILED');
@@ -84,7 +78,7 @@ describe('OpsRequest timers', () => {
     const request = await cluster.restart({ preConditionDeadlineSeconds: 60 });
     await start(clock, request);
     const since = Date.parse((await request.read()).metadata.annotations![Annotation.queueEndTime]!);
-    await turnsAt(clock, since + MINUTE, request, 'Pending', 'Failed');
+    await endsAt(clock, since + MINUTE, request, 'Pending', 'Failed');
     assert.match(await request.refused(), /preConditionDeadlineSeconds/);
   });
 
@@ -133,7 +127,7 @@ describe('OpsRequest timers', () => {
     ];
     const request = await cluster.request({ type: 'VolumeExpansion', volumeExpansion });
     await start(clock, request);
-    await turnsAt(clock, (await startOf(request)) + 30 * MINUTE, request, 'Running', 'Failed');
+    await endsAt(clock, (await startOf(request)) + 30 * MINUTE, request, 'Running', 'Failed');
     assert.match(await request.ends('Failed', 'OpsRequestFailed'), /PVC\/data-/);
   });
 
@@ -146,7 +140,7 @@ describe('OpsRequest timers', () => {
     const request = await cluster.request({ type: 'Switchover', switchover });
     await start(clock, request);
     const calledAt = Date.parse(detailsOf(await request.read())[0]!.startTime!);
-    await turnsAt(clock, calledAt + 5 * MINUTE, request, 'Running', 'Failed');
+    await endsAt(clock, calledAt + 5 * MINUTE, request, 'Running', 'Failed');
     assert.match(await request.ends('Failed', 'OpsRequestFailed'), /No role moved/);
     assert.equal((await fixture.backend.switchoverCalls(NAMESPACE, cluster.name)).length, 1);
   });

@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
 import type { ApiResource, KubeObject } from '../../../src/api/core/meta.js';
+import { services } from '../../../src/api/core/objects.js';
 import { MINUTE } from '../../../src/api/core/time.js';
 import { legacyOpsRequest } from '../../../src/domain/ops-request/lifecycle.js';
+import { passes } from '../../support/eventually.js';
 import { withTimeSkipping } from '../../support/skipping-temporal.js';
 import type { Clock } from '../../support/time-skipping.js';
+import { endsAt } from '../fixture/deadline.js';
 import type { OpsFixture } from '../fixture/fixture.js';
 import { detailsOf, type TestRequest } from '../fixture/request.js';
 import {
@@ -21,7 +24,7 @@ import {
 } from './helpers.js';
 import { REPLICATED } from './jobs.js';
 
-const quotas: ApiResource<KubeObject & { spec: object; status?: { used?: object } }> = {
+const quotas: ApiResource<KubeObject & { spec: object }> = {
   apiVersion: 'v1',
   kind: 'ResourceQuota',
   plural: 'resourcequotas',
@@ -30,9 +33,7 @@ const quotas: ApiResource<KubeObject & { spec: object; status?: { used?: object 
 
 /** Resolves to the reason. */
 async function failsAt(clock: Clock, dueAt: number, request: TestRequest): Promise<string> {
-  await clock.justBefore(dueAt);
-  assert.equal((await statusOf(request)).phase, 'Running');
-  await clock.justAfter(dueAt);
+  await endsAt(clock, dueAt, request, 'Running', 'Failed');
   return request.ends('Failed', 'OpsRequestFailed');
 }
 
@@ -58,7 +59,11 @@ export function timers(unserved: Scenario): void {
       );
       const metadata = { namespace: fixture.namespace, name: db.name };
       await fixture.kube.create(quotas, { metadata, spec: { hard: { 'services.loadbalancers': '0' } } });
-      await fixture.until(quotas, db.name, 'to be counted', ({ status }) => status?.used !== undefined);
+      // Admission has a cache of its own, which may be behind the quota's status.
+      const balancer = { metadata, spec: { type: 'LoadBalancer', ports: [{ port: 80 }] } };
+      await passes('the quota to be in effect', () =>
+        assert.rejects(fixture.kube.create(services, balancer, { dryRun: 'All' }), /exceeded quota/),
+      );
 
       const request = await db.request(expose({ name: 'vpc', serviceType: 'LoadBalancer' }));
       await clock.start(legacyOpsRequest, await request.read());
@@ -82,9 +87,11 @@ export function timers(unserved: Scenario): void {
     async (fixture, clock) => {
       const db = await fixture.cluster(REPLICATED);
       const request = await db.request(switchTo('*'));
-      const run = await clock.start(legacyOpsRequest, await request.read());
+      await clock.start(legacyOpsRequest, await request.read());
       await endJob(db, (await jobsOf(db))[0]!, 'Complete');
-      await run.wake();
+      // Its next recheck finds the Job ended. A wake would cancel that timer, and the time-skipping server hangs
+      // for good if a timer fires during the workflow task that cancels it.
+      await clock.advanceTo((await clock.now()) + 3 * MINUTE);
       const ran = detailsOf(await request.read()).find(({ objectKey }) => objectKey?.startsWith('CheckJob/'));
       assert.match(await failsAt(clock, Date.parse(ran!.endTime!) + 5 * MINUTE, request), /did not move/);
     },
