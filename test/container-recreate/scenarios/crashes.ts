@@ -99,7 +99,7 @@ export function crashes(scenario: Scenario): void {
     await new Fixture(fixture.sandbox).use(async (own) => {
       const proxy = await own.startProxy();
       const options = {
-        args: [...KINDS, ...SAME_REPLICA, '--lease-duration', '2s'],
+        args: [...KINDS, ...SAME_REPLICA],
         env: { KUBECONFIG: proxy.kubeconfig },
       };
       const start = () => own.startOperator(options);

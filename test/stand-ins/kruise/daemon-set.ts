@@ -1,5 +1,5 @@
 import type { DaemonSet } from '../../../src/api/core/apps.js';
-import { isDeleting } from '../../../src/api/core/meta.js';
+import { byAge, isDeleting } from '../../../src/api/core/meta.js';
 import type { Node, Pod } from '../../../src/api/core/objects.js';
 import { isPodReady } from '../../../src/domain/core/pod.js';
 import { availableAt, count, isOn, withinBudget } from './pods.js';
@@ -21,7 +21,11 @@ export const daemonSetController: Controller<DaemonSet> = {
         labels: { [Label.revision]: update.hash },
         spec: { nodeName },
       }));
-    const misplaced = pods.filter((pod) => !nodeNames.includes(pod.spec.nodeName ?? ''));
+    const live = pods.filter((pod) => !isDeleting(pod)).sort(byAge);
+    // Without surge, a node keeps only its oldest pod.
+    const isExtra = (pod: Pod): boolean =>
+      !isDeleting(pod) && live.find(({ spec }) => spec.nodeName === pod.spec.nodeName) !== pod;
+    const misplaced = pods.filter((pod) => !nodeNames.includes(pod.spec.nodeName ?? '') || isExtra(pod));
     return { create, remove: create.length + misplaced.length > 0 ? misplaced : toReplace(condition) };
   },
 
