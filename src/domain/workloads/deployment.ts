@@ -93,6 +93,10 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     return this.object.spec.paused === true;
   }
 
+  override get isTooNewToHold(): boolean {
+    return !this.isHeld && this.#sets.length === 0;
+  }
+
   describe(stable: string | undefined): { updateRevision?: string; stableRevision?: string } {
     return {
       updateRevision: hashLabelOf(this.newSet) ?? this.revision,

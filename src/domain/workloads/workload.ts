@@ -165,6 +165,11 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
     return isObserved(this.object);
   }
 
+  /** Its controller has yet to make something that it would never make under a hold. */
+  get isTooNewToHold(): boolean {
+    return false;
+  }
+
   /** Why this style cannot release it, if it cannot. */
   get refusal(): ReleaseCondition | undefined {
     return undefined;

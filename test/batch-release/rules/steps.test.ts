@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { model } from '../../../src/activities/batch-release/model.js';
 import { type BatchRelease, Control } from '../../../src/api/batch-release/wire.js';
-import { statefulSets } from '../../../src/api/core/apps.js';
+import { deployments, statefulSets } from '../../../src/api/core/apps.js';
 import { type KubeObject, ownedBy } from '../../../src/api/core/meta.js';
 import { pods } from '../../../src/api/core/objects.js';
 import { MINUTE, timestamp } from '../../../src/api/core/time.js';
@@ -68,6 +68,12 @@ function cluster({
   return [[statefulSets, workload], pod(0, updated > 1), pod(1, updated > 0)];
 }
 
+/** Its controller has not made its first ReplicaSet. */
+const NEW_DEPLOYMENT = {
+  metadata: metadataOf('web'),
+  spec: { replicas: 2, selector: {}, template: { spec: { containers: [] } } },
+};
+
 const IN_FIRST_BATCH: Partial<State> = {
   phase: 'Progressing',
   batchState: 'Verifying',
@@ -98,10 +104,16 @@ const UNREADY = cluster({ partition: FULL_PARTITION, updated: 1, isReady: false 
 const CASES: [
   title: string,
   rule: keyof typeof RULES,
-  given: Partial<Given> & { annotations?: Record<string, string> },
+  given: Partial<Given> & { annotations?: Record<string, string>; kind?: string },
   expected: [stage: string, reason: string, changes: number, next?: string],
 ][] = [
   ['holds the workload first', 'claim', { objects: cluster({}) }, ['Preparing', 'Claiming', 1, 'again']],
+  [
+    'does not pause a Deployment that would then never get pods',
+    'claim',
+    { kind: 'Deployment', objects: [[deployments, NEW_DEPLOYMENT]], isQuiet: true },
+    ['Preparing', 'WaitingForWorkload', 0],
+  ],
   ['is blocked with no workload', 'claim', {}, ['Blocked', 'WorkloadNotFound', 0]],
   [
     'raises the workload to its batch',
@@ -145,12 +157,17 @@ const CASES: [
 ];
 
 describe('a step of a BatchRelease', () => {
-  for (const [title, rule, { annotations, ...given }, [stage, reason, changes, next]] of CASES) {
+  for (const [
+    title,
+    rule,
+    { annotations, kind = 'StatefulSet', ...given },
+    [stage, reason, changes, next],
+  ] of CASES) {
     it(title, async () => {
       const fresh: BatchRelease = {
         metadata: { ...metadataOf('release'), annotations },
         spec: {
-          workloadRef: { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'web' },
+          workloadRef: { apiVersion: 'apps/v1', kind, name: 'web' },
           releasePlan: { batches: [{ canaryReplicas: 1 }, { canaryReplicas: 2 }] },
         },
       };

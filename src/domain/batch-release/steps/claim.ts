@@ -32,6 +32,7 @@ export async function claim(step: Context): Promise<Decision> {
   const { record } = state;
   const observed = validated(step);
   const { release, workload, target, controls } = observed;
+  if (workload.isTooNewToHold) return awaitController(step);
   record.workload ??= claimRecord(workload, target);
   if (!WAITING.some((reason) => reason === state.condition?.reason))
     state.condition = { reason: 'Claiming', message: `Claiming ${nameOf(target)}` };
