@@ -52,7 +52,9 @@ class Model {
       this.claim('data', (change.manifest as VolumeClaim).spec.volumeName);
     if (change?.do === 'delete') {
       const stored = this.claims.get(change.object.metadata.name);
-      if (stored?.metadata.uid === change.object.metadata.uid) this.#touch(stored).deletionTimestamp = 'now';
+      const guard = change.ifUnchanged ? 'resourceVersion' : 'uid';
+      if (stored?.metadata[guard] === change.object.metadata[guard])
+        this.#touch(stored).deletionTimestamp = 'now';
     }
     if (change?.do !== 'update') return;
     const store: Map<string, { metadata: ObjectMeta }> = change.resource.namespaced
@@ -124,6 +126,21 @@ const EVENTS = {
 };
 
 describe('the volume swap', () => {
+  for (const policy of ['Delete', 'Retain']) {
+    it(`a late deletion spares a claim that has since been bound to the new volume (${policy})`, () => {
+      const model = new Model(policy);
+      while (model.claims.has('data')) EVENTS.write(model);
+      EVENTS.kubeBlocksMakesTheClaim(model);
+      const deletion = model.plan();
+      assert.equal(deletion?.do, 'delete');
+      EVENTS.bind(model);
+      EVENTS.write(model);
+      assert.ok(isSwapped(model.swap));
+      model.apply(deletion);
+      assert.equal(model.swap.claim?.metadata.deletionTimestamp, undefined);
+    });
+  }
+
   it('no order of crashes, late writes and other writers loses the new volume or binds another', () => {
     const names = ['write', 'write', 'write', ...Object.keys(EVENTS)] as (keyof typeof EVENTS)[];
     const story = fc.array(fc.tuple(fc.constantFrom(...names), fc.nat(20)), { maxLength: 60, size: 'max' });

@@ -103,7 +103,8 @@ function remove(claim: VolumeClaim, what: string): Move {
   if (!isDeleting(claim))
     return {
       summary: `Delete ${what} ${name}`,
-      changes: [{ do: 'delete', resource: volumeClaims, object: claim }],
+      // One that is unbound may be bound to the new volume by the time that this lands.
+      changes: [{ do: 'delete', resource: volumeClaims, object: claim, ifUnchanged: true }],
     };
   const changes = edit(volumeClaims, claim, ({ metadata }) => (metadata.finalizers = undefined));
   return { summary: `Release ${what} ${name}`, changes };
