@@ -23,6 +23,11 @@ export interface Contents {
   needsReadyPod: boolean;
 }
 
+/** With the part of the Backup that one workload is to get. */
+export interface Usable extends Contents {
+  backupTarget: BackupTarget;
+}
+
 /** Text if there is no way to restore it. */
 export async function contentsOf(observed: ObservedState, backup: Backup): Promise<Contents | string> {
   const { name, labels } = backup.metadata;

@@ -1,39 +1,29 @@
 import type { Change } from '../../../api/core/change.js';
 import { volumeClaims } from '../../../api/core/storage.js';
-import { type BackupTarget, type ClaimTemplate, restores } from '../../../api/ops-request/kubeblocks.js';
+import { type ClaimTemplate, restores } from '../../../api/ops-request/kubeblocks.js';
 import { Label } from '../../../api/ops-request/wire.js';
 import { nextRecheck } from '../../core/pod-cause.js';
 import { type Instance, ordinalOf } from '../instances.js';
 import type { ObservedState, Target } from '../observed.js';
 import { failed, type Outcome, refused } from '../status.js';
 import {
-  type Contents,
   contentsOf,
   isOfEveryPod,
   isOneToOne,
   targetFor,
+  type Usable,
   volumeSourceOf,
 } from './backup-contents.js';
 import { checkPointInTime, findBackup, restoreTimeOf } from './backup-source.js';
 import { checkNameFitsLabel } from './created.js';
 import { restoreFailure, restoreWait, type Wait } from './data-cause.js';
-import { claimTemplatesOf, leftOver, newClaimSpec } from './new-claims.js';
+import { claimTemplatesOf, leftOver, newClaimSpec, type NewPod } from './new-claims.js';
 import type { Writing } from './operation.js';
 import type { Scaling } from './scaling-plan.js';
 
 // A scale-out whose new pods start on volumes that were filled from a Backup.
 
 type Source = NonNullable<NonNullable<Scaling['scaleOut']>['fromBackup']>;
-
-interface Usable extends Contents {
-  backupTarget: BackupTarget;
-}
-
-interface NewPod {
-  observed: ObservedState;
-  target: Target;
-  instance: Instance;
-}
 
 const OF_EVERY_POD = 'is of every pod, each with data of its own, so none of it is right for a new pod';
 
@@ -104,11 +94,9 @@ export async function restoreVolumes(
   return { changes, ...wait, messages };
 }
 
-async function blockerOf(
-  { observed, target, instance }: NewPod,
-  usable: Usable,
-): Promise<string | undefined> {
-  const templates = backedUp(target, usable, instance);
+async function blockerOf(pod: NewPod, usable: Usable): Promise<string | undefined> {
+  const { observed, instance } = pod;
+  const templates = backedUp(pod, usable);
   if (templates.length === 0)
     return `Backup ${usable.backup.metadata.name} holds none of the volumes of ${instance.name}`;
   for (const template of templates) {
@@ -134,7 +122,7 @@ async function newRestore(pod: NewPod, source: Source, usable: Usable): Promise<
   const labels = observed.labelsOf(target.name);
   const template = instance.template?.name;
   const templates: object[] = [];
-  for (const claim of backedUp(target, usable, instance)) {
+  for (const claim of backedUp(pod, usable)) {
     const { name, annotations } = claim;
     templates.push({
       metadata: {
@@ -147,7 +135,7 @@ async function newRestore(pod: NewPod, source: Source, usable: Usable): Promise<
         },
         annotations,
       },
-      volumeClaimSpec: await newClaimSpec(observed, target, instance, claim),
+      volumeClaimSpec: await newClaimSpec(pod, claim),
       ...volumeSourceOf(usable, name),
     });
   }
@@ -174,6 +162,6 @@ async function newRestore(pod: NewPod, source: Source, usable: Usable): Promise<
   return { do: 'create', resource: restores, manifest };
 }
 
-function backedUp(target: Target, { volumes }: Contents, instance: Instance): ClaimTemplate[] {
+function backedUp({ target, instance }: NewPod, { volumes }: Usable): ClaimTemplate[] {
   return claimTemplatesOf(target, instance).filter(({ name }) => volumes.includes(name));
 }

@@ -5,6 +5,12 @@ import type { ObservedState, Target } from '../observed.js';
 
 // The claims that a request makes for a pod, or has a Restore make, as KubeBlocks itself would make them.
 
+export interface NewPod {
+  observed: ObservedState;
+  target: Target;
+  instance: Instance;
+}
+
 /** Its component's, or its instance template's version of each, and any that only its instance template has. */
 export function claimTemplatesOf({ spec }: Target, instance: Instance): ClaimTemplate[] {
   const shared = spec.volumeClaimTemplates ?? [];
@@ -16,14 +22,10 @@ export function claimTemplatesOf({ spec }: Target, instance: Instance): ClaimTem
 }
 
 export async function newClaimSpec(
-  observed: ObservedState,
-  target: Target,
-  instance: Instance,
+  pod: NewPod,
   { name, spec }: ClaimTemplate,
 ): Promise<NonNullable<ClaimTemplate['spec']>> {
-  const storageClassName = spec?.storageClassName
-    ? spec.storageClassName
-    : await defaultClass(observed, target, instance, name);
+  const storageClassName = spec?.storageClassName ? spec.storageClassName : await defaultClass(pod, name);
   return { accessModes: ['ReadWriteOnce'], ...spec, storageClassName };
 }
 
@@ -37,9 +39,7 @@ export function leftOver(claim: string): string {
  * that shows only in the claims that it has made. With none to go by, Kubernetes' default applies.
  */
 async function defaultClass(
-  observed: ObservedState,
-  target: Target,
-  instance: Instance,
+  { observed, target, instance }: NewPod,
   volume: string,
 ): Promise<string | undefined> {
   const claims = new Map((await observed.owned(volumeClaims)).map((claim) => [claim.metadata.name, claim]));

@@ -9,13 +9,18 @@ import type { RebuildTarget } from './rebuild-target.js';
 
 // What an in-place rebuild makes for one pod, and where.
 
-export interface Layout {
+export interface NewClaim {
+  template: ClaimTemplate;
+  temporaryName: string;
+}
+
+export interface InPlace extends RebuildTarget {
   instance: Placed;
-  claims: { template: ClaimTemplate; temporaryName: string }[];
+  claims: NewClaim[];
   scheduling: Scheduling;
 }
 
-export async function layoutOf(rebuild: RebuildTarget): Promise<Layout | undefined> {
+export async function withLayout(rebuild: RebuildTarget): Promise<InPlace | undefined> {
   const { observed, name, target, index, targetNodeName } = rebuild;
   const instance = (await observed.instances(target)).find((each) => each.name === name);
   if (!instance) return undefined;
@@ -28,7 +33,7 @@ export async function layoutOf(rebuild: RebuildTarget): Promise<Layout | undefin
   const scheduling = targetNodeName
     ? { schedulerName, tolerations, nodeSelector: { 'kubernetes.io/hostname': targetNodeName } }
     : { schedulerName, tolerations, nodeSelector, affinity, topologySpreadConstraints };
-  return { instance, claims, scheduling };
+  return { ...rebuild, instance, claims, scheduling };
 }
 
 /** With no component label, so that KubeBlocks takes none of it for its own. */

@@ -6,44 +6,43 @@ import type { ObservedState } from '../../observed.js';
 import { stateOfPod } from '../../tasks.js';
 import { claimCause, holdUpOf } from '../data-cause.js';
 import { newClaimSpec } from '../new-claims.js';
-import { type Layout, metadataFor } from './layout.js';
-import { doing, type RebuildStatus, type RebuildTarget } from './rebuild-target.js';
+import { type InPlace, metadataFor, type NewClaim } from './layout.js';
+import { doing, type RebuildStatus } from './rebuild-target.js';
 import { fillVolumes } from './restores.js';
 import { sourceOf } from './source.js';
 
 // Where the new volumes of an in-place rebuild come from: empty, or filled from a Backup.
 
-export function throwawayPodName({ observed, target, index }: RebuildTarget): string {
+export function throwawayPodName({ observed, target, index }: InPlace): string {
   return `rebuild-${observed.shortUid}-${target.name}-${index}`;
 }
 
 /** `undefined` once the new volumes are ready. */
 export async function prepareVolumes(
-  rebuild: RebuildTarget,
-  layout: Layout,
+  rebuild: InPlace,
   areBound: boolean,
 ): Promise<RebuildStatus | undefined> {
-  const { observed } = rebuild;
-  if (layout.claims.length === 0) return undefined;
-  const source = await sourceOf(rebuild, layout);
+  const { observed, claims } = rebuild;
+  if (claims.length === 0) return undefined;
+  const source = await sourceOf(rebuild);
   if (typeof source === 'string') return leftAsItIs(rebuild, source);
 
   const filled = source?.filled ?? [];
   if (source && filled.length > 0) {
-    const filling = (await fillVolumes(rebuild, layout, source)) ?? (await checkPresent(rebuild, filled));
+    const filling = (await fillVolumes(rebuild, source)) ?? (await checkPresent(rebuild, filled));
     if (filling) return filling;
   }
-  const empty = layout.claims.filter((claim) => !filled.includes(claim));
+  const empty = claims.filter((claim) => !filled.includes(claim));
   // No job has mounted these, and a volume may be made only for its first pod.
   if (empty.length > 0 || source?.isSnapshot) {
-    const consuming = await runThrowawayPod(rebuild, layout, empty);
+    const consuming = await runThrowawayPod(rebuild, empty);
     if (consuming) return consuming;
   }
   if (areBound) return undefined;
 
-  const missing = await checkPresent(rebuild, layout.claims);
+  const missing = await checkPresent(rebuild, claims);
   if (missing) return missing;
-  for (const { temporaryName } of layout.claims) {
+  for (const { temporaryName } of claims) {
     const claim = await observed.find(volumeClaims, temporaryName);
     if (claim?.status?.phase !== 'Bound') return beingBound(observed, temporaryName);
   }
@@ -56,15 +55,12 @@ export async function beingBound(observed: ObservedState, claim: string): Promis
   return { status: 'Processing', message, recheckAt: nextRecheck(observed.startedAt, observed.now) };
 }
 
-function leftAsItIs({ name }: RebuildTarget, why: string): RebuildStatus {
+function leftAsItIs({ name }: InPlace, why: string): RebuildStatus {
   return { status: 'Failed', message: `Pod/${name} is left as it is: ${why}` };
 }
 
 /** Read afresh, since they may have been observed before what makes them was done. */
-async function checkPresent(
-  rebuild: RebuildTarget,
-  claims: Layout['claims'],
-): Promise<RebuildStatus | undefined> {
+async function checkPresent(rebuild: InPlace, claims: NewClaim[]): Promise<RebuildStatus | undefined> {
   const { reader, namespace } = rebuild.observed;
   for (const { temporaryName: name } of claims)
     if (!(await reader.find(volumeClaims, { namespace, name })))
@@ -73,23 +69,15 @@ async function checkPresent(
 }
 
 /** It mounts every new claim, so that all their volumes are made where the pod can run. */
-async function runThrowawayPod(
-  rebuild: RebuildTarget,
-  { instance, claims, scheduling }: Layout,
-  empty: Layout['claims'],
-): Promise<RebuildStatus | undefined> {
-  const { observed } = rebuild;
+async function runThrowawayPod(rebuild: InPlace, empty: NewClaim[]): Promise<RebuildStatus | undefined> {
+  const { observed, claims, scheduling } = rebuild;
   const name = throwawayPodName(rebuild);
   const pod = await observed.find(pods, name);
   if (pod) {
     const state = await stateOfPod(observed.reader, pod);
     if (state.status !== 'Processing') return state.status === 'Succeed' ? undefined : state;
-    const message = (await holdUpOf(observed, pod)) ?? state.message;
-    return {
-      ...state,
-      message,
-      recheckAt: nextRecheck(Date.parse(pod.metadata.creationTimestamp), observed.now),
-    };
+    const recheckAt = nextRecheck(Date.parse(pod.metadata.creationTimestamp), observed.now);
+    return { ...state, message: (await holdUpOf(observed, pod)) ?? state.message, recheckAt };
   }
 
   const changes: Change[] = [];
@@ -97,7 +85,7 @@ async function runThrowawayPod(
     if (await observed.find(volumeClaims, temporaryName)) continue;
     const manifest = {
       metadata: { ...metadataFor(observed, temporaryName), annotations: template.annotations },
-      spec: await newClaimSpec(observed, rebuild.target, instance, template),
+      spec: await newClaimSpec(rebuild, template),
     };
     changes.push({ do: 'create', resource: volumeClaims, manifest });
   }
@@ -123,8 +111,6 @@ async function runThrowawayPod(
     })),
   };
   const manifest = { metadata: metadataFor(observed, name), spec };
-  return doing(`Make new volumes for pod ${rebuild.name}`, [
-    ...changes,
-    { do: 'create', resource: pods, manifest },
-  ]);
+  changes.push({ do: 'create', resource: pods, manifest });
+  return doing(`Make new volumes for pod ${rebuild.name}`, changes);
 }

@@ -3,24 +3,20 @@ import { Label } from '../../../../api/ops-request/wire.js';
 import { isOfEveryPod, volumeSourceOf } from '../backup-contents.js';
 import { restoreFailure, restoreWait } from '../data-cause.js';
 import { newClaimSpec } from '../new-claims.js';
-import { type Layout, metadataFor } from './layout.js';
-import { doing, type RebuildStatus, type RebuildTarget } from './rebuild-target.js';
+import { type InPlace, metadataFor } from './layout.js';
+import { doing, type RebuildStatus } from './rebuild-target.js';
 import { restoreName, type Source, sourceOf, type Stage } from './source.js';
 
 // The two Restores of an in-place rebuild. Each of these resolves to `undefined` once its own has completed.
 
-export function fillVolumes(
-  rebuild: RebuildTarget,
-  { instance, scheduling }: Layout,
-  source: Source,
-): Promise<RebuildStatus | undefined> {
-  const { observed } = rebuild;
+export function fillVolumes(rebuild: InPlace, source: Source): Promise<RebuildStatus | undefined> {
+  const { observed, scheduling } = rebuild;
   return runRestore(rebuild, source, 'preparedata', async () => {
     const volumeClaims: object[] = [];
     for (const { template, temporaryName: name } of source.filled) {
       volumeClaims.push({
         metadata: { name, labels: metadataFor(observed, name).labels, annotations: template.annotations },
-        volumeClaimSpec: await newClaimSpec(observed, rebuild.target, instance, template),
+        volumeClaimSpec: await newClaimSpec(rebuild, template),
         ...volumeSourceOf(source, template.name),
       });
     }
@@ -29,19 +25,16 @@ export function fillVolumes(
   });
 }
 
-export async function restoreOnceReady(
-  rebuild: RebuildTarget,
-  layout: Layout,
-): Promise<RebuildStatus | undefined> {
-  const { observed } = rebuild;
-  const source = await sourceOf(rebuild, layout);
+export async function restoreOnceReady(rebuild: InPlace): Promise<RebuildStatus | undefined> {
+  const { observed, instance } = rebuild;
+  const source = await sourceOf(rebuild);
   if (typeof source === 'string')
     return { status: 'Failed', message: `Pod/${rebuild.name} may lack data: ${source}` };
   if (!source?.needsReadyPod) return undefined;
 
   const matchLabels = {
     [Label.cluster]: observed.clusterName,
-    [Label.component]: layout.instance.member,
+    [Label.component]: instance.member,
     'apps.kubeblocks.io/pod-name': rebuild.name,
   };
   const { volumeMounts } = source.backup.status?.backupMethod?.targetVolumes ?? {};
@@ -54,7 +47,7 @@ export async function restoreOnceReady(
 }
 
 async function runRestore(
-  rebuild: RebuildTarget,
+  rebuild: InPlace,
   { backup, backupTarget }: Source,
   stage: Stage,
   config: () => Promise<object>,
@@ -79,7 +72,7 @@ async function runRestore(
 }
 
 /** `OneToOne` would pair by position within the Restore, and so give any one pod the data of the Backup's first. */
-function ownData({ backupTarget }: Source, { name }: RebuildTarget): object {
+function ownData({ backupTarget }: Source, { name }: InPlace): object {
   const policy = { dataRestorePolicy: 'OneToMany', sourceOfOneToMany: { targetPodName: name } };
   return isOfEveryPod(backupTarget) ? { requiredPolicyForAllPodSelection: policy } : {};
 }

@@ -1,26 +1,21 @@
 import { backups, type BackupTarget, restores } from '../../../../api/ops-request/kubeblocks.js';
-import { type Contents, contentsOf, isOfEveryPod, isOneToOne, targetFor } from '../backup-contents.js';
+import { contentsOf, isOfEveryPod, isOneToOne, targetFor, type Usable } from '../backup-contents.js';
 import { cut } from '../created.js';
-import type { Layout } from './layout.js';
-import type { RebuildTarget } from './rebuild-target.js';
+import type { InPlace, NewClaim } from './layout.js';
 
 // Which data of a Backup an in-place rebuild gives a pod.
 
 const STAGES = ['preparedata', 'postready'] as const;
 export type Stage = (typeof STAGES)[number];
 
-export interface Source extends Contents {
-  backupTarget: BackupTarget;
+export interface Source extends Usable {
   /** Those of the pod's claims that a Restore fills. The others start empty. */
-  filled: Layout['claims'];
+  filled: NewClaim[];
 }
 
 /** `undefined` if no Backup is named, and text if the one that is cannot be used. */
-export async function sourceOf(
-  rebuild: RebuildTarget,
-  { instance, claims }: Layout,
-): Promise<Source | string | undefined> {
-  const { observed } = rebuild;
+export async function sourceOf(rebuild: InPlace): Promise<Source | string | undefined> {
+  const { observed, instance, claims } = rebuild;
   const { backupName, sourceBackupTargetName: named } = rebuild.entry;
   if (!backupName) return undefined;
   const backup = await observed.find(backups, backupName);
@@ -41,12 +36,12 @@ export async function sourceOf(
   return mixUp ?? { ...contents, backupTarget, filled };
 }
 
-export function restoreName({ observed, target, index }: RebuildTarget, stage: Stage): string {
+export function restoreName({ observed, target, index }: InPlace, stage: Stage): string {
   return `rebuild-${observed.shortUid}-${stage}-${cut(observed.request.metadata.name, 10)}-${target.name}-${index}`;
 }
 
 async function mixUpOf(
-  rebuild: RebuildTarget,
+  rebuild: InPlace,
   { selectedTargetPods: pods = [] }: BackupTarget,
 ): Promise<string | undefined> {
   const { observed, name, entry } = rebuild;
