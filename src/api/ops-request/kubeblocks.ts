@@ -1,5 +1,5 @@
 import { clusterScoped, type KubeObject, namespaced } from '../core/meta.js';
-import type { Pod } from '../core/objects.js';
+import type { Pod, Service } from '../core/objects.js';
 import type { Quantity } from '../core/quantity.js';
 import type { Condition, InstanceTemplate, LastConfiguration, Resources } from './wire.js';
 
@@ -50,13 +50,7 @@ export interface Sharding {
   template: ComponentSpec;
 }
 
-export interface ServicePort {
-  name?: string;
-  port: number;
-  protocol?: string;
-  targetPort?: number | string;
-  nodePort?: number;
-}
+export type ServicePort = NonNullable<Service['spec']['ports']>[number];
 
 export interface ClusterService {
   name: string;
@@ -64,13 +58,7 @@ export interface ClusterService {
   componentSelector?: string;
   roleSelector?: string;
   annotations?: Record<string, string>;
-  spec?: {
-    type?: string;
-    ports?: ServicePort[];
-    selector?: Record<string, string>;
-    ipFamilies?: string[];
-    ipFamilyPolicy?: string;
-  };
+  spec?: Service['spec'];
 }
 
 export interface ComponentStatus {

@@ -1,5 +1,6 @@
+import type { V1Condition } from '@kubernetes/client-node';
 import type { z } from 'zod';
-import { type KubeObject, namespaced } from '../core/meta.js';
+import { type KubeObject, namespaced, type Wire } from '../core/meta.js';
 import type { Quantity } from '../core/quantity.js';
 import type { frozenSpecSchema, instanceTemplateSchema } from './schema.js';
 
@@ -25,13 +26,8 @@ export interface Spec extends FrozenSpec {
 export type FinalPhase = 'Succeed' | 'Failed' | 'Cancelled' | 'Aborted';
 export type Phase = 'Pending' | 'Creating' | 'Running' | 'Cancelling' | FinalPhase;
 
-export interface Condition {
-  type: string;
+export interface Condition extends Wire<V1Condition> {
   status: 'True' | 'False' | 'Unknown';
-  reason: string;
-  message: string;
-  lastTransitionTime: string;
-  observedGeneration?: number;
 }
 
 /** One Job or Pod of a Custom request's action. */

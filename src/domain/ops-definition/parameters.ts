@@ -1,4 +1,4 @@
-import { Ajv, type ValidateFunction } from 'ajv';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import { RE2JS } from 're2js';
 import { isRecord } from '../../api/core/annotations.js';
 
@@ -42,9 +42,7 @@ export function checkParameters(schema: Schema, parameters: Map<string, string>)
   const validate = compileSchema(schema);
   if (validate(Object.fromEntries(values))) return undefined;
 
-  const [{ instancePath, message = 'is invalid', params }] = validate.errors as [
-    NonNullable<ValidateFunction['errors']>[number],
-  ];
+  const [{ instancePath, message = 'is invalid', params }] = validate.errors as [ErrorObject];
   const { allowedValues, additionalProperty } = params as {
     allowedValues?: unknown[];
     additionalProperty?: string;

@@ -3,7 +3,7 @@ import { events, type Pod } from '../../api/core/objects.js';
 import { SECOND } from '../../api/core/time.js';
 import { type Cluster, type Component, components, instanceSets } from '../../api/ops-request/kubeblocks.js';
 import { type Condition, Label, type Status } from '../../api/ops-request/wire.js';
-import { nextRecheck, podCause, quoted } from '../core/pod-cause.js';
+import { lastSeen, nextRecheck, podCause, quoted } from '../core/pod-cause.js';
 import { isPodReady } from '../core/pod.js';
 import { type Assessment, hasStalePhase } from './assessment.js';
 import { findTarget, type ObservedState } from './observed.js';
@@ -142,10 +142,7 @@ async function latestWarning(
   const [latest] = (await reader.list(events, { namespace, fields }))
     // Nothing waits for a Service's endpoints.
     .filter(({ reason = '' }) => !reason.includes('Endpoint'))
-    .map(({ lastTimestamp, metadata, message = '' }) => ({
-      at: Date.parse(lastTimestamp ?? metadata.creationTimestamp),
-      message,
-    }))
+    .map((event) => ({ at: Date.parse(lastSeen(event)), message: event.message ?? '' }))
     .filter(({ at }) => at >= since - SECOND)
     .sort((a, b) => b.at - a.at);
   return latest && `${kind} ${name}: ${quoted(latest.message)}`;

@@ -31,17 +31,12 @@ export function instancesOf(workload: string, shape: Shape): Instance[] {
     }
     return names;
   };
-  return [
-    ...take(workload, replicasOf(shape) - templateReplicas(shape), range(0, Infinity)).map((name) => ({
-      name,
-    })),
-    ...(shape.instances ?? []).flatMap((template) =>
-      take(`${workload}-${template.name}`, replicasOf(template), ordinalsOf(template)).map((name) => ({
-        name,
-        template,
-      })),
-    ),
-  ];
+  const plain = take(workload, replicasOf(shape) - templateReplicas(shape), range(0, Infinity));
+  const templated = (shape.instances ?? []).flatMap((template) => {
+    const names = take(`${workload}-${template.name}`, replicasOf(template), ordinalsOf(template));
+    return names.map((name) => ({ name, template }));
+  });
+  return [...plain.map((name) => ({ name })), ...templated];
 }
 
 /** The template that an instance's name puts it in: `''` for a plain one, `undefined` if it is no such name. */

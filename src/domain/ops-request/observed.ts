@@ -129,6 +129,10 @@ export class ObservedState {
     return this.request.status?.components?.[component]?.progressDetails ?? [];
   }
 
+  detail(component: string, objectKey: string): ProgressDetail | undefined {
+    return this.reported(component).find((each) => each.objectKey === objectKey);
+  }
+
   /** Edits a copy of the whole Cluster, so that fields we do not know survive. */
   editCluster(mutate: (target: (name: string) => Target, copy: Cluster) => void): Change[] {
     return edit(this.dialect.clusters, this.cluster, (copy) =>
@@ -183,13 +187,16 @@ export class ObservedState {
     );
   }
 
+  /** For a sharding, its first shard. */
+  async component(target: Target): Promise<Component | undefined> {
+    const [member = ''] = await this.members(target);
+    return this.find(components, `${this.clusterName}-${member}`);
+  }
+
   /** The Cluster may give only a prefix of its name, or leave it to a ClusterDefinition. The Component has it whole. */
   async definition(target: Target): Promise<ComponentDefinition | undefined> {
     const stated = await this.find(componentDefinitions, target.spec.componentDef ?? '');
-    if (stated) return stated;
-    const [member = ''] = await this.members(target);
-    const component = await this.find(components, `${this.clusterName}-${member}`);
-    return this.find(componentDefinitions, component?.spec.compDef ?? '');
+    return stated ?? this.find(componentDefinitions, (await this.component(target))?.spec.compDef ?? '');
   }
 
   #once<T>(key: string, read: () => Promise<T>): Promise<T> {

@@ -45,13 +45,7 @@ export function parseQueue(annotation: string | undefined): Entry[] | undefined 
 
 /** `undefined` removes the annotation. */
 export function formatQueue(entries: Entry[]): string | undefined {
-  const compact = entries.map(({ name, type, inQueue, queueBySelf }) => ({
-    name,
-    type,
-    inQueue,
-    queueBySelf,
-  }));
-  return entries.length > 0 ? JSON.stringify(compact) : undefined;
+  return entries.length > 0 ? JSON.stringify(entries, ['name', 'type', 'inQueue', 'queueBySelf']) : undefined;
 }
 
 export function laneOf({ type, queueBySelf }: Entry | Member): string {

@@ -22,26 +22,19 @@ const REDIS_BY_SCRIPT = `for script; do
 done`;
 
 /** By a ClusterDefinition's `characterType`. Passwords go in the environment, where no process list shows them. */
-export const CLIENTS: ReadonlyMap<string, Client> = new Map<string, Client>([
-  [
-    'mysql',
-    {
+export const CLIENTS: ReadonlyMap<string, Client> = new Map(
+  Object.entries<Client>({
+    mysql: {
       env: { MYSQL_HOST: '$(KB_HOST)', MYSQL_PWD: '$(KB_PASSWD)' },
       command: () => ['mysql', '--user=$(KB_USER)', '-e', '$(KB_SCRIPT)'],
     },
-  ],
-  [
-    'postgresql',
-    {
+    postgresql: {
       env: { PGHOST: '$(KB_HOST)', PGUSER: '$(KB_USER)', PGPASSWORD: '$(KB_PASSWD)', PGDATABASE: 'postgres' },
       command: () => ['sh', '-c', verbatim(PSQL_BY_LINE)],
     },
-  ],
-  [
-    'redis',
-    {
+    redis: {
       env: { REDISCLI_AUTH: '$(KB_PASSWD)' },
       command: (scripts) => ['sh', '-c', verbatim(REDIS_BY_SCRIPT), 'datascript', ...scripts],
     },
-  ],
-]);
+  }),
+);

@@ -60,13 +60,8 @@ export const dataScript: Operation = {
     for (const name of names) {
       const objectKey = `Job/${name}`;
       const job = made.find(({ metadata }) => metadata.name === name);
-      const hasSucceeded = observed
-        .reported(component)
-        .some((each) => each.objectKey === objectKey && each.status === 'Succeed');
-      const gone = {
-        status: hasSucceeded ? 'Succeed' : 'Failed',
-        message: `${objectKey} has been deleted`,
-      } as const;
+      const status = observed.detail(component, objectKey)?.status === 'Succeed' ? 'Succeed' : 'Failed';
+      const gone = { status, message: `${objectKey} has been deleted` } as const;
       items.push({ component, objectKey, ...(job ? await stateOfJob(observed.reader, job) : gone) });
     }
     const failures = items.filter(({ status }) => status === 'Failed').map(({ message }) => message);

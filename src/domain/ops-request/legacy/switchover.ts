@@ -176,7 +176,7 @@ async function trackEntry(
 
   const name = jobName(observed, entry);
   const job = await observed.find(jobs, name);
-  const reported = observed.reported(component).find(({ objectKey }) => objectKey === `CheckJob/${name}`);
+  const reported = observed.detail(component, `CheckJob/${name}`);
   const isOurs = job !== undefined && isOwn(observed.request, job);
   if (!isOurs && !reported && hasMoved)
     return {

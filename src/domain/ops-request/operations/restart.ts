@@ -32,13 +32,13 @@ export const restart: Operation = {
   }),
 
   track: (observed) =>
-    ofRollout(observed, namesOf(observed.frozenSpec.restart), async (target) => {
-      return trackRolling(observed, target, await observed.instances(target), {
+    ofRollout(observed, namesOf(observed.frozenSpec.restart), async (target) =>
+      trackRolling(observed, target, await observed.instances(target), {
         done: 'restarted',
         isApplied: (pod) => isRestarted(observed, pod),
         isUndone: stampIn(target.spec.annotations) < stampOf(observed),
-      });
-    }),
+      }),
+    ),
 };
 
 /** `previous` are the stamps that are there. Two restarts within one second must still differ. */

@@ -252,11 +252,7 @@ function itemFor(entry: Entry, role: string | undefined): Item {
 }
 
 function detailOf(observed: ObservedState, entry: Entry): ProgressDetail {
-  return (
-    observed.reported(nameOf(entry)).find(({ objectKey }) => objectKey === `Switchover/${nameOf(entry)}`) ?? {
-      status: 'Pending',
-    }
-  );
+  return observed.detail(nameOf(entry), `Switchover/${nameOf(entry)}`) ?? { status: 'Pending' };
 }
 
 function roleOf({ metadata }: Pod): string | undefined {

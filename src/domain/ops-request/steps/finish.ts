@@ -1,3 +1,4 @@
+import { dropFinalizer } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import { Annotation, OPS_FINALIZER } from '../../../api/ops-request/wire.js';
 import type { Decision } from '../../decision.js';
@@ -43,8 +44,7 @@ async function clearUp(step: RequestContext): Promise<RequestDecision> {
   const events = ['Aborted', 'Cancelled'].includes(object.status?.phase ?? '')
     ? eventsOf(undefined, object)
     : [];
-  if (isDeleting(object))
-    state.metadata.finalizers &&= state.metadata.finalizers.filter((each) => each !== OPS_FINALIZER);
+  if (isDeleting(object)) dropFinalizer(state, OPS_FINALIZER);
   else if (isUnsettled(object)) note(step, { settled: true });
   return { changes, events, state, result: resultOfEnded(state) };
 }

@@ -5,7 +5,7 @@ import type { Action } from '../../../../api/ops-definition/wire.js';
 import type { ActionTask } from '../../../../api/ops-request/wire.js';
 import { stateOfJob, stateOfPod, type TaskState } from '../../tasks.js';
 import type { Item } from '../../tracking.js';
-import type { Move } from '../operation.js';
+import type { Tracking } from '../operation.js';
 import { type Assignment, Blocker, targetPods } from './assignment.js';
 import { createTask, planTask } from './task.js';
 
@@ -13,11 +13,8 @@ import { createTask, planTask } from './task.js';
 const RECHECK_ABROAD_EVERY_MS = 30 * SECOND;
 
 /** How the actions of one component stand. With no `waitingFor`, it is over. */
-export interface Run {
+export interface Run extends Pick<Tracking, 'move' | 'waitingFor' | 'recheckAt'> {
   items: Item[];
-  move?: Move;
-  waitingFor?: string;
-  recheckAt?: number;
   failure?: string;
 }
 
@@ -29,10 +26,8 @@ export async function runActions(assignment: Assignment): Promise<Run> {
   const { observed, definition, target } = assignment;
   const run: Run = { items: [] };
   for (const action of definition.spec.actions) {
-    const [item, title] = [
-      { component: target.name, actionName: action.name },
-      `action ${action.name} of ${target.name}`,
-    ];
+    const item = { component: target.name, actionName: action.name };
+    const title = `action ${action.name} of ${target.name}`;
     if (run.waitingFor ?? run.failure) {
       run.items.push({ ...item, status: 'Pending', message: `Action ${action.name} has not started` });
       continue;
@@ -54,11 +49,8 @@ export async function runActions(assignment: Assignment): Promise<Run> {
 
 async function actionStatusOf(assignment: Assignment, action: Action): Promise<ActionStatus> {
   const { observed, target } = assignment;
-  const {
-    status,
-    message = '',
-    actionTasks,
-  } = observed.reported(target.name).find((each) => each.actionName === action.name) ?? {};
+  const reported = observed.reported(target.name).find((each) => each.actionName === action.name);
+  const { status, message = '', actionTasks } = reported ?? {};
   if (status === 'Succeed' || status === 'Failed') return { status, message, actionTasks };
   try {
     return await (actionTasks?.length ? follow(assignment, action, actionTasks) : start(assignment, action));

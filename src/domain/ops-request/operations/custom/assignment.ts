@@ -1,6 +1,6 @@
 import type { Pod } from '../../../../api/core/objects.js';
 import type { Action, ComponentInfo, Extractor, OpsDefinition } from '../../../../api/ops-definition/wire.js';
-import { type Component, components } from '../../../../api/ops-request/kubeblocks.js';
+import type { Component } from '../../../../api/ops-request/kubeblocks.js';
 import { type FrozenSpec, Label } from '../../../../api/ops-request/wire.js';
 import { readReference } from '../../../core/env.js';
 import type { ObservedState, Target } from '../../observed.js';
@@ -16,7 +16,6 @@ export interface Assignment {
   observed: ObservedState;
   definition: OpsDefinition;
   target: Target;
-  /** For a sharding, its first shard. */
   component?: Component;
   info?: ComponentInfo;
   parameters: Parameter[];
@@ -29,8 +28,7 @@ export function assignmentsOf(observed: ObservedState, definition: OpsDefinition
   return Promise.all(
     (observed.frozenSpec.custom?.components ?? []).map(async ({ componentName, parameters = [] }) => {
       const target = observed.target(componentName);
-      const [member = ''] = await observed.members(target);
-      const component = await observed.find(components, `${observed.clusterName}-${member}`);
+      const component = await observed.component(target);
       const compDef = component?.spec.compDef ?? target.spec.componentDef ?? '';
       const info = definition.spec.componentInfos?.find((each) =>
         matchesName(compDef, each.componentDefinitionName),

@@ -1,4 +1,4 @@
-import type { Change, Reader } from '../../../../api/core/change.js';
+import { type Change, deletions, type Reader } from '../../../../api/core/change.js';
 import { controllerOf, isDeleting } from '../../../../api/core/meta.js';
 import { jobs, pods, serviceAccounts } from '../../../../api/core/objects.js';
 import { earliest, SECOND } from '../../../../api/core/time.js';
@@ -177,10 +177,6 @@ async function leftovers(request: OpsRequest, reader: Reader, settings: Settings
           labels: { ...labels, [Label.opsNamespace]: namespace },
         })
       : [];
-  return [
-    ...done
-      .filter((job) => controllerOf(job)?.uid === uid)
-      .map((object): Change => ({ do: 'delete', resource: jobs, object })),
-    ...abroad.map((object): Change => ({ do: 'delete', resource: pods, object })),
-  ];
+  const own = done.filter((job) => controllerOf(job)?.uid === uid);
+  return [...deletions(jobs, own), ...deletions(pods, abroad)];
 }

@@ -82,9 +82,7 @@ export const rebuildInstance: Operation = {
 
 /** An outcome stands, so that nothing is ever rebuilt twice. */
 async function rebuildStatusOf(rebuild: RebuildTarget): Promise<RebuildStatus> {
-  const { observed } = rebuild;
-  const { status, message = '' } =
-    observed.reported(rebuild.target.name).find(({ objectKey }) => objectKey === `Pod/${rebuild.name}`) ?? {};
+  const { status, message = '' } = rebuild.observed.detail(rebuild.target.name, `Pod/${rebuild.name}`) ?? {};
   if (status === 'Succeed' || status === 'Failed') return { status, message };
   return rebuild.entry.inPlace ? trackInPlace(rebuild) : trackReplacement(rebuild);
 }
