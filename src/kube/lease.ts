@@ -1,6 +1,6 @@
 import type { V1Lease } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
-import type { ApiResource, ObjectMeta, ObjectName, Stored } from '../api/core/meta.js';
+import { namespaced, type ObjectMeta, type ObjectName, type Stored } from '../api/core/meta.js';
 import { pause, stopped } from './backoff.js';
 import type { KubeClient } from './client.js';
 import { classify, messageOf, retryOnConflict } from './errors.js';
@@ -13,12 +13,7 @@ const RELEASE_WITHIN_MS = 5000;
 
 export type Lease = Stored<V1Lease>;
 
-export const leases: ApiResource<Lease> = {
-  apiVersion: 'coordination.k8s.io/v1',
-  kind: 'Lease',
-  plural: 'leases',
-  namespaced: true,
-};
+export const leases = namespaced<Lease>('coordination.k8s.io/v1', 'Lease');
 
 export interface ElectionOptions {
   kube: KubeClient;

@@ -1,17 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { ApiResource, KubeObject } from '../api/core/meta.js';
+import type { V1APIService } from '@kubernetes/client-node';
+import { clusterScoped, type Stored } from '../api/core/meta.js';
 import { type CrdManifest, customResourceDefinitions, MANAGED_BY } from '../api/crd.js';
 import type { KubeClient } from '../kube/client.js';
 import { ignoring, retryOnConflict } from '../kube/errors.js';
 
 const ESTABLISH_TIMEOUT_MS = 30_000;
 
-const apiServices: ApiResource<KubeObject & { spec: { service?: object } }> = {
-  apiVersion: 'apiregistration.k8s.io/v1',
-  kind: 'APIService',
-  plural: 'apiservices',
-  namespaced: false,
-};
+const apiServices = clusterScoped<Stored<V1APIService, 'spec'>>('apiregistration.k8s.io/v1', 'APIService');
 
 /** Never replaces a CRD that someone else installed. Says what it did, once the kind can be used. */
 export async function installCrd(kube: KubeClient, crd: CrdManifest): Promise<string> {

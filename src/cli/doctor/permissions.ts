@@ -1,17 +1,8 @@
+import type { V1ResourceAttributes as Need } from '@kubernetes/client-node';
 import { COMMON_RIGHTS, type Rule } from '../../kinds/access.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
 import { type CheckResult, failed, ok, type Operator, skipped, some } from './check.js';
-
-/** The `resourceAttributes` of a SubjectAccessReview. */
-interface Need {
-  group: string;
-  resource?: string;
-  subresource?: string;
-  name?: string;
-  namespace?: string;
-  verb: string;
-}
 
 const REVIEWS_AT_ONCE = 50;
 
