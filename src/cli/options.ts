@@ -46,6 +46,10 @@ export function choice<T extends string>(choices: readonly T[]): (text: string) 
   return (text) => matchChoice(choices, text) ?? invalid(`Expected one of ${choices.join(', ')}.`);
 }
 
+export function matching(pattern: RegExp, expectation: string): (text: string) => string {
+  return (text) => (pattern.test(text) ? text : invalid(expectation));
+}
+
 export function listOf<T>(parse: (text: string) => T): (text: string) => T[] {
   return (text) => {
     const entries = [...new Set(text.split(/[\s,]+/).filter(Boolean))];
@@ -54,10 +58,10 @@ export function listOf<T>(parse: (text: string) => T): (text: string) => T[] {
 }
 
 /** For values that become part of an object's name. */
-export function dnsLabel(text: string): string {
-  const isValid = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
-  return isValid ? text : invalid('Expected up to 63 lower-case letters, digits and dashes.');
-}
+export const dnsLabel = matching(
+  /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/,
+  'Expected up to 63 lower-case letters, digits and dashes.',
+);
 
 export function dnsName(text: string): string {
   return text

@@ -1,11 +1,16 @@
 import { readFileSync } from 'node:fs';
 import type { Option } from 'commander';
 import { type PrometheusSettings, TENANT_HEADER } from '../api/settings.js';
-import { dnsLabel, httpUrl, invalid, listOf, setting } from './options.js';
+import { dnsLabel, httpUrl, invalid, listOf, matching, setting } from './options.js';
 
 export type PrometheusOptions = {
   [Key in keyof PrometheusSettings as `prometheus${Capitalize<Key>}`]: PrometheusSettings[Key];
 };
+
+const token = matching(/^[\w-]+$/, 'Expected letters, digits, dashes and underscores.');
+const tenant = matching(/^[!-~]+$/, 'Expected the ID of a tenant, in ASCII with no spaces.');
+const label = matching(/^[a-z_][\w.]*$/i, 'Expected the name of a label, such as exported_namespace.');
+const metric = matching(/^[a-z_:][\w:.]*$/i, 'Expected whole names of metrics, and no patterns.');
 
 export function prometheusOptions(): Option[] {
   return [
@@ -55,22 +60,4 @@ function readable(path: string): string {
   } catch {
     return invalid('Expected a file that can be read.');
   }
-}
-
-function token(text: string): string {
-  return /^[\w-]+$/.test(text) ? text : invalid('Expected letters, digits, dashes and underscores.');
-}
-
-function tenant(text: string): string {
-  return /^[!-~]+$/.test(text) ? text : invalid('Expected the ID of a tenant, in ASCII with no spaces.');
-}
-
-function label(text: string): string {
-  return /^[a-z_][\w.]*$/i.test(text)
-    ? text
-    : invalid('Expected the name of a label, such as exported_namespace.');
-}
-
-function metric(text: string): string {
-  return /^[a-z_:][\w:.]*$/i.test(text) ? text : invalid('Expected whole names of metrics, and no patterns.');
 }

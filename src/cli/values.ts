@@ -4,7 +4,7 @@ import { LIMITS } from '../api/core/limits.js';
 import { isObjectName } from '../api/core/names.js';
 import { compareQuantities, LEAST_SIZE } from '../api/core/quantity.js';
 import { idleBatch } from '../domain/batch-release/growth.js';
-import { invalid } from './options.js';
+import { invalid, matching } from './options.js';
 
 // Values that would otherwise fail only once they have reached a pod.
 
@@ -93,9 +93,7 @@ export function objectName(text: string): string {
     : invalid('Expected a name of up to 253 lower-case letters, digits, dots and dashes.');
 }
 
-export function version(text: string): string {
-  return /^\w[\w.+-]{0,252}$/.test(text) ? text : invalid('Expected a version, such as 8.4.2.');
-}
+export const version = matching(/^\w[\w.+-]{0,252}$/, 'Expected a version, such as 8.4.2.');
 
 export function host(text: string): string {
   return isIP(text) || /^[\w.-]{1,254}$/.test(text)
