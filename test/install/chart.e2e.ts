@@ -15,6 +15,7 @@ import { NODE_IP } from '../../src/sandbox/real-node/network.js';
 import { findProgram, realNodeProblem, type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { skip } from '../support/cluster.js';
 import { eventually, PATIENCE_MS } from '../support/eventually.js';
+import { addImage } from '../support/images.js';
 import { buildImage } from './image.js';
 import { CHART, ROOT, run } from './support.js';
 
@@ -63,7 +64,7 @@ describe('the image and the chart, on a real node', function () {
     const archive = await buildImage(directory, `${REPOSITORY}:0.1.0`);
     sandbox = await startSandbox({ realNode: true });
     await sandbox.realNode!.importImage(archive);
-    await sandbox.realNode!.addImage(TEMPORAL_IMAGE, {
+    await addImage(sandbox, TEMPORAL_IMAGE, {
       programs: { '/bin/temporal': await findProgram('temporal') },
       entrypoint: ['temporal'],
     });

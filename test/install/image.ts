@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, realpath, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { findOnPath } from '../../src/sandbox/programs/search-path.js';
-import { buildImages, librariesOf } from '../../src/sandbox/real-node/images.js';
+import { buildImages } from '../../src/sandbox/real-node/images.js';
+import { addContents, librariesOf } from '../support/images.js';
 import { ROOT, run } from './support.js';
 
 const BASE = 'localhost/node:local';
@@ -32,7 +33,7 @@ export async function buildImage(directory: string, name: string): Promise<strin
 
 /** The context of a stand-in for Node's image: busybox, node and npm. */
 async function writeBase(context: string): Promise<string> {
-  await buildImages(context, [], { programs: { '/bin/node': NODE } });
+  await buildImages(context, [], { fill: (root) => addContents(root, { programs: { '/bin/node': NODE } }) });
   const root = join(context, 'root');
   const npm = dirname(dirname(await realpath(NPM)));
   await cp(npm, join(root, 'opt/npm'), { recursive: true, dereference: true });

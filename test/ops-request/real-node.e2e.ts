@@ -2,6 +2,7 @@ import { startKubeBlocks } from '../../src/sandbox/kubeblocks/kubeblocks.js';
 import { findProgram } from '../../src/sandbox/sandbox.js';
 import { realCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
+import { addImage } from '../support/images.js';
 import { OpsFixture } from './fixture/fixture.js';
 import { customScenarios } from './real-node/custom.js';
 import { dataScriptScenarios } from './real-node/data-script.js';
@@ -18,7 +19,7 @@ describe('OpsRequest on a real node', () => {
   before(async function () {
     const sandbox = await realCluster(this);
     const programs = { '/bin/kubectl': await findProgram('kubectl') };
-    await sandbox.realNode!.addImage(TOOLS_IMAGE, { programs });
+    await addImage(sandbox, TOOLS_IMAGE, { programs });
     await installUpstreamCrds(sandbox);
     const standIn = await startKubeBlocks(sandbox, { namespaces: [NAMESPACE] });
     cleanUps.push(() => standIn.stop());

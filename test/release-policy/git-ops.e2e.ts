@@ -13,6 +13,7 @@ import { realCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
+import { addImage } from '../support/images.js';
 import { type Prometheus, startPrometheus } from '../support/prometheus.js';
 import { approve, createCheck, installHold, KINDS, TestPolicy, untilHoldIsInForce } from './fixture.js';
 
@@ -47,7 +48,7 @@ describe('Delivery from Git on a real node', function () {
   before(async function () {
     const sandbox = await realCluster(this);
     for (const [version, failing] of Object.entries({ v1: 0, v2: 0, v3: 5, v4: 0 }))
-      await sandbox.realNode!.addImage(`shop:${version}`, { files: { '/bin/serve': server(failing) } });
+      await addImage(sandbox, `shop:${version}`, { files: { '/bin/serve': server(failing) } });
     prometheus = await startPrometheus(sandbox);
     plain = await new Fixture(sandbox, 'git').open();
     admitted = await new Fixture(sandbox, 'git-admitted').open();

@@ -9,6 +9,7 @@ import { provisionerOf } from '../../src/sandbox/kubeblocks/provisioner.js';
 import { createStores } from '../../src/sandbox/kubeblocks/world.js';
 import { findProgram, type Sandbox } from '../../src/sandbox/sandbox.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
+import { addImage } from './images.js';
 import {
   areAvailable,
   installCrds,
@@ -138,11 +139,11 @@ export async function realDataProtection(context: Mocha.Context): Promise<RealKu
 }
 
 async function install(sandbox: Sandbox): Promise<void> {
-  const { kube, realNode } = sandbox;
+  const { kube } = sandbox;
   await Promise.all([
     // The manager does not start without them, though a folder cannot have a snapshot.
     installCrds(sandbox, join(pathOf('KUBEBLOCKS_CRDS'), 'snapshot')),
-    realNode!.addImage(TOOLS_IMAGE, {
+    addImage(sandbox, TOOLS_IMAGE, {
       programs: { '/bin/kubectl': await findProgram('kubectl') },
       files: {
         '/scripts/datasafed': DATASAFED,

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm, statfs, writeFile } from 'node:fs/promises';
+import { mkdir, statfs, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { SandboxNode } from '../cluster/nodes.js';
 import { completion, signalGroup, type Spawn } from '../process/child.js';
 import { flags } from '../process/flags.js';
 import type { Site } from '../site.js';
 import { cniConfig, containerdConfig, containerdSocket, kubeletConfig } from './configuration.js';
-import { buildImages, type ImageContents, IMAGES } from './images.js';
+import { buildImages, IMAGES } from './images.js';
 import { NODE_IP } from './network.js';
 import { cniDirectory } from './prerequisites.js';
 
@@ -56,8 +56,6 @@ export interface RealNode extends SandboxNode {
   staticPodDirectory: string;
   /** Makes the images of a `docker save` or OCI archive available to pods. */
   importImage(archive: string): Promise<void>;
-  /** Makes an image of busybox and `contents` available to pods. Give it a tag other than `latest`. */
-  addImage(name: string, contents: ImageContents): Promise<void>;
 }
 
 /** Starts containerd and a kubelet, in mount and PID namespaces of their own. */
@@ -80,11 +78,6 @@ export async function startRealNode(site: Site, kubeconfig: string): Promise<Rea
     return completion('ctr', site.spawn('ctr', 'ctr', args));
   };
   await importImage(images);
-  const addImage = async (name: string, contents: ImageContents): Promise<void> => {
-    const directory = await mkdtemp(join(home, 'image-'));
-    await importImage(await buildImages(directory, [name], contents));
-    await rm(directory, { recursive: true });
-  };
 
   const kubeletFlags = flags({
     config: join(home, 'kubelet.json'),
@@ -96,7 +89,7 @@ export async function startRealNode(site: Site, kubeconfig: string): Promise<Rea
   });
   startup.watch('kubelet', spawn('kubelet', site.program('kubelet'), kubeletFlags));
   const staticPodDirectory = join(home, 'static-pods');
-  return { name: NAME, criEndpoint: `unix://${socket}`, staticPodDirectory, importImage, addImage };
+  return { name: NAME, criEndpoint: `unix://${socket}`, staticPodDirectory, importImage };
 }
 
 async function writeConfiguration(home: string, snapshotter: string): Promise<void> {

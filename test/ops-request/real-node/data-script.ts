@@ -6,6 +6,7 @@ import { type Sandbox, startSandbox } from '../../../src/sandbox/sandbox.js';
 import { installSandglass, startOperator } from '../../../src/sandbox/sandglass.js';
 import { eventually } from '../../support/eventually.js';
 import { Fixture } from '../../support/fixture.js';
+import { addImage } from '../../support/images.js';
 import { assertNoLeak } from '../../support/leaks.js';
 import { installLegacyCrds } from '../legacy/stand-in/definitions.js';
 import { AWKWARD, kubectl, MARKER, type RealScenario, secret } from './helpers.js';
@@ -48,7 +49,7 @@ async function runDataScript(fixture: Fixture): Promise<void> {
   await Promise.all([
     installSandglass(sandbox),
     installLegacyCluster(sandbox),
-    sandbox.realNode!.addImage(CLIENT_IMAGE, { files: { '/bin/mysql': MYSQL } }),
+    addImage(sandbox, CLIENT_IMAGE, { files: { '/bin/mysql': MYSQL } }),
   ]);
   const args = ['--kinds', 'OpsRequest', '--kubeblocks', 'legacy', '--datascript-image', CLIENT_IMAGE];
   const operator = await startOperator(sandbox, { args });
