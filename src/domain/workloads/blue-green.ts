@@ -1,6 +1,7 @@
+import { z } from 'zod';
 import { Annotation } from '../../api/batch-release/wire.js';
 import { share } from '../../api/core/amount.js';
-import { isRecord, parseJson } from '../../api/core/annotations.js';
+import { parseJson } from '../../api/core/annotations.js';
 import type { IntOrString, KubeObject } from '../../api/core/meta.js';
 import type { Allowance, WorkloadSpec } from './workload.js';
 
@@ -9,25 +10,17 @@ import type { Allowance, WorkloadSpec } from './workload.js';
 
 export const NEVER_AVAILABLE_SECONDS = 2 ** 31 - 2;
 
+// Anyone can edit an annotation, so a saved value that makes no sense counts as absent.
+const limit = z.union([z.number(), z.string()]).optional().catch(undefined);
+const seconds = z.number().positive().optional().catch(undefined);
+export const limitsSchema = z.object({ maxUnavailable: limit, maxSurge: limit });
+const originalsSchema = limitsSchema.extend({ minReadySeconds: seconds, progressDeadlineSeconds: seconds });
+
 /** The settings that the style overwrites, in the order in which upstream saves them. */
-export interface Originals {
-  maxUnavailable?: IntOrString;
-  maxSurge?: IntOrString;
-  minReadySeconds?: number;
-  progressDeadlineSeconds?: number;
-}
+export type Originals = z.infer<typeof originalsSchema>;
 
 export function savedOriginals({ metadata }: KubeObject): Originals | undefined {
-  const saved = parseJson(metadata.annotations?.[Annotation.originalStrategy]);
-  if (!isRecord(saved)) return undefined;
-  const seconds = (value: unknown): number | undefined =>
-    typeof value === 'number' && value > 0 ? value : undefined;
-  return {
-    maxUnavailable: asIntOrString(saved.maxUnavailable),
-    maxSurge: asIntOrString(saved.maxSurge),
-    minReadySeconds: seconds(saved.minReadySeconds),
-    progressDeadlineSeconds: seconds(saved.progressDeadlineSeconds),
-  };
+  return originalsSchema.safeParse(parseJson(metadata.annotations?.[Annotation.originalStrategy])).data;
 }
 
 /** What the workload asks of a new pod, whatever the style has put in its place. */
@@ -36,10 +29,6 @@ export function ownMinReadySeconds(object: WorkloadSpec): number {
   return minReadySeconds < NEVER_AVAILABLE_SECONDS
     ? minReadySeconds
     : (savedOriginals(object)?.minReadySeconds ?? 0);
-}
-
-export function asIntOrString(value: unknown): IntOrString | undefined {
-  return typeof value === 'number' || typeof value === 'string' ? value : undefined;
 }
 
 /** As the batch is written, unless that would round to another number of pods. */

@@ -1,14 +1,16 @@
+import { z } from 'zod';
 import { Annotation, Label } from '../../api/batch-release/wire.js';
-import { isRecord, parseJson } from '../../api/core/annotations.js';
+import { parseJson } from '../../api/core/annotations.js';
 import type { Deployment } from '../../api/core/apps.js';
 import { mark } from '../../api/core/change.js';
 import type { IntOrString, KubeObject } from '../../api/core/meta.js';
 import { owns, valueAt, writersOf } from '../core/writers.js';
-import { asIntOrString, NEVER_AVAILABLE_SECONDS, type Originals, savedOriginals } from './blue-green.js';
+import { limitsSchema, NEVER_AVAILABLE_SECONDS, type Originals, savedOriginals } from './blue-green.js';
 
 // Where a Deployment's own strategy is kept while a release has replaced it, and how it comes back.
 
 const DEFAULT_LIMIT = '25%';
+const steeringSchema = z.object({ rollingUpdate: limitsSchema.optional().catch(undefined) });
 
 export const NO_SAVED_STRATEGY = {
   [Annotation.deploymentStrategy]: undefined,
@@ -43,18 +45,13 @@ export function ownOriginals(deployment: Deployment): Originals | undefined {
 export function ownStrategy(deployment: Deployment): OwnStrategy {
   const { strategy } = deployment.spec;
   const annotations = deployment.metadata.annotations ?? {};
-  const steering = parseJson(annotations[Annotation.deploymentStrategy]);
+  const steering = steeringSchema.safeParse(parseJson(annotations[Annotation.deploymentStrategy])).data;
   const originals = ownOriginals(deployment);
-  const isReplaced = originals !== undefined || (strategy?.type === 'Recreate' && isRecord(steering));
+  const isReplaced = originals !== undefined || (strategy?.type === 'Recreate' && steering !== undefined);
 
   // Values that someone has written since are the user's newest word, so they win over the saved ones.
-  const saved =
-    originals ?? (isRecord(steering) && isRecord(steering.rollingUpdate) ? steering.rollingUpdate : {});
-  const limits: { maxUnavailable?: unknown; maxSurge?: unknown } = isReplaced
-    ? saved
-    : (strategy?.rollingUpdate ?? {});
-  const maxSurge = asIntOrString(limits.maxSurge) ?? DEFAULT_LIMIT;
-  const maxUnavailable = asIntOrString(limits.maxUnavailable) ?? DEFAULT_LIMIT;
+  const limits = isReplaced ? (originals ?? steering?.rollingUpdate) : strategy?.rollingUpdate;
+  const { maxSurge = DEFAULT_LIMIT, maxUnavailable = DEFAULT_LIMIT } = limits ?? {};
   const isZero = (limit: IntOrString): boolean => Number.parseInt(String(limit), 10) === 0;
   return {
     isRecreate: (isReplaced ? annotations[Annotation.ownStrategy] : strategy?.type) === 'Recreate',
