@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Annotation, HPA_SUFFIX } from '../../api/batch-release/wire.js';
+import { Annotation, HPA_SUFFIX, type Style } from '../../api/batch-release/wire.js';
 import { parseJson } from '../../api/core/annotations.js';
 import {
   autoscalers,
@@ -47,11 +47,16 @@ export interface Autoscaling {
   stuck: number;
 }
 
-export async function loadAutoscaling(object: Deployment, setting: Setting): Promise<Autoscaling> {
+export async function loadAutoscaling(
+  object: Deployment,
+  setting: Setting,
+  style: Style,
+): Promise<Autoscaling> {
   const { reader, withAutoscalers, now } = setting;
-  const found = withAutoscalers
-    ? await findAutoscalers(reader, { ...object.metadata, kind: deployments.kind })
-    : [];
+  const target = { ...object.metadata, kind: deployments.kind };
+  // BlueGreen always switches them off, and so need not count pods for them.
+  if (style === 'BlueGreen') return { found: await findAutoscalers(reader, target), stuck: 0 };
+  const found = withAutoscalers ? await findAutoscalers(reader, target) : [];
   const selected = found.length > 0 ? await listSelected(reader, pods, object) : [];
   const isStuck = (pod: Pod): boolean =>
     podTrouble(pod) !== undefined || now - Date.parse(pod.metadata.creationTimestamp) > MINUTE;

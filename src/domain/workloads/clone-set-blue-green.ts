@@ -4,7 +4,7 @@ import { type Change, mark } from '../../api/core/change.js';
 import type { Pod } from '../../api/core/objects.js';
 import type { ReleaseCondition } from '../batch-release/condition.js';
 import { isPodReady } from '../core/pod.js';
-import { disableAutoscalers, findAutoscalers } from './autoscalers.js';
+import { disableAutoscalers } from './autoscalers.js';
 import {
   NEVER_AVAILABLE_SECONDS,
   type Originals,
@@ -14,7 +14,7 @@ import {
 } from './blue-green.js';
 import { nameForDeletion } from './clone-set-deletion.js';
 import { DEFAULT_MAX_UNAVAILABLE, PartitionedCloneSet } from './clone-set.js';
-import { loadOwned, type Owned } from './revisioned.js';
+import type { Owned } from './revisioned.js';
 import type { Allowance, Setting } from './workload.js';
 
 /** The CloneSet's own controller adds the new pods, and keeps every old one until promotion. */
@@ -25,14 +25,6 @@ export class BlueGreenCloneSet extends PartitionedCloneSet {
   constructor(object: CloneSet, setting: Setting, owned: Owned, autoscalers: HorizontalPodAutoscaler[]) {
     super(cloneSets, object, setting, owned);
     this.#autoscalers = autoscalers;
-  }
-
-  static async load(object: CloneSet, setting: Setting): Promise<BlueGreenCloneSet> {
-    const [owned, autoscalers] = await Promise.all([
-      loadOwned(object, setting),
-      findAutoscalers(setting.reader, { ...object.metadata, kind: cloneSets.kind }),
-    ]);
-    return new BlueGreenCloneSet(object, setting, owned, autoscalers);
   }
 
   override get minReadySeconds(): number {

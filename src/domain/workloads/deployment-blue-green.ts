@@ -1,38 +1,16 @@
 import { Annotation, Label } from '../../api/batch-release/wire.js';
-import {
-  type Deployment,
-  type HorizontalPodAutoscaler,
-  type ReplicaSet,
-  replicaSets,
-} from '../../api/core/apps.js';
+import { type Deployment, replicaSets } from '../../api/core/apps.js';
 import { type Change, edit, mark } from '../../api/core/change.js';
-import { disableAutoscalers, findAutoscalers } from './autoscalers.js';
+import { disableAutoscalers } from './autoscalers.js';
 import { NEVER_AVAILABLE_SECONDS, type Originals, savedOriginals, surgeFor } from './blue-green.js';
 import { ownOriginals, ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { resize, sizeOf, sum } from './replica-sets.js';
-import { type Allowance, isObserved, listSelected, type Setting } from './workload.js';
+import { type Allowance, isObserved } from './workload.js';
 
 /** The Deployment's own controller adds the new pods, and keeps every old one until promotion. */
 export class BlueGreenDeployment extends DeploymentWorkload {
   override readonly sparesOne = true;
-
-  constructor(
-    object: Deployment,
-    setting: Setting,
-    selected: ReplicaSet[],
-    private readonly autoscalers: HorizontalPodAutoscaler[],
-  ) {
-    super(object, setting, selected);
-  }
-
-  static async load(object: Deployment, setting: Setting): Promise<BlueGreenDeployment> {
-    const [selected, autoscalers] = await Promise.all([
-      listSelected(setting.reader, replicaSets, object),
-      findAutoscalers(setting.reader, { ...object.metadata, kind: 'Deployment' }),
-    ]);
-    return new BlueGreenDeployment(object, setting, selected, autoscalers);
-  }
 
   override get committed(): number {
     return sizeOf(this.newSet);
@@ -42,7 +20,7 @@ export class BlueGreenDeployment extends DeploymentWorkload {
     if (!allowance) return this.claimPaused();
     const blue = this.oldSets.filter((set) => sizeOf(set) > 0).slice(0, 1);
     return [
-      ...disableAutoscalers(this.autoscalers, this.object.metadata.name),
+      ...disableAutoscalers(this.autoscaling.found, this.object.metadata.name),
       ...this.claimed((copy) => this.#surge(copy, allowance)),
       ...blue.flatMap((set) =>
         edit(replicaSets, set, (copy) => (copy.spec.minReadySeconds = NEVER_AVAILABLE_SECONDS)),

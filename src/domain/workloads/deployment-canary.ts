@@ -1,11 +1,5 @@
 import { batchReleases, CANARY_FINALIZER, Label } from '../../api/batch-release/wire.js';
-import {
-  type Deployment,
-  deployments,
-  type PodTemplate,
-  type ReplicaSet,
-  replicaSets,
-} from '../../api/core/apps.js';
+import { type Deployment, deployments, type PodTemplate, type ReplicaSet } from '../../api/core/apps.js';
 import { type Change, deletions, edit, type Reader, withoutFinalizer } from '../../api/core/change.js';
 import {
   type ApiResource,
@@ -18,18 +12,11 @@ import {
 import { shortHash } from '../../api/core/names.js';
 import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
 import type { Counts } from './arithmetic.js';
-import { allowForExtraPods, type Autoscaling, loadAutoscaling } from './autoscalers.js';
+import { allowForExtraPods, type Autoscaling } from './autoscalers.js';
 import { type Claimant, claimBy } from './claim.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { sum, templateHash } from './replica-sets.js';
-import {
-  type Allowance,
-  controlledBy,
-  isObserved,
-  listSelected,
-  type Rollback,
-  type Setting,
-} from './workload.js';
+import { type Allowance, controlledBy, isObserved, type Rollback, type Setting } from './workload.js';
 
 const MAX_LABEL_LENGTH = 63;
 
@@ -43,26 +30,16 @@ export class CanaryDeployment extends DeploymentWorkload {
     object: Deployment,
     setting: Setting,
     selected: ReplicaSet[],
+    autoscaling: Autoscaling,
     private readonly canaries: Deployment[],
-    private readonly autoscaling: Autoscaling,
   ) {
-    super(object, setting, selected);
+    super(object, setting, selected, autoscaling);
     const [name, hash] = [this.#name, templateHash(this.#template)];
     // By name if a webhook has altered its template, and by template if upstream named it.
     const isWanted = ({ metadata, spec }: Deployment): boolean =>
       metadata.name === name || templateHash(spec.template) === hash;
     this.#canary = canaries.find((each) => !isDeleting(each) && isWanted(each));
     this.#canarySets = this.#canary ? controlledBy(selected, this.#canary) : [];
-  }
-
-  static async load(object: Deployment, setting: Setting): Promise<CanaryDeployment> {
-    const { reader, claimant } = setting;
-    const canaries = await findCanaries(reader, object.metadata, claimant);
-    const [selected, autoscaling] = await Promise.all([
-      listSelected(reader, replicaSets, object),
-      loadAutoscaling(object, setting),
-    ]);
-    return new CanaryDeployment(object, setting, selected, canaries, autoscaling);
   }
 
   override get counts(): Counts {

@@ -1,31 +1,15 @@
 import { Annotation } from '../../api/batch-release/wire.js';
-import { type Deployment, type ReplicaSet, replicaSets } from '../../api/core/apps.js';
 import { type Change, mark } from '../../api/core/change.js';
 import { OUR_FIELD_MANAGER, owns, writersOf } from '../core/writers.js';
-import { allowForExtraPods, type Autoscaling, loadAutoscaling } from './autoscalers.js';
+import { allowForExtraPods } from './autoscalers.js';
 import { ownStrategy, takeOverReplicaSets } from './deployment-strategy.js';
 import { DeploymentWorkload } from './deployment.js';
 import { type Move, moveReplicas, shiftReplicas, sizeOf, sum } from './replica-sets.js';
-import { type Allowance, listSelected, type Setting } from './workload.js';
+import type { Allowance } from './workload.js';
 
 /** The Deployment stays paused, and the release moves pods between its ReplicaSets. */
 export class PartitionedDeployment extends DeploymentWorkload {
   override readonly sparesOne = true;
-  readonly #autoscaling: Autoscaling;
-
-  constructor(object: Deployment, setting: Setting, selected: ReplicaSet[], autoscaling: Autoscaling) {
-    super(object, setting, selected);
-    this.#autoscaling = autoscaling;
-  }
-
-  static async load(object: Deployment, setting: Setting): Promise<PartitionedDeployment> {
-    const { reader } = setting;
-    const [selected, autoscaling] = await Promise.all([
-      listSelected(reader, replicaSets, object),
-      loadAutoscaling(object, setting),
-    ]);
-    return new PartitionedDeployment(object, setting, selected, autoscaling);
-  }
 
   override get committed(): number {
     return sizeOf(this.newSet);
@@ -34,7 +18,7 @@ export class PartitionedDeployment extends DeploymentWorkload {
   hold(allowance: Allowance | undefined): Change[] {
     if (!allowance) return this.claimPaused();
     const { updated, asWritten } = allowance;
-    const autoscalers = allowForExtraPods(this.#autoscaling, this.replicas, this.#extraPods(updated));
+    const autoscalers = allowForExtraPods(this.autoscaling, this.replicas, this.#extraPods(updated));
     if (this.#keepsStrategyAt(updated) && shiftReplicas(this.#moveTo(updated)).length < 2)
       return [...autoscalers, ...this.claimPaused()];
     const takeOver = this.claimed((copy) => {

@@ -5,6 +5,7 @@ import { isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
 import { isPodLive } from '../core/pod.js';
 import { type Counts, rollingLimits, type RollingLimits } from './arithmetic.js';
+import type { Autoscaling } from './autoscalers.js';
 import { NEVER_AVAILABLE_SECONDS, ownMinReadySeconds } from './blue-green.js';
 import { claimantOf } from './claim.js';
 import {
@@ -40,7 +41,12 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
   #selectedPods?: Promise<Pod[]>;
 
   /** `selected` holds every ReplicaSet that the Deployment's selector may match. */
-  constructor(object: Deployment, setting: Setting, selected: ReplicaSet[]) {
+  constructor(
+    object: Deployment,
+    setting: Setting,
+    selected: ReplicaSet[],
+    protected readonly autoscaling: Autoscaling,
+  ) {
     super(deployments, object, setting);
     this.revision = templateHash(object.spec.template);
     this.#allSets = controlledBy(selected, object);

@@ -15,7 +15,7 @@ import {
 import { RevisionedWorkload, runs } from './revisioned.js';
 import type { Allowance } from './workload.js';
 
-/** Its controller updates the pods from the partition up. */
+/** Native or Advanced. Its controller updates the pods from the partition up. */
 export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
   override readonly canRollBackInBatches = true;
   protected readonly howToResume = 'set spec.updateStrategy.rollingUpdate.partition to 0';
@@ -54,15 +54,17 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
     // An open partition would give the new revision to the pods that scaling adds.
     const isReached =
       this.#followsPods(allowance) && this.podsOn(this.revision).length >= (allowance?.updated ?? 0);
-    setPartition(copy, allowance?.updated && !isReached ? this.partitionFor(allowance) : FULL_PARTITION);
+    setPartition(copy, allowance?.updated && !isReached ? this.#partitionFor(allowance) : FULL_PARTITION);
   }
 
   protected clearHold(copy: StatefulSet): void {
     clearPartition(copy);
   }
 
-  protected partitionFor(allowance: Allowance): number {
+  #partitionFor(allowance: Allowance): number {
     const { updated, alreadyThere = 0 } = allowance;
+    // With an Advanced StatefulSet's `unorderedUpdate`, the partition counts old pods and not ordinals.
+    if (this.object.spec.updateStrategy?.rollingUpdate?.unorderedUpdate) return this.replicas - updated;
     // In a batched rollback, the pods that are already there are those below the partition.
     if (!this.#followsPods(allowance) || this.object.spec.reserveOrdinals?.length)
       return this.replicas - (updated - alreadyThere);
@@ -101,13 +103,5 @@ export class PartitionedStatefulSet extends RevisionedWorkload<StatefulSet> {
 
   #indexOf({ metadata }: Pod): number {
     return Number(/(?<!\d)\d+$/.exec(metadata.name)?.[0]) - (this.object.spec.ordinals?.start ?? 0);
-  }
-}
-
-/** Kruise's StatefulSet. With `unorderedUpdate`, its partition counts old pods and not ordinals. */
-export class AdvancedStatefulSet extends PartitionedStatefulSet {
-  protected override partitionFor(allowance: Allowance): number {
-    const isUnordered = this.object.spec.updateStrategy?.rollingUpdate?.unorderedUpdate !== undefined;
-    return isUnordered ? this.replicas - allowance.updated : super.partitionFor(allowance);
   }
 }
