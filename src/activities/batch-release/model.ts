@@ -6,6 +6,7 @@ import { withApprovals } from '../../domain/batch-release/approval.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
 import { asksToKeepStrategy, NO_CONTROLS, readControls } from '../../domain/batch-release/controls.js';
 import { isCompleted } from '../../domain/batch-release/lifecycle.js';
+import type { ObservedState } from '../../domain/batch-release/observed.js';
 import { statedStable, withDeadline } from '../../domain/batch-release/pin.js';
 import { isOwnedByRollout, readPlan } from '../../domain/batch-release/plan.js';
 import type { ReleaseResult } from '../../domain/batch-release/result.js';
@@ -18,7 +19,7 @@ import {
   writeState,
 } from '../../domain/batch-release/status.js';
 import { ifCompleted } from '../../domain/batch-release/steps/at-stage.js';
-import type { Context, Observed } from '../../domain/batch-release/steps/context.js';
+import type { Context } from '../../domain/batch-release/steps/context.js';
 import { claimedTarget, statedTarget, targetProblem } from '../../domain/batch-release/target.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
 import { loadWorkload } from '../../domain/workloads/index.js';
@@ -51,7 +52,7 @@ async function observe(
   release: BatchRelease,
   state: State,
   context: ActivityContext<BatchRelease>,
-): Promise<Observed> {
+): Promise<ObservedState> {
   const { kube, now } = context;
   const annotateOnly = context.settings.kruiseRollouts === 'share';
   const { namespace } = release.metadata;

@@ -1,4 +1,6 @@
 import type { BatchRelease } from '../../api/batch-release/wire.js';
+import type { Reader } from '../../api/core/change.js';
+import type { Measure } from '../checks/judgement.js';
 import type { Allowance, Workload } from '../workloads/workload.js';
 import type { ReleaseCondition } from './condition.js';
 import type { Controls } from './controls.js';
@@ -16,7 +18,11 @@ export interface ObservedState {
   plan: Plan | ReleaseCondition;
   controls: Controls | ReleaseCondition;
   planHash: string;
+  reader: Reader;
+  measure: Measure;
   now: number;
+  /** Unlike `now`, it moves on during a pass. */
+  serverTime: () => number;
   /** The end of the last outage. A step that is `toleranceMs` late has had one of its own. */
   watchingSince: (toleranceMs: number) => Promise<number>;
   /** No run was open before this step. */

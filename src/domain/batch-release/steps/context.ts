@@ -1,6 +1,5 @@
 import type { BatchRelease } from '../../../api/batch-release/wire.js';
-import type { Change, Reader } from '../../../api/core/change.js';
-import type { Measure } from '../../checks/judgement.js';
+import type { Change } from '../../../api/core/change.js';
 import type { Decision as DecisionOf, Follow, StepContext } from '../../decision.js';
 import type { Workload } from '../../workloads/workload.js';
 import { isCondition } from '../condition.js';
@@ -14,14 +13,7 @@ import { nameOf, type Target } from '../target.js';
 /** Longer than the quiet after which the watcher signals at once again, so no change falls between the two. */
 const QUIET_MS = 1500;
 
-export interface Observed extends ObservedState {
-  reader: Reader;
-  measure: Measure;
-  /** Unlike `now`, it moves on during a pass. */
-  serverTime: () => number;
-}
-
-export type Context = StepContext<BatchRelease, State, Observed>;
+export type Context = StepContext<BatchRelease, State, ObservedState>;
 
 /** `atStage` saves the state before its changes and after them, and completes its result. */
 export type Decision = Pick<DecisionOf<Context, never>, 'intent' | 'changes' | 'events'> & {
@@ -45,7 +37,7 @@ export function follow({ watchTarget }: Workload, evenIfBusy = false): Decision 
 }
 
 /** What is observed of a release that has no blocker. */
-export interface Validated extends Observed {
+export interface Validated extends ObservedState {
   target: Target;
   workload: Workload;
   plan: Plan;
