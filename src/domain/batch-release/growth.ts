@@ -1,4 +1,4 @@
-import type { Amount } from '../../api/core/amount.js';
+import { type Amount, share } from '../../api/core/amount.js';
 
 /**
  * The first batch that could add no pod whatever the workload's size, and what it should be.
@@ -10,7 +10,7 @@ export function idleBatch(batches: Amount[]): { index: number; expected: string 
     const unit = typeof amount === 'number' ? 'count' : 'percentage';
     const before = latest[unit];
     if (latest.percentage === '100%') return { index, expected: 'no batch after 100%' };
-    if (before !== undefined && sizeOf(amount) <= sizeOf(before))
+    if (before !== undefined && share(amount, 100) <= share(before, 100))
       return {
         index,
         expected: `more than the ${before} before it, since each batch counts all updated pods`,
@@ -18,8 +18,4 @@ export function idleBatch(batches: Amount[]): { index: number; expected: string 
     latest[unit] = amount;
   }
   return undefined;
-}
-
-function sizeOf(amount: Amount): number {
-  return Number.parseInt(String(amount), 10);
 }
