@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { readRecord } from '../../src/api/batch-release/record.js';
-import { Control, type Reason } from '../../src/api/batch-release/wire.js';
+import { Control } from '../../src/api/batch-release/wire.js';
 import { DAY, HOUR, MINUTE } from '../../src/api/core/time.js';
+import type { Reason } from '../../src/domain/batch-release/condition.js';
 import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';

@@ -1,7 +1,7 @@
-import type { BatchRelease, Reason } from '../../api/batch-release/wire.js';
+import type { BatchRelease } from '../../api/batch-release/wire.js';
 import { withApprovals } from '../../domain/batch-release/approval.js';
 import { deadlineOf, soakOf } from '../../domain/batch-release/clock.js';
-import { isCondition } from '../../domain/batch-release/condition.js';
+import { isCondition, type Reason } from '../../domain/batch-release/condition.js';
 import { readControls } from '../../domain/batch-release/controls.js';
 import { batchRelease } from '../../domain/batch-release/lifecycle.js';
 import { type Plan, readPlan } from '../../domain/batch-release/plan.js';

@@ -1,4 +1,56 @@
-import type { Reason } from '../../api/batch-release/wire.js';
+import type { Outcome } from '../../api/request.js';
+
+interface Traits {
+  /** Either makes its Event a Warning. Nothing but a person's action, or nothing at all, ends `Stalled`. */
+  trouble?: 'Worrying' | 'Stalled';
+  /** Its messages count pods or failures, and change too often for each to be an Event. */
+  isCounting?: boolean;
+  outcome?: Outcome;
+}
+
+const REASONS = {
+  // Before the first batch.
+  Claiming: {},
+  WorkloadNotFound: { trouble: 'Worrying' },
+  WorkloadClaimed: {},
+  WaitingForNewRevision: {},
+  WaitingForWorkload: {},
+  // In a batch.
+  Upgrading: { isCounting: true },
+  PodFailing: { trouble: 'Worrying', isCounting: true },
+  Soaking: {},
+  WaitingForApproval: {},
+  Paused: {},
+  BatchReady: {},
+  CheckFailing: { trouble: 'Worrying', isCounting: true },
+  // Waiting for someone else's next move.
+  PrometheusUnreachable: { trouble: 'Worrying' },
+  WaitingForPods: {},
+  WaitingForRollout: {},
+  WaitingForRollback: { trouble: 'Worrying' },
+  // Until a person acts.
+  InvalidPlan: { trouble: 'Stalled' },
+  UnsupportedWorkload: { trouble: 'Stalled' },
+  UnsupportedStrategy: { trouble: 'Stalled' },
+  DeadlineExceeded: { trouble: 'Stalled', isCounting: true },
+  InvalidCheck: { trouble: 'Stalled' },
+  CheckFailed: { trouble: 'Stalled', isCounting: true },
+  FieldConflict: { trouble: 'Stalled' },
+  StableRevisionGone: { trouble: 'Stalled' },
+  Aborted: { trouble: 'Stalled', outcome: 'Aborted' },
+  // On the way to an end.
+  Aborting: { trouble: 'Worrying', isCounting: true },
+  Finalizing: { isCounting: true },
+  // Completed.
+  Promoted: { outcome: 'Succeeded' },
+  RolledBack: { trouble: 'Stalled', outcome: 'Aborted' },
+  Superseded: { outcome: 'Cancelled' },
+  WorkloadGone: { trouble: 'Stalled', outcome: 'Failed' },
+  Deleted: { outcome: 'Deleted' },
+} satisfies Record<string, Traits>;
+
+/** The `reason` of a release's conditions and Events. */
+export type Reason = keyof typeof REASONS;
 
 /** What a release is doing, or why it cannot: the reason and message of its conditions. */
 export interface ReleaseCondition {
@@ -6,54 +58,18 @@ export interface ReleaseCondition {
   message: string;
 }
 
-/** Those that nothing but a person's action, or nothing at all, will change. */
-const STALLED: readonly Reason[] = [
-  'InvalidPlan',
-  'UnsupportedWorkload',
-  'UnsupportedStrategy',
-  'DeadlineExceeded',
-  'InvalidCheck',
-  'CheckFailed',
-  'FieldConflict',
-  'StableRevisionGone',
-  'Aborted',
-  'RolledBack',
-  'WorkloadGone',
-];
-
-const WORRYING: readonly Reason[] = [
-  'PodFailing',
-  'CheckFailing',
-  'PrometheusUnreachable',
-  'Aborting',
-  'WaitingForRollback',
-  'WorkloadNotFound',
-];
-
-/** Their messages count pods or failures, and change too often for each to be an Event. */
-const COUNTING: readonly Reason[] = [
-  'Upgrading',
-  'PodFailing',
-  'DeadlineExceeded',
-  'CheckFailing',
-  'CheckFailed',
-  'Aborting',
-  'Finalizing',
-];
+/** A stored reason may be none of ours. */
+export function traitsOf(reason: Reason): Traits {
+  return Object.hasOwn(REASONS, reason) ? REASONS[reason] : {};
+}
 
 export function isStalled({ reason }: ReleaseCondition): boolean {
-  return STALLED.includes(reason);
+  return traitsOf(reason).trouble === 'Stalled';
 }
 
-export function isWarning(condition: ReleaseCondition): boolean {
-  return isStalled(condition) || WORRYING.includes(condition.reason);
-}
-
-export function isNews(before: ReleaseCondition | undefined, after: ReleaseCondition): boolean {
-  if (after.reason === 'WaitingForWorkload' || after.reason === 'Claiming') return false;
-  return (
-    before?.reason !== after.reason || (before.message !== after.message && !COUNTING.includes(after.reason))
-  );
+export function isNews(before: ReleaseCondition | undefined, { reason, message }: ReleaseCondition): boolean {
+  if (reason === 'WaitingForWorkload' || reason === 'Claiming') return false;
+  return before?.reason !== reason || (before.message !== message && !traitsOf(reason).isCounting);
 }
 
 export function invalid(field: string, value: unknown, expected: string): ReleaseCondition {

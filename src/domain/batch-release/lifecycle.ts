@@ -2,12 +2,12 @@ import {
   type BatchRelease,
   batchReleases,
   Control,
-  type Reason,
   RELEASE_FINALIZER,
 } from '../../api/batch-release/wire.js';
 import { type ApiResource, hasFinalizer, isDeleting } from '../../api/core/meta.js';
-import { type Outcome, type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
+import { type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
 import { refersTo, targetNameOf } from '../workloads/workload-ref.js';
+import { traitsOf } from './condition.js';
 import { readState } from './status.js';
 import { workloadRefOf } from './target.js';
 
@@ -29,20 +29,12 @@ export function isOpenOn(release: BatchRelease, workload: ApiResource, name: str
   return !isCompleted(release) && refersTo(workloadRefOf(release), workload, name);
 }
 
-export const OUTCOMES: Partial<Record<Reason, Outcome>> = {
-  Promoted: 'Succeeded',
-  Aborted: 'Aborted',
-  RolledBack: 'Aborted',
-  Superseded: 'Cancelled',
-  WorkloadGone: 'Failed',
-  Deleted: 'Deleted',
-};
-
 function summarise(release: BatchRelease): Summary {
   const { phase, batch, batchState, condition, record } = readState(release);
   const batches = (release.spec?.releasePlan.batches ?? []).map(({ canaryReplicas }) => canaryReplicas);
   // One that upstream has completed gives no reason.
-  const outcome = condition ? OUTCOMES[condition.reason] : phase === 'Completed' ? 'Succeeded' : undefined;
+  const reason = condition?.reason ?? (phase === 'Completed' ? 'Promoted' : undefined);
+  const outcome = reason && traitsOf(reason).outcome;
   const ready = phase === 'Preparing' ? 0 : batch + Number(batchState === 'Ready');
   return {
     title: `Release in batches ${batches.join(', ')}`,

@@ -1,17 +1,20 @@
-import type { Reason } from '../../api/batch-release/wire.js';
 import type { StepResult } from '../../api/request.js';
 import type { Measured } from '../checks/judgement.js';
+import type { Reason } from './condition.js';
+
+export const IN_BATCH = [
+  'Upgrading',
+  'Verifying',
+  'Soaking',
+  'Checking',
+  'AwaitingApproval',
+  'Paused',
+  'Approved',
+] as const;
 
 export type Stage =
   | 'Preparing'
-  // In a batch.
-  | 'Upgrading'
-  | 'Verifying'
-  | 'Soaking'
-  | 'Checking'
-  | 'AwaitingApproval'
-  | 'Paused'
-  | 'Approved'
+  | (typeof IN_BATCH)[number]
   // After an abort.
   | 'Aborting'
   | 'Aborted'

@@ -9,7 +9,6 @@ import {
   type BatchRelease,
   Control,
   PHASES,
-  type Reason,
   type Status,
   type StatusCondition,
 } from '../../api/batch-release/wire.js';
@@ -20,7 +19,7 @@ import { timestamp } from '../../api/core/time.js';
 import { measuredOf, objectionOf } from '../checks/judgement.js';
 import { setConditions } from '../conditions.js';
 import type { Transitions } from '../decision.js';
-import { isNews, isStalled, isWarning } from './condition.js';
+import { isNews, isStalled, type Reason, traitsOf } from './condition.js';
 import { isOwnedByRollout } from './plan.js';
 import { abort, type State } from './state.js';
 
@@ -84,13 +83,8 @@ export function writeState(release: BatchRelease, state: State, now: number): St
 export function eventsOf(before: BatchRelease | undefined, after: BatchRelease): EventSpec[] {
   const { condition, batch, record } = readState(after);
   if (!condition || !isNews(before && readState(before).condition, condition)) return [];
-  return [
-    {
-      type: isWarning(condition) ? 'Warning' : 'Normal',
-      ...condition,
-      occasion: `${record.round ?? 0}/${batch}`,
-    },
-  ];
+  const type = traitsOf(condition.reason).trouble ? 'Warning' : 'Normal';
+  return [{ type, ...condition, occasion: `${record.round ?? 0}/${batch}` }];
 }
 
 export function isOnlyRecounted(before: BatchRelease, after: BatchRelease, now: number): boolean {

@@ -1,20 +1,10 @@
 import type { BatchReleaseSteps } from '../../activities/batch-release/index.js';
 import { formatDuration } from '../../api/core/time.js';
 import type { RequestRef } from '../../api/request.js';
-import type { ReleaseResult, Stage } from '../../domain/batch-release/result.js';
+import { IN_BATCH, type ReleaseResult, type Stage } from '../../domain/batch-release/result.js';
 import { Run } from '../run.js';
 
 type ReleaseRun = Run<BatchReleaseSteps>;
-
-const IN_BATCH: readonly Stage[] = [
-  'Upgrading',
-  'Verifying',
-  'Soaking',
-  'Checking',
-  'AwaitingApproval',
-  'Paused',
-  'Approved',
-];
 
 /**
  * Releases a workload's new template in batches. A new template, an abort, a retry or a correction can send
@@ -30,7 +20,7 @@ export function batchRelease(request: RequestRef): Promise<void> {
         result = await run.step('claim', 'Hold the workload, and start if it has a new revision');
       }
 
-      while (IN_BATCH.includes(result.stage)) result = await releaseBatch(run, result);
+      while (IN_BATCH.some((stage) => stage === result.stage)) result = await releaseBatch(run, result);
 
       while (result.stage === 'Aborting') {
         if (result.idle)

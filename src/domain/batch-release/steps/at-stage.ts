@@ -4,8 +4,8 @@ import { isDeleting } from '../../../api/core/meta.js';
 import type { Decide, Decision as DecisionOf } from '../../decision.js';
 import { currentBatch } from '../batch.js';
 import { discountOutages } from '../clock.js';
-import { isCondition } from '../condition.js';
-import { batchRelease, isCompleted, OUTCOMES } from '../lifecycle.js';
+import { isCondition, traitsOf } from '../condition.js';
+import { batchRelease, isCompleted } from '../lifecycle.js';
 import type { Blocker } from '../observed.js';
 import type { ReleaseResult, Stage } from '../result.js';
 import type { State } from '../state.js';
@@ -83,6 +83,6 @@ function completed({ phase, condition, record }: State): ReleaseResult {
   const ending = condition?.reason === 'RolledBack' ? 'RolledBack' : record.ending;
   const outcome = record.abort
     ? 'Aborted'
-    : OUTCOMES[ending ?? (phase === 'Completed' ? 'Promoted' : 'Deleted')];
+    : traitsOf(ending ?? (phase === 'Completed' ? 'Promoted' : 'Deleted')).outcome;
   return { stage: 'Completed', phase, outcome, message: record.abort?.cause ?? condition?.message };
 }

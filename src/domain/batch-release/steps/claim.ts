@@ -1,6 +1,7 @@
-import { Annotation, Control, type Reason } from '../../../api/batch-release/wire.js';
+import { Annotation, Control } from '../../../api/batch-release/wire.js';
 import { ailingOf } from '../../workloads/health.js';
 import { NOTHING_YET } from '../../workloads/workload.js';
+import type { Reason } from '../condition.js';
 import { stableOf, statedStable } from '../pin.js';
 import { isOwnedByRollout } from '../plan.js';
 import { labelNoNeedUpdate } from '../pod-labels.js';
