@@ -28,3 +28,9 @@ export function weaknessOf(policy: KubeObject | undefined, binding: Binding | un
   const isNarrowed = [...limits, ...resourceRules, ...excludeResourceRules].length > 0;
   return isNarrowed ? 'has a binding that matches only some requests' : undefined;
 }
+
+/** From when a policy and its binding have checked what is created. */
+export function inForceFrom(...parts: (KubeObject | undefined)[]): number {
+  const created = parts.map((part) => (part ? Date.parse(part.metadata.creationTimestamp) : Infinity));
+  return Math.max(...created) + TAKES_EFFECT_MS;
+}

@@ -1,6 +1,5 @@
-import { policyBindings, TAKES_EFFECT_MS, validatingPolicies, weaknessOf } from '../../api/core/admission.js';
+import { inForceFrom, policyBindings, validatingPolicies, weaknessOf } from '../../api/core/admission.js';
 import type { Reader } from '../../api/core/change.js';
-import type { KubeObject } from '../../api/core/meta.js';
 import { GUARD, type OpsRequest } from '../../api/ops-request/wire.js';
 import { type Outcome, refused } from './status.js';
 
@@ -31,13 +30,7 @@ export async function checkGuard(reader: Reader, request: OpsRequest): Promise<O
   const weakness = weaknessOf(policy, binding);
   if (weakness)
     return refusal(weakness, "Set the chart's policies.tasksNeedPodRights, or apply deploy/validating.yaml");
-  const isLate = (part?: KubeObject): boolean =>
-    !part || createdAt(request) < createdAt(part) + TAKES_EFFECT_MS;
-  return [policy, binding].some(isLate)
+  return Date.parse(request.metadata.creationTimestamp) < inForceFrom(policy, binding)
     ? refusal('was not yet in force when the request came', 'Create the request again')
     : undefined;
-}
-
-function createdAt({ metadata }: KubeObject): number {
-  return Date.parse(metadata.creationTimestamp);
 }
