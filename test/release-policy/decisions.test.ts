@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict';
 import { model } from '../../src/activities/release-policy/index.js';
-import { Annotation, type BatchRelease, batchReleases, Control } from '../../src/api/batch-release/wire.js';
-import { statefulSets } from '../../src/api/core/apps.js';
+import {
+  Annotation,
+  type BatchRelease,
+  batchReleases,
+  Control,
+  STABLE_FINALIZER,
+} from '../../src/api/batch-release/wire.js';
+import { deployments, replicaSets, statefulSets } from '../../src/api/core/apps.js';
 import { type ApiResource, type KubeObject, ownedBy } from '../../src/api/core/meta.js';
 import { pods } from '../../src/api/core/objects.js';
 import { timestamp } from '../../src/api/core/time.js';
@@ -19,6 +25,7 @@ import { eventsOf } from '../../src/domain/release-policy/lifecycle.js';
 import type { Context, Decision } from '../../src/domain/release-policy/steps/context.js';
 import { govern } from '../../src/domain/release-policy/steps/govern.js';
 import { retire } from '../../src/domain/release-policy/steps/retire.js';
+import { NEVER_AVAILABLE_SECONDS } from '../../src/domain/workloads/blue-green.js';
 import { decide } from '../support/decide.js';
 
 type Entry = [ApiResource, KubeObject];
@@ -166,6 +173,29 @@ describe("a ReleasePolicy's decisions", () => {
       );
     });
   }
+
+  it('one that is deleted stays until a Deployment that takes two rounds is resumed', async () => {
+    const [template, former] = ['v2', 'v1'].map((version) => ({ metadata: { labels: { version } } }));
+    const deployment = {
+      metadata: { ...metadataOf('web'), labels: { [POLICY_LABEL]: 'policy' } },
+      spec: { replicas: 1, paused: true, selector: {}, template },
+      status: { observedGeneration: 1 },
+    };
+    const replicaSet = (name: string, spec: object, finalizers?: string[]): Entry => {
+      const ownerReferences = [ownedBy(deployments, deployment.metadata)];
+      const object = { metadata: { ...metadataOf(name), ownerReferences, finalizers }, spec };
+      return [replicaSets, object];
+    };
+    const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+    const policy = policyOf({ heldBy: 'Operator' }, { deletionTimestamp: timestamp(0) }, { workloadRef });
+    const left = { replicas: 0, template: former, minReadySeconds: NEVER_AVAILABLE_SECONDS };
+    const decision = await decideFor(retire, policy, [
+      [deployments, deployment],
+      replicaSet('current', { replicas: 1, template }),
+      replicaSet('former', left, [STABLE_FINALIZER]),
+    ]);
+    assert.deepEqual([writesOf(decision), decision.next], [['update ReplicaSet'], 'again']);
+  });
 
   it('has one Event for a new reason, and the same one on a retry', () => {
     const after = policyOf(

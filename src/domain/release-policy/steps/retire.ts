@@ -58,12 +58,16 @@ function handBack(step: Context, type: WorkloadType, workload: Workload): Decisi
     });
   };
   const isOurs = !conflictingOwner(step, type);
+  const changes = isOurs && isStable ? workload.promote() : [];
+  // A Deployment's ReplicaSets may need rounds of their own before it is resumed.
+  if (step.needs(changes) && changes.every(({ resource }) => resource !== type.resource))
+    return { changes, result: { stage: 'Retiring' }, next: 'again' };
   const staysHeld = isOurs && !isStable && workload.isHeld;
   const message =
     `ReleasePolicy ${step.object.metadata.name} was deleted while a revision was pending, so ${type.resource.kind} ` +
     `${workload.object.metadata.name} stays held. ${workload.advice}`;
   return {
-    changes: isOurs && isStable ? workload.promote() : [],
+    changes,
     events: staysHeld ? [{ type: 'Warning', reason: 'StaysHeld', message, on: workload }] : [],
     result: { stage: 'Retiring' },
     next: (later) =>
