@@ -86,7 +86,14 @@ export class Trial {
       else extra.push(line);
     }
     const differences = [...missing.map((line) => `- ${line}`), ...extra.map((line) => `+ ${line}`)];
-    assert.ok(differences.length === 0, `it differs from the clean run's\n${differences.join('\n')}`);
+    // Their lines are all alike.
+    const gone = [...this.story.lives.values()]
+      .filter(({ isGone }) => isGone)
+      .map(({ resource, latest: { metadata } }) => `${resource.kind}/${metadata.name}`);
+    assert.ok(
+      differences.length === 0,
+      [`it differs from the clean run's`, ...differences, `gone: ${gone.join(' ')}`].join('\n'),
+    );
     return true;
   }
 
