@@ -1,8 +1,11 @@
-import type { V1ResourceAttributes as Need } from '@kubernetes/client-node';
+import type { V1ResourceAttributes } from '@kubernetes/client-node';
+import type { WireWith } from '../../api/core/meta.js';
 import { COMMON_RIGHTS, type Rule } from '../../kinds/access.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
 import { type CheckResult, failed, ok, type Operator, skipped, some } from './check.js';
+
+type Need = WireWith<V1ResourceAttributes, 'verb'>;
 
 const REVIEWS_AT_ONCE = 50;
 
