@@ -6,6 +6,8 @@ import type { KubeObject } from './core/meta.js';
 export const SERVES = 'sandglass.dev/serves';
 /** On the Lease: the latest time without an outage, as `<since>/<until>`. */
 export const WATCHED = 'sandglass.dev/watched';
+/** On the Lease: how far each of the leader's watches has been delivered. */
+export const CHECKPOINT = 'sandglass.dev/checkpoint';
 
 const schema = z.object({
   clusterId: z.string(),

@@ -67,6 +67,8 @@ export interface StepResult {
   phase?: string;
   outcome?: Outcome;
   message?: string;
+  /** The next step is due at once, even where the procedure would wait: that step follows what happens. */
+  continues?: boolean;
 }
 
 /** A gap in watching that is shorter, such as a restart or a change of leader, is no outage. */
@@ -90,6 +92,12 @@ export interface StepInput {
 export type Activities = Record<string, (input: StepInput, ...args: never[]) => Promise<unknown>>;
 
 export const HEARTBEAT_EVERY_MS = 750;
+/** How long the steps of a crashed replica wait. A step that is wrongly taken for dead only runs twice. */
+export const HEARTBEAT_TIMEOUT_MS = 3000;
+
+/** On one replica. Steps that follow, of whatever kind, must leave half of the slots to other requests. */
+export const STEPS_AT_MOST = 128;
+export const FOLLOWERS_AT_MOST = STEPS_AT_MOST / 2;
 
 /** Its argument names the kinds of object that changed, for a person reading the history. */
 export const CHANGED_SIGNAL = 'changed';

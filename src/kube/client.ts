@@ -18,6 +18,8 @@ export interface Selection {
   fields?: Record<string, string>;
   /** For a list that may be a moment old. It comes from the API server's cache, and not from every object in etcd. */
   mayBeStale?: boolean;
+  /** For a list of what there was at this version. It fails once that is compacted, after some minutes. */
+  asOf?: string;
 }
 
 /** An object that is not stored yet. */
@@ -110,8 +112,8 @@ export class KubeClient {
   ): Promise<string> {
     const path = collectionPath(resource, selection.namespace);
     for (let token: string | undefined; ;) {
-      const resourceVersion = selection.mayBeStale && !token ? '0' : undefined;
-      const query = { ...selectors(selection), limit: PAGE_SIZE, continue: token, resourceVersion };
+      const from = token ? { continue: token } : versionOf(selection);
+      const query = { ...selectors(selection), limit: PAGE_SIZE, ...from };
       const page: Page<T> = await this.request({ method: 'GET', path, query });
       for (const object of page.items) onObject(object);
       token = page.metadata.continue;
@@ -242,6 +244,11 @@ function objectPath(resource: ApiResource, { namespace, name }: ObjectName, subr
 function segment(kind: string, name: string): string {
   if (/^\.{0,2}$|[/%]/.test(name) || name.length > 253) throw KubeError.impossibleName(kind, name);
   return encodeURIComponent(name);
+}
+
+function versionOf({ asOf, mayBeStale }: Selection): Record<string, string> {
+  if (asOf !== undefined) return { resourceVersion: asOf, resourceVersionMatch: 'Exact' };
+  return mayBeStale ? { resourceVersion: '0' } : {};
 }
 
 function selectors({ labels = {}, withoutLabel, fields = {} }: Selection): Record<string, string> {

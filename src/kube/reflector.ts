@@ -6,6 +6,14 @@ import { hasReason, KubeError, messageOf } from './errors.js';
 
 const RETRY: Backoff = { initialMs: 250, maxMs: 5000 };
 const RELIST_EVERY_MS = 3_600_000;
+/** How many whole objects `resume` holds at once. */
+const CHANGES_AT_MOST = 2000;
+
+/** How far a watch has come, and how many objects there were then. */
+export interface Position {
+  version: number;
+  count: number;
+}
 
 /** Where a reflector delivers. Both methods are synchronous: they note the change and return. */
 export interface Sink<T> {
@@ -62,6 +70,51 @@ export class Reflector<T extends KubeObject> {
 
   get namespace(): string | undefined {
     return this.#options.selection?.namespace;
+  }
+
+  get position(): Position {
+    return { version: Number(this.#version ?? 0), count: this.#known.size };
+  }
+
+  /**
+   * Makes the first list, for a sink that takes over from one at `from`. It is given the objects that have not
+   * changed since. The function that this resolves to gives it the others, as they were and as they are, and
+   * returns whether that was every change. Never rejects.
+   */
+  async resume(from: Position | undefined, signal: AbortSignal): Promise<() => boolean> {
+    const { resource, selection = {} } = this.#options;
+    const kube = this.#options.kube.withSignal(signal);
+    const [listed, earlier, later] = [new Set<string>(), [] as T[], [] as T[]];
+    let version: string;
+    try {
+      version = await kube.listEach(resource, selection, (object) => {
+        listed.add(object.metadata.uid);
+        const isNewer = Number(object.metadata.resourceVersion) > (from?.version ?? Infinity);
+        if (isNewer && later.length < CHANGES_AT_MOST) later.push(object);
+        else this.#put(object);
+      });
+    } catch (error) {
+      if (!stopped(signal)) this.#failed(error);
+      return () => from?.count === 0 && this.#known.size === 0;
+    }
+
+    const isInReach = from !== undefined && from.version <= Number(version) && later.length < CHANGES_AT_MOST;
+    const lacking = isInReach ? from.count - this.#known.size : 0;
+    if (lacking > 0 && lacking < CHANGES_AT_MOST) {
+      await kube
+        .listEach(resource, { ...selection, asOf: String(from?.version) }, (object) => {
+          if (!this.#known.has(object.metadata.uid) && earlier.length <= lacking) earlier.push(object);
+        })
+        // Too long ago, which the count then shows.
+        .catch(() => undefined);
+    }
+    return () => {
+      for (const object of [...earlier, ...later]) this.#put(object);
+      this.#keepOnly(listed);
+      [this.#version, this.#listedAt] = [version, Date.now()];
+      this.stats.lists++;
+      return isInReach && earlier.length === lacking;
+    };
   }
 
   /** Never rejects, and resolves only after `signal` aborts. */

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Stoppable } from '../janitor/controller.js';
 import type { KubeClient } from '../kube/client.js';
 import { EventRecorder } from '../kube/events.js';
+import type { Position } from '../kube/reflector.js';
 import { Watches } from '../kube/watches.js';
 import type { Runs } from '../temporal/runs.js';
 import { reportRefusals } from '../watchers/refusals.js';
@@ -29,7 +30,7 @@ export class Leader {
       kube,
       log,
       namespaces: config.namespaces,
-      onGap: () => this.watcher.wakeAll(),
+      onGap: (resources) => this.watcher.afterGap(resources),
     });
     this.watches = watches;
     this.#events = new EventRecorder(kube, { component: 'sandglass' }, log);
@@ -48,7 +49,9 @@ export class Leader {
     );
   }
 
-  async run(signal: AbortSignal): Promise<void> {
+  /** `checkpoint` is how far the last leader had come. */
+  async run(signal: AbortSignal, checkpoint: Position[] | undefined): Promise<void> {
+    await this.watches.resume(checkpoint, signal);
     await Promise.all([
       this.watches.run(signal),
       this.watcher.run(signal),

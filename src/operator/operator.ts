@@ -17,6 +17,7 @@ import { Runs } from '../temporal/runs.js';
 import { installRuntime } from '../temporal/sdk-runtime.js';
 import { WorkerLoop } from '../temporal/worker.js';
 import { stampChecker } from '../watchers/stamps.js';
+import { checkpointMarks, fingerprintOf, readCheckpoint } from './checkpoint.js';
 import type { OperatorConfig } from './config.js';
 import { identify, type Identity, leaseMarks } from './identity.js';
 import { KINDS } from './kinds.js';
@@ -32,6 +33,7 @@ export class Operator {
   readonly #rotation: TemporalRotation;
   readonly #temporal: TemporalLink;
   readonly #metrics: Metrics;
+  readonly #fingerprint: string;
   #startUpProblem: string | undefined = 'the API server has not been reached yet';
   #parts: { problem: string | undefined }[] = [];
   #leader?: Leader;
@@ -40,6 +42,7 @@ export class Operator {
   constructor(config: OperatorConfig, log: Logger, registry: Registry) {
     this.#config = config;
     this.#log = log;
+    this.#fingerprint = fingerprintOf(config);
     this.#metrics = registerMetrics(registry, config.kinds, () => this.#leader);
     const main = this.#connect(config.cluster);
     const apart = config.registry && this.#connect(config.registry);
@@ -78,7 +81,7 @@ export class Operator {
 
     // With connections of its own: behind a burst of steps, a renewal would be late and the Lease lost.
     const leaseKube = new KubeClient(this.#connect(config.cluster));
-    const election = new Election({
+    const election: Election = new Election({
       kube: leaseKube,
       lease: identity.lease,
       marks: (lease) => this.#marks(identity, lease),
@@ -87,13 +90,14 @@ export class Operator {
       log,
       lead: async (term) => {
         this.#leader = new Leader({ config, kube: this.#kube, runs, metrics: this.#metrics, log });
-        await this.#leader.run(term);
+        await this.#leader.run(term, readCheckpoint(election.lease, this.#fingerprint));
         this.#leader = undefined;
       },
     });
     const kube = this.#kube;
     // Our copy may be all that is stale, as just after a start, so an outage is confirmed with a read.
     const activities = this.#activities(
+      runs,
       async () =>
         watchingSince(election.lease, kube.now()) ??
         watchingSince(await kube.find(leases, identity.lease), kube.now()),
@@ -108,10 +112,13 @@ export class Operator {
   #marks(identity: Identity, lease: Lease | undefined): Pick<ObjectMeta, 'labels' | 'annotations'> {
     const [now, watcher] = [this.#kube.now(), this.#leader?.watcher];
     const isWatching = watcher?.isWatching === true && this.#temporal.problem === undefined;
-    // Any later step would start its clocks again, but until then a status would name the old times.
-    if (isWatching && watchingSince(lease, now) === undefined) watcher.wakeAll();
+    if (isWatching && watchingSince(lease, now) === undefined) watcher.afterOutage();
     const { labels, annotations } = leaseMarks(identity, this.#config);
-    return { labels, annotations: { ...annotations, [WATCHED]: nextWatched(lease, isWatching, now) } };
+    const checkpoint = checkpointMarks(watcher?.checkpoint(), this.#fingerprint);
+    return {
+      labels,
+      annotations: { ...annotations, ...checkpoint, [WATCHED]: nextWatched(lease, isWatching, now) },
+    };
   }
 
   #connect(cluster: Cluster): HttpTransport {
@@ -133,7 +140,7 @@ export class Operator {
   }
 
   /** Of every kind, so that a run left open from when its kind was served can end. */
-  #activities(since: () => Promise<number | undefined>): Activities {
+  #activities(runs: Runs, since: () => Promise<number | undefined>): Activities {
     const { kinds, namespaces, settings, uiUrl } = this.#config;
     const whyNotServed = (request: RequestRef): string | undefined => {
       const [kind, { namespace }] = [kindKeyOf(request), request];
@@ -148,6 +155,8 @@ export class Operator {
         settings,
         whyNotServed,
         watchingSince: since,
+        openInbox: (request) => this.#leader?.watcher.openInbox(request),
+        isCurrent: (taskToken, details) => runs.isCurrent(taskToken, details),
         uiUrl,
         onFailure: (name, errorClass) => this.#metrics.stepFailures.inc({ kind: name, class: errorClass }),
       }),

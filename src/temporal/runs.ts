@@ -118,6 +118,14 @@ export class Runs {
     }
   }
 
+  /** Whether Temporal still waits for an attempt of a step. It then does so for another heartbeat timeout. */
+  isCurrent(taskToken: Uint8Array, details: unknown): Promise<boolean> {
+    return this.#call((client) => client.activity.heartbeat(taskToken, details)).then(
+      () => true,
+      () => false,
+    );
+  }
+
   async health(workflowId: string): Promise<Health> {
     const run = await this.#call((client) => client.workflow.getHandle(workflowId).describe());
     if (run?.status.name !== 'RUNNING') return 'closed';

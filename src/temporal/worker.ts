@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import { type Activities, HEARTBEAT_EVERY_MS } from '../api/request.js';
+import { type Activities, HEARTBEAT_EVERY_MS, STEPS_AT_MOST } from '../api/request.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { messageOf } from '../kube/errors.js';
 import type { TemporalConfig } from './config.js';
@@ -59,6 +59,7 @@ export class WorkerLoop {
         workflowBundle: { codePath: WORKFLOW_BUNDLE },
         // The default is sized from the heap, not from the container. One costs about a quarter of a megabyte.
         maxCachedWorkflows: 400,
+        maxConcurrentActivityTaskExecutions: STEPS_AT_MOST,
         // How long a crashed replica's workflows wait before another takes them.
         stickyQueueScheduleToStartTimeout: '2s',
         // The default holds a heartbeat back until its timeout is nearly up.

@@ -14,13 +14,17 @@ import { isCondition } from '../domain/batch-release/condition.js';
 import { checksOf } from '../domain/batch-release/controls.js';
 import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
 import { isOwnedByRollout } from '../domain/batch-release/plan.js';
+import { readState } from '../domain/batch-release/status.js';
 import { claimedTarget, statedTarget } from '../domain/batch-release/target.js';
 import { isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
-import { AT_ONCE, objectKey, podRoute, route, type Routes } from './routes.js';
+import { AT_ONCE, objectKey, podRoute, route, type Routes, type Timing } from './routes.js';
 
 const READ_ANNOTATIONS = [...Object.values(Control), Annotation.rollbackInBatch, Annotation.rollingStyle];
+
+/** One pod's change reaches its ReplicaSet and its workload within a few milliseconds, and one pass serves all. */
+const ROLLING: Timing = { rateLimited: true, settleMs: 30 };
 
 export const batchReleaseRoutes: Routes<BatchRelease> = {
   kind: batchRelease,
@@ -39,6 +43,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
       keys: batchRelease.hasWork(release)
         ? [own, ...workload, ...checkKeys(namespace, checksOf(release)), ROLLOUTS_WEBHOOK]
         : [],
+      isTimed: record?.clock !== undefined && !isAtRest(release),
       fields: {
         generation,
         deleting: isDeleting(release),
@@ -52,13 +57,13 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
 
   related: [
     ...WATCHED_TYPES.map(({ resource }) =>
-      route(resource, { rateLimited: true }, (workload) => {
+      route(resource, ROLLING, (workload) => {
         const { namespace, name, labels, generation } = workload.metadata;
         const keys = [objectKey(resource.kind, namespace, labels?.[Label.canaryOf] ?? name)];
         return { keys, fields: [generation, claimantOf(workload)?.uid, countersOf(workload)] };
       }),
     ),
-    route(replicaSets, { rateLimited: true }, (set) => {
+    route(replicaSets, ROLLING, (set) => {
       const owner = controllerOf(set);
       return (
         owner && {
@@ -68,18 +73,27 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
       );
     }),
     // One that a controller keeps would be fought over at the pace of two watches.
-    route(autoscalers, { rateLimited: true }, (autoscaler) => {
+    route(autoscalers, ROLLING, (autoscaler) => {
       const { scaleTargetRef: target, metrics } = autoscaler.spec;
       const keys = [objectKey(target.kind, autoscaler.metadata.namespace, target.name)];
       return controllerOf(autoscaler) ? undefined : { keys, fields: JSON.stringify(metrics) };
     }),
-    podRoute({ rateLimited: true }, (pod) => [isPodLive(pod), isPodReady(pod), podTrouble(pod)]),
+    podRoute(ROLLING, (pod) =>
+      // A ReplicaSet waits for no pod that is on its way out, which can be long after the batch is ready.
+      isDeleting(pod) && controllerOf(pod)?.kind === replicaSets.kind
+        ? undefined
+        : [isPodLive(pod), isPodReady(pod), podTrouble(pod)],
+    ),
     checkRoute,
     route(mutatingWebhooks, AT_ONCE, ({ metadata: { name } }) =>
       name === ROLLOUTS_WEBHOOK ? { keys: [name], fields: {} } : undefined,
     ),
   ],
 };
+
+function isAtRest(release: BatchRelease): boolean {
+  return ['WaitingForApproval', 'Paused', 'Aborted'].includes(readState(release).condition?.reason ?? '');
+}
 
 /** The counts and revisions of a workload's status, without its conditions. */
 function countersOf({ status = {} }: KubeObject & { status?: object }): string {

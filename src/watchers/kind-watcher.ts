@@ -5,14 +5,15 @@ import { type Outcome, requestRefOf } from '../api/request.js';
 import { Cache } from '../kube/cache.js';
 import type { Watches } from '../kube/watches.js';
 import type { WatchedRequest } from '../temporal/runs.js';
+import type { Change } from './changes.js';
 import { RateLimiter } from './rate-limiter.js';
-import type { Projection, Routes } from './routes.js';
+import type { Projection, Routes, Timing } from './routes.js';
 
 export type Entry = WatchedRequest & Projection & { isDegraded?: boolean; outcome?: Outcome };
 
 export type OnEnded = (request: Entry, outcome: Outcome) => void;
 
-type Wake = (request: WatchedRequest, changed: string, delayMs?: number) => void;
+type Wake = (request: WatchedRequest, change: Change) => void;
 
 /** Follows the routes of one kind, and says which request should look again. */
 export class KindWatcher {
@@ -27,18 +28,27 @@ export class KindWatcher {
   constructor(routes: Routes, watches: Watches, wake: Wake, onEnded?: OnEnded) {
     this.routes = routes;
     const { resource } = routes.kind;
+    // Kept out of the projection, where it would make every write a change.
+    let resourceVersion = 0;
     this.#requests = watches.feed(
       resource,
       new Cache({
-        project: (request) =>
-          watches.covers(routes.kind.homeOf?.(request)) ? this.#project(request) : undefined,
+        project: (request) => {
+          resourceVersion = Number(request.metadata.resourceVersion);
+          return watches.covers(routes.kind.homeOf?.(request)) ? this.#project(request) : undefined;
+        },
         keys: ({ keys }) => keys,
         onChange: (before, after) => {
           const request = after ?? (before && { ...before, hasWork: false });
           if (!request) return;
           const { uid } = request.ref;
           if (!request.hasWork) this.#limiter.forget(uid);
-          if (matters(before, after)) wake(request, resource.kind);
+          const { kind } = resource;
+          if (!watches.isFilling && matters(before, after)) {
+            wake(request, { kind, resourceVersion: after ? resourceVersion : Infinity });
+            // What changed under a new key before we had it has woken nothing, even if our own write added it.
+            if (before && after?.keys.some((key) => !before.keys.includes(key))) wake(request, { kind });
+          }
           const outcome = after ? after.outcome : 'Deleted';
           if (before && !before.outcome && outcome && outcome !== this.#endedWithWork.get(uid))
             onEnded?.(before, outcome);
@@ -47,14 +57,23 @@ export class KindWatcher {
         },
       }),
     );
+    const wakeByKey = (key: string, kind: string, { rateLimited, settleMs = 0 }: Timing): void => {
+      for (const request of this.#requests.lookup(key)) {
+        const limitedMs = rateLimited ? this.#limiter.delayMs(request.ref.uid, Date.now()) : 0;
+        wake(request, { kind, settleMs: settleMs + (request.settleMs ?? 0), limitedMs });
+      }
+    };
     this.related = routes.related.flatMap((follow) =>
-      follow(watches, (key, changed, { rateLimited, settleMs = 0 }) => {
-        for (const request of this.#requests.lookup(key)) {
-          const limitedMs = rateLimited ? this.#limiter.delayMs(request.ref.uid, Date.now()) : 0;
-          wake(request, changed, settleMs + (request.settleMs ?? 0) + limitedMs);
-        }
+      follow(watches, (key, kind, timing) => {
+        if (watches.isFilling) return;
+        if (timing.takesEffectMs) setTimeout(wakeByKey, timing.takesEffectMs, key, kind, timing).unref();
+        else wakeByKey(key, kind, timing);
       }),
     );
+  }
+
+  dependsOn(resource: ApiResource): boolean {
+    return resource === this.routes.kind.resource || this.related.includes(resource);
   }
 
   find(uid: string): WatchedRequest | undefined {
@@ -67,7 +86,7 @@ export class KindWatcher {
 
   #project(request: KubeObject): Entry {
     const { kind } = this.routes;
-    const { keys, fields, settleMs } = this.routes.project(request);
+    const { keys, fields, settleMs, isTimed } = this.routes.project(request);
     const { title, outcome } = kind.summarise(request);
     return {
       ref: requestRefOf(kind, request),
@@ -81,6 +100,7 @@ export class KindWatcher {
       isDegraded: kind.isDegraded?.(request),
       keys,
       settleMs,
+      isTimed,
       fields: [fields, unknownAnnotations(request, kind.annotations)],
     };
   }

@@ -76,8 +76,7 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
     }),
     route(releasePolicies, AT_ONCE, (policy) => ({ keys: [policiesKey(policy)], fields: {} })),
     ...HOLD_PARTS.flat().map((resource) =>
-      // The API server takes a moment to put a change into force.
-      route(resource, { settleMs: 2000 }, ({ metadata: { name, generation } }) =>
+      route(resource, { takesEffectMs: 2000 }, ({ metadata: { name, generation } }) =>
         name === HOLD_NAME ? { keys: [name], fields: generation } : undefined,
       ),
     ),

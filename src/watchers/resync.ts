@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { HOUR } from '../api/core/time.js';
+import { ANYTHING } from '../api/inbox.js';
 import { workflowIdOf } from '../api/request.js';
 import { backoffMs } from '../kube/backoff.js';
 import { describeTemporalError, type Health, type Runs, type WatchedRequest } from '../temporal/runs.js';
@@ -60,9 +61,17 @@ export class Resync {
     if (this.#sweptOrphans) return;
     const open = await this.#listed(runs.open());
     for (const workflowId of open ?? []) {
-      if (!signal.aborted && !requests.has(workflowId)) await runs.signal(workflowId, ['Resync']);
+      if (!signal.aborted && !requests.has(workflowId)) await runs.signal(workflowId, [ANYTHING]);
     }
     this.#sweptOrphans = open !== undefined;
+  }
+
+  /** For when runs may have been lost while nobody was looking. Never rejects. */
+  async startMissing(withWork: WatchedRequest[]): Promise<void> {
+    const { runs, dispatcher } = this.#options;
+    if (withWork.length === 0) return;
+    const open = new Set(await this.#listed(runs.open()));
+    dispatcher.wakeInTurn(withWork.filter(({ ref }) => !open.has(workflowIdOf(ref))));
   }
 
   /** Lists come from the visibility store, which can be down alone. The samples still reach every run. */
@@ -93,8 +102,8 @@ export class Resync {
   ): Promise<Health | undefined> {
     const health = request && !signal.aborted ? await this.#options.runs.health(workflowId) : undefined;
     if (request && health === 'stuck') await this.#replace(workflowId, request);
-    if (health === 'silent') await this.#options.runs.signal(workflowId, ['Resync']);
-    if (request && health === 'closed') this.#options.dispatcher.wake(request, 'Resync');
+    if (health === 'silent') await this.#options.runs.signal(workflowId, [ANYTHING]);
+    if (request && health === 'closed') this.#options.dispatcher.wake(request, { kind: ANYTHING });
     if (health && health !== 'closed' && health !== 'open') this.#suspects.add(workflowId);
     else this.#suspects.delete(workflowId);
     return health;
@@ -109,7 +118,7 @@ export class Resync {
 
     log.warn({ ...request.ref, workflowId }, 'replacing a run whose workflow tasks keep failing');
     await runs.terminate(workflowId, 'replaced: its workflow tasks keep failing');
-    dispatcher.wake(request, 'Resync');
+    dispatcher.wake(request, { kind: ANYTHING });
     onReplaced(request.ref.kind);
   }
 }

@@ -13,6 +13,8 @@ export interface Projection {
   fields: unknown;
   /** For a request whose steps are costly: how much longer to hold back signals about related objects. */
   settleMs?: number;
+  /** For a request of a kind that `hasClocks`: one of them may be running. */
+  isTimed?: boolean;
 }
 
 /** Which objects wake the workflows of one kind. */
@@ -36,6 +38,8 @@ export interface Timing {
   rateLimited?: boolean;
   /** How long to hold the signal back, so that it can share one with the changes that follow. Default: 0. */
   settleMs?: number;
+  /** How long the change takes to come into force. A step that reads sooner has not answered it. */
+  takesEffectMs?: number;
 }
 
 export const AT_ONCE: Timing = {};
@@ -67,7 +71,7 @@ export function targetKey<T extends KubeObject>(kind: RequestKind<T>, request: T
   return objectKey(targetKind, request.metadata.namespace, name);
 }
 
-/** A pod's change wakes the `objectKey` of its controller, of that one's controller, and so on. */
+/** A pod's change wakes the `objectKey` of its controller, of that one's controller, and so on. With no fields, it counts as gone. */
 export function podRoute(timing: Timing, fieldsOf: (pod: Pod) => unknown): Route {
   return (watches, wake) => {
     const onChange = (before?: Owned, after?: Owned): void => {
@@ -83,7 +87,11 @@ export function podRoute(timing: Timing, fieldsOf: (pod: Pod) => unknown): Route
       onChange: (_, after) => onChange(after),
     });
     for (const resource of [replicaSets, deployments]) watches.feed(resource, owners);
-    watches.feed(pods, new Cache({ project: (pod: Pod) => ownerOf(pod, fieldsOf(pod)), onChange }));
+    const project = (pod: Pod): Owned | undefined => {
+      const fields = fieldsOf(pod);
+      return fields === undefined ? undefined : ownerOf(pod, fields);
+    };
+    watches.feed(pods, new Cache({ project, onChange }));
     return [pods, replicaSets, deployments];
   };
 }

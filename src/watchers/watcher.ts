@@ -1,6 +1,9 @@
 import type { Logger } from 'pino';
-import { kindKeyOf } from '../api/request.js';
+import type { ApiResource } from '../api/core/meta.js';
+import type { Inbox } from '../api/inbox.js';
+import { kindKeyOf, type RequestRef } from '../api/request.js';
 import { pause, stopped } from '../kube/backoff.js';
+import type { Position } from '../kube/reflector.js';
 import type { Watches } from '../kube/watches.js';
 import { describeTemporalError, type Runs } from '../temporal/runs.js';
 import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
@@ -23,13 +26,20 @@ export interface WatcherOptions {
 export class Watcher {
   readonly #options: WatcherOptions;
   readonly #dispatcher: Dispatcher;
+  readonly #resync: Resync;
   readonly #kinds: Map<string, KindWatcher>;
+  #candidate?: { at: number; positions: Position[] };
 
   constructor(options: WatcherOptions) {
     this.#options = options;
     this.#dispatcher = new Dispatcher({
       ...options,
       current: (ref) => this.#kinds.get(kindKeyOf(ref))?.find(ref.uid),
+    });
+    this.#resync = new Resync({
+      ...options,
+      dispatcher: this.#dispatcher,
+      intervalMs: options.resyncIntervalMs,
     });
     this.#kinds = new Map(
       options.routes.map((routes) => [
@@ -57,27 +67,50 @@ export class Watcher {
    * stop those clocks. Nor must a refusal, which lasts until a person acts, and shows on the requests.
    */
   get isWatching(): boolean {
-    const needed = this.kinds.flatMap(({ routes, related }) =>
-      routes.hasClocks ? [routes.kind.resource, ...related] : [],
-    );
-    return this.#options.watches.reflectors.every(
-      ({ resource, problem, refusal }) =>
-        problem === undefined || refusal !== undefined || !needed.includes(resource),
+    const { reflectors, isFilling } = this.#options.watches;
+    const isNeeded = (resource: ApiResource): boolean =>
+      this.kinds.some((kind) => kind.routes.hasClocks && kind.dependsOn(resource));
+    return (
+      !isFilling &&
+      reflectors.every(
+        ({ resource, problem, refusal }) =>
+          problem === undefined || refusal !== undefined || !isNeeded(resource),
+      )
     );
   }
 
-  /** For when changes may have gone unseen. */
-  wakeAll(): void {
-    for (const request of this.withWork()) this.#dispatcher.wake(request, 'Resync');
+  /** The latest positions of the watches up to which every change has reached its run. Each call moves it on. */
+  checkpoint(): Position[] | undefined {
+    const { reflectors, isFilling } = this.#options.watches;
+    const candidate = this.#candidate;
+    if (isFilling || (candidate && candidate.at >= this.#dispatcher.deliveredUntil)) return undefined;
+    this.#candidate = { at: Date.now(), positions: reflectors.map(({ position }) => position) };
+    return candidate?.positions;
   }
 
-  /** Resyncs periodically until `signal` aborts. Signals flow from the moment the watches run. */
+  openInbox(request: RequestRef): Inbox | undefined {
+    return this.#dispatcher.openInbox(request);
+  }
+
+  /** For when changes to these may have gone unseen. */
+  afterGap(resources: ApiResource[]): void {
+    const affected = this.kinds.filter((kind) => resources.some((resource) => kind.dependsOn(resource)));
+    this.#dispatcher.wakeInTurn(affected.flatMap((kind) => kind.withWork()));
+  }
+
+  afterOutage(): void {
+    // Any later step would start its clocks again, but until then a status would name the old times.
+    this.#dispatcher.wakeInTurn(this.withWork().filter(({ isTimed }) => isTimed));
+    void this.#resync.startMissing(this.withWork());
+  }
+
+  /** Call once the watches have resumed. Resyncs periodically until `signal` aborts. */
   async run(signal: AbortSignal): Promise<void> {
     const { resyncIntervalMs: intervalMs, log } = this.#options;
-    const resync = new Resync({ ...this.#options, dispatcher: this.#dispatcher, intervalMs });
+    void this.#resync.startMissing(this.withWork());
     await pause(intervalMs, signal);
     while (!signal.aborted) {
-      await resync.run(this.withWork(), signal).catch((error: unknown) => {
+      await this.#resync.run(this.withWork(), signal).catch((error: unknown) => {
         if (!stopped(signal)) log.warn(`resync failed: ${describeTemporalError(error)}`);
       });
       await pause(intervalMs, signal);

@@ -1,5 +1,6 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import {
+  ActivityCancellationType,
   ActivityFailure,
   type ActivityOptions,
   ApplicationFailure,
@@ -24,6 +25,7 @@ import {
   AFTER_OUTAGE,
   asMarkdown,
   CHANGED_SIGNAL,
+  HEARTBEAT_TIMEOUT_MS,
   NOT_SERVED,
   OUTAGE_MS,
   type Outcome,
@@ -39,8 +41,8 @@ const progressQuery = defineQuery<{ doing: string; saw?: StepResult }>(PROGRESS_
 
 const ACTIVITY_OPTIONS: ActivityOptions = {
   startToCloseTimeout: '2m',
-  // How long the steps of a crashed replica wait. A step that is wrongly taken for dead only runs twice.
-  heartbeatTimeout: '3s',
+  heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   retry: { initialInterval: '1s', maximumInterval: '4s', maximumAttempts: 10 },
 };
 const UNREPEATABLE_HEARTBEAT_TIMEOUT = '10s';
@@ -72,6 +74,8 @@ export class Run<S extends Steps> {
   #changed = false;
   #cancelRequested = false;
   #timer?: Timer;
+  /** Of the step under way, if that may be following. */
+  #following?: CancellationScope;
   #doing = 'Starting';
   #saw?: StepResult;
   #end?: { outcome: Outcome; message?: string };
@@ -86,6 +90,8 @@ export class Run<S extends Steps> {
     setHandler(progressQuery, () => ({ doing: this.#doing, saw: this.#saw }));
     CancellationScope.current().cancelRequested.catch(() => {
       this.#cancelRequested = true;
+      // In the first release's histories, a cancellation waits for the step to end by itself.
+      if (this.#following && patched('cancel-while-following')) this.#following.cancel();
     });
   }
 
@@ -159,7 +165,6 @@ export class Run<S extends Steps> {
   }
 
   async #activity<R>(name: string, summary: string, args: unknown[]): Promise<R> {
-    const type = activityTypeOf(this.#request, name);
     const first = !this.#saw && !workflowInfo().continuedFromExecutionRunId;
     for (let pauseMs = FIRST_RETRY_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
       this.#changed = false;
@@ -172,11 +177,7 @@ export class Run<S extends Steps> {
         ...(pauseMs > FIRST_RETRY_PAUSE_MS && { isRetry: true }),
       };
       try {
-        return await scheduleActivity<R>(type, [input, ...args], {
-          ...ACTIVITY_OPTIONS,
-          ...(this.unrepeatable.has(name) && { heartbeatTimeout: UNREPEATABLE_HEARTBEAT_TIMEOUT }),
-          summary: brief(summary),
-        });
+        return await this.#schedule<R>(name, summary, [input, ...args]);
       } catch (error) {
         if (!(error instanceof ActivityFailure) || isNotServed(error)) throw error;
         // Each step checks the request's deadlines first, so retrying one can never outlast them.
@@ -188,6 +189,23 @@ export class Run<S extends Steps> {
         if (heedsCancel) await this.#passOnCancellation();
         if (workflowInfo().continueAsNewSuggested && name !== 'cancel') await this.startAfresh();
       }
+    }
+  }
+
+  async #schedule<R>(name: string, summary: string, args: unknown[]): Promise<R> {
+    const isUnrepeatable = this.unrepeatable.has(name);
+    const scope = new CancellationScope();
+    this.#following = isUnrepeatable || name === 'cancel' ? undefined : scope;
+    try {
+      return await scope.run(() =>
+        scheduleActivity<R>(activityTypeOf(this.#request, name), args, {
+          ...ACTIVITY_OPTIONS,
+          ...(isUnrepeatable && { heartbeatTimeout: UNREPEATABLE_HEARTBEAT_TIMEOUT }),
+          summary: brief(summary),
+        }),
+      );
+    } finally {
+      this.#following = undefined;
     }
   }
 
@@ -209,6 +227,7 @@ export class Run<S extends Steps> {
   #note(saw: StepResult): void {
     const before = { phase: this.#saw?.phase, outcome: this.#end?.outcome };
     this.#saw = saw;
+    if (saw.continues) this.#changed = true;
     // An object that is gone has no outcome any more, so the last one seen stands.
     if (saw.stage === 'Gone') this.#end ??= { outcome: 'Deleted' };
     else this.#end = saw.outcome && { outcome: saw.outcome, message: saw.message };

@@ -4,7 +4,7 @@ import { pods } from '../../src/api/core/objects.js';
 import type { Follow } from '../../src/domain/decision.js';
 
 describe('followers', () => {
-  it('are at most 32, and besides only those whose rule acts on the quiet', async () => {
+  it('are at most 64, and besides only those whose rule acts on the quiet', async () => {
     let watches = 0;
     const kube = { listEach: () => Promise.resolve(String(++watches)) };
     const wait = (evenIfBusy: boolean) => {
@@ -14,9 +14,13 @@ describe('followers', () => {
         quietMs: 10,
         evenIfBusy,
       };
-      return new Follower(kube as never).wait(follow as unknown as Follow, undefined, 0);
+      return new Follower({ kube: kube as never, dismissed: new AbortController().signal }).wait(
+        follow as unknown as Follow,
+        undefined,
+        0,
+      );
     };
-    await Promise.all([...Array.from({ length: 40 }, () => wait(false)), wait(true)]);
-    assert.equal(watches, 33);
+    await Promise.all([...Array.from({ length: 70 }, () => wait(false)), wait(true)]);
+    assert.equal(watches, 65);
   });
 });

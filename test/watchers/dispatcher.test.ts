@@ -33,9 +33,9 @@ function setUp() {
 describe('the dispatcher', () => {
   itOnFakeClock('makes one signal of the changes that come while another is on its way', async () => {
     const { dispatcher, sent } = setUp();
-    dispatcher.wake(request('a'), 'Kind');
+    dispatcher.wake(request('a'), { kind: 'Kind' });
     await tick();
-    for (const changed of ['Pod', 'Node', 'Pod']) dispatcher.wake(request('a'), changed);
+    for (const changed of ['Pod', 'Node', 'Pod']) dispatcher.wake(request('a'), { kind: changed });
     sent[0]!.take();
     await tick();
     sent[1]!.take();
@@ -48,7 +48,7 @@ describe('the dispatcher', () => {
 
   itOnFakeClock('sends a signal again until Temporal takes it', async () => {
     const { dispatcher, sent, terminated } = setUp();
-    dispatcher.wake(request('a'), 'Pod');
+    dispatcher.wake(request('a'), { kind: 'Pod' });
     await tick();
     for (let attempt = 0; attempt < 30; attempt++) {
       sent[attempt]!.refuse(new Error('unavailable'));
@@ -61,12 +61,12 @@ describe('the dispatcher', () => {
 
   itOnFakeClock('signals a run that has begun before it starts more', async () => {
     const { dispatcher, sent } = setUp();
-    dispatcher.wake(request('begun'), 'Kind');
+    dispatcher.wake(request('begun'), { kind: 'Kind' });
     await tick();
     sent.pop()!.take();
-    for (let index = 0; index < 50; index++) dispatcher.wake(request(`new-${index}`), 'Kind');
+    for (let index = 0; index < 50; index++) dispatcher.wake(request(`new-${index}`), { kind: 'Kind' });
     await tick();
-    dispatcher.wake(request('begun'), 'Pod');
+    dispatcher.wake(request('begun'), { kind: 'Pod' });
     sent[0]!.take();
     await tick();
     assert.deepEqual(
@@ -77,7 +77,7 @@ describe('the dispatcher', () => {
 
   itOnFakeClock('starts no run for a request that was deleted while its signal waited', async () => {
     const { dispatcher, sent, deleted } = setUp();
-    dispatcher.wake(request('a'), 'Pod', 200);
+    dispatcher.wake(request('a'), { kind: 'Pod', settleMs: 200 });
     deleted.add('a');
     await tick(200);
     assert.equal(sent[0]!.request.hasWork, false);
@@ -85,7 +85,7 @@ describe('the dispatcher', () => {
 
   itOnFakeClock('replaces a run that can take no more signals', async () => {
     const { dispatcher, sent, terminated } = setUp();
-    dispatcher.wake(request('a'), 'Pod');
+    dispatcher.wake(request('a'), { kind: 'Pod' });
     await tick();
     sent[0]!.refuse(new SignalLimitError());
     await tick(250);

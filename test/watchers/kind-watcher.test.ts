@@ -38,7 +38,7 @@ function setUp() {
       ],
     },
     { feed, covers: () => true } as unknown as Watches,
-    ({ ref, hasWork }, changed) => woken.push(`${ref.name}: ${changed}${hasWork ? '' : ', no work'}`),
+    ({ ref, hasWork }, { kind }) => woken.push(`${ref.name}: ${kind}${hasWork ? '' : ', no work'}`),
     (_, outcome) => outcomes.push(outcome),
   );
   sinks.get(jobs)!.put(object('job'));

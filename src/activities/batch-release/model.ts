@@ -18,7 +18,6 @@ import {
   transitions,
   writeState,
 } from '../../domain/batch-release/status.js';
-import { ifCompleted } from '../../domain/batch-release/steps/at-stage.js';
 import type { Context } from '../../domain/batch-release/steps/context.js';
 import { claimedTarget, statedTarget, targetProblem } from '../../domain/batch-release/target.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
@@ -42,7 +41,6 @@ export const format = {
 
 export const model: Model<Context, ReleaseResult> = {
   ...format,
-  guard: ifCompleted,
   finalizer: RELEASE_FINALIZER,
   observe,
   mayDefer: isOnlyRecounted,

@@ -1,7 +1,7 @@
 import { readRecord } from '../../api/container-recreate/record.js';
 import type { ContainerRecreateRequest } from '../../api/container-recreate/wire.js';
 import { pods } from '../../api/core/objects.js';
-import { expiresAt, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
+import { expiresAt, hasSucceeded, isUnderWay } from '../../domain/container-recreate/lifecycle.js';
 import {
   justOver,
   type RecreateResult,
@@ -12,19 +12,34 @@ import { admit } from '../../domain/container-recreate/steps/admit.js';
 import type { Context, Decision } from '../../domain/container-recreate/steps/context.js';
 import { release, retire } from '../../domain/container-recreate/steps/finish.js';
 import { drain, follow, reportStall } from '../../domain/container-recreate/steps/follow.js';
-import { asItIs, type Model } from '../engine/model.js';
+import { asItIs, lingerUntil, type Model } from '../engine/model.js';
 import { defineExpiry, defineStep } from '../engine/step.js';
 
+type RecreateModel = Model<Context, RecreateResult>;
+
 /** For the first step of a run. */
-const atStart = modelWith((request) => (isUnderWay(request) ? undefined : { result: resultOver(request) }));
+const atStart: RecreateModel = {
+  ...modelWith((request) => (isUnderWay(request) ? undefined : { result: resultOver(request) })),
+  continues: ({ stage }) => ['AwaitingAgent', 'Recreating', 'ToDrain'].includes(stage),
+};
 const underWay = modelWith((request) => (isUnderWay(request) ? undefined : { result: justOver(request) }));
+/** A request that has plainly succeeded is released in the step that saw it end. */
+const following: RecreateModel = {
+  ...modelWith((request) =>
+    isUnderWay(request) || hasSucceeded(request) ? undefined : { result: justOver(request) },
+  ),
+  continues: (result) => result.stage === 'ToDrain' || (result.stage === 'Over' && result.needsRelease),
+  lingerMs(result, now) {
+    if (result.stage === 'AwaitingAgent') return lingerUntil(now, result.respondBy, result.deadline);
+    const isAgentsTurn = (result.stage === 'Recreating' || result.stage === 'Queued') && !result.ahead;
+    return isAgentsTurn ? lingerUntil(now, result.deadline) : 0;
+  },
+};
 /** For a request that has finished, or is being deleted. */
 const over = modelWith((request) => (isUnderWay(request) ? { result: UNADMITTED } : undefined));
 
 /** It has no `transitions`, since upstream's status has no room for their number. */
-function modelWith(
-  guard: (request: ContainerRecreateRequest) => Decision | undefined,
-): Model<Context, RecreateResult> {
+function modelWith(guard: (request: ContainerRecreateRequest) => Decision | undefined): RecreateModel {
   return {
     guard,
     ...asItIs<ContainerRecreateRequest>(),
@@ -37,7 +52,7 @@ function modelWith(
 
 export const containerRecreateSteps = {
   admit: defineStep(atStart, admit),
-  follow: defineStep(underWay, follow),
+  follow: defineStep(following, (step) => (isUnderWay(step.object) ? follow(step) : release(step))),
   drain: defineStep(underWay, drain),
   reportStall: defineStep(underWay, reportStall),
   release: defineStep(over, release),

@@ -5,15 +5,18 @@ import { unknownAnnotations } from '../../api/core/annotations.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import { someOf } from '../../api/core/names.js';
 import type { EventSpec } from '../../api/core/objects.js';
+import type { Inbox, StepEnding } from '../../api/inbox.js';
 import {
   type Activities,
   activityTypeOf,
   HEARTBEAT_EVERY_MS,
+  HEARTBEAT_TIMEOUT_MS,
   NOT_SERVED,
   OUTAGE_MS,
   type RequestKind,
   type RequestRef,
   type StepInput,
+  type StepResult,
   timelineUrl,
   workflowIdOf,
 } from '../../api/request.js';
@@ -42,6 +45,10 @@ export interface ActivityDependencies {
   whyNotServed?: (request: RequestRef) => string | undefined;
   /** The end of the last outage, or `undefined` during one. Default: there has been none. */
   watchingSince?: () => Promise<number | undefined>;
+  /** Gives none unless this replica leads. */
+  openInbox?: (request: RequestRef) => Inbox | undefined;
+  /** Heartbeats, and resolves to whether Temporal still waits for this attempt. */
+  isCurrent?: (taskToken: Uint8Array, details: unknown) => Promise<boolean>;
   /** The address of the Temporal UI, for links to timelines. */
   uiUrl?: string;
   onFailure?: (kind: string, errorClass: ErrorClass) => void;
@@ -90,13 +97,21 @@ class Attempt<T extends KubeObject> {
   /** How long earlier attempts kept reading the request. A step that follows is not late by that time. */
   readonly #earlierMs = Number(this.#activity.info.heartbeatDetails ?? 0);
   #readingMs = 0;
-  #announcing?: Promise<void>;
+  #inbox?: Inbox;
+  #announcing?: Promise<unknown>;
+  #toldUnknown = '';
 
   constructor(kind: RequestKind<T>, input: StepInput, dependencies: ActivityDependencies) {
     this.#kind = kind;
     this.#input = input;
     this.#dependencies = dependencies;
-    this.#kube = dependencies.kube.withSignal(this.#activity.cancellationSignal);
+    // Its own workflow asks a step only to stop following, never to break off between two writes.
+    const abandoned = new AbortController();
+    const { cancellationSignal } = this.#activity;
+    cancellationSignal.addEventListener('abort', () => {
+      if (!this.#activity.cancellationDetails?.cancelRequested) abandoned.abort(cancellationSignal.reason);
+    });
+    this.#kube = dependencies.kube.withSignal(abandoned.signal);
     this.#log = dependencies.log.child({ workflowId: workflowIdOf(input.request) });
   }
 
@@ -109,15 +124,29 @@ class Attempt<T extends KubeObject> {
       () => this.#activity.heartbeat(this.#earlierMs + this.#readingMs),
       HEARTBEAT_EVERY_MS,
     );
+    this.#inbox = this.#dependencies.openInbox?.(this.#input.request);
     try {
       const result = await retryOnConflict(() => step(this.#context()));
       await this.#announcing;
+      this.#inbox?.close(await this.#endingOf(result as Partial<StepResult> | undefined));
       return result;
     } catch (error) {
+      this.#inbox?.close('lost');
       throw await this.#toFailure(error);
     } finally {
       clearInterval(heartbeat);
     }
+  }
+
+  /** If Temporal has given the step to another attempt, that one may have read before the changes that we took. */
+  async #endingOf(result: Partial<StepResult> | undefined): Promise<StepEnding> {
+    const { taskToken, currentAttemptScheduledTimestampMs: scheduledAt } = this.#activity.info;
+    const ageMs = Math.max(Date.now() - scheduledAt, performance.now() - this.#startedAt);
+    const isCurrent =
+      ageMs < HEARTBEAT_TIMEOUT_MS ||
+      (await this.#dependencies.isCurrent?.(taskToken, this.#earlierMs + this.#readingMs));
+    if (!isCurrent) return 'lost';
+    return result?.continues ? 'continues' : 'waits';
   }
 
   #context(): ActivityContext<T> {
@@ -131,6 +160,10 @@ class Attempt<T extends KubeObject> {
       watchingSince: async (toleranceMs) => (await this.#watchingSince(toleranceMs)) ?? now,
       isFirst: this.#input.first === true,
       settings: this.#dependencies.settings ?? DEFAULT_SETTINGS,
+      inbox: this.#inbox,
+      dismissed: this.#activity.cancellationSignal,
+      mayHaveChanged: () => true,
+      saw: (request) => this.#inbox?.saw(request.metadata.resourceVersion, this.#kind.hasWork(request)),
       read: () => this.#read(),
       isRetry: this.#activity.info.attempt > 1 || this.#input.isRetry === true,
       recordEvent: (event) => this.#recordEvent(event),
@@ -149,7 +182,11 @@ class Attempt<T extends KubeObject> {
     try {
       const request = await this.#kube.find(this.#kind.resource, this.#input.request);
       this.#readingMs = Math.round(performance.now() - this.#startedAt);
-      if (request && this.#kind.hasWork(request)) this.#announcing ??= this.#announce(request);
+      // Beside the step, so that these Events never delay its work.
+      if (request && this.#kind.hasWork(request))
+        this.#announcing = (this.#announcing ?? this.#announce(request)).then(() =>
+          this.#warnOfUnknown(request),
+        );
       return request;
     } catch (error) {
       if (!hasReason(error, 'ResourceAbsent')) throw error;
@@ -170,19 +207,21 @@ class Attempt<T extends KubeObject> {
     );
   }
 
-  /** Runs beside the step, so that these Events never delay its work. */
   async #announce(request: T): Promise<void> {
     if (this.#input.first)
       await this.#recordEvent({ type: 'Normal', reason: 'Started', message: this.#whereToLook() });
     const kept = this.#input.first && this.#kind.hasTtl?.(request) && whyKept(request);
     if (kept) await this.#recordEvent({ type: 'Warning', reason: 'TtlIgnored', message: kept });
+  }
+
+  async #warnOfUnknown(request: T): Promise<void> {
     const unknown = unknownAnnotations(request, this.#kind.annotations);
-    if (unknown.length > 0) {
-      const subject =
-        unknown.length > 1 ? `Annotations ${someOf(unknown)} mean` : `Annotation ${someOf(unknown)} means`;
-      const message = `${subject} nothing on a ${this.#kind.resource.kind}`;
-      await this.#recordEvent({ type: 'Warning', reason: 'UnknownAnnotation', message });
-    }
+    if (unknown.length === 0 || unknown.join() === this.#toldUnknown) return;
+    this.#toldUnknown = unknown.join();
+    const subject =
+      unknown.length > 1 ? `Annotations ${someOf(unknown)} mean` : `Annotation ${someOf(unknown)} means`;
+    const message = `${subject} nothing on a ${this.#kind.resource.kind}`;
+    await this.#recordEvent({ type: 'Warning', reason: 'UnknownAnnotation', message });
   }
 
   #whereToLook(): string {

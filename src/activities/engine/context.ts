@@ -1,5 +1,6 @@
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import type { EventSpec } from '../../api/core/objects.js';
+import type { Inbox } from '../../api/inbox.js';
 import type { RequestRef, StepResult } from '../../api/request.js';
 import type { Settings } from '../../api/settings.js';
 import type { KubeClient } from '../../kube/client.js';
@@ -22,6 +23,14 @@ export interface ActivityContext<T extends KubeObject> {
   settings: Settings;
   /** An attempt before this one failed or died. */
   isRetry: boolean;
+  /** Only on the leader. */
+  inbox?: Inbox;
+  /** Aborts when the step should stop following and return, as when its workflow is cancelled. */
+  dismissed: AbortSignal;
+  /** False if the watchers have seen no change to this kind of object since the step's last pass. */
+  mayHaveChanged(kind: string): boolean;
+  /** The step's result accounts for the request up to this version. */
+  saw(request: T): void;
   /** Reads the request afresh. `undefined` if it is gone. */
   read(): Promise<T | undefined>;
   /** Records an Event once, however often the step runs. */

@@ -23,6 +23,21 @@ export interface Model<C extends StepContext, R, T extends KubeObject = C['objec
   transitions?: Transitions<T>;
   /** Whether this change of status can wait for a later pass of the same step. */
   mayDefer?(before: T, after: T, now: number): boolean;
+  /** Whether the workflow should take its next step at once. `first` is the result of this step's first pass. */
+  continues?(result: R, first: R): boolean;
+  /**
+   * For a result that the workflow would wait on: how long the step stays in case something changes, and then
+   * decides again. It must not outlast the timers of that wait.
+   */
+  lingerMs?(result: R, now: number): number;
+}
+
+/** Most pods start or stop within this. For a longer wait, a timer and a signal cost less than heartbeats. */
+export const LINGER_MS = 10_000;
+
+/** For `lingerMs`. */
+export function lingerUntil(now: number, ...times: (number | undefined)[]): number {
+  return Math.min(LINGER_MS, ...times.map((time = Infinity) => time - now));
 }
 
 type Optional<C extends StepContext, R> = Decision<C, R> | undefined;

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { canonicalJson, type Change } from '../../api/core/change.js';
 import { isDeleting, type KubeObject } from '../../api/core/meta.js';
+import { ANYTHING } from '../../api/inbox.js';
 import type { StepResult } from '../../api/request.js';
 import type { Decide, Decision, StepContext } from '../../domain/decision.js';
 import { addFinalizer } from '../../kube/finalizers.js';
@@ -33,24 +34,41 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
 ): Step<C['object'], R, A> {
   return async (context, ...args) => {
     const startedAt = performance.now();
-    const follower = new Follower(context.kube);
-    let rule: Decide<C, R> = (step) => decide(step, ...args);
-    for (let passes = 1, isQuiet = false, isRetry = context.isRetry; ; isRetry = false) {
+    const follower = new Follower(context);
+    const ownRule: Decide<C, R> = (step) => decide(step, ...args);
+    let first: R | undefined;
+    for (let rule = ownRule, passes = 1, isQuiet = false; ;) {
       const readAt = performance.now();
+      const changed = context.inbox?.take() ?? [];
       const object = await context.read();
       if (!object) return GONE as R;
       // The attempt before may have died between a status write and its Events.
-      if (isRetry)
+      if (context.isRetry && !first)
         for (const event of model.eventsOf?.(undefined, object) ?? []) await context.recordEvent(event);
 
-      const now = Math.round(context.now + readAt - startedAt);
-      const writer = new Writer(model, { ...context, now }, object);
-      const { result, next, state }: Decision<C, R> = await pass(writer, rule, isQuiet);
-      if (next === undefined) return result;
+      const timeAt = (moment: number): number => Math.round(context.now + moment - startedAt);
+      const isFirstPass = !first;
+      const mayHaveChanged = (kind: string): boolean =>
+        isFirstPass || changed.includes(kind) || changed.includes(ANYTHING);
+      const writer = new Writer(model, { ...context, now: timeAt(readAt), mayHaveChanged }, object);
+      const { result, next, state, once }: Decision<C, R> = await pass(writer, rule, isQuiet);
+      first ??= result;
+      // The outcome of `once` is saved over whatever came meanwhile.
+      context.saw(once ? object : writer.object);
+      const endedAt = performance.now();
+      const leftMs = follower.isDismissed ? 0 : startedAt + STEP_AT_MOST_MS - endedAt;
+
+      if (next === undefined) {
+        if (context.inbox && model.continues?.(result, first)) return { ...result, continues: true };
+        const lingerMs = Math.min(model.lingerMs?.(result, timeAt(endedAt)) ?? 0, leftMs);
+        if (!(await follower.linger(lingerMs, endedAt - readAt))) return result;
+        [rule, passes, isQuiet] = [ownRule, 1, false];
+        continue;
+      }
 
       const isOver =
         typeof next === 'object' ? isQuiet || follower.hasPassedMilestone(next) : passes >= PASSES_AT_MOST;
-      if (isOver || performance.now() - startedAt > STEP_AT_MOST_MS) {
+      if (isOver || leftMs <= 0) {
         // The model may have deferred it.
         if (state !== undefined) await writer.save(state);
         if (isOver && typeof next !== 'object') await delay(PAUSE_MS);
@@ -58,7 +76,7 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
       }
       if (typeof next === 'function') rule = next;
       passes = typeof next === 'object' ? 1 : passes + 1;
-      isQuiet = typeof next === 'object' && (await follower.wait(next, result, performance.now() - readAt));
+      isQuiet = typeof next === 'object' && (await follower.wait(next, result, endedAt - readAt));
     }
   };
 }
@@ -113,6 +131,7 @@ export function defineExpiry<T extends KubeObject, R extends StepResult>(
   resultOf: (object: T) => R,
 ): Step<T, R> {
   return async (context) => {
+    context.inbox?.take();
     let object = await context.read();
     if (object && !isDeleting(object) && context.now >= (expiresAt(object) ?? Infinity)) {
       await context.kube.delete(context.resource, context.ref);

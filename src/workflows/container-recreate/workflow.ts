@@ -20,7 +20,7 @@ export function containerRecreateRequest(request: RequestRef): Promise<void> {
 
     while (result.stage === 'AwaitingAgent') {
       await run.wait(`Wait for the agent on ${result.node}`, result.respondBy, result.deadline);
-      result = await run.step('follow', 'See whether the agent has taken it');
+      result = await run.step('follow', `Follow the restart of pod ${result.pod} on ${result.node}`);
     }
 
     while (result.stage === 'Queued') {

@@ -12,7 +12,7 @@ type OpsRun = Run<OpsRequestSteps>;
 export function opsRequest(request: RequestRef): Promise<void> {
   return Run.of<OpsRequestSteps>(request, async (run) => {
     run.unrepeatable.add('call');
-    let result = await run.step('validate', 'Validate the request');
+    let result = await run.step('validate', 'Validate the request, and start it if its turn has come');
 
     while (['Valid', 'Queued', 'AwaitingCluster', 'Cleared'].includes(result.stage)) {
       if (result.stage === 'Valid') result = await run.step('queue', 'Take a place in the queue');
@@ -56,7 +56,8 @@ async function follow(run: OpsRun, result: OpsResult): Promise<OpsResult> {
   if (move) return run.step('act', move, move);
   const milestone = milestoneOf(result);
   const count = total > 0 ? ` (${milestone ?? done} of ${total} done)` : '';
-  if (waitingFor)
-    await run.wait(`Wait for ${milestone === undefined ? waitingFor : 'the next pods'}${count}`, until);
-  return run.step('follow', `Follow the ${result.stage === 'Cancelling' ? 'rollback' : 'progress'}${count}`);
+  const awaited = waitingFor && (milestone === undefined ? waitingFor : 'the next pods');
+  if (awaited) await run.wait(`Wait for ${awaited}${count}`, until);
+  const summary = `Follow the ${result.stage === 'Cancelling' ? 'rollback' : 'progress'}${count}`;
+  return run.step('follow', awaited && result.continues ? `${summary}: ${awaited}` : summary);
 }

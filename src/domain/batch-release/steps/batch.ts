@@ -9,6 +9,7 @@ import { isOwnedByRollout } from '../plan.js';
 import { countLabelled, labelBatches } from '../pod-labels.js';
 import type { ReleaseResult } from '../result.js';
 import { abort, enterBatch, finish } from '../state.js';
+import { readState } from '../status.js';
 import {
   again,
   awaitController,
@@ -87,7 +88,21 @@ export async function missDeadline(step: Context): Promise<Decision> {
 
 export async function advance(step: Context): Promise<Decision> {
   const decision = await verify(step);
-  if (decision.result.stage !== 'Approved') return decision;
+  return decision.result.stage === 'Approved' ? leaveBatch(step) : decision;
+}
+
+/** A batch with checks is left in a step of its own, whose summary has their results. */
+export async function verifyThenAdvance(step: Context): Promise<Decision> {
+  const decision = await verify(step);
+  const { stage, checks } = decision.result;
+  if (stage !== 'Approved' || checks) return decision;
+  // The status and an Event tell of each batch that is ready, so that is stored first.
+  return readState(step.object).condition?.reason === 'BatchReady'
+    ? leaveBatch(step)
+    : { ...decision, next: 'again' };
+}
+
+function leaveBatch(step: Context): Decision {
   const { state } = step;
   const { plan, workload } = validated(step);
   if (state.batch === plan.batches.length - 1) {
