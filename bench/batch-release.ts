@@ -10,7 +10,8 @@ import { waitFor } from '../src/sandbox/wait-for.js';
 import { pathOf } from '../test/support/kubeblocks.js';
 import { compare, type Side } from './compare.js';
 import { areGiven, noController, runOperator, runRollouts } from './controllers.js';
-import { type Figure, historyLength, inSandbox, Observer } from './measure.js';
+import { historyFigures, historyLength } from './histories.js';
+import { type Figure, inSandbox, Observer } from './measure.js';
 
 const namespace = 'default';
 const REPLICAS = 3;
@@ -50,7 +51,7 @@ async function* releases(sandbox: Sandbox, hasRollouts: boolean, signal: AbortSi
   };
   const sides = { floor, upstream: hasRollouts ? upstream : undefined, ours };
   yield* compare({ noun: 'release', sides, singles: 2, burst: 10, targets: { single: 0.5, burst: 0.75 } });
-  yield { name: 'Longest history of a release', value: Math.max(...histories), unit: 'events' };
+  yield* historyFigures('release', histories, 80);
 }
 
 /** Makes the same writes whichever controller serves them. */

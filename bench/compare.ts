@@ -96,6 +96,6 @@ async function takeTurn(side: Side, { singles, burst }: Comparison, series: Seri
   await leave();
 }
 
-function spreadOf(values: number[]): Pick<Figure, 'value' | 'spread'> {
+export function spreadOf(values: number[]): Pick<Figure, 'value' | 'spread'> {
   return { value: median(values), spread: [Math.min(...values), Math.max(...values)] };
 }

@@ -10,9 +10,10 @@ import { PROGRAM, SYSTEM_NAMESPACE, whenReady } from '../src/sandbox/sandglass.j
 import { waitFor } from '../src/sandbox/wait-for.js';
 import { startKruiseDaemon, startKruiseManager } from '../test/support/kruise.js';
 import { pathOf } from '../test/support/kubeblocks.js';
-import { compare, type Side } from './compare.js';
+import { compare, type Side, spreadOf } from './compare.js';
 import { areGiven, noController, runOperator, stopWithWebhooks } from './controllers.js';
-import { type Figure, historyLength, inSandbox, megabytes, Observer } from './measure.js';
+import { historyFigures, historyLength } from './histories.js';
+import { type Figure, inSandbox, megabytes, Observer } from './measure.js';
 
 const namespace = 'default';
 
@@ -29,7 +30,7 @@ async function* restarts(sandbox: Sandbox, hasKruise: boolean, signal: AbortSign
   const runtime = await Runtime.connect(node.criEndpoint.replace('unix://', ''));
   const seenPods = new Observer(sandbox, pods, signal);
   const seenRequests = new Observer(sandbox, containerRecreateRequests, signal);
-  const [histories, agentPeaks]: [number[], number[]] = [[], []];
+  const [histories, agentPeaks, daemonPeaks]: [number[], number[], number[]] = [[], [], []];
 
   // A fresh pod each time, since the kubelet backs off from a second restart of the same container.
   let podsMade = 0;
@@ -80,8 +81,11 @@ async function* restarts(sandbox: Sandbox, hasKruise: boolean, signal: AbortSign
     work: request,
     async enter() {
       await podsAreGone();
-      const programs = [await startKruiseManager(sandbox), await startKruiseDaemon(sandbox)];
-      return () => stopWithWebhooks(sandbox, ...programs);
+      const [manager, daemon] = [await startKruiseManager(sandbox), await startKruiseDaemon(sandbox)];
+      return async () => {
+        daemonPeaks.push(await megabytes(daemon, 'VmHWM'));
+        await stopWithWebhooks(sandbox, manager, daemon);
+      };
     },
   };
   const ours: Side = {
@@ -111,12 +115,16 @@ async function* restarts(sandbox: Sandbox, hasKruise: boolean, signal: AbortSign
     sides,
     singles: 5,
     burst: 40,
-    targets: { single: 1.15, burst: 1 },
+    targets: { single: 1.1, burst: 1 },
     floorTarget: 1.15,
   });
   runtime.close();
-  yield { name: 'Longest history of a restart', value: Math.max(...histories), unit: 'events', atMost: 60 };
-  yield { name: "The agent's peak resident memory", value: Math.max(...agentPeaks), unit: 'MB', atMost: 80 };
+  yield* historyFigures('restart', histories, 24);
+  yield { ...spreadOf(agentPeaks), name: "The agent's peak resident memory", unit: 'MB' };
+  if (!hasKruise) return;
+  yield { ...spreadOf(daemonPeaks), name: "kruise-daemon's", unit: 'MB' };
+  const ratios = agentPeaks.map((peak, round) => peak / (daemonPeaks[round] ?? NaN));
+  yield { ...spreadOf(ratios), name: '  the agent over kruise-daemon', unit: 'times', atMost: 1.1 };
 }
 
 function fail(message: string): never {

@@ -7,6 +7,8 @@ import { startOperator } from '../src/sandbox/sandglass.js';
 import { started, webhookConfigurations } from '../test/support/kruise.js';
 import { pathOf } from '../test/support/kubeblocks.js';
 
+const REPLICAS = Number(process.env.BENCH_REPLICAS ?? 1);
+
 const validatingWebhooks = {
   ...mutatingWebhooks,
   kind: 'ValidatingWebhookConfiguration',
@@ -25,8 +27,8 @@ export function areGiven(...variables: string[]): boolean {
 }
 
 export async function runOperator(sandbox: Sandbox, ...args: string[]): Promise<Stop> {
-  const operator = await startOperator(sandbox, { args });
-  return () => operator.stop();
+  const replicas = await Promise.all(Array.from({ length: REPLICAS }, () => startOperator(sandbox, { args })));
+  return () => Promise.all(replicas.map((replica) => replica.stop()));
 }
 
 /** Its webhooks would refuse every write once it is gone. */

@@ -1,9 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { Client, Connection } from '@temporalio/client';
 import { pino } from 'pino';
-import { type ApiResource, type KubeObject, refOf } from '../src/api/core/meta.js';
-import { workflowIdOf } from '../src/api/request.js';
+import type { ApiResource, KubeObject } from '../src/api/core/meta.js';
 import { Reflector } from '../src/kube/reflector.js';
 import {
   type Sandbox,
@@ -12,7 +10,6 @@ import {
   startSandbox,
 } from '../src/sandbox/sandbox.js';
 import { installSandglass } from '../src/sandbox/sandglass.js';
-import { waitFor } from '../src/sandbox/wait-for.js';
 import { installCrds } from '../test/support/kubeblocks.js';
 
 const PATIENCE_MS = 1_200_000;
@@ -103,23 +100,4 @@ export function median(values: number[]): number {
 export async function megabytes({ pid }: SandboxProcess, field: 'VmRSS' | 'VmHWM'): Promise<number> {
   const status = await readFile(`/proc/${pid}/status`, 'utf8');
   return (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
-}
-
-/** The events in the history of a request's latest run. */
-export async function historyLength(
-  sandbox: Sandbox,
-  { kind }: ApiResource,
-  request: KubeObject,
-  when: 'closed' | 'now',
-): Promise<number> {
-  const connection = await Connection.connect({ address: sandbox.temporal.address });
-  try {
-    const handle = new Client({ connection }).workflow.getHandle(workflowIdOf({ kind, ...refOf(request) }));
-    return await waitFor('the workflow to close', async () => {
-      const { status, historyLength } = await handle.describe();
-      return (when === 'now' || status.name !== 'RUNNING') && historyLength;
-    });
-  } finally {
-    await connection.close();
-  }
 }

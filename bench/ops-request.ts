@@ -10,7 +10,8 @@ import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { kubeBlocksAbsence, type RealKubeBlocks, startKubeBlocks } from '../test/support/kubeblocks.js';
 import { compare, type Side } from './compare.js';
 import { noController, runOperator } from './controllers.js';
-import { type Figure, historyLength, Observer } from './measure.js';
+import { historyFigures, historyLength } from './histories.js';
+import { type Figure, Observer } from './measure.js';
 
 const namespace = 'default';
 const REPLICAS = 2;
@@ -56,7 +57,7 @@ async function* restarts(kubeBlocks: RealKubeBlocks, signal: AbortSignal): Async
       if (request) histories.push(await historyLength(sandbox, opsRequests, request, 'closed'));
     },
   };
-  const targets = { single: 1.15, burst: 1.15 };
+  const targets = { single: 1.1, burst: 1.15 };
   yield* compare({
     noun: 'Cluster restart',
     sides: { floor, upstream, ours },
@@ -64,7 +65,7 @@ async function* restarts(kubeBlocks: RealKubeBlocks, signal: AbortSignal): Async
     burst: 10,
     targets,
   });
-  yield { name: 'Longest history of a Cluster restart', value: Math.max(...histories), unit: 'events' };
+  yield* historyFigures('Cluster restart', histories, 50);
 }
 
 class User {

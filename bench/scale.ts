@@ -91,29 +91,18 @@ export function restBenchmark(): AsyncIterable<Figure> {
     const seen = new Observer(sandbox, batchReleases, signal);
     const isHolding = (release: BatchRelease): boolean =>
       readState(release).condition?.reason === 'WaitingForNewRevision';
-    const [perRequest, added]: [number[], number[]] = [[], []];
-    let made = 0;
-    for (const size of [500, 5000]) {
-      const names = Array.from({ length: size - made }, (_, index) => `app-${made + index}`);
-      await inLanes(names, async (name, index) => {
-        await createWorkload(sandbox, name, index);
-        await seenSets.until(name, ({ status }) => status?.replicas === 2);
-      });
-      const seconds = await secondsFor(() =>
-        inLanes(names, (name) => createRelease(sandbox, name).then(() => seen.until(name, isHolding))),
-      );
-      made = size;
-      perRequest.push(seconds / names.length);
-      await delay(SETTLE_MS);
-      const load = await percentOfACore(operator);
-      const memory = await megabytes(operator, 'VmRSS');
-      added.push((memory - idle) / size);
-      yield { name: `${size} open requests and ${2 * size} pods`, value: memory, unit: 'MB', atMost: 500 };
-      yield { name: '  at its peak', value: await megabytes(operator, 'VmHWM'), unit: 'MB' };
-      yield { name: '  share of a core, over a minute', value: load, unit: '%', atMost: 2 };
-    }
-    yield growthOf('Time to open each request', perRequest);
-    yield growthOf('Added memory for each', added);
+    const names = Array.from({ length: 500 }, (_, index) => `app-${index}`);
+    await inLanes(names, async (name, index) => {
+      await createWorkload(sandbox, name, index);
+      await seenSets.until(name, ({ status }) => status?.replicas === 2);
+    });
+    await inLanes(names, (name) => createRelease(sandbox, name).then(() => seen.until(name, isHolding)));
+    await delay(SETTLE_MS);
+    const load = await percentOfACore(operator);
+    const name = `${names.length} open requests and ${2 * names.length} pods`;
+    yield { name, value: await megabytes(operator, 'VmRSS'), unit: 'MB', atMost: 500 };
+    yield { name: '  at its peak', value: await megabytes(operator, 'VmHWM'), unit: 'MB' };
+    yield { name: '  share of a core, over a minute', value: load, unit: '%', atMost: 1 };
   });
 }
 

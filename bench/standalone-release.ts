@@ -6,7 +6,8 @@ import { readState } from '../src/domain/batch-release/status.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { startOperator } from '../src/sandbox/sandglass.js';
 import { isRolledOut } from './batch-release.js';
-import { type Figure, historyLength, inSandbox, median, Observer, secondsFor } from './measure.js';
+import { historyLength } from './histories.js';
+import { type Figure, inSandbox, median, Observer, secondsFor } from './measure.js';
 
 const SAMPLES = 5;
 const BIG_BATCH = 500;

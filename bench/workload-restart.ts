@@ -6,7 +6,8 @@ import { failureOf, isFinished } from '../src/domain/container-recreate/lifecycl
 import { workloadRestart } from '../src/domain/workload-restart/lifecycle.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { startAgent, startOperator } from '../src/sandbox/sandglass.js';
-import { type Figure, historyLength, inLanes, inSandbox, Observer, secondsFor } from './measure.js';
+import { historyLength } from './histories.js';
+import { type Figure, inLanes, inSandbox, Observer, secondsFor } from './measure.js';
 
 const PODS = 1000;
 const [namespace, name] = ['default', 'fleet'];
