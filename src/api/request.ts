@@ -69,6 +69,8 @@ export interface StepResult {
   message?: string;
   /** The next step is due at once, even where the procedure would wait: that step follows what happens. */
   continues?: boolean;
+  /** This step ran on another replica, and only the leader hears of changes with no signal. */
+  needsLeader?: boolean;
 }
 
 /** A gap in watching that is shorter, such as a restart or a change of leader, is no outage. */
@@ -87,6 +89,8 @@ export interface StepInput {
   isRetry?: boolean;
   /** When the step became due: before `now`, if its timer was late or it has failed. */
   dueAt?: number;
+  /** The workflow would heed `needsLeader`. */
+  mayMove?: boolean;
 }
 
 export type Activities = Record<string, (input: StepInput, ...args: never[]) => Promise<unknown>>;
@@ -124,6 +128,11 @@ export function workflowIdOf({ kind, namespace, name, uid }: RequestRef): string
   const prefix = [kind.toLowerCase(), namespace].filter(Boolean).join('/');
   const room = MAX_ID_BYTES - prefix.length - uid.length - 2;
   return `${prefix}/${cutToBytes(name, room)}/${uid}`;
+}
+
+/** Only the leader polls it. */
+export function leaderQueueOf(taskQueue: string): string {
+  return `${taskQueue}/leader`;
 }
 
 export function activityTypeOf(of: RequestKind | RequestRef, step: string): string {

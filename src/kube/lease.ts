@@ -47,6 +47,14 @@ export class Election {
     return this.#term?.end.signal.aborted === false;
   }
 
+  /** Whether another replica leads, and has missed no renewal. */
+  get isStandingBy(): boolean {
+    const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = this.lease?.spec ?? {};
+    const { identity, kube } = this.#options;
+    const isFresh = kube.now() - Date.parse(renewTime) < (leaseDurationSeconds * 1000) / 3;
+    return Boolean(holderIdentity) && holderIdentity !== identity && isFresh && !this.isLeader;
+  }
+
   /** After `signal` aborts, it ends the term and frees the Lease, so that the next leader need not wait. */
   async run(signal: AbortSignal): Promise<void> {
     const { durationSeconds, log } = this.#options;

@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
+import type { ActivityDependencies } from '../activities/engine/activities.js';
 import type { ObjectMeta } from '../api/core/meta.js';
 import { REGISTRY_GROUP } from '../api/image-namespace/wire.js';
 import { WATCHED } from '../api/installation.js';
-import { type Activities, kindKeyOf, type RequestRef } from '../api/request.js';
+import { type Activities, kindKeyOf, leaderQueueOf, type RequestRef } from '../api/request.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { KubeClient } from '../kube/client.js';
 import type { Cluster } from '../kube/cluster.js';
@@ -90,19 +91,26 @@ export class Operator {
       log,
       lead: async (term) => {
         this.#leader = new Leader({ config, kube: this.#kube, runs, metrics: this.#metrics, log });
-        await this.#leader.run(term, readCheckpoint(election.lease, this.#fingerprint));
+        const taskQueue = leaderQueueOf(identity.taskQueue);
+        await Promise.all([
+          this.#leader.run(term, readCheckpoint(election.lease, this.#fingerprint)),
+          new WorkerLoop({ ...polling, taskQueue, isForSteps: true }).run(term),
+        ]);
         this.#leader = undefined;
       },
     });
     const kube = this.#kube;
-    // Our copy may be all that is stale, as just after a start, so an outage is confirmed with a read.
-    const activities = this.#activities(
-      runs,
-      async () =>
+    const activities = this.#activities({
+      // Our copy may be all that is stale, as just after a start, so an outage is confirmed with a read.
+      watchingSince: async () =>
         watchingSince(election.lease, kube.now()) ??
         watchingSince(await kube.find(leases, identity.lease), kube.now()),
-    );
-    const worker = new WorkerLoop({ ...identity, settings: this.#rotation, activities, log });
+      openInbox: (request) => this.#leader?.watcher.openInbox(request),
+      isStandingBy: () => election.isStandingBy,
+      isCurrent: (taskToken, details) => runs.isCurrent(taskToken, details),
+    });
+    const polling = { settings: this.#rotation, activities, log };
+    const worker = new WorkerLoop({ ...polling, taskQueue: identity.taskQueue });
     this.#parts = [worker, election];
     this.#startUpProblem = undefined;
     await Promise.all([election.run(signal), worker.run(signal)]);
@@ -140,7 +148,7 @@ export class Operator {
   }
 
   /** Of every kind, so that a run left open from when its kind was served can end. */
-  #activities(runs: Runs, since: () => Promise<number | undefined>): Activities {
+  #activities(replica: Partial<ActivityDependencies>): Activities {
     const { kinds, namespaces, settings, uiUrl } = this.#config;
     const whyNotServed = (request: RequestRef): string | undefined => {
       const [kind, { namespace }] = [kindKeyOf(request), request];
@@ -154,9 +162,7 @@ export class Operator {
         log: this.#log,
         settings,
         whyNotServed,
-        watchingSince: since,
-        openInbox: (request) => this.#leader?.watcher.openInbox(request),
-        isCurrent: (taskToken, details) => runs.isCurrent(taskToken, details),
+        ...replica,
         uiUrl,
         onFailure: (name, errorClass) => this.#metrics.stepFailures.inc({ kind: name, class: errorClass }),
       }),

@@ -17,6 +17,8 @@ export interface WorkerOptions {
   settings: Pick<TemporalRotation, 'current'>;
   taskQueue: string;
   activities: Activities;
+  /** For a queue that has no workflows. */
+  isForSteps?: boolean;
   log: Logger;
 }
 
@@ -45,7 +47,7 @@ export class WorkerLoop {
   }
 
   async #poll(signal: AbortSignal): Promise<void> {
-    const { settings, taskQueue, activities, log } = this.#options;
+    const { settings, taskQueue, activities, isForSteps, log } = this.#options;
     const temporal = settings.current;
     const first = await connect(temporal);
     const ended = new AbortController();
@@ -56,7 +58,7 @@ export class WorkerLoop {
         namespace: temporal.namespace,
         taskQueue,
         activities,
-        workflowBundle: { codePath: WORKFLOW_BUNDLE },
+        workflowBundle: isForSteps ? undefined : { codePath: WORKFLOW_BUNDLE },
         // The default is sized from the heap, not from the container. One costs about a quarter of a megabyte.
         maxCachedWorkflows: 400,
         maxConcurrentActivityTaskExecutions: STEPS_AT_MOST,

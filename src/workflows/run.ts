@@ -15,6 +15,7 @@ import {
   setCurrentDetails,
   setHandler,
   sleep,
+  TimeoutFailure,
   upsertSearchAttributes,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -26,6 +27,7 @@ import {
   asMarkdown,
   CHANGED_SIGNAL,
   HEARTBEAT_TIMEOUT_MS,
+  leaderQueueOf,
   NOT_SERVED,
   OUTAGE_MS,
   type Outcome,
@@ -46,6 +48,8 @@ const ACTIVITY_OPTIONS: ActivityOptions = {
   retry: { initialInterval: '1s', maximumInterval: '4s', maximumAttempts: 10 },
 };
 const UNREPEATABLE_HEARTBEAT_TIMEOUT = '10s';
+/** A leader that takes longer is dead or busy, and any replica may then take the step. */
+const LEADER_TIMEOUT = '5s';
 
 /** A wait with no end of its own still gets a timer, which draws it on the timeline. */
 const OPEN_WAIT_MS = DAY;
@@ -76,6 +80,8 @@ export class Run<S extends Steps> {
   #timer?: Timer;
   /** Of the step under way, if that may be following. */
   #following?: CancellationScope;
+  /** `wanted` once a step has shown that there are several replicas. It is not tried again after a failure. */
+  #leaderQueue?: 'wanted' | 'failed';
   #doing = 'Starting';
   #saw?: StepResult;
   #end?: { outcome: Outcome; message?: string };
@@ -140,6 +146,8 @@ export class Run<S extends Steps> {
     if (this.#timer?.summary !== summary || this.#timer.dueAt !== dueAt || this.#timer.fired)
       this.#stopTimer();
     if (this.#changed || dueAt <= Date.now()) return;
+    // During an upgrade, a replica of the first release may have waited on such a result.
+    if (this.#saw?.continues && patched('continues')) return;
 
     this.#describe(summary, dueAt);
     const timer = (this.#timer ??= startTimer(summary, dueAt));
@@ -166,13 +174,15 @@ export class Run<S extends Steps> {
 
   async #activity<R>(name: string, summary: string, args: unknown[]): Promise<R> {
     const first = !this.#saw && !workflowInfo().continuedFromExecutionRunId;
+    let followedMs = 0;
     for (let pauseMs = FIRST_RETRY_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
       this.#changed = false;
       this.#describe(summary);
       const input: StepInput = {
         request: this.#request,
         now: Date.now(),
-        dueAt: this.#dueAt,
+        dueAt: this.#dueAt && this.#dueAt + followedMs,
+        ...(this.#leaderQueue !== 'failed' && { mayMove: true }),
         ...(first && { first }),
         ...(pauseMs > FIRST_RETRY_PAUSE_MS && { isRetry: true }),
       };
@@ -180,6 +190,8 @@ export class Run<S extends Steps> {
         return await this.#schedule<R>(name, summary, [input, ...args]);
       } catch (error) {
         if (!(error instanceof ActivityFailure) || isNotServed(error)) throw error;
+        if (this.#leaderQueue) this.#leaderQueue = 'failed';
+        followedMs += followedBefore(error.cause);
         // Each step checks the request's deadlines first, so retrying one can never outlast them.
         this.#describe(`Retry after: ${rootCause(error) ?? 'a failure'}`, Date.now() + pauseMs);
         // In the first release's histories, a cancellation waits until the step succeeds.
@@ -194,6 +206,7 @@ export class Run<S extends Steps> {
 
   async #schedule<R>(name: string, summary: string, args: unknown[]): Promise<R> {
     const isUnrepeatable = this.unrepeatable.has(name);
+    const isForLeader = this.#leaderQueue === 'wanted' && this.#saw?.continues && !isUnrepeatable;
     const scope = new CancellationScope();
     this.#following = isUnrepeatable || name === 'cancel' ? undefined : scope;
     try {
@@ -201,6 +214,10 @@ export class Run<S extends Steps> {
         scheduleActivity<R>(activityTypeOf(this.#request, name), args, {
           ...ACTIVITY_OPTIONS,
           ...(isUnrepeatable && { heartbeatTimeout: UNREPEATABLE_HEARTBEAT_TIMEOUT }),
+          ...(isForLeader && {
+            taskQueue: leaderQueueOf(workflowInfo().taskQueue),
+            scheduleToStartTimeout: LEADER_TIMEOUT,
+          }),
           summary: brief(summary),
         }),
       );
@@ -227,7 +244,7 @@ export class Run<S extends Steps> {
   #note(saw: StepResult): void {
     const before = { phase: this.#saw?.phase, outcome: this.#end?.outcome };
     this.#saw = saw;
-    if (saw.continues) this.#changed = true;
+    if (saw.needsLeader) this.#leaderQueue ??= 'wanted';
     // An object that is gone has no outcome any more, so the last one seen stands.
     if (saw.stage === 'Gone') this.#end ??= { outcome: 'Deleted' };
     else this.#end = saw.outcome && { outcome: saw.outcome, message: saw.message };
@@ -275,6 +292,11 @@ function brief(summary: string): string {
 
 function keyword(name: string): ReturnType<typeof defineSearchAttributeKey<'KEYWORD'>> {
   return defineSearchAttributeKey(name, 'KEYWORD');
+}
+
+/** A step is not late by the time for which it has followed, which its heartbeats tell. */
+function followedBefore(failure: unknown): number {
+  return failure instanceof TimeoutFailure ? Number(failure.lastHeartbeatDetails ?? 0) : 0;
 }
 
 function isNotServed(error: unknown): boolean {

@@ -47,6 +47,7 @@ export interface ActivityDependencies {
   watchingSince?: () => Promise<number | undefined>;
   /** Gives none unless this replica leads. */
   openInbox?: (request: RequestRef) => Inbox | undefined;
+  isStandingBy?: () => boolean;
   /** Heartbeats, and resolves to whether Temporal still waits for this attempt. */
   isCurrent?: (taskToken: Uint8Array, details: unknown) => Promise<boolean>;
   /** The address of the Temporal UI, for links to timelines. */
@@ -161,6 +162,7 @@ class Attempt<T extends KubeObject> {
       isFirst: this.#input.first === true,
       settings: this.#dependencies.settings ?? DEFAULT_SETTINGS,
       inbox: this.#inbox,
+      mayMove: this.#input.mayMove === true && this.#dependencies.isStandingBy?.(),
       dismissed: this.#activity.cancellationSignal,
       mayHaveChanged: () => true,
       saw: (request) => this.#inbox?.saw(request.metadata.resourceVersion, this.#kind.hasWork(request)),

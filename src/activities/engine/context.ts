@@ -25,6 +25,8 @@ export interface ActivityContext<T extends KubeObject> {
   isRetry: boolean;
   /** Only on the leader. */
   inbox?: Inbox;
+  /** Another replica leads, and the workflow would send its next step there. */
+  mayMove?: boolean;
   /** Aborts when the step should stop following and return, as when its workflow is cancelled. */
   dismissed: AbortSignal;
   /** False if the watchers have seen no change to this kind of object since the step's last pass. */

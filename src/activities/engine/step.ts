@@ -16,6 +16,10 @@ const STEP_AT_MOST_MS = 45_000;
 const PASSES_AT_MOST = 10;
 const PAUSE_MS = 1000;
 
+/** To linger on the leader takes a step of its own. */
+const WORTH_A_STEP_MS = 1000;
+const ON_THE_LEADER = { continues: true, needsLeader: true } satisfies Partial<StepResult>;
+
 /** Every kind's result has this stage. */
 const GONE: StepResult = { stage: 'Gone' };
 
@@ -59,8 +63,11 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
       const leftMs = follower.isDismissed ? 0 : startedAt + STEP_AT_MOST_MS - endedAt;
 
       if (next === undefined) {
-        if (context.inbox && model.continues?.(result, first)) return { ...result, continues: true };
+        const continues = model.continues?.(result, first);
         const lingerMs = Math.min(model.lingerMs?.(result, timeAt(endedAt)) ?? 0, leftMs);
+        if (context.mayMove && (continues === true || lingerMs > WORTH_A_STEP_MS))
+          return { ...result, ...ON_THE_LEADER };
+        if (context.inbox && continues) return { ...result, continues };
         if (!(await follower.linger(lingerMs, endedAt - readAt))) return result;
         [rule, passes, isQuiet] = [ownRule, 1, false];
         continue;
@@ -68,11 +75,12 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
 
       const isOver =
         typeof next === 'object' ? isQuiet || follower.hasPassedMilestone(next) : passes >= PASSES_AT_MOST;
-      if (isOver || leftMs <= 0) {
+      const moves = !isOver && context.mayMove && typeof next === 'object' && !next.evenIfBusy;
+      if (isOver || moves || leftMs <= 0) {
         // The model may have deferred it.
         if (state !== undefined) await writer.save(state);
         if (isOver && typeof next !== 'object') await delay(PAUSE_MS);
-        return result;
+        return moves ? { ...result, ...ON_THE_LEADER } : result;
       }
       if (typeof next === 'function') rule = next;
       passes = typeof next === 'object' ? 1 : passes + 1;
