@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson } from '../core/annotations.js';
+import { parsingOnce } from '../core/annotations.js';
 import { measurementSchema } from '../metric-check/measurement.js';
 import { type BatchRelease, STYLES } from './wire.js';
 
@@ -91,10 +91,12 @@ export type ReleaseRecord = z.infer<typeof schema>;
 export type Ailing = ReleaseRecord['ailing'];
 export type ReleaseOutcome = NonNullable<ReleaseRecord['ending']>;
 
+const parse = parsingOnce((json) => schema.safeParse(json).data);
+
 /** `undefined` for a release that upstream began, and for a damaged record. */
 export function readRecord({ status }: BatchRelease): ReleaseRecord | undefined {
   const condition = status?.conditions?.find(({ type }) => type === RECORD_CONDITION);
-  return schema.safeParse(parseJson(condition?.message)).data;
+  return condition && parse(condition, condition.message);
 }
 
 /** We have written its status, but the record is not there to read. Upstream writes neither condition. */

@@ -1,4 +1,5 @@
-import { isRecord, matchChoice, parseJson } from '../core/annotations.js';
+import { isRecord, matchChoice, parsingOnce } from '../core/annotations.js';
+import type { ObjectMeta } from '../core/meta.js';
 import {
   Annotation,
   type Baseline,
@@ -64,13 +65,16 @@ export function writeRecord({ metadata }: ContainerRecreateRequest, record: Admi
 
 /** A record that is damaged, or was copied from another request, counts as none. */
 export function readRecord({ metadata }: ContainerRecreateRequest): AdmissionRecord | undefined {
-  const record = parseJson(metadata.annotations?.[Annotation.record]);
+  return parse(metadata, metadata.annotations?.[Annotation.record]);
+}
+
+const parse = parsingOnce((record, metadata: ObjectMeta): AdmissionRecord | undefined => {
   if (!isRecord(record) || record.version !== RECORD_VERSION || record.uid !== metadata.uid) return undefined;
   const admittedAt = typeof record.at === 'string' ? Date.parse(record.at) : NaN;
   if (Number.isNaN(admittedAt) || !isPlan(record)) return undefined;
   const plan = toPlan(record, record.podUid, record.nodeName);
   return plan && { admittedAt, plan };
-}
+});
 
 // Checked by hand, because the node agent reads records too and has no memory to spare for zod.
 function isPlan(value: Record<string, unknown>): value is Record<string, unknown> & Plan {

@@ -21,6 +21,20 @@ export function parseJson(text: string | undefined): unknown {
   }
 }
 
+/** Parses a text once for as long as `holder` lives and keeps it. Callers share the result: copy it to change it. */
+export function parsingOnce<H extends object, T>(
+  parse: (json: unknown, holder: H) => T,
+): (holder: H, text: string | undefined) => T {
+  const known = new WeakMap<H, { text: string | undefined; value: T }>();
+  return (holder, text) => {
+    const last = known.get(holder);
+    if (last && last.text === text) return last.value;
+    const value = parse(parseJson(text), holder);
+    known.set(holder, { text, value });
+    return value;
+  };
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson } from '../core/annotations.js';
+import { parsingOnce } from '../core/annotations.js';
 import { frozenSpecSchema } from './schema.js';
 import { Annotation, type OpsRequest } from './wire.js';
 
@@ -40,15 +40,17 @@ const schema = z.object({
 export type OpsRecord = z.infer<typeof schema>;
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
+const parse = parsingOnce((json) => schema.safeParse(json).data);
+
 /** One that was copied from another request counts as none. */
 export function readRecord({ metadata }: OpsRequest): OpsRecord | undefined {
-  const record = schema.safeParse(parseJson(metadata.annotations?.[Annotation.record])).data;
+  const record = parse(metadata, metadata.annotations?.[Annotation.record]);
   return record?.uid === metadata.uid ? record : undefined;
 }
 
 export function isRecordDamaged({ metadata }: OpsRequest): boolean {
   const text = metadata.annotations?.[Annotation.record];
-  return text !== undefined && !schema.safeParse(parseJson(text)).success;
+  return text !== undefined && !parse(metadata, text);
 }
 
 export function newRecord({ metadata }: OpsRequest, now: number): OpsRecord {

@@ -46,7 +46,7 @@ export function readState(release: BatchRelease): State {
     updateRevision: status?.updateRevision,
     stableRevision: status?.stableRevision,
     condition: progressing && { reason: progressing.reason as Reason, message: progressing.message },
-    record: readRecord(release) ?? { version: 1, rolloutId: status?.observedRolloutID },
+    record: structuredClone(readRecord(release)) ?? { version: 1, rolloutId: status?.observedRolloutID },
   };
   if (phase !== 'Completed' && !isOwnedByRollout(release) && hasLostRecord(release)) {
     // The record may have held a rejection, so only a person can say that the revision goes on.

@@ -61,7 +61,7 @@ export function clusterNameOf(request: OpsRequest): string {
 }
 
 export function frozenSpecOf(request: OpsRequest): FrozenSpec {
-  return readRecord(request)?.started?.orders ?? request.spec ?? {};
+  return structuredClone(readRecord(request)?.started?.orders) ?? request.spec ?? {};
 }
 
 export function dependenciesOf({ metadata }: OpsRequest): string[] {

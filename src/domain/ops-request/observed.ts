@@ -70,7 +70,7 @@ export class ObservedState {
   ) {
     this.dialect = dialectOf(request);
     this.frozenSpec = frozenSpecOf(request);
-    this.checkpoint = readRecord(request)?.memo ?? {};
+    this.checkpoint = structuredClone(readRecord(request)?.memo) ?? {};
   }
 
   get namespace(): string {
