@@ -9,11 +9,14 @@ export async function addFinalizer<T extends KubeObject>(
   resource: ApiResource<T>,
   object: T,
   finalizer: string,
+  labels?: Record<string, string>,
 ): Promise<T> {
-  const { finalizers = [], deletionTimestamp } = object.metadata;
-  if (finalizers.includes(finalizer) || deletionTimestamp) return object;
+  const { finalizers = [], deletionTimestamp, labels: present } = object.metadata;
+  const has = finalizers.includes(finalizer);
+  const isLabelled = Object.entries(labels ?? {}).every(([key, value]) => present?.[key] === value);
+  if ((has && isLabelled) || deletionTimestamp) return object;
   return kube.patch(resource, object, {
-    metadata: { finalizers: [...finalizers, finalizer] },
+    metadata: { finalizers: has ? finalizers : [...finalizers, finalizer], labels },
   } as MergePatch<T>);
 }
 

@@ -11,6 +11,8 @@ export interface Model<C extends StepContext, R, T extends KubeObject = C['objec
   guard?(object: T, context: ActivityContext<T>): Optional<C, R> | Promise<Optional<C, R>>;
   /** Put on every request that passes the guard. */
   finalizer?: string;
+  /** Put on it in the same write. */
+  labels?(object: T): Record<string, string>;
   load(object: T): C['state'];
   /** The request as it should be, in the stored formats. */
   store(object: T, state: C['state'], now: number): T;

@@ -72,7 +72,9 @@ async function pass<C extends StepContext, R>(
   const { kube, resource, settings } = context;
   const guarded = await model.guard?.(writer.object, context);
   if (guarded) return (await writer.carryOut(guarded)).decision;
-  if (model.finalizer) writer.object = await addFinalizer(kube, resource, writer.object, model.finalizer);
+  const labels = model.labels?.(writer.object);
+  if (model.finalizer)
+    writer.object = await addFinalizer(kube, resource, writer.object, model.finalizer, labels);
 
   let state = model.load(writer.object);
   const observed = await model.observe(writer.object, state, context);
