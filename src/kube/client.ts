@@ -1,23 +1,25 @@
 import { setMaxListeners } from 'node:events';
-import type { ApiResource, KubeObject, ObjectMeta, ObjectName, ObjectRef } from '../api/core/meta.js';
+import type { Selection as AnySelection } from '../api/core/change.js';
+import {
+  type ApiResource,
+  keyOf,
+  type KubeObject,
+  type LabelSelector,
+  type ObjectMeta,
+  type ObjectName,
+  type ObjectRef,
+} from '../api/core/meta.js';
+import { isLabelKey, isLabelValue } from '../api/core/names.js';
 import { type ClusterOptions, findCluster } from './credentials.js';
-import { ignoring, KubeError, type Status } from './errors.js';
+import { hasReason, ignoring, KubeError, type Status } from './errors.js';
 import { diff, type MergePatch } from './merge-patch.js';
 import { type HttpRequest, HttpTransport, type Transport, type TransportOptions } from './transport.js';
 
 const PAGE_SIZE = 500;
 
-export interface Selection {
-  /** Default: all namespaces. */
-  namespace?: string;
-  /** Labels that must all match. */
-  labels?: Record<string, string>;
-  /** A label that must be absent. */
-  withoutLabel?: string;
-  /** Fields that must all match, such as `spec.nodeName`. */
-  fields?: Record<string, string>;
-  /** For a list that may be a moment old. It comes from the API server's cache, and not from every object in etcd. */
-  mayBeStale?: boolean;
+/** What one request can select. */
+export interface Selection extends Omit<AnySelection, 'anyOf'> {
+  expressions?: LabelSelector['matchExpressions'];
 }
 
 /** An object that is not stored yet. */
@@ -96,10 +98,36 @@ export class KubeClient {
     return ref.uid === undefined || object?.metadata.uid === ref.uid ? object : undefined;
   }
 
-  async list<T extends KubeObject>(resource: ApiResource<T>, selection: Selection = {}): Promise<T[]> {
-    const objects: T[] = [];
-    await this.listEach(resource, selection, (object) => objects.push(object));
-    return objects;
+  async list<T extends KubeObject>(
+    resource: ApiResource<T>,
+    { anyOf = [{}], ...common }: AnySelection = {},
+  ): Promise<T[]> {
+    const objects = new Map<string, T>();
+    for (const { matchLabels, matchExpressions: expressions } of anyOf) {
+      const selection = { ...common, labels: { ...common.labels, ...matchLabels }, expressions };
+      const version = await this.#listLeniently(resource, selection, (object) =>
+        objects.set(keyOf(object.metadata), object),
+      );
+      // The next request may reach another API server, whose cache is further behind.
+      if (common.mayBeStale || common.notOlderThan) common.notOlderThan = version;
+    }
+    return [...objects.values()];
+  }
+
+  async #listLeniently<T extends KubeObject>(
+    resource: ApiResource<T>,
+    selection: Selection,
+    onObject: (object: T) => void,
+  ): Promise<string> {
+    try {
+      return await this.listEach(resource, selection, onObject);
+    } catch (error) {
+      if (selection.preferably && hasReason(error, 'BadRequest'))
+        return this.#listLeniently(resource, { ...selection, preferably: undefined }, onObject);
+      // The cache has not caught up in time.
+      if (!selection.notOlderThan || !hasReason(error, 'Timeout')) throw error;
+      return this.listEach(resource, { ...selection, mayBeStale: false, notOlderThan: undefined }, onObject);
+    }
   }
 
   /** Lists page by page, and returns the version to watch from. */
@@ -111,7 +139,11 @@ export class KubeClient {
     const path = collectionPath(resource, selection.namespace);
     for (let token: string | undefined; ;) {
       const resourceVersion = selection.mayBeStale && !token ? '0' : undefined;
-      const query = { ...selectors(selection), limit: PAGE_SIZE, continue: token, resourceVersion };
+      // With a limit, older servers would go to etcd.
+      const paging = selection.notOlderThan
+        ? { resourceVersion: selection.notOlderThan, resourceVersionMatch: 'NotOlderThan' }
+        : { limit: PAGE_SIZE, continue: token, resourceVersion };
+      const query = { ...selectors(selection), ...paging };
       const page: Page<T> = await this.request({ method: 'GET', path, query });
       for (const object of page.items) onObject(object);
       token = page.metadata.continue;
@@ -244,12 +276,36 @@ function segment(kind: string, name: string): string {
   return encodeURIComponent(name);
 }
 
-function selectors({ labels = {}, withoutLabel, fields = {} }: Selection): Record<string, string> {
+function selectors({
+  labels = {},
+  expressions = [],
+  fields = {},
+  preferably,
+}: Selection): Record<string, string> {
   // Escaping keeps a field's value whole. Anywhere else it is refused, as no label has such a key or value.
-  const join = (terms: Record<string, string>): string =>
-    Object.entries(terms)
-      .map(([key, value]) => `${key.replace(/[\\,=!]/g, '\\$&')}=${value.replace(/[\\,=]/g, '\\$&')}`)
-      .join(',');
-  const labelSelector = [join(labels), withoutLabel && `!${withoutLabel}`].filter(Boolean).join(',');
-  return { labelSelector, fieldSelector: join(fields) };
+  const term = (key: string, value: string, operator = '='): string =>
+    key.replace(/[\\,=!]/g, '\\$&') + operator + value.replace(/[\\,=]/g, '\\$&');
+  const terms = (values: Record<string, string>): string[] =>
+    Object.entries(values).map(([key, value]) => term(key, value));
+  const { field = '', is, isNot = [] } = preferably ?? {};
+  return {
+    labelSelector: [...terms(labels), ...expressions.flatMap(requirement)].join(','),
+    fieldSelector: [
+      ...terms(is === undefined ? fields : { ...fields, [field]: is }),
+      ...isNot.map((value) => term(field, value, '!=')),
+    ].join(','),
+  };
+}
+
+/** None for one that cannot be written, as a custom resource may hold. The list is then only wider. */
+function requirement({
+  key,
+  operator,
+  values = [],
+}: NonNullable<Selection['expressions']>[number]): string[] {
+  if (!isLabelKey(key) || !values.every(isLabelValue)) return [];
+  if (operator === 'Exists') return [key];
+  if (operator === 'DoesNotExist') return [`!${key}`];
+  const isSet = (operator === 'In' || operator === 'NotIn') && values.length > 0;
+  return isSet ? [`${key} ${operator.toLowerCase()} (${values.join(',')})`] : [];
 }

@@ -1,5 +1,5 @@
 import { isRecord } from './annotations.js';
-import type { ApiResource, KubeObject, ObjectMeta, ObjectName } from './meta.js';
+import type { ApiResource, KubeObject, LabelSelector, ObjectMeta, ObjectName } from './meta.js';
 
 /** A write that a pure rule asks for. `kube/changes.ts` makes it. */
 export type Change =
@@ -15,16 +15,33 @@ export type Change =
 
 type Marks = Record<string, string | undefined>;
 
+export interface Selection {
+  /** Default: all namespaces. */
+  namespace?: string;
+  /** Labels that must all match. */
+  labels?: Record<string, string>;
+  /**
+   * It must also match one of these. They are listed in turn, and none is older than the one before, so an object
+   * that is relabelled meanwhile from an earlier one to a later one is not missed.
+   */
+  anyOf?: LabelSelector[];
+  /** Fields that must all match, such as `spec.nodeName`. */
+  fields?: Record<string, string>;
+  /** A selector of a CRD's `selectableFields`. It is left out where the server or the installed CRD has none. */
+  preferably?: { field: string; is?: string; isNot?: string[] };
+  /** For a list that may be a moment old. It comes from the API server's cache, and not from every object in etcd. */
+  mayBeStale?: boolean;
+  /** From that cache too, once it has caught up with this `resourceVersion` of an object of the same resource. */
+  notOlderThan?: string;
+}
+
 /** The reads that a pure rule may ask for. */
 export interface Reader {
   find<T extends KubeObject>(
     resource: ApiResource<T>,
     ref: ObjectName & { uid?: string },
   ): Promise<T | undefined>;
-  list<T extends KubeObject>(
-    resource: ApiResource<T>,
-    selection: { namespace?: string; labels?: Record<string, string>; fields?: Record<string, string> },
-  ): Promise<T[]>;
+  list<T extends KubeObject>(resource: ApiResource<T>, selection: Selection): Promise<T[]>;
 }
 
 /** The update that `mutate` describes on a copy of the object, or none if it changes nothing. */

@@ -6,6 +6,17 @@ export function isObjectName(text: string): boolean {
   return text.length <= MAX_NAME_LENGTH && /^[a-z\d](?:[a-z\d.-]*[a-z\d])?$/.test(text);
 }
 
+export function isLabelValue(text: string): boolean {
+  return text.length <= 63 && /^(?:[a-z\d](?:[\w.-]*[a-z\d])?)?$/i.test(text);
+}
+
+export function isLabelKey(text: string): boolean {
+  const [name = '', prefix, ...more] = text.split('/').reverse();
+  return (
+    name !== '' && isLabelValue(name) && (prefix === undefined || isObjectName(prefix)) && more.length === 0
+  );
+}
+
 /** For a message that must stay short however many there are. */
 export function someOf(names: string[]): string {
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';

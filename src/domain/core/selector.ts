@@ -1,3 +1,4 @@
+import type { Selection } from '../../api/core/change.js';
 import type { KubeObject, LabelSelector } from '../../api/core/meta.js';
 
 /** An operator that Kubernetes does not have matches nothing. */
@@ -12,4 +13,8 @@ export function isSelected({ metadata: { labels = {} } }: KubeObject, selector: 
       return new Map(Object.entries(outcomes)).get(operator) ?? false;
     })
   );
+}
+
+export function selecting({ matchLabels, matchExpressions }: LabelSelector = {}): Selection {
+  return { labels: matchLabels, anyOf: [{ matchExpressions }] };
 }

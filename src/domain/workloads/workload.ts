@@ -12,6 +12,7 @@ import {
 } from '../../api/core/meta.js';
 import type { Pod } from '../../api/core/objects.js';
 import type { ReleaseCondition } from '../batch-release/condition.js';
+import { selecting } from '../core/selector.js';
 import { isPodLive } from '../core/pod.js';
 import type { Counts } from './arithmetic.js';
 import { type Claimant, claimBy, NO_CLAIM } from './claim.js';
@@ -259,5 +260,5 @@ export function listSelected<T extends KubeObject>(
   resource: ApiResource<T>,
   { metadata, spec }: KubeObject & { spec: { selector: LabelSelector } },
 ): Promise<T[]> {
-  return reader.list(resource, { namespace: metadata.namespace, labels: spec.selector.matchLabels });
+  return reader.list(resource, { namespace: metadata.namespace, ...selecting(spec.selector) });
 }
