@@ -120,7 +120,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [rollouts.kruise.io]
     resources: [batchreleases]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [sandglass.dev]
     resources: [metricchecks]
     verbs: [get, list, watch]

@@ -40,7 +40,7 @@ WorkloadRestart:
     }
   - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list] }
   - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch] }
-  - { apiGroups: [rollouts.kruise.io], resources: [batchreleases], verbs: [list, watch] }
+  - { apiGroups: [rollouts.kruise.io], resources: [batchreleases], verbs: [get, list, watch] }
   - { apiGroups: [sandglass.dev], resources: [metricchecks], verbs: [get, list, watch] }
 BatchRelease:
   - { apiGroups: [rollouts.kruise.io], resources: [batchreleases], verbs: [get, list, watch, patch] }

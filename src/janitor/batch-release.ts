@@ -1,8 +1,18 @@
-import { Annotation, batchReleases, STABLE_FINALIZER } from '../api/batch-release/wire.js';
+import {
+  Annotation,
+  type BatchRelease,
+  batchReleases,
+  RELEASE_FINALIZER,
+  STABLE_FINALIZER,
+} from '../api/batch-release/wire.js';
 import { type Deployment, deployments, type ReplicaSet, replicaSets } from '../api/core/apps.js';
 import { annotate, type Reader } from '../api/core/change.js';
 import { controllerOf, hasFinalizer, isDeleting, type KubeObject } from '../api/core/meta.js';
+import { NOTHING, WORKS_ON } from '../api/core/works-on.js';
+import { POLICY_LABEL } from '../api/release-policy/wire.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
+import { isCompleted } from '../domain/batch-release/lifecycle.js';
+import { releaseLabels } from '../domain/batch-release/neighbours.js';
 import { defersToRollouts } from '../domain/batch-release/rollouts.js';
 import { type Claimant, claimantOf, NO_CLAIM } from '../domain/workloads/claim.js';
 import { clearing } from '../domain/workloads/clearing.js';
@@ -11,6 +21,7 @@ import { unguard } from '../domain/workloads/stable-replica-set.js';
 import { applyChanges } from '../kube/changes.js';
 import { ignoring } from '../kube/errors.js';
 import { Controller, type Janitor, type JanitorContext } from './controller.js';
+import { labeller } from './labels.js';
 
 /** Clears the marks of a release that vanished without finalising. The workload stays held, as after a deletion. */
 export const batchReleaseJanitor: Janitor = (context) => {
@@ -41,8 +52,17 @@ export const batchReleaseJanitor: Janitor = (context) => {
       },
     }).recheckOnEnd(batchReleases, ({ metadata }) => metadata.uid),
   );
-  return [...controllers, replicaSetController(context), finalizerController(context)];
+  const labels = labeller(context, batchReleases, labelsDue, () => defersToRollouts(kube, context.settings));
+  return [...controllers, replicaSetController(context), finalizerController(context), labels];
 };
+
+/** A new release gets them with its finalizer. */
+function labelsDue(release: BatchRelease): Record<string, string> | undefined {
+  if (!isCompleted(release))
+    return hasFinalizer(release, RELEASE_FINALIZER) ? releaseLabels(release) : undefined;
+  const { labels = {} } = release.metadata;
+  return WORKS_ON in labels || POLICY_LABEL in labels ? undefined : { [WORKS_ON]: NOTHING };
+}
 
 /** The pods of a Deployment that is deleted in mid-release must not outlive it. */
 function finalizerController(context: JanitorContext): Controller<ReplicaSet> {

@@ -1,15 +1,26 @@
 import { annotate } from '../api/core/change.js';
 import { keyOf } from '../api/core/meta.js';
 import type { Cluster } from '../api/ops-request/kubeblocks.js';
+import { readRecord } from '../api/ops-request/record.js';
 import { Annotation, type OpsRequest } from '../api/ops-request/wire.js';
 import { CURRENT, type Dialect, LEGACY } from '../domain/ops-request/dialect.js';
 import { isFinal, isUnsettled } from '../domain/ops-request/lifecycle.js';
+import { requestLabels } from '../domain/ops-request/neighbours.js';
 import { type Entry, formatQueue, parseQueue } from '../domain/ops-request/queue.js';
 import { applyChanges } from '../kube/changes.js';
 import { Controller, type Janitor, type JanitorContext, type Stoppable } from './controller.js';
+import { labeller } from './labels.js';
 
-export const opsRequestJanitor: Janitor = (context) => [staleEntries(context, CURRENT)];
-export const legacyOpsRequestJanitor: Janitor = (context) => [staleEntries(context, LEGACY)];
+export const opsRequestJanitor: Janitor = (context) => controllers(context, CURRENT);
+export const legacyOpsRequestJanitor: Janitor = (context) => controllers(context, LEGACY);
+
+function controllers(context: JanitorContext, dialect: Dialect): Stoppable[] {
+  // A new request gets them when it is adopted. Until then its version is its place in the order of arrival.
+  const labels = labeller(context, dialect.requests, (request) =>
+    isFinal(request) || readRecord(request) ? requestLabels(request) : undefined,
+  );
+  return [staleEntries(context, dialect), labels];
+}
 
 /** Removes queue entries that no workflow will come back for. Whose turn it is then is for the waiters to settle. */
 function staleEntries(context: JanitorContext, { clusters, requests }: Dialect): Stoppable {

@@ -21,7 +21,7 @@ export default defineKind({
     allow('get list watch', 'clonesets statefulsets daemonsets', 'apps.kruise.io'),
     allow('list', 'horizontalpodautoscalers', 'autoscaling'),
     allow('list watch', 'poddisruptionbudgets', 'policy'),
-    allow('list watch', 'batchreleases', 'rollouts.kruise.io'),
+    allow('get list watch', 'batchreleases', 'rollouts.kruise.io'),
     allow('get list watch', 'metricchecks', 'sandglass.dev'),
   ],
   workflow: 'workload-restart',

@@ -6,6 +6,7 @@ import { withApprovals } from '../../domain/batch-release/approval.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
 import { asksToKeepStrategy, NO_CONTROLS, readControls } from '../../domain/batch-release/controls.js';
 import { isCompleted } from '../../domain/batch-release/lifecycle.js';
+import { releaseLabels } from '../../domain/batch-release/neighbours.js';
 import type { ObservedState } from '../../domain/batch-release/observed.js';
 import { statedStable, withDeadline } from '../../domain/batch-release/pin.js';
 import { isOwnedByRollout, readPlan } from '../../domain/batch-release/plan.js';
@@ -44,6 +45,7 @@ export const model: Model<Context, ReleaseResult> = {
   ...format,
   guard: ifCompleted,
   finalizer: RELEASE_FINALIZER,
+  labels: releaseLabels,
   observe,
   mayDefer: isOnlyRecounted,
 };

@@ -1,9 +1,9 @@
-import { batchReleases } from '../../api/batch-release/wire.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import { metricChecks } from '../../api/metric-check/wire.js';
 import { POLICY_LABEL } from '../../api/release-policy/wire.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
 import { eventsOf, type PolicyResult } from '../../domain/release-policy/lifecycle.js';
+import { readReleases } from '../../domain/release-policy/own-releases.js';
 import type { Context } from '../../domain/release-policy/steps/context.js';
 import { govern } from '../../domain/release-policy/steps/govern.js';
 import { retire } from '../../domain/release-policy/steps/retire.js';
@@ -17,13 +17,17 @@ export const model: Model<Context, PolicyResult> = {
   finalizer: POLICY_LABEL,
   load: ({ status }) => structuredClone(status ?? {}),
   store: (policy, status) => ({ ...policy, status }),
-  async observe({ metadata: { namespace }, spec }, _, { kube }) {
+  async observe(policy, _, { kube }) {
+    const {
+      metadata: { namespace },
+      spec,
+    } = policy;
     const find = <T extends KubeObject>(resource: ApiResource<T>, name: string): Promise<T | undefined> =>
       ignoring(kube.find(resource, { namespace, name }), 'ResourceAbsent');
     const type = workloadTypeOf(spec.workloadRef);
     return {
       reader: kube,
-      releases: await kube.list(batchReleases, { namespace }),
+      releases: await readReleases(kube, policy),
       target: isCondition(type) ? undefined : await find(type.resource, spec.workloadRef.name),
       findCheck: (name) => find(metricChecks, name),
       isHeldOnAdmission: (...args) => isHeldOnAdmission(kube, ...args),

@@ -1,21 +1,21 @@
-import { batchReleases } from '../../api/batch-release/wire.js';
 import {
   type ContainerRecreateRequest,
   containerRecreateRequests,
   Label,
 } from '../../api/container-recreate/wire.js';
 import { whatExists } from '../../api/core/names.js';
+import type { Pod } from '../../api/core/objects.js';
 import type { WorkloadRestart } from '../../api/workload-restart/wire.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
+import { findOpenReleases } from '../../domain/batch-release/neighbours.js';
 import { occupiesPod } from '../../domain/container-recreate/lifecycle.js';
 import { type RestartResult, resultOf } from '../../domain/workload-restart/lifecycle.js';
-import { labelsOf } from '../../domain/workload-restart/requests.js';
+import { labelsOf, requestsOn } from '../../domain/workload-restart/requests.js';
 import { type Context, eventsOf, isOverdue, wait } from '../../domain/workload-restart/steps/context.js';
 import type { Wait } from '../../domain/workload-restart/turn.js';
 import { loadAsMarked } from '../../domain/workloads/clearing.js';
 import { workloadTypeOf } from '../../domain/workloads/workload-ref.js';
 import type { Workload } from '../../domain/workloads/workload.js';
-import type { Selection } from '../../kube/client.js';
 import { classify, ignoring, messageOf } from '../../kube/errors.js';
 import type { ActivityContext } from '../engine/context.js';
 import { conditionTransitions, type Model } from '../engine/model.js';
@@ -35,12 +35,14 @@ export function modelAt(stage: RestartResult['stage']): Model<Context, RestartRe
       workload: () => findWorkload(context, restart),
       // A failed restart withdraws its requests, and must not miss one.
       requests: () => (stage === 'Settling' ? requestsOf : ownRequests)(context, restart),
-      busyPods: (others) => findBusyPods(context, others),
-      releases: async () =>
-        (await ignoring(
-          context.kube.list(batchReleases, { namespace: context.ref.namespace }),
-          'ResourceAbsent',
-        )) ?? [],
+      podsOf: async (others) =>
+        occupiedBy((await Promise.all(others.map((other) => requestsOf(context, other)))).flat()),
+      busyPods: (among) => findBusyPods(context, among),
+      releases: async ({ resource, object }) => {
+        const { namespace, name } = object.metadata;
+        const open = findOpenReleases(context.kube, { namespace, name, resource, object });
+        return (await ignoring(open, 'ResourceAbsent')) ?? [];
+      },
       measure: (round) => runChecks(context, round),
     }),
     // Its deadline also holds while we are refused a read.
@@ -88,20 +90,13 @@ async function findWorkload(context: Activity, restart: WorkloadRestart): Promis
   return { reason: 'WorkloadNotFound', message };
 }
 
-async function findBusyPods(context: Activity, conflicting: WorkloadRestart[]): Promise<string[]> {
-  const cached = (selection: Selection): Promise<ContainerRecreateRequest[]> =>
-    context.kube.list(containerRecreateRequests, {
-      namespace: context.ref.namespace,
-      mayBeStale: true,
-      ...selection,
-    });
-  // In this order, so that a request which is admitted meanwhile is in one of the two.
-  const unadmitted = await cached({ withoutLabel: Label.podUid });
-  const lists = await Promise.all([
-    cached({ labels: { [Label.active]: 'true' } }),
-    ...conflicting.map((other) => requestsOf(context, other)),
-  ]);
-  return [...unadmitted, ...lists.flat()].flatMap(
-    (request) => (occupiesPod(request) && request.spec?.podName) || [],
+async function findBusyPods({ kube, ref }: Activity, among: Pod[]): Promise<string[]> {
+  const anyOf = requestsOn(among, { [Label.active]: 'true' });
+  return occupiedBy(
+    await kube.list(containerRecreateRequests, { namespace: ref.namespace, anyOf, mayBeStale: true }),
   );
+}
+
+function occupiedBy(requests: ContainerRecreateRequest[]): string[] {
+  return requests.flatMap((request) => (occupiesPod(request) && request.spec?.podName) || []);
 }

@@ -117,6 +117,7 @@ export const EVENT_SOURCE = 'ops-request-controller';
 
 export const Label = {
   taskOf: 'sandglass.dev/task-of',
+  haSwitch: 'sandglass.dev/ha-switch',
   opsType: 'operations.kubeblocks.io/ops-type',
   opsName: 'operations.kubeblocks.io/ops-name',
   opsNamespace: 'operations.kubeblocks.io/ops-namespace',

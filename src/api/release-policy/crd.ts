@@ -1,5 +1,6 @@
 import { CONDITION_COLUMNS } from '../conditions.js';
 import { defineCrd, validatedBy } from '../crd.js';
+import { WORKLOAD_NAME_FIELD } from '../workload-ref.js';
 import { specSchema, statusSchema } from './schema.js';
 import { SPEC_RULES } from './validation.js';
 import { releasePolicies } from './wire.js';
@@ -22,6 +23,7 @@ export const releasePolicyCrd = defineCrd({
       message: 'spec.workloadRef cannot change; make a policy for the other workload',
     },
   ],
+  selectableFields: [`.${WORKLOAD_NAME_FIELD}`],
   status: statusSchema.meta({ default: {} }),
   columns: [
     { name: 'WORKLOAD', type: 'string', jsonPath: '.spec.workloadRef.name' },

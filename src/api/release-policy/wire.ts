@@ -33,4 +33,7 @@ export const HOLD_NAME = 'sandglass-hold-new-templates';
 /** On a workload and its releases, with the policy's name. It is also the policy's finalizer. */
 export const POLICY_LABEL = 'sandglass.dev/release-policy';
 
+/** On its releases. Unlike the name, it is not shared with an earlier policy. */
+export const POLICY_UID_LABEL = 'sandglass.dev/release-policy-uid';
+
 export const OUTCOMES_KEPT = 10;

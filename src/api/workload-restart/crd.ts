@@ -1,5 +1,6 @@
 import { CONDITION_COLUMNS } from '../conditions.js';
 import { defineCrd } from '../crd.js';
+import { WORKLOAD_NAME_FIELD } from '../workload-ref.js';
 import { specSchema, statusSchema } from './schema.js';
 import { workloadRestarts } from './wire.js';
 
@@ -23,6 +24,7 @@ export const workloadRestartCrd = defineCrd({
       message: 'spec.maxUnavailable must be a number from 1, or a percentage such as 10%',
     },
   ],
+  selectableFields: [`.${WORKLOAD_NAME_FIELD}`, '.status.phase'],
   status: statusSchema.meta({ default: {} }),
   columns: [
     { name: 'WORKLOAD', type: 'string', jsonPath: '.spec.workloadRef.name' },

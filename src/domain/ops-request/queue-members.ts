@@ -19,7 +19,7 @@ export function requestsFor(cluster: string, all: OpsRequest[]): OpsRequest[] {
     .map(({ request }) => request);
 }
 
-/** `all` holds every request of the namespace, since a dependency may be for another Cluster. */
+/** `all` also holds their dependencies, which may be for another Cluster. */
 export function membersOf(cluster: string, all: OpsRequest[]): Member[] {
   return requestsFor(cluster, all).flatMap((request) => {
     const { spec, metadata } = request;

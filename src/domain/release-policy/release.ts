@@ -10,8 +10,10 @@ import { matchChoice } from '../../api/core/annotations.js';
 import { type Change, edit, mark } from '../../api/core/change.js';
 import { type IntOrString, ownedBy } from '../../api/core/meta.js';
 import { expectedDuration, parseDuration } from '../../api/core/time.js';
+import { labelValueOf, WORKS_ON } from '../../api/core/works-on.js';
 import {
   POLICY_LABEL,
+  POLICY_UID_LABEL,
   releasePolicies,
   type ReleasePolicy,
   type Spec,
@@ -73,7 +75,11 @@ export function creation(
     metadata: {
       namespace: metadata.namespace,
       name,
-      labels: { [POLICY_LABEL]: metadata.name },
+      labels: {
+        [POLICY_LABEL]: metadata.name,
+        [POLICY_UID_LABEL]: metadata.uid,
+        [WORKS_ON]: labelValueOf(spec.workloadRef.name),
+      },
       ownerReferences: [ownedBy(releasePolicies, metadata)],
     },
     spec: {

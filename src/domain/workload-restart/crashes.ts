@@ -7,8 +7,12 @@ import type { Reader } from '../../api/core/change.js';
 import { type ContainerStatus, type Event, events, type Pod } from '../../api/core/objects.js';
 import { lastSeen } from '../core/pod-cause.js';
 import { findContainerStatus, longRunningContainers } from '../core/pod.js';
+import { requestsOn } from './requests.js';
 
 // A pod can be ready, and count as back, some seconds before its new settings kill it.
+
+/** Of Events, one for each pod. Each makes the API server go through all of the namespace's. */
+const LISTS_AT_MOST = 5;
 
 /** Exits of one container that its own request does not account for. */
 interface Exits {
@@ -33,10 +37,16 @@ export async function findCrash(
   if (suspects.length === 0) return undefined;
 
   const { namespace } = live[0]?.metadata ?? {};
-  const [others, killings] = await Promise.all([
-    reader.list(containerRecreateRequests, { namespace }),
-    reader.list(events, { namespace, fields: { reason: 'Killing' } }),
+  const exited = [...new Set(suspects.map(({ pod }) => pod))];
+  const involved =
+    exited.length > LISTS_AT_MOST
+      ? [{}]
+      : exited.map(({ metadata }) => ({ 'involvedObject.uid': metadata.uid }));
+  const [others, ...lists] = await Promise.all([
+    reader.list(containerRecreateRequests, { namespace, anyOf: requestsOn(exited) }),
+    ...involved.map((fields) => reader.list(events, { namespace, fields: { ...fields, reason: 'Killing' } })),
   ]);
+  const killings = lists.flat();
   const crash = suspects.find((exits) => exits.count > intendedStops(exits, others, killings));
   if (!crash) return undefined;
   const { name } = crash.pod.metadata;

@@ -1,15 +1,19 @@
 import { readRecord } from '../../api/container-recreate/record.js';
-import type { ContainerRecreateRequest } from '../../api/container-recreate/wire.js';
-import { type ObjectMeta, ownedBy } from '../../api/core/meta.js';
+import { type ContainerRecreateRequest, Label } from '../../api/container-recreate/wire.js';
+import { type LabelSelector, type ObjectMeta, ownedBy } from '../../api/core/meta.js';
 import { shortHash } from '../../api/core/names.js';
 import type { Pod } from '../../api/core/objects.js';
 import { SECOND } from '../../api/core/time.js';
+import { without } from '../../api/core/works-on.js';
 import { DEFAULT_POD_DEADLINE_SECONDS } from '../../api/workload-restart/schema.js';
 import { RESTART_LABEL, type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
 import { drainedAt } from '../container-recreate/lifecycle.js';
 import { findContainer, findContainerStatus } from '../core/pod.js';
 
 // The request that a restart makes for each pod. Together they are its record, which keeps its status small.
+
+/** More would make an address longer than proxies take. */
+const UIDS_IN_A_SELECTOR = 150;
 
 /** A pod of an older template may lack some. */
 export function containersOf({ spec: { containers = [] } }: WorkloadRestart, pod: Pod): string[] {
@@ -29,6 +33,13 @@ export function requestName(restart: WorkloadRestart, { metadata: { name, uid } 
 
 export function labelsOf({ metadata }: WorkloadRestart): Record<string, string> {
   return { [RESTART_LABEL]: metadata.uid };
+}
+
+/** Anyone's requests that may be for these pods: those that are not admitted yet, and then those that are. */
+export function requestsOn(pods: Pod[], matchLabels?: Record<string, string>): LabelSelector[] {
+  const values = [...new Set(pods.map(({ metadata }) => metadata.uid))];
+  const which = values.length > UIDS_IN_A_SELECTOR ? { operator: 'Exists' } : { operator: 'In', values };
+  return [without(Label.podUid), { matchLabels, matchExpressions: [{ key: Label.podUid, ...which }] }];
 }
 
 export function requestFor(

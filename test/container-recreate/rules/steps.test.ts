@@ -36,7 +36,8 @@ function stepOf(
   { pod = aPod(), others = [], now = T0 }: Given = {},
 ): Context {
   const reader = {
-    find: () => Promise.resolve(node),
+    find: ({ kind }: { kind: string }, { name }: { name: string }) =>
+      Promise.resolve(kind === 'Node' ? node : others.find(({ metadata }) => metadata.name === name)),
     list: () => Promise.resolve(others),
   } as unknown as Reader;
   const [state, observed] = [structuredClone(object), { reader, pod }];

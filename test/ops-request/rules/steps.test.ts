@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { configMaps } from '../../../src/api/core/objects.js';
+import { WORKS_ON } from '../../../src/api/core/works-on.js';
 import { readRecord } from '../../../src/api/ops-request/record.js';
 import {
   Annotation,
@@ -29,7 +30,7 @@ function request(
   name: string,
   spec: { type: string; [field: string]: unknown },
   phase: string,
-  annotations = {},
+  annotations: Record<string, string> = {},
 ): OpsRequest & Stored {
   const { horizontalScaling, verticalScaling, restart } = spec;
   const orders = { horizontalScaling, verticalScaling, restart };
@@ -37,8 +38,9 @@ function request(
   const record = { version: 1, uid: name, arrival: 1, seenAt: Date.parse(START), started };
   const lastConfiguration = { components: { main: { replicas: 1 } } };
   const status = { phase, progress: '-/-', ...(started && { startTimestamp: START, lastConfiguration }) };
+  const haSwitch = annotations[Annotation.disableHa];
   const metadata = {
-    labels: { [Label.opsType]: spec.type },
+    labels: { [Label.opsType]: spec.type, [WORKS_ON]: 'db', ...(haSwitch && { [Label.haSwitch]: haSwitch }) },
     annotations: { [Annotation.record]: JSON.stringify(record), ...annotations },
     finalizers: [OPS_FINALIZER],
     ownerReferences: [{ uid: 'db' }],

@@ -10,6 +10,7 @@ import {
 import { mark } from '../../../api/core/change.js';
 import type { EventSpec, Pod } from '../../../api/core/objects.js';
 import { formatDuration, timestamp } from '../../../api/core/time.js';
+import { findEach, namesOf } from '../../core/current.js';
 import { fillIn, isTarget, wasEditedSinceAdmission } from '../admission.js';
 import { findBlocker, isHeldByKubelet } from '../blocker.js';
 import { containerStates, drainedAt, endedEarly, isUnderWay, mayAwaitItsTurn } from '../lifecycle.js';
@@ -131,12 +132,13 @@ async function findAhead(
   { object: { metadata }, observed }: Context,
   podUid: string,
 ): Promise<string | undefined> {
-  const siblings = await observed.reader.list(containerRecreateRequests, {
+  const cached = await observed.reader.list(containerRecreateRequests, {
     namespace: metadata.namespace,
+    notOlderThan: metadata.resourceVersion,
     labels: { [Label.podUid]: podUid, [Label.active]: 'true' },
   });
-  return siblings.find(
-    (sibling) =>
-      sibling.metadata.uid !== metadata.uid && isUnderWay(sibling) && sibling.status?.phase === 'Recreating',
-  )?.metadata.name;
+  const others = namesOf(cached.filter((each) => each.metadata.uid !== metadata.uid));
+  const siblings = await findEach(observed.reader, containerRecreateRequests, metadata.namespace, others);
+  return siblings.find((sibling) => isUnderWay(sibling) && sibling.status?.phase === 'Recreating')?.metadata
+    .name;
 }

@@ -15,6 +15,7 @@ import {
   type OpsRequest,
 } from '../../../api/ops-request/wire.js';
 import { jobOutcome } from '../../core/job.js';
+import { clusterNameOf } from '../lifecycle.js';
 import type { ObservedState } from '../observed.js';
 import { basicsOf, firstRefusal, type Operation, resultOf } from '../operations/operation.js';
 import { switchover as current } from '../operations/switchover.js';
@@ -90,7 +91,8 @@ export const switchover: Operation = {
 
   async leftovers(request, reader) {
     if (request.status?.phase !== 'Succeed') return [];
-    const made = await reader.list(jobs, { namespace: request.metadata.namespace, labels: JOB_LABELS });
+    const labels = { ...JOB_LABELS, [Label.cluster]: clusterNameOf(request) };
+    const made = await reader.list(jobs, { namespace: request.metadata.namespace, labels });
     return made
       .filter(({ metadata }) => metadata.annotations?.[Annotation.madeBy] === request.metadata.uid)
       .flatMap((job) => edit(jobs, job, ({ spec }) => (spec.ttlSecondsAfterFinished = 5)));

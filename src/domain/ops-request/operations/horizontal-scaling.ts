@@ -1,7 +1,8 @@
 import { components, type ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
-import { Annotation, type FrozenSpec, opsRequests } from '../../../api/ops-request/wire.js';
+import { Annotation, type FrozenSpec } from '../../../api/ops-request/wire.js';
 import { instancesOf, replicasOf, type Shape, templateReplicas, without } from '../instances.js';
 import { clusterNameOf, isUnderWay } from '../lifecycle.js';
+import { readRequests } from '../neighbours.js';
 import type { ObservedState, Target } from '../observed.js';
 import { failed, type Outcome, refused } from '../status.js';
 import { type Item, trackMembership } from '../tracking.js';
@@ -181,7 +182,7 @@ async function checkNoneIsBeingCreated(
   const namesIn = async (shape: Shape): Promise<string[]> =>
     (await observed.instances(target, shape)).map(({ name }) => name);
   const [present, staying] = [await namesIn(target.spec), await namesIn(after)];
-  for (const other of await observed.reader.list(opsRequests, { namespace: observed.namespace })) {
+  for (const other of await readRequests(observed.reader, observed.request, observed.cluster)) {
     const last = other.status?.lastConfiguration?.components?.[target.name];
     const isScaling =
       other.spec?.type === 'HorizontalScaling' && isUnderWay(other) && last?.replicas !== undefined;

@@ -7,6 +7,7 @@ import type { Decision, StepContext } from '../../decision.js';
 import { dialectOf } from '../dialect.js';
 import { eventsOf } from '../events.js';
 import { resultOfEnded } from '../lifecycle.js';
+import { readRequests } from '../neighbours.js';
 import type { ObservedState } from '../observed.js';
 import type { Call, Operation } from '../operations/operation.js';
 import type { OpsResult } from '../result.js';
@@ -85,7 +86,6 @@ export function endOthers(others: [OpsRequest, Outcome][], now: number): Writes 
   return writes;
 }
 
-/** Read them after the Cluster, so that every request in its queue that still exists is among them. */
-export function listRequests({ object, observed }: RequestContext): Promise<OpsRequest[]> {
-  return observed.reader.list(dialectOf(object).requests, { namespace: object.metadata.namespace });
+export function listRequests({ object, observed }: Context): Promise<OpsRequest[]> {
+  return readRequests(observed.reader, object, observed.cluster);
 }

@@ -1,13 +1,14 @@
-import { dropFinalizer } from '../../../api/core/change.js';
+import { dropFinalizer, mark } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import { Annotation, OPS_FINALIZER } from '../../../api/ops-request/wire.js';
 import type { Decision } from '../../decision.js';
 import { dialectOf } from '../dialect.js';
 import { eventsOf } from '../events.js';
 import { clusterNameOf, isFinal, isUnsettled, resultOfEnded, stageOf } from '../lifecycle.js';
+import { readRequests, requestLabels } from '../neighbours.js';
 import { operationOf } from '../operations/index.js';
 import type { OpsResult } from '../result.js';
-import { listRequests, note, type RequestContext } from './context.js';
+import { note, type RequestContext } from './context.js';
 import { switchHa } from './ha-switch.js';
 import { queueWrites } from './queue.js';
 
@@ -32,7 +33,9 @@ export async function finish(step: RequestContext): Promise<RequestDecision> {
   if (cluster?.metadata.annotations?.[Annotation.queue] === undefined || isDeleting(cluster))
     return clearUp(step);
   // A failed request stays in view, since its failure decides what becomes of those behind it.
-  const all = (await listRequests(step)).filter((each) => isFinal(each) || each.metadata.uid !== uid);
+  const all = (await readRequests(observed.reader, request, cluster)).filter(
+    (each) => isFinal(each) || each.metadata.uid !== uid,
+  );
   // In a pass of its own, so that trouble with the leftovers holds nobody up.
   return { ...queueWrites(step, cluster, all), result, next: clearUp };
 }
@@ -45,7 +48,10 @@ async function clearUp(step: RequestContext): Promise<RequestDecision> {
     ? eventsOf(undefined, object)
     : [];
   if (isDeleting(object)) dropFinalizer(state, OPS_FINALIZER);
-  else if (isUnsettled(object)) note(step, { settled: true });
+  else if (isUnsettled(object)) {
+    note(step, { settled: true });
+    mark(state, 'labels', requestLabels(state));
+  }
   return { changes, events, state, result: resultOfEnded(state) };
 }
 

@@ -1,8 +1,11 @@
 import { annotate, type Change } from '../../../api/core/change.js';
 import { configMaps } from '../../../api/core/objects.js';
-import { Annotation, type OpsRequest } from '../../../api/ops-request/wire.js';
+import { labelValueOf, without, WORKS_ON } from '../../../api/core/works-on.js';
+import { Label, type OpsRequest } from '../../../api/ops-request/wire.js';
+import { dialectOf } from '../dialect.js';
 import { isUnderWay } from '../lifecycle.js';
-import { listRequests, type RequestContext } from './context.js';
+import { switchOf } from '../neighbours.js';
+import type { RequestContext } from './context.js';
 
 const ENABLE = 'enable';
 
@@ -16,10 +19,11 @@ export async function switchHa(step: RequestContext, enable: boolean): Promise<C
   // The request that superseded this one, or the next in line, may need it off.
   const needsItOff = (other: OpsRequest): boolean =>
     other.metadata.uid !== uid && isUnderWay(other) && switchOf(other) === name;
-  const isOn = enable && !(await listRequests(step)).some(needsItOff);
+  const anyOf = [
+    without(WORKS_ON),
+    { matchLabels: { [Label.haSwitch]: labelValueOf(configMap.metadata.name) } },
+  ];
+  const { requests } = dialectOf(step.object);
+  const isOn = enable && !(await step.observed.reader.list(requests, { namespace, anyOf })).some(needsItOff);
   return annotate(configMaps, configMap, { [ENABLE]: String(isOn) });
-}
-
-function switchOf({ metadata }: OpsRequest): string | undefined {
-  return metadata.annotations?.[Annotation.disableHa]?.trim();
 }

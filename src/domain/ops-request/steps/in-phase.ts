@@ -5,6 +5,7 @@ import { isRecordDamaged, type OpsRecord, readRecord } from '../../../api/ops-re
 import { Annotation, Label, OPS_FINALIZER, type Phase } from '../../../api/ops-request/wire.js';
 import type { Decide } from '../../decision.js';
 import { isPending, isUnderWay, stageOf } from '../lifecycle.js';
+import { requestLabels } from '../neighbours.js';
 import { findTarget } from '../observed.js';
 import { operationOf, operationsOf } from '../operations/index.js';
 import type { Awaitable } from '../operations/operation.js';
@@ -75,6 +76,7 @@ function adopt(step: Context, next: OpsDecision['next']): OpsDecision | undefine
     metadata.finalizers = [...(metadata.finalizers ?? []), OPS_FINALIZER];
   const isInherited = observed.hasCluster && isUnderWay(state) && !recordOf(step).started;
   note(step, isInherited ? { started: frozen(step) } : {});
+  mark(state, 'labels', requestLabels(state));
   if (observed.hasCluster) {
     const { name, uid } = observed.cluster.metadata;
     const { apiVersion, kind } = clusters;

@@ -9,6 +9,7 @@ import type { Workload } from '../../workloads/workload.js';
 import { owningPolicyOf } from '../lifecycle.js';
 import { rejection, wasRejected } from '../outcomes.js';
 import { conflictOf, nextOverrides } from '../overrides.js';
+import { isOwn, pastReleases, releasesAfter } from '../own-releases.js';
 import { creation, releaseName } from '../release.js';
 import { unusableCheck } from './checks.js';
 import { again, type Context, type Decision, end, label, ownReleases, withCondition } from './context.js';
@@ -139,11 +140,12 @@ async function releaseIfDue(step: Context, { type, workload, title }: Target): P
     });
   }
 
-  const taken = new Set(observed.releases.map(({ metadata }) => metadata.name));
-  let number = (state.releaseCount ?? 0) + 1;
-  while (taken.has(releaseName(policy, number))) number++;
+  const count = state.releaseCount ?? 0;
+  const number = count + (await releasesAfter(observed.reader, policy, count)).length + 1;
+  const past = (await pastReleases(observed.reader, policy)).filter((each) => isOwn(policy, each));
   // A release that had to write the strategy has taken the field from whoever applies it.
-  const keepsStrategy = isStrategyDeclared(workload.object) || ownReleases(step).some(asksToKeepStrategy);
+  const keepsStrategy =
+    isStrategyDeclared(workload.object) || [...past, ...ownReleases(step)].some(asksToKeepStrategy);
   // A revision that has reached every pod takes the stable one's place, unless it was rejected or does not work.
   const isReplaced =
     formerRevision !== undefined &&
@@ -151,7 +153,8 @@ async function releaseIfDue(step: Context, { type, workload, title }: Target): P
     !wasRejected(state, formerRevision) &&
     (await workload.livePods()).some(isPodReady);
   const stable = isReplaced ? undefined : known;
-  return again(step, [
-    creation(policy, type, releaseName(policy, number), { revision, stable, keepsStrategy }),
-  ]);
+  const change = creation(policy, type, releaseName(policy, number), { revision, stable, keepsStrategy });
+  // The next pass looks for it just after the stored count, and the releases in between may be gone by then.
+  const isNext = number === (policy.status?.releaseCount ?? 0) + 1;
+  return { ...again(step, [change]), intent: isNext ? undefined : { ...state, releaseCount: number - 1 } };
 }

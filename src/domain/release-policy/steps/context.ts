@@ -1,23 +1,24 @@
 import { type BatchRelease, batchReleases } from '../../../api/batch-release/wire.js';
 import { type Change, deletions, type Reader, relabel } from '../../../api/core/change.js';
-import { controllerOf, isDeleting, type KubeObject } from '../../../api/core/meta.js';
+import { isDeleting, type KubeObject } from '../../../api/core/meta.js';
 import { SECOND } from '../../../api/core/time.js';
 import type { MetricCheck } from '../../../api/metric-check/wire.js';
 import { DEFAULT_HISTORY_LIMIT } from '../../../api/release-policy/schema.js';
 import { POLICY_LABEL, type ReleasePolicy, type Status } from '../../../api/release-policy/wire.js';
 import type { WorkloadType } from '../../../api/workloads.js';
 import { isCompleted, isOpenOn } from '../../batch-release/lifecycle.js';
+import { findOpenReleases } from '../../batch-release/neighbours.js';
 import { type Condition, writeCondition } from '../../conditions.js';
 import type { Decision as DecisionOf, StepContext } from '../../decision.js';
 import { loadAsMarked } from '../../workloads/clearing.js';
 import type { Workload } from '../../workloads/workload.js';
 import type { PolicyResult } from '../lifecycle.js';
 import { forgivenAt } from '../overrides.js';
-import { numberOf } from '../release.js';
+import { byNumber, isOwn } from '../own-releases.js';
 
 interface Observed {
   reader: Reader;
-  /** Of the whole namespace. */
+  /** Its open release, and those whose end is news or that may have to go. Others' may be among them. */
   releases: BatchRelease[];
   /** What `spec.workloadRef` names, if that exists. */
   target?: KubeObject;
@@ -30,9 +31,7 @@ export type Decision = DecisionOf<Context, PolicyResult>;
 
 /** Oldest first. */
 export function ownReleases({ object, observed }: Context): BatchRelease[] {
-  return observed.releases
-    .filter((release) => controllerOf(release)?.uid === object.metadata.uid)
-    .sort((a, b) => numberOf(a.metadata.name) - numberOf(b.metadata.name));
+  return observed.releases.filter((release) => isOwn(object, release)).sort(byNumber);
 }
 
 export function openRelease(step: Context): BatchRelease | undefined {
@@ -40,9 +39,14 @@ export function openRelease(step: Context): BatchRelease | undefined {
 }
 
 /** While there is no open release of ours: another's. It drops its claim before its pods are through. */
-export function conflictingOwner({ object, observed }: Context, type: WorkloadType): string | undefined {
-  const { name } = object.spec.workloadRef;
-  return observed.releases.find((each) => isOpenOn(each, type.resource, name))?.metadata.name;
+export async function conflictingOwner(
+  { object: { metadata, spec }, observed }: Context,
+  { resource }: WorkloadType,
+): Promise<string | undefined> {
+  const { name } = spec.workloadRef;
+  const sought = { namespace: metadata.namespace, name, resource, object: observed.target };
+  const others = await findOpenReleases(observed.reader, { ...sought, exceptOf: metadata });
+  return [...observed.releases.filter((each) => isOpenOn(each, resource, name)), ...others][0]?.metadata.name;
 }
 
 export function load(step: Context, type: WorkloadType, target: KubeObject): Promise<Workload> {
@@ -83,5 +87,5 @@ export function end(step: Context, condition: Condition, changes: Change[] = [])
 function prune(step: Context): Change[] {
   const completed = ownReleases(step).filter((release) => isCompleted(release) && !isDeleting(release));
   const kept = step.object.spec.historyLimit ?? DEFAULT_HISTORY_LIMIT;
-  return deletions(batchReleases, completed.toReversed().slice(kept));
+  return deletions(batchReleases, completed.slice(0, Math.max(completed.length - kept, 0)));
 }

@@ -1,12 +1,14 @@
 import { type BatchRelease, batchReleases, Control } from '../../../api/batch-release/wire.js';
 import { annotate, type Change } from '../../../api/core/change.js';
 import { byAge, isDeleting } from '../../../api/core/meta.js';
-import { releasePolicies } from '../../../api/release-policy/wire.js';
+import { releasePolicies, type ReleasePolicy } from '../../../api/release-policy/wire.js';
+import { WORKLOAD_NAME_FIELD } from '../../../api/workload-ref.js';
 import type { WorkloadType } from '../../../api/workloads.js';
 import { isCondition } from '../../batch-release/condition.js';
 import { pinOf } from '../../batch-release/pin.js';
 import { readState } from '../../batch-release/status.js';
 import type { Condition } from '../../conditions.js';
+import { findEach, namesOf } from '../../core/current.js';
 import { refersTo, workloadTypeOf } from '../../workloads/workload-ref.js';
 import { markRejected } from '../../workloads/workload.js';
 import { owningPolicyOf } from '../lifecycle.js';
@@ -64,7 +66,7 @@ export async function govern(step: Context): Promise<Decision> {
     const message = `${title} is under ReleasePolicy ${owningPolicy}`;
     return end(step, { type: 'Stalled', reason: 'DuplicatePolicy', message });
   }
-  const owner = conflictingOwner(step, type);
+  const owner = await conflictingOwner(step, type);
   if (target && !owner)
     return betweenReleases(step, { type, workload: await load(step, type, target), title, invalid });
 
@@ -100,12 +102,20 @@ function passOnRetry(
 
 /** Of several policies for one workload, the one on its label has it, or else the oldest. */
 async function findOwningPolicy({ object: policy, observed }: Context, type: WorkloadType): Promise<string> {
-  const { namespace, name } = policy.metadata;
+  const { namespace, name, resourceVersion } = policy.metadata;
   const labelled = observed.target && owningPolicyOf(observed.target);
   if (labelled === name) return name;
-  const names = (await observed.reader.list(releasePolicies, { namespace }))
-    .filter(({ spec }) => refersTo(spec.workloadRef, type.resource, policy.spec.workloadRef.name))
-    .sort(byAge)
-    .map(({ metadata }) => metadata.name);
+  const workload = policy.spec.workloadRef.name;
+  const isRival = ({ metadata, spec }: ReleasePolicy): boolean =>
+    metadata.name !== name && refersTo(spec.workloadRef, type.resource, workload);
+  // It has every policy that was created before this one.
+  const cached = await observed.reader.list(releasePolicies, {
+    namespace,
+    preferably: { field: WORKLOAD_NAME_FIELD, is: workload },
+    notOlderThan: resourceVersion,
+  });
+  const candidates = [labelled, ...namesOf(cached.filter(isRival))];
+  const rivals = (await findEach(observed.reader, releasePolicies, namespace, candidates)).filter(isRival);
+  const names = namesOf([policy, ...rivals].sort(byAge));
   return names.find((each) => each === labelled) ?? names[0] ?? name;
 }

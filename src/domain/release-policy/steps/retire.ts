@@ -44,7 +44,7 @@ export async function retire(step: Context): Promise<Decision> {
 }
 
 /** Deleting never promotes, so a revision that was not released stays held. The label goes last. */
-function handBack(step: Context, type: WorkloadType, workload: Workload): Decision {
+async function handBack(step: Context, type: WorkloadType, workload: Workload): Promise<Decision> {
   const { stableRevision, rejectedRevision } = step.state;
   const isProved = workload.replicas > 0 || stableRevision === undefined;
   const isReleased = workload.isUpToDate && isProved && !workload.isRejected;
@@ -57,7 +57,7 @@ function handBack(step: Context, type: WorkloadType, workload: Workload): Decisi
       [Control.stableRevision]: isStable || isProved ? undefined : stableRevision,
     });
   };
-  const isOurs = !conflictingOwner(step, type);
+  const isOurs = !(await conflictingOwner(step, type));
   const changes = isOurs && isStable ? workload.promote() : [];
   // A Deployment's ReplicaSets may need rounds of their own before it is resumed.
   if (step.needs(changes) && changes.every(({ resource }) => resource !== type.resource))

@@ -8,6 +8,7 @@ import { someOf } from '../../../api/core/names.js';
 import type { Pod } from '../../../api/core/objects.js';
 import { earliest } from '../../../api/core/time.js';
 import { hasNoResult, measuredOf, objectionOf } from '../../checks/judgement.js';
+import { namesOf } from '../../core/current.js';
 import { FIRST_RECHECK_MS } from '../../core/pod-cause.js';
 import { findCause, withCause } from '../../workloads/cause.js';
 import type { Workload } from '../../workloads/workload.js';
@@ -18,7 +19,7 @@ import { type PodStates, podStatesOf } from '../pods.js';
 import { requestFor } from '../requests.js';
 import { nextTurn, type Wait } from '../turn.js';
 import { type Context, type Decision, fail, isOverdue, RESTARTING, succeed, wait } from './context.js';
-import { findBudgets, findConflicting, findHold, withAllowances } from './neighbours.js';
+import { findAllowances, findConflicting, findHold } from './neighbours.js';
 
 /** Between so many requests, the restart is read again, to see that it is neither paused nor deleted. */
 const REQUESTS_AT_ONCE = 25;
@@ -31,7 +32,7 @@ export async function advance(step: Context, cleared?: number): Promise<Decision
   const { object: restart, state, observed, now } = step;
   const { reader } = observed;
   const conflicting = await findConflicting(step);
-  const [requests, others] = await Promise.all([observed.requests(), observed.busyPods(conflicting)]);
+  const [requests, others] = await Promise.all([observed.requests(), observed.podsOf(conflicting)]);
   const workload = await observed.workload();
   if ('reason' in workload) return fail(step, workload.reason, workload.message);
   if (requests.length < (state.requested ?? 0) || requests.some(isDeleting)) {
@@ -70,8 +71,7 @@ export async function advance(step: Context, cleared?: number): Promise<Decision
   const hold = await findHold(step, workload, conflicting);
   if (hold) return waitFor(hold);
 
-  const busy = new Set([...others, ...underWay.map(({ metadata }) => metadata.name)]);
-  const budgets = await withAllowances(step, await findBudgets(step, fleet.live), busy);
+  const { busy, budgets } = await findAllowances(step, fleet.live, [...others, ...namesOf(underWay)]);
   const turn = nextTurn(restart, waiting, { ...fleet, busy, budgets, quietSince: lastEndOf(requests) }, now);
   if (turn.pods.length === 0)
     return waitFor(

@@ -1,7 +1,7 @@
 import type { BatchRelease } from '../../../api/batch-release/wire.js';
 import type { ContainerRecreateRequest } from '../../../api/container-recreate/wire.js';
 import type { Reader } from '../../../api/core/change.js';
-import type { EventSpec } from '../../../api/core/objects.js';
+import type { EventSpec, Pod } from '../../../api/core/objects.js';
 import { timestamp } from '../../../api/core/time.js';
 import type { Status, WorkloadRestart } from '../../../api/workload-restart/wire.js';
 import type { Measure } from '../../checks/judgement.js';
@@ -20,9 +20,12 @@ interface Observed {
   workload: () => Promise<Workload | Wait>;
   /** Those that this restart has made, perhaps from a cache. */
   requests: () => Promise<ContainerRecreateRequest[]>;
-  /** The pods that others are restarting, or whose stop has outlasted its request. */
-  busyPods: (others: WorkloadRestart[]) => Promise<string[]>;
-  releases: () => Promise<BatchRelease[]>;
+  /** The pods that these restarts have asked for, and that are not through. */
+  podsOf: (others: WorkloadRestart[]) => Promise<string[]>;
+  /** Those of these pods that anyone is restarting, or whose stop has outlasted its request. */
+  busyPods: (among: Pod[]) => Promise<string[]>;
+  /** The open ones. */
+  releases: (workload: Workload) => Promise<BatchRelease[]>;
   measure: Measure;
 }
 

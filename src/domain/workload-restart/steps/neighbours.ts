@@ -1,14 +1,15 @@
 import { byAge } from '../../../api/core/meta.js';
 import { type Pod, pods } from '../../../api/core/objects.js';
+import { WORKLOAD_NAME_FIELD } from '../../../api/workload-ref.js';
 import { type WorkloadRestart, workloadRestarts } from '../../../api/workload-restart/wire.js';
 import { isCondition } from '../../batch-release/condition.js';
-import { isOpenOn } from '../../batch-release/lifecycle.js';
 import {
   covers,
   type DisruptionBudget,
   disruptionBudgets,
   disruptionsAllowed,
 } from '../../core/disruption-budget.js';
+import { selecting } from '../../core/selector.js';
 import { refersTo, workloadTypeOf } from '../../workloads/workload-ref.js';
 import type { Workload } from '../../workloads/workload.js';
 import { isUnderWay } from '../lifecycle.js';
@@ -35,7 +36,7 @@ export async function findConflicting({
   state: status,
   observed: { reader },
 }: Context): Promise<WorkloadRestart[]> {
-  const { namespace, uid } = restart.metadata;
+  const { namespace, uid, resourceVersion } = restart.metadata;
   const type = workloadTypeOf(restart.spec.workloadRef);
   if (isCondition(type)) return [];
   // One that has no phase has yet to name its budgets.
@@ -43,7 +44,13 @@ export async function findConflicting({
     (status.disruptionBudgets ?? []).some(
       (name) => !theirs?.phase || theirs.disruptionBudgets?.includes(name),
     );
-  return (await reader.list(workloadRestarts, { namespace })).filter(
+  // Nothing selects by an item of a list.
+  const preferably = status.disruptionBudgets
+    ? { field: 'status.phase', isNot: ['Succeeded', 'Failed'] }
+    : { field: WORKLOAD_NAME_FIELD, is: restart.spec.workloadRef.name };
+  // It has every restart that was created before this one, or before this one was resumed.
+  const selection = { namespace, preferably, notOlderThan: resourceVersion };
+  return (await reader.list(workloadRestarts, selection)).filter(
     (other) =>
       other.metadata.uid !== uid &&
       isUnderWay(other) &&
@@ -60,8 +67,7 @@ export async function findHold(
   if (restart.spec.paused) return { reason: 'Paused', message: 'Set spec.paused to false to go on' };
   const { resource, object } = workload;
   const { name } = object.metadata;
-  const releases = await observed.releases();
-  const release = releases.find((each) => isOpenOn(each, resource, name) && takesPrecedence(each, workload));
+  const release = (await observed.releases(workload)).find((each) => takesPrecedence(each, workload));
   if (release) {
     const message = `Waiting for release ${release.metadata.name}, which holds ${resource.kind} ${name}`;
     return { reason: 'WaitingForRelease', message };
@@ -75,16 +81,24 @@ export async function findHold(
   );
 }
 
-/** A budget may also cover the pods of other workloads. */
-export function withAllowances(
-  { object, observed: { reader } }: Context,
-  budgets: DisruptionBudget[],
-  busy: ReadonlySet<string>,
-): Promise<Fleet['budgets']> {
-  return Promise.all(
-    budgets.map(async (budget) => {
-      const selection = { namespace: object.metadata.namespace, labels: budget.spec.selector?.matchLabels };
-      return { budget, allowed: disruptionsAllowed(budget, await reader.list(pods, selection), busy) };
+/** Which pods are being restarted, and how many more each budget allows. It may also cover other workloads' pods. */
+export async function findAllowances(
+  step: Context,
+  own: Pod[],
+  knownBusy: string[],
+): Promise<Pick<Fleet, 'busy' | 'budgets'>> {
+  const { object, observed } = step;
+  const covering = await Promise.all(
+    (await findBudgets(step, own)).map(async (budget) => {
+      const selection = { namespace: object.metadata.namespace, ...selecting(budget.spec.selector) };
+      return { budget, covered: await observed.reader.list(pods, selection) };
     }),
   );
+  const among = [...own, ...covering.flatMap(({ covered }) => covered)];
+  const busy = new Set([...knownBusy, ...(await observed.busyPods(among))]);
+  const budgets = covering.map(({ budget, covered }) => ({
+    budget,
+    allowed: disruptionsAllowed(budget, covered, busy),
+  }));
+  return { busy, budgets };
 }
