@@ -118,7 +118,7 @@ describe('a reflector', () => {
         const fed: KubeObject[] = [];
         watches.feed(configMaps, { put: () => assert.fail('cannot project'), remove: () => undefined });
         watches.feed(configMaps, { put: (each: KubeObject) => fed.push(each), remove: () => undefined });
-        void watches.run(signal);
+        void watches.resume(undefined, signal).then(() => watches.run(signal));
         await waitFor('the watch', () => seen.length === 2);
         assert.deepEqual(fed, [object('a')]);
       },
