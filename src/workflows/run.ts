@@ -78,6 +78,9 @@ export class Run<S extends Steps> {
   #changed = false;
   #cancelRequested = false;
   #timer?: Timer;
+  #continues = false;
+  /** Its steps may stay for long, so a cancellation dismisses them. */
+  #stepsFollow = false;
   /** Of the step under way, if that may be following. */
   #following?: CancellationScope;
   /** `wanted` once a step has shown that there are several replicas. It is not tried again after a failure. */
@@ -96,8 +99,7 @@ export class Run<S extends Steps> {
     setHandler(progressQuery, () => ({ doing: this.#doing, saw: this.#saw }));
     CancellationScope.current().cancelRequested.catch(() => {
       this.#cancelRequested = true;
-      // In the first release's histories, a cancellation waits for the step to end by itself.
-      if (this.#following && patched('cancel-while-following')) this.#following.cancel();
+      this.#following?.cancel();
     });
   }
 
@@ -145,9 +147,7 @@ export class Run<S extends Steps> {
     const dueAt = Math.min(...times.map((time) => time ?? Infinity));
     if (this.#timer?.summary !== summary || this.#timer.dueAt !== dueAt || this.#timer.fired)
       this.#stopTimer();
-    if (this.#changed || dueAt <= Date.now()) return;
-    // During an upgrade, a replica of the first release may have waited on such a result.
-    if (this.#saw?.continues && patched('continues')) return;
+    if (this.#changed || this.#continues || dueAt <= Date.now()) return;
 
     this.#describe(summary, dueAt);
     const timer = (this.#timer ??= startTimer(summary, dueAt));
@@ -206,24 +206,20 @@ export class Run<S extends Steps> {
 
   async #schedule<R>(name: string, summary: string, args: unknown[]): Promise<R> {
     const isUnrepeatable = this.unrepeatable.has(name);
-    const isForLeader = this.#leaderQueue === 'wanted' && this.#saw?.continues && !isUnrepeatable;
-    const scope = new CancellationScope();
-    this.#following = isUnrepeatable || name === 'cancel' ? undefined : scope;
-    try {
-      return await scope.run(() =>
-        scheduleActivity<R>(activityTypeOf(this.#request, name), args, {
-          ...ACTIVITY_OPTIONS,
-          ...(isUnrepeatable && { heartbeatTimeout: UNREPEATABLE_HEARTBEAT_TIMEOUT }),
-          ...(isForLeader && {
-            taskQueue: leaderQueueOf(workflowInfo().taskQueue),
-            scheduleToStartTimeout: LEADER_TIMEOUT,
-          }),
-          summary: brief(summary),
+    const isForLeader = this.#leaderQueue === 'wanted' && this.#continues && !isUnrepeatable;
+    const schedule = (): Promise<R> =>
+      scheduleActivity<R>(activityTypeOf(this.#request, name), args, {
+        ...ACTIVITY_OPTIONS,
+        ...(isUnrepeatable && { heartbeatTimeout: UNREPEATABLE_HEARTBEAT_TIMEOUT }),
+        ...(isForLeader && {
+          taskQueue: leaderQueueOf(workflowInfo().taskQueue),
+          scheduleToStartTimeout: LEADER_TIMEOUT,
         }),
-      );
-    } finally {
-      this.#following = undefined;
-    }
+        summary: brief(summary),
+      });
+    if (!this.#stepsFollow || isUnrepeatable || name === 'cancel') return schedule();
+    this.#following = new CancellationScope();
+    return this.#following.run(schedule).finally(() => (this.#following = undefined));
   }
 
   async #passOnCancellation(): Promise<void> {
@@ -244,6 +240,9 @@ export class Run<S extends Steps> {
   #note(saw: StepResult): void {
     const before = { phase: this.#saw?.phase, outcome: this.#end?.outcome };
     this.#saw = saw;
+    // During an upgrade, a replica of the first release may have had such a result, and waited all the same.
+    this.#continues = saw.continues === true && patched('continues');
+    this.#stepsFollow ||= this.#continues;
     if (saw.needsLeader) this.#leaderQueue ??= 'wanted';
     // An object that is gone has no outcome any more, so the last one seen stands.
     if (saw.stage === 'Gone') this.#end ??= { outcome: 'Deleted' };

@@ -37,7 +37,7 @@ describe('the dispatcher', () => {
     await tick();
     for (const changed of ['Pod', 'Node', 'Pod']) dispatcher.wake(request('a'), { kind: changed });
     sent[0]!.take();
-    await tick();
+    await tick(300);
     sent[1]!.take();
     await tick(60_000);
     assert.deepEqual(
@@ -64,6 +64,7 @@ describe('the dispatcher', () => {
     dispatcher.wake(request('begun'), { kind: 'Kind' });
     await tick();
     sent.pop()!.take();
+    await tick(300);
     for (let index = 0; index < 50; index++) dispatcher.wake(request(`new-${index}`), { kind: 'Kind' });
     await tick();
     dispatcher.wake(request('begun'), { kind: 'Pod' });

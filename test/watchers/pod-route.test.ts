@@ -19,7 +19,7 @@ function setUp() {
   const sinks = new Map<ApiResource, Sink<KubeObject>>();
   const feed = (resource: ApiResource, sink: Sink<KubeObject>) => sinks.set(resource, sink).get(resource);
   const woken: string[] = [];
-  podRoute({}, ({ metadata }) => metadata.labels)({ feed } as unknown as Watches, (key) => woken.push(key));
+  podRoute({}, ({ metadata }) => [metadata.labels])({ feed } as unknown as Watches, (key) => woken.push(key));
   return (resource: ApiResource, delivered: KubeObject) => {
     sinks.get(resource)!.put(delivered);
     return woken.splice(0);
