@@ -3,7 +3,6 @@ import { CommanderError } from 'commander';
 import { messageOf } from '../kube/errors.js';
 import { ExitCode } from './exit-code.js';
 import { printable } from './printable.js';
-import { createProgram } from './program.js';
 import { normalised } from './user-options.js';
 
 function complain(problem: string): void {
@@ -16,8 +15,13 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
+const args = normalised(process.argv.slice(2));
+// Before the rest is loaded, which would itself grow the heap.
+if (args[0] === 'agent') (await import('../agent/footprint.js')).keepSmall();
+const { createProgram } = await import('./program.js');
+
 try {
-  await createProgram(complain).parseAsync(normalised(process.argv.slice(2)), { from: 'user' });
+  await createProgram(complain).parseAsync(args, { from: 'user' });
 } catch (error) {
   const wasReported = error instanceof CommanderError;
   if (!wasReported) complain(messageOf(error));
