@@ -25,18 +25,25 @@ import type { Restart } from './turn.js';
 
 export interface AdvanceContext extends StopContext {
   runtimes: Runtime[];
+  /** The objects came from the watches, which may lag. Writes are guarded against that, but a stop is not. */
+  mayBeStale?: boolean;
 }
 
 /** The runtime tells us nothing by itself, so it is asked again this often while a container is on its way. */
 const RECHECK_MS = 5000;
+const AT_ONCE_MS = 1;
 
-/** Takes the request one step further. Returns how soon to look again if nothing else changes. */
+/**
+ * Takes the request one step further. Returns how soon to look again if nothing else changes.
+ * 0 asks for a look at objects that are read afresh.
+ */
 export async function advance(context: AdvanceContext, restart: Restart): Promise<number> {
   const { kube } = context;
   const { request, plan } = restart;
   const save = (status: Status): Promise<ContainerRecreateRequest> =>
     kube.setStatus(containerRecreateRequests, request, status);
-  const finish = (status: Status): Promise<number> => save(status).then(() => 0);
+  // The end of a request wakes its Pod, for the next one.
+  const finish = (status: Status): Promise<number> => save(status).then(() => RECHECK_MS);
 
   // A late request is about to be ended, which wakes its Pod again.
   if (kube.now() >= (deadlineOf(request, plan) ?? Infinity)) return RECHECK_MS;
@@ -69,13 +76,15 @@ export async function advance(context: AdvanceContext, restart: Restart): Promis
       return Math.min(RECHECK_MS, ...untilOldEnough.filter((ms) => ms >= 0));
     }
     case 'stop': {
+      if (context.mayBeStale) return 0;
       const { name, instance } = decision;
       await save({
         phase: 'Recreating',
         containerRecreateStates: replace(states, aboutToStop(name, instance)),
       });
       const error = await stopContainer(context, restart, { runtime, name, instance });
-      if (error) await saveFailure(context, restart, name, `kill container error: ${error}`);
+      if (!error) return AT_ONCE_MS;
+      await saveFailure(context, restart, name, `kill container error: ${error}`);
       return 0;
     }
   }

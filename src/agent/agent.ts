@@ -25,6 +25,7 @@ import { EventRecorder } from '../kube/events.js';
 import { Reflector } from '../kube/reflector.js';
 import { WorkQueue } from '../kube/work-queue.js';
 import { advance } from './advance.js';
+import { Copies } from './copies.js';
 import type { Runtime } from './runtime.js';
 import { inTurn, planOf, type Restart, toRestart } from './turn.js';
 
@@ -67,6 +68,7 @@ export class Agent {
   readonly #deadlines: WorkQueue;
   /** The request that `#work` is busy with, by Pod. Its hook or stop can outlast it. */
   readonly #turns = new Map<string, ObjectRef>();
+  readonly #copies = new Copies();
   readonly #shutdown = new AbortController();
 
   constructor(options: AgentOptions) {
@@ -85,17 +87,25 @@ export class Agent {
     this.#deadlines = queue((podKey) => this.#endOverdue(podKey));
 
     this.#requests = new Cache({
-      project: projectRequest,
+      project: (request) => {
+        const cached = projectRequest(request);
+        if (cached) this.#copies.noteRequest(keyOf(cached.pod), request);
+        return cached;
+      },
       keys: ({ pod }) => [keyOf(pod)],
       onChange: (before, after) => [before, after].forEach((each) => each && this.#wake(keyOf(each.pod))),
     });
     this.#pods = new Cache({
-      project: projectPod,
+      project: (pod) => {
+        this.#copies.notePod(pod);
+        return projectPod(pod);
+      },
       keys: ({ isConflicting }) => (isConflicting ? [KRUISE_DAEMON] : []),
       onChange: (before, after) => {
         if (after?.isConflicting && !before?.isConflicting)
           log.warn(`standing down while ${after.key} runs on this node`);
         if (after) this.#wake(after.key);
+        else if (before) this.#copies.forget(before.key);
       },
     });
     const labels = { [Label.nodeName]: nodeName, [Label.active]: 'true' };
@@ -138,7 +148,10 @@ export class Agent {
   }
 
   #wake(podKey: string): void {
-    if (this.#requests.lookup(podKey).length === 0) return;
+    if (this.#requests.lookup(podKey).length === 0) {
+      this.#copies.forget(podKey);
+      return;
+    }
     this.#work.add(podKey);
     this.#checkWaiting(podKey);
     this.#awaitDeadline(podKey, 0);
@@ -168,7 +181,8 @@ export class Agent {
       this.#work.add(podKey, STAND_DOWN_RECHECK_MS);
       return;
     }
-    const [restart] = await this.#readRestarts(podKey);
+    const recalled = this.#recall(podKey);
+    const restart = recalled ?? (await this.#readRestarts(podKey))[0];
     if (!restart) return;
     this.#turns.set(podKey, refOf(restart.request));
     this.#checkWaiting(podKey);
@@ -176,10 +190,21 @@ export class Agent {
     const events = new EventRecorder(kube, { component: 'sandglass-agent', host: nodeName }, log);
     try {
       const againMs = await advance(
-        { kube, runtimes, events, hookHosts, signal: this.#shutdown.signal },
+        {
+          kube,
+          runtimes,
+          events,
+          hookHosts,
+          signal: this.#shutdown.signal,
+          mayBeStale: recalled !== undefined,
+        },
         restart,
       );
+      if (againMs === 0) this.#copies.forget(podKey);
       if (againMs < Infinity) this.#work.add(podKey, againMs);
+    } catch (error) {
+      this.#copies.forget(podKey);
+      throw error;
     } finally {
       this.#turns.delete(podKey);
     }
@@ -209,13 +234,20 @@ export class Agent {
     this.#awaitDeadline(podKey, DEADLINE_RECHECK_MS);
   }
 
+  #recall(podKey: string): Restart | undefined {
+    const [only, another] = this.#requests.lookup(podKey);
+    const copies = only && !another ? this.#copies.recall(podKey, only.ref.uid) : undefined;
+    return copies && toRestart(copies.request, copies.pod, this.#options.nodeName);
+  }
+
   /** Read afresh, since a stop cannot be taken back and the caches may lag. */
   async #readRestarts(podKey: string): Promise<Restart[]> {
     const { kube, nodeName } = this.#options;
     const cached = this.#requests.lookup(podKey);
-    if (!cached[0]) return [];
+    const [first] = cached;
+    if (!first) return [];
     const [pod, ...requests] = await Promise.all([
-      kube.find(pods, cached[0].pod),
+      this.#copies.readPod(podKey, () => kube.find(pods, first.pod)),
       ...cached.map(({ ref }) => kube.find(containerRecreateRequests, ref)),
     ]);
     return requests
