@@ -27,7 +27,9 @@ export function areGiven(...variables: string[]): boolean {
 }
 
 export async function runOperator(sandbox: Sandbox, ...args: string[]): Promise<Stop> {
-  const replicas = await Promise.all(Array.from({ length: REPLICAS }, () => startOperator(sandbox, { args })));
+  const replicas = await Promise.all(
+    Array.from({ length: REPLICAS }, () => startOperator(sandbox, { args })),
+  );
   return () => Promise.all(replicas.map((replica) => replica.stop()));
 }
 

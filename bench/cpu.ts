@@ -12,6 +12,17 @@ export async function cpuSeconds({ pid }: { pid: number | string }): Promise<num
   return (Number(user) + Number(system)) / TICKS_PER_SECOND;
 }
 
+/** With its children, living or dead. */
+export async function familyCpuSeconds({ pid }: { pid: number | string }): Promise<number> {
+  // A child that exits meanwhile is left out.
+  const read = (file: string): Promise<string> => readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
+  const ticks = (await read('stat')).split(') ').at(-1)?.split(' ').slice(11, 15) ?? [];
+  let seconds = ticks.reduce((sum, each) => sum + Number(each), 0) / TICKS_PER_SECOND;
+  for (const child of (await read(`task/${pid}/children`)).split(' ').filter(Boolean))
+    seconds += await familyCpuSeconds({ pid: child });
+  return seconds;
+}
+
 /** Where the machine's CPU went, for the programs that outlive the work. */
 export async function cpuDuring(work: () => Promise<unknown>): Promise<CpuTimes> {
   const before = await sample();

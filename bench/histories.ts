@@ -5,7 +5,7 @@ import { type ApiResource, type KubeObject, refOf } from '../src/api/core/meta.j
 import { workflowIdOf } from '../src/api/request.js';
 import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { waitFor } from '../src/sandbox/wait-for.js';
-import { type Figure, median } from './measure.js';
+import { type Figure, inLanes, median } from './measure.js';
 
 /** The events in the history of a request's latest run. */
 export function historyLength(
@@ -32,6 +32,24 @@ export function historyFigures(noun: string, lengths: number[], atMost: number):
   ];
 }
 
+/** The events in the latest runs of all these workflows. */
+export async function totalEvents({ workflow }: Client, workflowIds: string[]): Promise<number> {
+  let total = 0;
+  await inLanes(
+    workflowIds,
+    async (id) => {
+      const { historyLength } = await workflow.getHandle(id).describe();
+      total += historyLength;
+    },
+    8,
+  );
+  return total;
+}
+
+export function workflowIdsOf({ kind }: ApiResource, objects: KubeObject[]): string[] {
+  return objects.map((object) => workflowIdOf({ kind, ...refOf(object) }));
+}
+
 export async function withTemporal<T>(address: string, use: (client: Client) => Promise<T>): Promise<T> {
   const connection = await Connection.connect({ address });
   try {
@@ -54,7 +72,9 @@ async function save(handle: WorkflowHandle, folder: string): Promise<void> {
     ];
     const words = [
       (time - start).toFixed(0).padStart(6),
-      Object.keys(event).find((key) => key.endsWith('EventAttributes'))?.replace('EventAttributes', ''),
+      Object.keys(event)
+        .find((key) => key.endsWith('EventAttributes'))
+        ?.replace('EventAttributes', ''),
       event.activityTaskScheduledEventAttributes?.activityType?.name,
       ...payloads.map((payload) => Buffer.from(payload?.data ?? []).toString()),
     ];

@@ -1,5 +1,6 @@
 import { cpus } from 'node:os';
 import { batchReleaseBenchmark } from './batch-release.js';
+import { burstBenchmark, postgresBurstBenchmark } from './burst.js';
 import { cliBenchmark } from './cli.js';
 import { containerRecreateBenchmark } from './container-recreate.js';
 import { failoverBenchmark } from './failover.js';
@@ -7,8 +8,9 @@ import { idleBenchmark, reactionBenchmark } from './long-lived.js';
 import type { Benchmark, Figure } from './measure.js';
 import { opsRequestBenchmark } from './ops-request.js';
 import { releasePolicyBenchmark } from './release-policy.js';
+import { restBenchmark } from './rest.js';
 import { resumeBenchmark } from './resume.js';
-import { burstBenchmark, restBenchmark } from './scale.js';
+import { scaleBenchmark } from './scale.js';
 import { standaloneReleaseBenchmark } from './standalone-release.js';
 import { workloadRestartBenchmark } from './workload-restart.js';
 
@@ -21,7 +23,9 @@ const BENCHMARKS: Record<string, Benchmark> = {
   'workload-restart': workloadRestartBenchmark,
   resume: resumeBenchmark,
   burst: burstBenchmark,
+  'burst-postgres': postgresBurstBenchmark,
   rest: restBenchmark,
+  scale: scaleBenchmark,
   reaction: reactionBenchmark,
   idle: idleBenchmark,
   cli: cliBenchmark,

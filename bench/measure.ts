@@ -12,7 +12,15 @@ import {
 import { installSandglass } from '../src/sandbox/sandglass.js';
 import { installCrds } from '../test/support/kubeblocks.js';
 
-const PATIENCE_MS = 1_200_000;
+export const PATIENCE_MS = 1_200_000;
+export const TUNING: SandboxOptions = { tuneTemporal: !process.env.BENCH_UNTUNED };
+/** As the chart sets it. */
+export const HEAP = { NODE_OPTIONS: '--max-old-space-size=512' };
+
+/** A size, after `BENCH_SCALE`. */
+export function scaled(size: number): number {
+  return Math.ceil(size * Number(process.env.BENCH_SCALE ?? 1));
+}
 
 export interface Figure {
   name: string;
@@ -32,7 +40,7 @@ export async function* inSandbox(
   measure: (sandbox: Sandbox, signal: AbortSignal) => AsyncIterable<Figure>,
   upstreamCrds?: string,
 ): AsyncIterable<Figure> {
-  const sandbox = await startSandbox(options);
+  const sandbox = await startSandbox({ ...options, ...TUNING });
   const end = new AbortController();
   try {
     if (upstreamCrds) await installCrds(sandbox, upstreamCrds);
@@ -100,4 +108,20 @@ export function median(values: number[]): number {
 export async function megabytes({ pid }: SandboxProcess, field: 'VmRSS' | 'VmHWM'): Promise<number> {
   const status = await readFile(`/proc/${pid}/status`, 'utf8');
   return (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
+}
+
+export function growthOf(what: string, [small = NaN, large = NaN]: number[]): Figure {
+  return { name: `${what}, at ten times the size`, value: large / small, unit: 'times', atMost: 1 };
+}
+
+/** Says how far long work has come, now and then and at its end. */
+export async function progress<T>(describe: () => string, work: () => Promise<T>): Promise<T> {
+  const say = (): void => console.log(`    [${Math.round(process.uptime())} s] ${describe()}`);
+  const timer = setInterval(say, 20_000);
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+    say();
+  }
 }

@@ -1,134 +1,181 @@
+import { execFile } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
-import { type BatchRelease, batchReleases } from '../src/api/batch-release/wire.js';
-import { containerRecreateRequests } from '../src/api/container-recreate/wire.js';
-import { statefulSets } from '../src/api/core/apps.js';
-import { pods } from '../src/api/core/objects.js';
-import { MINUTE } from '../src/api/core/time.js';
-import { readState } from '../src/domain/batch-release/status.js';
-import { failureOf, isFinished } from '../src/domain/container-recreate/lifecycle.js';
-import { isPodReady } from '../src/domain/core/pod.js';
-import { installKubeBlocksCrds } from '../src/sandbox/kubeblocks/crds.js';
-import type { Sandbox, SandboxProcess } from '../src/sandbox/sandbox.js';
-import { startAgent, startOperator } from '../src/sandbox/sandglass.js';
-import { cpuSeconds } from './cpu.js';
-import { type Figure, inLanes, inSandbox, megabytes, Observer, secondsFor } from './measure.js';
+import { promisify } from 'node:util';
+import { batchReleases } from '../src/api/batch-release/wire.js';
+import { leases } from '../src/kube/lease.js';
+import { freePort } from '../src/sandbox/free-port.js';
+import { failure } from '../src/sandbox/process/child.js';
+import { findProgram, type Sandbox, type SandboxProcess } from '../src/sandbox/sandbox.js';
+import { spawnOperator, SYSTEM_NAMESPACE } from '../src/sandbox/sandglass.js';
+import { waitFor } from '../src/sandbox/wait-for.js';
+import { totalEvents, withTemporal } from './histories.js';
+import {
+  type Figure,
+  growthOf,
+  HEAP,
+  inSandbox,
+  megabytes,
+  PATIENCE_MS,
+  progress,
+  scaled,
+  secondsFor,
+} from './measure.js';
+import {
+  isWaiting,
+  namespaceOf,
+  PAST_RELEASES,
+  PODS_EACH,
+  Population,
+  waitingRelease,
+} from './population.js';
 
-const namespace = 'default';
-const containers = [{ name: 'app', image: 'busybox:1.36' }];
-/** As the chart sets it. */
-const HEAP = { NODE_OPTIONS: '--max-old-space-size=512' };
-const SETTLE_MS = 30_000;
+/** Longer than any delay that the watchers put before a signal, and than two renewals of the Lease. */
+const QUIET_MS = 12_000;
+const POLL_MS = 500;
+const WORK_DONE =
+  /^(sandglass_signals_total|temporal_(activity|workflow_task)_execution_latency_seconds_count)\b/;
+const WORK_IN_HAND = /^(sandglass_signals_pending|temporal_worker_task_slots_used)\b/;
+const API_WRITES = /^apiserver_request_total\{.*dry_run="".*verb="(POST|PUT|PATCH|APPLY|DELETE)"/;
+/** Heartbeats, and questions that are asked with a POST. */
+const NOT_WRITES = /resource="(leases|nodes|\w+reviews|serviceaccounts)"/;
 
-/** Restarts on simulated nodes, all asked for at once, and one more when half of them are done. */
-export function burstBenchmark(): AsyncIterable<Figure> {
-  return inSandbox({ simulatedNodes: 3 }, async function* (sandbox, signal) {
-    const { kube, simulated } = sandbox;
-    const [operator] = await Promise.all([
-      startOperator(sandbox, { env: HEAP }),
-      ...simulated.map((node) => startAgent(sandbox, node)),
-    ]);
-    const seenPods = new Observer(sandbox, pods, signal);
-    const seen = new Observer(sandbox, containerRecreateRequests, signal);
-    const ask = (name: string): Promise<unknown> =>
-      kube.create(containerRecreateRequests, {
-        metadata: { namespace, name },
-        spec: { podName: name, containers: [{ name: 'app' }] },
-      });
+interface Replica {
+  program: SandboxProcess;
+  /** From its start until the last work that came before a quiet spell. */
+  seconds: number;
+}
 
-    const idle = await megabytes(operator, 'VmRSS');
-    const [perRequest, added]: [number[], number[]] = [[], []];
-    for (const size of [100, 1000]) {
-      const [names, late] = [
-        Array.from({ length: size }, (_, index) => `pod-${size}-${index}`),
-        `late-${size}`,
+interface Start {
+  seconds: number;
+  peak: number;
+  figures: Figure[];
+}
+
+/** A start of the operator among many objects at rest, at a tenth of the size and then at all of it. */
+export function scaleBenchmark(): AsyncIterable<Figure> {
+  return inSandbox({ simulatedNodes: 10 }, async function* (sandbox) {
+    let replica = await startAndSettle(sandbox);
+    const empty = await megabytes(replica.program, 'VmHWM');
+    yield { name: 'Peak memory of a start with no objects', value: empty, unit: 'MB' };
+    const population = await Population.begin(sandbox);
+    const countEvents = (): Promise<number> =>
+      withTemporal(sandbox.temporal.address, (client) => totalEvents(client, population.workflowIds));
+    let events = 0;
+
+    const restart = async (isCold: boolean): Promise<Start> => {
+      await replica.program.stop();
+      for (const { metadata } of isCold
+        ? await sandbox.kube.list(leases, { namespace: SYSTEM_NAMESPACE })
+        : [])
+        await sandbox.kube.delete(leases, metadata);
+      const [eventsBefore, writesBefore] = [events, await apiWrites(sandbox)];
+      replica = await startAndSettle(sandbox);
+      const writes = (await apiWrites(sandbox)) - writesBefore;
+      const probe = await serveProbe(sandbox);
+      events = await countEvents();
+      const [seconds, peak] = [replica.seconds + probe, await megabytes(replica.program, 'VmHWM')];
+      const target = (atMost: number): Partial<Figure> => (isCold ? {} : { atMost });
+      const title = isCold ? 'A start without the Lease' : 'A restart';
+      const figures = [
+        { name: `  ${title}: settled after`, value: seconds, unit: 's', ...target(120) },
+        { name: '    of which a new request took', value: probe, unit: 's' },
+        { name: '    peak memory', value: peak, unit: 'MB', atMost: 500 },
+        { name: '    Lease lost', value: leasesLost(replica), unit: 'times', atMost: 0 },
+        { name: '    history events added', value: events - eventsBefore, unit: 'events', ...target(0) },
+        { name: '    API writes', value: writes, unit: 'writes', ...target(0) },
       ];
-      await inLanes([...names, late], async (name, index) => {
-        await kube.create(pods, {
-          metadata: { namespace, name },
-          spec: { containers, nodeName: simulated[index % simulated.length]?.name },
-        });
-        await seenPods.until(name, isPodReady);
-      });
+      return { seconds, peak, figures };
+    };
 
-      const ended: string[] = [];
-      let failures = 0;
-      const follow = async (name: string): Promise<void> => {
-        if (failureOf(await seen.until(name, isFinished))) failures++;
-        if (ended.push(name) === size / 2) await ask(late);
-      };
-      const seconds = await secondsFor(() =>
-        Promise.all([inLanes(names, ask), ...[...names, late].map(follow)]),
+    const [time, memory]: [number[], number[]] = [[], []];
+    for (const share of [0.1, 1]) {
+      const [policies, requests] = [scaled(2000 * share), scaled(5000 * share)];
+      await replica.program.stop();
+      await population.growTo({ policies, requests });
+      replica = await startAndSettle(sandbox);
+      events = await countEvents();
+      console.log(
+        `  ${policies} policies, ${policies * PAST_RELEASES} past releases, ` +
+          `${requests} open requests and ${policies * PODS_EACH} pods`,
       );
-      perRequest.push(seconds / size);
-      yield { name: `A burst of ${size} restarts`, value: seconds, unit: 's' };
-      yield { name: '  that failed or timed out', value: failures, unit: '', atMost: 0 };
+      yield { name: '  Taking in the new ones', value: replica.seconds, unit: 's' };
+      yield { name: '    peak memory', value: await megabytes(replica.program, 'VmHWM'), unit: 'MB' };
+      yield { name: '    Lease lost', value: leasesLost(replica), unit: 'times', atMost: 0 };
       yield {
-        name: '  older ones that a late request overtook',
-        value: size - ended.indexOf(late),
+        name: '    objects not as expected',
+        value: await population.countAmiss(),
         unit: '',
-        atMost: size / 10,
+        atMost: 0,
       };
-      const peak = await megabytes(operator, 'VmHWM');
-      added.push((peak - idle) / size);
-      yield { name: "  the operator's peak memory", value: peak, unit: 'MB' };
+
+      const { seconds, peak, figures } = await restart(false);
+      yield* figures;
+      time.push(seconds / share);
+      memory.push((peak - empty) / share);
+      if (share < 1 || process.env.BENCH_COLD) yield* (await restart(true)).figures;
     }
-    yield growthOf('Time for each request', perRequest);
-    yield growthOf('Added memory for each', added);
+    yield growthOf('Time for each object', time);
+    yield growthOf('Added memory for each', memory);
   });
 }
 
-/** The operator with all kinds, at rest: with nothing to do, and with requests that wait. */
-export function restBenchmark(): AsyncIterable<Figure> {
-  return inSandbox({ simulatedNodes: 12 }, async function* (sandbox, signal) {
-    const { kube } = sandbox;
-    await installKubeBlocksCrds(kube);
-    const operator = await startOperator(sandbox, { args: ['--kubeblocks=current'], env: HEAP });
-    await delay(SETTLE_MS);
-    const idle = await megabytes(operator, 'VmRSS');
-    yield { name: 'All kinds, idle', value: idle, unit: 'MB', atMost: 280 };
+/** Settled: it is ready and leads, and has had no signal, workflow task or step in hand for `QUIET_MS`. */
+async function startAndSettle(sandbox: Sandbox): Promise<Replica> {
+  const address = `127.0.0.1:${await freePort()}`;
+  const get = async (path: string): Promise<string> =>
+    fetch(`http://${address}${path}`)
+      .then((response) => response.text())
+      .catch(() => '');
+  const startedAt = performance.now();
+  const program = await spawnOperator(sandbox, { args: ['--http-address', address], env: HEAP });
+  const exit = new AbortController();
+  void program.exited.then(() => exit.abort());
+  let [busyAt, done, inHand] = [startedAt, 0, 0];
+  await progress(
+    () => `the operator has done ${done} signals, tasks and steps, and has ${inHand} in hand`,
+    async () => {
+      while (performance.now() - busyAt < QUIET_MS) {
+        if (exit.signal.aborted || busyAt - startedAt > PATIENCE_MS)
+          throw failure('the operator did not settle', program);
+        // A scrape visits every open request, so it must not be a load of its own.
+        await delay(Math.min(POLL_MS + (busyAt - startedAt) / 50, QUIET_MS / 4));
+        const [metrics, readiness] = [await get('/metrics'), await get('/readyz')];
+        const isLeading = readiness === 'ok\n' && sum(metrics, /^sandglass_leader /) === 1;
+        const doneBefore = done;
+        [done, inHand] = [sum(metrics, WORK_DONE), sum(metrics, WORK_IN_HAND)];
+        if (!isLeading || inHand > 0 || done !== doneBefore) busyAt = performance.now();
+      }
+    },
+  );
+  return { program, seconds: (busyAt - startedAt) / 1000 };
+}
 
-    const seenSets = new Observer(sandbox, statefulSets, signal);
-    const seen = new Observer(sandbox, batchReleases, signal);
-    const isHolding = (release: BatchRelease): boolean =>
-      readState(release).condition?.reason === 'WaitingForNewRevision';
-    const names = Array.from({ length: 500 }, (_, index) => `app-${index}`);
-    await inLanes(names, async (name, index) => {
-      await createWorkload(sandbox, name, index);
-      await seenSets.until(name, ({ status }) => status?.replicas === 2);
-    });
-    await inLanes(names, (name) => createRelease(sandbox, name).then(() => seen.until(name, isHolding)));
-    await delay(SETTLE_MS);
-    const load = await percentOfACore(operator);
-    const name = `${names.length} open requests and ${2 * names.length} pods`;
-    yield { name, value: await megabytes(operator, 'VmRSS'), unit: 'MB', atMost: 500 };
-    yield { name: '  at its peak', value: await megabytes(operator, 'VmHWM'), unit: 'MB' };
-    yield { name: '  share of a core, over a minute', value: load, unit: '%', atMost: 1 };
+/** The seconds until a new request, among the others, has its status. */
+async function serveProbe({ kube }: Sandbox): Promise<number> {
+  const probe = { namespace: namespaceOf(0), name: 'probe' };
+  const seconds = await secondsFor(async () => {
+    await kube.create(batchReleases, waitingRelease(probe.namespace, probe.name));
+    await waitFor('a new request to be served', async () => isWaiting(await kube.get(batchReleases, probe)));
   });
+  await kube.delete(batchReleases, (await kube.get(batchReleases, probe)).metadata);
+  await waitFor('the request to go', async () => !(await kube.find(batchReleases, probe)));
+  return seconds;
 }
 
-function createWorkload({ kube, simulated }: Sandbox, name: string, index: number): Promise<unknown> {
-  const labels = { app: name };
-  const nodeName = simulated[index % simulated.length]?.name;
-  const template = { metadata: { labels }, spec: { containers, nodeName } };
-  const spec = { replicas: 2, podManagementPolicy: 'Parallel', selector: { matchLabels: labels }, template };
-  return kube.create(statefulSets, { metadata: { namespace, name }, spec });
+function leasesLost({ program }: Replica): number {
+  return program.output().split('"msg":"no longer leading"').length - 1;
 }
 
-/** It holds its workload, and waits for a new template for as long as it takes. */
-function createRelease({ kube }: Sandbox, name: string): Promise<unknown> {
-  const spec = {
-    workloadRef: { apiVersion: 'apps/v1', kind: 'StatefulSet', name },
-    releasePlan: { batches: [{ canaryReplicas: 1 }] },
-  };
-  return kube.create(batchReleases, { metadata: { namespace, name }, spec });
+/** By anyone, as the API server counts them. */
+async function apiWrites({ kubeconfig }: Sandbox): Promise<number> {
+  const args = ['--kubeconfig', kubeconfig, 'get', '--raw', '/metrics'];
+  const { stdout } = await promisify(execFile)(await findProgram('kubectl'), args, { maxBuffer: Infinity });
+  return sum(stdout, API_WRITES, NOT_WRITES);
 }
 
-async function percentOfACore(program: SandboxProcess): Promise<number> {
-  const before = await cpuSeconds(program);
-  await delay(MINUTE);
-  return (((await cpuSeconds(program)) - before) / 60) * 100;
-}
-
-function growthOf(what: string, [small = NaN, large = NaN]: number[]): Figure {
-  return { name: `${what}, at ten times the size`, value: large / small, unit: 'times', atMost: 1 };
+function sum(metrics: string, series: RegExp, except?: RegExp): number {
+  return metrics
+    .split('\n')
+    .filter((line) => series.test(line) && !except?.test(line))
+    .reduce((total, line) => total + Number(line.slice(line.lastIndexOf(' '))), 0);
 }

@@ -31,6 +31,8 @@ export interface SandboxOptions extends StartupOptions {
   simulatedNodes?: number;
   /** How often each HorizontalPodAutoscaler is worked out. Default: 15, as on any cluster. */
   autoscalerSeconds?: number;
+  /** `false` leaves Temporal's dynamic configuration and garbage collector at their defaults. */
+  tuneTemporal?: boolean;
 }
 
 export interface Parts {
@@ -94,7 +96,7 @@ async function startInOrder(host: Site, options: SandboxOptions): Promise<Omit<P
   report?.('Starting Kubernetes and Temporal');
   const [controlPlane, temporal] = await Promise.all([
     startControlPlane(site, apiPort, options.autoscalerSeconds),
-    startTemporal(site, temporalPort, uiPort),
+    startTemporal(site, temporalPort, uiPort, options.tuneTemporal),
   ]);
   const kube = connect(controlPlane.admin, 'sandbox');
   site.defer(() => kube.close());

@@ -19,7 +19,12 @@ export interface Temporal extends Restartable {
 }
 
 /** Temporal's development server. Its histories are in a file, so they survive a restart. */
-export async function startTemporal(site: Site, port: number, uiPort: number): Promise<Temporal> {
+export async function startTemporal(
+  site: Site,
+  port: number,
+  uiPort: number,
+  isTuned = true,
+): Promise<Temporal> {
   const uiUrl = `http://127.0.0.1:${uiPort}`;
   const args = flags({
     ip: '127.0.0.1',
@@ -27,11 +32,11 @@ export async function startTemporal(site: Site, port: number, uiPort: number): P
     'ui-port': uiPort,
     'db-filename': join(site.directory, 'temporal.db'),
     'sqlite-pragma': ['journal_mode=WAL', 'synchronous=NORMAL'],
-    'dynamic-config-value': DYNAMIC_CONFIG,
+    'dynamic-config-value': isTuned ? DYNAMIC_CONFIG : [],
     'disable-config-file': true,
     'env-file': join(site.directory, 'temporal-env.yaml'),
   });
-  const env = { GOGC: '400', TEMPORAL_VERSION_CHECK_DISABLED: '1' };
+  const env = { ...(isTuned && { GOGC: '400' }), TEMPORAL_VERSION_CHECK_DISABLED: '1' };
   const server = await startServer(
     'temporal',
     () => site.spawn('temporal', site.program('temporal'), ['server', 'start-dev', ...args], { env }),
