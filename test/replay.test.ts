@@ -37,6 +37,8 @@ const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
     const between = cancelledAt < 0 ? [] : events.slice(cancelledAt, passedOnAt);
     return between.some((event) => event.activityTaskFailedEventAttributes);
   },
+  'a cancellation that dismisses a step': (events) =>
+    events.some((event) => event.activityTaskCancelRequestedEventAttributes),
   'a cancellation that is ignored': cancels('ImageNamespace.cancel'),
   'a run that continues as new': (events) =>
     Boolean(events.at(-1)!.workflowExecutionContinuedAsNewEventAttributes),

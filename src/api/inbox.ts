@@ -5,6 +5,7 @@
 export interface Inbox {
   /** False once it is closed, as at the end of the leader's term. */
   readonly isOpen: boolean;
+  readonly isWaiting: boolean;
   /** For the start of a pass, which reads afresh and so answers every change so far. Returns their kinds. */
   take(): string[];
   /** The pass has decided on this version of the request, or has written it. Its echo is no change. */

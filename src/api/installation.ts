@@ -8,6 +8,8 @@ export const SERVES = 'sandglass.dev/serves';
 export const WATCHED = 'sandglass.dev/watched';
 /** On the Lease: how far each of the leader's watches has been delivered. */
 export const CHECKPOINT = 'sandglass.dev/checkpoint';
+/** On the Lease: the replica that polls the leader's task queue. A leader of the first release does not. */
+export const POLLED_BY = 'sandglass.dev/polled-by';
 
 const schema = z.object({
   clusterId: z.string(),

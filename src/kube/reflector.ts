@@ -89,6 +89,7 @@ export class Reflector<T extends KubeObject> {
     try {
       version = await kube.listEach(resource, selection, (object) => {
         listed.add(object.metadata.uid);
+        this.stats.lastContact = Date.now();
         const isNewer = Number(object.metadata.resourceVersion) > (from?.version ?? Infinity);
         if (isNewer && later.length < CHANGES_AT_MOST) later.push(object);
         else this.#put(object);

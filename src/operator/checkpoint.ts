@@ -18,9 +18,9 @@ const schema = z.object({ of: z.string(), positions: z.array(z.tuple([z.number()
 type Config = Pick<OperatorConfig, 'kinds' | 'namespaces' | 'settings'>;
 
 /** Another release or other settings may decide otherwise on the same objects, so they start from nothing. */
-export function fingerprintOf({ kinds, namespaces, settings }: Config): string {
+export function fingerprintOf({ kinds, namespaces, settings }: Config, watches: string): string {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
-  const parts = [version, kinds.map(({ routes }) => kindKeyOf(routes.kind)), namespaces, settings];
+  const parts = [version, kinds.map(({ routes }) => kindKeyOf(routes.kind)), namespaces, settings, watches];
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
 }
 

@@ -2,11 +2,12 @@ import type { Logger } from 'pino';
 import type { Stoppable } from '../janitor/controller.js';
 import type { KubeClient } from '../kube/client.js';
 import { EventRecorder } from '../kube/events.js';
-import type { Position } from '../kube/reflector.js';
+import type { Lease } from '../kube/lease.js';
 import { Watches } from '../kube/watches.js';
 import type { Runs } from '../temporal/runs.js';
 import { reportRefusals } from '../watchers/refusals.js';
 import { Watcher } from '../watchers/watcher.js';
+import { checkpointMarks, fingerprintOf, readCheckpoint } from './checkpoint.js';
 import type { OperatorConfig } from './config.js';
 import type { Metrics } from './metrics.js';
 
@@ -24,13 +25,15 @@ export class Leader {
   readonly watcher: Watcher;
   readonly #controllers: Stoppable[];
   readonly #events: EventRecorder;
+  readonly #fingerprint: string;
 
   constructor({ config, kube, runs, metrics, log }: LeaderOptions) {
     const watches = new Watches({
       kube,
       log,
       namespaces: config.namespaces,
-      onGap: (resources) => this.watcher.afterGap(resources),
+      onGap: (resource) => this.watcher.afterGap(resource),
+      onFilled: () => this.watcher.startMissing(),
     });
     this.watches = watches;
     this.#events = new EventRecorder(kube, { component: 'sandglass' }, log);
@@ -47,13 +50,18 @@ export class Leader {
     this.#controllers = config.kinds.flatMap(
       ({ janitor }) => janitor?.({ kube, watches, log, settings: config.settings }) ?? [],
     );
+    this.#fingerprint = fingerprintOf(config, watches.signature);
   }
 
-  /** `checkpoint` is how far the last leader had come. */
-  async run(signal: AbortSignal, checkpoint: Position[] | undefined): Promise<void> {
-    await this.watches.resume(checkpoint, signal);
+  /** For the next renewal of the Lease. */
+  checkpoint(): Record<string, string> {
+    return checkpointMarks(this.watcher.checkpoint(), this.#fingerprint);
+  }
+
+  /** `lease` is as the last leader left it. */
+  async run(signal: AbortSignal, lease: Lease | undefined): Promise<void> {
     await Promise.all([
-      this.watches.run(signal),
+      this.watches.run(signal, readCheckpoint(lease, this.#fingerprint)),
       this.watcher.run(signal),
       reportRefusals({ kinds: this.watcher.kinds, watches: this.watches, events: this.#events }, signal),
     ]);

@@ -3,7 +3,7 @@ import type { Registry } from 'prom-client';
 import type { ActivityDependencies } from '../activities/engine/activities.js';
 import type { ObjectMeta } from '../api/core/meta.js';
 import { REGISTRY_GROUP } from '../api/image-namespace/wire.js';
-import { WATCHED } from '../api/installation.js';
+import { POLLED_BY, WATCHED } from '../api/installation.js';
 import { type Activities, kindKeyOf, leaderQueueOf, type RequestRef } from '../api/request.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { KubeClient } from '../kube/client.js';
@@ -18,7 +18,6 @@ import { Runs } from '../temporal/runs.js';
 import { installRuntime } from '../temporal/sdk-runtime.js';
 import { WorkerLoop } from '../temporal/worker.js';
 import { stampChecker } from '../watchers/stamps.js';
-import { checkpointMarks, fingerprintOf, readCheckpoint } from './checkpoint.js';
 import type { OperatorConfig } from './config.js';
 import { identify, type Identity, leaseMarks } from './identity.js';
 import { KINDS } from './kinds.js';
@@ -34,7 +33,6 @@ export class Operator {
   readonly #rotation: TemporalRotation;
   readonly #temporal: TemporalLink;
   readonly #metrics: Metrics;
-  readonly #fingerprint: string;
   #startUpProblem: string | undefined = 'the API server has not been reached yet';
   #parts: { problem: string | undefined }[] = [];
   #leader?: Leader;
@@ -43,7 +41,6 @@ export class Operator {
   constructor(config: OperatorConfig, log: Logger, registry: Registry) {
     this.#config = config;
     this.#log = log;
-    this.#fingerprint = fingerprintOf(config);
     this.#metrics = registerMetrics(registry, config.kinds, () => this.#leader);
     const main = this.#connect(config.cluster);
     const apart = config.registry && this.#connect(config.registry);
@@ -82,6 +79,7 @@ export class Operator {
 
     // With connections of its own: behind a burst of steps, a renewal would be late and the Lease lost.
     const leaseKube = new KubeClient(this.#connect(config.cluster));
+    let leaderSteps = Promise.resolve();
     const election: Election = new Election({
       kube: leaseKube,
       lease: identity.lease,
@@ -92,10 +90,10 @@ export class Operator {
       lead: async (term) => {
         this.#leader = new Leader({ config, kube: this.#kube, runs, metrics: this.#metrics, log });
         const taskQueue = leaderQueueOf(identity.taskQueue);
-        await Promise.all([
-          this.#leader.run(term, readCheckpoint(election.lease, this.#fingerprint)),
-          new WorkerLoop({ ...polling, taskQueue, isForSteps: true }).run(term),
-        ]);
+        // The Lease must not wait for the steps that are under way.
+        const stepping = new WorkerLoop({ ...polling, taskQueue, isForSteps: true }).run(term);
+        leaderSteps = leaderSteps.then(() => stepping);
+        await this.#leader.run(term, election.lease);
         this.#leader = undefined;
       },
     });
@@ -106,7 +104,9 @@ export class Operator {
         watchingSince(election.lease, kube.now()) ??
         watchingSince(await kube.find(leases, identity.lease), kube.now()),
       openInbox: (request) => this.#leader?.watcher.openInbox(request),
-      isStandingBy: () => election.isStandingBy,
+      isStandingBy: () =>
+        election.isStandingBy &&
+        election.lease?.metadata.annotations?.[POLLED_BY] === election.lease?.spec?.holderIdentity,
       isCurrent: (taskToken, details) => runs.isCurrent(taskToken, details),
     });
     const polling = { settings: this.#rotation, activities, log };
@@ -114,6 +114,7 @@ export class Operator {
     this.#parts = [worker, election];
     this.#startUpProblem = undefined;
     await Promise.all([election.run(signal), worker.run(signal)]);
+    await leaderSteps;
     leaseKube.close();
   }
 
@@ -122,10 +123,10 @@ export class Operator {
     const isWatching = watcher?.isWatching === true && this.#temporal.problem === undefined;
     if (isWatching && watchingSince(lease, now) === undefined) watcher.afterOutage();
     const { labels, annotations } = leaseMarks(identity, this.#config);
-    const checkpoint = checkpointMarks(watcher?.checkpoint(), this.#fingerprint);
+    const leading = { ...this.#leader?.checkpoint(), [POLLED_BY]: this.#config.replicaName };
     return {
       labels,
-      annotations: { ...annotations, ...checkpoint, [WATCHED]: nextWatched(lease, isWatching, now) },
+      annotations: { ...annotations, ...leading, [WATCHED]: nextWatched(lease, isWatching, now) },
     };
   }
 

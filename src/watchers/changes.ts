@@ -5,6 +5,8 @@ export interface Change {
   kind: string;
   /** Set for a change to the request itself. */
   resourceVersion?: number;
+  /** What changed under such a key until now has woken nothing, so this is no echo, even of our own write. */
+  hasNewKeys?: boolean;
   /** How long to wait for the changes that follow it. */
   settleMs?: number;
   /** How much longer a signal waits, though not a step that follows. */
@@ -26,11 +28,11 @@ export interface Changes {
 }
 
 export function changesOf(request: WatchedRequest, change: Change, now: number): Changes {
-  const { kind, resourceVersion, settleMs = 0, limitedMs = 0 } = change;
+  const { kind, resourceVersion, hasNewKeys = false, settleMs = 0, limitedMs = 0 } = change;
   return {
     request,
     kinds: new Set([kind]),
-    hasRelated: resourceVersion === undefined,
+    hasRelated: resourceVersion === undefined || hasNewKeys,
     resourceVersion: resourceVersion ?? 0,
     since: now,
     readAt: now + settleMs,

@@ -43,15 +43,17 @@ export class KindWatcher {
           if (!request) return;
           const { uid } = request.ref;
           if (!request.hasWork) this.#limiter.forget(uid);
-          const { kind } = resource;
-          if (!watches.isFilling && matters(before, after)) {
-            wake(request, { kind, resourceVersion: after ? resourceVersion : Infinity });
-            // What changed under a new key before we had it has woken nothing, even if our own write added it.
-            if (before && after?.keys.some((key) => !before.keys.includes(key))) wake(request, { kind });
-          }
+          const hasNewKeys = request.hasWork && request.keys.some((key) => !before?.keys.includes(key));
+          if (watches.phase !== 'filling' && (hasNewKeys || matters(before, after)))
+            wake(request, {
+              kind: resource.kind,
+              resourceVersion: after ? resourceVersion : Infinity,
+              hasNewKeys,
+            });
           const outcome = after ? after.outcome : 'Deleted';
-          if (before && !before.outcome && outcome && outcome !== this.#endedWithWork.get(uid))
-            onEnded?.(before, outcome);
+          // The last leader has counted what ended after its checkpoint.
+          const isNews = watches.phase !== 'catchingUp' && outcome !== this.#endedWithWork.get(uid);
+          if (before && !before.outcome && outcome && isNews) onEnded?.(before, outcome);
           if (!request.hasWork) this.#endedWithWork.delete(uid);
           else if (outcome) this.#endedWithWork.set(uid, outcome);
         },
@@ -65,7 +67,7 @@ export class KindWatcher {
     };
     this.related = routes.related.flatMap((follow) =>
       follow(watches, (key, kind, timing) => {
-        if (watches.isFilling) return;
+        if (watches.phase === 'filling') return;
         if (timing.takesEffectMs) setTimeout(wakeByKey, timing.takesEffectMs, key, kind, timing).unref();
         else wakeByKey(key, kind, timing);
       }),

@@ -20,6 +20,10 @@ export class StepInbox implements Inbox {
     this.#pending = pending;
   }
 
+  get isWaiting(): boolean {
+    return this.#wakeUp !== undefined;
+  }
+
   /** Related objects cannot matter to a request that has no work. A version that is no number is never an echo. */
   hasAnswered({ resourceVersion, hasRelated }: Changes): boolean {
     const seen = this.#seen;
@@ -65,6 +69,7 @@ export class StepInbox implements Inbox {
   #sleep(ms: number, signal: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       const wakeUp = (): void => {
+        this.#wakeUp = undefined;
         clearTimeout(timer);
         signal.removeEventListener('abort', wakeUp);
         resolve();

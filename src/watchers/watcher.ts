@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { Logger } from 'pino';
 import type { ApiResource } from '../api/core/meta.js';
 import type { Inbox } from '../api/inbox.js';
@@ -28,6 +29,7 @@ export class Watcher {
   readonly #dispatcher: Dispatcher;
   readonly #resync: Resync;
   readonly #kinds: Map<string, KindWatcher>;
+  readonly #gaps = new Set<ApiResource>();
   #candidate?: { at: number; positions: Position[] };
 
   constructor(options: WatcherOptions) {
@@ -67,11 +69,11 @@ export class Watcher {
    * stop those clocks. Nor must a refusal, which lasts until a person acts, and shows on the requests.
    */
   get isWatching(): boolean {
-    const { reflectors, isFilling } = this.#options.watches;
+    const { reflectors, phase } = this.#options.watches;
     const isNeeded = (resource: ApiResource): boolean =>
       this.kinds.some((kind) => kind.routes.hasClocks && kind.dependsOn(resource));
     return (
-      !isFilling &&
+      phase !== 'filling' &&
       reflectors.every(
         ({ resource, problem, refusal }) =>
           problem === undefined || refusal !== undefined || !isNeeded(resource),
@@ -81,9 +83,14 @@ export class Watcher {
 
   /** The latest positions of the watches up to which every change has reached its run. Each call moves it on. */
   checkpoint(): Position[] | undefined {
-    const { reflectors, isFilling } = this.#options.watches;
+    const { reflectors, phase } = this.#options.watches;
     const candidate = this.#candidate;
-    if (isFilling || (candidate && candidate.at >= this.#dispatcher.deliveredUntil)) return undefined;
+    if (
+      phase === 'filling' ||
+      this.#gaps.size > 0 ||
+      (candidate && candidate.at >= this.#dispatcher.deliveredUntil)
+    )
+      return undefined;
     this.#candidate = { at: Date.now(), positions: reflectors.map(({ position }) => position) };
     return candidate?.positions;
   }
@@ -92,22 +99,29 @@ export class Watcher {
     return this.#dispatcher.openInbox(request);
   }
 
-  /** For when changes to these may have gone unseen. */
-  afterGap(resources: ApiResource[]): void {
-    const affected = this.kinds.filter((kind) => resources.some((resource) => kind.dependsOn(resource)));
-    this.#dispatcher.wakeInTurn(affected.flatMap((kind) => kind.withWork()));
+  /** For when changes to it may have gone unseen. */
+  afterGap(resource: ApiResource): void {
+    // Gaps come together, and one wake-up serves them all.
+    if (this.#gaps.size === 0) setImmediate(() => this.#closeGaps());
+    this.#gaps.add(resource);
+  }
+
+  /** For when runs may have been lost while nobody was looking. */
+  startMissing(): void {
+    void this.#resync.startMissing(this.withWork());
   }
 
   afterOutage(): void {
     // Any later step would start its clocks again, but until then a status would name the old times.
     this.#dispatcher.wakeInTurn(this.withWork().filter(({ isTimed }) => isTimed));
-    void this.#resync.startMissing(this.withWork());
+    this.startMissing();
   }
 
-  /** Call once the watches have resumed. Resyncs periodically until `signal` aborts. */
+  /** Resyncs periodically until `signal` aborts. Signals flow from the moment the watches run. */
   async run(signal: AbortSignal): Promise<void> {
     const { resyncIntervalMs: intervalMs, log } = this.#options;
-    void this.#resync.startMissing(this.withWork());
+    // At once, and not after a resync that hangs, since steps that follow wait for it.
+    const stopping = once(signal, 'abort').then(() => this.#dispatcher.stop());
     await pause(intervalMs, signal);
     while (!signal.aborted) {
       await this.#resync.run(this.withWork(), signal).catch((error: unknown) => {
@@ -115,10 +129,17 @@ export class Watcher {
       });
       await pause(intervalMs, signal);
     }
-    await this.#dispatcher.stop();
+    await stopping;
   }
 
   withWork(): Entry[] {
     return this.kinds.flatMap((kind) => kind.withWork());
+  }
+
+  #closeGaps(): void {
+    const gaps = [...this.#gaps];
+    this.#gaps.clear();
+    const affected = this.kinds.filter((kind) => gaps.some((resource) => kind.dependsOn(resource)));
+    this.#dispatcher.wakeInTurn(affected.flatMap((kind) => kind.withWork()));
   }
 }

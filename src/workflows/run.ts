@@ -49,7 +49,7 @@ const ACTIVITY_OPTIONS: ActivityOptions = {
 };
 const UNREPEATABLE_HEARTBEAT_TIMEOUT = '10s';
 /** A leader that takes longer is dead or busy, and any replica may then take the step. */
-const LEADER_TIMEOUT = '5s';
+const LEADER_TIMEOUT_MS = 5 * SECOND;
 
 /** A wait with no end of its own still gets a timer, which draws it on the timeline. */
 const OPEN_WAIT_MS = DAY;
@@ -83,7 +83,7 @@ export class Run<S extends Steps> {
   #stepsFollow = false;
   /** Of the step under way, if that may be following. */
   #following?: CancellationScope;
-  /** `wanted` once a step has shown that there are several replicas. It is not tried again after a failure. */
+  /** `wanted` once a step has shown that there are several replicas. It is not tried again after a timeout. */
   #leaderQueue?: 'wanted' | 'failed';
   #doing = 'Starting';
   #saw?: StepResult;
@@ -174,14 +174,14 @@ export class Run<S extends Steps> {
 
   async #activity<R>(name: string, summary: string, args: unknown[]): Promise<R> {
     const first = !this.#saw && !workflowInfo().continuedFromExecutionRunId;
-    let followedMs = 0;
+    let excusedMs = 0;
     for (let pauseMs = FIRST_RETRY_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
       this.#changed = false;
       this.#describe(summary);
       const input: StepInput = {
         request: this.#request,
         now: Date.now(),
-        dueAt: this.#dueAt && this.#dueAt + followedMs,
+        dueAt: this.#dueAt && this.#dueAt + excusedMs,
         ...(this.#leaderQueue !== 'failed' && { mayMove: true }),
         ...(first && { first }),
         ...(pauseMs > FIRST_RETRY_PAUSE_MS && { isRetry: true }),
@@ -190,8 +190,10 @@ export class Run<S extends Steps> {
         return await this.#schedule<R>(name, summary, [input, ...args]);
       } catch (error) {
         if (!(error instanceof ActivityFailure) || isNotServed(error)) throw error;
-        if (this.#leaderQueue) this.#leaderQueue = 'failed';
-        followedMs += followedBefore(error.cause);
+        if (error.cause instanceof TimeoutFailure) {
+          if (this.#leaderQueue) this.#leaderQueue = 'failed';
+          excusedMs += excusedBy(error.cause);
+        }
         // Each step checks the request's deadlines first, so retrying one can never outlast them.
         this.#describe(`Retry after: ${rootCause(error) ?? 'a failure'}`, Date.now() + pauseMs);
         // In the first release's histories, a cancellation waits until the step succeeds.
@@ -213,7 +215,7 @@ export class Run<S extends Steps> {
         ...(isUnrepeatable && { heartbeatTimeout: UNREPEATABLE_HEARTBEAT_TIMEOUT }),
         ...(isForLeader && {
           taskQueue: leaderQueueOf(workflowInfo().taskQueue),
-          scheduleToStartTimeout: LEADER_TIMEOUT,
+          scheduleToStartTimeout: LEADER_TIMEOUT_MS,
         }),
         summary: brief(summary),
       });
@@ -293,9 +295,9 @@ function keyword(name: string): ReturnType<typeof defineSearchAttributeKey<'KEYW
   return defineSearchAttributeKey(name, 'KEYWORD');
 }
 
-/** A step is not late by the time for which it has followed, which its heartbeats tell. */
-function followedBefore(failure: unknown): number {
-  return failure instanceof TimeoutFailure ? Number(failure.lastHeartbeatDetails ?? 0) : 0;
+/** A step is not late by the time for which it has followed, which its heartbeats tell, or waited for the leader. */
+function excusedBy({ timeoutType, lastHeartbeatDetails }: TimeoutFailure): number {
+  return Number(lastHeartbeatDetails ?? 0) + (timeoutType === 'SCHEDULE_TO_START' ? LEADER_TIMEOUT_MS : 0);
 }
 
 function isNotServed(error: unknown): boolean {

@@ -82,6 +82,8 @@ describe('a StaticPodMonitor', () => {
     const said: string[] = [];
     const context = {
       now: 0,
+      dismissed: new AbortController().signal,
+      saw: () => undefined,
       read: () => Promise.resolve({ metadata: { uid: 'a' }, spec: {} }),
       kube: {
         list: () => Promise.resolve(Array(501).fill({})),

@@ -110,6 +110,22 @@ describe('a reflector', () => {
     assert.deepEqual((await reflect([page([object('unreadable'), object('b')])])).told, ['+b']);
   });
 
+  test('watches one resource while the list of another hangs', () =>
+    withMock(
+      (exchange) => {
+        if (exchange.request.url!.includes('/hanging')) return;
+        (exchange.query.has('watch') ? silence : page([]))(exchange);
+      },
+      async ({ kube, seen, signal }) => {
+        const watches = new Watches({ kube, log });
+        for (const resource of [configMaps, { ...configMaps, plural: 'hanging' }])
+          watches.feed(resource, { put: () => undefined, remove: () => undefined });
+        void watches.run(signal);
+        await waitFor('the watch', () => seen.some(({ query }) => query.has('watch')));
+        assert.equal(watches.reflectors[1]!.state, 'listing');
+      },
+    ));
+
   test('feeds every cache, though one of them cannot read an object', () =>
     withMock(
       (exchange, index) => (index === 0 ? page([object('a')]) : silence)(exchange),
@@ -118,7 +134,7 @@ describe('a reflector', () => {
         const fed: KubeObject[] = [];
         watches.feed(configMaps, { put: () => assert.fail('cannot project'), remove: () => undefined });
         watches.feed(configMaps, { put: (each: KubeObject) => fed.push(each), remove: () => undefined });
-        void watches.resume(undefined, signal).then(() => watches.run(signal));
+        void watches.run(signal);
         await waitFor('the watch', () => seen.length === 2);
         assert.deepEqual(fed, [object('a')]);
       },

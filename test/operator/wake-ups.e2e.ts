@@ -8,6 +8,7 @@ import { SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
 import { rolling } from '../batch-release/fixture/deployments.js';
 import { deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
+import { broken } from '../batch-release/fixture/template.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';
 import { createPod, createRequest, succeeded } from '../container-recreate/helpers.js';
 import { OpsFixture } from '../ops-request/fixture/fixture.js';
@@ -74,10 +75,11 @@ async function releaseInThreeBatches(fixture: Fixture): Promise<Run> {
   return run;
 }
 
-describe('the history of a request', () => {
-  const use = async (body: (fixture: Fixture) => Promise<unknown>) =>
-    new Fixture(await simulatedCluster()).use(body);
+async function use(body: (fixture: Fixture) => Promise<unknown>) {
+  await new Fixture(await simulatedCluster()).use(body);
+}
 
+describe('the history of a request', () => {
   it('has at most 24 events for a container restart', () =>
     use(async (fixture) => {
       const node = await fixture.addNode();
@@ -131,6 +133,47 @@ describe('the history of a request', () => {
           return (await hasMoved(run)) && run;
         }),
       );
+    }));
+});
+
+describe('a step that follows', () => {
+  /** A release whose new pod never gets ready, and whose `raise` or `verify` is under way. */
+  async function following(fixture: Fixture, queue?: string) {
+    return eventually('a step that follows', async () => {
+      const workload = await TestWorkload.create(fixture, deployment, { replicas: 2 });
+      await workload.holdAndChange(broken('v2'));
+      const release = await TestRelease.create(workload, { batches: [1, 2] });
+      const run = runOf(fixture, 'BatchRelease', release.ref);
+      await release.batch(0, 'Verifying');
+      const scheduled = (await run.events()).flatMap(
+        (event) => event.activityTaskScheduledEventAttributes ?? [],
+      );
+      return (queue === undefined || scheduled.at(-1)?.taskQueue?.name === queue) && { release, run };
+    });
+  }
+
+  it('is dismissed when its workflow is cancelled', () =>
+    use(async (fixture) => {
+      await fixture.startOperator({ args: [...RELEASES, ...LONG_LEASE] });
+      // On a busy machine the step may have ended by itself.
+      await eventually('a cancellation in mid-step', async () => {
+        const { release, run } = await following(fixture);
+        await run.handle.cancel();
+        await release.reason('Aborted');
+        return (await run.events()).some((event) => event.activityTaskCancelRequestedEventAttributes);
+      });
+    }));
+
+  it('goes on in the same run when the leader that it was sent to is killed', () =>
+    use(async (fixture) => {
+      const leader = await fixture.startOperator({ args: RELEASES });
+      await fixture.startOperator({ args: RELEASES });
+      const { release, run } = await following(fixture, leaderQueueOf(`${fixture.namespace}-test`));
+      const { runId } = await run.handle.describe();
+      await leader.stop('SIGKILL');
+      await release.annotate({ [Control.abort]: 'true' });
+      await release.reason('Aborted');
+      assert.equal((await run.handle.describe()).runId, runId);
     }));
 });
 

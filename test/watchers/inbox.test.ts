@@ -61,6 +61,11 @@ const PLAYS: [title: string, signals: string[], play: Play][] = [
     (inbox, wake) => [inbox.saw('5', true), inbox.close('waits'), wake(own(4)), wake(own(5))],
   ],
   [
+    'an echo that gives the request new keys',
+    ['Own'],
+    (inbox, wake) => [inbox.saw('5', true), inbox.close('waits'), wake({ ...own(5), hasNewKeys: true })],
+  ],
+  [
     'a version that only a lost step has seen',
     ['Own'],
     (inbox, wake) => [inbox.saw('5', true), inbox.close('lost'), wake(own(5))],

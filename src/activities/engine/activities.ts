@@ -95,7 +95,7 @@ class Attempt<T extends KubeObject> {
   readonly #kube: KubeClient;
   readonly #log: Logger;
   readonly #startedAt = performance.now();
-  /** How long earlier attempts kept reading the request. A step that follows is not late by that time. */
+  /** How long earlier attempts kept reading the request, or waited for a change. A step that follows is not late by that time. */
   readonly #earlierMs = Number(this.#activity.info.heartbeatDetails ?? 0);
   #readingMs = 0;
   #inbox?: Inbox;
@@ -121,10 +121,10 @@ class Attempt<T extends KubeObject> {
     if (notServed) throw ApplicationFailure.nonRetryable(notServed, NOT_SERVED);
 
     // Heartbeats let Temporal hand a step to another replica within seconds of a crash.
-    const heartbeat = setInterval(
-      () => this.#activity.heartbeat(this.#earlierMs + this.#readingMs),
-      HEARTBEAT_EVERY_MS,
-    );
+    const heartbeat = setInterval(() => {
+      if (this.#inbox?.isWaiting) this.#noteReading();
+      this.#activity.heartbeat(this.#earlierMs + this.#readingMs);
+    }, HEARTBEAT_EVERY_MS);
     this.#inbox = this.#dependencies.openInbox?.(this.#input.request);
     try {
       const result = await retryOnConflict(() => step(this.#context()));
@@ -183,7 +183,7 @@ class Attempt<T extends KubeObject> {
   async #read(): Promise<T | undefined> {
     try {
       const request = await this.#kube.find(this.#kind.resource, this.#input.request);
-      this.#readingMs = Math.round(performance.now() - this.#startedAt);
+      this.#noteReading();
       // Beside the step, so that these Events never delay its work.
       if (request && this.#kind.hasWork(request))
         this.#announcing = (this.#announcing ?? this.#announce(request)).then(() =>
@@ -194,6 +194,10 @@ class Attempt<T extends KubeObject> {
       if (!hasReason(error, 'ResourceAbsent')) throw error;
       throw ApplicationFailure.nonRetryable(messageOf(error), NOT_SERVED);
     }
+  }
+
+  #noteReading(): void {
+    this.#readingMs = Math.round(performance.now() - this.#startedAt);
   }
 
   #recordEvent({ on, ...event }: EventSpec): Promise<void> {

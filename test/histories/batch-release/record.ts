@@ -1,5 +1,8 @@
+import { Client, Connection } from '@temporalio/client';
 import { batchReleases, Control, type ReleasePlan } from '../../../src/api/batch-release/wire.js';
 import { deployments } from '../../../src/api/core/apps.js';
+import { refOf } from '../../../src/api/core/meta.js';
+import { workflowIdOf } from '../../../src/api/request.js';
 import { readState } from '../../../src/domain/batch-release/status.js';
 import { waitFor } from '../../../src/sandbox/wait-for.js';
 import { type Recipe, record } from '../recorder.js';
@@ -29,7 +32,17 @@ function release(image: string, annotations: Record<string, string>, plan: Relea
   };
 }
 
+const cancelledInMidStep: Recipe['play'] = async (sandbox, namespace) => {
+  const created = await release('busybox:missing', {})(sandbox, namespace);
+  const read = async () => readState(await sandbox.kube.get(batchReleases, created.metadata));
+  await waitFor('the first batch', async () => (await read()).batchState === 'Verifying');
+  const client = new Client({ connection: Connection.lazy({ address: sandbox.temporal.address }) });
+  await client.workflow.getHandle(workflowIdOf({ kind: batchReleases.kind, ...refOf(created) })).cancel();
+  return created;
+};
+
 await record('batch-release', {
+  dismissed: { play: cancelledInMidStep, openAt: 'Aborted: wait for a retry or a new template' },
   soaked: { play: release('busybox:1.37', { [Control.soak]: '2s' }) },
   'awaiting-approval': {
     play: release('busybox:1.37', {}, { batchPartition: 0 }),

@@ -3,6 +3,7 @@ import { type Pod, pods } from '../../../api/core/objects.js';
 import { WORKLOAD_NAME_FIELD } from '../../../api/workload-ref.js';
 import { type WorkloadRestart, workloadRestarts } from '../../../api/workload-restart/wire.js';
 import { isCondition } from '../../batch-release/condition.js';
+import { findEach, namesOf } from '../../core/current.js';
 import {
   covers,
   type DisruptionBudget,
@@ -50,12 +51,13 @@ export async function findConflicting({
     : { field: WORKLOAD_NAME_FIELD, is: restart.spec.workloadRef.name };
   // It has every restart that was created before this one, or before this one was resumed.
   const selection = { namespace, preferably, notOlderThan: resourceVersion };
-  return (await reader.list(workloadRestarts, selection)).filter(
-    (other) =>
-      other.metadata.uid !== uid &&
-      isUnderWay(other) &&
-      (refersTo(other.spec.workloadRef, type.resource, restart.spec.workloadRef.name) || sharesBudget(other)),
-  );
+  const conflicts = (other: WorkloadRestart): boolean =>
+    other.metadata.uid !== uid &&
+    isUnderWay(other) &&
+    (refersTo(other.spec.workloadRef, type.resource, restart.spec.workloadRef.name) || sharesBudget(other));
+  const cached = (await reader.list(workloadRestarts, selection)).filter(conflicts);
+  // One that has ended will wake this one no more.
+  return (await findEach(reader, workloadRestarts, namespace, namesOf(cached))).filter(conflicts);
 }
 
 /** What keeps it from starting any pod, however many are up. */
