@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { namespaced, type ObjectMeta, type ObjectName, type Stored } from '../api/core/meta.js';
 import { pause, stopped } from './backoff.js';
 import type { KubeClient } from './client.js';
-import { classify, messageOf, retryOnConflict } from './errors.js';
+import { classify, ignoring, messageOf, retryOnConflict } from './errors.js';
 
 /** How long a Lease that was freed can go unnoticed. */
 const STANDBY_READ_EVERY_MS = 1000;
@@ -33,7 +33,7 @@ export interface ElectionOptions {
 export class Election {
   /** Why we can neither lead nor stand by, if so. */
   problem: string | undefined = 'the Lease has not been read yet';
-  /** As last read. */
+  /** As last read or written. */
   lease?: Lease;
   readonly #options: ElectionOptions;
   #term?: { end: AbortController; expiry?: NodeJS.Timeout; done: Promise<void> };
@@ -80,10 +80,17 @@ export class Election {
   }
 
   async #acquireOrRenew(kube: KubeClient): Promise<boolean> {
+    // The write is guarded, so a leader need not read first.
+    const renewing = this.isLeader && this.lease ? this.#claim(kube, this.lease) : undefined;
+    if (renewing && (await ignoring(renewing, 'Conflict', 'NotFound'))) return true;
+    this.lease = await kube.find(leases, this.#options.lease);
+    return this.#claim(kube, this.lease);
+  }
+
+  async #claim(kube: KubeClient, lease: Lease | undefined): Promise<boolean> {
     const { lease: name, identity, durationSeconds, marks } = this.#options;
     const now = microTime(kube.now());
     const claim = { holderIdentity: identity, leaseDurationSeconds: durationSeconds, renewTime: now };
-    const lease = (this.lease = await kube.find(leases, name));
     if (!lease) {
       await kube.create(leases, {
         metadata: { ...name, ...marks?.(lease) },
@@ -94,7 +101,7 @@ export class Election {
     const isOurs = lease.spec?.holderIdentity === identity;
     if (!isOurs && !this.#isFree(lease)) return false;
     const takeover = { acquireTime: now, leaseTransitions: (lease.spec?.leaseTransitions ?? 0) + 1 };
-    await kube.patch(leases, lease, {
+    this.lease = await kube.patch(leases, lease, {
       metadata: marks?.(lease),
       spec: { ...claim, ...(!isOurs && takeover) },
     });

@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
+import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { pause } from './backoff.js';
 import type { Cluster, Credentials } from './cluster.js';
@@ -37,6 +38,13 @@ export interface TransportOptions {
   isPatient?: boolean;
 }
 
+interface Pool {
+  tls: Credentials['tls'];
+  /** With the certificates parsed once, and not for each connection. */
+  options: Pick<ConnectionOptions, 'secureContext' | 'rejectUnauthorized' | 'servername'>;
+  agent: http.Agent;
+}
+
 export type Transport = Pick<HttpTransport, 'json' | 'lines' | 'now' | 'close'>;
 
 /** JSON over HTTP to one API server, with kept-alive connections and a deadline on every request. */
@@ -49,7 +57,7 @@ export class HttpTransport {
   readonly #options: TransportOptions;
   #credentials?: { value: Promise<Credentials>; expiresAt: number };
   #refused = false;
-  #pool?: { tls: Credentials['tls']; agent: http.Agent };
+  #pool?: Pool;
   #clockOffsetMs = 0;
 
   /** The API server takes `userAgent` as the name of the field manager. */
@@ -149,11 +157,11 @@ export class HttpTransport {
   ): Promise<IncomingMessage> {
     const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
     const options: https.RequestOptions = {
-      ...tls,
+      ...this.#poolFor(tls).options,
       method: request.method,
       path: this.#url.pathname.replace(/\/$/, '') + request.path + queryString(request.query),
       agent: pooled
-        ? this.#pooledAgent(tls)
+        ? this.#poolFor(tls).agent
         : (this.#cluster.proxy?.createAgent({ timeout: IDLE_TIMEOUT_MS }) ?? false),
       signal,
       headers: {
@@ -201,15 +209,21 @@ export class HttpTransport {
     this.#refused = true;
   }
 
-  #pooledAgent(tls: Credentials['tls']): http.Agent {
+  #poolFor(tls: Credentials['tls']): Pool {
     if (!this.#pool || !isDeepStrictEqual(this.#pool.tls, tls)) {
       const options = { keepAlive: true, maxSockets: MAX_CONCURRENT_REQUESTS, timeout: IDLE_TIMEOUT_MS };
+      const { rejectUnauthorized, servername } = tls;
       this.#pool = {
         tls,
+        options: {
+          secureContext: createSecureContext(tls),
+          rejectUnauthorized: rejectUnauthorized ?? true,
+          servername,
+        },
         agent: this.#cluster.proxy?.createAgent(options) ?? new this.#protocol.Agent(options),
       };
     }
-    return this.#pool.agent;
+    return this.#pool;
   }
 
   #compareClocks(sentAt: number, serverTime: number): void {

@@ -8,7 +8,7 @@ import type { TemporalRotation } from './rotation.js';
 import { describeTemporalError } from './runs.js';
 import { SearchAttributes } from './search-attributes.js';
 
-const CHECK_EVERY_MS = 2000;
+const CHECK_EVERY_MS = { working: 5000, failing: 1000 };
 const CHECK_TIMEOUT_MS = 5000;
 const NO_ANSWER = [grpc.UNAVAILABLE, grpc.DEADLINE_EXCEEDED, grpc.CANCELLED];
 
@@ -53,7 +53,7 @@ export class TemporalLink {
         else this.#log.info(`connected to Temporal at ${describeAddress(this.#session.config.connection)}`);
         this.problem = problem;
       }
-      await pause(CHECK_EVERY_MS, signal);
+      await pause(problem ? CHECK_EVERY_MS.failing : CHECK_EVERY_MS.working, signal);
     }
   }
 

@@ -4,7 +4,7 @@ import { pause } from '../kube/backoff.js';
 import { messageOf } from '../kube/errors.js';
 import type { TemporalConfig } from './config.js';
 
-const READ_EVERY_MS = 2000;
+const READ_EVERY_MS = 5000;
 
 /** Temporal's settings as their files have them now. Polled, since the kubelet swaps a Secret's whole folder. */
 export class TemporalRotation {

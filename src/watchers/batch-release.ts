@@ -57,7 +57,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
 
   related: [
     ...WATCHED_TYPES.map(({ resource }) =>
-      route(resource, ROLLING, (workload) => {
+      route(resource, { rateLimited: true }, (workload) => {
         const { namespace, name, labels, generation } = workload.metadata;
         const keys = [objectKey(resource.kind, namespace, labels?.[Label.canaryOf] ?? name)];
         return { keys, fields: [generation, claimantOf(workload)?.uid, countersOf(workload)] };

@@ -5,6 +5,8 @@ import type { Follow } from '../../domain/decision.js';
 import { untilChanged } from '../../kube/until-changed.js';
 import type { ActivityContext } from './context.js';
 
+const QUICK_PASS_MS = 50;
+
 let followers = 0;
 
 /** Waits between the passes of one step. */
@@ -52,7 +54,7 @@ async function inSlot(passMs: number, wait: () => Promise<boolean>): Promise<boo
   followers++;
   try {
     // What takes long to read is read less often.
-    await delay(Math.min(passMs, 500));
+    if (passMs > QUICK_PASS_MS) await delay(Math.min(passMs, 500));
     return await wait();
   } finally {
     followers--;

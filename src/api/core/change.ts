@@ -50,9 +50,12 @@ export function edit<T extends KubeObject>(
   from: T,
   mutate: (copy: T) => void,
 ): Change[] {
-  const to = structuredClone(from);
+  // Most edits change nothing, which the plain text shows at a fraction of the cost.
+  const text = JSON.stringify(from);
+  const to = JSON.parse(text) as T;
   mutate(to);
-  return canonicalJson(from) === canonicalJson(to) ? [] : [{ do: 'update', resource, from, to }];
+  const isSame = JSON.stringify(to) === text || canonicalJson(from) === canonicalJson(to);
+  return isSame ? [] : [{ do: 'update', resource, from, to }];
 }
 
 /** Sets annotations, and removes those given as `undefined`. */

@@ -1,4 +1,5 @@
 import { Annotation } from '../../api/batch-release/wire.js';
+import type { Deployment } from '../../api/core/apps.js';
 import { type Change, mark } from '../../api/core/change.js';
 import { OUR_FIELD_MANAGER, owns, writersOf } from '../core/writers.js';
 import { allowForExtraPods } from './autoscalers.js';
@@ -21,11 +22,17 @@ export class PartitionedDeployment extends DeploymentWorkload {
     const autoscalers = allowForExtraPods(this.autoscaling, this.replicas, this.#extraPods(updated));
     if (this.#keepsStrategyAt(updated) && shiftReplicas(this.#moveTo(updated)).length < 2)
       return [...autoscalers, ...this.claimPaused()];
-    const takeOver = this.claimed((copy) => {
+    const takeOver = (copy: Deployment): void => {
       takeOverReplicaSets(copy, asWritten ?? updated);
       this.markStable(copy);
+    };
+    if (this.claimed(takeOver).length === 0) return autoscalers;
+    const writes = this.claimed((copy) => {
+      takeOver(copy);
+      // It saves a write of its own.
+      if (!this.setting.annotateOnly) this.#markCounts(copy, updated);
     });
-    return [...takeOver, ...autoscalers];
+    return [...writes, ...autoscalers];
   }
 
   override move({ updated }: Allowance): Change[] {
@@ -36,9 +43,7 @@ export class PartitionedDeployment extends DeploymentWorkload {
     if (moves.length > 0) return moves;
 
     // Last, because writing it makes a new generation, which the next move would have to wait for.
-    const counts = { updatedReadyReplicas: this.counts.updatedReady, expectedUpdatedReplicas: updated };
-    const status = JSON.stringify(counts, (_, value: unknown) => (value === 0 ? undefined : value));
-    return this.claimed((copy) => mark(copy, 'annotations', { [Annotation.deploymentExtraStatus]: status }));
+    return this.claimed((copy) => this.#markCounts(copy, updated));
   }
 
   override overriddenBy(isReleasing: boolean): string | undefined {
@@ -55,6 +60,12 @@ export class PartitionedDeployment extends DeploymentWorkload {
     // Unpausing removes the field, which leaves it with no owner. The last writer is then the best guess.
     const other = [...owners, ...writers].find(({ manager }) => manager !== OUR_FIELD_MANAGER);
     return other?.manager ?? 'an unknown writer';
+  }
+
+  #markCounts(copy: Deployment, expected: number): void {
+    const counts = { updatedReadyReplicas: this.counts.updatedReady, expectedUpdatedReplicas: expected };
+    const status = JSON.stringify(counts, (_, value: unknown) => (value === 0 ? undefined : value));
+    mark(copy, 'annotations', { [Annotation.deploymentExtraStatus]: status });
   }
 
   #moveTo(goal: number): Move {

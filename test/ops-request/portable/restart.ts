@@ -35,6 +35,7 @@ export function restartScenarios(scenario: Scenario): void {
       assert.deepEqual(labels, {
         'app.kubernetes.io/instance': db.name,
         'operations.kubeblocks.io/ops-type': 'Restart',
+        'sandglass.dev/works-on': db.name,
       });
       assert.deepEqual(ownerReferences, [
         { apiVersion: 'apps.kubeblocks.io/v1', kind: 'Cluster', name: db.name, uid: db.ref.uid },

@@ -9,7 +9,6 @@ import { isOwnedByRollout } from '../plan.js';
 import { countLabelled, labelBatches } from '../pod-labels.js';
 import type { ReleaseResult } from '../result.js';
 import { abort, enterBatch, finish } from '../state.js';
-import { readState } from '../status.js';
 import {
   again,
   awaitController,
@@ -97,9 +96,8 @@ export async function verifyThenAdvance(step: Context): Promise<Decision> {
   const { stage, checks } = decision.result;
   if (stage !== 'Approved' || checks) return decision;
   // The status and an Event tell of each batch that is ready, so that is stored first.
-  return readState(step.object).condition?.reason === 'BatchReady'
-    ? leaveBatch(step)
-    : { ...decision, next: 'again' };
+  const intent = structuredClone(step.state);
+  return { ...leaveBatch(step), intent };
 }
 
 function leaveBatch(step: Context): Decision {
