@@ -123,6 +123,8 @@ class Reads extends Fixture {
       read: () => kube.find(resource, metadata),
       recordEvent: () => Promise.resolve(),
       watchingSince: () => Promise.resolve(0),
+      dismissed: new AbortController().signal,
+      saw: () => undefined,
     } as unknown as ActivityContext<T>;
   }
 

@@ -53,8 +53,15 @@ export function portable(scenario: Scenario): void {
           'Succeed True OpsRequestProcessedSuccessfully',
         ],
       );
-      const { labels, ownerReferences, finalizers } = (await request.read()).metadata;
-      assert.deepEqual(labels, { 'app.kubernetes.io/instance': db.name, [OPS_TYPE]: 'Restart' });
+      const { labels, ownerReferences, finalizers } = await eventually('the request to settle', async () => {
+        const { metadata } = await request.read();
+        return metadata.labels?.['sandglass.dev/works-on'] === '' && metadata;
+      });
+      assert.deepEqual(labels, {
+        'app.kubernetes.io/instance': db.name,
+        [OPS_TYPE]: 'Restart',
+        'sandglass.dev/works-on': '',
+      });
       assert.deepEqual(ownerReferences, [
         { apiVersion: 'apps.kubeblocks.io/v1alpha1', kind: 'Cluster', name: db.name, uid: db.ref.uid },
       ]);

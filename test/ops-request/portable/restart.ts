@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { eventually } from '../../support/eventually.js';
 import type { Scenario } from '../fixture/fixture.js';
 import { census, itemsOf, outcomeOf, rolesOf, uidsOf } from './outcome.js';
 
@@ -31,11 +32,14 @@ export function restartScenarios(scenario: Scenario): void {
           'Succeed True OpsRequestProcessedSuccessfully',
         ],
       );
-      const { labels, ownerReferences, finalizers } = (await request.read()).metadata;
+      const { labels, ownerReferences, finalizers } = await eventually('the request to settle', async () => {
+        const { metadata } = await request.read();
+        return metadata.labels?.['sandglass.dev/works-on'] === '' && metadata;
+      });
       assert.deepEqual(labels, {
         'app.kubernetes.io/instance': db.name,
         'operations.kubeblocks.io/ops-type': 'Restart',
-        'sandglass.dev/works-on': db.name,
+        'sandglass.dev/works-on': '',
       });
       assert.deepEqual(ownerReferences, [
         { apiVersion: 'apps.kubeblocks.io/v1', kind: 'Cluster', name: db.name, uid: db.ref.uid },
