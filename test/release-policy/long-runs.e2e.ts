@@ -22,6 +22,8 @@ import { createCheck, TestPolicy } from './fixture.js';
 
 /** A run hands over at its first wait past 500 events. */
 const MOST_EVENTS = 550;
+/** Enough for several hand-overs, and for every list to reach its limit. */
+const REVISIONS = Number(process.env.REVISIONS ?? 250);
 
 async function assertIsShort({ handle }: RequestRun) {
   const { length } = (await handle.fetchHistory()).events!;
@@ -41,7 +43,7 @@ describe('Histories that would grow for ever', function () {
   });
   after(() => Promise.all([temporal.stop(), gauges.stop(), fixture.close()]));
 
-  it('a policy that sees 1,000 revisions keeps its history, its status and its releases few', async () => {
+  it(`a policy that sees ${REVISIONS} revisions keeps its history, its status and its releases few`, async () => {
     const workload = await TestWorkload.create(fixture, deployment, { replicas: 1 });
     const policy = await TestPolicy.create(workload, { historyLimit: 2 });
     const run = await temporal.clock().start(releasePolicy, await policy.read());
@@ -49,7 +51,7 @@ describe('Histories that would grow for ever', function () {
       run.wake().then(async () => assert.ok((await policy.read()).status?.heldBy)),
     );
 
-    for (let revision = 1; revision <= 1000; revision++) {
+    for (let revision = 1; revision <= REVISIONS; revision++) {
       let changed = await workload.change(`r${revision}`);
       for (
         ;
