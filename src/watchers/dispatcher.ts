@@ -144,7 +144,10 @@ export class Dispatcher {
     const { inbox, dueSince = -Infinity } = this.#lately.get(workflowId) ?? {};
     if (!changes || inbox?.isOpen) return;
     const holdMs = dueSince + Math.min(HOLD_MS.least + 2 * this.#stepLagMs, HOLD_MS.most) - Date.now();
-    if (holdMs > 0) return this.#queue.add(workflowId, holdMs);
+    if (holdMs > 0) {
+      this.#queue.add(workflowId, holdMs);
+      return;
+    }
     this.#pending.delete(workflowId);
     if (!inbox?.hasAnswered(changes)) await this.#signal(workflowId, changes);
   }

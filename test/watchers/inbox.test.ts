@@ -39,51 +39,98 @@ type Play = (inbox: Inbox, wake: (change: Change) => void, open: () => Inbox) =>
 
 const PLAYS: [title: string, signals: string[], play: Play][] = [
   ['nothing while the step runs', [], (_, wake) => wake(POD)],
-  ['nothing that a pass has taken', [], (inbox, wake) => [wake(POD), inbox.take(), inbox.close('waits')]],
+  [
+    'nothing that a pass has taken',
+    [],
+    (inbox, wake) => {
+      wake(POD);
+      inbox.take();
+      inbox.close('waits');
+    },
+  ],
   [
     'what came after the last pass began',
     ['Pod'],
-    (inbox, wake) => [inbox.take(), wake(POD), inbox.saw('5', true), inbox.close('waits')],
+    (inbox, wake) => {
+      inbox.take();
+      wake(POD);
+      inbox.saw('5', true);
+      inbox.close('waits');
+    },
   ],
   [
     'what was taken by a step whose result may be lost',
     ['Pod'],
-    (inbox, wake) => [wake(POD), inbox.take(), inbox.close('lost')],
+    (inbox, wake) => {
+      wake(POD);
+      inbox.take();
+      inbox.close('lost');
+    },
   ],
   [
     'nothing for an echo that overtakes the answer to its write',
     [],
-    (inbox, wake) => [wake(own(5)), inbox.saw('5', true), inbox.close('waits')],
+    (inbox, wake) => {
+      wake(own(5));
+      inbox.saw('5', true);
+      inbox.close('waits');
+    },
   ],
   [
     'nothing for an echo that comes after the step',
     [],
-    (inbox, wake) => [inbox.saw('5', true), inbox.close('waits'), wake(own(4)), wake(own(5))],
+    (inbox, wake) => {
+      inbox.saw('5', true);
+      inbox.close('waits');
+      wake(own(4));
+      wake(own(5));
+    },
   ],
   [
     'an echo that gives the request new keys',
     ['Own'],
-    (inbox, wake) => [inbox.saw('5', true), inbox.close('waits'), wake({ ...own(5), hasNewKeys: true })],
+    (inbox, wake) => {
+      inbox.saw('5', true);
+      inbox.close('waits');
+      wake({ ...own(5), hasNewKeys: true });
+    },
   ],
   [
     'a version that only a lost step has seen',
     ['Own'],
-    (inbox, wake) => [inbox.saw('5', true), inbox.close('lost'), wake(own(5))],
+    (inbox, wake) => {
+      inbox.saw('5', true);
+      inbox.close('lost');
+      wake(own(5));
+    },
   ],
   [
     'a later version of the request, though it had no work',
     ['Own'],
-    (inbox, wake) => [inbox.saw('5', false), inbox.close('waits'), wake(own(6))],
+    (inbox, wake) => {
+      inbox.saw('5', false);
+      inbox.close('waits');
+      wake(own(6));
+    },
   ],
   [
     'a version that is no number',
     ['Own'],
-    (inbox, wake) => [inbox.saw('five', true), inbox.close('waits'), wake(own(NaN))],
+    (inbox, wake) => {
+      inbox.saw('five', true);
+      inbox.close('waits');
+      wake(own(NaN));
+    },
   ],
   [
     'nothing about other objects once the request has no work',
     [],
-    (inbox, wake) => [wake(POD), inbox.saw('5', false), inbox.close('waits'), wake(POD)],
+    (inbox, wake) => {
+      wake(POD);
+      inbox.saw('5', false);
+      inbox.close('waits');
+      wake(POD);
+    },
   ],
   [
     'nothing that comes between a step and the next',
@@ -100,7 +147,10 @@ const PLAYS: [title: string, signals: string[], play: Play][] = [
   [
     'what has waited for a step that went to another replica',
     ['Pod'],
-    (inbox, wake) => [inbox.close('continues'), wake(POD)],
+    (inbox, wake) => {
+      inbox.close('continues');
+      wake(POD);
+    },
   ],
   [
     'what an attempt took, if the one that replaces it takes nothing',
