@@ -39,6 +39,8 @@ export function restBenchmark(): AsyncIterable<Figure> {
     yield { name, value: await megabytes(operator, 'VmRSS'), unit: 'MB', atMost: 500 };
     yield { name: '  at its peak', value: await megabytes(operator, 'VmHWM'), unit: 'MB' };
     yield { name: '  share of a core, over a minute', value: load, unit: '%', atMost: 1 };
+    // By now the resync has asked after every run that was signalled.
+    yield { name: '  over the next minute', value: await percentOfACore(operator), unit: '%', atMost: 1 };
   });
 }
 
