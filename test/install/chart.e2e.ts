@@ -42,6 +42,14 @@ describe('the image and the chart, on a real node', function () {
     return (await sandbox.kube.list(pods, { namespace: SYSTEM, labels })).filter(isPodLive);
   }
 
+  async function whyRestarted({ metadata: { name }, status }: Pod): Promise<string> {
+    return [
+      `${name} has restarted: ${JSON.stringify(status?.containerStatuses?.[0]?.lastState)}`,
+      await tool('kubectl', 'get', 'events', `--field-selector=involvedObject.name=${name},type=Warning`),
+      await tool('kubectl', 'logs', name, '--previous', '--tail=20').catch(String),
+    ].join('\n');
+  }
+
   const example = (file: string): Promise<string> => readFile(join(ROOT, 'examples', file), 'utf8');
   const ourCrds = (): Promise<string> =>
     tool('kubectl', 'get', 'crds', '--selector=app.kubernetes.io/managed-by=sandglass', '--output=name');
@@ -167,8 +175,8 @@ describe('the image and the chart, on a real node', function () {
     await updatedPods(4);
     await allow(undefined);
     await reaches('Promoted');
-    for (const { status } of [...(await podsOf('operator')), ...(await podsOf('agent'))])
-      assert.equal(status?.containerStatuses?.[0]?.restartCount, 0);
+    for (const pod of [...(await podsOf('operator')), ...(await podsOf('agent'))])
+      if (pod.status?.containerStatuses?.[0]?.restartCount !== 0) assert.fail(await whyRestarted(pod));
   });
 
   it('leaves the CRDs and their objects when it is uninstalled', async () => {
