@@ -33,12 +33,20 @@ export function atStage(
     let decision = again(step, await keepStable(step));
     if (blocker) decision ??= keepHold(step, blocker);
     decision ??= stageOf(state) === stage ? await rule(step) : endStep();
+    if (!blocker && decision.result.idle && wouldMoveOn(step)) decision = { ...decision, next: 'again' };
 
     const saved = { ...decision, intent: decision.intent ?? (decision.changes && state), state };
     if (state.phase !== 'Completed') return { ...saved, result: { ...resultOf(step), ...decision.result } };
     if (isDeleting(object)) return { ...saved, result: { stage: 'Finalizing' }, next: 'again' };
     return { ...saved, result: completed(state) };
   };
+}
+
+/** What a rule has just settled, such as a rollback, may be what held the release back. Nothing would wake it for that. */
+function wouldMoveOn({ state, observed }: Context): boolean {
+  const ahead = structuredClone(state);
+  steer(ahead, observed);
+  return stageOf(ahead) !== stageOf(state);
 }
 
 function keepHold(step: Context, { condition, keep }: Blocker): Decision {
