@@ -49,6 +49,8 @@ export type Outcome = (typeof OUTCOMES)[number];
 export interface Summary {
   /** What was asked for, such as "Restart app". */
   title: string;
+  /** What it changes, such as "shop:1 → shop:2". */
+  change?: string;
   phase: string;
   progress?: { done: number; total: number };
   /** What it waits for, or how it ended. */

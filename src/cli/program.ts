@@ -6,7 +6,8 @@ import { crdsCommand } from './crds.js';
 import { demoCommand } from './demo.js';
 import { inspectCommands, rescueCommands } from './inspect-commands.js';
 import { operatorCommand } from './operator.js';
-import { opsCommand, releaseCommand, restartCommand, steeringCommands } from './request-commands.js';
+import { opsCommand, releaseCommand, restartCommand } from './request-commands.js';
+import { steeringCommands } from './steering-commands.js';
 
 /** Each command loads its own code when it runs, so that `--help` is quick and the node agent stays small. */
 export function createProgram(complain: (problem: string) => void): Command {

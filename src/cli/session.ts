@@ -1,4 +1,5 @@
 import { REQUESTED_BY } from '../api/core/annotations.js';
+import { REASON } from '../api/core/audit.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { whatExists } from '../api/core/names.js';
 import { KubeClient, type Manifest } from '../kube/client.js';
@@ -11,6 +12,7 @@ import type { Format } from './terminal/data.js';
 export interface UserOptions extends ClusterOptions {
   namespace?: string;
   output?: Format;
+  reason?: string;
 }
 
 /** One command's way to the cluster, with its user's own rights. */
@@ -18,12 +20,18 @@ export class Session {
   private constructor(
     readonly kube: KubeClient,
     readonly namespace: string,
+    /** Why the user does what the command does. */
+    readonly reason?: string,
   ) {}
 
   static async open(options: UserOptions): Promise<Session> {
     const cluster = await findCluster(options);
     const kube = new KubeClient(new HttpTransport(cluster, 'sandglass-cli', { isPatient: true }));
-    return new Session(kube, options.namespace ?? cluster.namespace ?? 'default');
+    return new Session(kube, options.namespace ?? cluster.namespace ?? 'default', options.reason);
+  }
+
+  async user(): Promise<string | undefined> {
+    return (await ignoring(whoAmI(this.kube), 'Forbidden'))?.username;
   }
 
   /** `undefined` also where the kind is not installed. */
@@ -60,11 +68,15 @@ export class Session {
     rest: Omit<Manifest<T>, 'metadata'>,
     annotations: Record<string, string> = {},
   ): Promise<Manifest<T>> {
-    const user = await ignoring(whoAmI(this.kube), 'Forbidden');
+    const [user, { reason }] = [await this.user(), this];
     const metadata = {
       namespace: this.namespace,
       generateName: `${target.slice(0, 40).replace(/(?<![.-])[.-]+$/, '')}-`,
-      annotations: { ...annotations, ...(user && { [REQUESTED_BY]: user.username }) },
+      annotations: {
+        ...annotations,
+        ...(user && { [REQUESTED_BY]: user }),
+        ...(reason && { [REASON]: reason }),
+      },
     };
     return { apiVersion, kind, metadata, ...rest } as unknown as Manifest<T>;
   }

@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { LIMITS } from '../api/core/limits.js';
 import { parseDuration } from '../api/core/time.js';
 import { choice, dnsLabel, invalid } from './options.js';
 
@@ -17,9 +18,18 @@ export function userCommand(name: string, description: string, examples: string[
 export function submitting(command: Command): Command {
   return command
     .option('--dry-run', 'print the request, and write nothing')
+    .addOption(reasonOption())
     .addOption(new Option('--wait').hideHelp().default(true))
     .option('--no-wait', "or --wait=false: print the request's name, and do not follow it")
     .addOption(timeoutOption());
+}
+
+export function reasonOption(): Option {
+  return new Option('--reason <text>', 'why, for sandglass history').argParser((text) => {
+    const reason = text.trim();
+    const most = LIMITS.reasonCharacters;
+    return reason && reason.length <= most ? reason : invalid(`Expected 1 to ${most} characters.`);
+  });
 }
 
 export function timeoutOption(): Option {

@@ -30,6 +30,8 @@ const schema = z.object({
   stable: z.string().optional(),
   /** The revision being released. */
   revision: z.string().optional(),
+  /** Its images and the stable ones, for a person to read. */
+  change: z.string().optional(),
   /** The batches go back to an earlier revision. */
   rollsBack: z.boolean().optional(),
   rolloutId: z.string().optional(),

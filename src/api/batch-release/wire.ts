@@ -38,7 +38,15 @@ export const Control = {
   retry: 'sandglass.dev/retry',
   approveAfter: 'sandglass.dev/approve-after',
   approved: 'sandglass.dev/approved',
+  /** Skips the soaks, checks and approvals of the attempt that it names. */
+  promoteNow: 'sandglass.dev/promote-now',
+  /** On a policy, which passes it on to its release: `<from>:<to>:<any text>`, in revisions. */
+  undo: 'sandglass.dev/undo',
   checks: 'sandglass.dev/checks',
+  /** Who may approve or override it, from its policy's `access`. */
+  access: 'sandglass.dev/access',
+  /** Its images, for a person to read, until its record has them. */
+  change: 'sandglass.dev/change',
   /** A ReleasePolicy's release serves this one revision, and leaves the workload held for the next. */
   revision: 'sandglass.dev/revision',
   /** What such a release rolls back to, where the pods still run a revision that was rejected. */

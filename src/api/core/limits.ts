@@ -12,6 +12,7 @@ export const LIMITS = {
   /** Of a soak or a deadline. */
   days: 9999,
   messageCharacters: 4096,
+  reasonCharacters: 300,
   /** That one step records for the pods or components of a request. */
   events: 20,
   /** Half of what an object may have, which leaves room for our record. */

@@ -5,6 +5,7 @@ import { LIMITS } from '../core/limits.js';
 import { choiceOf, dateTime, int32, int64, intOrString, portion, validatedBy } from '../crd.js';
 import { checkNames } from '../metric-check/schema.js';
 import { workloadRefSchema } from '../workload-ref.js';
+import { accessSchema } from './access.js';
 import { BATCHES_RULES, DEADLINE_RULES, SOAK_RULES, WORKLOAD_RULES } from './validation.js';
 
 export const DEFAULT_HISTORY_LIMIT = 5;
@@ -43,6 +44,9 @@ export const specSchema = z.object({
     .max(LIMITS.batches)
     .optional()
     .describe('Batch numbers, from 1, after which to wait for `sandglass promote`.'),
+  access: accessSchema
+    .optional()
+    .describe('Who may approve and override. Default: whoever may edit its releases.'),
   historyLimit: int32
     .min(0)
     .optional()

@@ -1,6 +1,8 @@
 import type { KubeObject } from '../../api/core/meta.js';
 import type { RequestKind, Summary } from '../../api/request.js';
 import type { KubeClient } from '../../kube/client.js';
+import type { FollowOptions } from '../follow.js';
+import type { Session } from '../session.js';
 
 export const VERBS = ['promote', 'pause', 'resume', 'abort', 'retry', 'undo', 'cancel'] as const;
 export type Verb = (typeof VERBS)[number];
@@ -36,6 +38,11 @@ export interface Steering {
   write?: () => Promise<unknown>;
 }
 
+export interface UndoOptions extends FollowOptions {
+  toRevision?: string;
+  yes?: boolean;
+}
+
 /** How the command line shows and steers one kind. */
 export interface KindView<T extends KubeObject = KubeObject> {
   kind: RequestKind<T>;
@@ -44,6 +51,8 @@ export interface KindView<T extends KubeObject = KubeObject> {
   /** On the requests that it makes. In a list of all kinds, it stands for them. */
   childLabel?: string;
   details(object: T, kube: KubeClient): Details | Promise<Details>;
+  /** For a kind that is undone by another request: makes that one, and follows it. Resolves to the exit code. */
+  undo?(object: T, session: Session, options: UndoOptions): Promise<number>;
   verbs?: Partial<Record<Verb, Steerer<T>['steer']>>;
 }
 

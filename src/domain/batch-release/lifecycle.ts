@@ -38,6 +38,7 @@ function summarise(release: BatchRelease): Summary {
   const ready = phase === 'Preparing' ? 0 : batch + Number(batchState === 'Ready');
   return {
     title: `Release in batches ${batches.join(', ')}`,
+    change: record.change ?? release.metadata.annotations?.[Control.change],
     phase: condition?.reason ?? phase,
     progress: { done: outcome === 'Succeeded' ? batches.length : ready, total: batches.length },
     message: condition?.message ?? (release.status?.phase ? undefined : UNSEEN),

@@ -40,7 +40,7 @@ export function restart(state: State, batch = 0): void {
   state.condition = { reason: 'Claiming', message: 'Starting again' };
   record.round = (record.round ?? 0) + 1;
   record.waited = true;
-  record.granted = record.ailing = undefined;
+  record.granted = record.ailing = record.change = undefined;
   record.revision = record.allowed = record.clock = record.checks = record.abort = undefined;
 }
 

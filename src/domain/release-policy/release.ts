@@ -22,6 +22,7 @@ import type { WorkloadType } from '../../api/workloads.js';
 import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
 import { expectedSoak, readSoaks } from '../batch-release/controls.js';
 import { idleBatch } from '../batch-release/growth.js';
+import { accessMarks } from './access.js';
 
 // The BatchRelease that a policy's spec comes to.
 
@@ -62,11 +63,19 @@ export function numberOf(release: string): number {
   return Number(/(?<!\d)\d+$/.exec(release)?.[0] ?? 0);
 }
 
+interface Terms {
+  revision: string;
+  stable?: string;
+  keepsStrategy: boolean;
+  /** Further annotations. */
+  marks?: Record<string, string | undefined>;
+}
+
 export function creation(
   policy: ReleasePolicy,
   type: WorkloadType,
   name: string,
-  { revision, stable, keepsStrategy }: { revision: string; stable?: string; keepsStrategy: boolean },
+  { revision, stable, keepsStrategy, marks }: Terms,
 ): Change {
   const { metadata, spec } = policy;
   const rollingStyle = styleOf(spec);
@@ -89,6 +98,7 @@ export function creation(
   };
   mark(manifest, 'annotations', {
     ...annotations,
+    ...marks,
     [Control.revision]: revision,
     [Control.stableRevision]: stable,
     [Control.keepStrategy]: keepsStrategy && rollingStyle === 'Partition' ? 'true' : undefined,
@@ -120,6 +130,7 @@ function releaseFieldsOf(spec: Spec, style: Style): ReleaseFields {
     values.length > 0 ? values.join(',') : undefined;
   return {
     annotations: {
+      ...accessMarks(spec),
       [Control.soak]: listed(lacksOne ? [...soaks, 0] : soaks),
       [Control.batchDeadline]: spec.batchDeadline,
       [Control.onFailure]: spec.onFailure ?? 'Rollback',

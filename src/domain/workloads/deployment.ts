@@ -1,5 +1,11 @@
 import { Label } from '../../api/batch-release/wire.js';
-import { type Deployment, deployments, type ReplicaSet, replicaSets } from '../../api/core/apps.js';
+import {
+  type Deployment,
+  deployments,
+  type PodTemplate,
+  type ReplicaSet,
+  replicaSets,
+} from '../../api/core/apps.js';
 import { type Change, deletions, edit, mark } from '../../api/core/change.js';
 import { isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
@@ -113,6 +119,15 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
   revisionNamed(name: string | undefined): string | undefined {
     const named = name === undefined ? undefined : this.#sets.find((set) => hashLabelOf(set) === name);
     return named && templateHash(named.spec.template);
+  }
+
+  templateOf(revision: string | undefined): PodTemplate | undefined {
+    return revision === this.revision ? this.object.spec.template : this.#setOf(revision)?.spec.template;
+  }
+
+  revisionNumbered(number: number): string | undefined {
+    const numbered = this.#sets.find((set) => revisionOf(set) === number);
+    return numbered && templateHash(numbered.spec.template);
   }
 
   async updatedPods(): Promise<Pod[]> {

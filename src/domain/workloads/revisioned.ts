@@ -101,6 +101,16 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
     return name;
   }
 
+  templateOf(name: string | undefined): PodTemplate | undefined {
+    const saved = this.owned.revisions.find((each) => this.nameOf(each) === name)?.data?.spec?.template;
+    return saved && { metadata: saved.metadata, spec: saved.spec };
+  }
+
+  revisionNumbered(number: number): string | undefined {
+    const numbered = this.owned.revisions.find(({ revision }) => revision === number);
+    return numbered && this.nameOf(numbered);
+  }
+
   updatedPods(): Promise<Pod[]> {
     return Promise.resolve(this.podsOn(this.revision));
   }
@@ -184,11 +194,6 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
   /** The next changes toward stable pods while it is held on another revision. `undefined` if its template must go back. */
   protected returnWithoutTemplate(stable: string, strays: Pod[], isReapplied: boolean): Change[] | undefined {
     return this.#rebase(stable) ?? (isReapplied && strays.length === 0 ? [] : undefined);
-  }
-
-  protected templateOf(name: string): PodTemplate | undefined {
-    const saved = this.owned.revisions.find((each) => this.nameOf(each) === name)?.data?.spec?.template;
-    return saved && { metadata: saved.metadata, spec: saved.spec };
   }
 
   /**

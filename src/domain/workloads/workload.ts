@@ -16,6 +16,7 @@ import { selecting } from '../core/selector.js';
 import { isPodLive } from '../core/pod.js';
 import type { Counts } from './arithmetic.js';
 import { type Claimant, claimBy, NO_CLAIM } from './claim.js';
+import { describeChange } from './images.js';
 
 /** How far a release lets a workload go. */
 export interface Allowance {
@@ -98,6 +99,10 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   abstract describe(stable: string | undefined): { updateRevision?: string; stableRevision?: string };
   /** The inverse of `describe`. */
   abstract revisionNamed(name: string | undefined): string | undefined;
+  /** `undefined` if that revision no longer exists. */
+  abstract templateOf(revision: string | undefined): PodTemplate | undefined;
+  /** The revision that `kubectl rollout history` lists under this number. */
+  abstract revisionNumbered(number: number): string | undefined;
   protected abstract allPods(): Promise<Pod[]>;
   /** The live pods that run the new revision. */
   abstract updatedPods(): Promise<Pod[]>;
@@ -147,6 +152,11 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   /** Pods on bad nodes that a release goes on without, as the workload's own controller would. */
   get excused(): number {
     return 0;
+  }
+
+  /** The images of that revision and of its template, for a person to read. */
+  changeFrom(revision: string | undefined): string {
+    return describeChange(this.templateOf(revision), this.object.spec.template);
   }
 
   async livePods(): Promise<Pod[]> {

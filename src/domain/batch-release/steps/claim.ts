@@ -88,6 +88,7 @@ async function start(step: Context, { release, workload, plan }: Validated): Pro
   }
 
   record.revision = workload.revision;
+  record.change = workload.changeFrom(record.stable);
   record.rolloutId = plan.rolloutId;
   const hasWoken = workload.formerRevision === undefined && statedStable(release) !== undefined;
   record.allowed = { updated: hasWoken && record.round === undefined ? 0 : workload.committed };

@@ -6,6 +6,7 @@ import { isPodReady } from '../../core/pod.js';
 import { findCause, withCause } from '../../workloads/cause.js';
 import { isStrategyDeclared } from '../../workloads/deployment-strategy.js';
 import type { Workload } from '../../workloads/workload.js';
+import { authorMarks } from '../access.js';
 import { owningPolicyOf } from '../lifecycle.js';
 import { rejection, wasRejected } from '../outcomes.js';
 import { conflictOf, nextOverrides } from '../overrides.js';
@@ -153,7 +154,12 @@ async function releaseIfDue(step: Context, { type, workload, title }: Target): P
     !wasRejected(state, formerRevision) &&
     (await workload.livePods()).some(isPodReady);
   const stable = isReplaced ? undefined : known;
-  const change = creation(policy, type, releaseName(policy, number), { revision, stable, keepsStrategy });
+  const marks = {
+    ...authorMarks(workload.object),
+    [Control.change]: workload.changeFrom(stable ?? formerRevision),
+  };
+  const terms = { revision, stable, keepsStrategy, marks };
+  const change = creation(policy, type, releaseName(policy, number), terms);
   // The next pass looks for it just after the stored count, and the releases in between may be gone by then.
   const isNext = number === (policy.status?.releaseCount ?? 0) + 1;
   return { ...again(step, [change]), intent: isNext ? undefined : { ...state, releaseCount: number - 1 } };
