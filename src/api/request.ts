@@ -150,6 +150,11 @@ export function cutToBytes(text: string, maxBytes: number): string {
 /** Kept with each run, so that it outlives the request. */
 export interface Memo {
   title?: string;
+  /** As the run began. A request may learn it later. */
+  change?: string;
+  reason?: string;
+  /** The person behind a request that the operator has made. */
+  onBehalfOf?: string;
   requestedBy?: string;
   /** Admission has checked `requestedBy`. */
   isVerified?: boolean;
@@ -160,6 +165,9 @@ export function readMemo(memo: Record<string, unknown> = {}): Memo {
   const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
   return {
     title: text(memo.title),
+    change: text(memo.change),
+    reason: text(memo.reason),
+    onBehalfOf: text(memo.onBehalfOf),
     requestedBy: text(memo.requestedBy),
     isVerified: memo.isVerified === true,
     uiUrl: text(memo.uiUrl),

@@ -36,14 +36,12 @@ const PASSING_CAUSES = new Set([
 
 type HistoryEvent = proto.temporal.api.history.v1.IHistoryEvent;
 
-export interface WatchedRequest {
+export interface WatchedRequest extends Omit<Memo, 'isVerified' | 'uiUrl'> {
   ref: RequestRef;
   workflowType: string;
   target: string;
   hasWork: boolean;
-  title?: string;
   createdAt?: string;
-  requestedBy?: string;
 }
 
 /**
@@ -78,7 +76,9 @@ export class Runs {
     const workflowId = workflowIdOf(ref);
     if (!hasWork) return this.signal(workflowId, changed);
     const author = requestedBy === undefined ? {} : { requestedBy, isVerified: await isStamped(createdAt) };
-    const memo = { title, ...author, ...(uiUrl && { uiUrl }) } satisfies Memo;
+    const { change, reason, onBehalfOf } = request;
+    const fields = { title, change, reason, onBehalfOf, ...author, uiUrl } satisfies Memo;
+    const memo = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
     try {
       await this.#call(async (client) =>
         client.workflow.signalWithStart(workflowType, {

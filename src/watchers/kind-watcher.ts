@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { REQUESTED_BY, unknownAnnotations } from '../api/core/annotations.js';
+import { ON_BEHALF_OF, REASON } from '../api/core/audit.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
-import { type Outcome, requestRefOf } from '../api/request.js';
+import { cutToBytes, type Outcome, requestRefOf } from '../api/request.js';
 import { Cache } from '../kube/cache.js';
 import type { Watches } from '../kube/watches.js';
 import type { WatchedRequest } from '../temporal/runs.js';
 import type { Change } from './changes.js';
 import { RateLimiter } from './rate-limiter.js';
 import type { Projection, Routes, Timing } from './routes.js';
+
+const MAX_TEXT_BYTES = 400;
 
 export type Entry = WatchedRequest & Projection & { isDegraded?: boolean; outcome?: Outcome };
 
@@ -89,16 +92,20 @@ export class KindWatcher {
   #project(request: KubeObject): Entry {
     const { kind } = this.routes;
     const { keys, fields, settleMs, isTimed } = this.routes.project(request);
-    const { title, outcome } = kind.summarise(request);
+    const { title, change, outcome } = kind.summarise(request);
+    const { annotations = {} } = request.metadata;
     return {
       ref: requestRefOf(kind, request),
       workflowType: kind.workflowType,
       target: kind.targetOf(request),
       hasWork: kind.hasWork(request),
-      title: title.slice(0, 200),
+      title: clip(title),
+      change: clip(change),
+      reason: clip(annotations[REASON]),
+      onBehalfOf: clip(annotations[ON_BEHALF_OF]),
       outcome,
       createdAt: request.metadata.creationTimestamp,
-      requestedBy: request.metadata.annotations?.[REQUESTED_BY]?.slice(0, 200),
+      requestedBy: clip(annotations[REQUESTED_BY]),
       isDegraded: kind.isDegraded?.(request),
       keys,
       settleMs,
@@ -106,6 +113,11 @@ export class KindWatcher {
       fields: [fields, unknownAnnotations(request, kind.annotations)],
     };
   }
+}
+
+/** Users choose these texts, which the cache and every run keep. */
+function clip(text: string | undefined): string | undefined {
+  return text && cutToBytes(text, MAX_TEXT_BYTES);
 }
 
 function matters(before: Entry | undefined, after: Entry | undefined): boolean {
