@@ -36,7 +36,7 @@ export function inspectCommands(): Command[] {
       .addOption(clusterId())
       .action(lazily(async () => (await import('./actions/timeline.js')).timeline)),
 
-    userCommand('history', 'List what was done to a target, from Temporal', [
+    userCommand('history', 'List what was done to a target, by whom and why', [
       'history pod/web',
       'history cluster/db',
     ])

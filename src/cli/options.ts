@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Level } from 'pino';
 import { matchChoice } from '../api/core/annotations.js';
+import { didYouMean } from '../api/core/names.js';
 import { parseDuration, SECOND } from '../api/core/time.js';
 import type { ClusterOptions } from '../kube/credentials.js';
 import type { HttpAddress } from '../operator/probes.js';
@@ -43,7 +44,9 @@ export function serverOptions(): Option[] {
 }
 
 export function choice<T extends string>(choices: readonly T[]): (text: string) => T {
-  return (text) => matchChoice(choices, text) ?? invalid(`Expected one of ${choices.join(', ')}.`);
+  return (text) =>
+    matchChoice(choices, text) ??
+    invalid(`Expected one of ${choices.join(', ')}${didYouMean(choices, text)}.`);
 }
 
 export function matching(pattern: RegExp, expectation: string): (text: string) => string {

@@ -55,7 +55,8 @@ export class Session {
     }
     const others = await ignoring(Promise.all(resources.map((resource) => this.list(resource))), 'Forbidden');
     const { kind = 'object', namespaced } = resources[0] ?? {};
-    const existing = others ? `; ${whatExists(others.flat().map(({ metadata }) => metadata.name))}` : '';
+    const names = others?.flat().map(({ metadata }) => metadata.name);
+    const existing = names ? `; ${whatExists(names, name)}` : '';
     throw new Error(
       `there is no ${kind} ${JSON.stringify(name)}${namespaced ? ` in namespace ${this.namespace}` : ''}${existing}`,
     );
@@ -94,5 +95,5 @@ export class Session {
 /** Fails unless `name` is one of `names`. */
 export function checkName(owner: string, what: string, name: string, names: string[]): void {
   if (!names.includes(name))
-    throw new Error(`${owner} has no ${what} ${JSON.stringify(name)}; ${whatExists(names)}`);
+    throw new Error(`${owner} has no ${what} ${JSON.stringify(name)}; ${whatExists(names, name)}`);
 }

@@ -85,7 +85,10 @@ async function findWorkload(context: Activity, restart: WorkloadRestart): Promis
   if (object) return loadAsMarked(type, object, { reader: kube, claimant: metadata, now });
 
   const others = (await ignoring(kube.list(type.resource, { namespace }), 'ResourceAbsent')) ?? [];
-  const existing = whatExists(others.map((other) => other.metadata.name));
+  const existing = whatExists(
+    others.map((other) => other.metadata.name),
+    name,
+  );
   const message = `${type.resource.kind} ${name}, which spec.workloadRef names, does not exist; ${existing}`;
   return { reason: 'WorkloadNotFound', message };
 }

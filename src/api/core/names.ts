@@ -1,4 +1,5 @@
 const NAMES_SHOWN = 8;
+const NAMES_SUGGESTED = 3;
 
 export const MAX_NAME_LENGTH = 253;
 
@@ -23,10 +24,41 @@ export function someOf(names: string[]): string {
   return names.slice(0, NAMES_SHOWN).join(', ') + more;
 }
 
-export function whatExists(names: string[]): string {
+/** "there are: app, side (did you mean app?)" */
+export function whatExists(names: string[], typed = ''): string {
   return names.length === 0
     ? 'there is none at all'
-    : `there ${names.length > 1 ? 'are' : 'is'}: ${someOf(names)}`;
+    : `there ${names.length > 1 ? 'are' : 'is'}: ${someOf(names)}${didYouMean(names, typed)}`;
+}
+
+/** " (did you mean app?)", to end a message with. It is empty unless a few names stand out as the nearest. */
+export function didYouMean(names: readonly string[], typed: string): string {
+  if (typed === '' || typed.length > MAX_NAME_LENGTH) return '';
+  const text = typed.toLowerCase();
+  const likenesses: ((name: string) => boolean)[] = [
+    (name) => name === text,
+    (name) => text.length > 1 && isWithin(1, text, name),
+    (name) => text.length > 4 && isWithin(2, text, name),
+    (name) => text.length > 2 && name.startsWith(text),
+  ];
+  const others = [...new Set(names)].filter((name) => name !== typed);
+  for (const isLike of likenesses) {
+    const near = others.filter((name) => isLike(name.toLowerCase()));
+    if (near.length > 0) return near.length > NAMES_SUGGESTED ? '' : ` (did you mean ${near.join(' or ')}?)`;
+  }
+  return '';
+}
+
+/** An edit adds, drops or replaces a character, or swaps two. For so few edits, the time is linear. */
+function isWithin(edits: number, a: string, b: string): boolean {
+  if (a === b) return true;
+  if (edits === 0 || Math.abs(a.length - b.length) > edits) return false;
+  let at = 0;
+  while (a[at] === b[at]) at++;
+  const skipping = (ofA: number, ofB: number): boolean =>
+    isWithin(edits - 1, a.slice(at + ofA), b.slice(at + ofB));
+  const isSwap = a[at] === b[at + 1] && a[at + 1] === b[at];
+  return skipping(1, 1) || skipping(1, 0) || skipping(0, 1) || (isSwap && skipping(2, 2));
 }
 
 /** FNV-1a, in characters that are safe in a name and in a label. */

@@ -64,5 +64,5 @@ function refusalOf(restart: WorkloadRestart, pods: Pod[]): string | undefined {
 function missing({ spec }: WorkloadRestart, owners: PodTemplate[], lacks: string): string | undefined {
   const known = [...new Set(owners.flatMap(longRunningContainers).map(({ name }) => name))];
   const unknown = spec.containers?.find((name) => !known.includes(name));
-  return unknown && `spec.containers names ${unknown}, which ${lacks}; ${whatExists(known)}`;
+  return unknown && `spec.containers names ${unknown}, which ${lacks}; ${whatExists(known, unknown)}`;
 }
