@@ -1,6 +1,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [rbac.yaml, validating.yaml, operator.yaml, agent.yaml]
+resources: [rbac.yaml, roles.yaml, validating.yaml, operator.yaml, agent.yaml]
 images:
   # Build the Dockerfile, push the image, and name it here.
   - name: sandglass

@@ -2,6 +2,58 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: sandglass-action-log
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [apps.kruise.io, rollouts.kruise.io, operations.kubeblocks.io, apps.kubeblocks.io, business.tkestack.io]
+        apiVersions: ['*']
+        resources: [containerrecreaterequests, batchreleases, opsrequests, imagenamespaces]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [sandglass.dev]
+        apiVersions: ['*']
+        resources: [workloadrestarts, releasepolicies, metricchecks]
+        operations: [CREATE, UPDATE]
+  variables:
+    - name: was
+      expression: 'oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})'
+    - name: now
+      expression: object.metadata.?annotations.orValue({})
+    - name: before
+      expression: string(variables.was[?'sandglass.dev/actions'].orValue(''))
+    - name: stated
+      expression: string(variables.now[?'sandglass.dev/actions'].orValue(''))
+    - name: lines
+      expression: variables.before.split('\n').filter(line, line != '' && size(line) <= 1000)
+    - name: excess
+      expression: 'size(variables.lines) > 49 ? size(variables.lines) - 49 : 0'
+    - name: kept
+      expression: variables.lines.map(line, line + '\n').join('').split('\n', variables.excess + 1)[variables.excess]
+    - name: added
+      expression: "variables.stated.startsWith(variables.kept) ? variables.stated.substring(size(variables.kept)) : ''"
+    - name: user
+      expression: request.userInfo.username.replace('\t', ' ').replace('\n', ' ')
+    - name: addsOwnLine
+      expression: >-
+        variables.added.endsWith('\n') && size(variables.added.split('\n')) == 2 && size(variables.added) <=
+        1001 && variables.added.replace('\n', '\t').split('\t')[1] in
+          ['', size(variables.user) > 400 ? variables.user.substring(0, 400) : variables.user]
+    - name: isOperator
+      expression: authorizer.group('sandglass.dev').resource('requests').check('admit').allowed()
+  validations:
+    - expression: variables.stated in ['', variables.before] || variables.addsOwnLine || variables.isOperator
+      reason: Forbidden
+      message: annotation sandglass.dev/actions can only get one more line, which must name the user who adds it
+    - expression: |-
+        variables.now[?'sandglass.dev/on-behalf-of'].orValue('') in
+          ['', variables.was[?'sandglass.dev/on-behalf-of'].orValue('')] || variables.isOperator
+      reason: Forbidden
+      message: only the operator may set annotation sandglass.dev/on-behalf-of
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: sandglass-crr-labels-come-from-admission
 spec:
   failurePolicy: Fail
@@ -80,6 +132,144 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: sandglass-release-access
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [rollouts.kruise.io]
+        apiVersions: ['*']
+        resources: [batchreleases]
+        operations: [UPDATE]
+  matchConditions:
+    - name: has-access
+      expression: oldObject.metadata.?annotations[?'sandglass.dev/access'].hasValue()
+  variables:
+    - name: was
+      expression: oldObject.metadata.annotations
+    - name: now
+      expression: object.metadata.?annotations.orValue({})
+    - name: rules
+      expression: string(variables.was['sandglass.dev/access']).split(',')
+    - name: policy
+      expression: string(oldObject.metadata.?labels[?'sandglass.dev/release-policy'].orValue(''))
+    - name: changed
+      expression: variables.now.filter(key, variables.was[?key] != variables.now[?key]) + variables.was.filter(key,
+        !(key in variables.now))
+    - name: approves
+      expression: "'sandglass.dev/approved' in variables.changed && 'sandglass.dev/approved' in variables.now"
+    - name: overrides
+      expression: "'sandglass.dev/promote-now' in variables.changed && 'sandglass.dev/promote-now' in variables.now"
+    - name: isGarbageCollector
+      expression: authorizer.group('sandglass.dev').resource('requests').check('delete').allowed()
+    - name: changesTerms
+      expression: >-
+        variables.changed.exists(key, (key.startsWith('sandglass.dev/') ||
+        key.startsWith('rollouts.kruise.io/')) &&
+          !['approved', 'promote-now', 'paused', 'abort', 'retry', 'undo', 'actions'].exists(free, key == 'sandglass.dev/' + free)) ||
+        object.?spec != oldObject.?spec || ['release-policy', 'release-policy-uid', 'works-on'].exists(key,
+          object.metadata.?labels[?('sandglass.dev/' + key)] != oldObject.metadata.?labels[?('sandglass.dev/' + key)]) ||
+        (object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences &&
+        !variables.isGarbageCollector)
+    - name: isOperator
+      expression: authorizer.group('sandglass.dev').resource('requests').check('admit').allowed()
+    - name: hasApprove
+      expression: authorizer.group('sandglass.dev').resource('releasepolicies').namespace(request.namespace)
+        .name(variables.policy).check('approve').allowed()
+    - name: hasOverride
+      expression: authorizer.group('sandglass.dev').resource('releasepolicies').namespace(request.namespace)
+        .name(variables.policy).check('override').allowed()
+    - name: mayOverride
+      expression: "!('requireVerbs' in variables.rules) || variables.hasOverride || variables.isOperator"
+    - name: isDenied
+      expression: "'denyRequester' in variables.rules && variables.was[?'sandglass.dev/on-behalf-of'].orValue('') ==
+        request.userInfo.username"
+  validations:
+    - expression: '!(variables.approves || variables.overrides) || !variables.isDenied'
+      reason: Forbidden
+      messageExpression: "'you changed this template, so someone else must approve or override it: ReleasePolicy ' +
+        variables.policy + ' has spec.access.denyRequester'"
+    - expression: '!variables.approves || variables.mayOverride || variables.hasApprove'
+      reason: Forbidden
+      messageExpression: "'approving takes the verb approve on releasepolicies/' + variables.policy"
+    - expression: '!variables.overrides || variables.mayOverride'
+      reason: Forbidden
+      messageExpression: "'promote --now takes the verb override on releasepolicies/' + variables.policy"
+    - expression: '!variables.changesTerms || variables.isOperator'
+      reason: Forbidden
+      messageExpression: "'the plan and the terms of this release come from ReleasePolicy ' + variables.policy + ',
+        which has spec.access. Edit that instead'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: sandglass-policy-access
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [sandglass.dev]
+        apiVersions: ['*']
+        resources: [releasepolicies]
+        operations: [UPDATE, DELETE]
+  matchConditions:
+    - name: has-access
+      expression: oldObject.spec.?access.?requireVerbs.orValue(false) ||
+        oldObject.spec.?access.?denyRequester.orValue(false)
+  variables:
+    - name: hasOverride
+      expression: authorizer.group('sandglass.dev').resource('releasepolicies').namespace(request.namespace)
+        .name(oldObject.metadata.name).check('override').allowed()
+    - name: isGarbageCollector
+      expression: authorizer.group('sandglass.dev').resource('requests').check('delete').allowed()
+  validations:
+    - expression: '(object == null ? variables.isGarbageCollector : object.spec == oldObject.spec) ||
+        variables.hasOverride'
+      reason: Forbidden
+      messageExpression: "'this policy has spec.access, so changing or deleting it takes the verb override on
+        releasepolicies/' + oldObject.metadata.name"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: sandglass-standalone-release-access
+spec:
+  failurePolicy: Ignore
+  paramKind:
+    apiVersion: sandglass.dev/v1alpha1
+    kind: ReleasePolicy
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [rollouts.kruise.io]
+        apiVersions: ['*']
+        resources: [batchreleases]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: has-access
+      expression: params.spec.?access.?requireVerbs.orValue(false) || params.spec.?access.?denyRequester.orValue(false)
+  variables:
+    - name: ties
+      expression: >-
+        [oldObject, object].map(each, each == null ? [false, false] : [
+          [dyn(each).?spec.?workloadRef, dyn(each).?spec.?targetReference.?workloadRef].exists(ref,
+            ref.?name.orValue('') == params.spec.workloadRef.name &&
+            string(ref.?kind.orValue('')).trim().lowerAscii() == string(params.spec.workloadRef.kind).trim().lowerAscii()),
+          dyn(each).metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == params.metadata.uid)])
+    - name: isOperator
+      expression: authorizer.group('sandglass.dev').resource('requests').check('admit').allowed()
+    - name: hasOverride
+      expression: authorizer.group('sandglass.dev').resource('releasepolicies').namespace(request.namespace)
+        .name(params.metadata.name).check('override').allowed()
+  validations:
+    - expression: '[0, 1].all(tie, variables.ties[0][tie] || !variables.ties[1][tie]) || variables.isOperator ||
+        variables.hasOverride'
+      reason: Forbidden
+      messageExpression: "'this workload is under a policy with spec.access, so a release of your own takes the verb
+        override on releasepolicies/' + params.metadata.name + '. Change the template instead'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: sandglass-requested-by
 spec:
   failurePolicy: Fail
@@ -150,6 +340,14 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  name: sandglass-action-log
+spec:
+  policyName: sandglass-action-log
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
   name: sandglass-crr-labels-come-from-admission
 spec:
   policyName: sandglass-crr-labels-come-from-admission
@@ -172,6 +370,33 @@ metadata:
   name: sandglass-no-resume-with-recreate
 spec:
   policyName: sandglass-no-resume-with-recreate
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: sandglass-release-access
+spec:
+  policyName: sandglass-release-access
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: sandglass-policy-access
+spec:
+  policyName: sandglass-policy-access
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: sandglass-standalone-release-access
+spec:
+  policyName: sandglass-standalone-release-access
+  paramRef:
+    selector: {}
+    parameterNotFoundAction: Allow
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -5,14 +5,18 @@ import { groupOf } from '../src/api/workloads.js';
 import { COMMON_POLICIES, COMMON_RIGHTS, OUTSIDE_RIGHTS, type Policy } from '../src/kinds/access.js';
 import type { Descriptor } from '../src/kinds/descriptor.js';
 import { DESCRIPTORS } from '../src/kinds/index.js';
+import { PUBLIC_RIGHTS, userRightsOf } from '../src/kinds/roles.js';
 import { packageFile } from '../src/sandbox/sandglass.js';
 
 const GENERATED = '# Generated from src/kinds by `npm run manifests`. Do not edit it.';
 const BY_DEFAULT = DESCRIPTORS.filter(({ optIn }) => !optIn);
+const WITH_AUTHOR = DESCRIPTORS.filter(({ hasAuthor }) => hasAuthor);
+const NAMESPACED = DESCRIPTORS.filter(({ resource }) => resource.namespaced);
 
 /** By file in `deploy`: its whole text, or the parts of it to replace, each with its new text. */
 const FILES: Record<string, string | [part: RegExp, text: string][]> = {
   'chart/permissions.yaml': permissions(),
+  'chart/roles.yaml': roles(),
   'chart/kinds.yaml': kinds(),
   'chart/values.yaml': [[/^# The operator gets the permissions of[^\]]*\]/m, defaultKinds()]],
   'chart/values.schema.json': [
@@ -20,8 +24,10 @@ const FILES: Record<string, string | [part: RegExp, text: string][]> = {
     [enumAfter('"dialects"'), JSON.stringify(choicesOf('--kubeblocks'))],
     [enumAfter('"openshift"'), JSON.stringify(choicesOf('--openshift'))],
   ],
-  'chart/policies/requested-by.yaml': [authorMatches('CREATE', 'UPDATE')],
-  'chart/policies/requested-by-stamp.yaml': [authorMatches('CREATE')],
+  'chart/policies/requested-by.yaml': [matches(WITH_AUTHOR, 'CREATE', 'UPDATE')],
+  'chart/policies/requested-by-stamp.yaml': [matches(WITH_AUTHOR, 'CREATE')],
+  'chart/policies/action-log.yaml': [matches(NAMESPACED, 'CREATE', 'UPDATE')],
+  'chart/policies/action-log-stamp.yaml': [matches(NAMESPACED, 'CREATE', 'UPDATE')],
   'argocd/health.yaml': healthKeys(),
 };
 
@@ -59,6 +65,13 @@ function permissions(): string {
 ${toYaml(parts)}`;
 }
 
+function roles(): string {
+  const parts = Object.fromEntries(NAMESPACED.map((kind) => [kind.key, userRightsOf(kind)]));
+  return `${GENERATED}
+# What the roles for people hold, for each kind that is served. \`everyone\` is for roles.publishPolicies.
+${toYaml({ ...parts, everyone: PUBLIC_RIGHTS })}`;
+}
+
 function kinds(): string {
   const filesOf = (policies: Policy[] = []): object[] => [
     ...new Map(policies.map(({ file, type, value }) => [file, { file, type, value }])).values(),
@@ -93,8 +106,8 @@ export function choicesOf(flag: string): string[] {
 }
 
 /** One rule for upstream's kinds, and one for ours. */
-function authorMatches(...operations: string[]): [RegExp, string] {
-  const resources = DESCRIPTORS.filter(({ hasAuthor }) => hasAuthor).map(({ resource }) => resource);
+function matches(descriptors: Descriptor[], ...operations: string[]): [RegExp, string] {
+  const resources = descriptors.map(({ resource }) => resource);
   const ours = resources.filter(({ apiVersion }) => groupOf(apiVersion) === 'sandglass.dev');
   const listed = (names: string[]): string => `[${[...new Set(names)].join(', ')}]`;
   const rules = [resources.filter((each) => !ours.includes(each)), ours].map(

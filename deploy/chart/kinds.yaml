@@ -2,6 +2,8 @@
 policies:
   - { file: requested-by, type: validating, value: requestedBy }
   - { file: requested-by-stamp, type: mutating, value: requestedBy }
+  - { file: action-log, type: validating, value: requestedBy }
+  - { file: action-log-stamp, type: mutating, value: requestedBy }
 kinds:
   - {
       key: ContainerRecreateRequest,
@@ -23,7 +25,12 @@ kinds:
       name: BatchRelease,
       selectedBy: BatchRelease,
       namespaced: true,
-      policies: [{ file: no-resume-with-recreate, type: validating, value: noResumeWithRecreate }],
+      policies:
+        [
+          { file: no-resume-with-recreate, type: validating, value: noResumeWithRecreate },
+          { file: release-access, type: validating, value: requestedBy },
+          { file: changed-by-stamp, type: mutating, value: requestedBy },
+        ],
     }
   - {
       key: ReleasePolicy,

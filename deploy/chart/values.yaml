@@ -113,8 +113,16 @@ policies:
   kruiseDaemonGuard: true
   # Unless this release or another has it, Custom and DataScript requests are refused.
   tasksNeedPodRights: true
+  # Who made, changed and steered what, and a ReleasePolicy's `access`.
   requestedBy: true
   holdNewTemplates: true
+
+# ClusterRoles for people: NAME-view, -edit, -admin, -approver and -overrider.
+roles:
+  # Adds the first three to Kubernetes' own view, edit and admin.
+  aggregate: true
+  # Lets every authenticated user read our admission policies, so that `history` and `doctor` can tell what is proved.
+  publishPolicies: true
 
 operator:
   replicas: 2

@@ -17,6 +17,9 @@ export function allowClusterWide(verbs: string, resources: string, groups = '', 
   return { ...allow(verbs, resources, groups), resourceNames: names?.split(' '), scope: 'Cluster' };
 }
 
+/** By the chart's role. The first three aggregate to Kubernetes' own, and the others are bound to nobody. */
+export type UserRights = Partial<Record<'view' | 'edit' | 'admin' | 'approver' | 'overrider', Rule[]>>;
+
 /** An admission policy. */
 export interface Policy {
   name: string;
@@ -51,13 +54,41 @@ export const COMMON_RIGHTS = [
 export const OUTSIDE_RIGHTS = [allow('create', 'events')];
 
 const AUTHOR = { name: 'sandglass-requested-by', value: 'requestedBy' };
+const LOG = { name: 'sandglass-action-log', value: 'requestedBy' };
+
+export const AUTHOR_PROOF: Policy = {
+  ...AUTHOR,
+  type: 'validating',
+  file: 'requested-by',
+  loss: "a request's author is not proved",
+};
+export const LOG_PROOF: Policy = {
+  ...LOG,
+  type: 'validating',
+  file: 'action-log',
+  loss: 'who has steered a request is not proved',
+};
+export const TEMPLATE_STAMP: Policy = {
+  name: 'sandglass-changed-by',
+  type: 'mutating',
+  file: 'changed-by-stamp',
+  value: 'requestedBy',
+  loss: "a policy's release names a field manager, and not a person",
+};
 
 export const COMMON_POLICIES: Policy[] = [
-  { ...AUTHOR, type: 'validating', file: 'requested-by', loss: "a request's author is not proved" },
+  AUTHOR_PROOF,
   {
     ...AUTHOR,
     type: 'mutating',
     file: 'requested-by-stamp',
     loss: 'only the command line names the author of a request',
+  },
+  LOG_PROOF,
+  {
+    ...LOG,
+    type: 'mutating',
+    file: 'action-log-stamp',
+    loss: 'only the command line logs who steers a request',
   },
 ];

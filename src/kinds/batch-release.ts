@@ -1,7 +1,25 @@
 import { batchReleases, RELEASE_FINALIZER } from '../api/batch-release/wire.js';
 import { WORKLOADS } from '../api/workloads.js';
-import { ADMISSION, allow, allowClusterWide } from './access.js';
+import { ADMISSION, allow, allowClusterWide, type Policy, type Rule, TEMPLATE_STAMP } from './access.js';
 import { defineKind } from './descriptor.js';
+
+const ACCESS = { type: 'validating', file: 'release-access', value: 'requestedBy' } as const;
+
+/** They enforce a ReleasePolicy's `access`. */
+export const ACCESS_POLICIES: Policy[] = [
+  { ...ACCESS, name: 'sandglass-release-access', loss: 'whoever may edit a release can approve it' },
+  { ...ACCESS, name: 'sandglass-policy-access', loss: 'whoever may edit a policy can remove its `access`' },
+  {
+    ...ACCESS,
+    name: 'sandglass-standalone-release-access',
+    loss: "a standalone release can pass a policy's `access` by",
+  },
+];
+
+const steering = (verb: string): Rule[] => [
+  allow(`get list watch ${verb}`, 'releasepolicies', 'sandglass.dev'),
+  allow('get list watch patch', 'batchreleases', 'rollouts.kruise.io'),
+];
 
 export default defineKind({
   resource: batchReleases,
@@ -31,6 +49,14 @@ export default defineKind({
     allowClusterWide('get list watch', 'mutatingwebhookconfigurations', ADMISSION),
     allow('get list watch', 'metricchecks', 'sandglass.dev'),
   ],
+  userRights: {
+    // `release` changes a template, as `edit` may for Kubernetes' own workloads.
+    edit: [allow('patch', 'clonesets statefulsets daemonsets', 'apps.kruise.io')],
+    // Only who has a right can bind it to others.
+    admin: [allow('approve override', 'releasepolicies', 'sandglass.dev')],
+    approver: steering('approve'),
+    overrider: steering('approve override'),
+  },
   policies: [
     {
       name: 'sandglass-no-resume-with-recreate',
@@ -39,6 +65,8 @@ export default defineKind({
       value: 'noResumeWithRecreate',
       loss: 'resuming a held Deployment can stop all of its old pods',
     },
+    ...ACCESS_POLICIES,
+    TEMPLATE_STAMP,
   ],
   workflow: 'batch-release',
   crds: async () => [(await import('../api/batch-release/crd.js')).batchReleaseCrd],

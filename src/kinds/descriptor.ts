@@ -9,7 +9,7 @@ import type { Rescue } from '../cli/unstick/step.js';
 import type { KindView } from '../cli/views/view.js';
 import type { Janitor } from '../janitor/controller.js';
 import type { Routes } from '../watchers/routes.js';
-import type { Policy, Rule } from './access.js';
+import type { Policy, Rule, UserRights } from './access.js';
 
 /** All that shared code knows of a kind. Each part is loaded only by the command that needs it. */
 export interface Descriptor<T extends KubeObject = KubeObject, S = Steps> {
@@ -37,6 +37,10 @@ export interface Descriptor<T extends KubeObject = KubeObject, S = Steps> {
   rights: Rule[];
   /** Granted only where a template of the chart asks for them by name. */
   extraRights?: Record<string, Rule[]>;
+  /** What `edit` may do to its objects, where that is less than everything. */
+  editVerbs?: string;
+  /** What people need for its commands, besides editing its objects and reading them and its targets. */
+  userRights?: UserRights;
   policies?: Policy[];
   /** The folder of `src/workflows` whose `workflow.ts` the build bundles. */
   workflow: string;

@@ -12,6 +12,9 @@ export default defineKind({
     allow('update', 'imagenamespaces/finalize', 'business.tkestack.io'),
     allowClusterWide('get list watch create patch delete', 'namespaces registrynamespaces', REGISTRY_GROUP),
   ],
+  // To create or delete one reaches the registry, which belongs to no namespace. These are enough for `retry`.
+  editVerbs: 'patch',
+  userRights: { edit: [allow('patch', 'imagenamespaces/status', 'business.tkestack.io')] },
   workflow: 'image-namespace',
   crds: async () => (await import('../api/image-namespace/crd.js')).imageNamespaceCrds,
   operator: async () => ({

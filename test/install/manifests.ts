@@ -7,7 +7,7 @@ import { CHART, run } from './support.js';
 export interface Manifest {
   apiVersion: string;
   kind: string;
-  metadata: { name: string; namespace?: string };
+  metadata: { name: string; namespace?: string; labels?: Record<string, string> };
   rules?: V1PolicyRule[];
   spec?: {
     selector?: object;
@@ -49,10 +49,12 @@ export function rightsIn(rules: V1PolicyRule[]): string[] {
   return [...new Set(rights)].sort();
 }
 
-/** The agent's rights are in the role of its name, and the other roles are the operator's or the hook's. */
+/** Each role is named for its component, but the operator has several. */
 export function rightsOf(manifests: Manifest[], component: string): string[] {
   const own = manifests.filter(
-    ({ metadata }) => (/-(agent|crds)$/.exec(metadata.name)?.[1] ?? 'operator') === component,
+    ({ metadata }) =>
+      (/-(agent|crds|view|edit|admin|approver|overrider|admission-reader)$/.exec(metadata.name)?.[1] ??
+        'operator') === component,
   );
   return rightsIn(own.flatMap(({ rules = [] }) => rules));
 }

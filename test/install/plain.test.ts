@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chartFiles } from '../../scripts/chart-files.js';
 import { plainManifests } from '../../scripts/plain-manifests.js';
+import { POLICIES } from '../../src/kinds/roles.js';
 import { findProgram } from '../../src/sandbox/programs/find.js';
 import { type Manifest, manifestsIn, podOf, render } from './manifests.js';
 import { ROOT, run } from './support.js';
@@ -36,10 +37,11 @@ describe('the plain manifests', () => {
   });
 
   it('have every validating policy, and nothing that Kubernetes 1.30 lacks', () => {
+    const validating = POLICIES.filter(({ type }) => type === 'validating').length;
     const count = (kind: string): number => applied.filter((each) => each.kind === kind).length;
     assert.deepEqual(
       ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding', 'MutatingAdmissionPolicy'].map(count),
-      [5, 5, 0],
+      [validating, validating, 0],
     );
   });
 

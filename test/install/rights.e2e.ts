@@ -9,6 +9,7 @@ import type { Finding } from '../../src/cli/doctor/check.js';
 import type { Rule } from '../../src/kinds/access.js';
 import { loadCrds } from '../../src/kinds/descriptor.js';
 import { DESCRIPTORS } from '../../src/kinds/index.js';
+import { POLICIES } from '../../src/kinds/roles.js';
 import { installCrd } from '../../src/operator/install-crd.js';
 import { connect } from '../../src/sandbox/cluster/access.js';
 import { findProgram, type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
@@ -98,11 +99,11 @@ describe("an operator with the chart's rights for two namespaces", function () {
     const count = (lines: string[], pattern: RegExp): number =>
       lines.filter((line) => pattern.test(line)).length;
     const before = await doctor('Policies');
-    assert.equal(count(before, /^warning sandglass-.* is absent/), 7, before.join('\n'));
+    assert.equal(count(before, /^warning sandglass-.* is absent/), POLICIES.length, before.join('\n'));
     await fixture.sandbox.apply(policies);
     installedAt = Date.now();
     const after = await doctor('Policies');
-    assert.equal(count(after, /^ok sandglass-.* is present/), 7, after.join('\n'));
+    assert.equal(count(after, /^ok sandglass-.* is present/), POLICIES.length, after.join('\n'));
   });
 
   it('restarts a container, with an agent that serves the same namespaces', async () => {

@@ -3,8 +3,8 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { V1PolicyRule } from '@kubernetes/client-node';
 import { parse } from 'yaml';
-import { POLICIES } from '../../src/cli/doctor/policies.js';
 import { createProgram } from '../../src/cli/program.js';
+import { POLICIES } from '../../src/kinds/roles.js';
 import { findProgram } from '../../src/sandbox/programs/find.js';
 import { podOf, render, rightsIn, rightsOf } from './manifests.js';
 import { CHART } from './support.js';
@@ -190,11 +190,14 @@ describe("the chart's values", () => {
     ['where the cluster has the beta API', serving('v1beta1/MutatingAdmissionPolicy'), 'v1beta1'],
     ['where the cluster has neither', serving()],
   ];
+  const countOf = (type: string): number => POLICIES.filter((policy) => policy.type === type).length;
   for (const [title, flags, mutating] of clusters) {
-    it(`renders the 5 validating policies, and the 2 mutating ones ${mutating ? `as ${mutating}` : 'not at all'}, ${title}`, async () => {
+    it(`renders the validating policies, and the mutating ones ${mutating ? `as ${mutating}` : 'not at all'}, ${title}`, async () => {
       const expected = [
-        ...Array<string>(5).fill('v1/ValidatingAdmissionPolicy'),
-        ...Array<string>(mutating ? 2 : 0).fill(`${mutating ?? ''}/MutatingAdmissionPolicy`),
+        ...Array<string>(countOf('validating')).fill('v1/ValidatingAdmissionPolicy'),
+        ...Array<string>(mutating ? countOf('mutating') : 0).fill(
+          `${mutating ?? ''}/MutatingAdmissionPolicy`,
+        ),
       ];
       assert.deepEqual(await policiesOf(flags), expected.sort());
     });

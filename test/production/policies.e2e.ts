@@ -11,7 +11,11 @@ import { connect } from '../../src/sandbox/cluster/access.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, packageFile, startAgent, startOperator } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
+import { concurrently } from '../support/concurrently.js';
+import { access } from './access.js';
+import { actionLog } from './action-log.js';
 import { podFor } from './helpers.js';
+import { Team } from './team.js';
 
 const namespace = 'team';
 const RBAC = 'rbac.authorization.k8s.io';
@@ -200,6 +204,17 @@ describe('the admission policies', () => {
         operator.close(),
       );
     });
+  });
+
+  describe('for a team with the shipped roles', () => {
+    let team: Team;
+    before(async () => {
+      await sandbox.apply(await readFile(packageFile('deploy/roles.yaml'), 'utf8'));
+      team = await Team.open(sandbox, 'shop');
+    });
+    after(() => team.close());
+    const test = concurrently();
+    for (const cases of [actionLog, access]) cases(test, () => team);
   });
 
   describe('kruise-daemon-guard', () => {

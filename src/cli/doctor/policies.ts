@@ -3,14 +3,10 @@ import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import { HOLD_PARTS as MUTATING_PARTS } from '../../api/release-policy/wire.js';
 import { COMMON_POLICIES, type Policy } from '../../kinds/access.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
+import { POLICIES } from '../../kinds/roles.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { type CheckResult, ok, type Operator, skipped, warning } from './check.js';
-
-export const POLICIES = [
-  ...new Set(DESCRIPTORS.flatMap(({ policies = [] }) => policies)),
-  ...COMMON_POLICIES,
-];
 
 const FIXES = {
   validating: "Enable it under the chart's policies, or apply deploy/validating.yaml",

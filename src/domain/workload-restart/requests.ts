@@ -1,5 +1,9 @@
 import { readRecord } from '../../api/container-recreate/record.js';
 import { type ContainerRecreateRequest, Label } from '../../api/container-recreate/wire.js';
+import { REQUESTED_BY } from '../../api/core/annotations.js';
+import { ON_BEHALF_OF, REASON } from '../../api/core/audit.js';
+import { mark } from '../../api/core/change.js';
+import { LIMITS } from '../../api/core/limits.js';
 import { type LabelSelector, type ObjectMeta, ownedBy } from '../../api/core/meta.js';
 import { shortHash } from '../../api/core/names.js';
 import type { Pod } from '../../api/core/objects.js';
@@ -46,7 +50,7 @@ export function requestFor(
   restart: WorkloadRestart,
   pod: Pod,
 ): Omit<ContainerRecreateRequest, 'metadata'> & { metadata: Partial<ObjectMeta> } {
-  return {
+  const request = {
     metadata: {
       namespace: restart.metadata.namespace,
       name: requestName(restart, pod),
@@ -59,6 +63,10 @@ export function requestFor(
       strategy: restart.spec.strategy,
     },
   };
+  const stated = (key: string): string | undefined =>
+    restart.metadata.annotations?.[key]?.slice(0, LIMITS.reasonCharacters);
+  mark(request, 'annotations', { [ON_BEHALF_OF]: stated(REQUESTED_BY), [REASON]: stated(REASON) });
+  return request;
 }
 
 export function podAllowanceOf({ spec }: WorkloadRestart): number {
