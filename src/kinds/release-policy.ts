@@ -1,3 +1,4 @@
+import { APPLIED_GENERATION_NAME } from '../api/release-policy/helm.js';
 import { HOLD_NAME, POLICY_LABEL, releasePolicies } from '../api/release-policy/wire.js';
 import { ADMISSION, allow, allowClusterWide } from './access.js';
 import { defineKind } from './descriptor.js';
@@ -31,6 +32,13 @@ export default defineKind({
       value: 'holdNewTemplates',
       loss: 'a new template is held only once the operator has seen it',
     },
+    {
+      name: APPLIED_GENERATION_NAME,
+      type: 'mutating',
+      file: 'applied-generation',
+      value: 'holdNewTemplates',
+      loss: 'Helm and `kubectl wait` may take a policy for Ready before it has seen a new template',
+    },
   ],
   workflow: 'release-policy',
   crds: async () => [(await import('../api/release-policy/crd.js')).releasePolicyCrd],
@@ -40,5 +48,6 @@ export default defineKind({
     janitor: (await import('../janitor/release-policy.js')).releasePolicyJanitor,
   }),
   view: async () => (await import('../cli/views/release-policy.js')).policyView,
+  doctor: async () => (await import('../cli/doctor/helm.js')).helmChecks,
   demo: async () => (await import('../cli/demo/release-policy.js')).releasePolicyExamples,
 });

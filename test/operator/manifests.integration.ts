@@ -34,7 +34,7 @@ describe('the manifests that we ship', () => {
     it(`pass a strict server-side dry run: ${folder}`, async () => {
       // Argo CD's files are patches. The policies count as rendered, for the version that this cluster serves.
       const files = (await readdir(packageFile(folder), { recursive: true })).filter((file) =>
-        /^(?!argocd\/|chart\/|policies\/|mutating-v1\.).*(?<!kustomization)\.yaml$/.test(file),
+        /^(?!argocd\/|chart\/|helm\/|policies\/|mutating-v1\.).*(?<!kustomization)\.yaml$/.test(file),
       );
       assert.notEqual(files.length, 0);
       for (const file of files) {

@@ -4,7 +4,9 @@ import { readRecord } from '../../src/api/batch-release/record.js';
 import { batchReleases, Control, type WorkloadRef } from '../../src/api/batch-release/wire.js';
 import { type KubeObject, type ObjectRef, refOf } from '../../src/api/core/meta.js';
 import { type MetricCheck, metricChecks } from '../../src/api/metric-check/wire.js';
+import { APPLIED_GENERATION_NAME } from '../../src/api/release-policy/helm.js';
 import {
+  HOLD_NAME,
   POLICY_LABEL,
   releasePolicies,
   type ReleasePolicy,
@@ -106,22 +108,23 @@ export async function createCheck(
   return name;
 }
 
-/** The shipped admission policy, bound to one namespace or to those with some labels. Resolves to what removes it. */
+/** The admission policies of `holdNewTemplates`, bound to one namespace or to those with some labels. Resolves to their removal. */
 export async function installHold(
   sandbox: Sandbox,
   namespace: string | Record<string, string>,
 ): Promise<() => Promise<void>> {
   const text = await readFile(packageFile('deploy/mutating-v1beta1.yaml'), 'utf8');
-  const [policy, binding] = parseAllDocuments(text)
-    .map((each) => each.toJS() as KubeObject & { spec: object })
-    .filter(({ metadata }) => metadata.name === 'sandglass-hold-new-templates');
+  const manifests = parseAllDocuments(text).map((each) => each.toJS() as KubeObject & { spec: object });
   const namespaceSelector = {
     matchLabels: typeof namespace === 'string' ? { 'kubernetes.io/metadata.name': namespace } : namespace,
   };
-  const applied = await sandbox.apply([
-    policy!,
-    { ...binding, spec: { ...binding!.spec, matchResources: { namespaceSelector } } },
-  ]);
+  // The hold comes last, so that both are in force once it is.
+  const applied = await sandbox.apply(
+    [APPLIED_GENERATION_NAME, HOLD_NAME].flatMap((name) => {
+      const [policy, binding] = manifests.filter(({ metadata }) => metadata.name === name);
+      return [policy!, { ...binding, spec: { ...binding!.spec, matchResources: { namespaceSelector } } }];
+    }),
+  );
   return async () => {
     for (const { apiVersion = '', kind = '', metadata } of applied.toReversed()) {
       const plural = `${kind.toLowerCase()}s`.replace(/ys$/, 'ies');
