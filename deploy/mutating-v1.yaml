@@ -116,6 +116,42 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
 metadata:
+  name: sandglass-applied-generation
+spec:
+  failurePolicy: Ignore
+  reinvocationPolicy: Never
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [sandglass.dev]
+        apiVersions: ['*']
+        resources: [releasepolicies]
+        operations: [UPDATE]
+  matchConditions:
+    - name: is-applied
+      expression: dyn(request.options).?fieldManager.orValue('').matches('^(kubectl|argocd-controller)$|helm') ||
+        object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').endsWith('\n')
+  variables:
+    - name: lastApplied
+      expression: object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('')
+    - name: counts
+      expression: dyn(request.options).?fieldManager.orValue('').matches('^(kubectl(-client-side-apply)?|argocd-controller)$|helm')
+        && !request.dryRun && !oldObject.?status.?conditions.orValue([]).exists(each, each.reason ==
+        'InvalidPolicy')
+  mutations:
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: "variables.counts ? [JSONPatch{op: 'add', path: '/spec/appliedGeneration', value:
+          oldObject.metadata.generation + 1}] : []"
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          variables.lastApplied.endsWith('\n') ? [JSONPatch{op: 'replace', path:
+          '/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration',
+            value: variables.lastApplied.trim()}] : []
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata:
   name: sandglass-changed-by
 spec:
   failurePolicy: Fail
@@ -248,6 +284,13 @@ metadata:
   name: sandglass-action-log
 spec:
   policyName: sandglass-action-log
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  name: sandglass-applied-generation
+spec:
+  policyName: sandglass-applied-generation
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicyBinding

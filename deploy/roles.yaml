@@ -152,7 +152,14 @@ rules:
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [get]
   - apiGroups: [admissionregistration.k8s.io]
-    resourceNames: [sandglass-changed-by, sandglass-hold-new-templates, sandglass-requested-by, sandglass-action-log]
+    resourceNames:
+      [
+        sandglass-changed-by,
+        sandglass-hold-new-templates,
+        sandglass-applied-generation,
+        sandglass-requested-by,
+        sandglass-action-log
+      ]
     resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings]
     verbs: [get]
 ---

@@ -38,7 +38,11 @@ kinds:
       selectedBy: ReleasePolicy,
       needs: BatchRelease,
       namespaced: true,
-      policies: [{ file: hold-new-templates, type: mutating, value: holdNewTemplates }],
+      policies:
+        [
+          { file: hold-new-templates, type: mutating, value: holdNewTemplates },
+          { file: applied-generation, type: mutating, value: holdNewTemplates },
+        ],
     }
   - { key: MetricCheck, name: MetricCheck, selectedBy: MetricCheck, namespaced: true, policies: [] }
   - {

@@ -113,5 +113,11 @@ everyone:
       resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings],
       verbs: [get],
       resourceNames:
-        [sandglass-changed-by, sandglass-hold-new-templates, sandglass-requested-by, sandglass-action-log],
+        [
+          sandglass-changed-by,
+          sandglass-hold-new-templates,
+          sandglass-applied-generation,
+          sandglass-requested-by,
+          sandglass-action-log,
+        ],
     }
