@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { dnsLabel, httpUrl, setting } from './options.js';
+import { labelSelector } from './selector.js';
 import { lazily, timeoutOption, userCommand } from './user-options.js';
 
 // The commands that explain requests, and get you out of trouble.
@@ -11,10 +12,17 @@ export function inspectCommands(): Command[] {
   const clusterId = (): ReturnType<typeof setting> =>
     setting('--cluster-id <name>', "the operator's, if it has one of its own", dnsLabel);
   return [
-    userCommand('list', 'List requests, and what each waits for', ['list', 'list -A', 'list ops -o json'])
+    userCommand(
+      'list',
+      'List requests, and what each waits for',
+      ['list', 'list -A --watch', 'list -o wide -l team=shop', 'list ops -o json'],
+      ['json', 'yaml', 'wide'],
+    )
       .alias('ls')
       .argument('[kind...]', 'default: all')
       .option('-A, --all-namespaces', 'in every namespace')
+      .option('-l, --selector <labels>', 'only those with these labels, as for kubectl', labelSelector)
+      .option('-w, --watch', 'then print a line for each change, until Ctrl-C')
       .action(lazily(async () => (await import('./actions/list.js')).list)),
 
     userCommand('status', 'Show how a request stands, and why', [

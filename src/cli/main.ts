@@ -3,6 +3,7 @@ import { CommanderError } from 'commander';
 import { messageOf } from '../kube/errors.js';
 import { ExitCode } from './exit-code.js';
 import { printable } from './printable.js';
+import { withSuggestion } from './suggestion.js';
 import { normalised } from './user-options.js';
 
 function complain(problem: string): void {
@@ -21,7 +22,8 @@ if (args[0] === 'agent') (await import('../agent/footprint.js')).keepSmall();
 const { createProgram } = await import('./program.js');
 
 try {
-  await createProgram(complain).parseAsync(args, { from: 'user' });
+  const program = createProgram((problem) => complain(withSuggestion(problem, program, args)));
+  await program.parseAsync(args, { from: 'user' });
 } catch (error) {
   const wasReported = error instanceof CommanderError;
   if (!wasReported) complain(messageOf(error));

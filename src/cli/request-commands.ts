@@ -70,6 +70,7 @@ export function opsCommand(): Command {
     const command = submitting(userCommand(verb, description, [`ops ${verb} db ${flags}`.trim()]))
       .argument('<cluster...>', 'NAME')
       .option('--force', 'skip the queue, and the check of its phase')
+      .option('-y, --yes', 'do not ask before it stops or shrinks something')
       .action(lazily(async () => (await import('./actions/ops.js')).ops.bind(undefined, verb)));
     ops.addCommand(command);
     return verb === 'backup'

@@ -4,13 +4,18 @@ import { parseDuration } from '../api/core/time.js';
 import { choice, dnsLabel, invalid } from './options.js';
 
 /** A command for a person, with kubectl's flags. Examples are given without the program's name. */
-export function userCommand(name: string, description: string, examples: string[]): Command {
+export function userCommand(
+  name: string,
+  description: string,
+  examples: string[],
+  formats = ['json', 'yaml'],
+): Command {
   return new Command(name)
     .description(description)
     .option('-n, --namespace <name>', "default: the context's", dnsLabel)
     .option('--context <name>', 'the kubeconfig context to use')
     .option('--kubeconfig <path>', 'default: KUBECONFIG, or ~/.kube/config')
-    .option('-o, --output <format>', 'json or yaml', choice(['json', 'yaml']))
+    .option('-o, --output <format>', formats.join(' or '), choice(formats))
     .addHelpText('after', `\nExamples:\n${examples.map((example) => `  sandglass ${example}`).join('\n')}`);
 }
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve, sep } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
+import { didYouMean } from '../api/core/names.js';
 import { messageOf } from './errors.js';
 import { readText } from './text-file.js';
 
@@ -83,7 +84,10 @@ export function readContext(paths: string[], wanted: string | undefined): Contex
   const name = [wanted, ...files.map((file) => file['current-context'])].find(Boolean);
   if (!name) throw new Error(`${where} has no current-context; pass --context`);
   const context = findEntry(files, 'context', name, contextSchema)?.entry;
-  if (!context) throw new Error(`${where} has no context named "${name}"`);
+  if (!context) {
+    const names = files.flatMap(({ contexts }) => contexts ?? []).map((each) => String(each?.name));
+    throw new Error(`${where} has no context named "${name}"${didYouMean(names, name)}`);
+  }
 
   const cluster = findEntry(files, 'cluster', context.cluster, clusterSchema);
   const user = findEntry(files, 'user', context.user, userSchema);

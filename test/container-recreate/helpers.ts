@@ -79,11 +79,16 @@ export async function succeeded(
   containers: string[],
 ): Promise<ContainerRecreateRequest> {
   const request = await finished(fixture, name);
-  assert.deepEqual(request.status, {
-    phase: 'Completed',
-    completionTime: request.status?.completionTime,
-    containerRecreateStates: containers.map((each) => ({ name: each, phase: 'Succeeded', isKilled: true })),
-  });
+  // Upstream's CRD drops the outcome.
+  assert.deepEqual(
+    { outcome: 'Succeeded', ...request.status },
+    {
+      outcome: 'Succeeded',
+      phase: 'Completed',
+      completionTime: request.status?.completionTime,
+      containerRecreateStates: containers.map((each) => ({ name: each, phase: 'Succeeded', isKilled: true })),
+    },
+  );
   return request;
 }
 

@@ -88,11 +88,11 @@ const FORMATS: Record<string, Format<KubeObject> | undefined> = {
       return { state, ...planned, pin: pinOf(release), policy: owningPolicyOf(release) };
     },
     rewrite(release) {
-      if (release.status)
-        release.status = {
-          ...writeState(release, readState(release), 0),
-          observedGeneration: release.status.observedGeneration,
-        };
+      if (!release.status) return;
+      const status = writeState(release, readState(release), 0);
+      // The first release had no such condition.
+      const conditions = status.conditions?.filter(({ type }) => type !== 'Ended');
+      release.status = { ...status, conditions, observedGeneration: release.status.observedGeneration };
     },
   }),
   ContainerRecreateRequest: format<ContainerRecreateRequest>({

@@ -46,9 +46,11 @@ function asData(object: object): unknown {
   });
 }
 
-/** The first release was wrong to call a monitor with no ready pod healthy. */
+/** The first release was wrong to call a monitor with no ready pod healthy, and to give an aborted release a second outcome. */
 function corrected(entry: Entry): Entry {
   const { object, meaning } = entry;
+  if (meaning.outcome && valueAt(meaning, 'state.record.abort'))
+    return { ...entry, meaning: { ...meaning, outcome: 'Aborted' } };
   const isWrong = meaning.phase === 'Healthy' && valueAt(object, 'status.ready') === '0/1';
   return isWrong ? { ...entry, meaning: { ...meaning, phase: 'Pending' } } : entry;
 }

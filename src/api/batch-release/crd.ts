@@ -14,6 +14,7 @@ export const batchReleaseCrd = defineCrd({
     { name: 'BATCH', type: 'integer', jsonPath: '.status.canaryStatus.currentBatch' },
     { name: 'BATCH-STATE', type: 'string', jsonPath: '.status.canaryStatus.batchState' },
     { name: 'REASON', type: 'string', jsonPath: '.status.conditions[?(@.type=="Progressing")].reason' },
+    { name: 'OUTCOME', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ended")].reason' },
     { name: 'MESSAGE', type: 'string', jsonPath: '.status.message', priority: 1 },
   ],
 });

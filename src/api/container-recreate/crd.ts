@@ -12,6 +12,7 @@ export const containerRecreateCrd = defineCrd({
     { name: 'PHASE', type: 'string', jsonPath: '.status.phase' },
     { name: 'POD', type: 'string', jsonPath: '.spec.podName' },
     { name: 'NODE', type: 'string', jsonPath: `.metadata.labels.${Label.nodeName.replaceAll('.', '\\.')}` },
+    { name: 'OUTCOME', type: 'string', jsonPath: '.status.outcome' },
     { name: 'MESSAGE', type: 'string', jsonPath: '.status.message', priority: 1 },
   ],
 });

@@ -69,6 +69,8 @@ export const specSchema = z.object({
 export const statusSchema = z.object({
   phase: z.string().describe('Pending, Recreating or Completed. A failed request is Completed too.'),
   completionTime: dateTime.optional().describe('Set when the request has finished, and only then.'),
+  // Upstream's CRD has no such field, and drops it.
+  outcome: z.string().optional().describe('Succeeded or Failed, once it has finished.'),
   message: z.string().optional().describe('Why the request waits, or why it failed. Success has none.'),
   containerRecreateStates: z
     .array(

@@ -8,6 +8,8 @@ const checkpointSchema = z.object({
   stamp: z.iso.datetime().optional(),
   /** What existed just before the write: the start of each pod's UID, or the names of shards. */
   existing: z.array(z.string()).optional(),
+  /** Stop and Start: the components that were not already so. */
+  switched: z.array(z.string()).optional(),
   /** DataScript: the hosts that each get a Job. */
   hosts: z.array(z.string()).optional(),
   /** Legacy Reconfiguring: everything was already as it asks. */

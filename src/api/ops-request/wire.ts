@@ -74,7 +74,7 @@ export interface LastConfiguration extends Resources {
   volumeClaimTemplates?: { name: string; storage: Quantity }[];
   componentDefinitionName?: string;
   serviceVersion?: string;
-  services?: { name: string }[];
+  services?: { name: string; serviceType?: string; annotations?: Record<string, string> }[];
   // Legacy only.
   classDefRef?: { class: string; name?: string };
   targetResources?: { pods?: string[] };
@@ -144,6 +144,8 @@ export const Annotation = {
   replicas: 'sandglass.dev/replicas',
   onlyResources: 'sandglass.dev/only-resources',
   fromRole: 'sandglass.dev/from-role',
+  /** `NAME/UID` of the request whose former configuration it restores. */
+  undoes: 'sandglass.dev/undoes',
   // On the Cluster, and on its components and pods.
   queue: 'kubeblocks.io/ops-request',
   restart: 'kubeblocks.io/restart',

@@ -32,5 +32,6 @@ export const workloadRestartCrd = defineCrd({
     { name: 'RESTARTED', type: 'integer', jsonPath: '.status.restarted' },
     { name: 'TOTAL', type: 'integer', jsonPath: '.status.total' },
     ...CONDITION_COLUMNS.filter(({ name }) => name !== 'READY'),
+    { name: 'OUTCOME', type: 'string', jsonPath: '.status.outcome' },
   ],
 });

@@ -48,6 +48,7 @@ export const specSchema = z.object({
 export const statusSchema = z.object({
   ...conditionFields,
   phase: z.enum(['Pending', 'Running', 'Succeeded', 'Failed']).optional(),
+  outcome: z.enum(['Succeeded', 'Failed']).optional().describe('Set once it has ended.'),
   startTime: dateTime.optional().describe('Pods that were created from then on are left alone.'),
   completionTime: dateTime.optional(),
   total: int32.optional().describe('The pods that existed at the start.'),

@@ -1,11 +1,13 @@
 import { pods } from '../../api/core/objects.js';
 import { type Cluster, componentDefinitions } from '../../api/ops-request/kubeblocks.js';
 import { Annotation, Label, type Spec } from '../../api/ops-request/wire.js';
+import { differencesOf, isLoss } from '../../domain/ops-request/change.js';
 import { CURRENT, type Dialect, LEGACY } from '../../domain/ops-request/dialect.js';
 import { replicasOf } from '../../domain/ops-request/instances.js';
 import { clusterNameOf, isFinal } from '../../domain/ops-request/lifecycle.js';
 import { type Target, targetsOf } from '../../domain/ops-request/observed.js';
 import { scalingBy } from '../../domain/ops-request/spec-at-turn.js';
+import { configurationsOf } from '../../domain/ops-request/undo.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { ExitCode } from '../exit-code.js';
@@ -13,8 +15,9 @@ import { type FollowOptions, submitAndFollow } from '../follow.js';
 import { parseReference, resourcesNamed } from '../references.js';
 import { checkName, Session } from '../session.js';
 import { printData } from '../terminal/data.js';
-import { printNote } from '../terminal/text.js';
+import { printDryRun, printNote } from '../terminal/text.js';
 import { legacyOperationView, operationView } from '../views/ops-request.js';
+import { mayProceed, showDifferences } from './ops-preview.js';
 
 /** A Cluster is Updating for a moment after the operation before. */
 const WAIT_FOR_CLUSTER_SECONDS = 15;
@@ -24,6 +27,7 @@ const USUAL_LEADING_ROLES = ['leader', 'primary', 'master'];
 interface OpsOptions extends FollowOptions {
   component?: string[];
   force?: boolean;
+  yes?: boolean;
   replicas?: number;
   cpu?: string;
   memory?: string;
@@ -187,6 +191,7 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
   const builders: Record<OpsVerb, Builder> = BUILDERS[dialect.name];
   const built = await builders[verb]({ kube: session.kube, cluster, targets, options });
   if (!built) {
+    if (options.dryRun) printDryRun();
     printNote(`Cluster ${name} is already so`);
     if (options.output) printData(null, options.output);
     return ExitCode.done;
@@ -200,17 +205,24 @@ export async function ops(verb: OpsVerb, words: string[], options: OpsOptions): 
     [dialect.waitField]: WAIT_FOR_CLUSTER_SECONDS,
   };
   const kindView = dialect === CURRENT ? operationView : legacyOperationView;
-  return submitAndFollow(
-    session,
-    kindView,
-    await session.manifest(
-      dialect.requests,
-      `${name}-${verb}`,
-      { spec },
-      dialect.hasQueue ? annotations : {},
-    ),
-    options,
+  const order = { dialect: dialect.name, cluster: name, type: spec.type, spec };
+  const differences = differencesOf(order, configurationsOf(cluster));
+  const show = (): void =>
+    showDifferences(`On Cluster ${name}:`, differences.some(isLoss) ? differences : []);
+  if (!options.dryRun) {
+    show();
+    if (!(await mayProceed(differences, options))) return ExitCode.interrupted;
+  }
+  const manifest = await session.manifest(
+    dialect.requests,
+    `${name}-${verb}`,
+    { spec },
+    dialect.hasQueue ? annotations : {},
   );
+  const code = await submitAndFollow(session, kindView, manifest, options);
+  // After the line that says it is a dry run.
+  if (options.dryRun) show();
+  return code;
 }
 
 async function mayHaveOpenRequests({ kube, cluster: { metadata } }: Context): Promise<boolean> {

@@ -12,6 +12,7 @@ import { Narrator } from './narrator.js';
 
 const EXAMPLES = (await loadParts(DESCRIPTORS, (kind) => kind.demo?.())).flat();
 const NAMESPACE = 'default';
+const RULE_WIDTH = 79;
 const PATIENCE_MS = 120_000;
 
 export interface DemoOptions {
@@ -63,24 +64,32 @@ export async function demo(options: DemoOptions): Promise<boolean> {
 async function perform(example: Example, sandbox: Sandbox, { signal, say }: DemoOptions): Promise<boolean> {
   signal.throwIfAborted();
   say('');
-  say(example.title);
-  const narrator = new Narrator(sandbox);
+  say(`── ${example.title} `.padEnd(RULE_WIDTH, '─'));
+  // A blank line sets a run of commands, or of checks, apart from what the request says.
+  let last: 'command' | 'check' | 'view' | undefined;
+  const turnTo = (next: typeof last): void => {
+    if (next !== last) say('');
+    last = next;
+  };
+  const narrator = new Narrator(sandbox, () => turnTo('view'));
   const stage: Stage = {
     kube: sandbox.kube,
     namespace: NAMESPACE,
     async apply(file) {
+      turnTo('command');
       say(`  $ kubectl apply -f examples/${file}`);
-      const last = (
+      const object = (
         await sandbox.apply(await readFile(packageFile(`examples/${file}`), 'utf8'), NAMESPACE)
       ).at(-1);
-      if (!last) throw new Error(`examples/${file} is empty`);
-      narrator.resume(last);
-      return last;
+      if (!object) throw new Error(`examples/${file} is empty`);
+      narrator.resume(object);
+      return object;
     },
     until: (description, probe) =>
       waitFor(description, () => probe().finally(() => narrator.catchUp()), PATIENCE_MS, signal),
     expect(claim, holds) {
       if (!holds) throw new Error(`it is not true that ${claim}`);
+      turnTo('check');
       say(`  ✓ ${claim}`);
       narrator.resume();
     },

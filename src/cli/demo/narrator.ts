@@ -12,9 +12,14 @@ import type { KindView } from '../views/view.js';
 /** Shows an example's latest request as `sandglass status --watch` and `sandglass timeline` do. */
 export class Narrator {
   #request?: { kindView: KindView; object: KubeObject };
-  #screen = new Screen(process.stdout);
+  readonly #screen: Screen;
 
-  constructor(private readonly sandbox: Sandbox) {}
+  constructor(
+    private readonly sandbox: Sandbox,
+    beforeWriting: () => void,
+  ) {
+    this.#screen = new Screen(process.stdout, beforeWriting);
+  }
 
   /** Call after anything else has been printed, which a redraw would otherwise overwrite. */
   resume(applied?: KubeObject): void {

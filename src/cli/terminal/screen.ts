@@ -16,13 +16,27 @@ export function toneOf({ outcome }: Pick<Summary, 'outcome'>): Tone {
   return outcome === 'Succeeded' ? 'good' : 'bad';
 }
 
+/** The kind's own word for how it ended, where that says more than the outcome. */
+export function reasonOf({ phase, outcome }: Pick<Summary, 'phase' | 'outcome'>): string | undefined {
+  return outcome && !outcome.startsWith(phase) ? phase : undefined;
+}
+
+/** "Soaking", or once it has ended "Succeeded (Promoted)". */
+function standingOf(view: View): string {
+  const reason = reasonOf(view);
+  return `${view.outcome ?? view.phase}${reason ? ` (${reason})` : ''}`;
+}
+
 /** Shows one request as it goes on: redrawn in place in a terminal, and elsewhere as a line for each change. */
 export class Screen {
   #drawn: string[] = [];
   #height = 0;
   #said = new Set<string>();
 
-  constructor(private readonly stream: NodeJS.WriteStream) {}
+  constructor(
+    private readonly stream: NodeJS.WriteStream,
+    private readonly beforeWriting?: () => void,
+  ) {}
 
   show(view: View, now: number): void {
     if (isLive(this.stream)) this.#redraw(view, now);
@@ -40,28 +54,36 @@ export class Screen {
       paint(line, true, columns),
     );
     if (lines.join('\n') === this.#drawn.join('\n')) return;
+    this.beforeWriting?.();
     const up = this.#height > 0 ? `\x1b[${this.#height}F` : '';
     this.stream.write(`${up}${lines.map((line) => `${line}\x1b[K\n`).join('')}\x1b[J`);
     [this.#drawn, this.#height] = [lines, lines.length];
   }
 
-  #tell({ name, phase, progress, message, rows, notes, timer }: View): void {
+  #tell(view: View): void {
+    const { name, change, progress, message, outcome, rows, notes, timer } = view;
     const count = progress ? ` ${progress.done}/${progress.total}` : '';
+    const headline = `${name}: ${standingOf(view)}${count}${message ? `: ${message}` : ''}`;
+    const remarks = [
+      ...(change ? [`  Change: ${change}`] : []),
+      ...notes.map(({ label, text }) => `  ${label}: ${text}`),
+      ...(timer ? [`  Next: ${timer.what} at ${timestamp(timer.at)}`] : []),
+    ];
     const lines = [
       ...rows
         .filter(({ state }) => state !== 'pending')
         .map(({ state, label, note }) => `  ${label}: ${[state, note].filter(Boolean).join(', ')}`),
-      `${name}: ${phase}${count}${message ? `: ${message}` : ''}`,
-      ...notes.map(({ label, text }) => `  ${label}: ${text}`),
-      ...(timer ? [`  Next: ${timer.what} at ${timestamp(timer.at)}`] : []),
+      ...(outcome ? [...remarks, headline] : [headline, ...remarks]),
     ];
-    for (const line of lines) if (!this.#said.has(line)) this.stream.write(`${paint([line], false)}\n`);
+    const news = lines.filter((line) => !this.#said.has(line));
+    if (news.length > 0) this.beforeWriting?.();
+    for (const line of news) this.stream.write(`${paint([line], false)}\n`);
     this.#said = new Set(lines);
   }
 }
 
 export function layOut(view: View, now: number, columns: number, maxRows = Infinity): Line[] {
-  const { name, target, title, phase, progress, message, notes, timer, createdAt } = view;
+  const { name, target, title, change, progress, message, outcome, notes, timer, createdAt } = view;
   const tone = toneOf(view);
   const filled =
     progress && progress.total > 0 ? Math.round(BAR * Math.min(progress.done / progress.total, 1)) : 0;
@@ -80,11 +102,13 @@ export function layOut(view: View, now: number, columns: number, maxRows = Infin
   return [
     [{ text: name, tone: 'strong' }],
     [{ text: `${title} · ${target} · ${formatDuration(now - Date.parse(createdAt))} old`, tone: 'dim' }],
-    [...bar, { text: phase, tone }],
+    [...bar, { text: standingOf(view), tone }],
     ...rowLines(view.rows, maxRows),
-    ...(message ? labelled(view.outcome ? 'Result' : 'Now', message) : []),
+    ...(change ? labelled('Change', change) : []),
+    ...(message && !outcome ? labelled('Now', message) : []),
     ...notes.flatMap(({ label, text }) => labelled(label, text)),
     ...(timer ? labelled('Next', `${timer.what} in ${formatDuration(timer.at - now)}`) : []),
+    ...(outcome ? labelled('Result', message ? `${outcome}: ${message}` : outcome) : []),
   ];
 }
 

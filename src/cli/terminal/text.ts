@@ -51,6 +51,11 @@ export function printNote(text: string): void {
   print([[text]], process.stderr);
 }
 
+/** Before anything else that a dry run prints. */
+export function printDryRun(): void {
+  printNote('This is a dry run. Nothing is changed');
+}
+
 export function widthOf(text: string): number {
   return stringWidth(text);
 }
@@ -70,38 +75,58 @@ export function wrap(text: string, columns: number): string[] {
   return widthOf(line) <= columns ? [line] : wrapAnsi(line, columns).split('\n');
 }
 
+export function printTable(header: string[], rows: Line[], spare: string): void {
+  new Table(header, spare).print(rows);
+}
+
 /**
  * In a narrow terminal the last column gives way, and if that leaves it no room it goes under its row.
  * Where the others still do not fit, the column titled `spare` goes with it.
  */
-export function printTable(header: string[], rows: Line[], spare: string): void {
-  const textOf = (span: Span = ''): string => printable(typeof span === 'string' ? span : span.text);
-  const columns = columnsOf(process.stdout);
-  const all = header.map((title, index) => ({
-    title,
-    index,
-    width: rows.reduce((most, row) => Math.max(most, widthOf(textOf(row[index]))), title.length) + GAP,
-  }));
-  const room = columns - all.slice(0, -1).reduce((sum, { width }) => sum + width, 0);
-  const under = all.filter(({ title, index }) =>
-    index === all.length - 1 ? room < NARROWEST_LAST_COLUMN : title === spare && room < -GAP,
-  );
-  const cellsOf = (row: Line): Line =>
-    all
-      .filter((column) => !under.includes(column))
-      .flatMap(({ index, width }) => [
-        row[index] ?? '',
-        index < all.length - 1 ? ' '.repeat(width - widthOf(textOf(row[index]))) : '',
-      ]);
-  const notesOf = (row: Line): Line[] => {
-    const note = under.flatMap(({ index }) => textOf(row[index]) || []).join(' · ');
-    return note ? wrap(note, columns - 2).map((text) => ['  ', { text, tone: 'dim' }]) : [];
-  };
-  const lines = [
-    cellsOf(header.map((text) => ({ text, tone: 'strong' }))),
-    ...rows.flatMap((row) => [cellsOf(row), ...notesOf(row)]),
-  ];
-  // A name is never cut, since it gets pasted.
-  const limit = under.length > 0 ? Infinity : columns;
-  process.stdout.write(lines.map((line) => `${paint(line, isLive(process.stdout), limit)}\n`).join(''));
+export class Table {
+  /** Columns only grow, so that later rows line up with those before them. */
+  #widths?: number[];
+
+  constructor(
+    private readonly header: string[],
+    private readonly spare: string,
+  ) {}
+
+  /** The header comes with the first rows. */
+  print(rows: Line[]): void {
+    const { header, spare } = this;
+    const textOf = (span: Span = ''): string => printable(typeof span === 'string' ? span : span.text);
+    const columns = columnsOf(process.stdout);
+    const all = header.map((title, index) => ({
+      title,
+      index,
+      width: rows.reduce(
+        (most, row) => Math.max(most, widthOf(textOf(row[index])) + GAP),
+        this.#widths?.[index] ?? title.length + GAP,
+      ),
+    }));
+    const room = columns - all.slice(0, -1).reduce((sum, { width }) => sum + width, 0);
+    const under = all.filter(({ title, index }) =>
+      index === all.length - 1 ? room < NARROWEST_LAST_COLUMN : title === spare && room < -GAP,
+    );
+    const cellsOf = (row: Line): Line =>
+      all
+        .filter((column) => !under.includes(column))
+        .flatMap(({ index, width }) => [
+          row[index] ?? '',
+          index < all.length - 1 ? ' '.repeat(width - widthOf(textOf(row[index]))) : '',
+        ]);
+    const notesOf = (row: Line): Line[] => {
+      const note = under.flatMap(({ index }) => textOf(row[index]) || []).join(' · ');
+      return note ? wrap(note, columns - 2).map((text) => ['  ', { text, tone: 'dim' }]) : [];
+    };
+    const lines = [
+      ...(this.#widths ? [] : [cellsOf(header.map((text) => ({ text, tone: 'strong' })))]),
+      ...rows.flatMap((row) => [cellsOf(row), ...notesOf(row)]),
+    ];
+    this.#widths = all.map(({ width }) => width);
+    // A name is never cut, since it gets pasted.
+    const limit = under.length > 0 ? Infinity : columns;
+    process.stdout.write(lines.map((line) => `${paint(line, isLive(process.stdout), limit)}\n`).join(''));
+  }
 }

@@ -1,11 +1,11 @@
-import { createInterface } from 'node:readline/promises';
 import { loadParts } from '../../kinds/descriptor.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import { ExitCode } from '../exit-code.js';
 import { parseReference, resourcesNamed, TARGETS } from '../references.js';
 import { Session, type UserOptions } from '../session.js';
+import { confirm } from '../terminal/confirm.js';
 import { printData } from '../terminal/data.js';
-import { print, printNote } from '../terminal/text.js';
+import { print, printDryRun } from '../terminal/text.js';
 
 interface UnstickOptions extends UserOptions {
   yes?: boolean;
@@ -23,6 +23,7 @@ export async function unstick(words: string[], options: UnstickOptions): Promise
   const steps = (await Promise.all(rescues.map((each) => each.steps(session, resource, object)))).flat();
   const { output } = options;
   const stream = output ? process.stderr : process.stdout;
+  if (options.dryRun) printDryRun();
   if (output)
     printData(
       steps.map(({ description }) => description),
@@ -41,12 +42,10 @@ export async function unstick(words: string[], options: UnstickOptions): Promise
     stream,
   );
   if (options.dryRun) return ExitCode.done;
-  const answer = options.yes ? 'yes' : await ask();
-  if (answer === undefined) {
-    printNote('Interrupted, and nothing was changed');
-    return ExitCode.interrupted;
+  if (!options.yes) {
+    if (!process.stdin.isTTY) throw new Error('there is no terminal to confirm in. Pass --yes');
+    if (!(await confirm())) return ExitCode.interrupted;
   }
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Error('nothing was changed');
 
   for (const step of steps) {
     const remark = await step.take();
@@ -54,16 +53,4 @@ export async function unstick(words: string[], options: UnstickOptions): Promise
   }
   print([[{ text: 'Done', tone: 'good' }]], stream);
   return ExitCode.done;
-}
-
-/** `undefined` at Ctrl-C. */
-async function ask(): Promise<string | undefined> {
-  if (!process.stdin.isTTY) throw new Error('there is no terminal to confirm in. Pass --yes');
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await new Promise<string | undefined>((resolve) => {
-    prompt.on('SIGINT', () => resolve(undefined)).on('close', () => resolve(''));
-    prompt.question('Go ahead? [y/N] ').then(resolve, () => resolve(''));
-  });
-  prompt.close();
-  return answer;
 }

@@ -1,11 +1,10 @@
 import { SECOND } from '../../api/core/time.js';
 import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
-import { dialectOf } from '../../domain/ops-request/dialect.js';
+import { dialectOf, LEGACY } from '../../domain/ops-request/dialect.js';
 import {
   clusterNameOf,
   dependenciesOf,
   expiresAt,
-  frozenSpecOf,
   isFinal,
   isPending,
   legacyOpsRequest,
@@ -15,12 +14,25 @@ import {
 } from '../../domain/ops-request/lifecycle.js';
 import { aheadOf, parseQueue } from '../../domain/ops-request/queue.js';
 import { detailKey } from '../../domain/ops-request/status.js';
+import { isCancellable } from '../../domain/ops-request/undo.js';
 import type { KubeClient } from '../../kube/client.js';
+import { undoOperation } from '../actions/ops-undo.js';
 import { type Details, type KindView, nextTimer, type Row, type Steering } from './view.js';
 
 const STATES = { Pending: 'pending', Processing: 'active', Succeed: 'done', Failed: 'failed' } as const;
 
-export const operationView: KindView<OpsRequest> = { kind: opsRequest, details, verbs: { cancel } };
+export const operationView: KindView<OpsRequest> = {
+  kind: opsRequest,
+  details,
+  verbs: { cancel },
+  async undo(request, session, options) {
+    const { follow, patience } = await import('../follow.js');
+    const kindView = dialectOf(request) === LEGACY ? legacyOperationView : operationView;
+    return undoOperation(request, session, options, (each) =>
+      follow(session, kindView, each, options, patience(options)),
+    );
+  },
+};
 export const legacyOperationView: KindView<OpsRequest> = { ...operationView, kind: legacyOpsRequest };
 
 async function details(request: OpsRequest, kube: KubeClient): Promise<Details> {
@@ -83,17 +95,9 @@ async function blockers(request: OpsRequest, kube: KubeClient): Promise<Details[
   ];
 }
 
-function isUndoable(request: OpsRequest): boolean {
-  const reshards = frozenSpecOf(request).horizontalScaling?.some(({ shards }) => shards !== undefined);
-  return (
-    ['VerticalScaling', 'HorizontalScaling'].includes(request.spec?.type ?? '') &&
-    (isPending(request) || !reshards)
-  );
-}
-
 function wayToEnd(request: OpsRequest): string {
   const { name, namespace = '' } = request.metadata;
-  if (isPending(request) || isUndoable(request)) return `sandglass cancel ops/${name}`;
+  if (isPending(request) || isCancellable(request)) return `sandglass cancel ops/${name}`;
   if (!dialectOf(request).hasQueue) return `sandglass unstick cluster/${clusterNameOf(request)}`;
   return `kubectl -n ${namespace} patch opsrequest ${name} --type merge -p '{"spec":{"timeoutSeconds":1}}'`;
 }
@@ -101,7 +105,7 @@ function wayToEnd(request: OpsRequest): string {
 function cancel(request: OpsRequest, kube: KubeClient): Steering {
   const { requests } = dialectOf(request);
   if (isFinal(request)) throw new Error('it has already ended');
-  if (isUndoable(request)) {
+  if (isCancellable(request)) {
     const write = (): Promise<unknown> => kube.patch(requests, request, { spec: { cancel: true } });
     return { effect: 'is cancelled: whatever it has written is written back', write };
   }

@@ -7,8 +7,7 @@ import {
 import { type ApiResource, hasFinalizer, isDeleting } from '../../api/core/meta.js';
 import { type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
 import { refersTo, targetNameOf } from '../workloads/workload-ref.js';
-import { traitsOf } from './condition.js';
-import { readState } from './status.js';
+import { outcomeOf, readState } from './status.js';
 import { workloadRefOf } from './target.js';
 
 export const batchRelease: RequestKind<BatchRelease> = {
@@ -30,11 +29,10 @@ export function isOpenOn(release: BatchRelease, workload: ApiResource, name: str
 }
 
 function summarise(release: BatchRelease): Summary {
-  const { phase, batch, batchState, condition, record } = readState(release);
+  const state = readState(release);
+  const { phase, batch, batchState, condition, record } = state;
   const batches = (release.spec?.releasePlan.batches ?? []).map(({ canaryReplicas }) => canaryReplicas);
-  // One that upstream has completed gives no reason.
-  const reason = condition?.reason ?? (phase === 'Completed' ? 'Promoted' : undefined);
-  const outcome = reason && traitsOf(reason).outcome;
+  const outcome = outcomeOf(state);
   const ready = phase === 'Preparing' ? 0 : batch + Number(batchState === 'Ready');
   return {
     title: `Release in batches ${batches.join(', ')}`,
@@ -42,6 +40,6 @@ function summarise(release: BatchRelease): Summary {
     phase: condition?.reason ?? phase,
     progress: { done: outcome === 'Succeeded' ? batches.length : ready, total: batches.length },
     message: condition?.message ?? (release.status?.phase ? undefined : UNSEEN),
-    outcome: outcome === 'Cancelled' && record.abort ? 'Aborted' : outcome,
+    outcome,
   };
 }

@@ -16,6 +16,7 @@ import { parseJson } from '../../api/core/annotations.js';
 import { canonicalJson } from '../../api/core/change.js';
 import type { EventSpec } from '../../api/core/objects.js';
 import { timestamp } from '../../api/core/time.js';
+import type { Outcome } from '../../api/request.js';
 import { measuredOf, objectionOf } from '../checks/judgement.js';
 import { setConditions } from '../conditions.js';
 import type { Transitions } from '../decision.js';
@@ -25,6 +26,8 @@ import { abort, type State } from './state.js';
 
 const PROGRESSING = 'Progressing';
 const CHECKS_PASSING = 'ChecksPassing';
+/** Its reason is the outcome, for `kubectl get`. Upstream's status has no field for that. */
+const ENDED = 'Ended';
 /** While pods are moving, a status that differs only in its counts is written no more often than this. */
 const COUNTS_EVERY_MS = 2000;
 const STATED = ['type', 'status', 'reason', 'message'] as const;
@@ -80,6 +83,14 @@ export function writeState(release: BatchRelease, state: State, now: number): St
   };
 }
 
+/** Once a version is aborted, that is the outcome, whatever then becomes of its release. */
+export function outcomeOf({ phase, condition, record }: State): Outcome | undefined {
+  // One that upstream has completed gives no reason.
+  const reason = condition?.reason ?? (phase === 'Completed' ? 'Promoted' : undefined);
+  const outcome = reason && traitsOf(reason).outcome;
+  return outcome && record.abort ? 'Aborted' : outcome;
+}
+
 export function eventsOf(before: BatchRelease | undefined, after: BatchRelease): EventSpec[] {
   const { condition, batch, record } = readState(after);
   if (!condition || !isNews(before && readState(before).condition, condition)) return [];
@@ -114,7 +125,8 @@ function progressingOf(status: Status | undefined): StatusCondition | undefined 
 }
 
 /** `Ready`, `Reconciling` and `Stalled` are what kstatus reads, and with it Flux and `kubectl wait`. */
-function conditionsOf(release: BatchRelease, { phase, condition, record }: State): StatusCondition[] {
+function conditionsOf(release: BatchRelease, state: State): StatusCondition[] {
+  const { phase, condition, record } = state;
   const stored = {
     type: RECORD_CONDITION,
     status: 'True',
@@ -127,7 +139,7 @@ function conditionsOf(release: BatchRelease, { phase, condition, record }: State
     status: holds ? 'True' : 'False',
     ...condition,
   });
-  const stalled = isStalled(condition);
+  const [stalled, outcome] = [isStalled(condition), outcomeOf(state)];
   const isActive = phase !== 'Completed' && !stalled;
   const kstatus = [
     stating('Ready', condition.reason === 'Promoted'),
@@ -138,6 +150,7 @@ function conditionsOf(release: BatchRelease, { phase, condition, record }: State
     stating(PROGRESSING, isActive),
     ...(isOwnedByRollout(release) ? [] : kstatus),
     ...checksCondition(record),
+    ...(outcome ? [{ type: ENDED, status: 'True', reason: outcome, message: condition.reason }] : []),
     stored,
   ];
 }
@@ -156,6 +169,6 @@ function merged(existing: StatusCondition[], wanted: StatusCondition[], now: num
     const same = existing.find((old) => STATED.every((field) => old[field] === each[field]));
     return { ...each, lastUpdateTime: same?.lastUpdateTime ?? timestamp(now) };
   });
-  const hasChecks = wanted.some(({ type }) => type === CHECKS_PASSING);
-  return setConditions(existing, updated, now).filter(({ type }) => hasChecks || type !== CHECKS_PASSING);
+  const dropped = [CHECKS_PASSING, ENDED].filter((type) => !wanted.some((each) => each.type === type));
+  return setConditions(existing, updated, now).filter(({ type }) => !dropped.includes(type));
 }

@@ -11,6 +11,7 @@ import {
 } from '../../api/container-recreate/wire.js';
 import { shortened } from '../../api/core/limits.js';
 import { hasFinalizer, isDeleting } from '../../api/core/meta.js';
+import { someOf } from '../../api/core/names.js';
 import { SECOND, secondsAfter, timestamp } from '../../api/core/time.js';
 import { type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
 import { expiryOf, isTtl } from '../core/expiry.js';
@@ -92,7 +93,14 @@ export function isSettled({ phase }: ContainerState): boolean {
 }
 
 export function completed(now: number, message?: string, states?: ContainerState[]): Status {
-  return { phase: 'Completed', completionTime: timestamp(now), message, containerRecreateStates: states };
+  const outcome = message || describeFailures(states) ? 'Failed' : 'Succeeded';
+  return {
+    phase: 'Completed',
+    completionTime: timestamp(now),
+    outcome,
+    message,
+    containerRecreateStates: states,
+  };
 }
 
 /** No container is left reading as if it were still on its way. */
@@ -134,16 +142,18 @@ function summarise(request: ContainerRecreateRequest): Summary {
   const states = status?.containerRecreateStates ?? [];
   const progress = { done: states.filter(({ phase }) => phase === 'Succeeded').length, total: names.length };
   const title = `Restart ${names.join(', ')}`;
+  const change = `${someOf(names)} in pod ${spec?.podName ?? ''}`;
   if (isFinished(request)) {
     const message = failureOf(request);
     const outcome = message ? 'Failed' : 'Succeeded';
-    return { title, phase: outcome, progress, message, outcome };
+    return { title, change, phase: outcome, progress, message, outcome };
   }
   const isAdmitted = status !== undefined || metadata.labels?.[Label.active] !== undefined;
   const waiting = [status, ...states].find((each) => each?.message)?.message;
   const unadmitted = syncAskedAt(request) ? "Waiting for the kubelet to sync the pod's volumes" : UNSEEN;
   return {
     title,
+    change,
     phase: status?.phase ?? 'Pending',
     progress,
     message: waiting ?? (isAdmitted ? "Waiting for the node's agent" : unadmitted),

@@ -10,7 +10,9 @@ import {
 } from '../../api/ops-request/wire.js';
 import type { RequestKind } from '../../api/request.js';
 import { expiryOf } from '../core/expiry.js';
+import { changeOf } from './change.js';
 import { CURRENT, dialectOf, LEGACY } from './dialect.js';
+import type { Order } from './edits.js';
 import type { OpsResult } from './result.js';
 import { outcomeMessage } from './status.js';
 import { OUTCOMES, summariseOperation } from './summary.js';
@@ -18,14 +20,20 @@ import { OUTCOMES, summariseOperation } from './summary.js';
 export const opsRequest: RequestKind<OpsRequest> = {
   resource: CURRENT.requests,
   workflowType: 'opsRequest',
-  annotations: [Annotation.record, Annotation.replicas, Annotation.onlyResources, Annotation.fromRole],
+  annotations: [
+    Annotation.record,
+    Annotation.replicas,
+    Annotation.onlyResources,
+    Annotation.fromRole,
+    Annotation.undoes,
+  ],
   eventSource: EVENT_SOURCE,
   hasWork: (request) =>
     isDeleting(request)
       ? hasFinalizer(request, OPS_FINALIZER)
       : !isFinal(request) || isUnsettled(request) || expiresAt(request) !== undefined,
   targetOf: (request) => `Cluster/${clusterNameOf(request)}`,
-  summarise: summariseOperation,
+  summarise: (request) => ({ ...summariseOperation(request), change: changeOf(request, orderOf(request)) }),
   hasTtl: ({ spec }) =>
     [spec?.ttlSecondsAfterSucceed, spec?.ttlSecondsAfterUnsuccessfulCompletion].some((ttl = 0) => ttl > 0),
 };
@@ -34,7 +42,7 @@ export const legacyOpsRequest: RequestKind<OpsRequest> = {
   ...opsRequest,
   resource: LEGACY.requests,
   variant: 'legacy',
-  annotations: [Annotation.record],
+  annotations: [Annotation.record, Annotation.undoes],
 };
 
 export function isFinal({ status }: OpsRequest): boolean {
@@ -62,6 +70,16 @@ export function clusterNameOf(request: OpsRequest): string {
 
 export function frozenSpecOf(request: OpsRequest): FrozenSpec {
   return structuredClone(readRecord(request)?.started?.orders) ?? request.spec ?? {};
+}
+
+export function orderOf(request: OpsRequest): Order {
+  return {
+    dialect: dialectOf(request).name,
+    cluster: clusterNameOf(request),
+    type: request.spec?.type ?? '',
+    spec: readRecord(request)?.started?.orders ?? request.spec ?? {},
+    annotations: request.metadata.annotations,
+  };
 }
 
 export function dependenciesOf({ metadata }: OpsRequest): string[] {

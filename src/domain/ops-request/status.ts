@@ -83,6 +83,11 @@ export function outcomeMessage({ status }: OpsRequest): string | undefined {
   return last?.message;
 }
 
+/** It was cancelled, and nothing of its change is left. */
+export function isRolledBack({ status }: OpsRequest): boolean {
+  return status?.phase === 'Cancelled' && !status.conditions?.some(({ reason }) => reason === 'CancelFailed');
+}
+
 export function detailKey({
   objectKey,
   actionName,

@@ -1,4 +1,4 @@
-import type { OpsRequest, Phase } from '../../api/ops-request/wire.js';
+import { Annotation, type OpsRequest, type Phase } from '../../api/ops-request/wire.js';
 import { type Outcome, type Summary, UNSEEN } from '../../api/request.js';
 import { dialectOf } from './dialect.js';
 import { outcomeMessage, WAITING } from './status.js';
@@ -14,13 +14,20 @@ export function summariseOperation(request: OpsRequest): Summary {
   const { phase = 'Pending', progress = '' } = request.status ?? {};
   const [done = NaN, total = NaN] = progress.split('/').map(Number);
   const outcome = OUTCOMES[phase];
+  const undone = undoneBy(request);
   return {
-    title: request.spec?.type ?? '',
+    title: `${request.spec?.type ?? ''}${undone ? `, to undo ${undone.name}` : ''}`,
     phase,
     progress: total > 0 ? { done, total } : undefined,
     message: outcome ? outcomeMessage(request) : waitOf(request),
     outcome,
   };
+}
+
+/** The request that this one is the undo of. */
+export function undoneBy({ metadata }: OpsRequest): { name: string; uid?: string } | undefined {
+  const [name, uid] = metadata.annotations?.[Annotation.undoes]?.split('/') ?? [];
+  return name ? { name, uid } : undefined;
 }
 
 function waitOf(request: OpsRequest): string {

@@ -77,7 +77,7 @@ function summarise(object: StaticPodMonitor | StaticPodOperator): Summary {
     title: 'Watch static pods',
     phase: isManaged(object) ? phase : 'Unmanaged',
     progress: nodes && { done: nodes.filter(({ ready }) => ready).length, total: nodes.length },
-    message: object.status ? message : UNSEEN,
+    message: object.status ? message?.replaceAll('\n', '; ') : UNSEEN,
   };
 }
 

@@ -1,5 +1,7 @@
 import { isDeleting } from '../../api/core/meta.js';
+import { someOf } from '../../api/core/names.js';
 import { earliest, secondsAfter } from '../../api/core/time.js';
+import { counted } from '../../api/core/words.js';
 import { type RequestKind, type StepResult, type Summary, UNSEEN } from '../../api/request.js';
 import { DEFAULT_MAX_UNAVAILABLE } from '../../api/workload-restart/schema.js';
 import { type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
@@ -65,6 +67,7 @@ function summarise(restart: WorkloadRestart): Summary {
   const { phase = 'Pending', total, restarted = 0, replaced = 0 } = restart.status ?? {};
   return {
     title: `Restart ${containers.join(', ') || 'all containers'} in place, ${maxUnavailable} at a time`,
+    change: `${someOf(containers) || 'all containers'} in ${total === undefined ? 'each pod' : counted(total, 'pod')}`,
     phase,
     progress: total === undefined ? undefined : { done: restarted + replaced, total },
     message: currentCondition(restart)?.message ?? UNSEEN,

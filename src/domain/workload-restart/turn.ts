@@ -1,5 +1,6 @@
 import { parseAmount, share } from '../../api/core/amount.js';
 import { someOf } from '../../api/core/names.js';
+import { counted } from '../../api/core/words.js';
 import type { Pod } from '../../api/core/objects.js';
 import { earliest, MINUTE } from '../../api/core/time.js';
 import { DEFAULT_MAX_UNAVAILABLE } from '../../api/workload-restart/schema.js';
@@ -99,5 +100,5 @@ function refusalOf({ metadata, status }: DisruptionBudget): string {
   const refusal = `PodDisruptionBudget ${metadata.name} allows no further disruption`;
   const failure = status?.conditions?.find(({ reason }) => reason === 'SyncFailed')?.message;
   if (failure) return `${refusal}: ${quoted(failure)}`;
-  return status ? `${refusal}: it needs ${status.desiredHealthy} healthy pods` : refusal;
+  return status ? `${refusal}: it needs ${counted(status.desiredHealthy, 'healthy pod')}` : refusal;
 }

@@ -3,6 +3,7 @@ import { parse } from 'yaml';
 import { containerRecreateRequests } from '../../../src/api/container-recreate/wire.js';
 import { opsRequests } from '../../../src/api/ops-request/wire.js';
 import type { Headline, View } from '../../../src/cli/views/view.js';
+import { completed } from '../../../src/domain/container-recreate/lifecycle.js';
 import {
   applyExample,
   applyRestart,
@@ -78,7 +79,7 @@ export function views(scenario: Scenario): void {
     await user.until('list ops', /ops\/restart-db +Cluster\/db +Pending .*grow-db/);
     assert.equal((await user.json<View>('status cluster/db')).name, 'ops/grow-db');
     await user.read(/run: sandglass (.*)/.exec(text)![1]!);
-    assert.match(await user.read('status ops restart-db --watch'), /Succeed 2\/2/);
+    assert.match(await user.read('status ops restart-db --watch'), /Succeeded 2\/2/);
   });
 
   scenario(
@@ -137,6 +138,33 @@ export function views(scenario: Scenario): void {
       }
     },
   );
+
+  scenario('list selects by label, says who changes what, and follows', async (user, fixture) => {
+    const namespace = await unservedNamespace(fixture, 'watched');
+    const { kube } = fixture.sandbox;
+    const create = (name: string, team: string) =>
+      kube.create(containerRecreateRequests, {
+        metadata: { namespace, name, labels: { team } },
+        spec: { podName: 'web', containers: [{ name: 'app' }] },
+      });
+    const [first] = await Promise.all([create('first', 'shop'), create('foreign', 'cart')]);
+    const watch = user.starts(`list -l team=shop -o wide --watch -n ${namespace}`);
+    await watch.shows(/AGE +BY +CHANGE +MESSAGE\ncrr\/first .* app in pod web +No operator/);
+    await create('alien', 'cart');
+    const second = await create('second', 'shop');
+    await watch.shows(/crr\/second +Pod\/web +Pending/);
+    await kube.setStatus(containerRecreateRequests, first, completed(kube.now(), 'pod has gone'));
+    await kube.delete(containerRecreateRequests, second.metadata);
+    await watch.shows(/crr\/first +Pod\/web +Failed .*pod has gone\ncrr\/second +Pod\/web +Deleted/);
+    watch.interrupt();
+    assert.deepEqual((await watch.exits(130)).match(/REQUEST|crr\/\w+/g), [
+      'REQUEST',
+      'crr/first',
+      'crr/second',
+      'crr/first',
+      'crr/second',
+    ]);
+  });
 
   scenario('a wrong kind or name gets one line that says what exists', async (user, fixture) => {
     const namespace = await unservedNamespace(fixture, 'wrong');

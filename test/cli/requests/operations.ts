@@ -3,7 +3,9 @@ import { backups } from '../../../src/api/ops-request/kubeblocks.js';
 import { Label, type OpsRequest } from '../../../src/api/ops-request/wire.js';
 import type { OpsFixture } from '../../ops-request/fixture/fixture.js';
 import { queueIn } from '../../ops-request/fixture/queue.js';
+import { monitoredDefinition } from '../../ops-request/portable/catalog.js';
 import { behave, blocker, withVolume } from '../../ops-request/scenarios/helpers.js';
+import { inTerminal, screenOf } from '../looking/terminal.js';
 import type { Scenario } from '../user.js';
 
 export function operations(scenario: Scenario<OpsFixture>): void {
@@ -70,6 +72,57 @@ export function operations(scenario: Scenario<OpsFixture>): void {
     await user.runs(`cancel cluster/${db.name}`);
     assert.match(await command.exits(1), /Cancelled/);
     assert.equal((await db.component()).replicas, 1);
+  });
+
+  scenario('undo overrules an upgrade that cannot end, and is harmless to repeat', async (user, fixture) => {
+    const componentDef = await monitoredDefinition(fixture);
+    const db = await fixture.cluster({ components: [{ componentDef, disableExporter: true, replicas: 1 }] });
+    const bad = (await user.read(`ops upgrade ${db.name} --to 1.99.0 --wait=false`)).trim();
+    await user.until(`status ${bad}`, /is failing[^]*Change +main version 1\.36\.0 → 1\.99\.0/);
+    const { stdout, stderr } = await user.runs(`undo cluster/${db.name} --reason=typo`);
+    assert.match(stderr, /main version 1\.99\.0 → 1\.36\.0/);
+    assert.match(stdout, /-undo-\w+: Succeeded .*\n$/);
+    assert.match((await user.runs(`undo cluster/${db.name}`)).stderr, /undone/);
+    assert.match((await user.runs(`undo ${bad}`)).stderr, /is already undone/);
+    assert.match((await db.pods())[0]?.spec.containers[0]?.image ?? '', /busybox:1\.36$/);
+  });
+
+  scenario('undo goes back to no resources, but not over a later change', async (user, fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
+    const { metadata } = await user.json<OpsRequest>(`ops resize ${db.name} --memory 64Mi`);
+    const limit = (memory: string) =>
+      db.edit(({ spec }) => (spec.componentSpecs![0]!.resources!.limits = { memory }));
+    await limit('96Mi');
+    await user.isRefused(`undo ops/${metadata.name}`, /changed since: main memory limit 64Mi → 96Mi/);
+    await limit('64Mi');
+    await user.isRefused(`undo ops/${metadata.name} --to-revision 1`, /--to-revision is for a workload/);
+    const dry = await user.runs(`undo ops/${metadata.name} --dry-run -o json`);
+    assert.match(dry.stderr, /^This is a dry run[^]*main memory 64Mi → none/);
+    const { name } = (JSON.parse(dry.stdout) as OpsRequest).metadata;
+    const undos = await Promise.all([1, 2].map(() => user.runs(`undo ops/${metadata.name}`)));
+    for (const { stdout, stderr } of undos) assert.ok((stdout + stderr).includes(name));
+    assert.equal((await db.pods())[0]?.spec.containers[0]?.resources?.limits, undefined);
+  });
+
+  scenario('a stop asks on a terminal, as does the undo of a scale-out', async (user, fixture) => {
+    const db = await fixture.cluster({ components: [{ replicas: 1 }] });
+    const answering = (line: string, question: RegExp, key: string) =>
+      inTerminal(user, line, async (terminal) => {
+        assert.match(await terminal.shows(/Go ahead/), question);
+        await terminal.press(key);
+        await terminal.press('Enter');
+        return terminal.shows(/^exit \d/m);
+      });
+    assert.match(await answering(`ops stop ${db.name}`, /main running → stopped/, 'n'), /exit 2/);
+    assert.equal((await db.component()).stop, undefined);
+
+    await db.hold(1);
+    assert.match(await screenOf(user, `ops scale ${db.name} --replicas 2 --wait=false`), /exit 0/);
+    await user.until(`status cluster/${db.name}`, /Running/);
+    const screen = await answering(`undo cluster/${db.name}`, /main replicas 2 → 1/, 'y');
+    assert.match(screen, /Result +Cancelled.*\nexit 0/);
+    assert.equal((await db.component()).replicas, 1);
+    assert.match(await screenOf(user, `ops stop ${db.name} --yes --wait=false`), /stopped\n.*\nexit 0/);
   });
 
   scenario('bad input to ops, or a size that it has, writes nothing', async (user, fixture) => {

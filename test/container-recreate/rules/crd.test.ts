@@ -26,9 +26,12 @@ describe("our ContainerRecreateRequest CRD, beside upstream's", () => {
     assert.deepEqual(outline(ours), outline(theirs));
   });
 
-  it('has the same fields, types, defaults and required fields, and no limit of its own', () => {
+  it('has the same fields, types, defaults and required fields, and only an outcome of its own', () => {
     const rules = ({ versions }: CrdSpec) => rulesOf(versions[0]?.schema).sort();
     assert.ok(rules(theirs).includes('.openAPIV3Schema.spec requires podName'));
-    assert.deepEqual(rules(ours), rules(theirs));
+    assert.deepEqual(
+      rules(ours).filter((rule) => !rule.includes('.status.outcome')),
+      rules(theirs),
+    );
   });
 });

@@ -111,6 +111,7 @@ describe('the life of a ContainerRecreateRequest', () => {
       assert.deepEqual(status, {
         phase: 'Completed',
         completionTime: CREATED,
+        outcome: 'Failed',
         message: 'why',
         containerRecreateStates: expected,
       });

@@ -1,5 +1,5 @@
 import type { SandboxProcess } from '../../../src/sandbox/sandbox.js';
-import { legacyOperations } from '../../cli/requests/legacy.js';
+import { legacyOperations, legacyUndo } from '../../cli/requests/legacy.js';
 import { concurrently } from '../../support/concurrently.js';
 import { declareCrashes } from '../fixture/crash.js';
 import { OpsFixture } from '../fixture/fixture.js';
@@ -35,6 +35,7 @@ describe('Legacy OpsRequest', () => {
   const unserved: Scenario = (title, body) => test(title, () => new OpsFixture(backend).use(body));
   // The longest come first, so that the rest runs beside them.
   restarts(scenario);
+  legacyUndo(scenario);
   declareCrashes(CRASHES, (title, body) => test(title, () => body(crashing)));
   secrets(scenario, () => operator.output());
   for (const group of [portable, switchovers, scripts, types, outcomes, admission]) group(scenario);

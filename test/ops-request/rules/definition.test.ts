@@ -28,7 +28,7 @@ describe('preconditions', () => {
     '{{ $x := 1 }}': /variable "\$x" is not supported/,
     '{{ .a | printf "%d" }}': /"printf" is not supported/,
     '{{ process.exit(1) }}': /"process.exit" is not supported/,
-    '{{ eq .a }}': /"eq" cannot take 1 arguments/,
+    '{{ eq .a }}': /"eq" cannot take 1 argument$/,
     '{{ if .a }}': /"if" has no "end"/,
     '{{ end }}': /has no "if"/,
     '{{ (eq 1 1 }}': /has no "\)"/,

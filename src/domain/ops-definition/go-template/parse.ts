@@ -1,4 +1,5 @@
 import { parseJson } from '../../../api/core/annotations.js';
+import { counted } from '../../../api/core/words.js';
 import { FUNCTIONS, isTrue, memberOf } from './functions.js';
 
 // The part of Go's text/template that conditions are written in: fields, literals, pipelines, `if`, and the
@@ -94,7 +95,7 @@ function parseCommand(tokens: string[], piped: Expression[]): Expression {
 
   if (called) {
     if (args.length < called.least || args.length > called.most)
-      throw new Error(`"${name}" cannot take ${args.length} arguments`);
+      throw new Error(`"${name}" cannot take ${counted(args.length, 'argument')}`);
     return (data) => called.call(args.map((arg) => () => arg(data)));
   }
   if (!args[0] || args.length > 1) throw new Error(args[0] ? `${name} is no function` : 'a value is missing');

@@ -1,6 +1,7 @@
 import type { Change } from '../../../api/core/change.js';
 import { services } from '../../../api/core/objects.js';
 import { formatDuration, MINUTE } from '../../../api/core/time.js';
+import { withArticle } from '../../../api/core/words.js';
 import type { ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
 import type { ObservedState } from '../observed.js';
 import {
@@ -55,7 +56,7 @@ export const expose: Operation = {
         const kept = wanted.find((each) => each.name === own);
         const type = kept?.serviceType ?? 'ClusterIP';
         const isOtherType = kept && service && service.spec.type !== type;
-        const remains = isOtherType ? `to be a ${type}` : whatRemains(service, kept !== undefined);
+        const remains = isOtherType ? `to be ${withArticle(type)}` : whatRemains(service, kept !== undefined);
         all.push({ name, remains, isApplied: !isOtherType && remains !== TO_EXIST });
       }
     }

@@ -1,5 +1,6 @@
 import { isRecord, parseJson } from '../../../api/core/annotations.js';
 import { canonicalJson, type Change, edit } from '../../../api/core/change.js';
+import { whatExists } from '../../../api/core/names.js';
 import { configMaps } from '../../../api/core/objects.js';
 import {
   type ConfigItem,
@@ -100,8 +101,8 @@ async function checkEntry(
 ): Promise<Outcome | undefined> {
   const item = itemIn(configuration, name);
   if (!item) {
-    const known = configuration.spec.configItemDetails?.map((each) => each.name).join(', ');
-    return refused(`${path}.name: there is no configuration ${name}; there are: ${known ?? 'none'}`);
+    const known = configuration.spec.configItemDetails?.map((each) => each.name) ?? [];
+    return refused(`${path}.name: there is no configuration ${name}; ${whatExists(known, name)}`);
   }
   const { constraintRef, keys: constrained = [] } = item.configSpec ?? {};
   return firstRefusal(`${path}.keys`, keys, ({ key, parameters = [], fileContent }, field) => {

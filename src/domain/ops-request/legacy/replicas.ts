@@ -1,5 +1,3 @@
-import { z } from 'zod';
-import { parseJson } from '../../../api/core/annotations.js';
 import { canonicalJson, type Change, mark } from '../../../api/core/change.js';
 import type { KubeObject } from '../../../api/core/meta.js';
 import type { LastConfiguration } from '../../../api/ops-request/wire.js';
@@ -17,13 +15,10 @@ import {
 } from '../operations/operation.js';
 import { start as currentStart, stop as currentStop } from '../operations/stop-start.js';
 import { refused } from '../status.js';
+import { COUNTS, countsIn, MAX_REPLICAS } from './counts.js';
 import { ofMembership } from './tracking.js';
 
 // The three types that set `replicas`. A legacy Cluster is stopped by having none.
-
-const COUNTS = 'kubeblocks.io/snapshot-for-start';
-const MAX_REPLICAS = 16384;
-const countsSchema = z.record(z.string(), z.int().min(0).max(MAX_REPLICAS));
 
 export const horizontalScaling: Operation = {
   ...basicsOf(currentScaling),
@@ -98,7 +93,7 @@ export const start: Operation = {
 };
 
 function countsOn({ metadata }: KubeObject): Record<string, number> | undefined {
-  return countsSchema.safeParse(parseJson(metadata.annotations?.[COUNTS])).data;
+  return countsIn(metadata.annotations);
 }
 
 function all({ cluster }: ObservedState): string[] {

@@ -1,3 +1,4 @@
+import { counted } from '../../../api/core/words.js';
 import { components, type ComponentSpec } from '../../../api/ops-request/kubeblocks.js';
 import { Annotation, type FrozenSpec } from '../../../api/ops-request/wire.js';
 import { instancesOf, replicasOf, type Shape, templateReplicas, without } from '../instances.js';
@@ -146,7 +147,7 @@ async function checkResult(
     (await observed.definition(target))?.spec.replicasLimit ?? DEFAULT_LIMIT;
   const outside = (replicas: number): Outcome =>
     refused(
-      `${path}: ${replicas} replicas would be outside the replicasLimit of ${minReplicas} to ${maxReplicas}`,
+      `${path}: ${counted(replicas, 'replica')} would be outside the replicasLimit of ${minReplicas} to ${maxReplicas}`,
     );
   // Before any instance is named, since a slip of the keyboard can ask for billions.
   const { replicaChanges = 0, instances = [], newInstances } = scaling.scaleOut ?? {};
@@ -163,7 +164,7 @@ async function checkResult(
   if (replicasOf(after) < minReplicas || replicasOf(after) > maxReplicas) return outside(replicasOf(after));
   if (templateReplicas(after) > replicasOf(after)) {
     return failed(
-      `${path}: its templates would have ${templateReplicas(after)} of only ${replicasOf(after)} replicas`,
+      `${path}: its templates would have ${templateReplicas(after)} of only ${counted(replicasOf(after), 'replica')}`,
     );
   }
   const source = scaling.scaleOut?.fromBackup;

@@ -1,3 +1,4 @@
+import { counted } from '../../../api/core/words.js';
 import type { FrozenSpec } from '../../../api/ops-request/wire.js';
 import { instancesOf, replicasOf, type Shape, templateNameOf, templateReplicas } from '../instances.js';
 import { failed, type Outcome, refused } from '../status.js';
@@ -22,11 +23,12 @@ export function scaledShape(scaling: Scaling, workload: Workload): Shape {
     (name) => !toOnline.includes(name),
   );
   // A name that goes online adds a replica only if the component then reaches as far as its ordinal.
-  for (let counted = toOnline; ;) {
-    const shape = shapeWith(scaling, workload, toOffline, counted, offline);
+  for (let reached = toOnline; ;) {
+    const shape = shapeWith(scaling, workload, toOffline, reached, offline);
+    if (reached.length === 0) return shape;
     const names = new Set(instancesOf(workload.name, shape).map(({ name }) => name));
-    if (counted.every((name) => names.has(name))) return shape;
-    counted = counted.filter((name) => names.has(name));
+    if (reached.every((name) => names.has(name))) return shape;
+    reached = reached.filter((name) => names.has(name));
   }
 }
 
@@ -62,11 +64,11 @@ export function checkScaling(scaling: Scaling, workload: Workload, path: string)
   );
   if (tooMany)
     return refused(
-      `${path}.scaleIn.instances: template ${tooMany.name} has only ${replicasOf(tooMany)} replicas`,
+      `${path}.scaleIn.instances: template ${tooMany.name} has only ${counted(replicasOf(tooMany), 'replica')}`,
     );
   if ((scaleIn?.replicaChanges ?? 0) > replicasOf(workload.before)) {
     return refused(
-      `${path}.scaleIn.replicaChanges: the component has only ${replicasOf(workload.before)} replicas`,
+      `${path}.scaleIn.replicaChanges: the component has only ${counted(replicasOf(workload.before), 'replica')}`,
     );
   }
   if (workload.lenient) return undefined;

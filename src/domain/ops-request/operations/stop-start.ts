@@ -33,6 +33,12 @@ function switching(field: 'stop' | 'start'): Omit<Operation, 'startCondition'> {
     isFieldOptional: true,
     lane: 'cluster',
     components,
+    remember: (observed) =>
+      Promise.resolve({
+        switched: names(observed).filter(
+          (name) => Boolean(observed.target(name).spec.stop) !== (field === 'stop'),
+        ),
+      }),
     write: editing((observed, target) => {
       for (const { spec } of names(observed).map(target)) {
         if (field === 'stop') spec.stop = true;

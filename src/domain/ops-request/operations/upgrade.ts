@@ -180,7 +180,7 @@ async function expectedImages(
 }
 
 /** A version without a pre-release part accepts any pre-release of itself. */
-function satisfies(offered: string, wanted: string): boolean {
+export function satisfies(offered: string, wanted: string): boolean {
   const [, core, preRelease] = SEMVER.exec(wanted) ?? [];
   return offered === wanted || (core !== undefined && !preRelease && SEMVER.exec(offered)?.[1] === core);
 }

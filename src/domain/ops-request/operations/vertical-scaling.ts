@@ -6,6 +6,7 @@ import type { Instance } from '../instances.js';
 import type { ObservedState, Target } from '../observed.js';
 import { ofRollout, trackRolling } from '../rollout.js';
 import { type Outcome, refused } from '../status.js';
+import { undoneBy } from '../summary.js';
 import { firstRefusal, namedIn, namesOf, type Operation, snapshotOf, UP } from './operation.js';
 
 type Entry = NonNullable<FrozenSpec['verticalScaling']>[number];
@@ -62,7 +63,8 @@ export const verticalScaling: Operation = {
       const entry = entries.find(({ componentName }) => componentName === name) ?? { componentName: name };
       const inherits = ({ template }: Instance): boolean => isEmpty(template?.resources);
       const affected = (await observed.instances(target)).filter(
-        (instance) => templateIn(entry, instance.template?.name) ?? (!isEmpty(entry) && inherits(instance)),
+        (instance) =>
+          templateIn(entry, instance.template?.name) ?? (setsOwn(observed, entry) && inherits(instance)),
       );
       const isApplied = (pod: Pod, instance: Instance): boolean => {
         const template = instance.template?.name;
@@ -77,13 +79,18 @@ export const verticalScaling: Operation = {
       const done = observed.isCancelling ? 'scaled back' : 'scaled';
       return trackRolling(observed, target, affected, { done, isApplied, isUndone: changes.length > 0 });
     };
-    const awaited = namesOf(entries.filter((entry) => !isEmpty(entry)));
+    const awaited = namesOf(entries.filter((entry) => setsOwn(observed, entry)));
     return ofRollout(observed, namesOf(entries), itemsOf, awaited);
   },
 };
 
 function entriesOf({ frozenSpec }: ObservedState): Entry[] {
   return frozenSpec.verticalScaling ?? [];
+}
+
+/** The API takes no resources to mean no change, but an undo must be able to go back to none: `requests: {}`. */
+function setsOwn({ request }: ObservedState, entry: Entry): boolean {
+  return !isEmpty(entry) || (entry.requests !== undefined && undoneBy(request) !== undefined);
 }
 
 function templateIn({ instances }: Entry, name: string | undefined): Resources | undefined {
@@ -107,7 +114,7 @@ function setResources(
   return observed.editCluster((target) => {
     for (const entry of entriesOf(observed)) {
       const { spec } = target(entry.componentName);
-      if (!isEmpty(entry)) spec.resources = { ...spec.resources, ...resourcesOf(entry) };
+      if (setsOwn(observed, entry)) spec.resources = { ...spec.resources, ...resourcesOf(entry) };
       for (const template of spec.instances?.filter(({ name }) => templateIn(entry, name)) ?? []) {
         const resources = resourcesOf(entry, template.name);
         template.resources = isEmpty(resources) ? undefined : { ...template.resources, ...resources };
@@ -117,7 +124,10 @@ function setResources(
 }
 
 export function only(resources: Resources | undefined): Resources {
-  return { requests: resources?.requests, limits: resources?.limits };
+  const [requests, limits] = KINDS.map((kind) =>
+    Object.keys(resources?.[kind] ?? {}).length > 0 ? resources?.[kind] : undefined,
+  );
+  return { requests, limits };
 }
 
 function isEmpty(resources: Resources | undefined): boolean {

@@ -1,3 +1,4 @@
+import { didYouMean } from '../../../api/core/names.js';
 import { compareQuantities } from '../../../api/core/quantity.js';
 import { storageClasses, type VolumeClaim, volumeClaims } from '../../../api/core/storage.js';
 import { MINUTE } from '../../../api/core/time.js';
@@ -67,7 +68,10 @@ async function checkSize(
   field: string,
 ): Promise<Outcome | undefined> {
   if (!templateOf(target, size.name)) {
-    return refused(`${field}.name: component ${target.name} has no volume claim template ${size.name}`);
+    const names = (target.spec.volumeClaimTemplates ?? []).map(({ name }) => name);
+    return refused(
+      `${field}.name: component ${target.name} has no volume claim template ${size.name}${didYouMean(names, size.name)}`,
+    );
   }
   if (compareQuantities(size.storage, 0) <= 0)
     return refused(`${field}.storage: ${size.storage} is not a size`);

@@ -6,6 +6,7 @@ import { preconditionSeconds } from '../lifecycle.js';
 import { isForced } from '../queue-members.js';
 import { isHeldUp } from '../rollout.js';
 import { type Outcome, refused } from '../status.js';
+import { undoneBy } from '../summary.js';
 import { end, note, type OperationContext, type OpsDecision, recordOf, waiting } from './context.js';
 
 // Whether the Cluster's phase lets a request start, and how long the request waits for that.
@@ -16,9 +17,12 @@ export const TIME_FOR_PREDECESSORS_MS = 10 * SECOND;
 const TIME_TO_SETTLE_MS = 15 * SECOND;
 
 export async function isPhaseAllowed({ object, observed, operation }: OperationContext): Promise<boolean> {
+  const { phase = '' } = observed.cluster.status ?? {};
   return (
     isForced(object) ||
-    (operation.clusterPhases?.includes(observed.cluster.status?.phase ?? '') ?? true) ||
+    (operation.clusterPhases?.includes(phase) ?? true) ||
+    // What it undoes may be why the Cluster never settles.
+    (undoneBy(object) !== undefined && phase === 'Updating') ||
     (operation.canRepair === true && (await isHeldUp(observed)))
   );
 }

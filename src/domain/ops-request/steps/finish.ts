@@ -1,5 +1,6 @@
 import { dropFinalizer, mark } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
+import { withArticle } from '../../../api/core/words.js';
 import { Annotation, OPS_FINALIZER } from '../../../api/ops-request/wire.js';
 import type { Decision } from '../../decision.js';
 import { dialectOf } from '../dialect.js';
@@ -61,6 +62,6 @@ export function cancel({ object }: RequestContext): RequestDecision {
   const result = { stage: stageOf(object) };
   if (object.spec && operationOf(object)?.undo)
     return { state: { ...object, spec: { ...object.spec, cancel: true } }, result };
-  const message = `The workflow was cancelled, but a ${object.spec?.type ?? ''} cannot be, and carries on`;
+  const message = `The workflow was cancelled, but ${withArticle(object.spec?.type ?? 'request')} cannot be, and carries on`;
   return { events: [{ type: 'Warning', reason: 'CancelIgnored', message }], result };
 }

@@ -1,12 +1,13 @@
 import { canonicalJson, mark } from '../../../api/core/change.js';
 import { LIMITS, overLimit, oversizedAnnotations } from '../../../api/core/limits.js';
 import { hasFinalizer, isDeleting } from '../../../api/core/meta.js';
+import { didYouMean } from '../../../api/core/names.js';
 import { isRecordDamaged, type OpsRecord, readRecord } from '../../../api/ops-request/record.js';
 import { Annotation, Label, OPS_FINALIZER, type Phase } from '../../../api/ops-request/wire.js';
 import type { Decide } from '../../decision.js';
 import { isPending, isUnderWay, stageOf } from '../lifecycle.js';
 import { requestLabels } from '../neighbours.js';
-import { findTarget } from '../observed.js';
+import { findTarget, targetsOf } from '../observed.js';
 import { operationOf, operationsOf } from '../operations/index.js';
 import type { Awaitable } from '../operations/operation.js';
 import type { OpsResult } from '../result.js';
@@ -114,7 +115,8 @@ async function check(step: Context, rule: Rule): Promise<OpsDecision> {
   if (excess) return end(step, refused(excess));
   const unknown = named.find(({ name }) => !findTarget(cluster, name));
   if (unknown) {
-    const message = `${unknown.field}: Cluster ${clusterName} has no component or sharding "${unknown.name}"`;
+    const names = targetsOf(cluster).map(({ name }) => name);
+    const message = `${unknown.field}: Cluster ${clusterName} has no component or sharding "${unknown.name}"${didYouMean(names, unknown.name)}`;
     return end(step, isPending(request) ? refused(message) : failed(message));
   }
   const mistake = isPending(request) && (await resolveSpec(observed));

@@ -48,12 +48,16 @@ export function wait(step: Context, { reason, message, until }: Wait): Decision 
 }
 
 export function fail(step: Context, reason: string, message: string): Decision {
-  Object.assign(step.state, { phase: 'Failed', completionTime: timestamp(step.now) });
+  Object.assign(step.state, { phase: 'Failed', outcome: 'Failed', completionTime: timestamp(step.now) });
   return stating(step, { type: 'Stalled', reason, message });
 }
 
 export function succeed(step: Context, message: string): Decision {
-  Object.assign(step.state, { phase: 'Succeeded', completionTime: timestamp(step.now) });
+  Object.assign(step.state, {
+    phase: 'Succeeded',
+    outcome: 'Succeeded',
+    completionTime: timestamp(step.now),
+  });
   return stating(step, { type: 'Ready', reason: 'Restarted', message });
 }
 
