@@ -3,23 +3,27 @@ import {
   type BatchRelease,
   batchReleases,
   RELEASE_FINALIZER,
+  ROLLOUTS_WEBHOOK,
   STABLE_FINALIZER,
 } from '../api/batch-release/wire.js';
 import { type Deployment, deployments, type ReplicaSet, replicaSets } from '../api/core/apps.js';
 import { annotate, type Reader } from '../api/core/change.js';
 import { controllerOf, hasFinalizer, isDeleting, type KubeObject } from '../api/core/meta.js';
+import { mutatingWebhooks } from '../api/core/objects.js';
 import { NOTHING, WORKS_ON } from '../api/core/works-on.js';
 import { POLICY_LABEL } from '../api/release-policy/wire.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
-import { isCompleted } from '../domain/batch-release/lifecycle.js';
+import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
 import { releaseLabels } from '../domain/batch-release/neighbours.js';
 import { defersToRollouts } from '../domain/batch-release/rollouts.js';
+import { isDeletedAfterEnd } from '../domain/core/work.js';
 import { type Claimant, claimantOf, NO_CLAIM } from '../domain/workloads/claim.js';
 import { clearing } from '../domain/workloads/clearing.js';
 import { NO_SAVED_STRATEGY } from '../domain/workloads/deployment-strategy.js';
 import { unguard } from '../domain/workloads/stable-replica-set.js';
 import { applyChanges } from '../kube/changes.js';
 import { ignoring } from '../kube/errors.js';
+import { removeFinalizer } from '../kube/finalizers.js';
 import { Controller, type Janitor, type JanitorContext } from './controller.js';
 import { labeller } from './labels.js';
 
@@ -53,8 +57,31 @@ export const batchReleaseJanitor: Janitor = (context) => {
     }).recheckOnEnd(batchReleases, ({ metadata }) => metadata.uid),
   );
   const labels = labeller(context, batchReleases, labelsDue, () => defersToRollouts(kube, context.settings));
-  return [...controllers, replicaSetController(context), finalizerController(context), labels];
+  return [
+    ...controllers,
+    replicaSetController(context),
+    finalizerController(context),
+    labels,
+    deletionController(context),
+  ];
 };
+
+/** Lets a completed release go, as when a policy prunes it. */
+function deletionController(context: JanitorContext): Controller<BatchRelease> {
+  const { kube, settings } = context;
+  const isDue = (release: BatchRelease): boolean =>
+    hasFinalizer(release, RELEASE_FINALIZER) && isDeletedAfterEnd(batchRelease, release);
+  return new Controller(context, {
+    resource: batchReleases,
+    dependsOn: (release) => (isDue(release) ? [ROLLOUTS_WEBHOOK] : undefined),
+    async tidy(release): Promise<void> {
+      if (isDue(release) && !(await defersToRollouts(kube, settings)))
+        await removeFinalizer(kube, batchReleases, release, RELEASE_FINALIZER);
+    },
+  }).recheckOnEnd(mutatingWebhooks, ({ metadata: { name } }) =>
+    name === ROLLOUTS_WEBHOOK ? name : undefined,
+  );
+}
 
 /** A new release gets them with its finalizer. */
 function labelsDue(release: BatchRelease): Record<string, string> | undefined {
