@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { historyFromJSON } from '@temporalio/common/proto-utils';
 import { Worker } from '@temporalio/worker';
+import { REQUEST_FAILED } from '../src/api/request.js';
 import { KINDS } from '../src/operator/kinds.js';
 import { packageFile } from '../src/sandbox/sandglass.js';
 import { WORKFLOW_BUNDLE } from '../src/temporal/worker.js';
@@ -18,6 +19,18 @@ const cancels = (step: string) => (events: Events) =>
   events.some((event) => event.workflowExecutionCancelRequestedEventAttributes) &&
   stepsOf(events).includes(step);
 
+/** What came first after the step that found a failure of the request: another step, or a pause before the same. */
+function afterRequestFailed(events: Events): Events[number] | undefined {
+  const failedAt = events.findIndex(
+    ({ activityTaskFailedEventAttributes: failed }) =>
+      failed?.failure?.applicationFailureInfo?.type === REQUEST_FAILED,
+  );
+  const later = failedAt < 0 ? [] : events.slice(failedAt);
+  return later.find(
+    (event) => event.activityTaskScheduledEventAttributes ?? event.timerStartedEventAttributes,
+  );
+}
+
 const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
   'a step that Temporal retried': (events) =>
     events.some(
@@ -29,6 +42,10 @@ const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
     const [failed, next] = [stepsOf(events.slice(0, failedAt)).at(-1), stepsOf(events.slice(pausedUntil))[0]];
     return failedAt >= 0 && pausedUntil >= 0 && failed === next;
   },
+  'a step that fails with its request, and is not retried': (events) =>
+    Boolean(afterRequestFailed(events)?.activityTaskScheduledEventAttributes),
+  'such a step that the first release has retried': (events) =>
+    Boolean(afterRequestFailed(events)?.timerStartedEventAttributes),
   'a cancellation that aborts a release': cancels('BatchRelease.cancel'),
   'a cancellation that rolls an OpsRequest back': cancels('OpsRequest.rollBack'),
   'a cancellation that waits for a failing step'(events) {

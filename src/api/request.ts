@@ -11,7 +11,10 @@ export interface RequestKind<T extends KubeObject = KubeObject> {
   annotations: readonly string[];
   /** Where clients expect upstream's name on Events. Default: `sandglass`. */
   eventSource?: string;
-  /** Whether a run would have anything to do. It gates starting a run, never signalling an open one. */
+  /**
+   * Whether a run would have anything to do. It gates starting a run, never signalling an open one.
+   * None starts only to take the finalizer off a request that has an outcome: the kind's janitor must do that.
+   */
   hasWork(object: T): boolean;
   /** What the request acts on, as `Kind/name`. */
   targetOf(object: T): string;
@@ -26,7 +29,7 @@ export interface RequestKind<T extends KubeObject = KubeObject> {
   isDegraded?(object: T): boolean;
 }
 
-/** The one argument of every workflow. */
+/** What a workflow needs of its one argument. */
 export interface RequestRef extends ObjectRef {
   kind: string;
   variant?: string;
@@ -45,6 +48,10 @@ export function kindKeyOf(of: Pick<RequestKind, 'resource' | 'variant'> | Reques
 export const OUTCOMES = ['Succeeded', 'Failed', 'Aborted', 'Cancelled', 'Deleted'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+export function isFailure(outcome: string | undefined): boolean {
+  return outcome === 'Failed' || outcome === 'Aborted';
+}
+
 /** One request in one line, from the object alone. */
 export interface Summary {
   /** What was asked for, such as "Restart app". */
@@ -61,8 +68,17 @@ export interface Summary {
 
 export const UNSEEN = 'No operator has taken it yet';
 
+/** What the engine adds to every step's result, for people. No procedure branches on it. */
+export interface Remarks {
+  change?: string;
+  /** The latest steering action: what, when, by whom and why. */
+  lastAction?: string;
+  /** Why the request has failed, is aborted or is stalled. */
+  failure?: string;
+}
+
 /** What a step saw. Each kind adds what its procedure needs. */
-export interface StepResult {
+export interface StepResult extends Remarks {
   /** Where the procedure stands. `Gone` means that the object no longer exists. */
   stage: string;
   /** The object's `status.phase`. */
@@ -93,6 +109,8 @@ export interface StepInput {
   dueAt?: number;
   /** The workflow would heed `needsLeader`. */
   mayMove?: boolean;
+  /** The workflow knows of no failure of the request yet, and would take `REQUEST_FAILED` for a result. */
+  mayFail?: boolean;
 }
 
 export type Activities = Record<string, (input: StepInput, ...args: never[]) => Promise<unknown>>;
@@ -111,6 +129,8 @@ export const PROGRESS_QUERY = 'progress';
 
 /** The type of an activity failure which says that this installation does not serve the request. */
 export const NOT_SERVED = 'NotServed';
+/** The type with which a failed request's workflow fails, and the step that found it out. That one has its result as its detail. */
+export const REQUEST_FAILED = 'RequestFailed';
 
 /** All of them are keywords. */
 export const SearchAttribute = {
@@ -183,5 +203,10 @@ export function timelineUrl(uiUrl: string, namespace: string, workflowId: string
 
 /** The Temporal UI reads summaries and details as Markdown, and they quote what users wrote. */
 export function asMarkdown(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>~&]/g, '\\$&');
+  return oneLine(text).replace(/[\\`*_[\]<>~&]/g, '\\$&');
+}
+
+/** A control character takes six bytes in JSON, and Temporal refuses a summary of over 400. */
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, ' ');
 }

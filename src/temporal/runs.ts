@@ -1,21 +1,13 @@
 import { status as grpc } from '@grpc/grpc-js';
 import { type Client, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
 import proto from '@temporalio/proto';
-import {
-  asMarkdown,
-  CHANGED_SIGNAL,
-  cutToBytes,
-  type Memo,
-  type RequestRef,
-  workflowIdOf,
-} from '../api/request.js';
+import { clipped, descriptionOf, detailsOf, summaryOf } from '../api/description.js';
+import { CHANGED_SIGNAL, type Memo, type RequestRef, workflowIdOf } from '../api/request.js';
 import type { SearchAttributes } from './search-attributes.js';
 
 const CALL_TIMEOUT_MS = 10_000;
 /** How long a task that a crashed replica had in hand waits. It must cover the replay of the longest history. */
 const WORKFLOW_TASK_TIMEOUT_MS = 4000;
-/** Temporal takes 400 once it is encoded as JSON. */
-const MAX_SUMMARY_BYTES = 160;
 /** A workflow task that has failed this often will not succeed, as when a history no longer replays. */
 const HOPELESS_TASK_ATTEMPTS = 4;
 /** For a task that only times out. From the fourth on, each attempt gets longer: these take about ten minutes. */
@@ -79,15 +71,22 @@ export class Runs {
     const { change, reason, onBehalfOf } = request;
     const fields = { title, change, reason, onBehalfOf, ...author, uiUrl } satisfies Memo;
     const memo = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+    const description = descriptionOf(fields, clipped(target));
     try {
       await this.#call(async (client) =>
         client.workflow.signalWithStart(workflowType, {
           workflowId,
           taskQueue,
-          args: [ref],
+          args: [{ ...description, ...ref }],
           workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
           memo,
-          staticSummary: cutToBytes(asMarkdown(`${title} · ${target}`), MAX_SUMMARY_BYTES),
+          staticSummary: summaryOf(description),
+          staticDetails: detailsOf({
+            Target: description.target,
+            Change: change,
+            By: description.by,
+            Reason: reason,
+          }),
           signal: CHANGED_SIGNAL,
           signalArgs: [changed],
           typedSearchAttributes: await temporal.searchAttributes.pairs({

@@ -2,15 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { REQUESTED_BY, unknownAnnotations } from '../api/core/annotations.js';
 import { ON_BEHALF_OF, REASON } from '../api/core/audit.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
-import { cutToBytes, type Outcome, requestRefOf } from '../api/request.js';
+import { clipped } from '../api/description.js';
+import { type Outcome, requestRefOf } from '../api/request.js';
+import { needsRun } from '../domain/core/work.js';
 import { Cache } from '../kube/cache.js';
 import type { Watches } from '../kube/watches.js';
 import type { WatchedRequest } from '../temporal/runs.js';
 import type { Change } from './changes.js';
 import { RateLimiter } from './rate-limiter.js';
 import type { Projection, Routes, Timing } from './routes.js';
-
-const MAX_TEXT_BYTES = 400;
 
 export type Entry = WatchedRequest & Projection & { isDegraded?: boolean; outcome?: Outcome };
 
@@ -98,14 +98,14 @@ export class KindWatcher {
       ref: requestRefOf(kind, request),
       workflowType: kind.workflowType,
       target: kind.targetOf(request),
-      hasWork: kind.hasWork(request),
-      title: clip(title),
-      change: clip(change),
-      reason: clip(annotations[REASON]),
-      onBehalfOf: clip(annotations[ON_BEHALF_OF]),
+      hasWork: needsRun(kind, request),
+      title: clipped(title),
+      change: clipped(change),
+      reason: clipped(annotations[REASON]),
+      onBehalfOf: clipped(annotations[ON_BEHALF_OF]),
       outcome,
       createdAt: request.metadata.creationTimestamp,
-      requestedBy: clip(annotations[REQUESTED_BY]),
+      requestedBy: clipped(annotations[REQUESTED_BY]),
       isDegraded: kind.isDegraded?.(request),
       keys,
       settleMs,
@@ -113,11 +113,6 @@ export class KindWatcher {
       fields: [fields, unknownAnnotations(request, kind.annotations)],
     };
   }
-}
-
-/** Users choose these texts, which the cache and every run keep. */
-function clip(text: string | undefined): string | undefined {
-  return text && cutToBytes(text, MAX_TEXT_BYTES);
 }
 
 function matters(before: Entry | undefined, after: Entry | undefined): boolean {

@@ -21,17 +21,20 @@ import {
 } from '@temporalio/workflow';
 import type { CommonSteps, StepArguments, Steps } from '../activities/engine/context.js';
 import { DAY, MINUTE, SECOND, timestamp } from '../api/core/time.js';
+import { type Description, detailsOf } from '../api/description.js';
 import {
   activityTypeOf,
   AFTER_OUTAGE,
-  asMarkdown,
   CHANGED_SIGNAL,
   HEARTBEAT_TIMEOUT_MS,
+  isFailure,
   leaderQueueOf,
   NOT_SERVED,
+  oneLine,
   OUTAGE_MS,
   type Outcome,
   PROGRESS_QUERY,
+  REQUEST_FAILED,
   type RequestRef,
   SearchAttribute,
   type StepInput,
@@ -58,8 +61,23 @@ const LONG_LIVED_EVENTS = 500;
 const FIRST_RETRY_PAUSE_MS = 2 * SECOND;
 const LONGEST_RETRY_PAUSE_MS = MINUTE;
 
+/**
+ * The patch for all that the first release would not replay. Most runs have its marker from their first step,
+ * and another would cost two events.
+ */
+const SINCE_FIRST_RELEASE = 'continues';
+
 /** A workflow's argument. The rest is in the object. `outage` is how the first release said `dueAt`. */
-type Start = RequestRef & { dueAt?: number; outage?: { endedAt: number; ms: number } };
+type Start = Description & RequestRef & { dueAt?: number; outage?: { endedAt: number; ms: number } };
+
+/** A workflow's result, for people. */
+export interface Ending {
+  /** For a kind whose objects have no outcome: where the last step left it. */
+  outcome: string;
+  message?: string;
+  change?: string;
+  lastAction?: string;
+}
 
 interface Timer {
   summary: string;
@@ -73,6 +91,8 @@ export class Run<S extends Steps> {
   /** Steps whose request fails if they are cut short, so that a busy replica must not be taken for dead. */
   readonly unrepeatable = new Set<keyof S>();
   readonly #request: RequestRef;
+  readonly #description: Description;
+  #lastAction?: string;
   /** When the next step became due. It stays until one succeeds. */
   #dueAt?: number;
   #changed = false;
@@ -89,8 +109,9 @@ export class Run<S extends Steps> {
   #saw?: StepResult;
   #end?: { outcome: Outcome; message?: string };
 
-  private constructor({ dueAt, outage, ...request }: Start) {
-    this.#request = request;
+  private constructor({ kind, variant, namespace, name, uid, dueAt, outage, ...description }: Start) {
+    this.#request = { kind, variant, namespace, name, uid };
+    this.#description = description;
     this.#dueAt = outage ? outage.endedAt - outage.ms : dueAt;
     setHandler(changedSignal, (changes?: string[]) => {
       this.#changed = true;
@@ -103,8 +124,15 @@ export class Run<S extends Steps> {
     });
   }
 
+  get #change(): string | undefined {
+    return this.#saw?.change ?? this.#description.change;
+  }
+
   /** Runs a kind's procedure, and ends the workflow as the request ended. */
-  static async of<S extends Steps>(request: Start, procedure: (run: Run<S>) => Promise<void>): Promise<void> {
+  static async of<S extends Steps>(
+    request: Start,
+    procedure: (run: Run<S>) => Promise<void>,
+  ): Promise<Ending> {
     const run = new Run<S>(request);
     try {
       // Cancelling must not cut a procedure short: it becomes the kind's own `cancel` step instead.
@@ -113,13 +141,16 @@ export class Run<S extends Steps> {
         await run.#handOverIfWorkRemains();
       });
     } catch (error) {
-      if (isNotServed(error)) return;
+      const notServed = failureOfType(error, NOT_SERVED);
+      if (notServed) return { outcome: NOT_SERVED, message: notServed.message };
       throw error;
     }
-    run.#describe(`Ended${run.#end ? ` as ${run.#end.outcome}` : ''}. ${run.#end?.message ?? ''}`);
-    if (run.#end?.outcome === 'Failed' || run.#end?.outcome === 'Aborted') {
-      throw ApplicationFailure.nonRetryable(run.#end.message, 'RequestFailed');
-    }
+    const { phase, stage = 'Gone', message: lastMessage } = run.#saw ?? {};
+    const { outcome, message } = run.#end ?? { outcome: phase ?? stage, message: lastMessage };
+    run.#describe(`Ended as ${outcome}. ${message ?? ''}`);
+    if (isFailure(outcome))
+      throw Object.assign(ApplicationFailure.nonRetryable(message ?? outcome, REQUEST_FAILED), { stack: '' });
+    return { outcome, message, change: run.#change, lastAction: run.#lastAction };
   }
 
   /** Runs one activity until it succeeds. Every step reads afresh, so it answers all signals so far. */
@@ -131,7 +162,11 @@ export class Run<S extends Steps> {
     if (this.#saw && workflowInfo().continueAsNewSuggested) await this.startAfresh();
     await this.#passOnCancellation();
     const dueAt = (this.#dueAt ??= Date.now());
-    const saw = await this.#activity<Awaited<ReturnType<S[K]>>>(name, summary, args);
+    // The input cannot have a change that is learnt later, so the next row of the timeline names it.
+    const news = this.#saw?.change;
+    const label = news && news !== this.#description.change ? `${summary} · ${news}` : summary;
+    this.#description.change = news ?? this.#description.change;
+    const saw = await this.#activity<Awaited<ReturnType<S[K]>>>(name, label, args);
     if (this.#dueAt === dueAt) this.#dueAt = undefined;
     if (saw.stage !== this.#saw?.stage) this.#stopTimer();
     this.#note(saw);
@@ -169,11 +204,14 @@ export class Run<S extends Steps> {
   /** Hands over to a new run, which resumes from the object as any fresh run does. */
   async startAfresh(): Promise<never> {
     await this.#passOnCancellation();
-    return continueAsNew({ ...this.#request, dueAt: this.#dueAt } satisfies Start);
+    return continueAsNew({ ...this.#description, ...this.#request, dueAt: this.#dueAt } satisfies Start);
   }
 
   async #activity<R>(name: string, summary: string, args: unknown[]): Promise<R> {
     const first = !this.#saw && !workflowInfo().continuedFromExecutionRunId;
+    // A run that was continued cannot tell a new failure from one that an earlier run has shown.
+    const isSound = this.#saw ? !this.#saw.failure && !isFailure(this.#saw.outcome) : first;
+    const mayFail = isSound && name !== 'cancel';
     let excusedMs = 0;
     for (let pauseMs = FIRST_RETRY_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_PAUSE_MS)) {
       this.#changed = false;
@@ -184,12 +222,16 @@ export class Run<S extends Steps> {
         dueAt: this.#dueAt && this.#dueAt + excusedMs,
         ...(this.#leaderQueue !== 'failed' && { mayMove: true }),
         ...(first && { first }),
+        ...(mayFail && { mayFail }),
         ...(pauseMs > FIRST_RETRY_PAUSE_MS && { isRetry: true }),
       };
       try {
         return await this.#schedule<R>(name, summary, [input, ...args]);
       } catch (error) {
-        if (!(error instanceof ActivityFailure) || isNotServed(error)) throw error;
+        if (!(error instanceof ActivityFailure) || failureOfType(error, NOT_SERVED)) throw error;
+        // During an upgrade a replica of the first release may get this. It asks again, and has a plain result.
+        const [result] = failureOfType(error, REQUEST_FAILED)?.details ?? [];
+        if (result && patched(SINCE_FIRST_RELEASE)) return result as R;
         if (error.cause instanceof TimeoutFailure) {
           if (this.#leaderQueue) this.#leaderQueue = 'failed';
           excusedMs += excusedBy(error.cause);
@@ -242,8 +284,9 @@ export class Run<S extends Steps> {
   #note(saw: StepResult): void {
     const before = { phase: this.#saw?.phase, outcome: this.#end?.outcome };
     this.#saw = saw;
+    this.#lastAction = saw.lastAction ?? this.#lastAction;
     // During an upgrade, a replica of the first release may have had such a result, and waited all the same.
-    this.#continues = saw.continues === true && patched('continues');
+    this.#continues = saw.continues === true && patched(SINCE_FIRST_RELEASE);
     this.#stepsFollow ||= this.#continues;
     if (saw.needsLeader) this.#leaderQueue ??= 'wanted';
     // An object that is gone has no outcome any more, so the last one seen stands.
@@ -264,7 +307,15 @@ export class Run<S extends Steps> {
   #describe(doing: string, dueAt = Infinity): void {
     this.#doing = doing;
     const timer = dueAt < Date.now() + LONGEST_TIMER_MS ? timestamp(dueAt) : 'none';
-    setCurrentDetails(`**Now:** ${asMarkdown(doing)}\n\n**Next timer:** ${timer}`);
+    setCurrentDetails(
+      detailsOf({
+        Now: doing,
+        'Next timer': timer,
+        Failure: this.#saw?.failure,
+        Change: this.#change,
+        'Last action': this.#lastAction,
+      }),
+    );
   }
 
   #stopTimer(): void {
@@ -287,8 +338,8 @@ function startTimer(summary: string, dueAt: number): Timer {
 
 /** Temporal refuses a summary of over 400 bytes, and summaries quote names that users choose. */
 function brief(summary: string): string {
-  const characters = Array.from(summary);
-  return characters.length > 90 ? `${characters.slice(0, 89).join('')}…` : summary;
+  const characters = Array.from(oneLine(summary));
+  return (characters.length > 90 ? [...characters.slice(0, 89), '…'] : characters).join('');
 }
 
 function keyword(name: string): ReturnType<typeof defineSearchAttributeKey<'KEYWORD'>> {
@@ -300,10 +351,7 @@ function excusedBy({ timeoutType, lastHeartbeatDetails }: TimeoutFailure): numbe
   return Number(lastHeartbeatDetails ?? 0) + (timeoutType === 'SCHEDULE_TO_START' ? LEADER_TIMEOUT_MS : 0);
 }
 
-function isNotServed(error: unknown): boolean {
-  return (
-    error instanceof ActivityFailure &&
-    error.cause instanceof ApplicationFailure &&
-    error.cause.type === NOT_SERVED
-  );
+function failureOfType(error: unknown, type: string): ApplicationFailure | undefined {
+  const cause = error instanceof ActivityFailure ? error.cause : undefined;
+  return cause instanceof ApplicationFailure && cause.type === type ? cause : undefined;
 }

@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import { ApplicationFailure } from '@temporalio/common';
+import { ApplicationFailure, type ApplicationFailureOptions } from '@temporalio/common';
 import type { Logger } from 'pino';
 import { unknownAnnotations } from '../../api/core/annotations.js';
 import type { KubeObject } from '../../api/core/meta.js';
@@ -13,6 +13,7 @@ import {
   HEARTBEAT_TIMEOUT_MS,
   NOT_SERVED,
   OUTAGE_MS,
+  REQUEST_FAILED,
   type RequestKind,
   type RequestRef,
   type StepInput,
@@ -22,6 +23,7 @@ import {
 } from '../../api/request.js';
 import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.js';
 import { whyKept } from '../../domain/core/expiry.js';
+import { needsRun } from '../../domain/core/work.js';
 import type { KubeClient } from '../../kube/client.js';
 import {
   classify,
@@ -33,6 +35,7 @@ import {
 } from '../../kube/errors.js';
 import { EventRecorder } from '../../kube/events.js';
 import type { ActivityContext, CommonSteps, Steps } from './context.js';
+import { remarksOn } from './remarks.js';
 
 /** About ten seconds of an error that should have passed. */
 const ATTEMPTS_BEFORE_TELLING = 5;
@@ -81,7 +84,7 @@ function commonSteps<T extends KubeObject>(kind: RequestKind<T>): Record<keyof C
       }),
     async hasWork(context): Promise<boolean> {
       const request = await context.read();
-      return request !== undefined && kind.hasWork(request);
+      return request !== undefined && needsRun(kind, request);
     },
   };
 }
@@ -99,6 +102,8 @@ class Attempt<T extends KubeObject> {
   readonly #earlierMs = Number(this.#activity.info.heartbeatDetails ?? 0);
   #readingMs = 0;
   #inbox?: Inbox;
+  /** As last read or written. */
+  #request?: T;
   #announcing?: Promise<unknown>;
   #toldUnknown = '';
 
@@ -118,8 +123,22 @@ class Attempt<T extends KubeObject> {
 
   async run(step: Step<T>): Promise<unknown> {
     const notServed = this.#dependencies.whyNotServed?.(this.#input.request);
-    if (notServed) throw ApplicationFailure.nonRetryable(notServed, NOT_SERVED);
+    if (notServed) throw plainFailure({ message: notServed, type: NOT_SERVED });
 
+    const returned = await this.#perform(step);
+    if (!this.#request || !isStepResult(returned)) return returned;
+    const result = { ...returned, ...remarksOn(this.#kind, this.#request, returned) };
+    if (!this.#input.mayFail || result.failure === undefined) return result;
+    // The step has done its work, and fails only to show so on the timeline. The SDK counts no benign failure.
+    throw plainFailure({
+      message: result.failure,
+      type: REQUEST_FAILED,
+      details: [result],
+      category: 'BENIGN',
+    });
+  }
+
+  async #perform(step: Step<T>): Promise<unknown> {
     // Heartbeats let Temporal hand a step to another replica within seconds of a crash.
     const heartbeat = setInterval(() => {
       if (this.#inbox?.isWaiting) this.#noteReading();
@@ -165,7 +184,10 @@ class Attempt<T extends KubeObject> {
       mayMove: this.#input.mayMove === true && this.#dependencies.isStandingBy?.(),
       dismissed: this.#activity.cancellationSignal,
       mayHaveChanged: () => true,
-      saw: (request) => this.#inbox?.saw(request.metadata.resourceVersion, this.#kind.hasWork(request)),
+      saw: (request) => {
+        this.#request = request;
+        this.#inbox?.saw(request.metadata.resourceVersion, this.#kind.hasWork(request));
+      },
       read: () => this.#read(),
       isRetry: this.#activity.info.attempt > 1 || this.#input.isRetry === true,
       recordEvent: (event) => this.#recordEvent(event),
@@ -183,6 +205,7 @@ class Attempt<T extends KubeObject> {
   async #read(): Promise<T | undefined> {
     try {
       const request = await this.#kube.find(this.#kind.resource, this.#input.request);
+      this.#request = request;
       this.#noteReading();
       // Beside the step, so that these Events never delay its work.
       if (request && this.#kind.hasWork(request))
@@ -192,7 +215,7 @@ class Attempt<T extends KubeObject> {
       return request;
     } catch (error) {
       if (!hasReason(error, 'ResourceAbsent')) throw error;
-      throw ApplicationFailure.nonRetryable(messageOf(error), NOT_SERVED);
+      throw plainFailure({ message: messageOf(error), type: NOT_SERVED });
     }
   }
 
@@ -248,7 +271,7 @@ class Attempt<T extends KubeObject> {
     if (errorClass === 'lasting') await this.#recordEvent({ type: 'Warning', reason: 'Blocked', message });
     else if (this.#activity.info.attempt === ATTEMPTS_BEFORE_TELLING)
       await this.#recordEvent({ type: 'Warning', reason: 'Retrying', message });
-    return ApplicationFailure.create({
+    return plainFailure({
       message,
       type: error instanceof KubeError ? error.reason : 'Unexpected',
       // Back to the workflow, which retries more slowly.
@@ -256,4 +279,13 @@ class Attempt<T extends KubeObject> {
       nextRetryDelay: error instanceof KubeError ? error.retryAfterMs : undefined,
     });
   }
+}
+
+function isStepResult(value: unknown): value is StepResult {
+  return typeof value === 'object' && value !== null && 'stage' in value;
+}
+
+/** Its stack trace would only lead here. That of a bug is in the log. */
+function plainFailure(options: ApplicationFailureOptions): ApplicationFailure {
+  return Object.assign(ApplicationFailure.create({ nonRetryable: true, ...options }), { stack: '' });
 }

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { formatDuration, MINUTE, timestamp } from '../../api/core/time.js';
+import { descriptionOf } from '../../api/description.js';
 import { readMemo, requestRefOf, timelineUrl, workflowIdOf } from '../../api/request.js';
 import { KubeError, messageOf } from '../../kube/errors.js';
 import { describeTemporalError } from '../../temporal/runs.js';
@@ -19,7 +20,7 @@ import { Archive, type ArchiveOptions, attributeOf, clusterIdOf, type RunInfo } 
 import { chartOf } from '../temporal/chart.js';
 import { type Span, spansOf } from '../temporal/spans.js';
 import { printData } from '../terminal/data.js';
-import { columnsOf, type Line, print, printNote } from '../terminal/text.js';
+import { columnsOf, type Line, print, printNote, wrap } from '../terminal/text.js';
 
 interface TimelineOptions extends ArchiveOptions {
   open?: boolean;
@@ -32,7 +33,7 @@ export async function timeline(words: string[], options: TimelineOptions): Promi
   const session = await Session.open(options);
   return Archive.use(async (archive) => {
     const retention = `Temporal keeps a closed run for ${formatDuration(archive.retentionMs)}`;
-    const { workflowId, createdAt } = await identify(session, archive, reference, options, retention);
+    const { workflowId, createdAt, change } = await identify(session, archive, reference, options, retention);
     const { runs, listProblem } = await allRuns(archive, workflowId);
     const [first, last] = [runs[0], runs.at(-1)];
     const isPastRetention = createdAt !== undefined && createdAt < Date.now() - archive.retentionMs;
@@ -54,7 +55,7 @@ export async function timeline(words: string[], options: TimelineOptions): Promi
       printData({ workflowId, runs: runs.map(({ runId }) => runId), isPartial, spans }, options.output);
     else
       print([
-        ...headerOf(runs, first, last),
+        ...headerOf(runs, first, last, change),
         ...(isPartial ? [[gap]] : []),
         ...chartOf(spans, Date.now(), columnsOf(process.stdout)),
       ]);
@@ -79,12 +80,13 @@ async function identify(
   reference: Reference,
   options: ArchiveOptions,
   retention: string,
-): Promise<{ workflowId: string; createdAt?: number }> {
+): Promise<{ workflowId: string; createdAt?: number; change?: string }> {
   try {
     const [{ kind }, object] = await findRequest(session, reference);
     return {
       workflowId: workflowIdOf(requestRefOf(kind, object)),
       createdAt: Date.parse(object.metadata.creationTimestamp),
+      change: kind.summarise(object).change,
     };
   } catch (cause) {
     // The API server did not say that there is none.
@@ -123,11 +125,13 @@ async function allRuns(
   }
 }
 
-function headerOf(runs: RunInfo[], first: RunInfo, last: RunInfo): Line[] {
+function headerOf(runs: RunInfo[], first: RunInfo, last: RunInfo, latestChange?: string): Line[] {
+  const { title, change, by, reason } = descriptionOf(readMemo(first.memo));
+  const story = [latestChange ?? change, by && `by ${by}`, reason].filter(Boolean).join(' · ');
   const [kind, ...names] = first.workflowId.split('/');
   const state = attributeOf(last, 'outcome') ?? attributeOf(last, 'phase') ?? last.status.name.toLowerCase();
   const subtitle = [
-    readMemo(first.memo).title,
+    title,
     timestamp(first.startTime.getTime()),
     state,
     runs.length > 1 && `${runs.length} runs`,
@@ -135,6 +139,7 @@ function headerOf(runs: RunInfo[], first: RunInfo, last: RunInfo): Line[] {
   return [
     [{ text: `${kind ?? ''}/${names.at(-2) ?? ''}`, tone: 'strong' }],
     [{ text: subtitle.filter(Boolean).join(' · '), tone: 'dim' }],
+    ...(story ? wrap(story, columnsOf(process.stdout)).map((text) => [text]) : []),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { formatDuration, SECOND } from '../../api/core/time.js';
-import { clip, type Line, widthOf } from '../terminal/text.js';
+import { clip, type Line, widthOf, wrap } from '../terminal/text.js';
 import type { Span } from './spans.js';
 
 const TIME_WIDTH = 12;
@@ -25,8 +25,9 @@ export function chartOf(all: Span[], now: number, columns: number): Line[] {
       { text: (type === 'step' ? '█' : '░').repeat(length), tone },
       `${' '.repeat(barWidth - from - length)} ${durationOf((end ?? now) - start)}${end === undefined ? '…' : ''}`,
     ];
-    const trouble = `  ${attempts ? `${attempts} attempts` : 'failed'}: ${failure ?? ''}`;
-    return (attempts ?? hasFailed) ? [line, [{ text: clip(trouble, columns), tone }]] : [line];
+    const trouble = [attempts && `${attempts} attempts`, hasFailed && 'failed'].filter(Boolean).join(', ');
+    const notes = trouble ? wrap(`${trouble}: ${failure ?? ''}`, columns - 2) : [];
+    return [line, ...notes.map((note): Line => [{ text: clip(`  ${note}`, columns), tone }])];
   });
   return [
     ...lines,

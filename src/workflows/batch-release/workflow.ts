@@ -1,8 +1,9 @@
 import type { BatchReleaseSteps } from '../../activities/batch-release/index.js';
 import { formatDuration } from '../../api/core/time.js';
+import { counted } from '../../api/core/words.js';
 import type { RequestRef } from '../../api/request.js';
 import { IN_BATCH, type ReleaseResult, type Stage } from '../../domain/batch-release/result.js';
-import { Run } from '../run.js';
+import { type Ending, Run } from '../run.js';
 
 type ReleaseRun = Run<BatchReleaseSteps>;
 
@@ -10,7 +11,7 @@ type ReleaseRun = Run<BatchReleaseSteps>;
  * Releases a workload's new template in batches. A new template, an abort, a retry or a correction can send
  * a release back to an earlier part, so the procedure goes round until the release has completed.
  */
-export function batchRelease(request: RequestRef): Promise<void> {
+export function batchRelease(request: RequestRef): Promise<Ending> {
   return Run.of<BatchReleaseSteps>(request, async (run) => {
     let result = await run.step('claim', 'Claim and hold the workload');
 
@@ -52,14 +53,14 @@ async function releaseBatch(run: ReleaseRun, start: ReleaseResult): Promise<Rele
   let result = start;
   const isAt = (stage: Stage): boolean => result.stage === stage && result.batch === start.batch;
 
-  if (isAt('Upgrading')) result = await run.step('raise', `${batch}: ${pods} of ${replicas} pods`);
+  if (isAt('Upgrading')) result = await run.step('raise', `${batch}: ${pods} of ${counted(replicas, 'pod')}`);
 
   while (isAt('Verifying')) {
     if (Date.now() >= (result.deadline ?? Infinity)) {
       result = await run.step('missDeadline', `${batch}: act on its deadline, if it is still not ready`);
     } else {
       await run.wait(
-        `${batch}: wait for ${result.pods ?? pods} pods to be ready`,
+        `${batch}: wait for ${counted(result.pods ?? pods, 'pod')} to be ready`,
         result.deadline,
         result.recheckAt,
       );

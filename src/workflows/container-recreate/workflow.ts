@@ -1,7 +1,7 @@
 import type { ContainerRecreateSteps } from '../../activities/container-recreate/index.js';
 import type { RequestRef } from '../../api/request.js';
 import type { InAgentsHands, RecreateResult } from '../../domain/container-recreate/result.js';
-import { Run } from '../run.js';
+import { type Ending, Run } from '../run.js';
 
 type RecreateRun = Run<ContainerRecreateSteps>;
 
@@ -9,7 +9,7 @@ type RecreateRun = Run<ContainerRecreateSteps>;
  * Restarts containers of one Pod in place. The node agent does the stopping; this is everything around it.
  * Each step returns where the request stands, so a fresh run falls through to the stage it has reached.
  */
-export function containerRecreateRequest(request: RequestRef): Promise<void> {
+export function containerRecreateRequest(request: RequestRef): Promise<Ending> {
   return Run.of<ContainerRecreateSteps>(request, async (run) => {
     let result = await run.step('admit', 'Admit the request');
 

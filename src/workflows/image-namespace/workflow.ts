@@ -1,9 +1,9 @@
 import type { ImageNamespaceSteps } from '../../activities/image-namespace/index.js';
 import type { RequestRef } from '../../api/request.js';
-import { Run } from '../run.js';
+import { type Ending, Run } from '../run.js';
 
 /** Lives as long as its ImageNamespace: creates the registry namespace, mirrors its health, and removes it. */
-export function imageNamespace(object: RequestRef): Promise<void> {
+export function imageNamespace(object: RequestRef): Promise<Ending> {
   return Run.of<ImageNamespaceSteps>(object, async (run) => {
     let result = await run.step('check', 'Check the registry namespace');
 

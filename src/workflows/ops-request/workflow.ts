@@ -1,7 +1,7 @@
 import type { OpsRequestSteps } from '../../activities/ops-request/index.js';
 import type { RequestRef } from '../../api/request.js';
 import { milestoneOf, type OpsResult } from '../../domain/ops-request/result.js';
-import { Run } from '../run.js';
+import { type Ending, Run } from '../run.js';
 
 type OpsRun = Run<OpsRequestSteps>;
 
@@ -9,7 +9,7 @@ type OpsRun = Run<OpsRequestSteps>;
  * One day-2 operation on a KubeBlocks Cluster. We make a small write, and KubeBlocks' other controllers do the
  * work. Each step returns where the request stands, so a fresh run falls through to the stage it has reached.
  */
-export function opsRequest(request: RequestRef): Promise<void> {
+export function opsRequest(request: RequestRef): Promise<Ending> {
   return Run.of<OpsRequestSteps>(request, async (run) => {
     run.unrepeatable.add('call');
     let result = await run.step('validate', 'Validate the request, and start it if its turn has come');

@@ -1,9 +1,9 @@
 import type { ReleasePolicySteps } from '../../activities/release-policy/index.js';
 import type { RequestRef } from '../../api/request.js';
-import { Run } from '../run.js';
+import { type Ending, Run } from '../run.js';
 
 /** Lives as long as its ReleasePolicy. Each release that it starts has a workflow of its own. */
-export function releasePolicy(policy: RequestRef): Promise<void> {
+export function releasePolicy(policy: RequestRef): Promise<Ending> {
   return Run.of<ReleasePolicySteps>(policy, async (run) => {
     let result = await run.step('govern', 'Take the workload under the policy');
 

@@ -1,9 +1,9 @@
 import type { WorkloadRestartSteps } from '../../activities/workload-restart/index.js';
 import type { RequestRef } from '../../api/request.js';
-import { Run } from '../run.js';
+import { type Ending, Run } from '../run.js';
 
 /** Restarts a workload's pods in place, a few at a time. Each pod's request has a workflow of its own. */
-export function workloadRestart(restart: RequestRef): Promise<void> {
+export function workloadRestart(restart: RequestRef): Promise<Ending> {
   return Run.of<WorkloadRestartSteps>(restart, async (run) => {
     let result = await run.step('begin', 'Check the request, and count the pods');
     while (result.stage === 'Pending') {

@@ -52,7 +52,7 @@ export function reporting(scenario: Scenario): void {
         );
       assert.ok(summaries.every(Boolean), summaries.join('\n'));
       assert.deepEqual(
-        [...new Set(summaries.filter((summary) => / of 10 pods$/.test(summary)))],
+        [...new Set(summaries.flatMap((summary) => /^Batch \S+ \d+ of 10 pods/.exec(summary)?.[0] ?? []))],
         ['Batch 1/3: 2 of 10 pods', 'Batch 2/3: 5 of 10 pods', 'Batch 3/3: 10 of 10 pods'],
       );
     },

@@ -41,6 +41,11 @@ const cancelledInMidStep: Recipe['play'] = async (sandbox, namespace) => {
   return created;
 };
 
+const rolledBack: Recipe = {
+  play: release('busybox:missing', { [Control.batchDeadline]: '5s', [Control.onFailure]: 'Rollback' }),
+  openAt: 'Aborted: wait for a retry or a new template',
+};
+
 await record('batch-release', {
   dismissed: { play: cancelledInMidStep, openAt: 'Aborted: wait for a retry or a new template' },
   soaked: { play: release('busybox:1.37', { [Control.soak]: '2s' }) },
@@ -48,8 +53,6 @@ await record('batch-release', {
     play: release('busybox:1.37', {}, { batchPartition: 0 }),
     openAt: 'Batch 1/2: wait for approval',
   },
-  aborted: {
-    play: release('busybox:missing', { [Control.batchDeadline]: '5s', [Control.onFailure]: 'Rollback' }),
-    openAt: 'Aborted: wait for a retry or a new template',
-  },
+  aborted: rolledBack,
+  'failed-step': rolledBack,
 });

@@ -21,6 +21,7 @@ await record('container-recreate', {
   plain: { play: restart('app') },
   drained: { play: restart('app', { ...drained, activeDeadlineSeconds: 300 }) },
   refused: { play: restart('absent') },
+  'failed-step': { play: restart('absent') },
   queued: { play: restart('app', {}, drained) },
   'awaiting-ttl': {
     play: restart('app', { ttlSecondsAfterFinished: 1800 }),
