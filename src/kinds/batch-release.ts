@@ -1,4 +1,5 @@
 import { batchReleases, RELEASE_FINALIZER } from '../api/batch-release/wire.js';
+import { ACCESS_GUARDS } from '../api/release-policy/access.js';
 import { WORKLOADS } from '../api/workloads.js';
 import { ADMISSION, allow, allowClusterWide, type Policy, type Rule, TEMPLATE_STAMP } from './access.js';
 import { defineKind } from './descriptor.js';
@@ -6,12 +7,12 @@ import { defineKind } from './descriptor.js';
 const ACCESS = { type: 'validating', file: 'release-access', value: 'requestedBy' } as const;
 
 /** They enforce a ReleasePolicy's `access`. */
-export const ACCESS_POLICIES: Policy[] = [
-  { ...ACCESS, name: 'sandglass-release-access', loss: 'whoever may edit a release can approve it' },
-  { ...ACCESS, name: 'sandglass-policy-access', loss: 'whoever may edit a policy can remove its `access`' },
+const ACCESS_POLICIES: Policy[] = [
+  { ...ACCESS, name: ACCESS_GUARDS.release, loss: 'whoever may edit a release can approve it' },
+  { ...ACCESS, name: ACCESS_GUARDS.policy, loss: 'whoever may edit a policy can remove its `access`' },
   {
     ...ACCESS,
-    name: 'sandglass-standalone-release-access',
+    name: ACCESS_GUARDS.workload,
     loss: "a standalone release can pass a policy's `access` by",
   },
 ];

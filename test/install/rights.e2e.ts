@@ -4,6 +4,7 @@ import { parse } from 'yaml';
 import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import { TAKES_EFFECT_MS } from '../../src/api/core/admission.js';
 import { jobs, pods, secrets } from '../../src/api/core/objects.js';
+import { releasePolicies } from '../../src/api/release-policy/wire.js';
 import { staticPodMonitors } from '../../src/api/static-pods/wire.js';
 import type { Finding } from '../../src/cli/doctor/check.js';
 import type { Rule } from '../../src/kinds/access.js';
@@ -45,10 +46,10 @@ describe("an operator with the chart's rights for two namespaces", function () {
   let policies: Manifest[];
   let installedAt: number;
 
-  async function doctor(check: string): Promise<string[]> {
+  async function doctor(...checks: string[]): Promise<string[]> {
     const { stdout } = await new User(fixture).run('doctor -o json');
     return (JSON.parse(stdout) as Finding[])
-      .filter((finding) => finding.check === check)
+      .filter(({ check }) => checks.includes(check))
       .map(({ result, message }) => `${result} ${message}`);
   }
 
@@ -100,6 +101,15 @@ describe("an operator with the chart's rights for two namespaces", function () {
       lines.filter((line) => pattern.test(line)).length;
     const before = await doctor('Policies');
     assert.equal(count(before, /^warning sandglass-.* is absent/), POLICIES.length, before.join('\n'));
+    const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+    const spec = { workloadRef, batches: [1], access: { requireVerbs: true } };
+    await fixture.kube.create(releasePolicies, { metadata: { namespace: 'other', name: 'web' }, spec });
+    const said = (await doctor('Access', 'Requests')).join('\n');
+    assert.match(
+      said,
+      /^failed spec.access of other\/web is not enforced: sandglass-release-access is absent$/m,
+    );
+    assert.match(said, /^failed ReleasePolicy other\/web: no running operator serves its namespace$/m);
     await fixture.sandbox.apply(policies);
     installedAt = Date.now();
     const after = await doctor('Policies');

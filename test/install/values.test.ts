@@ -120,6 +120,30 @@ describe("the chart's values", () => {
     assert.ok(rightsAt('kb').includes('create pods'));
   });
 
+  it('gives people the served kinds, and nothing that the operator is known or trusted by', async () => {
+    const every = await render(EVERY_VALUE);
+    const rights = ['view', 'edit', 'admin', 'approver', 'overrider'].flatMap((role) =>
+      rightsOf(every, role),
+    );
+    assert.ok(rights.includes('create opsrequests.operations.kubeblocks.io'));
+    assert.doesNotMatch(
+      rights.join('\n'),
+      /^admit|\*|secrets|\bpods|(releases|policies|requests)\/status|staticpod/m,
+    );
+    assert.doesNotMatch(rightsOf(every, 'view').join('\n'), /^(?!get |list |watch )/m);
+    assert.doesNotMatch(rightsOf(every, 'edit').join('\n'), /^(approve|override)/m);
+    assert.doesNotMatch(rightsOf(await render(), 'edit').join(), /kubeblocks/);
+  });
+
+  it('adds to built-in roles, and grants every user something, only as `roles` says', async () => {
+    const reachOf = async (...values: string[]): Promise<string[]> =>
+      (await render(values))
+        .filter((manifest) => /aggregate-to-|system:authenticated/.test(JSON.stringify(manifest)))
+        .map(({ metadata }) => metadata.name.replace('sandglass-', ''));
+    assert.deepEqual((await reachOf()).sort(), ['admin', 'admission-reader', 'edit', 'view']);
+    assert.deepEqual(await reachOf('roles.aggregate=false', 'roles.publishPolicies=false'), []);
+  });
+
   it('names no two objects alike, where it serves its own namespace', async () => {
     const manifests = await render([...EVERY_VALUE, 'namespaces={sandglass-system,default}']);
     const names = manifests.map(({ kind, metadata }) => [kind, metadata.namespace, metadata.name].join());

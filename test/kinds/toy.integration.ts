@@ -112,7 +112,7 @@ describe('a kind that is only its own files and one line', () => {
     const policies = manifests.filter(({ kind }) => kind.endsWith('AdmissionPolicy'));
     assert.deepEqual(
       policies.map((each) => JSON.stringify(each).includes('"toys"')),
-      [true, true],
+      [true, true, true, true],
     );
   });
 

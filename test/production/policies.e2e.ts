@@ -16,6 +16,7 @@ import { access } from './access.js';
 import { actionLog } from './action-log.js';
 import { podFor } from './helpers.js';
 import { Team } from './team.js';
+import { whoDidWhat } from './who-did-what.js';
 
 const namespace = 'team';
 const RBAC = 'rbac.authorization.k8s.io';
@@ -214,7 +215,7 @@ describe('the admission policies', () => {
     });
     after(() => team.close());
     const test = concurrently();
-    for (const cases of [actionLog, access]) cases(test, () => team);
+    for (const cases of [whoDidWhat, actionLog, access]) cases(test, () => team);
   });
 
   describe('kruise-daemon-guard', () => {

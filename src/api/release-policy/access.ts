@@ -12,3 +12,10 @@ export const accessSchema = z.object({
     .optional()
     .describe('Whoever changed the template can neither approve nor override its release.'),
 });
+
+/** The validating admission policies that enforce it, by what each guards. */
+export const ACCESS_GUARDS = {
+  release: 'sandglass-release-access',
+  policy: 'sandglass-policy-access',
+  workload: 'sandglass-standalone-release-access',
+};

@@ -15,6 +15,7 @@ import { claimantOf } from '../../domain/workloads/claim.js';
 import type { KubeClient } from '../../kube/client.js';
 import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';
 import { type CheckResult, failed, type KindChecks, type Stranded, warning } from './check.js';
+import { checkAccess } from './release-access.js';
 
 export const releaseChecks: KindChecks = {
   async conflictingOwners(kube, operators) {
@@ -27,6 +28,7 @@ export const releaseChecks: KindChecks = {
       ),
     ];
   },
+  objectChecks: { Access: checkAccess },
   stranded: findHolds,
 };
 

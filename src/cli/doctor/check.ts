@@ -1,6 +1,7 @@
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import type { Installation } from '../../api/installation.js';
 import type { KubeClient } from '../../kube/client.js';
+import type { Scope } from './scope.js';
 
 export interface Finding {
   check: string;
@@ -25,6 +26,8 @@ export type Check = (kube: KubeClient, operators: Operator[]) => Promise<CheckRe
 export interface KindChecks {
   /** By their titles. They get every running operator. */
   checks?: Record<string, Check>;
+  /** By their titles. They look at users' objects, whether or not an operator is known. */
+  objectChecks?: Record<string, (scope: Scope) => Promise<CheckResult[]>>;
   /** It gets the operators that serve the kind, if any does. */
   conflictingOwners?: Check;
   /** What to say of an operator that lacks these `extraRights`. */
@@ -42,8 +45,19 @@ export interface Stranded {
   results: CheckResult[];
 }
 
+export const UNCHECKED = 'not checked, since ';
+
+export const POLICY_FIXES = {
+  validating: "Enable it under the chart's policies, or apply deploy/validating.yaml",
+  mutating:
+    "Where the cluster serves MutatingAdmissionPolicy, enable it under the chart's policies, " +
+    'or apply deploy/mutating-v1.yaml (before Kubernetes 1.36, mutating-v1beta1.yaml)',
+};
+
 export const ok = (message: string): CheckResult => ({ result: 'ok', message });
 export const skipped = (message: string, fix?: string): CheckResult => ({ result: 'skipped', message, fix });
+/** There may be something to find, which this user cannot. */
+export const unchecked = (why: string): CheckResult => skipped(`${UNCHECKED}${why}`);
 export const warning = (message: string, fix: string): CheckResult => ({ result: 'warning', message, fix });
 export const failed = (message: string, fix: string): CheckResult => ({ result: 'failed', message, fix });
 

@@ -18,12 +18,12 @@ export async function checkKinds(kube: KubeClient): Promise<CheckResult[]> {
   ];
 }
 
-export async function findOperators(kube: KubeClient, installation?: string): Promise<Operator[]> {
+export async function findOperators(kube: KubeClient): Promise<Operator[]> {
   return (await kube.list(leases, { labels: { [MANAGED_BY.key]: MANAGED_BY.value } })).flatMap((lease) => {
     const { name, namespace = '' } = lease.metadata;
     const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = lease.spec ?? {};
     const stated = installationOf(lease);
-    if (!stated || (installation && name !== `${installation}-${stated.clusterId}`)) return [];
+    if (!stated) return [];
     const isAlive =
       Boolean(holderIdentity) && kube.now() < Date.parse(renewTime) + leaseDurationSeconds * SECOND;
     return { ...stated, name, namespace, isAlive };

@@ -5,11 +5,23 @@ import { ExitCode } from '../exit-code.js';
 import { Session, type UserOptions } from '../session.js';
 import { printData } from '../terminal/data.js';
 import { columnsOf, type Line, print, type Tone, wrap } from '../terminal/text.js';
-import { type Check, type CheckResult, failed, type Finding, ok, type Operator, skipped } from './check.js';
+import {
+  type Check,
+  type CheckResult,
+  failed,
+  type Finding,
+  ok,
+  type Operator,
+  skipped,
+  UNCHECKED,
+  unchecked,
+} from './check.js';
 import { checkKinds, checkOperators, findOperators } from './cluster.js';
 import { checkConflictingOwners } from './conflicting-owners.js';
 import { checkPermissions } from './permissions.js';
 import { checkPolicies } from './policies.js';
+import { checkRequests } from './requests.js';
+import { Scope } from './scope.js';
 import { checkStranded } from './stranded.js';
 import { checkTemporal } from './temporal.js';
 
@@ -20,7 +32,9 @@ const MARKS: Record<Finding['result'], { text: string; tone: Tone }> = {
   failed: { text: 'FAIL ', tone: 'bad' },
 };
 const INDENT = 18;
-const NO_OPERATOR = 'not checked, since no running operator says what it serves';
+
+/** Reports what a check finds, and resolves to whether none of it failed. */
+type Run = (check: string, examine: () => Promise<CheckResult[]>) => Promise<boolean>;
 
 interface DoctorOptions extends UserOptions {
   uninstall?: boolean;
@@ -28,12 +42,13 @@ interface DoctorOptions extends UserOptions {
 }
 
 export async function doctor(options: DoctorOptions): Promise<number> {
-  const { kube } = await Session.open(options);
+  const session = await Session.open(options);
+  const { kube } = session;
   const findings: Finding[] = [];
-  const run = async (check: string, examine: () => Promise<CheckResult[]>): Promise<boolean> => {
+  const run: Run = async (check, examine) => {
     const results = await examine().catch((error: unknown) => [
       hasReason(error, 'Forbidden') && !options.uninstall
-        ? skipped(`you may not look: ${messageOf(error)}`)
+        ? unchecked(`you may not look: ${messageOf(error)}`)
         : failed(messageOf(error), 'Check the connection to the cluster, and your kubeconfig'),
     ]);
     findings.push(...results.map((result) => ({ check, ...result })));
@@ -47,25 +62,52 @@ export async function doctor(options: DoctorOptions): Promise<number> {
   });
   if (isReached && options.uninstall) await run('Stranded', () => checkStranded(kube));
   else if (isReached) {
-    let operators: Operator[] = [];
-    await run('CRDs', () => checkKinds(kube));
-    await run('Operator', async () => {
-      const found = await findOperators(kube, options.installation);
-      operators = found.filter(({ isAlive }) => isAlive);
-      return checkOperators(found);
-    });
-    const ofOperators = (examine: Check) => (): Promise<CheckResult[]> =>
-      operators.length > 0 ? examine(kube, operators) : Promise.resolve([skipped(NO_OPERATOR)]);
-    await run('Permissions', ofOperators(checkPermissions));
-    await run('Policies', () => checkPolicies(kube, operators));
-    await run('Temporal', () => checkTemporal(operators));
-    for (const { checks = {} } of await loadParts(DESCRIPTORS, (kind) => kind.doctor?.()))
-      for (const [title, check] of Object.entries(checks)) await run(title, ofOperators(check));
-    await run('Rivals', ofOperators(checkConflictingOwners));
+    await checkInstallation(session, options, run);
+    const left = findings.filter(({ message }) => message.startsWith(UNCHECKED)).map(({ check }) => check);
+    if (left.length > 0)
+      await run('Not checked', () => Promise.resolve([skipped([...new Set(left)].join(', '))]));
   }
 
   if (options.output) printData(findings, options.output);
   return findings.some(({ result }) => result === 'failed') ? ExitCode.requestFailed : ExitCode.done;
+}
+
+async function checkInstallation(
+  { kube, namespace }: Session,
+  { installation }: DoctorOptions,
+  run: Run,
+): Promise<void> {
+  await run('CRDs', () => checkKinds(kube));
+  // Both stay `undefined` for a user who may not see operators.
+  let running: Operator[] | undefined;
+  let chosen: Operator[] | undefined;
+  await run('Operator', async () => {
+    const all = await findOperators(kube);
+    const named = all.filter(
+      ({ name, clusterId }) => !installation || name === `${installation}-${clusterId}`,
+    );
+    running = all.filter(({ isAlive }) => isAlive);
+    chosen = named.filter(({ isAlive }) => isAlive);
+    return checkOperators(named);
+  });
+  const ofOperators = (examine: Check) => (): Promise<CheckResult[]> => {
+    const why = chosen
+      ? 'no running operator says what it serves'
+      : 'you cannot see what the operator serves';
+    return chosen?.length ? examine(kube, chosen) : Promise.resolve([unchecked(why)]);
+  };
+  // What is in other namespaces may be no matter of one installation.
+  const scope = new Scope(kube, namespace, { isWide: !installation });
+
+  await run('Permissions', ofOperators(checkPermissions));
+  await run('Policies', () => checkPolicies(kube, chosen));
+  await run('Temporal', () => checkTemporal(chosen));
+  await run('Requests', () => checkRequests(scope, running));
+  for (const { checks = {}, objectChecks = {} } of await loadParts(DESCRIPTORS, (kind) => kind.doctor?.())) {
+    for (const [title, check] of Object.entries(checks)) await run(title, ofOperators(check));
+    for (const [title, check] of Object.entries(objectChecks)) await run(title, () => check(scope));
+  }
+  await run('Rivals', ofOperators(checkConflictingOwners));
 }
 
 function linesOf({ check, result, message, fix }: Finding): Line[] {

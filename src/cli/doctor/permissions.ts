@@ -3,7 +3,7 @@ import type { WireWith } from '../../api/core/meta.js';
 import { COMMON_RIGHTS, type Rule } from '../../kinds/access.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
-import { type CheckResult, failed, ok, type Operator, skipped, some } from './check.js';
+import { type CheckResult, failed, ok, type Operator, some, unchecked } from './check.js';
 
 type Need = WireWith<V1ResourceAttributes, 'verb'>;
 
@@ -14,7 +14,7 @@ export async function checkPermissions(kube: KubeClient, operators: Operator[]):
   const results: CheckResult[] = [];
   for (const { name, user, kinds, namespaces } of operators) {
     if (!user) {
-      results.push(skipped(`${name} does not know its own account`));
+      results.push(unchecked(`${name} does not know its own account`));
       continue;
     }
     const served = DESCRIPTORS.filter(({ key }) => kinds.includes(key));

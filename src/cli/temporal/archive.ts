@@ -28,12 +28,12 @@ export class Archive {
     readonly retentionMs: number,
   ) {}
 
-  static async use<T>(work: (archive: Archive) => Promise<T>): Promise<T> {
+  static async use<T>(work: (archive: Archive) => Promise<T>, patienceMs = CONNECT_TIMEOUT_MS): Promise<T> {
     const { namespace, connection: settings } = await loadTemporalConfig();
     const connection = connectClient(settings);
     try {
       const { config } = await connection
-        .withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () =>
+        .withDeadline(Date.now() + patienceMs, () =>
           connection.workflowService.describeNamespace({ namespace }),
         )
         .catch((cause: unknown) => {

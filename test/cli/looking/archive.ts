@@ -169,9 +169,9 @@ export function archive(scenario: Scenario): void {
     const text = await user.until('history pod/audited', /Succeeded[^]*Succeeded[^]*Succeeded/);
     assert.match(
       text,
-      /^WHEN +REQUEST +OUTCOME +BY +WHAT\n\S+ +crr\/before +Succeeded +alice \(unverified\) +Restart app\n/,
+      /^WHEN +REQUEST +OUTCOME +BY +WHAT\n\S+ +crr\/before +Succeeded +alice \(unverified\) +Restart app/,
     );
-    assert.match(text, new RegExp(`${stamped} +Succeeded +\\S+ +Restart app\n`));
+    assert.match(text, new RegExp(`${stamped} +Succeeded +\\S+ +Restart app`));
     assert.match(text, /crr\/after +Succeeded +bob \(unverified\)/);
     assert.match((await user.run('history pod/untouched')).stderr, /Nothing was done to Pod\/untouched/);
   });
