@@ -220,11 +220,14 @@ spec:
     - name: hasOverride
       expression: authorizer.group('sandglass.dev').resource('releasepolicies').namespace(request.namespace)
         .name(oldObject.metadata.name).check('override').allowed()
+    - name: keepsSpec
+      expression: |-
+        [oldObject, object].all(each, dyn(each).spec.all(field,
+          field == 'appliedGeneration' || dyn(object).spec[?field] == dyn(oldObject).spec[?field]))
     - name: isGarbageCollector
       expression: authorizer.group('sandglass.dev').resource('requests').check('delete').allowed()
   validations:
-    - expression: '(object == null ? variables.isGarbageCollector : object.spec == oldObject.spec) ||
-        variables.hasOverride'
+    - expression: '(object == null ? variables.isGarbageCollector : variables.keepsSpec) || variables.hasOverride'
       reason: Forbidden
       messageExpression: "'this policy has spec.access, so changing or deleting it takes the verb override on
         releasepolicies/' + oldObject.metadata.name"

@@ -158,6 +158,12 @@ export function access(test: Test, teamOf: () => Team): void {
           /a release of your own/,
         );
 
+      const manifest = {
+        metadata: { namespace: team.namespace, name: policy.metadata.name },
+        spec: policy.spec,
+      };
+      const applied = await team.members.deployer.kube.apply(releasePolicies, manifest, 'helm');
+      assert.ok(applied.metadata.generation! > policy.metadata.generation!);
       const edit = (who: Name, spec: object) => team.patch(who, releasePolicies, policy, { spec });
       assert.equal(await whoMay((who) => edit(who, { soak: `${PEOPLE.indexOf(who) + 1}s` })), 'oncall owner');
       await assert.rejects(edit('deployer', { access: null }), /takes the verb override/);

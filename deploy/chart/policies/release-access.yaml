@@ -105,11 +105,16 @@ spec:
       expression: >-
         authorizer.group('sandglass.dev').resource('releasepolicies').namespace(request.namespace)
         .name(oldObject.metadata.name).check('override').allowed()
-    # As it and the controller of namespaces may.
+    # Admission writes appliedGeneration at every apply.
+    - name: keepsSpec
+      expression: >-
+        [oldObject, object].all(each, dyn(each).spec.all(field,
+          field == 'appliedGeneration' || dyn(object).spec[?field] == dyn(oldObject).spec[?field]))
+    # It and the controller of namespaces may delete anything in the cluster, even what does not exist.
     - name: isGarbageCollector
       expression: authorizer.group('sandglass.dev').resource('requests').check('delete').allowed()
   validations:
-    - expression: '(object == null ? variables.isGarbageCollector : object.spec == oldObject.spec) || variables.hasOverride'
+    - expression: '(object == null ? variables.isGarbageCollector : variables.keepsSpec) || variables.hasOverride'
       reason: Forbidden
       messageExpression: >-
         'this policy has spec.access, so changing or deleting it takes the verb override on releasepolicies/' +
