@@ -117,7 +117,7 @@ describe('a kind that is only its own files and one line', () => {
   });
 
   it('is shown by list and by status', async () => {
-    assert.match(await sandglass('list -n toy'), /^ty\/duck +Toy\/duck +Played/m);
+    assert.match(await sandglass('list -n toy'), /^ty\/duck +Toy\/duck +Succeeded/m);
     assert.match(await sandglass('status ty/duck -n toy'), /Play quack[^]*Heard.*quack/);
   });
 
