@@ -20,8 +20,10 @@ export function clipped(text: string | undefined): string | undefined {
 }
 
 export function descriptionOf(memo: Memo, target?: string): Description {
-  const { title, change, reason, requestedBy, onBehalfOf = requestedBy, isVerified } = memo;
-  const by = onBehalfOf && `${onBehalfOf}${isVerified ? '' : ' (unverified)'}`;
+  const { title, change, reason, requestedBy, onBehalfOf, isVerified } = memo;
+  // Only the creator's name is verified, so it stays beside the name that it gives.
+  const names = [onBehalfOf, requestedBy].filter(Boolean).join(' via ');
+  const by = names ? `${names}${isVerified ? '' : ' (unverified)'}` : undefined;
   return { title, target, change, by, reason };
 }
 

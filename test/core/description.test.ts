@@ -7,7 +7,7 @@ describe("a run's description", () => {
     [{}, undefined],
     [{ requestedBy: 'alice', isVerified: true }, 'alice'],
     [{ requestedBy: 'alice' }, 'alice (unverified)'],
-    [{ requestedBy: 'operator', onBehalfOf: 'bob', isVerified: true }, 'bob'],
+    [{ requestedBy: 'operator', onBehalfOf: 'bob', isVerified: true }, 'bob via operator'],
     [{ onBehalfOf: 'bob' }, 'bob (unverified)'],
   ];
   for (const [memo, by] of authors) {
