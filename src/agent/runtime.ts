@@ -4,6 +4,8 @@ import { messageOf } from '../kube/errors.js';
 import { type CriContainerStatus, type RuntimeCalls, runtimeService } from './cri-protocol.js';
 
 const READ_TIMEOUT_SECONDS = 5;
+/** An agent that starts on a busy node may itself be what is slow. */
+const CONNECT_SECONDS = 25;
 /** A longer deadline would not fit a timer, and gRPC would then fail the call at once. */
 const LONGEST_TIMEOUT_SECONDS = 20 * 86_400;
 
@@ -45,7 +47,7 @@ export class Runtime {
     if (!existsSync(socket)) throw new Error('no such socket');
     const runtime = new Runtime(socket);
     try {
-      runtime.name = await runtime.ping();
+      runtime.name = await runtime.ping(CONNECT_SECONDS);
       return runtime;
     } catch (error) {
       runtime.close();
@@ -54,8 +56,8 @@ export class Runtime {
   }
 
   /** Resolves to the runtime's name. */
-  async ping(): Promise<string> {
-    return (await this.#call('Version', { version: '0.1.0' })).runtimeName;
+  async ping(extraSeconds = 0): Promise<string> {
+    return (await this.#call('Version', { version: '0.1.0' }, extraSeconds)).runtimeName;
   }
 
   /** The most recently created instance of each of these containers, by name. */

@@ -24,3 +24,6 @@ export type StepEnding = 'waits' | 'continues' | 'lost';
 
 /** In place of a kind: anything may have changed. */
 export const ANYTHING = 'Resync';
+
+/** The reason of an Event which says that a change cannot reach its run. */
+export const UNDELIVERED = 'TemporalUnreachable';

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../api/core/meta.js';
+import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { pause } from '../kube/backoff.js';
 import type { KubeClient, Manifest } from '../kube/client.js';
 import { classify, messageOf } from '../kube/errors.js';
@@ -10,9 +10,15 @@ import { printData } from './terminal/data.js';
 import { Screen } from './terminal/screen.js';
 import { print, printNote } from './terminal/text.js';
 import { headlineOf, nameOf, viewOf } from './views/index.js';
-import type { KindView, View } from './views/view.js';
+import type { Headline, KindView, View } from './views/view.js';
 
 const REFRESH_MS = 1000;
+const DELETED = {
+  phase: 'Deleted',
+  outcome: 'Deleted',
+  message: 'It was deleted before its end',
+  timer: undefined,
+} as const;
 const SILENT = { info: () => undefined, warn: () => undefined, error: () => undefined };
 
 export interface FollowOptions extends UserOptions {
@@ -41,6 +47,12 @@ export function isTimeout({ reason }: AbortSignal): boolean {
   return reason instanceof DOMException && reason.name === 'TimeoutError';
 }
 
+export function showDryRun(manifest: object, { output = 'yaml' }: FollowOptions): number {
+  printNote('This is a dry run. Otherwise it would create:');
+  printData(manifest, output);
+  return ExitCode.done;
+}
+
 /** All that a command does once it has a request's manifest. Resolves to the exit code. */
 export async function submitAndFollow<T extends KubeObject>(
   session: Session,
@@ -48,10 +60,7 @@ export async function submitAndFollow<T extends KubeObject>(
   manifest: Manifest<T>,
   options: FollowOptions,
 ): Promise<number> {
-  if (options.dryRun) {
-    printData(manifest, options.output ?? 'yaml');
-    return ExitCode.done;
-  }
+  if (options.dryRun) return showDryRun(manifest, options);
   const signal = patience(options);
   return follow(session, kindView, await session.submit(kindView.kind.resource, manifest), options, signal);
 }
@@ -60,32 +69,53 @@ export async function follow<T extends KubeObject>(
   { kube }: Session,
   kindView: KindView<T>,
   first: T,
-  { output, wait }: FollowOptions,
+  options: FollowOptions,
   signal: AbortSignal,
   judge?: Judge<T>,
 ): Promise<number> {
-  const name = nameOf(kindView, first);
-  if (wait === false) {
-    if (output) printData(first, output);
-    else print([[name]]);
+  if (options.wait === false) {
+    if (options.output) printData(first, options.output);
+    else print([[nameOf(kindView, first)]]);
     return ExitCode.done;
   }
+  const look = async (object: T): Promise<Sight> => {
+    const view = await viewOf(kindView, object, kube);
+    return { view: judge ? await judge(object, view) : view, data: object };
+  };
+  const headline = (object: T): Headline => headlineOf(kindView, object);
+  return followObject(kube, { resource: kindView.kind.resource, first, headline, look }, options, signal);
+}
 
+interface Sight {
+  view: View;
+  /** What `-o` prints. */
+  data: KubeObject;
+}
+
+interface Followed<T extends KubeObject> {
+  resource: ApiResource<T>;
+  first: T;
+  /** From the object alone. */
+  headline: (object: T) => Headline;
+  look: (object: T) => Promise<Sight>;
+}
+
+/** Shows it until its view has an outcome. Resolves to the exit code. */
+export async function followObject<T extends KubeObject>(
+  kube: KubeClient,
+  followed: Followed<T>,
+  { output }: FollowOptions,
+  signal: AbortSignal,
+): Promise<number> {
+  const { resource, first, headline } = followed;
   // With `-o`, standard output has nothing but the request as it ended.
   const screen = new Screen(output ? process.stderr : process.stdout);
-  let [last, outcome]: [T, View['outcome']] = [first, undefined];
-  for await (const { object, isGone, problem } of versionsOf(kube, kindView, first, signal)) {
-    let view = await viewOrStale(kube, kindView, object, problem, judge);
-    if (isGone && !view.outcome)
-      view = {
-        ...view,
-        phase: 'Deleted',
-        outcome: 'Deleted',
-        message: 'It was deleted before its end',
-        timer: undefined,
-      };
-    screen.show(view, kube.now());
-    [last, outcome] = [object, view.outcome];
+  let [last, outcome]: [KubeObject, View['outcome']] = [first, undefined];
+  for await (const { object, isGone, problem } of versionsOf(kube, resource, first, signal)) {
+    const { view, data } = await lookOrStale(followed, object, problem);
+    const shown = isGone && !view.outcome ? { ...view, ...DELETED } : view;
+    screen.show(shown, kube.now());
+    [last, outcome] = [data, shown.outcome];
     if (outcome) break;
   }
   if (output) printData(last, output);
@@ -93,28 +123,23 @@ export async function follow<T extends KubeObject>(
 
   const why = isTimeout(signal) ? 'Still running at --timeout' : 'Stopped following';
   const where = first.metadata.namespace ? ` -n ${first.metadata.namespace}` : '';
-  printNote(`${why}. The request itself goes on: sandglass status ${name} --watch${where}`);
+  printNote(`${why}. The request itself goes on: sandglass status ${headline(first).name} --watch${where}`);
   return isTimeout(signal) ? ExitCode.stillRunning : ExitCode.interrupted;
 }
 
 /** The request outlasts an API server that is down, and so does its view. */
-async function viewOrStale<T extends KubeObject>(
-  kube: KubeClient,
-  kindView: KindView<T>,
+async function lookOrStale<T extends KubeObject>(
+  { headline, look }: Followed<T>,
   object: T,
   problem?: string,
-  judge?: Judge<T>,
-): Promise<View> {
-  const stale = (text: string): View => ({
-    ...headlineOf(kindView, object),
-    rows: [],
-    notes: [{ label: 'Stale', text }],
-    outcome: undefined,
+): Promise<Sight> {
+  const stale = (text: string): Sight => ({
+    view: { ...headline(object), rows: [], notes: [{ label: 'Stale', text }], outcome: undefined },
+    data: object,
   });
   if (problem) return stale(problem);
   try {
-    const view = await viewOf(kindView, object, kube);
-    return judge ? await judge(object, view) : view;
+    return await look(object);
   } catch (error) {
     if (classify(error) === 'lasting') throw error;
     return stale(messageOf(error));
@@ -124,7 +149,7 @@ async function viewOrStale<T extends KubeObject>(
 /** The latest version, at each change and at least once a second. A watch sees the last one even if a TTL deletes it. */
 export async function* versionsOf<T extends KubeObject>(
   kube: KubeClient,
-  { kind: { resource } }: KindView<T>,
+  resource: ApiResource<T>,
   first: T,
   signal: AbortSignal,
 ): AsyncIterable<{ object: T; isGone: boolean; problem?: string }> {

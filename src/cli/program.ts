@@ -7,7 +7,7 @@ import { demoCommand } from './demo.js';
 import { inspectCommands, rescueCommands } from './inspect-commands.js';
 import { operatorCommand } from './operator.js';
 import { opsCommand, releaseCommand, restartCommand } from './request-commands.js';
-import { steeringCommands } from './steering-commands.js';
+import { steeringCommands, waitCommand } from './steering-commands.js';
 
 /** Each command loads its own code when it runs, so that `--help` is quick and the node agent stays small. */
 export function createProgram(complain: (problem: string) => void): Command {
@@ -27,7 +27,7 @@ export function createProgram(complain: (problem: string) => void): Command {
   const groups = {
     'Start a request:': [restartCommand(), releaseCommand(), opsCommand()],
     'Steer one:': steeringCommands(),
-    'Look:': inspectCommands(),
+    'Look:': [...inspectCommands(), waitCommand()],
     'Get out of trouble:': rescueCommands(),
     'Run and set up:': [operatorCommand(), agentCommand(), crdsCommand(), demoCommand(), completionCommand()],
   };

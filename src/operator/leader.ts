@@ -1,4 +1,6 @@
 import type { Logger } from 'pino';
+import { UNDELIVERED } from '../api/inbox.js';
+import { kindKeyOf } from '../api/request.js';
 import type { Stoppable } from '../janitor/controller.js';
 import type { KubeClient } from '../kube/client.js';
 import { EventRecorder } from '../kube/events.js';
@@ -44,6 +46,12 @@ export class Leader {
       resyncIntervalMs: config.resyncSeconds * 1000,
       log,
       onDelivery: (kind, result) => metrics.signals.inc({ kind, result }),
+      onUndelivered: (request, problem, occasion) => {
+        const served = config.kinds.find(({ routes }) => kindKeyOf(routes.kind) === kindKeyOf(request));
+        const message = `Temporal has not taken the last change, which waits until it does: ${problem}`;
+        const event = { type: 'Warning', reason: UNDELIVERED, message, occasion } as const;
+        if (served) void this.#events.record(served.routes.kind.resource, request, event);
+      },
       onEnded: metrics.onEnded,
       onReplaced: (kind) => metrics.runsReplaced.inc({ kind }),
     });

@@ -25,6 +25,8 @@ export interface Changes {
   /** When a step that follows should read again, and when a signal should go. */
   readAt: number;
   signalAt: number;
+  /** The `resourceVersion` as of which the request has been told that they cannot be delivered. */
+  toldAt?: number;
 }
 
 export function changesOf(request: WatchedRequest, change: Change, now: number): Changes {
@@ -50,5 +52,6 @@ export function merged(earlier: Changes | undefined, later: Changes): Changes {
     since: Math.min(earlier.since, later.since),
     readAt: Math.min(earlier.readAt, later.readAt),
     signalAt: Math.min(earlier.signalAt, later.signalAt),
+    toldAt: earlier.toldAt ?? later.toldAt,
   };
 }

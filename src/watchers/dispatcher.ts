@@ -20,6 +20,8 @@ export interface DispatcherOptions {
   current: (ref: RequestRef) => WatchedRequest | undefined;
   log: Logger;
   onDelivery: (kind: string, result: 'delivered' | 'failed') => void;
+  /** Once for changes that Temporal does not take, and again at each edit of the request meanwhile. */
+  onUndelivered?: (request: RequestRef, problem: string, occasion: string) => void;
 }
 
 /** What a run has done lately. */
@@ -153,7 +155,7 @@ export class Dispatcher {
   }
 
   async #signal(workflowId: string, changes: Changes): Promise<void> {
-    const { runs, current, onDelivery } = this.#options;
+    const { runs, current, onDelivery, onUndelivered } = this.#options;
     // The work may have been done, or the request deleted, while the signal waited.
     const request = current(changes.request.ref) ?? { ...changes.request, hasWork: false };
     const lately: Lately = { dueSince: request.hasWork ? Date.now() : undefined };
@@ -163,7 +165,12 @@ export class Dispatcher {
       await runs.wake(request, [...changes.kinds]);
     } catch (error) {
       lately.dueSince = undefined;
-      this.#pending.set(workflowId, merged(this.#pending.get(workflowId), { ...changes, request }));
+      const { since, resourceVersion, kinds, toldAt } = changes;
+      const isNews = toldAt !== resourceVersion && [...kinds].some((kind) => kind !== ANYTHING);
+      if (isNews && request.hasWork)
+        onUndelivered?.(request.ref, describeTemporalError(error), `${since}/${resourceVersion}`);
+      const kept = { ...changes, request, toldAt: isNews ? resourceVersion : toldAt };
+      this.#pending.set(workflowId, merged(this.#pending.get(workflowId), kept));
       onDelivery(request.ref.kind, 'failed');
       if (error instanceof SignalLimitError)
         await runs.terminate(workflowId, 'replaced: it can take no more signals');

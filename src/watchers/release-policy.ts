@@ -9,6 +9,7 @@ import { valueAt } from '../domain/core/writers.js';
 import { owningPolicyOf, releasePolicy } from '../domain/release-policy/lifecycle.js';
 import { conditionDuring } from '../domain/release-policy/outcomes.js';
 import { applierOf } from '../domain/release-policy/overrides.js';
+import { isObserved, type WorkloadSpec } from '../domain/workloads/workload.js';
 import { checkKeys } from './metric-check.js';
 import { AT_ONCE, objectKey, route, type Routes, targetKey } from './routes.js';
 
@@ -30,13 +31,19 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
 
   project: (policy) => {
     const { uid, generation, annotations } = policy.metadata;
-    // An open release watches the workload, and tells of all that matters but its label and its appliers.
+    // An open release watches the workload, and tells of all that matters but its marks and its appliers.
     const isIdle = policy.status?.activeRelease === undefined;
     const checks = checkKeys(policy.metadata.namespace, policy.spec.checks);
     const idleKeys = [workloadKey(policy), policiesKey(policy), HOLD_NAME, ...checks];
     return {
       keys: [uid, `label of ${workloadKey(policy)}`, ...(isIdle ? idleKeys : [])],
-      fields: [generation, isDeleting(policy), annotations?.[Control.retry], isIdle],
+      fields: [
+        generation,
+        isDeleting(policy),
+        annotations?.[Control.retry],
+        annotations?.[Control.undo],
+        isIdle,
+      ],
     };
   },
 
@@ -54,9 +61,14 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
         })),
         route(type.resource, AT_ONCE, (workload) => {
           const owningPolicy = owningPolicyOf(workload);
-          return owningPolicy === undefined
-            ? undefined
-            : { keys: [`label of ${keyOf(workload)}`], fields: [owningPolicy, applierOf(workload, type)] };
+          if (owningPolicy === undefined) return undefined;
+          const promoteNow = workload.metadata.annotations?.[Control.promoteNow];
+          // The revision that it counts for may show only in the status.
+          const revision = promoteNow && isObserved(workload as WorkloadSpec);
+          return {
+            keys: [`label of ${keyOf(workload)}`],
+            fields: [owningPolicy, applierOf(workload, type), promoteNow, revision],
+          };
         }),
       ];
     }),

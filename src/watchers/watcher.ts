@@ -19,6 +19,7 @@ export interface WatcherOptions {
   resyncIntervalMs: number;
   log: Logger;
   onDelivery: DispatcherOptions['onDelivery'];
+  onUndelivered?: DispatcherOptions['onUndelivered'];
   onReplaced: ResyncOptions['onReplaced'];
   onEnded?: OnEnded;
 }

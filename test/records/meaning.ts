@@ -26,7 +26,7 @@ import { isHeldByUs } from '../../src/domain/image-namespace/lifecycle.js';
 import * as operation from '../../src/domain/ops-request/lifecycle.js';
 import { formatQueue, parseQueue } from '../../src/domain/ops-request/queue.js';
 import { owningPolicyOf } from '../../src/domain/release-policy/lifecycle.js';
-import { wasRejected } from '../../src/domain/release-policy/outcomes.js';
+import { wasRejected } from '../../src/domain/release-policy/revisions.js';
 import { resultOf as restartResultOf } from '../../src/domain/workload-restart/lifecycle.js';
 import { savedOriginals } from '../../src/domain/workloads/blue-green.js';
 import { claimantOf, claimBy } from '../../src/domain/workloads/claim.js';

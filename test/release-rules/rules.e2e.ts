@@ -4,6 +4,7 @@ import { installSandglass, startOperator } from '../../src/sandbox/sandglass.js'
 import { installHold, KINDS, untilHoldIsInForce } from '../release-policy/fixture.js';
 import { concurrently } from '../support/concurrently.js';
 import { Fixture } from '../support/fixture.js';
+import { atOnce } from './at-once.js';
 import { badIsRejected } from './bad-is-rejected.js';
 import { fixGetsThrough } from './fix-gets-through.js';
 import { MetricsApi } from './metrics-api.js';
@@ -51,5 +52,6 @@ describe('The rules of a release:', () => {
   describe('a workload is never worse off:', () => neverWorseOff(rule, () => metrics!));
   describe('no pod gets a version that no batch gave it:', () => onlyByBatch(rule));
   describe('a fix always gets through:', () => fixGetsThrough(rule));
+  describe('going back, and forward, at once:', () => atOnce(rule));
   describe('every wait names its cause:', () => waitsNameCauses(rule));
 });

@@ -150,7 +150,7 @@ export function endings(scenario: Scenario): void {
     const release = await TestRelease.create(workload, { batches: [1] });
     await release.reason('WaitingForNewRevision');
     const { stdout } = await new User(fixture).runs(`cancel deploy/${workload.name} --dry-run`);
-    assert.match(stdout, /^release\//);
+    assert.match(stdout, /^This is a dry run.* release\//);
   });
 
   scenario('it fails rather than restart a pod again whose request was deleted', async (fixture) => {

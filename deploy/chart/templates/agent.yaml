@@ -38,10 +38,15 @@ spec:
             {{- end }}
           ports:
             - { name: http, containerPort: {{ .Values.agent.port }} }
+          # On a busy node its small share of the CPU makes for a slow start.
+          startupProbe:
+            httpGet: { path: /healthz, port: http }
+            periodSeconds: 2
+            timeoutSeconds: 6
+            failureThreshold: 150
           # It fails once the runtime has restarted, and the next container mounts the new socket.
           livenessProbe:
             httpGet: { path: /healthz, port: http }
-            initialDelaySeconds: 10
             periodSeconds: 7
             timeoutSeconds: 6
           readinessProbe:

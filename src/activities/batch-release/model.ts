@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { planJson } from '../../api/batch-release/plan-json.js';
 import { type BatchRelease, batchReleases, RELEASE_FINALIZER } from '../../api/batch-release/wire.js';
 import type { KubeObject } from '../../api/core/meta.js';
-import { withApprovals } from '../../domain/batch-release/approval.js';
+import { isPromotedNow, withApprovals } from '../../domain/batch-release/approval.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
 import { asksToKeepStrategy, NO_CONTROLS, readControls } from '../../domain/batch-release/controls.js';
 import { isCompleted } from '../../domain/batch-release/lifecycle.js';
@@ -83,6 +83,7 @@ async function observe(
   };
   const workload = object && (await loadWorkload(target.type, target.style, object, setting));
   const controls = isOwnedByRollout(release) ? NO_CONTROLS : readControls(release, batchCount);
+  const skipped = isPromotedNow(release, state.record) && { soaks: [], checks: [] };
   return {
     release,
     target,
@@ -90,7 +91,7 @@ async function observe(
     workload,
     conflictingOwner: object && (await findConflictingOwner(context, object)),
     plan,
-    controls: isCondition(controls) ? controls : withDeadline(controls, release, workload),
+    controls: isCondition(controls) ? controls : { ...withDeadline(controls, release, workload), ...skipped },
     planHash: createHash('sha256').update(planJson(releasePlan)).digest('hex'),
     now,
     reader: kube,

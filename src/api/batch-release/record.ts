@@ -30,8 +30,8 @@ const schema = z.object({
   stable: z.string().optional(),
   /** The revision being released. */
   revision: z.string().optional(),
-  /** Its images and the stable ones, for a person to read. */
-  change: z.string().optional(),
+  /** The stable images and its own, for a person to read. */
+  images: z.object({ from: z.string().optional(), to: z.string() }).optional(),
   /** The batches go back to an earlier revision. */
   rollsBack: z.boolean().optional(),
   rolloutId: z.string().optional(),
@@ -69,6 +69,8 @@ const schema = z.object({
   abort: z
     .object({
       cause: z.string(),
+      /** How one of its pods had failed. It is empty if none had. */
+      evidence: z.string().optional(),
       rejected: z.string().optional(),
       /** The stable template is there because we put it back, and not because the user did. */
       wroteBack: z.boolean().optional(),
@@ -77,7 +79,10 @@ const schema = z.object({
       done: z.boolean().optional(),
     })
     .optional(),
-  /** The last values seen of the two annotations that act when they change. */
+  /** The time of the last logged action that an abort was put down to, so that no later one is. */
+  attributed: z.string().optional(),
+  /** The last values seen of the annotations that act when they change. */
+  undoSeen: z.string().optional(),
   abortSeen: z.boolean().optional(),
   retrySeen: z.string().optional(),
   /** How often another field manager has undone the hold. */

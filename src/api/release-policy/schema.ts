@@ -9,6 +9,8 @@ import { accessSchema } from './access.js';
 import { BATCHES_RULES, DEADLINE_RULES, SOAK_RULES, WORKLOAD_RULES } from './validation.js';
 
 export const DEFAULT_HISTORY_LIMIT = 5;
+/** Also of each list of revisions. */
+export const OUTCOMES_KEPT = 10;
 
 export const specSchema = z.object({
   workloadRef: workloadRefSchema.meta(validatedBy(WORKLOAD_RULES)),
@@ -44,6 +46,16 @@ export const specSchema = z.object({
     .max(LIMITS.batches)
     .optional()
     .describe('Batch numbers, from 1, after which to wait for `sandglass promote`.'),
+  rollbackWindow: z
+    .object({ revisions: int32.min(1).max(OUTCOMES_KEPT) })
+    .optional()
+    .describe(
+      'A return to one of so many earlier promoted revisions has no batches, soaks, checks or approvals.',
+    ),
+  allowPromoteNow: z
+    .boolean()
+    .optional()
+    .describe("Lets the workload's annotation sandglass.dev/promote-now skip soaks, checks and approvals."),
   access: accessSchema
     .optional()
     .describe('Who may approve and override. Default: whoever may edit its releases.'),
@@ -59,15 +71,18 @@ export const statusSchema = z.object({
   stableRevision: z.string().optional().describe('What the pods return to.'),
   currentRevision: z.string().optional().describe('What the workload has as its template.'),
   rejectedRevision: z.string().optional().describe('It gets no pods until a retry.'),
+  previousRevisions: z.array(z.string()).optional().describe('What an undo can return to, newest first.'),
+  undoneRevisions: z.array(z.string()).optional().describe('They are rejected whenever they are applied.'),
   activeRelease: z.string().optional(),
   releaseCount: int64.optional().describe('The number of the latest release.'),
   history: z
     .array(
       z.object({
-        release: z.string(),
+        release: z.string().optional().describe('A return within rollbackWindow has none.'),
         revision: z.string(),
         outcome: z.string().describe('Promoted, Rejected, RolledBack, Superseded or WorkloadGone.'),
         message: z.string(),
+        change: z.string().optional().describe('The images before and after.'),
         time: dateTime,
       }),
     )
@@ -88,4 +103,10 @@ export const statusSchema = z.object({
     .optional()
     .describe('How often another field manager has undone the hold.'),
   observedRetry: z.string().optional(),
+  observedUndo: z.string().optional(),
+  undoRefusal: z.string().optional().describe('Why that undo was not carried out.'),
+  promoteNow: z
+    .object({ reason: z.string(), revision: z.string() })
+    .optional()
+    .describe("The workload's annotation sandglass.dev/promote-now, and the revision that it counts for."),
 });

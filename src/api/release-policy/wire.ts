@@ -35,5 +35,3 @@ export const POLICY_LABEL = 'sandglass.dev/release-policy';
 
 /** On its releases. Unlike the name, it is not shared with an earlier policy. */
 export const POLICY_UID_LABEL = 'sandglass.dev/release-policy-uid';
-
-export const OUTCOMES_KEPT = 10;

@@ -6,6 +6,7 @@ import type { Container } from '../../api/core/objects.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
 import { readControls } from '../../domain/batch-release/controls.js';
 import { statedTarget } from '../../domain/batch-release/target.js';
+import { compareImages, describeChange } from '../../domain/workloads/images.js';
 import type { Manifest } from '../../kube/client.js';
 import type { FollowOptions } from '../follow.js';
 import { checkName, type Session } from '../session.js';
@@ -58,12 +59,20 @@ export function hasImages(workload: KubeObject, images: Images): boolean {
   return containersOf(workload).every(({ name, image }) => (images.get(name) ?? image) === image);
 }
 
+function changeOf(workload: KubeObject, images: Images): string | undefined {
+  const containers = containersOf(workload);
+  const next = containers.map((each) => ({ ...each, image: images.get(each.name) ?? each.image }));
+  if (hasImages(workload, images)) return undefined;
+  return describeChange(compareImages({ spec: { containers } }, { spec: { containers: next } }));
+}
+
 export async function releaseFor(
   session: Session,
   { apiVersion, kind }: ApiResource,
-  name: string,
+  workload: KubeObject,
   options: ReleaseOptions,
 ): Promise<Manifest<BatchRelease>> {
+  const { name } = workload.metadata;
   const amounts = options.batches;
   if (options.rollback && !options.deadline)
     throw new Error('--rollback needs --deadline, which says when a batch has failed');
@@ -71,6 +80,7 @@ export async function releaseFor(
   // After a last batch of 100% there is nothing left to approve.
   const gates = amounts.map((_, index) => index + 1).slice(0, amounts.at(-1) === '100%' ? -1 : undefined);
   const controls = {
+    [Control.change]: changeOf(workload, imagesFor(workload, options)),
     [Control.soak]: options.soak,
     [Control.batchDeadline]: options.deadline,
     [Control.onFailure]: options.rollback ? 'Rollback' : undefined,

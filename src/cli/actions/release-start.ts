@@ -13,7 +13,6 @@ import { diff } from '../../kube/merge-patch.js';
 import { untilChanged } from '../../kube/until-changed.js';
 import { versionsOf, within } from '../follow.js';
 import type { Session } from '../session.js';
-import { releaseView } from '../views/batch-release.js';
 import { workloadOf } from '../views/release-verbs.js';
 import { hasHold, loadTarget } from '../workloads.js';
 import { delay, tighten } from './release-interim.js';
@@ -23,6 +22,7 @@ import { containersOf, hasImages, type Images } from './release-plan.js';
 
 const HELD_WITHIN_MS = 30 * SECOND;
 const REPLANNED = [
+  Control.change,
   Control.soak,
   Control.batchDeadline,
   Control.onFailure,
@@ -220,7 +220,7 @@ async function amend(
 /** Also resolves once the release is past holding, which `claimed` notices. */
 async function whenHeld({ session: { kube }, signal }: Context, release: BatchRelease): Promise<void> {
   const patience = within(HELD_WITHIN_MS, signal);
-  for await (const { object, isGone } of versionsOf(kube, releaseView, release, patience)) {
+  for await (const { object, isGone } of versionsOf(kube, batchReleases, release, patience)) {
     const { phase, condition } = readState(object);
     if (isGone) throw new Error(`release/${object.metadata.name} ended before the template was changed`);
     if (

@@ -7,7 +7,7 @@ import { readState } from '../../domain/batch-release/status.js';
 import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
 import { ExitCode } from '../exit-code.js';
-import { follow, isTimeout, type Judge, patience } from '../follow.js';
+import { follow, isTimeout, type Judge, patience, showDryRun } from '../follow.js';
 import { parseReference, resourcesNamed } from '../references.js';
 import { Session } from '../session.js';
 import { printData } from '../terminal/data.js';
@@ -30,11 +30,8 @@ export async function release(words: string[], options: ReleaseOptions): Promise
       `${resource.kind} ${name} is under policy/${policy}, which releases any new template. Change its manifest`,
     );
   const images = imagesFor(workload, options);
-  const manifest = await releaseFor(session, resource, name, options);
-  if (options.dryRun) {
-    printData(manifest, options.output ?? 'yaml');
-    return ExitCode.done;
-  }
+  const manifest = await releaseFor(session, resource, workload, options);
+  if (options.dryRun) return showDryRun(manifest, options);
 
   const signal = patience(options);
   const context = { session, wanted: manifest as BatchRelease, images, style: options.style, signal };
@@ -101,7 +98,8 @@ function judgeOf({ kube }: Session, images: Images): Judge<BatchRelease> {
         return view.phase === 'RolledBack' ? { ...view, outcome: 'Succeeded' } : view;
       const isAboutIt =
         workload.hasCurrentStatus && workload.revision === (record.abort?.rejected ?? record.revision);
-      return isAboutIt ? view : { ...view, outcome: undefined };
+      if (!isAboutIt) return { ...view, outcome: undefined };
+      return view.phase === 'DeadlineExceeded' ? { ...view, outcome: 'Failed' } : view;
     }
     const isGoingBack =
       record.abort?.wroteBack === true || workload.revision === record.stable || !workload.hasCurrentStatus;
@@ -109,7 +107,7 @@ function judgeOf({ kube }: Session, images: Images): Judge<BatchRelease> {
     return {
       ...view,
       phase: 'Superseded',
-      outcome: 'Aborted',
+      outcome: 'Cancelled',
       message: 'Another version has taken its place',
       notes: [],
       timer: undefined,

@@ -1,9 +1,12 @@
 import type { BatchRelease } from '../../api/batch-release/wire.js';
+import { counted } from '../../api/core/words.js';
 import { withApprovals } from '../../domain/batch-release/approval.js';
 import { deadlineOf, soakOf } from '../../domain/batch-release/clock.js';
 import { isCondition, type Reason } from '../../domain/batch-release/condition.js';
 import { readControls } from '../../domain/batch-release/controls.js';
 import { batchRelease } from '../../domain/batch-release/lifecycle.js';
+import { pendingOf } from '../../domain/batch-release/pending.js';
+import { pinOf } from '../../domain/batch-release/pin.js';
 import { type Plan, readPlan } from '../../domain/batch-release/plan.js';
 import type { State } from '../../domain/batch-release/state.js';
 import { readState } from '../../domain/batch-release/status.js';
@@ -16,19 +19,21 @@ import { type Details, type KindView, nextTimer, type Row } from './view.js';
 
 const FAILING_PODS_SHOWN = 3;
 
-const REMEDIES: Partial<Record<Reason, (name: string) => string>> = {
+const REMEDIES: Partial<Record<Reason, (name: string, isPinned: boolean) => string>> = {
   WaitingForApproval: (name) => `sandglass promote ${name}`,
   Paused: (name) => `sandglass resume ${name}`,
   PodFailing: (name) => `sandglass abort ${name}`,
   DeadlineExceeded: (name) => `sandglass abort ${name}`,
   CheckFailed: (name) => `sandglass abort ${name}`,
   WaitingForRollback: (name) => `sandglass undo ${name}`,
-  Aborted: (name) => `sandglass retry ${name}, or sandglass undo ${name}`,
+  Aborted: (name, isPinned) =>
+    `${isPinned ? 'Revert the change or apply a fix' : `sandglass undo ${name}, or apply a fix`}. To try it again: sandglass retry ${name}`,
 };
 
 export const releaseView: KindView<BatchRelease> = {
   kind: batchRelease,
   verbs: releaseVerbs,
+  pending: pendingOf,
 
   async details(release, kube) {
     const state = readState(release);
@@ -47,11 +52,15 @@ export const releaseView: KindView<BatchRelease> = {
       notes.push({ label: 'Failing', text: `pod ${pod.metadata.name}: ${podTrouble(pod) ?? ''}` });
     for (const { message } of state.record.checks ?? []) notes.push({ label: 'Check', text: message });
 
+    const { abort, images } = state.record;
+    if (abort?.done && images?.from)
+      notes.push({ label: 'Runs', text: `${images.from}, and not ${images.to}, which was applied` });
+
     const reason = state.condition?.reason;
     const claimant = reason === 'WorkloadClaimed' && workload && claimantOf(workload.object);
     const remedy = claimant
       ? `sandglass status release/${claimant.name}`
-      : reason && REMEDIES[reason]?.(`release/${release.metadata.name}`);
+      : reason && REMEDIES[reason]?.(`release/${release.metadata.name}`, pinOf(release) !== undefined);
     if (remedy) notes.push({ label: 'Remedy', text: remedy });
     return { rows, notes, timer: timerOf(release, state, plan) };
   },
@@ -70,7 +79,7 @@ function batchRows(
     const size =
       total === undefined
         ? String(amount)
-        : `${plannedPods(amount, total, workload?.sparesOne)} of ${total} pods`;
+        : `${plannedPods(amount, total, workload?.sparesOne)} of ${counted(total, 'pod')}`;
     const label = `batch ${index + 1}  ${size}`;
     const gate = plan.partition === index ? 'then waits for approval' : undefined;
     if (record.ending === 'Promoted' || index < batch) return { state: 'done', label };

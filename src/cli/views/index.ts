@@ -1,6 +1,8 @@
+import { REQUESTED_BY } from '../../api/core/annotations.js';
+import { type Action, actionsOf, attribution, ON_BEHALF_OF, REASON } from '../../api/core/audit.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import { events } from '../../api/core/objects.js';
-import { MINUTE, SECOND } from '../../api/core/time.js';
+import { MINUTE, SECOND, timestamp } from '../../api/core/time.js';
 import { kindKeyOf, UNSEEN } from '../../api/request.js';
 import { whyKept } from '../../domain/core/expiry.js';
 import { lastWrittenAt } from '../../domain/core/writers.js';
@@ -8,11 +10,13 @@ import { loadParts } from '../../kinds/descriptor.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
+import { pendingNote, whyUndelivered } from './pending.js';
 import type { Details, Headline, KindView, View } from './view.js';
 
 export const KIND_VIEWS: readonly KindView[] = await loadParts(DESCRIPTORS, ({ view }) => view?.());
 
 const TAKEN_WITHIN_MS = 5 * SECOND;
+const ACTIONS_SHOWN = 3;
 
 export function shortNamesOf({ kind }: KindView): string[] {
   return (
@@ -44,10 +48,38 @@ export async function viewOf(kindView: KindView, object: KubeObject, kube: KubeC
     headline.outcome ? [] : ignoring(blockersOf(object, headline, kube), 'Forbidden'),
   ]);
   const kept = kindView.kind.hasTtl?.(object) && whyKept(object);
-  const all = [...details.notes, ...notes, ...(kept ? [{ label: 'Kept', text: kept }] : [])].map((note) =>
+  const { timer } = details;
+  const isOverdue = timer !== undefined && kube.now() - timer.at > TAKEN_WITHIN_MS;
+  const pending =
+    kindView.pending?.(object) ??
+    (isOverdue ? `${timer.what}, which was due at ${timestamp(timer.at)}` : undefined);
+  const waiting = pending === undefined ? [] : [await pendingNote(kube, object, pending)];
+  // What it said before is no longer the whole truth.
+  const own = pending === undefined ? details.notes : details.notes.filter(({ label }) => label !== 'Remedy');
+  const all = [
+    ...waiting,
+    ...own,
+    ...peopleOf(object),
+    ...notes,
+    ...(kept ? [{ label: 'Kept', text: kept }] : []),
+  ].map((note) =>
     note.label === 'Remedy' ? { ...note, text: withNamespace(note.text, headline.namespace) } : note,
   );
-  return { ...headline, ...details, notes: all };
+  return { ...headline, ...details, notes: all, ...(pending && { timer: undefined }) };
+}
+
+/** Who has asked for it, and who has steered it last. `history` says which names are proved. */
+function peopleOf(object: KubeObject): Details['notes'] {
+  const { annotations = {} } = object.metadata;
+  const start = {
+    verb: 'start',
+    by: annotations[ON_BEHALF_OF] ?? annotations[REQUESTED_BY],
+    reason: annotations[REASON],
+  };
+  return [...(start.by ? [start] : []), ...actionsOf(object).slice(-ACTIONS_SHOWN)].map((action: Action) => ({
+    label: 'Action',
+    text: `${action.verb}${action.at ? ` at ${action.at}` : ''}${attribution(action)}`,
+  }));
 }
 
 /** A remedy gets pasted, and without `-n` it would miss, or hit a namesake. */
@@ -76,5 +108,9 @@ async function blockersOf(
     .at(-1);
   if (blocker) return [{ label: 'Blocked', text: blocker.message ?? '' }];
   const isNeglected = message === UNSEEN && kube.now() - Date.parse(createdAt) > TAKEN_WITHIN_MS;
-  return isNeglected ? [{ label: 'Remedy', text: 'Run sandglass doctor' }] : [];
+  if (!isNeglected) return [];
+  const undelivered = await whyUndelivered(kube, object);
+  return [
+    undelivered ? { label: 'Pending', text: undelivered } : { label: 'Remedy', text: 'Run sandglass doctor' },
+  ];
 }

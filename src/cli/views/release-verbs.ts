@@ -1,9 +1,11 @@
 import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
 import { annotate } from '../../api/core/change.js';
+import type { KubeObject } from '../../api/core/meta.js';
 import { SECOND } from '../../api/core/time.js';
-import { approval, withApprovals } from '../../domain/batch-release/approval.js';
+import { approval, attemptOf, isPromotedNow, withApprovals } from '../../domain/batch-release/approval.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
-import { asksToAbort } from '../../domain/batch-release/controls.js';
+import { asksToAbort, asksToPause } from '../../domain/batch-release/controls.js';
+import { pinOf } from '../../domain/batch-release/pin.js';
 import { isOwnedByRollout, readPlan } from '../../domain/batch-release/plan.js';
 import type { State } from '../../domain/batch-release/state.js';
 import { readState } from '../../domain/batch-release/status.js';
@@ -17,32 +19,22 @@ import type { KindView, Steering } from './view.js';
 
 const NOTICED_WITHIN_MS = 20 * SECOND;
 
+const NO_CHANGE = 'so nothing has changed';
+
 export const releaseVerbs: KindView<BatchRelease>['verbs'] = {
-  promote(release, kube, { full }) {
-    const { record, phase } = openState(release);
-    const stated = readPlan(release.spec?.releasePlan);
-    if (isCondition(stated)) throw new Error(stated.message);
-    if (phase !== 'Progressing' || record.abort) throw new Error('it has no version under way to approve');
-    const { partition, batches } = withApprovals(stated, release, record);
-    if (partition === undefined) return { effect: 'waits for no approval' };
-    const count = full ? batches.length : partition + 1;
-    const effect =
-      full || count === batches.length
-        ? 'may run to its end'
-        : `may go on to batch ${count + 1} of ${batches.length}`;
-    return steerBy(kube, release, effect, { [Control.approved]: approval(record, count) });
+  promote: (release, kube, { full, now }) => (now ? promoteNow(release, kube) : approve(release, full)),
+
+  pause(release) {
+    if (openState(release).phase === 'Finalizing') throw new Error('it has no batch left to start');
+    if (asksToPause(release)) return { effect: `was already paused, ${NO_CHANGE}` };
+    return steerBy(release, 'starts no further batch until it is resumed', { [Control.paused]: 'true' });
   },
 
-  pause(release, kube) {
+  resume(release) {
     openState(release);
-    return steerBy(kube, release, 'starts no further batch until it is resumed', {
-      [Control.paused]: 'true',
-    });
-  },
-
-  resume(release, kube) {
-    openState(release);
-    return steerBy(kube, release, 'is not paused', { [Control.paused]: undefined });
+    if (release.metadata.annotations?.[Control.paused] === undefined)
+      return { effect: `was not paused, ${NO_CHANGE}` };
+    return steerBy(release, 'is resumed', { [Control.paused]: undefined });
   },
 
   abort,
@@ -53,39 +45,20 @@ export const releaseVerbs: KindView<BatchRelease>['verbs'] = {
     if (!record.abort && !record.overrides?.yielded)
       throw new Error('it is not aborted, so there is nothing to retry');
     const annotations = { [Control.retry]: new Date(kube.now()).toISOString(), [Control.abort]: undefined };
-    return steerBy(kube, release, 'starts again from its first batch', annotations);
-  },
-
-  async undo(release, kube) {
-    const { record, phase } = readState(release);
-    const workload = await workloadOf(release, kube);
-    if (!workload || record.stable === undefined) throw new Error('it has no stable version to go back to');
-    if (workload.revision === record.stable) {
-      const state = `${workload.resource.kind} ${workload.object.metadata.name} has the stable template`;
-      const isHeld = phase !== 'Completed' && record.abort?.wroteBack;
-      const exit = `kubectl delete batchrelease/${release.metadata.name}`;
-      return {
-        effect: isHeld
-          ? `has nothing to undo: ${state}, and stays held until: ${exit}`
-          : `needs nothing: ${state}`,
-      };
-    }
-    if (phase === 'Completed' && workload.revision !== record.revision)
-      throw new Error('its workload has had another version since');
-    const changes = workload.restoreTemplate?.(record.stable);
-    if (!changes) throw new Error('its stable revision no longer exists');
-    const pace = phase === 'Completed' ? ", which rolls out by the workload's own strategy" : '';
-    return {
-      effect: `is undone: its workload has the stable template again${pace}`,
-      write: () => applyChanges(kube, changes),
-    };
+    return steerBy(release, 'starts again from its first batch', annotations);
   },
 };
 
-export async function workloadOf(release: BatchRelease, kube: KubeClient): Promise<Workload | undefined> {
+/** `known`: the workload, where it has been read already. */
+export async function workloadOf(
+  release: BatchRelease,
+  kube: KubeClient,
+  known?: KubeObject,
+): Promise<Workload | undefined> {
   const target = claimedTarget(readState(release).record) ?? statedTarget(release);
   if (isCondition(target)) return undefined;
-  const object = await kube.find(target.type.resource, { namespace: release.metadata.namespace, ...target });
+  const object =
+    known ?? (await kube.find(target.type.resource, { namespace: release.metadata.namespace, ...target }));
   const podMetadata = release.spec?.releasePlan.patchPodTemplateMetadata;
   return (
     object &&
@@ -98,24 +71,53 @@ export async function workloadOf(release: BatchRelease, kube: KubeClient): Promi
   );
 }
 
+function approve(release: BatchRelease, isFull = false): Steering {
+  const { record, phase } = openState(release);
+  const stated = readPlan(release.spec?.releasePlan);
+  if (isCondition(stated)) throw new Error(stated.message);
+  if (phase !== 'Progressing' || record.abort) throw new Error('it has no version under way to approve');
+  const { partition, batches } = withApprovals(stated, release, record);
+  if (partition === undefined)
+    return { effect: `waits for no approval, ${NO_CHANGE}. To skip its soaks and checks, pass --now` };
+  const count = isFull ? batches.length : partition + 1;
+  const effect =
+    count === batches.length ? 'may run to its end' : `may go on to batch ${count + 1} of ${batches.length}`;
+  const detail = count === batches.length ? 'all batches' : `batch ${count}`;
+  return { ...steerBy(release, effect, { [Control.approved]: approval(record, count) }), detail };
+}
+
+async function promoteNow(release: BatchRelease, kube: KubeClient): Promise<Steering> {
+  const { record, phase, condition } = openState(release);
+  if (record.abort) throw new Error('it is aborted. Apply a fix, or retry it first');
+  if (asksToPause(release)) throw new Error('it is paused. Resume it first');
+  if (phase === 'Finalizing') return { effect: `has no soak, check or approval left, ${NO_CHANGE}` };
+  if (condition?.reason === 'WaitingForNewRevision') throw new Error('it has no version under way');
+  if (isPromotedNow(release, record))
+    return { effect: `already skips its soaks, checks and approvals, ${NO_CHANGE}` };
+  const revision = record.revision ?? pinOf(release) ?? (await workloadOf(release, kube))?.revision;
+  const effect = 'skips its soaks, checks and approvals. Each batch must still get ready';
+  return steerBy(release, effect, { [Control.promoteNow]: attemptOf({ ...record, revision }) });
+}
+
 function abort(release: BatchRelease, kube: KubeClient): Steering {
-  const { record } = openState(release);
+  const { record, phase } = openState(release);
   const effect = 'is aborted: its pods return to the stable version';
-  if (record.abort) return { effect };
-  if (!record.abortSeen) return steerBy(kube, release, effect, { [Control.abort]: 'true' });
+  if (record.abort) return { effect: `was already aborted, ${NO_CHANGE}` };
+  if (phase === 'Finalizing' && record.ending !== 'Promoted') throw new Error('it is already ending');
+  if (!record.abortSeen) return steerBy(release, effect, { [Control.abort]: 'true' });
 
   // The annotation acts when it appears, so the operator must first see the one from an earlier abort go.
-  const write = async (): Promise<void> => {
-    if (asksToAbort(release)) await steerBy(kube, release, effect, { [Control.abort]: undefined }).write?.();
+  const first = async (): Promise<void> => {
+    if (asksToAbort(release))
+      await applyChanges(kube, annotate(batchReleases, release, { [Control.abort]: undefined }));
     let latest = await kube.get(batchReleases, release.metadata);
     while (readState(latest).record.abortSeen) {
       if (!(await untilChanged(kube, batchReleases, latest, NOTICED_WITHIN_MS)))
         throw new Error('the operator does not answer. Run sandglass doctor');
       latest = await kube.get(batchReleases, release.metadata);
     }
-    await steerBy(kube, latest, effect, { [Control.abort]: 'true' }).write?.();
   };
-  return { effect, write };
+  return { effect, first };
 }
 
 function openState(release: BatchRelease): State {
@@ -126,11 +128,9 @@ function openState(release: BatchRelease): State {
 }
 
 function steerBy(
-  kube: KubeClient,
   release: BatchRelease,
   effect: string,
   annotations: Record<string, string | undefined>,
 ): Steering {
-  const changes = annotate(batchReleases, release, annotations);
-  return { effect, write: changes.length > 0 ? () => applyChanges(kube, changes) : undefined };
+  return { effect, changes: annotate(batchReleases, release, annotations) };
 }

@@ -1,10 +1,11 @@
+import type { Change } from '../../api/core/change.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import type { RequestKind, Summary } from '../../api/request.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { FollowOptions } from '../follow.js';
 import type { Session } from '../session.js';
 
-export const VERBS = ['promote', 'pause', 'resume', 'abort', 'retry', 'undo', 'cancel'] as const;
+export const VERBS = ['promote', 'pause', 'resume', 'abort', 'retry', 'cancel'] as const;
 export type Verb = (typeof VERBS)[number];
 
 /** A batch, a pod, a container or a node. */
@@ -34,8 +35,21 @@ export type View = Headline & Details;
 export interface Steering {
   /** What to say of it, after the request's name. */
   effect: string;
-  /** Absent where it is already so. */
+  /** For the action log. */
+  detail?: string;
+  /** Edits of the request. With neither these nor `write`, it is already so. */
+  changes?: Change[];
+  /** What is no edit of the request. */
   write?: () => Promise<unknown>;
+  /** What must happen before the verb can be planned for good. */
+  first?: () => Promise<void>;
+  /** The request that is steered in its place. */
+  through?: [KindView, KubeObject];
+}
+
+export interface VerbOptions {
+  full?: boolean;
+  now?: boolean;
 }
 
 export interface UndoOptions extends FollowOptions {
@@ -51,13 +65,15 @@ export interface KindView<T extends KubeObject = KubeObject> {
   /** On the requests that it makes. In a list of all kinds, it stands for them. */
   childLabel?: string;
   details(object: T, kube: KubeClient): Details | Promise<Details>;
+  /** What it has been asked for and the operator has yet to act on, such as "the abort". */
+  pending?(object: T): string | undefined;
   /** For a kind that is undone by another request: makes that one, and follows it. Resolves to the exit code. */
   undo?(object: T, session: Session, options: UndoOptions): Promise<number>;
   verbs?: Partial<Record<Verb, Steerer<T>['steer']>>;
 }
 
 interface Steerer<T> {
-  steer(object: T, kube: KubeClient, options: { full?: boolean }): Steering | Promise<Steering>;
+  steer(object: T, kube: KubeClient, options: VerbOptions): Steering | Promise<Steering>;
 }
 
 /** The earliest that is set. */

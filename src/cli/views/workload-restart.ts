@@ -1,4 +1,5 @@
 import { containerRecreateRequests, Label } from '../../api/container-recreate/wire.js';
+import { edit } from '../../api/core/change.js';
 import { byAge } from '../../api/core/meta.js';
 import { RESTART_LABEL, type WorkloadRestart, workloadRestarts } from '../../api/workload-restart/wire.js';
 import { currentCondition } from '../../domain/conditions.js';
@@ -10,7 +11,6 @@ import {
   workloadRestart,
 } from '../../domain/workload-restart/lifecycle.js';
 import { labelsOf, podDeadlineOf } from '../../domain/workload-restart/requests.js';
-import type { KubeClient } from '../../kube/client.js';
 import { type Details, type KindView, nextTimer, type Row, type Steering } from './view.js';
 
 const PODS_SHOWN = 10;
@@ -52,8 +52,8 @@ export const restartView: KindView<WorkloadRestart> = {
   },
 
   verbs: {
-    pause: (restart, kube) => setPaused(restart, kube, true, 'starts no further pod'),
-    resume: (restart, kube) => setPaused(restart, kube, false, 'goes on'),
+    pause: (restart) => setPaused(restart, true, 'is paused, and starts no further pod'),
+    resume: (restart) => setPaused(restart, false, 'is resumed'),
     cancel(restart, kube) {
       if (!isUnderWay(restart)) throw new Error('it has already ended');
       return {
@@ -64,8 +64,9 @@ export const restartView: KindView<WorkloadRestart> = {
   },
 };
 
-function setPaused(restart: WorkloadRestart, kube: KubeClient, paused: boolean, effect: string): Steering {
+function setPaused(restart: WorkloadRestart, paused: boolean, effect: string): Steering {
   if (!isUnderWay(restart)) throw new Error('it has already ended');
-  if (Boolean(restart.spec.paused) === paused) return { effect };
-  return { effect, write: () => kube.patch(workloadRestarts, restart, { spec: { paused } }) };
+  if (Boolean(restart.spec.paused) === paused)
+    return { effect: `was ${paused ? 'already' : 'not'} paused, so nothing has changed` };
+  return { effect, changes: edit(workloadRestarts, restart, (copy) => (copy.spec.paused = paused)) };
 }

@@ -20,8 +20,15 @@ export function approval(record: ReleaseRecord, count: number): string {
   return `${attemptOf(record)}:${count}`;
 }
 
+/** Whether this attempt skips its soaks, checks and approvals. Before its first batch it has no revision yet. */
+export function isPromotedNow({ metadata }: BatchRelease, record: ReleaseRecord): boolean {
+  const attempt = metadata.annotations?.[Control.promoteNow];
+  return attempt === attemptOf({ ...record, revision: record.revision ?? attempt?.split('/')[0] });
+}
+
 /** The plan, with its `partition` at the next batch that waits for an approval. */
 export function withApprovals(plan: Plan, release: BatchRelease, record: ReleaseRecord): Plan {
+  if (isPromotedNow(release, record)) return { ...plan, partition: undefined };
   const [attempt, count] = (release.metadata.annotations?.[Control.approved] ?? '').split(':');
   const approved = attempt === attemptOf(record) ? Number(count) || 0 : 0;
   const gates = [
@@ -31,6 +38,6 @@ export function withApprovals(plan: Plan, release: BatchRelease, record: Release
   return { ...plan, partition: gates.length > 0 ? Math.min(...gates) : undefined };
 }
 
-function attemptOf({ revision = '', round = 0 }: ReleaseRecord): string {
+export function attemptOf({ revision = '', round = 0 }: ReleaseRecord): string {
   return `${revision}/${round}`;
 }

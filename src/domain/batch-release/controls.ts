@@ -54,7 +54,7 @@ export function readControls(release: BatchRelease, batchCount: number): Control
   if (checks.length > LIMITS.checks) return bad(Control.checks, `at most ${LIMITS.checks} names`);
   if (!checks.every(isObjectName)) return bad(Control.checks, 'names of MetricChecks');
 
-  const paused = readSwitch(typed(Control.paused)) === true;
+  const paused = asksToPause(release);
   return { soaks, batchDeadline, onFailure: onFailure === '' ? 'Hold' : onFailure, paused, checks };
 }
 
@@ -65,6 +65,10 @@ export function checksOf({ metadata }: BatchRelease): string[] {
 /** Read apart from the other controls, so that a mistake in one of those cannot block an abort. */
 export function asksToAbort({ metadata }: BatchRelease): boolean {
   return readSwitch(metadata.annotations?.[Control.abort]) === true;
+}
+
+export function asksToPause({ metadata }: BatchRelease): boolean {
+  return readSwitch(metadata.annotations?.[Control.paused]) === true;
 }
 
 export function asksToKeepStrategy({ metadata }: BatchRelease): boolean {

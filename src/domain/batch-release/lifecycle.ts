@@ -1,3 +1,4 @@
+import type { ReleaseRecord } from '../../api/batch-release/record.js';
 import {
   type BatchRelease,
   batchReleases,
@@ -6,6 +7,7 @@ import {
 } from '../../api/batch-release/wire.js';
 import { type ApiResource, hasFinalizer, isDeleting } from '../../api/core/meta.js';
 import { type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
+import { describeChange } from '../workloads/images.js';
 import { refersTo, targetNameOf } from '../workloads/workload-ref.js';
 import { outcomeOf, readState } from './status.js';
 import { workloadRefOf } from './target.js';
@@ -36,10 +38,16 @@ function summarise(release: BatchRelease): Summary {
   const ready = phase === 'Preparing' ? 0 : batch + Number(batchState === 'Ready');
   return {
     title: `Release in batches ${batches.join(', ')}`,
-    change: record.change ?? release.metadata.annotations?.[Control.change],
+    change: changeOf(release, record),
     phase: condition?.reason ?? phase,
     progress: { done: outcome === 'Succeeded' ? batches.length : ready, total: batches.length },
     message: condition?.message ?? (release.status?.phase ? undefined : UNSEEN),
     outcome,
   };
+}
+
+/** One that has not started may be for a rollback, which only its annotation tells. */
+function changeOf({ metadata }: BatchRelease, { revision, images }: ReleaseRecord): string | undefined {
+  const stated = revision === undefined ? metadata.annotations?.[Control.change] : undefined;
+  return stated ?? (images && describeChange(images));
 }

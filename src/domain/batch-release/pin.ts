@@ -1,4 +1,5 @@
 import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
+import { attribution } from '../../api/core/audit.js';
 import type { Change } from '../../api/core/change.js';
 import { SECOND } from '../../api/core/time.js';
 import { claimantOf } from '../workloads/claim.js';
@@ -7,6 +8,7 @@ import type { Controls } from './controls.js';
 import type { ObservedState } from './observed.js';
 import { isOwnedByRollout } from './plan.js';
 import { abort, finish, type State } from './state.js';
+import { undoOf } from './undo.js';
 
 // A release that is pinned to one revision ends where another would start again, and leaves its workload held.
 
@@ -27,6 +29,17 @@ export function statedStable(release: BatchRelease): string | undefined {
 export function withDeadline(controls: Controls, release: BatchRelease, workload?: Workload): Controls {
   if (controls.batchDeadline !== undefined || pinOf(release) === undefined || !workload) return controls;
   return { ...controls, batchDeadline: workload.progressDeadlineSeconds * SECOND, countsFromProgress: true };
+}
+
+/** Aborts at its policy's undo. If that is to another revision than its stable one, it leaves the pods to the policy. */
+export function noteUndo(state: State, { release, workload }: ObservedState): void {
+  const { record } = state;
+  const [pin, undo] = [pinOf(release), undoOf(release)];
+  if (pin === undefined || !workload || !undo || undo.request === record.undoSeen) return;
+  record.undoSeen = undo.request;
+  if (state.phase === 'Finalizing' && record.ending !== 'Promoted') return;
+  if (undo.to !== pin) abort(state, `it was undone${attribution(undo.action)}`);
+  if (undo.to !== (record.stable ?? stableOf(release, workload))) finish(state, 'Superseded');
 }
 
 /** Ends the release if the workload has moved on from its revision. */

@@ -40,7 +40,7 @@ export function restart(state: State, batch = 0): void {
   state.condition = { reason: 'Claiming', message: 'Starting again' };
   record.round = (record.round ?? 0) + 1;
   record.waited = true;
-  record.granted = record.ailing = record.change = undefined;
+  record.granted = record.ailing = record.images = undefined;
   record.revision = record.allowed = record.clock = record.checks = record.abort = undefined;
 }
 
@@ -50,6 +50,11 @@ export function abort(state: State, cause: string): void {
   state.condition = { reason: 'Aborting', message: `Returning to the stable revision, because ${cause}` };
   record.abort ??= { cause };
   record.clock = record.overrides = record.ending = record.handedBack = undefined;
+}
+
+/** With the evidence. */
+export function causeOf({ cause, evidence }: NonNullable<ReleaseRecord['abort']>): string {
+  return evidence ? `${cause}; ${evidence}` : cause;
 }
 
 export function finish(state: State, outcome: ReleaseOutcome): void {

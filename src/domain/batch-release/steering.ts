@@ -1,12 +1,13 @@
 import type { ReleaseOutcome } from '../../api/batch-release/record.js';
 import { Annotation, type BatchRelease, Control } from '../../api/batch-release/wire.js';
+import { actionsOf, attribution } from '../../api/core/audit.js';
 import { isDeleting } from '../../api/core/meta.js';
 import { NOTHING_YET, type Workload } from '../workloads/workload.js';
 import { isCondition } from './condition.js';
 import { asksToAbort } from './controls.js';
 import type { Blocker, ObservedState } from './observed.js';
 import { noteOverride } from './overrides.js';
-import { followPin, pinOf, stableOf } from './pin.js';
+import { followPin, noteUndo, pinOf, stableOf } from './pin.js';
 import { isOwnedByRollout } from './plan.js';
 import { abort, enterBatch, finish, restart, type State } from './state.js';
 import { nameOf, type Target } from './target.js';
@@ -19,7 +20,10 @@ export function steer(state: State, observed: ObservedState): Blocker | undefine
   const { record } = state;
   state.planHash ??= observed.planHash;
   if (state.phase !== 'Preparing' && workload && target) adopt(state, release, workload, target);
-  if (!isOwnedByRollout(release) && !isDeleting(release)) noteAbort(state, observed);
+  if (!isOwnedByRollout(release) && !isDeleting(release)) {
+    noteAbort(state, observed);
+    noteUndo(state, observed);
+  }
 
   const outcome = outcomeOf(state, observed);
   if (outcome) finish(state, outcome);
@@ -86,10 +90,17 @@ function noteAbort(state: State, { release, conflictingOwner }: ObservedState): 
     state.phase === 'Finalizing' && (record.ending !== 'Promoted' || conflictingOwner !== undefined);
   const wasRunning = !record.abort;
   const asks = asksToAbort(release);
-  if (asks && !record.abortSeen && !isTooLate) abort(state, `annotation ${Control.abort} was set`);
+  if (asks && !record.abortSeen && !isTooLate) abort(state, whoAborted(state, release));
   record.abortSeen = asks || undefined;
   if (wasRunning && !record.overrides?.yielded)
     record.retrySeen = release.metadata.annotations?.[Control.retry];
+}
+
+function whoAborted({ record }: State, release: BatchRelease): string {
+  const action = actionsOf(release).findLast(({ verb }) => verb === 'abort' || verb === 'cancel');
+  const isNew = action !== undefined && (action.at === undefined || action.at !== record.attributed);
+  record.attributed = action?.at;
+  return isNew ? `it was stopped${attribution(action)}` : `annotation ${Control.abort} was set`;
 }
 
 function outcomeOf({ record, phase }: State, observed: ObservedState): ReleaseOutcome | undefined {

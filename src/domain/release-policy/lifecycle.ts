@@ -3,6 +3,7 @@ import { hasFinalizer, isDeleting, type KubeObject } from '../../api/core/meta.j
 import type { EventSpec } from '../../api/core/objects.js';
 import { POLICY_LABEL, releasePolicies, type ReleasePolicy } from '../../api/release-policy/wire.js';
 import { type RequestKind, type StepResult, UNSEEN } from '../../api/request.js';
+import { type Undo, undoOf } from '../batch-release/undo.js';
 import { currentCondition } from '../conditions.js';
 import { targetNameOf } from '../workloads/workload-ref.js';
 
@@ -15,7 +16,7 @@ export interface PolicyResult extends StepResult {
 export const releasePolicy: RequestKind<ReleasePolicy> = {
   resource: releasePolicies,
   workflowType: 'releasePolicy',
-  annotations: [Control.retry],
+  annotations: [Control.retry, Control.undo],
   isLongLived: true,
   hasWork: (policy) => !isDeleting(policy) || hasFinalizer(policy, POLICY_LABEL),
   targetOf: ({ spec }) => targetNameOf(spec.workloadRef),
@@ -32,6 +33,11 @@ export const releasePolicy: RequestKind<ReleasePolicy> = {
 /** The name of the policy that a workload or a release is under. */
 export function owningPolicyOf({ metadata }: KubeObject): string | undefined {
   return metadata.labels?.[POLICY_LABEL];
+}
+
+export function pendingUndo(policy: ReleasePolicy): Undo | undefined {
+  const undo = undoOf(policy);
+  return undo?.request === policy.status?.observedUndo ? undefined : undo;
 }
 
 export function eventsOf(before: ReleasePolicy | undefined, after: ReleasePolicy): EventSpec[] {

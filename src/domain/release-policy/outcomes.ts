@@ -1,12 +1,16 @@
 import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import { timestamp } from '../../api/core/time.js';
-import { OUTCOMES_KEPT, type Status } from '../../api/release-policy/wire.js';
+import type { Status } from '../../api/release-policy/wire.js';
 import { isStalled } from '../batch-release/condition.js';
+import { batchRelease } from '../batch-release/lifecycle.js';
 import { pinOf } from '../batch-release/pin.js';
+import { causeOf } from '../batch-release/state.js';
 import { readState } from '../batch-release/status.js';
 import type { Condition } from '../conditions.js';
 import { causeIn, withCause } from '../workloads/cause.js';
+import type { Images } from '../workloads/images.js';
 import { numberOf } from './release.js';
+import { advanceTo, enter, forgive } from './revisions.js';
 
 // What a policy's releases mean for its status.
 
@@ -31,35 +35,34 @@ export function noteRelease(status: Status, release: BatchRelease, now: number):
   if (!isLatest) return;
   status.releaseCount = Math.max(status.releaseCount ?? 0, numberOf(name));
   status.activeRelease = phase === 'Completed' ? undefined : name;
-  status.stableRevision = record.stable ?? status.stableRevision;
+  if (record.stable !== undefined) advanceTo(status, record.stable);
 
-  const history = status.history ?? [];
-  const known = history.find((entry) => entry.release === name)?.outcome;
-  const enter = (outcome: string, message: string): void => {
-    if (outcome === known) return;
-    const entry = { release: name, revision, outcome, message, time: timestamp(now) };
-    status.history = [entry, ...history.filter((each) => each.release !== name)].slice(0, OUTCOMES_KEPT);
+  const known = status.history?.find((entry) => entry.release === name);
+  const note = (outcome: string, message: string): void => {
+    const time = outcome === known?.outcome ? known.time : timestamp(now);
+    const { change } = batchRelease.summarise(release);
+    enter(status, { release: name, revision, outcome, message, change, time });
   };
   if (record.abort) {
     status.rejectedRevision = revision;
-    enter('Rejected', record.abort.cause);
+    note('Rejected', causeOf(record.abort));
   } else if (phase === 'Preparing' || phase === 'Progressing') {
     status.rejectedRevision = undefined;
+    forgive(status, record.revision);
   } else if (phase === 'Completed' && condition) {
-    if (condition.reason === 'Promoted') status.stableRevision = revision;
-    if (condition.reason === 'Promoted' || known === undefined) enter(condition.reason, condition.message);
+    if (condition.reason === 'Promoted') {
+      forgive(status, revision);
+      advanceTo(status, revision);
+    }
+    if (condition.reason === 'Promoted' || !known) note(condition.reason, condition.message);
   }
-}
-
-/** Whether the last that is known of this revision is its rejection. */
-export function wasRejected({ history }: Status, revision: string | undefined): boolean {
-  return history?.find((entry) => entry.revision === revision)?.outcome === 'Rejected';
 }
 
 export function conditionDuring(release: BatchRelease): Condition {
   const { phase, batch, condition, record } = readState(release);
   const title = `Release ${release.metadata.name}`;
-  if (condition?.reason === 'Aborted') return rejection(pinOf(release) ?? '', record.abort?.cause);
+  if (condition?.reason === 'Aborted')
+    return rejection(pinOf(release) ?? '', record.images, record.abort && causeOf(record.abort));
   if (condition && isStalled(condition))
     return { type: 'Stalled', reason: condition.reason, message: `${title}: ${condition.message}` };
   const count = release.spec?.releasePlan.batches?.length ?? 0;
@@ -74,7 +77,10 @@ export function conditionDuring(release: BatchRelease): Condition {
   return { type: 'Reconciling', reason, message: withCause(message, causeIn(condition?.message ?? '')) };
 }
 
-export function rejection(revision: string, cause = 'its release was aborted'): Condition {
-  const message = `Revision ${revision} is rejected, because ${cause}. Change the template, or set ${Control.retry} to a new value`;
+export function rejection(revision: string, images?: Images, cause = 'its release was aborted'): Condition {
+  const message =
+    `Revision ${revision}${images?.to ? ` (${images.to})` : ''} is rejected, because ${cause}. ` +
+    `What was applied and what runs differ: the pods have ${images?.from ?? 'the stable revision'}. ` +
+    `Revert the change, apply a fix, or set ${Control.retry} to a new value`;
   return { type: 'Stalled', reason: 'Rejected', message };
 }

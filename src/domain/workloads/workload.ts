@@ -16,7 +16,7 @@ import { selecting } from '../core/selector.js';
 import { isPodLive } from '../core/pod.js';
 import type { Counts } from './arithmetic.js';
 import { type Claimant, claimBy, NO_CLAIM } from './claim.js';
-import { describeChange } from './images.js';
+import { compareImages, type Images } from './images.js';
 
 /** How far a release lets a workload go. */
 export interface Allowance {
@@ -154,9 +154,9 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
     return 0;
   }
 
-  /** The images of that revision and of its template, for a person to read. */
-  changeFrom(revision: string | undefined): string {
-    return describeChange(this.templateOf(revision), this.object.spec.template);
+  /** Of two revisions. */
+  images(from: string | undefined, to: string | undefined): Images {
+    return compareImages(this.templateOf(from), this.templateOf(to));
   }
 
   async livePods(): Promise<Pod[]> {

@@ -1,5 +1,7 @@
 import { type BatchRelease, batchReleases, Control } from '../../../api/batch-release/wire.js';
 import { annotate } from '../../../api/core/change.js';
+import { counted } from '../../../api/core/words.js';
+import { evidenceIn } from '../../core/evidence.js';
 import type { Decision as DecisionOf, StepContext } from '../../decision.js';
 import { findCause, withCause } from '../../workloads/cause.js';
 import { claimantOf } from '../../workloads/claim.js';
@@ -7,7 +9,7 @@ import { asksToRetry } from '../controls.js';
 import { pinOf } from '../pin.js';
 import { isOwnedByRollout } from '../plan.js';
 import type { ReleaseResult } from '../result.js';
-import { restart, type State } from '../state.js';
+import { causeOf, restart, type State } from '../state.js';
 import { claimRecord } from '../steering.js';
 import { again, awaitController, type Context, type Decision, endStep, follow } from './context.js';
 import { clearLeftovers } from './finalise.js';
@@ -25,6 +27,8 @@ export async function rollBack(step: Context): Promise<Decision> {
   if (!workload) return rest(step);
   if (stable === undefined) return again(step, workload.hold(undefined)) ?? rest(step);
 
+  if (abort.rejected !== undefined) state.record.images ??= workload.images(stable, abort.rejected);
+  if (!abort.done) abort.evidence ??= evidenceIn(await workload.updatedPods()) ?? '';
   const marking = abort.rejected !== undefined && again(step, workload.markRejected(abort.rejected));
   if (marking) return marking;
   const rollback = workload.rollBack(stable, abort.rewritten);
@@ -44,7 +48,10 @@ export async function rollBack(step: Context): Promise<Decision> {
       ? await findCause(step.observed.reader, workload, [], step.observed.now)
       : undefined;
   if (!abort.done) {
-    const counts = withCause(`${ready} of ${workload.replicas} pods are back and ready`, cause?.description);
+    const counts = withCause(
+      `${ready} of ${counted(workload.replicas, 'pod')} are back and ready`,
+      cause?.description,
+    );
     state.condition = {
       reason: 'Aborting',
       message: `Returning to the stable revision, because ${abort.cause}: ${counts}`,
@@ -81,7 +88,7 @@ function takesWorkload({
 function rest({ state }: Context): Decision {
   const { abort } = state.record;
   if (abort) abort.done = true;
-  const message = `Aborted, because ${abort?.cause ?? ''}. Set ${Control.retry} to a new value, or change the template`;
+  const message = `Aborted, because ${abort ? causeOf(abort) : ''}. Revert or fix the template, or set ${Control.retry} to a new value`;
   state.condition = { reason: 'Aborted', message };
   return endStep({ stage: 'Aborted', idle: true });
 }

@@ -8,7 +8,7 @@ import { isCondition, traitsOf } from '../condition.js';
 import { batchRelease, isCompleted } from '../lifecycle.js';
 import type { Blocker } from '../observed.js';
 import type { ReleaseResult, Stage } from '../result.js';
-import type { State } from '../state.js';
+import { causeOf, type State } from '../state.js';
 import { readState } from '../status.js';
 import { steer } from '../steering.js';
 import { again, type Context, type Decision, endStep } from './context.js';
@@ -33,7 +33,8 @@ export function atStage(
     let decision = again(step, await keepStable(step));
     if (blocker) decision ??= keepHold(step, blocker);
     decision ??= stageOf(state) === stage ? await rule(step) : endStep();
-    if (!blocker && decision.result.idle && wouldMoveOn(step)) decision = { ...decision, next: 'again' };
+    if (!blocker && decision.result.idle && wouldMoveOn(step))
+      decision = { ...decision, result: {}, next: 'again' };
 
     const saved = { ...decision, intent: decision.intent ?? (decision.changes && state), state };
     if (state.phase !== 'Completed') return { ...saved, result: { ...resultOf(step), ...decision.result } };
@@ -81,7 +82,7 @@ function resultOf({ state, observed: { plan, workload } }: Context): ReleaseResu
     phase: state.phase,
     reason: state.condition?.reason,
   };
-  if (state.record.abort) return { ...result, outcome: 'Aborted', message: state.record.abort.cause };
+  if (state.record.abort) return { ...result, outcome: 'Aborted', message: causeOf(state.record.abort) };
   if (state.phase !== 'Progressing' || !workload || isCondition(plan)) return result;
   const { title, desired } = currentBatch(state, plan, workload);
   return { ...result, batch: title, pods: desired, replicas: workload.replicas };
@@ -92,5 +93,10 @@ function completed({ phase, condition, record }: State): ReleaseResult {
   const outcome = record.abort
     ? 'Aborted'
     : traitsOf(ending ?? (phase === 'Completed' ? 'Promoted' : 'Deleted')).outcome;
-  return { stage: 'Completed', phase, outcome, message: record.abort?.cause ?? condition?.message };
+  return {
+    stage: 'Completed',
+    phase,
+    outcome,
+    message: record.abort ? causeOf(record.abort) : condition?.message,
+  };
 }

@@ -1,4 +1,5 @@
 import { Annotation, Control } from '../../../api/batch-release/wire.js';
+import { counted } from '../../../api/core/words.js';
 import { ailingOf } from '../../workloads/health.js';
 import { NOTHING_YET } from '../../workloads/workload.js';
 import type { Reason } from '../condition.js';
@@ -52,7 +53,7 @@ export async function claim(step: Context): Promise<Decision> {
   }
   record.stable ??= stableOf(release, workload);
   if (!record.workload?.wasHeld && !record.waited && record.stable !== undefined) {
-    const message = `${nameOf(target)} was already rolling, and is held at ${workload.counts.updated} updated pods`;
+    const message = `${nameOf(target)} was already rolling, and is held at ${counted(workload.counts.updated, 'updated pod')}`;
     record.waited = true;
     return { events: [{ type: 'Warning', reason: 'HeldLate', message }], result: {}, next: 'again' };
   }
@@ -88,7 +89,7 @@ async function start(step: Context, { release, workload, plan }: Validated): Pro
   }
 
   record.revision = workload.revision;
-  record.change = workload.changeFrom(record.stable);
+  record.images = workload.images(record.stable, workload.revision);
   record.rolloutId = plan.rolloutId;
   const hasWoken = workload.formerRevision === undefined && statedStable(release) !== undefined;
   record.allowed = { updated: hasWoken && record.round === undefined ? 0 : workload.committed };

@@ -1,4 +1,5 @@
 import { formatDuration } from '../../../api/core/time.js';
+import { counted } from '../../../api/core/words.js';
 import type { Cause } from '../../core/pod-cause.js';
 import { findCause, withCause } from '../../workloads/cause.js';
 import type { Workload } from '../../workloads/workload.js';
@@ -18,7 +19,7 @@ export function explain(step: Context, { title, desired }: Batch, clock: Clock, 
   const { workload, controls, now } = validated(step);
   const { updated, updatedReady } = workload.counts;
   const counts = withCause(
-    `${updated} of ${desired} pods updated, ${updatedReady} ready`,
+    `${updated} of ${counted(desired, 'pod')} updated, ${updatedReady} ready`,
     cause?.description,
   );
   const hasMissed = clock.missed === true && now >= (deadlineOf(clock, controls) ?? Infinity);

@@ -1,6 +1,7 @@
 import { Control } from '../../../api/batch-release/wire.js';
 import { share } from '../../../api/core/amount.js';
 import { timestamp } from '../../../api/core/time.js';
+import { counted } from '../../../api/core/words.js';
 import { measuredOf } from '../../checks/judgement.js';
 import type { Batch } from '../batch.js';
 import { type Clock, noteLapses, soakOf } from '../clock.js';
@@ -42,7 +43,7 @@ function whenPassing(
     allowance.updated > desired
       ? `, and no pod is reverted from the ${allowance.updated} updated before`
       : '';
-  const ready = `${title} is ready with ${desired} of ${workload.replicas} pods${kept}`;
+  const ready = `${title} is ready with ${desired} of ${counted(workload.replicas, 'pod')}${kept}`;
 
   if (now < until) {
     clock.soaked = undefined;

@@ -5,15 +5,18 @@ import { type Condition, currentCondition } from '../../conditions.js';
 import { isPodReady } from '../../core/pod.js';
 import { findCause, withCause } from '../../workloads/cause.js';
 import { isStrategyDeclared } from '../../workloads/deployment-strategy.js';
+import { describeChange } from '../../workloads/images.js';
 import type { Workload } from '../../workloads/workload.js';
 import { authorMarks } from '../access.js';
 import { owningPolicyOf } from '../lifecycle.js';
-import { rejection, wasRejected } from '../outcomes.js';
+import { rejection } from '../outcomes.js';
 import { conflictOf, nextOverrides } from '../overrides.js';
 import { isOwn, pastReleases, releasesAfter } from '../own-releases.js';
 import { creation, releaseName } from '../release.js';
+import { advanceTo, isUndone, wasRejected } from '../revisions.js';
 import { unusableCheck } from './checks.js';
 import { again, type Context, type Decision, end, label, ownReleases, withCondition } from './context.js';
+import { heedUndo, heedWindow, undoMarks } from './going-back.js';
 
 const RETURNING = 'Returning';
 
@@ -55,17 +58,23 @@ export async function betweenReleases(step: Context, target: Target): Promise<De
 
   state.currentRevision = workload.revision;
   state.rejectedRevision ??= workload.rejected;
+  if (isUndone(state, workload.revision)) state.rejectedRevision = workload.revision;
   if (workload.isHeld && workload.replicas === 0)
     state.stableRevision ??= workload.object.metadata.annotations?.[Control.stableRevision];
-  if (hasProvedItself(step, workload)) state.stableRevision = workload.revision;
+  if (hasProvedItself(step, workload)) advanceTo(state, workload.revision);
+  const goingBack = heedUndo(step, workload) ?? heedWindow(step, workload);
+  if (goingBack) return goingBack;
   const isStable = workload.revision === state.stableRevision;
-  if (!isStable && needs(holding)) return hold();
+  // A hold has nothing to keep from pods that all have the revision, and would only delay their return.
+  const isOnEveryPod = isUndone(state, workload.revision) && workload.isUpToDate && workload.replicas > 0;
+  if (!isStable && !isOnEveryPod && needs(holding)) return hold();
   const stable = state.stableRevision ?? workload.formerRevision;
   const needsPods = workload.replicas > 0 && workload.formerRevision === undefined;
   const keeping = stable === undefined ? [] : ((await workload.keepStable?.(stable, needsPods)) ?? []);
   if (needs(keeping)) return { ...again(step, keeping), state: { ...state, stableRevision: stable } };
   if (isStable) return keepStable(step, target, blocker);
-  return blocker ? end(step, blocker) : releaseIfDue(step, target);
+  // No mistake in the policy may keep pods from going back.
+  return blocker && !isOnEveryPod ? end(step, blocker) : releaseIfDue(step, target);
 }
 
 /** Unless it is of an earlier spec. */
@@ -123,12 +132,28 @@ async function releaseIfDue(step: Context, { type, workload, title }: Target): P
   const { object: policy, state, observed, now, needs } = step;
   const { revision, formerRevision, replicas } = workload;
   const known = state.stableRevision;
-  if (revision === state.rejectedRevision) {
+  const isRejected = revision === state.rejectedRevision;
+  const marks = isRejected
+    ? undoMarks(step, workload)
+    : {
+        ...authorMarks(workload.object),
+        [Control.change]: describeChange(workload.images(known ?? formerRevision, revision)),
+      };
+  if (isRejected) {
     // With its release gone, pods that have it again need another, which starts as aborted.
     const hasStrays = known !== undefined && (workload.rollBack(known)?.strays ?? 0) > 0;
-    const cause = state.history?.find((entry) => entry.revision === revision)?.message;
-    if (!hasStrays) return end(step, rejection(revision, cause));
-    const marking = workload.markRejected(revision);
+    const last = state.history?.find((entry) => entry.revision === revision);
+    const cause = last?.outcome === 'Rejected' ? last.message : undefined;
+    if (!hasStrays)
+      return end(
+        step,
+        rejection(
+          revision,
+          workload.images(known, revision),
+          cause ?? (isUndone(state, revision) ? 'it was undone' : undefined),
+        ),
+      );
+    const marking = Control.undo in marks ? [] : workload.markRejected(revision);
     if (needs(marking)) return again(step, marking);
   }
   if (formerRevision === undefined && (replicas === 0 || known === undefined)) {
@@ -154,10 +179,6 @@ async function releaseIfDue(step: Context, { type, workload, title }: Target): P
     !wasRejected(state, formerRevision) &&
     (await workload.livePods()).some(isPodReady);
   const stable = isReplaced ? undefined : known;
-  const marks = {
-    ...authorMarks(workload.object),
-    [Control.change]: workload.changeFrom(stable ?? formerRevision),
-  };
   const terms = { revision, stable, keepsStrategy, marks };
   const change = creation(policy, type, releaseName(policy, number), terms);
   // The next pass looks for it just after the stored count, and the releases in between may be gone by then.

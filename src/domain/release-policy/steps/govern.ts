@@ -11,10 +11,11 @@ import type { Condition } from '../../conditions.js';
 import { findEach, namesOf } from '../../core/current.js';
 import { refersTo, workloadTypeOf } from '../../workloads/workload-ref.js';
 import { markRejected } from '../../workloads/workload.js';
-import { owningPolicyOf } from '../lifecycle.js';
+import { owningPolicyOf, pendingUndo } from '../lifecycle.js';
 import { conditionDuring, noteRelease } from '../outcomes.js';
 import { applierOf, conflictOf, nextOverrides } from '../overrides.js';
 import { amendment, specProblem } from '../release.js';
+import { forgive } from '../revisions.js';
 import { betweenReleases } from './between.js';
 import {
   again,
@@ -27,6 +28,8 @@ import {
   openRelease,
   ownReleases,
 } from './context.js';
+import { heedUndo } from './going-back.js';
+import { heedPromoteNow } from './promote-now.js';
 
 /** Follows the open release, or else keeps the workload held and starts one for a new revision. */
 export async function govern(step: Context): Promise<Decision> {
@@ -48,8 +51,13 @@ export async function govern(step: Context): Promise<Decision> {
     : undefined;
   const title = `${type.resource.kind} ${spec.workloadRef.name}`;
 
+  const promoting = await heedPromoteNow(step, type, open);
+  if (promoting) return promoting;
+
   if (open) {
     state.currentRevision = pinOf(open);
+    const undoing = target && pendingUndo(policy) && heedUndo(step, await load(step, type, target), open);
+    if (undoing) return undoing;
     const changes = target && owningPolicyOf(target) === undefined ? label(type, target, metadata.name) : [];
     if (invalid) return end(step, invalid, changes);
     if (state.observedGeneration !== metadata.generation) changes.push(...amendment(policy, open));
@@ -95,6 +103,7 @@ function passOnRetry(
     changes = annotate(batchReleases, open, { [Control.retry]: retry });
   if (!open && state.rejectedRevision !== undefined) {
     if (observed.target) changes = markRejected(type.resource, observed.target, undefined);
+    forgive(state, state.rejectedRevision);
     state.rejectedRevision = undefined;
   }
   return { ...again(step, changes), state: { ...state, overrides: undefined, observedRetry: retry } };

@@ -1,0 +1,102 @@
+import { type BatchRelease, batchReleases, Control } from '../../../api/batch-release/wire.js';
+import { ON_BEHALF_OF, REASON, withAction } from '../../../api/core/audit.js';
+import { annotate } from '../../../api/core/change.js';
+import type { KubeObject } from '../../../api/core/meta.js';
+import { timestamp } from '../../../api/core/time.js';
+import { OUTCOMES_KEPT } from '../../../api/release-policy/schema.js';
+import type { Status } from '../../../api/release-policy/wire.js';
+import { pinOf } from '../../batch-release/pin.js';
+import { readState } from '../../batch-release/status.js';
+import { type Undo, undoOf } from '../../batch-release/undo.js';
+import { describeChange } from '../../workloads/images.js';
+import type { Workload } from '../../workloads/workload.js';
+import { pendingUndo } from '../lifecycle.js';
+import { enter, isUndone, previousOf, returnTo } from '../revisions.js';
+import { again, type Context, type Decision } from './context.js';
+
+// The two ways back to an earlier revision that need no batches.
+
+/**
+ * An undo leaves the template as it is, so that Git sees no drift: it rejects that revision, and makes an earlier
+ * one stable. A release that starts as aborted then returns the pods.
+ */
+export function heedUndo(step: Context, workload: Workload, open?: BatchRelease): Decision | undefined {
+  const { state } = step;
+  const undo = pendingUndo(step.object);
+  if (!undo) return undefined;
+  const refusal = refusalOf(undo, state, workload, open ? pinOf(open) : workload.revision);
+  if (!refusal && open) {
+    const isReturning = readState(open).record.abort && undo.to === state.stableRevision;
+    if (undoOf(open)?.request !== undo.request && !isReturning)
+      return again(step, annotate(batchReleases, open, passedOn(undo, open)));
+    // It may be promoted before it sees the undo, and it ends if it would return to another revision.
+    if (!isReturning) return undefined;
+  }
+  if (!refusal) {
+    const left = [undo.from, state.stableRevision, state.rejectedRevision, ...(state.undoneRevisions ?? [])];
+    state.undoneRevisions = [...new Set(left)]
+      .filter((revision): revision is string => revision !== undefined && revision !== undo.to)
+      .slice(0, OUTCOMES_KEPT);
+    returnTo(state, undo.to);
+  }
+  const events = refusal ? [{ type: 'Warning', reason: 'UndoRefused', message: refusal } as const] : [];
+  return {
+    ...again(step, []),
+    events,
+    state: { ...state, observedUndo: undo.request, undoRefusal: refusal },
+  };
+}
+
+/** An undo passes approvals, so it goes only to a revision that has had them. */
+export function refusalOf(
+  { from, to }: Pick<Undo, 'from' | 'to'>,
+  status: Status,
+  workload: Workload,
+  applied: string | undefined,
+): string | undefined {
+  const named = JSON.stringify(to.slice(0, 80));
+  if (to !== status.stableRevision && !previousOf(status).includes(to))
+    return `revision ${named} is none that this policy has promoted and kept`;
+  if (!workload.templateOf(to)) return `revision ${named} no longer exists: see spec.revisionHistoryLimit`;
+  const isKnown = [from, to, status.rejectedRevision].includes(applied) || isUndone(status, applied);
+  return isKnown ? undefined : `revision ${applied ?? ''} has been applied since the undo was asked for`;
+}
+
+/** For the release that returns the pods from a revision that was undone. */
+export function undoMarks(
+  { object, state }: Context,
+  workload: Workload,
+): Record<string, string | undefined> {
+  const undo = undoOf(object);
+  const to = state.stableRevision;
+  const isIts = undo !== undefined && undo.to === to && isUndone(state, workload.revision);
+  return {
+    [Control.change]: describeChange(workload.images(workload.revision, to)),
+    ...(isIts && { ...passedOn(undo), [ON_BEHALF_OF]: undo.action?.by, [REASON]: undo.action?.reason }),
+  };
+}
+
+/** A revision within `rollbackWindow` is stable as soon as it is applied, and rolls out by the workload's own strategy. */
+export function heedWindow(step: Context, workload: Workload): Decision | undefined {
+  const { object, state, now } = step;
+  const [{ revision }, left] = [workload, state.stableRevision];
+  const window = previousOf(state).slice(0, object.spec.rollbackWindow?.revisions ?? 0);
+  if (left === undefined || !window.includes(revision) || revision === state.rejectedRevision)
+    return undefined;
+  returnTo(state, revision);
+  enter(state, {
+    revision: left,
+    outcome: 'RolledBack',
+    message: `Revision ${revision} was applied again, within spec.rollbackWindow`,
+    change: describeChange(workload.images(left, revision)),
+    time: timestamp(now),
+  });
+  return { ...again(step, []), state };
+}
+
+function passedOn({ request, action }: Undo, release?: KubeObject): Record<string, string> {
+  return {
+    [Control.undo]: request,
+    ...(action && withAction(release ?? ({ metadata: {} } as KubeObject), action)),
+  };
+}
