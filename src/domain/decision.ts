@@ -46,6 +46,8 @@ export interface Decision<C extends StepContext, R> {
   result: R;
   /** Read afresh and decide again: at once, once something has changed, or at once and by another rule. */
   next?: 'again' | Follow | Decide<C, R>;
+  /** The next rule goes on with what this one has observed, so its pass answers no change that came meanwhile. */
+  carriesOver?: boolean;
 }
 
 export type Decide<C extends StepContext, R, A extends unknown[] = []> = (

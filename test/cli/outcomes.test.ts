@@ -76,6 +76,7 @@ describe('one request has one outcome, on the object, in kubectl, in Temporal an
     ['RolledBack', { ending: 'Promoted' }, 'Aborted'],
     ['Superseded', {}, 'Cancelled'],
     ['WorkloadGone', {}, 'Failed'],
+    ['WorkloadGone', { ending: 'Promoted' }, 'Failed'],
     ['Deleted', {}, 'Deleted'],
     ['RolledBack', { abort }, 'Aborted'],
     ['Superseded', { abort }, 'Aborted'],

@@ -78,7 +78,7 @@ export const OPERATION = {
   turnAt: 3,
   met: ['first'],
   started: { clusterName: 'db', clusterUid: UID, orders: {} },
-  memo: { stamp: '2026-01-01T00:00:00Z', existing: ['a'], hosts: ['b'], isNoOp: true },
+  memo: { stamp: '2026-01-01T00:00:00Z', existing: ['a'], hosts: ['b'], switched: ['main'], isNoOp: true },
   undoing: true,
   settled: true,
 };

@@ -41,9 +41,10 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
     const follower = new Follower(context);
     const ownRule: Decide<C, R> = (step) => decide(step, ...args);
     let first: R | undefined;
+    let isAfresh = true;
     for (let rule = ownRule, passes = 1, isQuiet = false; ;) {
       const readAt = performance.now();
-      const changed = context.inbox?.take() ?? [];
+      const changed = (isAfresh ? context.inbox?.take() : undefined) ?? [];
       const object = await context.read();
       if (!object) return GONE as R;
       // The attempt before may have died between a status write and its Events.
@@ -55,10 +56,11 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
       const mayHaveChanged = (kind: string): boolean =>
         isFirstPass || changed.includes(kind) || changed.includes(ANYTHING);
       const writer = new Writer(model, { ...context, now: timeAt(readAt), mayHaveChanged }, object);
-      const { result, next, state, once }: Decision<C, R> = await pass(writer, rule, isQuiet);
+      const { result, next, state, once, carriesOver }: Decision<C, R> = await pass(writer, rule, isQuiet);
       first ??= result;
       // The outcome of `once` is saved over whatever came meanwhile.
-      context.saw(once ? object : writer.object);
+      if (isAfresh) context.saw(once ? object : writer.object);
+      isAfresh = !(carriesOver && next);
       const endedAt = performance.now();
       const leftMs = follower.isDismissed ? 0 : startedAt + STEP_AT_MOST_MS - endedAt;
 

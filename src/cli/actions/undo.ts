@@ -8,7 +8,7 @@ import { KubeError, messageOf, retryOnConflict } from '../../kube/errors.js';
 import { type Delivery, findDelivery, referenceTo } from '../delivery.js';
 import { ExitCode } from '../exit-code.js';
 import { type Ending, followDelivery } from '../follow-delivery.js';
-import { patience } from '../follow.js';
+import { follow, patience } from '../follow.js';
 import { findRequest, parseReference } from '../references.js';
 import { Session } from '../session.js';
 import { print } from '../terminal/text.js';
@@ -32,7 +32,10 @@ export async function undo(words: string[], options: UndoOptions): Promise<numbe
   });
   if (!planned) {
     const [kindView, object] = await findRequest(session, reference);
-    if (kindView.undo) return kindView.undo(object, session, options);
+    if (kindView.undo)
+      return kindView.undo(object, session, options, (request) =>
+        follow(session, kindView, request, options, patience(options)),
+      );
     const kind = withArticle(kindView.kind.resource.kind);
     throw new Error(`cannot undo ${nameOf(kindView, object)}: ${kind} has nothing to go back to`);
   }

@@ -1,6 +1,7 @@
+import { edit } from '../../api/core/change.js';
 import { SECOND } from '../../api/core/time.js';
 import { Annotation, type OpsRequest } from '../../api/ops-request/wire.js';
-import { dialectOf, LEGACY } from '../../domain/ops-request/dialect.js';
+import { dialectOf } from '../../domain/ops-request/dialect.js';
 import {
   clusterNameOf,
   dependenciesOf,
@@ -25,13 +26,7 @@ export const operationView: KindView<OpsRequest> = {
   kind: opsRequest,
   details,
   verbs: { cancel },
-  async undo(request, session, options) {
-    const { follow, patience } = await import('../follow.js');
-    const kindView = dialectOf(request) === LEGACY ? legacyOperationView : operationView;
-    return undoOperation(request, session, options, (each) =>
-      follow(session, kindView, each, options, patience(options)),
-    );
-  },
+  undo: undoOperation,
 };
 export const legacyOperationView: KindView<OpsRequest> = { ...operationView, kind: legacyOpsRequest };
 
@@ -106,8 +101,12 @@ function cancel(request: OpsRequest, kube: KubeClient): Steering {
   const { requests } = dialectOf(request);
   if (isFinal(request)) throw new Error('it has already ended');
   if (isCancellable(request)) {
-    const write = (): Promise<unknown> => kube.patch(requests, request, { spec: { cancel: true } });
-    return { effect: 'is cancelled: whatever it has written is written back', write };
+    const effect = 'is cancelled: whatever it has written is written back';
+    if (request.spec?.cancel) return { effect: 'was already cancelled, so nothing has changed' };
+    return {
+      effect,
+      changes: edit(requests, request, (copy) => Object.assign(copy.spec ?? {}, { cancel: true })),
+    };
   }
   // KubeBlocks' CRD takes `cancel` on no other type.
   if (isPending(request))

@@ -2,8 +2,7 @@ import type { Change } from '../../api/core/change.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import type { RequestKind, Summary } from '../../api/request.js';
 import type { KubeClient } from '../../kube/client.js';
-import type { FollowOptions } from '../follow.js';
-import type { Session } from '../session.js';
+import type { Session, UserOptions } from '../session.js';
 
 export const VERBS = ['promote', 'pause', 'resume', 'abort', 'retry', 'cancel'] as const;
 export type Verb = (typeof VERBS)[number];
@@ -52,7 +51,10 @@ export interface VerbOptions {
   now?: boolean;
 }
 
-export interface UndoOptions extends FollowOptions {
+export interface UndoOptions extends UserOptions {
+  wait?: boolean;
+  dryRun?: boolean;
+  timeout?: number;
   toRevision?: string;
   yes?: boolean;
 }
@@ -68,7 +70,12 @@ export interface KindView<T extends KubeObject = KubeObject> {
   /** What it has been asked for and the operator has yet to act on, such as "the abort". */
   pending?(object: T): string | undefined;
   /** For a kind that is undone by another request: makes that one, and follows it. Resolves to the exit code. */
-  undo?(object: T, session: Session, options: UndoOptions): Promise<number>;
+  undo?(
+    object: T,
+    session: Session,
+    options: UndoOptions,
+    follow: (request: T) => Promise<number>,
+  ): Promise<number>;
   verbs?: Partial<Record<Verb, Steerer<T>['steer']>>;
 }
 

@@ -4,12 +4,12 @@ import { isDeleting } from '../../../api/core/meta.js';
 import type { Decide, Decision as DecisionOf } from '../../decision.js';
 import { currentBatch } from '../batch.js';
 import { discountOutages } from '../clock.js';
-import { isCondition, traitsOf } from '../condition.js';
+import { isCondition } from '../condition.js';
 import { batchRelease, isCompleted } from '../lifecycle.js';
 import type { Blocker } from '../observed.js';
 import type { ReleaseResult, Stage } from '../result.js';
 import { causeOf, type State } from '../state.js';
-import { readState } from '../status.js';
+import { outcomeOf, readState } from '../status.js';
 import { steer } from '../steering.js';
 import { again, type Context, type Decision, endStep } from './context.js';
 import { keepStable, trimExcess } from './upkeep.js';
@@ -88,11 +88,9 @@ function resultOf({ state, observed: { plan, workload } }: Context): ReleaseResu
   return { ...result, batch: title, pods: desired, replicas: workload.replicas };
 }
 
-function completed({ phase, condition, record }: State): ReleaseResult {
-  const ending = condition?.reason === 'RolledBack' ? 'RolledBack' : record.ending;
-  const outcome = record.abort
-    ? 'Aborted'
-    : traitsOf(ending ?? (phase === 'Completed' ? 'Promoted' : 'Deleted')).outcome;
+function completed(state: State): ReleaseResult {
+  const { phase, condition, record } = state;
+  const outcome = outcomeOf(state) ?? (record.abort ? 'Aborted' : 'Deleted');
   return {
     stage: 'Completed',
     phase,

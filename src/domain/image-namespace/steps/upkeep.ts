@@ -38,7 +38,8 @@ export async function create(step: Context, refusal?: string): Promise<Decision>
     return { state, result: resultOf('Watching', state) };
   };
   const taken = `the tenant's registry already has a namespace "${object.metadata.name}", which is not this project's`;
-  if (matches.length > 0) return end(healthOf(object, matches) ?? creationFailed(taken));
+  // One that is adopted may have another display name.
+  if (matches.length > 0) return { ...end(healthOf(object, matches) ?? creationFailed(taken)), next: check };
   if (refusal !== undefined) return end(creationFailed(refusal));
   return {
     intent: held,

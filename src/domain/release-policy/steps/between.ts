@@ -16,9 +16,7 @@ import { creation, releaseName } from '../release.js';
 import { advanceTo, isUndone, wasRejected } from '../revisions.js';
 import { unusableCheck } from './checks.js';
 import { again, type Context, type Decision, end, label, ownReleases, withCondition } from './context.js';
-import { heedUndo, heedWindow, undoMarks } from './going-back.js';
-
-const RETURNING = 'Returning';
+import { heedUndo, heedWindow, RETURNING, returningCondition, undoMarks } from './going-back.js';
 
 interface Target {
   type: WorkloadType;
@@ -110,8 +108,7 @@ async function keepStable(
   if (workload.formerRevision !== undefined || (wasReturning && !workload.isUpToDate)) {
     state.heldBy = undefined;
     const cause = await findCause(observed.reader, workload, [], now);
-    const message = withCause(`${title} is returning to its stable revision`, cause?.description);
-    const condition = { type: 'Reconciling', reason: RETURNING, message } as const;
+    const condition = returningCondition(workload, cause?.description);
     const changes = [...workload.promote(), ...(workload.unstick?.() ?? [])];
     return { ...end(step, blocker ?? condition, changes), intent: withCondition(step, condition) };
   }

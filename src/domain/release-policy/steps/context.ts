@@ -81,7 +81,7 @@ export function end(step: Context, condition: Condition, changes: Change[] = [])
   // Old releases go only once the status has their outcomes.
   const pruning = prune(step);
   const next = pruning.length > 0 ? (): Decision => ({ changes: pruning, result }) : undefined;
-  return { changes, state: withCondition(step, condition), result, next };
+  return { changes, state: withCondition(step, condition), result, next, carriesOver: true };
 }
 
 function prune(step: Context): Change[] {

@@ -8,13 +8,17 @@ import type { Status } from '../../../api/release-policy/wire.js';
 import { pinOf } from '../../batch-release/pin.js';
 import { readState } from '../../batch-release/status.js';
 import { type Undo, undoOf } from '../../batch-release/undo.js';
+import type { Condition } from '../../conditions.js';
+import { withCause } from '../../workloads/cause.js';
 import { describeChange } from '../../workloads/images.js';
 import type { Workload } from '../../workloads/workload.js';
 import { pendingUndo } from '../lifecycle.js';
 import { enter, isUndone, previousOf, returnTo } from '../revisions.js';
-import { again, type Context, type Decision } from './context.js';
+import { again, type Context, type Decision, withCondition } from './context.js';
 
 // The two ways back to an earlier revision that need no batches.
+
+export const RETURNING = 'Returning';
 
 /**
  * An undo leaves the template as it is, so that Git sees no drift: it rejects that revision, and makes an earlier
@@ -38,6 +42,8 @@ export function heedUndo(step: Context, workload: Workload, open?: BatchRelease)
       .filter((revision): revision is string => revision !== undefined && revision !== undo.to)
       .slice(0, OUTCOMES_KEPT);
     returnTo(state, undo.to);
+    // With a release, the condition is that one's.
+    if (!open) Object.assign(state, returning(step, workload));
   }
   const events = refusal ? [{ type: 'Warning', reason: 'UndoRefused', message: refusal } as const] : [];
   return {
@@ -91,7 +97,17 @@ export function heedWindow(step: Context, workload: Workload): Decision | undefi
     change: describeChange(workload.images(left, revision)),
     time: timestamp(now),
   });
-  return { ...again(step, []), state };
+  return { ...again(step, []), state: returning(step, workload) };
+}
+
+/** It must not stay Ready beside a stable revision that the pods do not have yet. */
+function returning(step: Context, workload: Workload): Status {
+  return withCondition(step, returningCondition(workload));
+}
+
+export function returningCondition({ resource, object }: Workload, cause?: string): Condition {
+  const message = `${resource.kind} ${object.metadata.name} is returning to its stable revision`;
+  return { type: 'Reconciling', reason: RETURNING, message: withCause(message, cause) };
 }
 
 function passedOn({ request, action }: Undo, release?: KubeObject): Record<string, string> {

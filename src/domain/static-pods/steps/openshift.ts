@@ -34,7 +34,7 @@ function andThen(
   changes: Change[],
   next: Decide<OpenShiftContext, StaticPodResult>,
 ): Decision {
-  return { changes, next, result: resultOf(object.status?.conditions, [], now) };
+  return { changes, next, carriesOver: true, result: resultOf(object.status?.conditions, [], now) };
 }
 
 async function saveCondition(
