@@ -12,6 +12,7 @@ import { restBenchmark } from './rest.js';
 import { resumeBenchmark } from './resume.js';
 import { scaleBenchmark } from './scale.js';
 import { standaloneReleaseBenchmark } from './standalone-release.js';
+import { undoBenchmark } from './undo.js';
 import { workloadRestartBenchmark } from './workload-restart.js';
 
 const BENCHMARKS: Record<string, Benchmark> = {
@@ -20,6 +21,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   'ops-request': opsRequestBenchmark,
   'standalone-release': standaloneReleaseBenchmark,
   'release-policy': releasePolicyBenchmark,
+  undo: undoBenchmark,
   'workload-restart': workloadRestartBenchmark,
   resume: resumeBenchmark,
   burst: burstBenchmark,

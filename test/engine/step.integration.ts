@@ -5,6 +5,7 @@ import { defineExpiry, defineStep } from '../../src/activities/engine/step.js';
 import { type Change, edit, mark } from '../../src/api/core/change.js';
 import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import type { EventSpec } from '../../src/api/core/objects.js';
+import type { Inbox } from '../../src/api/inbox.js';
 import { type MetricCheck, metricChecks } from '../../src/api/metric-check/wire.js';
 import type { StepResult } from '../../src/api/request.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
@@ -112,6 +113,19 @@ describe('a step', () => {
       ['A', 3],
     ]);
     assert.deepEqual(reasons(), ['A', 'B', 'A']);
+  });
+
+  scenario('answers no change in a pass that goes on with earlier findings', async ({ context }) => {
+    for (const [carriesOver, answering] of [
+      [false, 2],
+      [true, 1],
+    ] as const) {
+      const counts = { taken: 0, seen: 0 };
+      const inbox = { take: () => [String(counts.taken++)] } as Inbox;
+      const rule: Rule = () => ({ result, carriesOver, next: () => ({ result }) });
+      await defineStep(model, rule)({ ...context, inbox, saw: () => void counts.seen++ });
+      assert.deepEqual(counts, { taken: answering, seen: answering });
+    }
   });
 
   scenario(

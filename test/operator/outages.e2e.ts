@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
+import { batchReleases } from '../../src/api/batch-release/wire.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, packageFile, SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
+import { User } from '../cli/user.js';
+import { Fixture } from '../support/fixture.js';
 import { type Replica, spawnReplica, submit } from './helpers.js';
 
 const NO_TEMPORAL = /Temporal at 127\.0\.0\.1:\d+ is unreachable/;
@@ -43,6 +46,23 @@ describe('the operator, through outages', () => {
     const { finished } = await submit(sandbox, name, 'second');
     await sandbox.temporal.start();
     await finished();
+    await operator.reports(200);
+  });
+
+  it('an abort that Temporal cannot take is said to be pending, and then acts', async () => {
+    const user = new User(new Fixture(sandbox, name), { KUBECONFIG: sandbox.kubeconfig });
+    const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'absent' };
+    const spec = { workloadRef, releasePlan: { batches: [{ canaryReplicas: 1 }] } };
+    await sandbox.kube.create(batchReleases, { metadata: { namespace: name, name: 'web' }, spec });
+    await user.until('status release/web', /WorkloadNotFound/);
+    await sandbox.temporal.stop();
+    await operator.reports(503, NO_TEMPORAL);
+    const { stdout, stderr } = await user.runs('abort release/web', 3);
+    assert.equal(stdout, '');
+    assert.match(stderr, /the abort is on record, and pending\. Temporal has not taken/);
+    assert.match(await user.read('status release/web'), /Pending +the abort\. Temporal has not taken/);
+    await sandbox.temporal.start();
+    assert.doesNotMatch(await user.until('status release/web', /Aborted/), /Pending/);
     await operator.reports(200);
   });
 

@@ -1,11 +1,15 @@
 import assert from 'node:assert/strict';
 import { type BatchRelease, batchReleases, Control } from '../../../src/api/batch-release/wire.js';
+import { ACTIONS } from '../../../src/api/core/audit.js';
+import { POLICY_LABEL, releasePolicies } from '../../../src/api/release-policy/wire.js';
+import { writeCondition } from '../../../src/domain/conditions.js';
 import { canariesOf } from '../../batch-release/fixture/deployments.js';
 import { daemonSet, deployment, statefulSet } from '../../batch-release/fixture/drivers.js';
 import { conditionOf, TestRelease } from '../../batch-release/fixture/release.js';
 import { broken, templateOf } from '../../batch-release/fixture/template.js';
 import { type Driver, TestWorkload } from '../../batch-release/fixture/workload.js';
 import { advancedDaemonSet, advancedStatefulSet, cloneSet } from '../../batch-release/kruise/drivers.js';
+import { TestPolicy } from '../../release-policy/fixture.js';
 import { eventually } from '../../support/eventually.js';
 import { type Fixture, uniqueName } from '../../support/fixture.js';
 import type { Scenario, User } from '../user.js';
@@ -193,6 +197,17 @@ export function releases(scenario: Scenario): void {
     assert.deepEqual([pods.most(broken('v2')), pods.most('v3')], [0, 1]);
   });
 
+  scenario('--deadline exits with 1, and steering that changes nothing says so', async (user, fixture) => {
+    const app = await web(fixture, 1);
+    assert.match(
+      (await user.runs(`release ${app.name} --image app:missing --deadline 1s`, 1)).stdout,
+      /DeadlineExceeded/,
+    );
+    assert.match(await user.read(`resume deploy/${app.name}`), /was not paused, so nothing has changed/);
+    assert.match(await user.read(`promote deploy/${app.name}`), /no approval, so nothing has changed/);
+    assert.equal((await (await releaseOf(app)).read()).metadata.annotations?.[ACTIONS], undefined);
+  });
+
   scenario('releasing the stable images over a pending version hands it back', async (user, fixture) => {
     const app = await TestWorkload.pending(fixture, statefulSet, { replicas: 1 });
     await user.runs(`release sts/${app.name} --image app:v1`);
@@ -246,6 +261,26 @@ export function unservedReleases(scenario: Scenario): void {
     const app = await TestWorkload.pending(fixture, deployment, { replicas: 1 });
     await user.isRefused(`release ${app.name} --image app:v3 --timeout 1s`, /no operator has taken the hold/);
     assert.deepEqual([await releasesOf(app), await app.version(), await app.isHeld()], [[], 'v2', true]);
+  });
+
+  scenario('a policy that is Ready for the template before passes no gate', async (user, fixture) => {
+    const app = await TestWorkload.pending(fixture, deployment, { replicas: 1 });
+    const stored = await (await TestPolicy.create(app)).read();
+    const ready = writeCondition(stored, { type: 'Ready', reason: 'UpToDate', message: '' }, 0);
+    await fixture.kube.setStatus(releasePolicies, stored, {
+      ...ready,
+      stableRevision: 'a',
+      currentRevision: 'a',
+    });
+    await app.patch({ metadata: { labels: { [POLICY_LABEL]: app.name } } });
+    await app.settles({ v1: 1 });
+    for (const line of [`wait deploy/${app.name}`, `status policy/${app.name} --watch`]) {
+      const gate = user.starts(line);
+      await gate.shows(/has not taken this template yet[^]*No operator has acted/);
+      gate.interrupt();
+      await gate.exits(130);
+    }
+    await user.runs(`wait deploy/${app.name} --timeout 1s`, 3);
   });
 
   scenario('an interrupted next version leaves the open release as it was', async (user, fixture) => {
