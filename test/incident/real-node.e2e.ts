@@ -98,7 +98,7 @@ describe('An incident on a real node', function () {
     ];
     await Promise.all([fixture.startOperator(), fixture.startAgent(sandbox.realNode!)]);
 
-    await fixture.kube.create(secrets, { metadata: { namespace, name }, stringData: { KEY: 'old' } });
+    await fixture.kube.create(secrets, { metadata: { namespace, name }, data: { KEY: btoa('old') } });
     loop = applyInALoop(members.deployer);
     await runsOnly('v1');
     const ref = { apiVersion: 'apps/v1', kind: 'Deployment', name };
@@ -145,7 +145,7 @@ describe('An incident on a real node', function () {
         .map(({ metadata }) => metadata.uid)
         .sort();
     const before = uids();
-    await team.patch('oncall', secrets, await fixture.get(secrets, name), { stringData: { KEY: 'new' } });
+    await team.patch('oncall', secrets, await fixture.get(secrets, name), { data: { KEY: btoa('new') } });
     await oncall.runs(`restart ${SHOP} --reason key-leaked`);
     await runsOnly('v1');
     assert.deepEqual(uids(), before);

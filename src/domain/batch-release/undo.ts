@@ -22,5 +22,7 @@ export function undoOf(object: KubeObject): Undo | undefined {
   if (request === undefined) return undefined;
   const [from = '', to = ''] = request.split(':').map((revision) => revision.trim());
   const last = actionsOf(object).findLast(({ verb }) => verb === 'undo');
-  return { request, from, to, action: request.endsWith(last?.at ?? '') ? last : undefined };
+  // The command line's has a detail, and is left from an earlier undo unless it has this time. Admission's has none.
+  const isIts = last?.detail === undefined || request.endsWith(last.at ?? '');
+  return { request, from, to, action: isIts ? last : undefined };
 }
