@@ -1,6 +1,7 @@
 import { batchReleases, Control } from '../api/batch-release/wire.js';
 import { controllerOf, isDeleting, type KubeObject } from '../api/core/meta.js';
 import { metricChecks } from '../api/metric-check/wire.js';
+import { HELM_HOOK } from '../api/release-policy/helm.js';
 import { HOLD_NAME, HOLD_PARTS, releasePolicies, type ReleasePolicy } from '../api/release-policy/wire.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
 import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
@@ -42,6 +43,7 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
         isDeleting(policy),
         annotations?.[Control.retry],
         annotations?.[Control.undo],
+        annotations?.[HELM_HOOK],
         isIdle,
       ],
     };

@@ -7,7 +7,7 @@ import {
   Control,
   STABLE_FINALIZER,
 } from '../../src/api/batch-release/wire.js';
-import { deployments, replicaSets, statefulSets } from '../../src/api/core/apps.js';
+import { deployments, replicaSets, type StatefulSet, statefulSets } from '../../src/api/core/apps.js';
 import { type ApiResource, type KubeObject, ownedBy } from '../../src/api/core/meta.js';
 import { pods } from '../../src/api/core/objects.js';
 import { timestamp } from '../../src/api/core/time.js';
@@ -18,6 +18,7 @@ import {
   type ReleasePolicy,
   type Status,
 } from '../../src/api/release-policy/wire.js';
+import { readState, writeState } from '../../src/domain/batch-release/status.js';
 import { invalid, unreachable } from '../../src/domain/checks/judgement.js';
 import { currentCondition, writeCondition } from '../../src/domain/conditions.js';
 import { type Context as VetContext, vet } from '../../src/domain/metric-check/vet.js';
@@ -124,6 +125,39 @@ describe("a ReleasePolicy's decisions", () => {
       assert.deepEqual([writesOf(decision), decision.next ?? decision.result.phase], [writes, then]);
     });
   }
+
+  for (const [what, revision, observedGeneration, saved] of [
+    ['the rejected template', 'v2', 1, 2],
+    ['a revert', 'v1', 1, 1],
+    ['a fix', 'v3', 1, 1],
+    ['a template that its controller has yet to see', 'v2', 0, 1],
+  ] as const) {
+    it(`an apply of ${what} ${saved === 2 ? 'gets' : 'is spared'} the verdict of a stalled release`, async () => {
+      const [, open] = release('policy-1', 'Progressing') as [ApiResource, BatchRelease];
+      open.metadata.annotations = { [Control.revision]: 'v2' };
+      const state = { ...readState(open), condition: { reason: 'Aborted', message: '' } } as const;
+      open.status = writeState(open, state, 0);
+      const [, target] = workload({ revision, isHeld: true }) as [ApiResource, StatefulSet];
+      target.status!.observedGeneration = observedGeneration;
+      const policy = policyOf({ ...STABLE, observedGeneration: 1 }, { generation: 2 });
+      const decision = await decideFor(govern, policy, [
+        [statefulSets, target],
+        [batchReleases, open],
+      ]);
+      assert.equal(decision.state?.observedGeneration, saved);
+      assert.equal(decision.result.until !== undefined, observedGeneration === 0);
+    });
+  }
+
+  it('an apply does not make it forget that a revision came with no pods', async () => {
+    const waiting = writeCondition(policyOf(), { type: 'Ready', reason: 'WaitingForPods', message: '' }, 0);
+    const policy = policyOf({ ...STABLE, ...waiting }, { generation: 2 });
+    const [, target] = workload({ revision: 'v2', isHeld: true });
+    target.metadata.generation = 2;
+    const { state } = await decideFor(govern, policy, [[statefulSets, target]]);
+    const { type, reason } = currentCondition({ ...policy, status: state })!;
+    assert.deepEqual([type, reason], ['Reconciling', 'WaitingForPods']);
+  });
 
   it('says Operator only after the hold is made, and Admission before it is opened', async () => {
     const holding = await decideFor(govern, policyOf(), [workload()]);

@@ -64,6 +64,9 @@ export const specSchema = z.object({
     .optional()
     .meta({ default: DEFAULT_HISTORY_LIMIT })
     .describe('Completed releases to keep.'),
+  appliedGeneration: int64
+    .optional()
+    .describe('Admission sets it, so that each apply makes a new generation. Leave it out of the manifest.'),
 });
 
 export const statusSchema = z.object({

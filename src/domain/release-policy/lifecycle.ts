@@ -1,6 +1,7 @@
 import { Control } from '../../api/batch-release/wire.js';
 import { hasFinalizer, isDeleting, type KubeObject } from '../../api/core/meta.js';
 import type { EventSpec } from '../../api/core/objects.js';
+import { HELM_HOOK } from '../../api/release-policy/helm.js';
 import { POLICY_LABEL, releasePolicies, type ReleasePolicy } from '../../api/release-policy/wire.js';
 import { type RequestKind, type StepResult, UNSEEN } from '../../api/request.js';
 import { type Undo, undoOf } from '../batch-release/undo.js';
@@ -16,7 +17,7 @@ export interface PolicyResult extends StepResult {
 export const releasePolicy: RequestKind<ReleasePolicy> = {
   resource: releasePolicies,
   workflowType: 'releasePolicy',
-  annotations: [Control.retry, Control.undo],
+  annotations: [Control.retry, Control.undo, HELM_HOOK],
   isLongLived: true,
   hasWork: (policy) => !isDeleting(policy) || hasFinalizer(policy, POLICY_LABEL),
   targetOf: ({ spec }) => targetNameOf(spec.workloadRef),

@@ -8,6 +8,7 @@ import { isStrategyDeclared } from '../../workloads/deployment-strategy.js';
 import { describeChange } from '../../workloads/images.js';
 import type { Workload } from '../../workloads/workload.js';
 import { authorMarks } from '../access.js';
+import { HELM_REMEDY, helmProblem } from '../helm.js';
 import { owningPolicyOf } from '../lifecycle.js';
 import { rejection } from '../outcomes.js';
 import { conflictOf, nextOverrides } from '../overrides.js';
@@ -49,7 +50,9 @@ export async function betweenReleases(step: Context, target: Target): Promise<De
     const message = `Waiting for the controller of ${title} to observe its spec`;
     // Scaling unsettles a workload too, and must not make a healthy policy flicker.
     const kept = isAdopted ? storedCondition(step) : undefined;
-    return end(step, blocker ?? kept ?? { type: 'Reconciling', reason: 'WaitingForWorkload', message });
+    // This reason is all that tells of a revision that came with no pods, so it outlasts an apply.
+    const reason = waitsForPods(step) ? 'WaitingForPods' : 'WaitingForWorkload';
+    return end(step, blocker ?? kept ?? { type: 'Reconciling', reason, message });
   }
   // The label comes before the hold, since it is what hands the workload back.
   if (!isAdopted) return again(step, label(type, workload.object, policy.metadata.name));
@@ -82,10 +85,15 @@ function storedCondition({ object }: Context): Condition | undefined {
     : undefined;
 }
 
+function waitsForPods({ object }: Context): boolean {
+  return currentCondition(object)?.reason === 'WaitingForPods';
+}
+
 /** Every pod has the revision, and not merely because there were none when it came. */
-function hasProvedItself({ state, object }: Context, workload: Workload): boolean {
+function hasProvedItself(step: Context, workload: Workload): boolean {
+  const { state } = step;
   if (!workload.isUpToDate || workload.revision === state.rejectedRevision) return false;
-  const cameAtZero = workload.replicas === 0 || currentCondition(object)?.reason === 'WaitingForPods';
+  const cameAtZero = workload.replicas === 0 || waitsForPods(step);
   return state.stableRevision === undefined || !cameAtZero;
 }
 
@@ -120,7 +128,8 @@ async function keepStable(
   state.heldBy = isAdmitted ? 'Admission' : 'Operator';
   // A Deployment that is now held is not ready before it has its standby.
   if (!isAdmitted && workload.keepStable && needs(changes)) return { ...again(step, changes), state };
-  const message = `${title} is on its stable revision, ${workload.revision}`;
+  const helm = helmProblem(step.object, workload.object, state.heldBy);
+  const message = `${title} is on its stable revision, ${workload.revision}${helm ? `. ${helm}. ${HELM_REMEDY}` : ''}`;
   const condition = blocker ?? (await unusableCheck(step)) ?? { type: 'Ready', reason: 'UpToDate', message };
   return { ...end(step, condition, changes), intent };
 }

@@ -16,6 +16,7 @@ import { conditionDuring, noteRelease } from '../outcomes.js';
 import { applierOf, conflictOf, nextOverrides } from '../overrides.js';
 import { amendment, specProblem } from '../release.js';
 import { forgive } from '../revisions.js';
+import { withholdVerdict } from './applied.js';
 import { betweenReleases } from './between.js';
 import {
   again,
@@ -65,6 +66,8 @@ export async function govern(step: Context): Promise<Decision> {
     if (target && (applierOf(target, type) ?? state.overrides))
       state.overrides = nextOverrides(state, await load(step, type, target), type, now, false);
     const condition = conditionDuring(open);
+    const withheld = condition.type === 'Stalled' && (await withholdVerdict(step, type, open));
+    if (withheld) return { ...withheld, changes };
     const conflict = condition.type === 'Stalled' ? undefined : conflictOf(state, type, title);
     return end(step, conflict ?? condition, changes);
   }
