@@ -72,7 +72,9 @@ export async function list(kinds: string[], options: ListOptions): Promise<numbe
   if (entries.length > 0 || (output && output !== 'wide')) show(entries);
   else {
     const where = namespace ? `namespace ${namespace}` : 'any namespace';
-    printNote(`There is no request${selector ? ' with these labels' : ''} in ${where}`);
+    printNote(
+      `There is no request${selector ? ' with these labels' : ''}${hidden.length > 0 ? ' that you may list' : ''} in ${where}`,
+    );
   }
   if (!watch) return ExitCode.done;
   const signal = shutdownSignal();

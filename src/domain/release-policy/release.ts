@@ -63,7 +63,7 @@ export function numberOf(release: string): number {
   return Number(/(?<!\d)\d+$/.exec(release)?.[0] ?? 0);
 }
 
-interface Terms {
+export interface Terms {
   revision: string;
   stable?: string;
   keepsStrategy: boolean;

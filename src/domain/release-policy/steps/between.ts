@@ -1,6 +1,7 @@
 import { Control } from '../../../api/batch-release/wire.js';
 import type { WorkloadType } from '../../../api/workloads.js';
 import { asksToKeepStrategy } from '../../batch-release/controls.js';
+import { pinOf } from '../../batch-release/pin.js';
 import { type Condition, currentCondition } from '../../conditions.js';
 import { isPodReady } from '../../core/pod.js';
 import { findCause, withCause } from '../../workloads/cause.js';
@@ -13,7 +14,7 @@ import { owningPolicyOf } from '../lifecycle.js';
 import { rejection } from '../outcomes.js';
 import { conflictOf, nextOverrides } from '../overrides.js';
 import { isOwn, pastReleases, releasesAfter } from '../own-releases.js';
-import { creation, releaseName } from '../release.js';
+import { creation, releaseName, type Terms } from '../release.js';
 import { advanceTo, isUndone, wasRejected } from '../revisions.js';
 import { unusableCheck } from './checks.js';
 import { again, type Context, type Decision, end, label, ownReleases, withCondition } from './context.js';
@@ -75,7 +76,7 @@ export async function betweenReleases(step: Context, target: Target): Promise<De
   if (needs(keeping)) return { ...again(step, keeping), state: { ...state, stableRevision: stable } };
   if (isStable) return keepStable(step, target, blocker);
   // No mistake in the policy may keep pods from going back.
-  return blocker && !isOnEveryPod ? end(step, blocker) : releaseIfDue(step, target);
+  return blocker && !isUndone(state, workload.revision) ? end(step, blocker) : releaseIfDue(step, target);
 }
 
 /** Unless it is of an earlier spec. */
@@ -134,50 +135,52 @@ async function keepStable(
   return { ...end(step, condition, changes), intent };
 }
 
-async function releaseIfDue(step: Context, { type, workload, title }: Target): Promise<Decision> {
-  const { object: policy, state, observed, now, needs } = step;
-  const { revision, formerRevision, replicas } = workload;
-  const known = state.stableRevision;
-  const isRejected = revision === state.rejectedRevision;
-  const marks = isRejected
-    ? undoMarks(step, workload)
-    : {
-        ...authorMarks(workload.object),
-        [Control.change]: describeChange(workload.images(known ?? formerRevision, revision)),
-      };
-  if (isRejected) {
-    // With its release gone, pods that have it again need another, which starts as aborted.
-    const hasStrays = known !== undefined && (workload.rollBack(known)?.strays ?? 0) > 0;
+/** Pods that have a rejected revision, after an undo or with its release gone, get one that starts as aborted. */
+async function keepOut(step: Context, target: Target): Promise<Decision> {
+  const { state } = step;
+  const { workload } = target;
+  const [{ revision }, stable] = [workload, state.stableRevision];
+  if (stable === undefined || !workload.rollBack(stable)?.strays) {
     const last = state.history?.find((entry) => entry.revision === revision);
-    const cause = last?.outcome === 'Rejected' ? last.message : undefined;
-    if (!hasStrays)
-      return end(
-        step,
-        rejection(
-          revision,
-          workload.images(known, revision),
-          cause ?? (isUndone(state, revision) ? 'it was undone' : undefined),
-        ),
-      );
-    const marking = Control.undo in marks ? [] : workload.markRejected(revision);
-    if (needs(marking)) return again(step, marking);
+    const unlisted = isUndone(state, revision) ? 'it was undone' : undefined;
+    const cause = last?.outcome === 'Rejected' ? last.message : unlisted;
+    return end(step, rejection(revision, workload.images(stable, revision), cause));
   }
-  if (formerRevision === undefined && (replicas === 0 || known === undefined)) {
-    const cause = await findCause(observed.reader, workload, [], now);
-    const message = `Revision ${revision} of ${title} waits until there are pods to release it to`;
-    return end(step, {
-      type: replicas === 0 ? 'Ready' : 'Reconciling',
-      reason: 'WaitingForPods',
-      message: withCause(message, cause?.description),
-    });
-  }
+  const marks = undoMarks(step, workload);
+  const marking = Control.undo in marks ? [] : workload.markRejected(revision);
+  return step.needs(marking) ? again(step, marking) : startRelease(step, target, marks);
+}
 
+async function releaseIfDue(step: Context, target: Target): Promise<Decision> {
+  const { state, observed, now } = step;
+  const { workload, title } = target;
+  const { revision, formerRevision, replicas } = workload;
+  if (revision === state.rejectedRevision) return keepOut(step, target);
+  if (formerRevision !== undefined || (replicas > 0 && state.stableRevision !== undefined))
+    return startRelease(step, target);
+  const cause = await findCause(observed.reader, workload, [], now);
+  const message = `Revision ${revision} of ${title} waits until there are pods to release it to`;
+  return end(step, {
+    type: replicas === 0 ? 'Ready' : 'Reconciling',
+    reason: 'WaitingForPods',
+    message: withCause(message, cause?.description),
+  });
+}
+
+async function startRelease(
+  step: Context,
+  { type, workload }: Target,
+  own?: Terms['marks'],
+): Promise<Decision> {
+  const { object: policy, state, observed } = step;
+  const { revision, formerRevision } = workload;
+  const known = state.stableRevision;
   const count = state.releaseCount ?? 0;
   const number = count + (await releasesAfter(observed.reader, policy, count)).length + 1;
-  const past = (await pastReleases(observed.reader, policy)).filter((each) => isOwn(policy, each));
+  const listed = (await pastReleases(observed.reader, policy)).filter((each) => isOwn(policy, each));
+  const past = [...listed, ...ownReleases(step)];
   // A release that had to write the strategy has taken the field from whoever applies it.
-  const keepsStrategy =
-    isStrategyDeclared(workload.object) || [...past, ...ownReleases(step)].some(asksToKeepStrategy);
+  const keepsStrategy = isStrategyDeclared(workload.object) || past.some(asksToKeepStrategy);
   // A revision that has reached every pod takes the stable one's place, unless it was rejected or does not work.
   const isReplaced =
     formerRevision !== undefined &&
@@ -185,6 +188,11 @@ async function releaseIfDue(step: Context, { type, workload, title }: Target): P
     !wasRejected(state, formerRevision) &&
     (await workload.livePods()).some(isPodReady);
   const stable = isReplaced ? undefined : known;
+  const others = past.filter((each) => pinOf(each) !== revision);
+  const marks = own ?? {
+    ...authorMarks(workload.object, others),
+    [Control.change]: describeChange(workload.images(stable ?? formerRevision, revision)),
+  };
   const terms = { revision, stable, keepsStrategy, marks };
   const change = creation(policy, type, releaseName(policy, number), terms);
   // The next pass looks for it just after the stored count, and the releases in between may be gone by then.
