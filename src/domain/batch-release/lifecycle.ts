@@ -35,9 +35,10 @@ function summarise(release: BatchRelease): Summary {
   const { phase, batch, batchState, condition, record } = state;
   const batches = (release.spec?.releasePlan.batches ?? []).map(({ canaryReplicas }) => canaryReplicas);
   const outcome = outcomeOf(state);
+  const isUndo = release.metadata.annotations?.[Control.undo] !== undefined && record.revision === undefined;
   const ready = phase === 'Preparing' ? 0 : batch + Number(batchState === 'Ready');
   return {
-    title: `Release in batches ${batches.join(', ')}`,
+    title: isUndo ? 'Take a version back' : `Release in batches ${batches.join(', ')}`,
     change: changeOf(release, record),
     phase: condition?.reason ?? phase,
     progress: { done: outcome === 'Succeeded' ? batches.length : ready, total: batches.length },
