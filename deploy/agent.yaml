@@ -56,11 +56,17 @@ spec:
           ports:
             - name: http
               containerPort: 10231
+          startupProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 2
+            timeoutSeconds: 6
+            failureThreshold: 150
           livenessProbe:
             httpGet:
               path: /healthz
               port: http
-            initialDelaySeconds: 10
             periodSeconds: 7
             timeoutSeconds: 6
           readinessProbe:

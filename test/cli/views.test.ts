@@ -58,7 +58,7 @@ describe('where resources have an etcd each, so that their versions cannot be co
       [workloadRestarts, [{ metadata: metadataOf('second', '7', 2), spec, status: { phase: 'Succeeded' } }]],
     ]);
     const session = {
-      listIfAllowed: (resource: ApiResource) => Promise.resolve(stored.get(resource) ?? []),
+      list: (resource: ApiResource) => Promise.resolve(stored.get(resource) ?? []),
     } as unknown as Session;
     const [, found] = await findRequest(session, parseReference(['deployment/web']));
     assert.equal(found.metadata.name, 'second');
