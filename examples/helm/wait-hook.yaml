@@ -17,6 +17,8 @@ rules:
   - { apiGroups: [''], resources: [pods], verbs: [get, list, watch] }
   - { apiGroups: [rollouts.kruise.io], resources: [batchreleases], verbs: [get, list, watch] }
   - { apiGroups: [sandglass.dev], resources: [releasepolicies], verbs: [get, list, watch] }
+  # Only in BlueGreen style.
+  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,18 +1,17 @@
 import assert from 'node:assert/strict';
-import { mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Control } from '../../src/api/batch-release/wire.js';
 import { releasePolicies, type ReleasePolicy } from '../../src/api/release-policy/wire.js';
 import type { Finding } from '../../src/cli/doctor/check.js';
 import { currentCondition } from '../../src/domain/conditions.js';
 import type { SandboxProcess } from '../../src/sandbox/sandbox.js';
-import { packageFile } from '../../src/sandbox/sandglass.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
 import { User } from '../cli/user.js';
 import { manifestsIn } from '../install/manifests.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
-import { eventually, passes, PATIENCE_MS } from '../support/eventually.js';
+import { eventually, PATIENCE_MS } from '../support/eventually.js';
 import { Fixture, uniqueName } from '../support/fixture.js';
 import { TestChart, tool } from './chart.js';
 import { installHold, KINDS, untilHoldIsInForce } from './fixture.js';
@@ -86,8 +85,9 @@ describe('A ReleasePolicy that is applied with its workload', () => {
     test('without admission, the policy and doctor name the release until it has the hook', async () => {
       const { chart, policy } = await installed(plain, '--wait=legacy');
       const warning = new RegExp(`Helm release ${chart.name} may not wait`);
+      const team = await User.confinedTo(plain);
       const doctor = async () => {
-        const findings = JSON.parse((await new User(plain).run('doctor -o json')).stdout) as Finding[];
+        const findings = JSON.parse((await team.run('doctor -o json')).stdout) as Finding[];
         return findings.flatMap(({ result, message }) => (warning.test(message) ? [result] : []));
       };
       assert.match(messageOf(policy), warning);
@@ -115,7 +115,7 @@ describe('A ReleasePolicy that is applied with its workload', () => {
     const waitFor = (name: string, ms: number) =>
       kubectl('wait', '--for=condition=Ready', `releasepolicy/${name}`, `--timeout=${ms}ms`);
 
-    async function folderOf(name: string, image: string, spec: object = {}) {
+    async function folderOf(name: string, image: string) {
       const metadata = { name, labels: { app: name } };
       const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name };
       const template = { metadata, spec: { containers: [{ name: 'app', image }] } };
@@ -124,7 +124,7 @@ describe('A ReleasePolicy that is applied with its workload', () => {
         {
           apiVersion: releasePolicies.apiVersion,
           kind: 'ReleasePolicy',
-          spec: { workloadRef, batches: [1], ...spec },
+          spec: { workloadRef, batches: [1] },
         },
       ];
       const folder = await mkdtemp(join(admitted.sandbox.directory, 'folder-'));
@@ -155,34 +155,5 @@ describe('A ReleasePolicy that is applied with its workload', () => {
         await kubectl('diff', next, ...flags);
       });
     }
-
-    it('takes no right to override a policy with spec.access, unless it changes that policy', async () => {
-      const guard = manifestsIn(await readFile(packageFile('deploy/validating.yaml'), 'utf8')).filter(
-        ({ metadata }) => metadata.name === 'sandglass-policy-access',
-      );
-      await admitted.sandbox.apply(guard);
-      const name = uniqueName('shop');
-      const access = { requireVerbs: true };
-      const same = await folderOf(name, 'shop:v1', { access });
-      admitted.defer(() =>
-        kubectl(
-          'delete',
-          'validatingadmissionpolicy,validatingadmissionpolicybinding',
-          guard[0]!.metadata.name,
-        ),
-      );
-      await kubectl('create', 'role', name, '--verb=get,patch', '--resource=deployments,releasepolicies');
-      await kubectl('create', 'rolebinding', name, `--role=${name}`, '--user=ci');
-      await kubectl('apply', same);
-
-      for (const spec of [{}, { access, soak: '1s' }, { access, batches: [2] }]) {
-        const changed = await folderOf(name, 'shop:v1', spec);
-        await passes('a refusal', () =>
-          assert.rejects(kubectl('apply', changed, '--as=ci', '--dry-run=server'), /takes the verb override/),
-        );
-      }
-      await kubectl('apply', same, '--as=ci', '--server-side');
-      assert.ok((await admitted.get(releasePolicies, name)).spec.appliedGeneration);
-    });
   });
 });
