@@ -14,7 +14,8 @@ metadata:
 rules:
   # For another kind of workload, name its resource, and controllerrevisions in place of replicasets.
   - { apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list, watch] }
-  - { apiGroups: [''], resources: [pods], verbs: [get, list, watch] }
+  - { apiGroups: [''], resources: [pods, events], verbs: [get, list, watch] }
+  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list] }
   - { apiGroups: [rollouts.kruise.io], resources: [batchreleases], verbs: [get, list, watch] }
   - { apiGroups: [sandglass.dev], resources: [releasepolicies], verbs: [get, list, watch] }
   # Only in BlueGreen style.

@@ -4,6 +4,7 @@ import { currentCondition } from '../domain/conditions.js';
 import { findCause, withCause } from '../domain/workloads/cause.js';
 import { describeImages } from '../domain/workloads/images.js';
 import type { KubeClient } from '../kube/client.js';
+import { ignoring } from '../kube/errors.js';
 import { type Delivery, readDelivery, referenceTo } from './delivery.js';
 import { type FollowOptions, followObject } from './follow.js';
 import type { Session } from './session.js';
@@ -50,7 +51,10 @@ export async function deliveryView(kube: KubeClient, delivery: Delivery): Promis
   if (release && !(policy && policyView.pending?.(policy))) return viewOf(releaseView, release, kube);
   if (policy) return viewOf(policyView, policy, kube);
   const { counts, replicas, isHeld } = workload;
-  const cause = await findCause(kube, workload, await workload.updatedPods(), kube.now());
+  const cause = await ignoring(
+    findCause(kube, workload, await workload.updatedPods(), kube.now()),
+    'Forbidden',
+  );
   const progress = `${counts.updatedReady} of ${counted(replicas, 'pod')} are updated and ready`;
   const message = isHeld
     ? `${progress}, and it is held with no release`

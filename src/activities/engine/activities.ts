@@ -5,6 +5,7 @@ import { unknownAnnotations } from '../../api/core/annotations.js';
 import type { KubeObject } from '../../api/core/meta.js';
 import { someOf } from '../../api/core/names.js';
 import type { EventSpec } from '../../api/core/objects.js';
+import { withArticle } from '../../api/core/words.js';
 import type { Inbox, StepEnding } from '../../api/inbox.js';
 import {
   type Activities,
@@ -80,7 +81,7 @@ function commonSteps<T extends KubeObject>(kind: RequestKind<T>): Record<keyof C
       context.recordEvent({
         type: 'Warning',
         reason: 'CancelIgnored',
-        message: `The workflow was cancelled, but a ${kind.resource.kind} cannot be. Delete it to end it early`,
+        message: `The workflow was cancelled, but ${withArticle(kind.resource.kind)} cannot be. Delete it to end it early`,
       }),
     async hasWork(context): Promise<boolean> {
       const request = await context.read();
@@ -249,7 +250,7 @@ class Attempt<T extends KubeObject> {
     this.#toldUnknown = unknown.join();
     const subject =
       unknown.length > 1 ? `Annotations ${someOf(unknown)} mean` : `Annotation ${someOf(unknown)} means`;
-    const message = `${subject} nothing on a ${this.#kind.resource.kind}`;
+    const message = `${subject} nothing on ${withArticle(this.#kind.resource.kind)}`;
     await this.#recordEvent({ type: 'Warning', reason: 'UnknownAnnotation', message });
   }
 
