@@ -1,4 +1,5 @@
 import { type ApiResource, type KubeObject, type ObjectRef, refOf } from './core/meta.js';
+import type { Standing } from './notifications/standing.js';
 
 // What watchers, workflows and activities agree on, for every kind.
 
@@ -19,6 +20,8 @@ export interface RequestKind<T extends KubeObject = KubeObject> {
   /** What the request acts on, as `Kind/name`. */
   targetOf(object: T): string;
   summarise(object: T): Summary;
+  /** For notifications, where its outcome and its `Stalled` condition do not say it all. */
+  standingOf?(object: T): Standing | undefined;
   /** Whether it asks to be deleted after its end. */
   hasTtl?(object: T): boolean;
   /** It is no request that ends, so being open does not mean that it waits. */
