@@ -181,9 +181,12 @@ spec:
         .name(variables.policy).check('override').allowed()
     - name: mayOverride
       expression: "!('requireVerbs' in variables.rules) || variables.hasOverride || variables.isOperator"
+    - name: author
+      expression: "'sandglass.dev/undo' in variables.was && 'sandglass.dev/changed-by' in variables.was ?
+        variables.was['sandglass.dev/changed-by'].split('\\t')[0] :
+        variables.was[?'sandglass.dev/on-behalf-of'].orValue('')"
     - name: isDenied
-      expression: "'denyRequester' in variables.rules && variables.was[?'sandglass.dev/on-behalf-of'].orValue('') ==
-        request.userInfo.username"
+      expression: "'denyRequester' in variables.rules && variables.author == request.userInfo.username"
   validations:
     - expression: '!(variables.approves || variables.overrides) || !variables.isDenied'
       reason: Forbidden

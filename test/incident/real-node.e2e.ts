@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
+import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
 import { deployments } from '../../src/api/core/apps.js';
 import { secrets } from '../../src/api/core/objects.js';
 import type { Entry } from '../../src/cli/history/entries.js';
@@ -137,6 +138,13 @@ describe('An incident on a real node', function () {
     await deployer.runs(`wait ${SHOP}`, 1);
     await applied(4);
     assert.equal(afterwards.most('v2'), 0);
+
+    // A retry would release v2, which is still the deployer's to have approved.
+    const release = await (await policy.release(2)).read();
+    await assert.rejects(
+      team.annotate('deployer', batchReleases, release, { [Control.approved]: 'none/0:2' }),
+      /you changed this template/,
+    );
   });
 
   it('a Secret is rotated on the version that runs', async () => {

@@ -73,7 +73,7 @@ describe('the undo that a policy refuses', () => {
     ['past a fix that came meanwhile', 'v3', 'v2', 'v4', /v4 has been applied since/],
   ] as const) {
     it(`to ${what}: ${String(expected ?? 'no')}`, () => {
-      const refusal = refusalOf({ from, to }, PROMOTED, workloadAt(applied), applied);
+      const refusal = refusalOf({ from, to }, PROMOTED, workloadAt(applied));
       if (expected) assert.match(refusal ?? '', expected);
       else assert.equal(refusal, undefined);
     });
@@ -84,6 +84,16 @@ describe("a policy's earlier revisions", () => {
   it('come from the history of a status that does not list them', () => {
     const history = [entry('v4', 'Promoted'), entry('v3', 'Rejected'), entry('v2', 'Promoted')];
     assert.deepEqual(previousOf({ stableRevision: 'v4', history }), ['v2']);
+  });
+
+  it('leave out one that was superseded before its last approval', () => {
+    const status: Status = {
+      stableRevision: 'v2',
+      previousRevisions: ['v1'],
+      history: [entry('v2', 'Superseded')],
+    };
+    advanceTo(status, 'v3');
+    assert.deepEqual(previousOf(status), ['v1']);
   });
 
   it('are the last ten, and lose those that it goes back past', () => {

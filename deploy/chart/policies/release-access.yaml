@@ -54,10 +54,13 @@ spec:
         .name(variables.policy).check('override').allowed()
     - name: mayOverride
       expression: "!('requireVerbs' in variables.rules) || variables.hasOverride || variables.isOperator"
-    - name: isDenied
+    # The release of an undo is on behalf of whoever asked for that, and a retry of it releases the template.
+    - name: author
       expression: >-
-        'denyRequester' in variables.rules &&
-        variables.was[?'sandglass.dev/on-behalf-of'].orValue('') == request.userInfo.username
+        'sandglass.dev/undo' in variables.was && 'sandglass.dev/changed-by' in variables.was ?
+        variables.was['sandglass.dev/changed-by'].split('\t')[0] : variables.was[?'sandglass.dev/on-behalf-of'].orValue('')
+    - name: isDenied
+      expression: "'denyRequester' in variables.rules && variables.author == request.userInfo.username"
   validations:
     - expression: '!(variables.approves || variables.overrides) || !variables.isDenied'
       reason: Forbidden

@@ -43,7 +43,7 @@ export async function planUndo(
 ): Promise<UndoPlan> {
   const { policy, workload } = delivery;
   if (!workload.hasCurrentStatus && workload.resource.kind !== 'Deployment')
-    throw new Error('its controller has not seen its template yet. Try again in a moment');
+    throw new Error('its controller has not seen its template yet. Look at kube-controller-manager');
   return policy ? byPolicy(session, delivery, policy, typed) : byTemplate(session, delivery, typed);
 }
 
@@ -69,7 +69,7 @@ function byPolicy(
     return { from, to, effect: `has been taken back already: ${change}${hint}` };
   }
 
-  const refusal = refusalOf({ from: from ?? '', to }, status, workload, workload.revision);
+  const refusal = refusalOf({ from: from ?? '', to }, status, workload);
   if (refusal)
     throw new Error(
       `${refusal}; there are: ${listed(workload, [status.stableRevision, ...previousOf(status)])}`,

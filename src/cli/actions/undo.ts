@@ -1,3 +1,4 @@
+import { SECOND } from '../../api/core/time.js';
 import { counted, withArticle } from '../../api/core/words.js';
 import { pinOf } from '../../domain/batch-release/pin.js';
 import { readState } from '../../domain/batch-release/status.js';
@@ -5,23 +6,26 @@ import { undoOf } from '../../domain/batch-release/undo.js';
 import { pendingUndo } from '../../domain/release-policy/lifecycle.js';
 import { describeImages } from '../../domain/workloads/images.js';
 import { KubeError, messageOf, retryOnConflict } from '../../kube/errors.js';
+import { untilChanged } from '../../kube/until-changed.js';
 import { type Delivery, findDelivery, referenceTo } from '../delivery.js';
 import { ExitCode } from '../exit-code.js';
 import { type Ending, followDelivery } from '../follow-delivery.js';
 import { follow, patience } from '../follow.js';
-import { findRequest, parseReference } from '../references.js';
+import { findRequest, parseReference, type Reference } from '../references.js';
 import { Session } from '../session.js';
 import { print } from '../terminal/text.js';
 import { nameOf } from '../views/index.js';
 import type { UndoOptions, View } from '../views/view.js';
 import { planUndo, type UndoPlan } from './undo-plan.js';
 
+const OBSERVED_WITHIN_MS = 30 * SECOND;
+
 /** Goes back, and follows that to its end. It is safe to run again. */
 export async function undo(words: string[], options: UndoOptions): Promise<number> {
   const reference = parseReference(words);
   const session = await Session.open(options);
   const planned = await retryOnConflict(async () => {
-    const delivery = await findDelivery(session, reference);
+    const delivery = await findObserved(session, reference);
     if (!delivery) return undefined;
     const plan = await planUndo(session, delivery, options.toRevision).catch((cause: unknown) => {
       if (cause instanceof KubeError) throw cause;
@@ -57,6 +61,15 @@ export async function undo(words: string[], options: UndoOptions): Promise<numbe
     (latest) => endingOf(plan, latest),
     adjust,
   );
+}
+
+/** A workload's revision may show only in its status, which lags behind each apply. */
+async function findObserved(session: Session, reference: Reference): ReturnType<typeof findDelivery> {
+  for (const giveUpAt = Date.now() + OBSERVED_WITHIN_MS; ;) {
+    const delivery = await findDelivery(session, reference);
+    if (!delivery || delivery.workload.hasCurrentStatus || Date.now() >= giveUpAt) return delivery;
+    await untilChanged(session.kube, delivery.workload.resource, delivery.workload.object, SECOND);
+  }
 }
 
 function endingOf(

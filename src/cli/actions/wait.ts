@@ -2,7 +2,7 @@ import { counted } from '../../api/core/words.js';
 import { pendingOf } from '../../domain/batch-release/pending.js';
 import { causeOf } from '../../domain/batch-release/state.js';
 import { readState } from '../../domain/batch-release/status.js';
-import { OUR_FIELD_MANAGER, writersOf } from '../../domain/core/writers.js';
+import { OUR_FIELD_MANAGER, owns, writersOf } from '../../domain/core/writers.js';
 import { pendingUndo } from '../../domain/release-policy/lifecycle.js';
 import { isUndone } from '../../domain/release-policy/revisions.js';
 import { describeImages } from '../../domain/workloads/images.js';
@@ -80,10 +80,10 @@ function rejectionOf(delivery: Delivery): string | undefined {
   return `${images} is rejected${last?.outcome === 'Rejected' ? `, because ${last.message}` : ''}`;
 }
 
-/** Someone who has written the workload since, and left it with the stable template, has reverted the change. */
+/** Someone who has applied a template since, and left the stable one, has reverted the change. */
 function isWrittenBack({ workload, release }: Delivery): boolean {
   const { abort, stable } = release ? readState(release).record : {};
-  const writers = writersOf(workload.object);
+  const writers = writersOf(workload.object).filter((writer) => owns(writer, 'spec.template'));
   const ours = writers.find(({ manager }) => manager === OUR_FIELD_MANAGER);
   return abort?.wroteBack === true && workload.revision === stable && ours?.time === writers[0]?.time;
 }

@@ -37,8 +37,8 @@ export function noteUndo(state: State, { release, workload }: ObservedState): vo
   const [pin, undo] = [pinOf(release), undoOf(release)];
   if (pin === undefined || !workload || !undo || undo.request === record.undoSeen) return;
   record.undoSeen = undo.request;
-  if (state.phase === 'Finalizing' && record.ending !== 'Promoted') return;
-  if (undo.to !== pin) abort(state, `it was undone${attribution(undo.action)}`);
+  const isEnding = state.phase === 'Finalizing' && record.ending !== 'Promoted';
+  if (undo.to !== pin && !isEnding) abort(state, `it was undone${attribution(undo.action)}`);
   if (undo.to !== (record.stable ?? stableOf(release, workload))) finish(state, 'Superseded');
 }
 

@@ -61,8 +61,14 @@ export function noteRelease(status: Status, release: BatchRelease, now: number):
 export function conditionDuring(release: BatchRelease): Condition {
   const { phase, batch, condition, record } = readState(release);
   const title = `Release ${release.metadata.name}`;
-  if (condition?.reason === 'Aborted')
-    return rejection(pinOf(release) ?? '', record.images, record.abort && causeOf(record.abort));
+  if (condition?.reason === 'Aborted') {
+    const { abort, images } = record;
+    // A revert to the template that the rollback has written back would change nothing.
+    const way = abort?.wroteBack
+      ? `Revert the change and delete release ${release.metadata.name}`
+      : undefined;
+    return rejection(pinOf(release) ?? '', images, abort && causeOf(abort), way);
+  }
   if (condition && isStalled(condition))
     return { type: 'Stalled', reason: condition.reason, message: `${title}: ${condition.message}` };
   const count = release.spec?.releasePlan.batches?.length ?? 0;
@@ -77,10 +83,15 @@ export function conditionDuring(release: BatchRelease): Condition {
   return { type: 'Reconciling', reason, message: withCause(message, causeIn(condition?.message ?? '')) };
 }
 
-export function rejection(revision: string, images?: Images, cause = 'its release was aborted'): Condition {
+export function rejection(
+  revision: string,
+  images?: Images,
+  cause = 'its release was aborted',
+  revert = 'Revert the change',
+): Condition {
   const message =
     `Revision ${revision}${images?.to ? ` (${images.to})` : ''} is rejected, because ${cause}. ` +
     `What was applied and what runs differ: the pods have ${images?.from ?? 'the stable revision'}. ` +
-    `Revert the change, apply a fix, or set ${Control.retry} to a new value`;
+    `${revert}, apply a fix, or set ${Control.retry} to a new value`;
   return { type: 'Stalled', reason: 'Rejected', message };
 }

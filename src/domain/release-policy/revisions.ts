@@ -15,7 +15,9 @@ export function previousOf({ previousRevisions, history = [], stableRevision }: 
 export function advanceTo(status: Status, revision: string): void {
   const former = status.stableRevision;
   if (former === revision) return;
-  if (former !== undefined)
+  // One that has only reached every pod has not had its last soak or approval.
+  const isUnproved = status.history?.find((entry) => entry.revision === former)?.outcome === 'Superseded';
+  if (former !== undefined && !isUnproved)
     status.previousRevisions = [former, ...previousOf(status)]
       .filter((each) => each !== revision)
       .slice(0, OUTCOMES_KEPT);

@@ -1,17 +1,17 @@
 import { type BatchRelease, batchReleases, Control } from '../../../api/batch-release/wire.js';
-import { ON_BEHALF_OF, REASON, withAction } from '../../../api/core/audit.js';
+import { CHANGED_BY, ON_BEHALF_OF, REASON, withAction } from '../../../api/core/audit.js';
 import { annotate } from '../../../api/core/change.js';
 import type { KubeObject } from '../../../api/core/meta.js';
 import { timestamp } from '../../../api/core/time.js';
 import { OUTCOMES_KEPT } from '../../../api/release-policy/schema.js';
 import type { Status } from '../../../api/release-policy/wire.js';
-import { pinOf } from '../../batch-release/pin.js';
 import { readState } from '../../batch-release/status.js';
 import { type Undo, undoOf } from '../../batch-release/undo.js';
 import type { Condition } from '../../conditions.js';
 import { withCause } from '../../workloads/cause.js';
 import { describeChange } from '../../workloads/images.js';
 import type { Workload } from '../../workloads/workload.js';
+import { authorMarks } from '../access.js';
 import { pendingUndo } from '../lifecycle.js';
 import { enter, isUndone, previousOf, returnTo } from '../revisions.js';
 import { again, type Context, type Decision, withCondition } from './context.js';
@@ -28,7 +28,9 @@ export function heedUndo(step: Context, workload: Workload, open?: BatchRelease)
   const { state } = step;
   const undo = pendingUndo(step.object);
   if (!undo) return undefined;
-  const refusal = refusalOf(undo, state, workload, open ? pinOf(open) : workload.revision);
+  const refusal = refusalOf(undo, state, workload);
+  // The revision may be that of the template before, whose release is about to end.
+  if (refusal && !workload.hasCurrentStatus) return undefined;
   if (!refusal && open) {
     const isReturning = readState(open).record.abort && undo.to === state.stableRevision;
     if (undoOf(open)?.request !== undo.request && !isReturning)
@@ -58,14 +60,15 @@ export function refusalOf(
   { from, to }: Pick<Undo, 'from' | 'to'>,
   status: Status,
   workload: Workload,
-  applied: string | undefined,
 ): string | undefined {
+  const applied = workload.revision;
   const named = JSON.stringify(to.slice(0, 80));
   if (to !== status.stableRevision && !previousOf(status).includes(to))
     return `revision ${named} is none that this policy has promoted and kept`;
   if (!workload.templateOf(to)) return `revision ${named} no longer exists: see spec.revisionHistoryLimit`;
-  const isKnown = [from, to, status.rejectedRevision].includes(applied) || isUndone(status, applied);
-  return isKnown ? undefined : `revision ${applied ?? ''} has been applied since the undo was asked for`;
+  const isKnown =
+    [from, to, status.stableRevision, status.rejectedRevision].includes(applied) || isUndone(status, applied);
+  return isKnown ? undefined : `revision ${applied} has been applied since the undo was asked for`;
 }
 
 /** For the release that returns the pods from a revision that was undone. */
@@ -78,6 +81,8 @@ export function undoMarks(
   const isIts = undo !== undefined && undo.to === to && isUndone(state, workload.revision);
   return {
     [Control.change]: describeChange(workload.images(workload.revision, to)),
+    // A retry would release the template, which its author must still not approve.
+    [CHANGED_BY]: authorMarks(workload.object)[CHANGED_BY],
     ...(isIts && { ...passedOn(undo), [ON_BEHALF_OF]: undo.action?.by, [REASON]: undo.action?.reason }),
   };
 }
