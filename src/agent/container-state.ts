@@ -1,7 +1,7 @@
 import type { Plan } from '../api/container-recreate/record.js';
 import type { Baseline, ContainerState } from '../api/container-recreate/wire.js';
 import type { Pod } from '../api/core/objects.js';
-import { BACK_OFF, waitingCause } from '../domain/container-recreate/blocker.js';
+import { AWAITING_KUBELET, BACK_OFF, waitingCause } from '../domain/container-recreate/blocker.js';
 import { isSettled } from '../domain/container-recreate/lifecycle.js';
 import { chosenInstance, STOPPING } from '../domain/container-recreate/stop.js';
 import { findContainer, findContainerStatus, hasPodEnded } from '../domain/core/pod.js';
@@ -9,7 +9,6 @@ import type { Instance } from './runtime.js';
 
 // The agent's rules. They are pure: whatever must survive a crash is in the states that they return.
 
-const AWAITING_KUBELET = 'waiting for the kubelet to start a new container';
 const WILL_NOT_RESTART = 'container has stopped and will not restart';
 const POD_ENDED = 'the Pod has ended';
 

@@ -9,6 +9,9 @@ import { findContainerStatus, STARTING } from '../core/pod.js';
 /** It follows any failed start, and hides why that failed. */
 export const BACK_OFF = 'CrashLoopBackOff';
 
+/** A container's message. The kubelet's reason follows it, if there is one. */
+export const AWAITING_KUBELET = 'waiting for the kubelet to start a new container';
+
 const PROBE_FAILED = 'Unhealthy';
 const NOT_ABOUT_STARTS = [PROBE_FAILED, 'BackOff', 'FailedPreStopHook'];
 

@@ -15,6 +15,7 @@ import { someOf } from '../../api/core/names.js';
 import { SECOND, secondsAfter, timestamp } from '../../api/core/time.js';
 import { type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
 import { expiryOf, isTtl } from '../core/expiry.js';
+import { standingOf } from './standing.js';
 import { syncAskedAt } from './volumes.js';
 
 export const RESPONSE_TIMEOUT_MS = 60 * SECOND;
@@ -26,6 +27,7 @@ export const containerRecreate: RequestKind<ContainerRecreateRequest> = {
   hasWork: (request) => isUnderWay(request) || needsRelease(request) || expiresAt(request) !== undefined,
   targetOf: (request) => `Pod/${request.spec?.podName ?? ''}`,
   summarise,
+  standingOf: (request) => (isFinished(request) ? undefined : standingOf(request)),
   hasTtl: ({ spec }) => isTtl(spec?.ttlSecondsAfterFinished),
 };
 

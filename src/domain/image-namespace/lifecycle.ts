@@ -9,6 +9,7 @@ import {
   type Status,
 } from '../../api/image-namespace/wire.js';
 import type { RequestKind, StepResult } from '../../api/request.js';
+import { standingOf } from './standing.js';
 
 /** What every step returns. */
 export interface ImageNamespaceResult extends StepResult {
@@ -22,6 +23,7 @@ export const imageNamespace: RequestKind<ImageNamespace> = {
   isLongLived: true,
   hasWork: (object) => !isDeleting(object) || isHeldByUs(object) || isLingering(object),
   targetOf: ({ metadata }) => `RegistryNamespace/${metadata.name}`,
+  standingOf,
   summarise: (object) => ({
     title: 'Keep a registry namespace',
     phase: phaseOf(object),

@@ -3,6 +3,7 @@ import { type MetricCheck, metricChecks } from '../../api/metric-check/wire.js';
 import { type RequestKind, UNSEEN } from '../../api/request.js';
 import { rangeOf } from '../checks/judgement.js';
 import { currentCondition } from '../conditions.js';
+import { standingOf } from './standing.js';
 
 /** Its own workflow only says whether it can be used. The requests that name it do the measuring. */
 export const metricCheck: RequestKind<MetricCheck> = {
@@ -15,6 +16,7 @@ export const metricCheck: RequestKind<MetricCheck> = {
     (check.status?.observedGeneration !== check.metadata.generation ||
       currentCondition(check)?.type !== 'Ready'),
   targetOf: ({ metadata }) => `MetricCheck/${metadata.name}`,
+  standingOf,
   summarise(check) {
     const { reason = 'Pending', message = UNSEEN } = currentCondition(check) ?? {};
     return { title: `Expect ${rangeOf(check.spec)}`, phase: reason, message };

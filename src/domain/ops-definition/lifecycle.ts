@@ -3,6 +3,7 @@ import { DEFINITION_FINALIZER, type OpsDefinition, opsDefinitions } from '../../
 import type { RequestKind } from '../../api/request.js';
 import { parseTemplate } from './go-template/parse.js';
 import { compileSchema } from './parameters.js';
+import { standingOf } from './standing.js';
 
 export const opsDefinition: RequestKind<OpsDefinition> = {
   resource: opsDefinitions,
@@ -16,6 +17,7 @@ export const opsDefinition: RequestKind<OpsDefinition> = {
         definition.status?.observedGeneration !== definition.metadata.generation ||
         definition.status?.message !== problemOf(definition),
   targetOf: ({ metadata }) => `OpsDefinition/${metadata.name}`,
+  standingOf,
   summarise: ({ status }) => ({
     title: 'Check a definition',
     phase: status?.phase ?? 'Pending',

@@ -14,6 +14,7 @@ import { changeOf } from './change.js';
 import { CURRENT, dialectOf, LEGACY } from './dialect.js';
 import type { Order } from './edits.js';
 import type { OpsResult } from './result.js';
+import { standingOf } from './standing.js';
 import { outcomeMessage } from './status.js';
 import { OUTCOMES, summariseOperation } from './summary.js';
 
@@ -34,6 +35,7 @@ export const opsRequest: RequestKind<OpsRequest> = {
       : !isFinal(request) || isUnsettled(request) || expiresAt(request) !== undefined,
   targetOf: (request) => `Cluster/${clusterNameOf(request)}`,
   summarise: (request) => ({ ...summariseOperation(request), change: changeOf(request, orderOf(request)) }),
+  standingOf: (request) => standingOf(request, orderOf(request)),
   hasTtl: ({ spec }) =>
     [spec?.ttlSecondsAfterSucceed, spec?.ttlSecondsAfterUnsuccessfulCompletion].some((ttl = 0) => ttl > 0),
 };

@@ -11,6 +11,7 @@ import { setConditions } from '../conditions.js';
 
 export const RECEIVED = 'The request has been received';
 export const WAITING = 'Waiting for ';
+export const SUPERSEDED = 'Superseded by request ';
 
 export type ConditionSpec = Omit<Condition, 'lastTransitionTime'>;
 

@@ -1,6 +1,6 @@
 import { isDeleting } from '../../api/core/meta.js';
 import { type Pod, pods } from '../../api/core/objects.js';
-import { SECOND } from '../../api/core/time.js';
+import { formatDuration, SECOND } from '../../api/core/time.js';
 import type { Checkpoint } from '../../api/ops-request/record.js';
 import { Annotation, Label, type ProgressDetail } from '../../api/ops-request/wire.js';
 import { troubleInWords } from '../core/pod-cause.js';
@@ -79,8 +79,11 @@ export async function judge(
     const { needsRole, minReadySeconds } = await podRulesOf(observed).availability(observed, target, pod);
     const isRoleAwaited =
       needsRole && observed.request.metadata.annotations?.[Annotation.ignoreRoles] !== 'true';
-    if (isRoleAwaited && !pod.metadata.labels?.[Label.role])
-      return failingFrom(since + TIME_FOR_ROLE_MS, observed, `${key} is ready, but has no role`);
+    if (isRoleAwaited && !pod.metadata.labels?.[Label.role]) {
+      const dueAt = since + TIME_FOR_ROLE_MS;
+      const late = observed.now >= dueAt ? ` after ${formatDuration(TIME_FOR_ROLE_MS)}` : '';
+      return failingFrom(dueAt, observed, `${key} is ready, but has no role${late}`);
+    }
     const recheckAt = since + minReadySeconds * SECOND;
     if (!needsRole && minReadySeconds > 0 && observed.now < recheckAt)
       return { status: 'Processing', message: `${key} must stay ready for ${minReadySeconds}s`, recheckAt };

@@ -7,6 +7,7 @@ import { type RequestKind, type StepResult, UNSEEN } from '../../api/request.js'
 import { type Undo, undoOf } from '../batch-release/undo.js';
 import { currentCondition } from '../conditions.js';
 import { targetNameOf } from '../workloads/workload-ref.js';
+import { standingOf } from './standing.js';
 
 /** What each step returns. */
 export interface PolicyResult extends StepResult {
@@ -21,6 +22,7 @@ export const releasePolicy: RequestKind<ReleasePolicy> = {
   isLongLived: true,
   hasWork: (policy) => !isDeleting(policy) || hasFinalizer(policy, POLICY_LABEL),
   targetOf: ({ spec }) => targetNameOf(spec.workloadRef),
+  standingOf,
   summarise(policy) {
     const { reason = 'Pending', message = UNSEEN } = currentCondition(policy) ?? {};
     return {

@@ -11,6 +11,7 @@ import {
   staticPodOperators,
 } from '../../api/static-pods/wire.js';
 import { degradedIn } from './assessment.js';
+import { standingOf } from './standing.js';
 
 /** What each pass returns. */
 export interface StaticPodResult extends StepResult {
@@ -41,6 +42,7 @@ export const staticPodMonitor: RequestKind<StaticPodMonitor> = {
   resource: staticPodMonitors,
   hasWork: (monitor) => !isDeleting(monitor),
   targetOf: ({ spec }) => `StaticPod/${spec.staticPodName}`,
+  standingOf: (monitor) => standingOf(summarise(monitor)),
   homeOf: ({ spec }) => spec.namespace,
 };
 
@@ -62,6 +64,7 @@ function target(kind: string, operand: string, staticPodName = operand): OpenShi
       resource,
       hasWork,
       targetOf: () => `StaticPod/${staticPodName}`,
+      standingOf: (object) => standingOf(summarise(object), `kubectl get pods -n ${namespace} -o wide`),
       homeOf: () => namespace,
     },
     namespace,

@@ -8,6 +8,7 @@ import { type WorkloadRestart, workloadRestarts } from '../../api/workload-resta
 import { currentCondition } from '../conditions.js';
 import { expiryOf, isTtl } from '../core/expiry.js';
 import { targetNameOf } from '../workloads/workload-ref.js';
+import { standingOf } from './standing.js';
 
 /** What each step returns. */
 export interface RestartResult extends StepResult {
@@ -26,6 +27,7 @@ export const workloadRestart: RequestKind<WorkloadRestart> = {
   },
   targetOf: ({ spec }) => targetNameOf(spec.workloadRef),
   summarise,
+  standingOf,
   hasTtl: ({ spec }) => isTtl(spec.ttlSecondsAfterFinished),
 };
 

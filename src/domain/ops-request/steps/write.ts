@@ -6,7 +6,16 @@ import { waitEvent } from '../events.js';
 import { frozenSpecOf, isFinal, isUnderWay, resultOfEnded, stageOf, timesOutAt } from '../lifecycle.js';
 import { operationOf } from '../operations/index.js';
 import { isForced, unfinishedDependencies } from '../queue-members.js';
-import { aborted, CANCELLING, failed, type Outcome, statusOf, withConditions, withWait } from '../status.js';
+import {
+  aborted,
+  CANCELLING,
+  failed,
+  type Outcome,
+  statusOf,
+  SUPERSEDED,
+  withConditions,
+  withWait,
+} from '../status.js';
 import {
   type Context,
   end,
@@ -152,7 +161,7 @@ async function superseded(step: OperationContext): Promise<[OpsRequest, Outcome]
       .some(({ name }) => own.includes(name));
     if (!isOvertaken || !overlaps || !operation.supersedes({ type, frozenSpec, hasStarted }, ownSpec))
       continue;
-    const message = `Superseded by request ${ownName}${hasStarted ? '. What this one has written is not rolled back' : ''}`;
+    const message = `${SUPERSEDED}${ownName}${hasStarted ? '. What this one has written is not rolled back' : ''}`;
     found.push([other, aborted(message)]);
   }
   return found;

@@ -1,0 +1,11 @@
+import type { MetricCheck } from '../../api/metric-check/wire.js';
+import { currentCondition } from '../conditions.js';
+import type { Reading } from '../core/trouble.js';
+
+export function standingOf(check: MetricCheck): Reading {
+  const { type = 'Ready', reason, message } = currentCondition(check) ?? {};
+  // While Prometheus is away, a query that it has refused is no better.
+  return type === 'Ready'
+    ? { state: 'waiting' }
+    : { state: 'stalled', reason, message, yieldsTo: ['InvalidCheck'] };
+}
