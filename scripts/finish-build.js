@@ -7,7 +7,7 @@ import { DESCRIPTORS } from '../dist/kinds/index.js';
 const dist = (path) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 
 // A bundle cannot import lazily, so its entry is written out.
-const folders = new Set(DESCRIPTORS.map(({ workflow }) => workflow));
+const folders = new Set([...DESCRIPTORS.map(({ workflow }) => workflow), 'notifications']);
 const entry = [...folders].map((folder) => `export * from './${folder}/workflow.js';\n`);
 await writeFile(dist('workflows/index.js'), entry.join(''));
 

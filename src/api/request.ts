@@ -22,6 +22,8 @@ export interface RequestKind<T extends KubeObject = KubeObject> {
   summarise(object: T): Summary;
   /** For notifications, where its outcome and its `Stalled` condition do not say it all. */
   standingOf?(object: T): Standing | undefined;
+  /** Whether its owner takes off any annotation of ours, so that it cannot keep a record of notifications. */
+  isRewritten?(object: T): boolean;
   /** Whether it asks to be deleted after its end. */
   hasTtl?(object: T): boolean;
   /** It is no request that ends, so being open does not mean that it waits. */

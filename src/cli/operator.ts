@@ -39,6 +39,7 @@ interface OperatorOptions
   namespace?: string;
   installation: string;
   clusterId?: string;
+  notificationsFile?: string;
   temporalUiUrl?: string;
   temporalApiKeyFile?: string;
   replicaName?: string;
@@ -101,6 +102,7 @@ export function operatorCommand(): Command {
       `of new registry namespaces: ${VISIBILITIES.join(', ')}`,
       choice(VISIBILITIES),
     ).default(DEFAULT_SETTINGS.registryVisibility),
+    setting('--notifications-file <path>', 'lists the receivers, and may change while we run'),
     setting('--temporal-api-key-file <path>', 'holds the API key, and may change while we run'),
     setting('--temporal-ui-url <url>', 'link to timelines from Events', httpUrl),
     setting('--replica-name <name>', 'on the Lease; unique among replicas, and kept on a restart'),
@@ -146,6 +148,7 @@ async function runOperator(options: OperatorOptions): Promise<void> {
     const { findCluster } = await import('../kube/credentials.js');
     const { loadTemporalConfig } = await import('../temporal/config.js');
     const { servedKinds } = await import('../operator/kinds.js');
+    const { ReceiverFile } = await import('../operator/receivers.js');
     const reloadTemporal = (): Promise<TemporalConfig> => loadTemporalConfig(options.temporalApiKeyFile);
     const config = {
       kinds: servedKinds(options.kinds, [
@@ -164,6 +167,9 @@ async function runOperator(options: OperatorOptions): Promise<void> {
         registryVisibility: options.registryVisibility,
         prometheus: prometheusSettings(options),
       },
+      receivers: options.notificationsFile
+        ? await ReceiverFile.open(options.notificationsFile, log)
+        : undefined,
       cluster: await findCluster(options),
       registry: options.registryKubeconfig
         ? await findCluster({ kubeconfig: options.registryKubeconfig })

@@ -2,6 +2,7 @@ import type { Settings } from '../api/settings.js';
 import type { Cluster } from '../kube/cluster.js';
 import type { TemporalConfig } from '../temporal/config.js';
 import type { Kind } from './kinds.js';
+import type { ReceiverFile } from './receivers.js';
 
 /** The operator's settings, checked once at start-up. */
 export interface OperatorConfig {
@@ -15,6 +16,7 @@ export interface OperatorConfig {
   servesMetrics: boolean;
   kinds: readonly Kind[];
   settings: Settings;
+  receivers?: ReceiverFile;
   /** Default: all. */
   namespaces?: string[];
   /** With the cluster ID, it names the task queue and the Lease. */

@@ -34,7 +34,7 @@ export async function identify(kube: KubeClient, config: OperatorConfig): Promis
 
 export function leaseMarks(
   { clusterId, user }: Identity,
-  { kinds, namespaces: served, settings }: OperatorConfig,
+  { kinds, namespaces: served, settings, receivers }: OperatorConfig,
 ): Pick<ObjectMeta, 'labels' | 'annotations'> {
   const installation: Installation = {
     clusterId,
@@ -42,6 +42,10 @@ export function leaseMarks(
     namespaces: served,
     user,
     kruiseRollouts: settings.kruiseRollouts,
+    notifications: receivers && {
+      receivers: receivers.current.map(({ name }) => name),
+      problem: receivers.problem,
+    },
   };
   return {
     labels: { [MANAGED_BY.key]: MANAGED_BY.value },

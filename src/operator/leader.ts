@@ -7,6 +7,7 @@ import { EventRecorder } from '../kube/events.js';
 import type { Lease } from '../kube/lease.js';
 import { Watches } from '../kube/watches.js';
 import type { Runs } from '../temporal/runs.js';
+import { Outboxes } from '../watchers/outboxes.js';
 import { reportRefusals } from '../watchers/refusals.js';
 import { Watcher } from '../watchers/watcher.js';
 import { checkpointMarks, fingerprintOf, readCheckpoint } from './checkpoint.js';
@@ -27,6 +28,7 @@ export class Leader {
   readonly watcher: Watcher;
   readonly #controllers: Stoppable[];
   readonly #events: EventRecorder;
+  readonly #outboxes?: Outboxes;
   readonly #fingerprint: string;
 
   constructor({ config, kube, runs, metrics, log }: LeaderOptions) {
@@ -58,6 +60,10 @@ export class Leader {
     this.#controllers = config.kinds.flatMap(
       ({ janitor }) => janitor?.({ kube, watches, log, settings: config.settings }) ?? [],
     );
+    const { receivers } = config;
+    const kinds = config.kinds.map(({ routes }) => routes.kind);
+    this.#outboxes =
+      receivers && new Outboxes({ kinds, watches, receivers: () => receivers.current, runs, log });
     this.#fingerprint = fingerprintOf(config, watches.signature);
   }
 
@@ -71,6 +77,7 @@ export class Leader {
     await Promise.all([
       this.watches.run(signal, readCheckpoint(lease, this.#fingerprint)),
       this.watcher.run(signal),
+      this.#outboxes?.run(signal),
       reportRefusals({ kinds: this.watcher.kinds, watches: this.watches, events: this.#events }, signal),
     ]);
     await Promise.all(this.#controllers.map((controller) => controller.stop()));

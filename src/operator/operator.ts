@@ -23,6 +23,7 @@ import { identify, type Identity, leaseMarks } from './identity.js';
 import { KINDS } from './kinds.js';
 import { Leader } from './leader.js';
 import { type Metrics, registerMetrics } from './metrics.js';
+import { Notifications } from './notifications.js';
 import { nextWatched, watchingSince } from './outages.js';
 
 /** One replica. Every replica works on the task queue; the one that holds the Lease also watches. */
@@ -33,6 +34,7 @@ export class Operator {
   readonly #rotation: TemporalRotation;
   readonly #temporal: TemporalLink;
   readonly #metrics: Metrics;
+  readonly #notifications: Notifications;
   #startUpProblem: string | undefined = 'the API server has not been reached yet';
   #parts: { problem: string | undefined }[] = [];
   #leader?: Leader;
@@ -42,6 +44,7 @@ export class Operator {
     this.#config = config;
     this.#log = log;
     this.#metrics = registerMetrics(registry, config.kinds, () => this.#leader);
+    this.#notifications = new Notifications(config, registry, log);
     const main = this.#connect(config.cluster);
     const apart = config.registry && this.#connect(config.registry);
     this.#kube = new KubeClient(apart ? splitTransport(main, REGISTRY_GROUP, apart) : main);
@@ -61,7 +64,12 @@ export class Operator {
   /** Outlasts any outage. After `signal` aborts: stops watching, frees the Lease, lets steps finish. */
   async run(signal: AbortSignal): Promise<void> {
     this.#readSdkMetrics = await installRuntime(this.#log, this.#config.servesMetrics);
-    await Promise.all([this.#rotation.run(signal), this.#temporal.run(signal), this.#serve(signal)]);
+    await Promise.all([
+      this.#rotation.run(signal),
+      this.#temporal.run(signal),
+      this.#config.receivers?.run(signal),
+      this.#serve(signal),
+    ]);
     await this.#temporal.close();
     this.#kube.close();
   }
@@ -98,7 +106,8 @@ export class Operator {
       },
     });
     const kube = this.#kube;
-    const activities = this.#activities({
+    const steps = this.#activities({
+      notifying: this.#notifications.forSteps(runs),
       // Our copy may be all that is stale, as just after a start, so an outage is confirmed with a read.
       watchingSince: async () =>
         watchingSince(election.lease, kube.now()) ??
@@ -109,6 +118,7 @@ export class Operator {
         election.lease?.metadata.annotations?.[POLLED_BY] === election.lease?.spec?.holderIdentity,
       isCurrent: (taskToken, details) => runs.isCurrent(taskToken, details),
     });
+    const activities = { ...steps, ...this.#notifications.activities(kube, identity.clusterId) };
     const polling = { settings: this.#rotation, activities, log };
     const worker = new WorkerLoop({ ...polling, taskQueue: identity.taskQueue });
     this.#parts = [worker, election];

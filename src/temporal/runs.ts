@@ -2,6 +2,14 @@ import { status as grpc } from '@grpc/grpc-js';
 import { type Client, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import { clipped, descriptionOf, detailsOf, summaryOf } from '../api/description.js';
+import {
+  DELIVERY_WORKFLOW,
+  deliveryIdOf,
+  OFFER_SIGNAL,
+  type Receiver,
+  type Terms,
+} from '../api/notifications/delivery.js';
+import type { Message } from '../api/notifications/message.js';
 import { CHANGED_SIGNAL, type Memo, type RequestRef, workflowIdOf } from '../api/request.js';
 import type { SearchAttributes } from './search-attributes.js';
 
@@ -115,6 +123,31 @@ export class Runs {
         ? new SignalLimitError('the run takes no more signals', { cause })
         : cause;
     }
+  }
+
+  /** Gives messages to the receiver's workflow, starting one if need be. */
+  async offer({ name, type, events, forMs }: Receiver, messages: Message[]): Promise<void> {
+    const { taskQueue } = this.#options;
+    const terms: Terms = { type, events, forMs };
+    await this.#call((client) =>
+      client.workflow.signalWithStart(DELIVERY_WORKFLOW, {
+        workflowId: deliveryIdOf(taskQueue, name),
+        taskQueue,
+        args: [name, terms],
+        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+        staticSummary: `Notify ${name}`,
+        signal: OFFER_SIGNAL,
+        signalArgs: [terms, messages],
+      }),
+    );
+  }
+
+  /** The first run of the receiver's workflow, if that is open. Its later runs have all that it was given. */
+  async deliveryOf(receiver: string): Promise<string | undefined> {
+    const workflowId = deliveryIdOf(this.#options.taskQueue, receiver);
+    const run = await this.#call((client) => client.workflow.getHandle(workflowId).describe());
+    const isOpen = run?.status.name === 'RUNNING' || run?.status.name === 'CONTINUED_AS_NEW';
+    return isOpen ? (run.raw.workflowExecutionInfo?.firstRunId ?? run.runId) : undefined;
   }
 
   /** Whether Temporal still waits for an attempt of a step. It then does so for another heartbeat timeout. */

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import { type Activities, HEARTBEAT_EVERY_MS, STEPS_AT_MOST } from '../api/request.js';
+import { HEARTBEAT_EVERY_MS, STEPS_AT_MOST } from '../api/request.js';
 import { backoffMs, pause, stopped } from '../kube/backoff.js';
 import { messageOf } from '../kube/errors.js';
 import type { TemporalConfig } from './config.js';
@@ -16,7 +16,7 @@ const ROTATION_CHECK_MS = 1000;
 export interface WorkerOptions {
   settings: Pick<TemporalRotation, 'current'>;
   taskQueue: string;
-  activities: Activities;
+  activities: object;
   /** For a queue that has no workflows. */
   isForSteps?: boolean;
   log: Logger;

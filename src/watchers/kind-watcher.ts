@@ -3,6 +3,7 @@ import { REQUESTED_BY, unknownAnnotations } from '../api/core/annotations.js';
 import { ON_BEHALF_OF, REASON } from '../api/core/audit.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
 import { clipped } from '../api/description.js';
+import { NOTIFY } from '../api/notifications/wire.js';
 import { type Outcome, requestRefOf } from '../api/request.js';
 import { needsRun } from '../domain/core/work.js';
 import { Cache } from '../kube/cache.js';
@@ -110,7 +111,7 @@ export class KindWatcher {
       keys,
       settleMs,
       isTimed,
-      fields: [fields, unknownAnnotations(request, kind.annotations)],
+      fields: [fields, unknownAnnotations(request, kind.annotations), annotations[NOTIFY]],
     };
   }
 }

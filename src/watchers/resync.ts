@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { HOUR } from '../api/core/time.js';
 import { ANYTHING } from '../api/inbox.js';
+import { isDelivery } from '../api/notifications/delivery.js';
 import { workflowIdOf } from '../api/request.js';
 import { backoffMs } from '../kube/backoff.js';
 import { describeTemporalError, type Health, type Runs, type WatchedRequest } from '../temporal/runs.js';
@@ -61,7 +62,8 @@ export class Resync {
     if (this.#sweptOrphans) return;
     const open = await this.#listed(runs.open());
     for (const workflowId of open ?? []) {
-      if (!signal.aborted && !requests.has(workflowId)) await runs.signal(workflowId, [ANYTHING]);
+      if (!signal.aborted && !requests.has(workflowId) && !isDelivery(workflowId))
+        await runs.signal(workflowId, [ANYTHING]);
     }
     this.#sweptOrphans = open !== undefined;
   }

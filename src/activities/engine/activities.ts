@@ -35,6 +35,7 @@ import {
   retryOnConflict,
 } from '../../kube/errors.js';
 import { EventRecorder } from '../../kube/events.js';
+import { Announcer, type Notifying } from './announcer.js';
 import type { ActivityContext, CommonSteps, Steps } from './context.js';
 import { remarksOn } from './remarks.js';
 
@@ -56,6 +57,7 @@ export interface ActivityDependencies {
   isCurrent?: (taskToken: Uint8Array, details: unknown) => Promise<boolean>;
   /** The address of the Temporal UI, for links to timelines. */
   uiUrl?: string;
+  notifying?: Notifying;
   onFailure?: (kind: string, errorClass: ErrorClass) => void;
 }
 
@@ -107,6 +109,7 @@ class Attempt<T extends KubeObject> {
   #request?: T;
   #announcing?: Promise<unknown>;
   #toldUnknown = '';
+  readonly #announcer?: Announcer<T>;
 
   constructor(kind: RequestKind<T>, input: StepInput, dependencies: ActivityDependencies) {
     this.#kind = kind;
@@ -120,6 +123,11 @@ class Attempt<T extends KubeObject> {
     });
     this.#kube = dependencies.kube.withSignal(abandoned.signal);
     this.#log = dependencies.log.child({ workflowId: workflowIdOf(input.request) });
+    const { notifying } = dependencies;
+    const runId = this.#activity.info.workflowExecution?.runId;
+    const recordEvent = (event: EventSpec): Promise<void> => this.#recordEvent(event);
+    this.#announcer =
+      notifying && new Announcer(kind, notifying, { kube: this.#kube, log: this.#log, runId, recordEvent });
   }
 
   async run(step: Step<T>): Promise<unknown> {
@@ -148,7 +156,7 @@ class Attempt<T extends KubeObject> {
     this.#inbox = this.#dependencies.openInbox?.(this.#input.request);
     try {
       const result = await retryOnConflict(() => step(this.#context()));
-      await this.#announcing;
+      await Promise.all([this.#announcing, this.#announcer?.done]);
       this.#inbox?.close(await this.#endingOf(result as Partial<StepResult> | undefined));
       return result;
     } catch (error) {
@@ -190,6 +198,8 @@ class Attempt<T extends KubeObject> {
         this.#inbox?.saw(request.metadata.resourceVersion, this.#kind.hasWork(request));
       },
       read: () => this.#read(),
+      announce: this.#announcer?.announce.bind(this.#announcer),
+      handOver: (request) => this.#announcer?.handOver(request) ?? Promise.resolve(),
       isRetry: this.#activity.info.attempt > 1 || this.#input.isRetry === true,
       recordEvent: (event) => this.#recordEvent(event),
     };
@@ -205,7 +215,8 @@ class Attempt<T extends KubeObject> {
 
   async #read(): Promise<T | undefined> {
     try {
-      const request = await this.#kube.find(this.#kind.resource, this.#input.request);
+      const found = await this.#kube.find(this.#kind.resource, this.#input.request);
+      const request = found && this.#announcer ? await this.#announcer.announce(found) : found;
       this.#request = request;
       this.#noteReading();
       // Beside the step, so that these Events never delay its work.

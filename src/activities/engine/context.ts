@@ -35,6 +35,10 @@ export interface ActivityContext<T extends KubeObject> {
   saw(request: T): void;
   /** Reads the request afresh. `undefined` if it is gone. */
   read(): Promise<T | undefined>;
+  /** Records what is news of the request as it is now, and resolves to it with that record. */
+  announce?(request: T): Promise<T>;
+  /** Resolves once the request's notifications no longer need it. */
+  handOver?(request: T): Promise<void>;
   /** Records an Event once, however often the step runs. */
   recordEvent(event: EventSpec): Promise<void>;
 }

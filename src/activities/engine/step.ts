@@ -58,6 +58,7 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
       const writer = new Writer(model, { ...context, now: timeAt(readAt), mayHaveChanged }, object);
       const { result, next, state, once, carriesOver }: Decision<C, R> = await pass(writer, rule, isQuiet);
       first ??= result;
+      await writer.announce();
       // The outcome of `once` is saved over whatever came meanwhile.
       if (isAfresh) context.saw(once ? object : writer.object);
       isAfresh = !(carriesOver && next);
@@ -80,7 +81,7 @@ export function defineStep<C extends StepContext, R extends StepResult, A extend
       const moves = !isOver && context.mayMove && typeof next === 'object' && !next.evenIfBusy;
       if (isOver || moves || leftMs <= 0) {
         // The model may have deferred it.
-        if (state !== undefined) await writer.save(state);
+        if (state !== undefined) await writer.save(state).then(() => writer.announce());
         if (isOver && typeof next !== 'object') await delay(PAUSE_MS);
         return moves ? { ...result, ...ON_THE_LEADER } : result;
       }
@@ -146,6 +147,7 @@ export function defineExpiry<T extends KubeObject, R extends StepResult>(
     context.inbox?.take();
     let object = await context.read();
     if (object && !isDeleting(object) && context.now >= (expiresAt(object) ?? Infinity)) {
+      await context.handOver?.(object);
       await context.kube.delete(context.resource, context.ref);
       object = object.metadata.finalizers?.length ? await context.read() : undefined;
     }

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../../api/core/meta.js';
+import { OUTBOX } from '../../api/notifications/wire.js';
 import type { Decision, StepContext } from '../../domain/decision.js';
 import { applyChanges } from '../../kube/changes.js';
 import { classify, KubeError, retryOnConflict } from '../../kube/errors.js';
@@ -59,6 +60,11 @@ export class Writer<C extends StepContext, R> {
     for (const event of model.eventsOf?.(before, this.object) ?? []) await context.recordEvent(event);
   }
 
+  /** Not between an intent and its effect, where a lost race would leave the outcome unknown. */
+  async announce(): Promise<void> {
+    this.object = (await this.context.announce?.(this.object)) ?? this.object;
+  }
+
   /** A transition's number is in the write that makes it, so no crash can skip one or use one twice. */
   #numbered(wanted: C['object']): C['object'] {
     const { transitions } = this.model;
@@ -88,6 +94,11 @@ export class Writer<C extends StepContext, R> {
 }
 
 function besidesStatus({ metadata, spec }: KubeObject & { spec?: unknown }): object {
-  const { labels, annotations, finalizers, ownerReferences } = metadata;
+  const { labels, finalizers, ownerReferences } = metadata;
+  // A state that is a copy of the request may be older than its outbox.
+  const annotations =
+    metadata.annotations?.[OUTBOX] === undefined
+      ? metadata.annotations
+      : { ...metadata.annotations, [OUTBOX]: undefined };
   return { metadata: { labels, annotations, finalizers, ownerReferences }, spec };
 }

@@ -1,3 +1,4 @@
+import { NOTIFY, OUTBOX } from '../notifications/wire.js';
 import { ACTIONS, CHANGED_BY, ON_BEHALF_OF, REASON } from './audit.js';
 import type { KubeObject } from './meta.js';
 
@@ -7,7 +8,7 @@ const MEANT_FOR_US = /^sand-?glass?(\.[a-z]+)?\//i;
 /** On a request of any kind: who has made it. */
 export const REQUESTED_BY = 'sandglass.dev/requested-by';
 
-const ON_ANY_KIND = [REQUESTED_BY, ON_BEHALF_OF, REASON, ACTIONS, CHANGED_BY];
+const ON_ANY_KIND = [REQUESTED_BY, ON_BEHALF_OF, REASON, ACTIONS, CHANGED_BY, NOTIFY, OUTBOX];
 
 export function unknownAnnotations({ metadata }: KubeObject, known: readonly string[]): string[] {
   return Object.keys(metadata.annotations ?? {})

@@ -1,3 +1,4 @@
+import type { RequestRef } from '../request.js';
 import type { EventName } from './message.js';
 
 // What the operator, its workflows and the command line agree on for delivery.
@@ -20,10 +21,29 @@ export interface Receiver {
   forMs: number;
 }
 
+/** What a receiver's workflow needs to know of it. */
+export type Terms = Pick<Receiver, 'type' | 'events' | 'forMs'>;
+
+/** For a message that was sent, was not needed, or was given up. */
+export interface Receipt {
+  request: RequestRef;
+  number: number;
+  isDropped?: boolean;
+}
+
+/** One that is open in PagerDuty, with the request that opened it last. */
+export interface Page {
+  request: RequestRef;
+  target: string;
+  /** Its target has gone. */
+  isOver?: boolean;
+}
+
 /** Each receiver has one. It takes no argument from users. */
 export const DELIVERY_WORKFLOW = 'notifications';
 /** Takes a receiver's name and the `test` parcel, and resolves to the `Answer`. */
 export const TEST_WORKFLOW = 'notificationTest';
+export const OFFER_SIGNAL = 'offer';
 export const HEALTH_QUERY = 'health';
 
 /** The answer to `HEALTH_QUERY`. */
@@ -36,4 +56,8 @@ export interface Health {
 
 export function deliveryIdOf(taskQueue: string, receiver: string): string {
   return `notifications/${taskQueue}/${receiver}`;
+}
+
+export function isDelivery(workflowId: string): boolean {
+  return workflowId.startsWith('notifications/');
 }

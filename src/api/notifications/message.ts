@@ -1,9 +1,6 @@
 import { z } from 'zod';
 import type { RequestRef } from '../request.js';
 
-/** On a request, a policy or a Namespace: the names of receivers, with commas between them. */
-export const NOTIFY = 'sandglass.dev/notify';
-
 export const EVENTS = [
   'started',
   'needs-approval',
@@ -39,7 +36,7 @@ export const newsSchema = z.object({
   next: text.optional(),
   /** The run that saw it, for the link to its timeline. */
   runId: text.optional(),
-  /** For `recovered`: the stall that it ends. */
+  /** The stall that it ends, in whatever way. */
   stall: z.object({ number: z.int(), at: z.number() }).optional(),
   /** It ends the trouble of any request for its target, as a good release does. */
   mendsTarget: z.boolean().optional(),
@@ -60,7 +57,7 @@ export function idOf({ request, number }: Pick<Message, 'request' | 'number'>): 
 /** One call to a receiver. */
 export type Parcel =
   /** For PagerDuty, `succeeded` and `started` are change events, and every other event opens a page. */
-  | { is: 'message'; message: Message }
+  | { is: 'message'; message: Message; isLatest?: boolean }
   /** A chat's backlog: how many of each event, and the latest few, oldest first. */
   | { is: 'summary'; counts: Partial<Record<EventName, number>>; latest: Message[] }
   /** Closes the page of a target. */

@@ -1,0 +1,57 @@
+import { shortHash } from '../../api/core/names.js';
+import type { EventName, News } from '../../api/notifications/message.js';
+import { type Outbox, TOLD_KEPT } from '../../api/notifications/outbox.js';
+import type { Standing } from '../../api/notifications/standing.js';
+
+// What a change in a request's standing is news of.
+
+export interface Transition {
+  number: number;
+  event: EventName;
+  /** The stall that it ends, in whatever way. */
+  stall?: News['stall'];
+}
+
+/** Never of a message, which may change while the trouble stays the same. */
+export function keyOf({ state, reason = '', attempt = '' }: Standing): string {
+  return `${state}/${shortHash(`${reason}/${attempt}`)}`;
+}
+
+/** For a request that is first seen in this standing, none of which is news. */
+export function baseline(uid: string, standing: Standing): Outbox {
+  const told = standing.state === 'waiting' ? [] : [startOf(standing), keyOf(standing)];
+  return { version: 1, uid, number: 0, key: keyOf(standing), told, unsent: [] };
+}
+
+export function advance(
+  outbox: Outbox,
+  standing: Standing,
+  now: number,
+): { outbox: Outbox; transitions: Transition[] } {
+  const { state } = standing;
+  const key = keyOf(standing);
+  if (key === outbox.key) return { outbox, transitions: [] };
+
+  const events: EventName[] = [];
+  const isTrouble = state === 'stalled' || state === 'failed' || state === 'rolled-back';
+  if (outbox.stall && !isTrouble) events.push('recovered');
+  // The same stall may come again, and each is news.
+  const once = state === 'running' ? startOf(standing) : key;
+  const isNews =
+    state !== 'waiting' && state !== 'over' && !(state !== 'stalled' && outbox.told.includes(once));
+  if (isNews) events.push(state === 'running' ? 'started' : state);
+
+  const transitions = events.map((event, index) => ({
+    number: outbox.number + index + 1,
+    event,
+    stall: index === 0 ? outbox.stall : undefined,
+  }));
+  const number = outbox.number + events.length;
+  const told = isNews && state !== 'stalled' ? [...outbox.told, once].slice(-TOLD_KEPT) : outbox.told;
+  const stall = state === 'stalled' ? { number, at: now } : undefined;
+  return { outbox: { ...outbox, key, number, told, stall }, transitions };
+}
+
+function startOf({ attempt }: Standing): string {
+  return keyOf({ state: 'running', attempt });
+}
