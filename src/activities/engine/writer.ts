@@ -48,7 +48,8 @@ export class Writer<C extends StepContext, R> {
     const { model, context, object: before } = this;
     const { kube, resource, now } = context;
     const wanted: typeof before = this.#numbered(model.store(before, state, now));
-    const patch = diff(besidesStatus(before), besidesStatus(wanted));
+    // A state that is a copy of the request may be older than its outbox.
+    const patch = diff(besidesStatus(before), besidesStatus(wanted, before.metadata.annotations?.[OUTBOX]));
     if (patch) this.object = await kube.patch<KubeObject>(resource, before, patch);
     if (!wanted.status || !diff(before.status, wanted.status)) return;
     if (mayDefer && model.mayDefer?.(before, wanted, now)) return;
@@ -93,12 +94,9 @@ export class Writer<C extends StepContext, R> {
   }
 }
 
-function besidesStatus({ metadata, spec }: KubeObject & { spec?: unknown }): object {
+function besidesStatus({ metadata, spec }: KubeObject & { spec?: unknown }, outbox?: string): object {
   const { labels, finalizers, ownerReferences } = metadata;
-  // A state that is a copy of the request may be older than its outbox.
   const annotations =
-    metadata.annotations?.[OUTBOX] === undefined
-      ? metadata.annotations
-      : { ...metadata.annotations, [OUTBOX]: undefined };
+    outbox === undefined ? metadata.annotations : { ...metadata.annotations, [OUTBOX]: outbox };
   return { metadata: { labels, annotations, finalizers, ownerReferences }, spec };
 }

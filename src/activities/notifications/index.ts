@@ -61,7 +61,7 @@ export function deliveryActivities(dependencies: DeliveryDependencies): Delivery
     const resource = kindOf(request)?.resource;
     const object: KubeObject | undefined = resource && (await kube.find(resource, request));
     const outbox = object && readOutbox(object);
-    if (!outbox) return;
+    if (!resource || !outbox) return;
     const unsent = outbox.unsent
       .map(({ news, to }) => ({
         news,
@@ -75,7 +75,7 @@ export function deliveryActivities(dependencies: DeliveryDependencies): Delivery
     async sendNotification(receiver, parcel, goneAt) {
       // A request that is deleted may have had no last word.
       const stalled = parcel.is === 'message' && parcel.message.event === 'stalled' && parcel.message;
-      if (stalled && parcel.isLatest && !(await exists(kindOf(stalled.request)?.resource, stalled.request)))
+      if (stalled && !parcel.isPast && !(await exists(kindOf(stalled.request)?.resource, stalled.request)))
         return undefined;
       const answer = await call(receiver, parcel, goneAt);
       const count =

@@ -57,7 +57,7 @@ export function idOf({ request, number }: Pick<Message, 'request' | 'number'>): 
 /** One call to a receiver. */
 export type Parcel =
   /** For PagerDuty, `succeeded` and `started` are change events, and every other event opens a page. */
-  | { is: 'message'; message: Message; isLatest?: boolean }
+  | { is: 'message'; message: Message; isPast?: boolean }
   /** A chat's backlog: how many of each event, and the latest few, oldest first. */
   | { is: 'summary'; counts: Partial<Record<EventName, number>>; latest: Message[] }
   /** Closes the page of a target. */

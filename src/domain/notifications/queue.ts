@@ -28,6 +28,8 @@ const BACKLOG = { messages: 5, lateMs: MINUTE, shown: 15 };
 interface Queued extends Message {
   /** Its target's page has been closed, and it is still to be sent itself. */
   hasResolved?: boolean;
+  /** For a stall: it has ended. */
+  isPast?: boolean;
 }
 
 export interface QueueState {
@@ -127,8 +129,7 @@ export class Queue {
     const isChat = terms.type === 'slack' || terms.type === 'teams';
     if (isChat && (isLate || due.length >= BACKLOG.messages))
       return { parcel: summaryOf(due), messages: due };
-    const isLatest = !queued.some((each) => isOfOne(each, first) && each.number > first.number);
-    return { parcel: { is: 'message', message: first, isLatest }, messages: [first] };
+    return { parcel: { is: 'message', message: first, isPast: first.isPast }, messages: [first] };
   }
 
   /** With no answer, the message turned out to need no sending. */
@@ -163,17 +164,16 @@ export class Queue {
       page.isOver ||= gone.some(({ request, target }) => isFor(page, { ...request, target }));
   }
 
-  #heldUntil(message: Message): number {
-    if (message.event !== 'stalled') return 0;
-    const { queued, terms } = this.#state;
-    const isPast = queued.some((each) => isOfOne(each, message) && each.stall?.number === message.number);
-    return isPast ? 0 : message.at + terms.forMs;
+  #heldUntil({ event, at, isPast }: Queued): number {
+    return event === 'stalled' && !isPast ? at + this.#state.terms.forMs : 0;
   }
 
   #callOffStall({ request, stall, at }: Message): void {
     const { queued, terms } = this.#state;
     const held = stall && queued.find((each) => idOf(each) === idOf({ request, ...stall }));
-    if (held && at - held.at < terms.forMs) this.#settle(held, 'skipped');
+    if (!held) return;
+    held.isPast = true;
+    if (at - held.at < terms.forMs) this.#settle(held, 'skipped');
   }
 
   #isShown(message: Message): boolean {
