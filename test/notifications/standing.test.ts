@@ -169,9 +169,9 @@ describe('The standing of a BatchRelease', () => {
     ],
   ]);
 
-  it('gives the cause and the evidence of a rollback', () => {
+  it('gives the cause and the evidence of a rollback, also after a quick revert', () => {
     const cause = `${abort.cause}; ${abort.evidence}`;
-    for (const each of [aborted, ...ended('Superseded', { abort })])
+    for (const each of [aborted, ...ended('RolledBack', { revertedAfter: cause })])
       assert.equal(of(batchRelease, each).message, cause);
   });
 

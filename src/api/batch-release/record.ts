@@ -79,6 +79,8 @@ const schema = z.object({
       done: z.boolean().optional(),
     })
     .optional(),
+  /** The cause of an abort that a revert of the template has ended. */
+  revertedAfter: z.string().optional(),
   /** The time of the last logged action that an abort was put down to, so that no later one is. */
   attributed: z.string().optional(),
   /** The last values seen of the annotations that act when they change. */

@@ -22,10 +22,10 @@ export function standingOf(release: BatchRelease): Reading {
 
 /** A rollback is a stall until it is done, so one that takes long is heard of, and a quick one speaks once. */
 function rollback(release: BatchRelease, { record, condition }: State): Reading | undefined {
-  const { abort, ending: end, revision, stable } = record;
+  const { abort, ending: end, revision, stable, revertedAfter } = record;
   if (!abort) {
-    if (end !== ROLLED_BACK && condition?.reason !== ROLLED_BACK) return undefined;
-    const message = 'The stable template was applied again';
+    if (end !== ROLLED_BACK && condition?.reason !== ROLLED_BACK && !revertedAfter) return undefined;
+    const message = revertedAfter ?? 'The stable template was applied again';
     return { state: 'rolled-back', reason: ROLLED_BACK, message };
   }
   if ((revision ?? stable ?? pinOf(release)) === undefined) return { state: 'over' };

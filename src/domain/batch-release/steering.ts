@@ -9,7 +9,7 @@ import type { Blocker, ObservedState } from './observed.js';
 import { noteOverride } from './overrides.js';
 import { followPin, noteUndo, pinOf, stableOf } from './pin.js';
 import { isOwnedByRollout } from './plan.js';
-import { abort, enterBatch, finish, restart, type State } from './state.js';
+import { abort, causeOf, enterBatch, finish, restart, type State } from './state.js';
 import { nameOf, type Target } from './target.js';
 
 // What every step checks before its own work: all that can happen to a release from outside.
@@ -129,6 +129,7 @@ function followTemplateAfterAbort(state: State, { release, workload }: ObservedS
     record.abort.rejected ??= pin ?? revision;
     if (revision !== record.abort.rejected && pin === undefined) restart(state);
   } else if (!record.abort.wroteBack) {
+    record.revertedAfter = causeOf(record.abort);
     record.abort = undefined;
     finish(state, 'RolledBack');
   }
