@@ -14,7 +14,7 @@ import { type Condition, writeCondition } from '../../src/domain/conditions.js';
 import { AWAITING_KUBELET } from '../../src/domain/container-recreate/blocker.js';
 import { containerRecreate } from '../../src/domain/container-recreate/lifecycle.js';
 import { troubleInWords } from '../../src/domain/core/pod-cause.js';
-import { steadied } from '../../src/domain/core/trouble.js';
+import { steadied } from '../../src/domain/notifications/transitions.js';
 import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
 import { metricCheck } from '../../src/domain/metric-check/lifecycle.js';
 import { standingOf } from '../../src/domain/notifications/standing.js';

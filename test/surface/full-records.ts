@@ -48,6 +48,7 @@ export const RELEASE = {
   checks: [check],
   abort: { cause: 'asked', evidence: '', rejected: 'b', wroteBack: true, rewritten: true, done: true },
   attributed: '2030-01-01T00:00:00.000Z',
+  revertedAfter: 'asked',
   undoSeen: 'b:a:1',
   abortSeen: true,
   retrySeen: '1',

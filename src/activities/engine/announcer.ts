@@ -9,7 +9,7 @@ import { type RequestKind, UNSEEN } from '../../api/request.js';
 import { newsOf, unsentOf } from '../../domain/notifications/messages.js';
 import { standingOf } from '../../domain/notifications/standing.js';
 import { mayUse, needs, subscribersOf } from '../../domain/notifications/subscriptions.js';
-import { advance, baseline, keyOf } from '../../domain/notifications/transitions.js';
+import { advance, baseline, keyOf, steadied } from '../../domain/notifications/transitions.js';
 import type { KubeClient } from '../../kube/client.js';
 import { classify, hasReason, ignoring, messageOf, retryOnConflict } from '../../kube/errors.js';
 
@@ -84,8 +84,10 @@ export class Announcer<T extends KubeObject> {
     const { kind, surroundings } = this;
     const { kube, runId, log } = surroundings;
     const subscribers = await this.#subscribersOf(request);
-    const [stored, standing] = [readOutbox(request), standingOf(kind, request)];
-    if (subscribers.length === 0 || stored?.key === keyOf(standing)) return request;
+    if (subscribers.length === 0) return request;
+    const stored = readOutbox(request);
+    const standing = steadied(stored?.standing, standingOf(kind, request));
+    if (stored && keyOf(stored.standing) === keyOf(standing)) return request;
 
     // A receiver that is new to a request hears nothing of its past.
     const isUnseen = kind.summarise(request).message === UNSEEN;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { parsingOnce } from '../core/annotations.js';
 import type { KubeObject } from '../core/meta.js';
 import { newsSchema } from './message.js';
+import { STATES } from './standing.js';
 import { OUTBOX } from './wire.js';
 
 /** Further ones are in Temporal alone. */
@@ -16,7 +17,11 @@ const schema = z.object({
   /** Of the latest news. */
   number: z.int().nonnegative(),
   /** Where it stood when it was last looked at. */
-  key: z.string(),
+  standing: z.object({
+    state: z.enum(STATES),
+    reason: z.string().optional(),
+    attempt: z.string().optional(),
+  }),
   /** What is not to be told again, the latest last. */
   told: z.array(z.string()).max(TOLD_KEPT),
   stall: newsSchema.shape.stall,

@@ -1,8 +1,18 @@
+export const STATES = [
+  'waiting',
+  'running',
+  'needs-approval',
+  'stalled',
+  'succeeded',
+  'failed',
+  'rolled-back',
+  'over',
+] as const;
+
 /** Where a request stands, as far as a person should hear of it. A change of its first three fields is news. */
 export interface Standing {
   /** `waiting`: nothing to tell yet. `over`: it has ended in a way that nobody needs to hear of. */
-  state:
-    'waiting' | 'running' | 'needs-approval' | 'stalled' | 'succeeded' | 'failed' | 'rolled-back' | 'over';
+  state: (typeof STATES)[number];
   /** The kind's own word, such as `DeadlineExceeded`. It must not change while the trouble is the same. */
   reason?: string;
   /** Tells a version, a retry or a batch from the one before it. */
@@ -12,4 +22,6 @@ export interface Standing {
   next?: string;
   /** Its success ends the trouble of any request for its target. */
   mendsTarget?: boolean;
+  /** It is no news after a standing of the same attempt that has one of these reasons. That one then holds. */
+  yieldsTo?: readonly string[];
 }

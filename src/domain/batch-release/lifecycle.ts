@@ -9,6 +9,7 @@ import { type ApiResource, hasFinalizer, isDeleting } from '../../api/core/meta.
 import { type RequestKind, type Summary, UNSEEN } from '../../api/request.js';
 import { describeChange } from '../workloads/images.js';
 import { refersTo, targetNameOf } from '../workloads/workload-ref.js';
+import { isOwnedByRollout } from './plan.js';
 import { standingOf } from './standing.js';
 import { outcomeOf, readState } from './status.js';
 import { workloadRefOf } from './target.js';
@@ -21,6 +22,7 @@ export const batchRelease: RequestKind<BatchRelease> = {
     isDeleting(release) ? hasFinalizer(release, RELEASE_FINALIZER) : !isCompleted(release),
   targetOf: (release) => targetNameOf(workloadRefOf(release)),
   summarise,
+  isRewritten: isOwnedByRollout,
   standingOf,
 };
 

@@ -1,5 +1,6 @@
 import type { BatchRelease } from '../../api/batch-release/wire.js';
-import { CRASH_LOOP, heldUp, namesPodTrouble, type Reading } from '../core/trouble.js';
+import type { Standing } from '../../api/notifications/standing.js';
+import { CRASH_LOOP, heldUp, namesPodTrouble } from '../core/trouble.js';
 import { targetNameOf } from '../workloads/workload-ref.js';
 import { attemptOf } from './approval.js';
 import { isStalled, type Reason } from './condition.js';
@@ -14,14 +15,14 @@ const PASSING: string[] = ['PodFailing', 'CheckFailing', 'PrometheusUnreachable'
 /** Trouble that is over only once the batch has passed. */
 const LASTING: string[] = [CRASH_LOOP, 'DeadlineExceeded', 'CheckFailed'];
 
-export function standingOf(release: BatchRelease): Reading {
+export function standingOf(release: BatchRelease): Standing {
   const state = readState(release);
   const reading = rollback(release, state) ?? ending(release, state) ?? progress(release, state);
   return { ...reading, attempt: attemptOf(state.record) };
 }
 
 /** A rollback is a stall until it is done, so one that takes long is heard of, and a quick one speaks once. */
-function rollback(release: BatchRelease, { record, condition }: State): Reading | undefined {
+function rollback(release: BatchRelease, { record, condition }: State): Standing | undefined {
   const { abort, ending: end, revision, stable, revertedAfter } = record;
   if (!abort) {
     if (end !== ROLLED_BACK && condition?.reason !== ROLLED_BACK && !revertedAfter) return undefined;
@@ -35,7 +36,7 @@ function rollback(release: BatchRelease, { record, condition }: State): Reading 
   return { state: 'stalled', reason, message: condition?.message, yieldsTo: [ROLLED_BACK] };
 }
 
-function ending(release: BatchRelease, { phase, record, condition }: State): Reading | undefined {
+function ending(release: BatchRelease, { phase, record, condition }: State): Standing | undefined {
   // One that upstream has completed gives no reason.
   const end = phase === 'Completed' ? (condition?.reason ?? 'Promoted') : record.ending;
   if (end === undefined) return undefined;
@@ -50,7 +51,7 @@ function ending(release: BatchRelease, { phase, record, condition }: State): Rea
     : { state: 'running', message, yieldsTo: ['Finalizing', CRASH_LOOP] };
 }
 
-function progress({ metadata }: BatchRelease, { batch, record, condition }: State): Reading {
+function progress({ metadata }: BatchRelease, { batch, record, condition }: State): Standing {
   const state = record.revision === undefined ? 'waiting' : 'running';
   if (!condition) return { state };
   const { reason, message } = condition;

@@ -1,10 +1,11 @@
 import type { ContainerRecreateRequest } from '../../api/container-recreate/wire.js';
 import { isDeleting } from '../../api/core/meta.js';
-import { CRASH_LOOP, heldUp, type Reading } from '../core/trouble.js';
+import type { Standing } from '../../api/notifications/standing.js';
+import { CRASH_LOOP, heldUp } from '../core/trouble.js';
 import { AWAITING_KUBELET } from './blocker.js';
 
 /** For one that has not finished. */
-export function standingOf(request: ContainerRecreateRequest): Reading {
+export function standingOf(request: ContainerRecreateRequest): Standing {
   if (isDeleting(request)) return { state: 'over' };
   const { phase, containerRecreateStates = [] } = request.status ?? {};
   if (phase !== 'Recreating') return { state: 'waiting' };

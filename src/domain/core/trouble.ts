@@ -2,11 +2,6 @@ import type { Standing } from '../../api/notifications/standing.js';
 
 // What the kinds share when they say where a request stands.
 
-export interface Reading extends Standing {
-  /** It is no news after a standing of the same attempt that has one of these reasons. That one then holds. */
-  yieldsTo?: readonly string[];
-}
-
 /** Between its crashes a pod looks like one that is starting, so only a ready pod ends this. */
 export const CRASH_LOOP = 'CrashLoopBackOff';
 
@@ -25,14 +20,8 @@ export function namesPodTrouble(text = ''): boolean {
 }
 
 /** One stall, however the words for its cause change. */
-export function heldUp(message: string | undefined, reason = 'NotProgressing'): Reading {
+export function heldUp(message: string | undefined, reason = 'NotProgressing'): Standing {
   return message?.includes(CRASH_LOOP)
     ? { state: 'stalled', reason: CRASH_LOOP, message }
     : { state: 'stalled', reason, message, yieldsTo: [CRASH_LOOP] };
-}
-
-/** The standing that counts, given the last one that did. */
-export function steadied<S extends Standing>(before: S | undefined, now: Reading): S | Reading {
-  const yields = before?.reason !== undefined && now.yieldsTo?.includes(before.reason) === true;
-  return yields && before.attempt === now.attempt ? before : now;
 }

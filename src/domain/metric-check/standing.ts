@@ -1,8 +1,8 @@
 import type { MetricCheck } from '../../api/metric-check/wire.js';
+import type { Standing } from '../../api/notifications/standing.js';
 import { currentCondition } from '../conditions.js';
-import type { Reading } from '../core/trouble.js';
 
-export function standingOf(check: MetricCheck): Reading {
+export function standingOf(check: MetricCheck): Standing {
   const { type = 'Ready', reason, message } = currentCondition(check) ?? {};
   // While Prometheus is away, a query that it has refused is no better.
   return type === 'Ready'

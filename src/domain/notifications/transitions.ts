@@ -17,10 +17,16 @@ export function keyOf({ state, reason = '', attempt = '' }: Standing): string {
   return `${state}/${shortHash(`${reason}/${attempt}`)}`;
 }
 
+/** The standing that counts, given the last one that did. */
+export function steadied(before: Standing | undefined, now: Standing): Standing {
+  const yields = before?.reason !== undefined && now.yieldsTo?.includes(before.reason) === true;
+  return yields && before.attempt === now.attempt ? before : now;
+}
+
 /** For a request that is first seen in this standing, none of which is news. */
 export function baseline(uid: string, standing: Standing): Outbox {
   const told = standing.state === 'waiting' ? [] : [startOf(standing), keyOf(standing)];
-  return { version: 1, uid, number: 0, key: keyOf(standing), told, unsent: [] };
+  return { version: 1, uid, number: 0, standing: essenceOf(standing), told, unsent: [] };
 }
 
 export function advance(
@@ -30,7 +36,7 @@ export function advance(
 ): { outbox: Outbox; transitions: Transition[] } {
   const { state } = standing;
   const key = keyOf(standing);
-  if (key === outbox.key) return { outbox, transitions: [] };
+  if (key === keyOf(outbox.standing)) return { outbox, transitions: [] };
 
   const events: EventName[] = [];
   const isTrouble = state === 'stalled' || state === 'failed' || state === 'rolled-back';
@@ -49,9 +55,13 @@ export function advance(
   const number = outbox.number + events.length;
   const told = isNews && state !== 'stalled' ? [...outbox.told, once].slice(-TOLD_KEPT) : outbox.told;
   const stall = state === 'stalled' ? { number, at: now } : undefined;
-  return { outbox: { ...outbox, key, number, told, stall }, transitions };
+  return { outbox: { ...outbox, standing: essenceOf(standing), number, told, stall }, transitions };
 }
 
 function startOf({ attempt }: Standing): string {
   return keyOf({ state: 'running', attempt });
+}
+
+function essenceOf({ state, reason, attempt }: Standing): Outbox['standing'] {
+  return { state, reason, attempt };
 }

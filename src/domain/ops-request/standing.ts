@@ -1,6 +1,7 @@
 import { isDeleting } from '../../api/core/meta.js';
 import type { OpsRequest } from '../../api/ops-request/wire.js';
-import { CRASH_LOOP, heldUp, namesPodTrouble, type Reading } from '../core/trouble.js';
+import type { Standing } from '../../api/notifications/standing.js';
+import { CRASH_LOOP, heldUp, namesPodTrouble } from '../core/trouble.js';
 import { dialectOf } from './dialect.js';
 import { configurationsBefore, editsOf, type Order } from './edits.js';
 import { outcomeMessage, SUPERSEDED } from './status.js';
@@ -16,7 +17,7 @@ const TROUBLE = [
 ];
 const POD_IS_OUT = / is not (?:available yet|ready)|has no role/;
 
-export function standingOf(request: OpsRequest, order: Order): Reading {
+export function standingOf(request: OpsRequest, order: Order): Standing {
   const { phase = 'Pending', conditions = [], components = {} } = request.status ?? {};
   const isUndo = undoneBy(request) !== undefined;
   const ending = withoutOutput(outcomeMessage(request));

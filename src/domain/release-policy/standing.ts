@@ -1,10 +1,11 @@
 import { isDeleting } from '../../api/core/meta.js';
 import type { ReleasePolicy } from '../../api/release-policy/wire.js';
+import type { Standing } from '../../api/notifications/standing.js';
 import { currentCondition } from '../conditions.js';
-import { CRASH_LOOP, heldUp, namesPodTrouble, type Reading } from '../core/trouble.js';
+import { CRASH_LOOP, heldUp, namesPodTrouble } from '../core/trouble.js';
 
 /** Its releases speak for it. It speaks only of its own trouble, and of a return that took no release. */
-export function standingOf(policy: ReleasePolicy): Reading {
+export function standingOf(policy: ReleasePolicy): Standing {
   if (isDeleting(policy)) return { state: 'over' };
   const { activeRelease, stableRevision, currentRevision, history = [] } = policy.status ?? {};
   const { type, reason, message } = currentCondition(policy) ?? {};

@@ -1,7 +1,8 @@
 import type { Summary } from '../../api/request.js';
-import { CRASH_LOOP, heldUp, type Reading } from '../core/trouble.js';
+import type { Standing } from '../../api/notifications/standing.js';
+import { CRASH_LOOP, heldUp } from '../core/trouble.js';
 
-export function standingOf({ phase, message }: Summary, next?: string): Reading {
+export function standingOf({ phase, message }: Summary, next?: string): Standing {
   if (phase === 'Unmanaged') return { state: 'over' };
   // A container's last words may be the end of its log, of any number of lines.
   if (phase === 'Degraded')

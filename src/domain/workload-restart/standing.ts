@@ -1,10 +1,11 @@
 import { isDeleting } from '../../api/core/meta.js';
 import type { WorkloadRestart } from '../../api/workload-restart/wire.js';
+import type { Standing } from '../../api/notifications/standing.js';
 import { currentCondition } from '../conditions.js';
-import { CRASH_LOOP, heldUp, namesPodTrouble, type Reading } from '../core/trouble.js';
+import { CRASH_LOOP, heldUp, namesPodTrouble } from '../core/trouble.js';
 import { causeIn } from '../workloads/cause.js';
 
-export function standingOf(restart: WorkloadRestart): Reading {
+export function standingOf(restart: WorkloadRestart): Standing {
   const phase = restart.status?.phase;
   const { type, reason, message = '' } = currentCondition(restart) ?? {};
   if (phase === 'Succeeded') return { state: 'succeeded', message };
