@@ -55,7 +55,7 @@ async function candidatesFor(command: Command, typed: string, words: string[]): 
   if (flag) return [];
   if (command.name() === 'completion') return Object.keys(SCRIPTS);
   if (command.commands.length > 0) return help.visibleCommands(command).map((each) => each.name());
-  if (command.registeredArguments.length === 0) return [];
+  if (command.registeredArguments.length === 0 || command.parent?.name() === 'notify') return [];
   const isCluster = command.parent?.name() === 'ops';
   if (command.name() === 'list') return kindsFor(command);
   if (!typed.includes('/') && !isCluster) return (await kindsFor(command)).map((kind) => `${kind}/`);

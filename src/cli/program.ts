@@ -5,6 +5,7 @@ import { completeCommand, completionCommand } from './completion.js';
 import { crdsCommand } from './crds.js';
 import { demoCommand } from './demo.js';
 import { inspectCommands, rescueCommands } from './inspect-commands.js';
+import { notifyCommand } from './notify.js';
 import { operatorCommand } from './operator.js';
 import { opsCommand, releaseCommand, restartCommand } from './request-commands.js';
 import { steeringCommands, waitCommand } from './steering-commands.js';
@@ -29,7 +30,14 @@ export function createProgram(complain: (problem: string) => void): Command {
     'Steer one:': steeringCommands(),
     'Look:': [...inspectCommands(), waitCommand()],
     'Get out of trouble:': rescueCommands(),
-    'Run and set up:': [operatorCommand(), agentCommand(), crdsCommand(), demoCommand(), completionCommand()],
+    'Run and set up:': [
+      operatorCommand(),
+      agentCommand(),
+      crdsCommand(),
+      notifyCommand(),
+      demoCommand(),
+      completionCommand(),
+    ],
   };
   for (const [heading, commands] of Object.entries(groups))
     for (const command of commands) program.addCommand(inheriting(command, program).helpGroup(heading));

@@ -53,6 +53,9 @@ export const COMMON_RIGHTS = [
 /** With `--namespaces`. Kubernetes keeps the Events of a cluster-scoped object in `default`. */
 export const OUTSIDE_RIGHTS = [allow('create', 'events')];
 
+/** With receivers, since a Namespace may subscribe. A Role grants this for the Namespace that it is in. */
+export const NOTIFICATION_RIGHTS = [allow('get', 'namespaces')];
+
 const AUTHOR = { name: 'sandglass-requested-by', value: 'requestedBy' };
 const LOG = { name: 'sandglass-action-log', value: 'requestedBy' };
 

@@ -18,6 +18,7 @@ import {
 } from './check.js';
 import { checkKinds, checkOperators, findOperators } from './cluster.js';
 import { checkConflictingOwners } from './conflicting-owners.js';
+import { checkNotifications } from './notifications.js';
 import { checkPermissions } from './permissions.js';
 import { checkPolicies } from './policies.js';
 import { checkRequests } from './requests.js';
@@ -102,6 +103,7 @@ async function checkInstallation(
   await run('Permissions', ofOperators(checkPermissions));
   await run('Policies', () => checkPolicies(kube, chosen));
   await run('Temporal', () => checkTemporal(chosen));
+  await run('Receivers', () => checkNotifications(chosen ?? []));
   await run('Requests', () => checkRequests(scope, running));
   for (const { checks = {}, objectChecks = {} } of await loadParts(DESCRIPTORS, (kind) => kind.doctor?.())) {
     for (const [title, check] of Object.entries(checks)) await run(title, ofOperators(check));

@@ -1,18 +1,22 @@
 import type { V1ResourceAttributes } from '@kubernetes/client-node';
 import type { WireWith } from '../../api/core/meta.js';
-import { COMMON_RIGHTS, type Rule } from '../../kinds/access.js';
+import { COMMON_RIGHTS, NOTIFICATION_RIGHTS, type Rule } from '../../kinds/access.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
-import { type CheckResult, failed, ok, type Operator, some, unchecked } from './check.js';
+import { type CheckResult, failed, ok, type Operator, some, unchecked, warning } from './check.js';
 
 type Need = WireWith<V1ResourceAttributes, 'verb'>;
 
 const REVIEWS_AT_ONCE = 50;
+const NO_NAMESPACES = warning(
+  "the operator may not get namespaces, so a Namespace's annotation subscribes to no receiver",
+  "List the receivers in the chart's notifications, or grant the operator's account get on namespaces",
+);
 
 /** Asks the API server what each operator's own account may do. */
 export async function checkPermissions(kube: KubeClient, operators: Operator[]): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
-  for (const { name, user, kinds, namespaces } of operators) {
+  for (const { name, user, kinds, namespaces, notifications } of operators) {
     if (!user) {
       results.push(unchecked(`${name} does not know its own account`));
       continue;
@@ -36,6 +40,7 @@ export async function checkPermissions(kube: KubeClient, operators: Operator[]):
     );
     // Variants of a kind share theirs.
     const optional = new Map<CheckResult, Rule[] | undefined>();
+    if (notifications?.receivers.length) optional.set(NO_NAMESPACES, NOTIFICATION_RIGHTS);
     for (const { doctor, extraRights } of served)
       for (const [part, result] of Object.entries((await doctor?.())?.optionalRights ?? {}))
         optional.set(result, extraRights?.[part]);
