@@ -2,7 +2,13 @@ import { readFile } from 'node:fs/promises';
 import { format, resolveConfig } from 'prettier';
 import { Document, isMap, visit } from 'yaml';
 import { groupOf } from '../src/api/workloads.js';
-import { COMMON_POLICIES, COMMON_RIGHTS, OUTSIDE_RIGHTS, type Policy } from '../src/kinds/access.js';
+import {
+  COMMON_POLICIES,
+  COMMON_RIGHTS,
+  NOTIFICATION_RIGHTS,
+  OUTSIDE_RIGHTS,
+  type Policy,
+} from '../src/kinds/access.js';
 import type { Descriptor } from '../src/kinds/descriptor.js';
 import { DESCRIPTORS } from '../src/kinds/index.js';
 import { PUBLIC_RIGHTS, userRightsOf } from '../src/kinds/roles.js';
@@ -55,12 +61,13 @@ function permissions(): string {
     common: COMMON_RIGHTS,
     ...Object.fromEntries(DESCRIPTORS.map(({ key, rights }) => [key, rights])),
     ...Object.fromEntries(DESCRIPTORS.flatMap(({ extraRights = {} }) => Object.entries(extraRights))),
+    notifications: NOTIFICATION_RIGHTS,
     'outside.events': OUTSIDE_RIGHTS,
   };
   return `${GENERATED}
 # What the operator needs for each kind that it serves. The chart grants these, and \`sandglass doctor\` checks them.
 # \`scope: Cluster\` marks what is in no namespace. With \`namespaces\`, the other rules hold only in those.
-# \`tasks\` is for kubeblocks.allowTasks, and \`outside.*\` for namespaces that are not served.
+# \`tasks\` is for kubeblocks.allowTasks, \`notifications\` for receivers, and \`outside.*\` for namespaces that are not served.
 # The descriptors give the reason for each right that is not obvious.
 ${toYaml(parts)}`;
 }

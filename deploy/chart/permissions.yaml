@@ -1,7 +1,7 @@
 # Generated from src/kinds by `npm run manifests`. Do not edit it.
 # What the operator needs for each kind that it serves. The chart grants these, and `sandglass doctor` checks them.
 # `scope: Cluster` marks what is in no namespace. With `namespaces`, the other rules hold only in those.
-# `tasks` is for kubeblocks.allowTasks, and `outside.*` for namespaces that are not served.
+# `tasks` is for kubeblocks.allowTasks, `notifications` for receivers, and `outside.*` for namespaces that are not served.
 # The descriptors give the reason for each right that is not obvious.
 common:
   - { apiGroups: [''], resources: [namespaces], verbs: [get], resourceNames: [kube-system], scope: Cluster }
@@ -26,7 +26,7 @@ ContainerRecreateRequest:
   - { apiGroups: [''], resources: [pods], verbs: [patch] }
   - { apiGroups: [''], resources: [nodes], verbs: [get], scope: Cluster }
 WorkloadRestart:
-  - { apiGroups: [sandglass.dev], resources: [workloadrestarts], verbs: [get, list, watch, delete] }
+  - { apiGroups: [sandglass.dev], resources: [workloadrestarts], verbs: [get, list, watch, patch, delete] }
   - { apiGroups: [sandglass.dev], resources: [workloadrestarts/status], verbs: [patch] }
   - { apiGroups: [sandglass.dev], resources: [workloadrestarts/finalizers], verbs: [update] }
   - { apiGroups: [apps.kruise.io], resources: [containerrecreaterequests], verbs: [create] }
@@ -80,7 +80,7 @@ ReleasePolicy:
       scope: Cluster,
     }
 MetricCheck:
-  - { apiGroups: [sandglass.dev], resources: [metricchecks], verbs: [get, list, watch] }
+  - { apiGroups: [sandglass.dev], resources: [metricchecks], verbs: [get, list, watch, patch] }
   - { apiGroups: [sandglass.dev], resources: [metricchecks/status], verbs: [patch] }
 OpsRequest:
   - {
@@ -270,5 +270,7 @@ outside.restores:
 outside.exec:
   - { apiGroups: [''], resources: [pods], verbs: [get, list, create, delete] }
   - { apiGroups: [''], resources: [events], verbs: [list] }
+notifications:
+  - { apiGroups: [''], resources: [namespaces], verbs: [get] }
 outside.events:
   - { apiGroups: [''], resources: [events], verbs: [create] }

@@ -79,6 +79,25 @@ prometheus:
   namespaceParameter: ''
   namespaceHeader: ''
 
+notifications:
+  # Whom to tell when a request needs a person. An edit restarts the operator only if it changes which Secrets are used.
+  receivers: []
+  # - name: team-chat
+  #   # slack, teams, pagerduty or webhook.
+  #   type: slack
+  #   # In the release's namespace. `key` is `url` by default. PagerDuty needs no URL.
+  #   url: { secretName: receivers, key: team-chat }
+  #   # A webhook's signing key, or PagerDuty's routing key. `key` is `secret` by default.
+  #   # secret: { secretName: receivers }
+  #   # Whose requests may use it. Default: all.
+  #   namespaces: [prod]
+  #   # all, or only what is annotated with sandglass.dev/notify.
+  #   subscribe: annotated
+  #   # There are also started and succeeded.
+  #   events: [needs-approval, stalled, recovered, failed, rolled-back]
+  #   # How long a stall must last before it is told.
+  #   for: 1m
+
 kubeblocks:
   # current, legacy, or both. Switch KubeBlocks' own OpsRequest controller off first.
   dialects: []

@@ -7,7 +7,7 @@ export default defineKind({
   shortNames: ['check', 'checks'],
   hasHealth: true,
   rights: [
-    allow('get list watch', 'metricchecks', 'sandglass.dev'),
+    allow('get list watch patch', 'metricchecks', 'sandglass.dev'),
     allow('patch', 'metricchecks/status', 'sandglass.dev'),
   ],
   workflow: 'metric-check',

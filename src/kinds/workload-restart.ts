@@ -11,7 +11,7 @@ export default defineKind({
   hasAuthor: true,
   hasHealth: true,
   rights: [
-    allow('get list watch delete', 'workloadrestarts', 'sandglass.dev'),
+    allow('get list watch patch delete', 'workloadrestarts', 'sandglass.dev'),
     allow('patch', 'workloadrestarts/status', 'sandglass.dev'),
     allow('update', 'workloadrestarts/finalizers', 'sandglass.dev'),
     allow('create', 'containerrecreaterequests', 'apps.kruise.io'),

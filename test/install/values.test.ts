@@ -27,6 +27,7 @@ const EVERY_VALUE = [
   'openshift.kinds={KubeAPIServer,KubeControllerManager,KubeScheduler,Etcd}',
   'openshift.versions={Etcd.image=etcd:3.6}',
   'registry.kubeconfigSecretName=registry',
+  'notifications.receivers[0].name=chat,notifications.receivers[0].type=slack,notifications.receivers[0].url.secretName=chat',
   'agent.hookHosts={hooks.invalid}',
   'monitoring.podMonitor=true',
   'monitoring.alerts=true',

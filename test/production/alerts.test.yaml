@@ -161,3 +161,58 @@ tests:
             exp_annotations:
               summary: The static pods of Etcd cluster are degraded.
               description: Its StaticPodsDegraded condition names the nodes and the cause.
+
+  # A receiver that takes some, from whichever replica, is no alarm.
+  - interval: 1m
+    input_series:
+      - series: sandglass_notifications_total{namespace="ops", instance="a", receiver="pager", result="failed"}
+        values: 0+1x20 20+0x10
+      - series: sandglass_notifications_total{namespace="ops", instance="a", receiver="pager", result="sent"}
+        values: 0+0x20 1+0x10
+      - series: sandglass_notifications_total{namespace="ops", instance="a", receiver="chat", result="failed"}
+        values: 0+1x30
+      - series: sandglass_notifications_total{namespace="ops", instance="b", receiver="chat", result="sent"}
+        values: 0+1x30
+    alert_rule_test:
+      - { alertname: SandglassReceiverFails, eval_time: 9m }
+      - { alertname: SandglassReceiverFails, eval_time: 23m }
+      - alertname: SandglassReceiverFails
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, namespace: ops, receiver: pager }
+            exp_annotations:
+              summary: Receiver pager takes no notifications, so they wait.
+              description: sandglass doctor gives the cause.
+
+  - interval: 1m
+    input_series:
+      - series: sandglass_notifications_total{namespace="ops", instance="a", receiver="pager", result="dropped"}
+        values: 0+0x4 1+0x25
+    alert_rule_test:
+      - { alertname: SandglassNotificationsDropped, eval_time: 4m }
+      - { alertname: SandglassNotificationsDropped, eval_time: 25m }
+      - alertname: SandglassNotificationsDropped
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, namespace: ops, receiver: pager }
+            exp_annotations:
+              summary: Notifications for receiver pager were dropped.
+              description: It refused them, or was away for too long or for too many. Run sandglass doctor and sandglass list -A.
+
+  # The files of an upgrade may arrive a minute apart.
+  - interval: 1m
+    input_series:
+      - series: sandglass_notifications_file_valid{namespace="ops", instance="a"}
+        values: 1 0 0 1 0+0x8 1 1
+      - series: sandglass_notifications_file_valid{namespace="ops", instance="b"}
+        values: 1+0x15
+    alert_rule_test:
+      - { alertname: SandglassNotificationsFileInvalid, eval_time: 2m }
+      - { alertname: SandglassNotificationsFileInvalid, eval_time: 14m }
+      - alertname: SandglassNotificationsFileInvalid
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: warning, namespace: ops }
+            exp_annotations:
+              summary: The file of receivers has a mistake, so an operator that restarts will not start.
+              description: sandglass doctor names the line and the field.

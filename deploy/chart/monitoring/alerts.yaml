@@ -62,3 +62,23 @@ groups:
         annotations:
           summary: 'The static pods of {{ $labels.kind }} {{ $labels.name }} are degraded.'
           description: 'Its StaticPodsDegraded condition names the nodes and the cause.'
+      - alert: SandglassReceiverFails
+        expr: sum by (namespace, receiver) (increase(sandglass_notifications_total{result="failed"}[15m])) > 0 unless sum by (namespace, receiver) (increase(sandglass_notifications_total{result="sent"}[15m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Receiver {{ $labels.receiver }} takes no notifications, so they wait.'
+          description: 'sandglass doctor gives the cause.'
+      - alert: SandglassNotificationsDropped
+        expr: sum by (namespace, receiver) (increase(sandglass_notifications_total{result="dropped"}[15m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: 'Notifications for receiver {{ $labels.receiver }} were dropped.'
+          description: 'It refused them, or was away for too long or for too many. Run sandglass doctor and sandglass list -A.'
+      - alert: SandglassNotificationsFileInvalid
+        expr: min by (namespace) (sandglass_notifications_file_valid) == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The file of receivers has a mistake, so an operator that restarts will not start.'
+          description: 'sandglass doctor names the line and the field.'

@@ -30,3 +30,27 @@
     {{- fail (printf "kinds: %s is served only with %s" .name .needs) }}
   {{- end }}
 {{- end }}
+{{- $names := list }}
+{{- range $index, $_ := .Values.notifications.receivers }}
+  {{- $field := printf "notifications.receivers[%d]" $index }}
+  {{- if has .name $names }}
+    {{- fail (printf "%s.name: another receiver is called %s" $field .name) }}
+  {{- end }}
+  {{- $names = append $names .name }}
+  {{- if and (ne .type "pagerduty") (not .url) }}
+    {{- fail (printf "%s.url: set its secretName to the Secret that holds the URL" $field) }}
+  {{- else if and (eq .type "pagerduty") (not .secret) }}
+    {{- fail (printf "%s.secret: set its secretName to the Secret that holds the routing key" $field) }}
+  {{- else if and .secret (has .type (list "slack" "teams")) }}
+    {{- fail (printf "%s.secret: it is not used by %s" $field .type) }}
+  {{- end }}
+  {{- $events := .events | default list }}
+  {{- if and (has "recovered" $events) (not (has "stalled" $events)) }}
+    {{- fail (printf "%s.events: recovered is sent only after stalled; add that too" $field) }}
+  {{- end }}
+  {{- /* Of Helm's functions, only this one reads a duration. */}}
+  {{- $now := now }}
+  {{- if (dateModify (toString (.for | default 0)) $now).After (dateModify "24h" $now) }}
+    {{- fail (printf "%s.for: it may be up to 24h" $field) }}
+  {{- end }}
+{{- end }}

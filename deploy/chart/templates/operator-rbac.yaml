@@ -4,6 +4,7 @@
 {{- $served := include "sandglass.served" . | fromJsonArray }}
 {{- $parts := list "common" }}
 {{- range $served }}{{ $parts = append $parts .key }}{{ end }}
+{{- if .Values.notifications.receivers }}{{ $parts = append $parts "notifications" }}{{ end }}
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "sandglass.metadata" $operator | nindent 2 }}

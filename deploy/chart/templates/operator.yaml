@@ -12,6 +12,14 @@
   "prometheus-token" $prometheus.tokenSecretName
   "prometheus-ca" $prometheus.caSecretName
 }}
+{{- $receivers := .Values.notifications.receivers }}
+{{- /* By volume, whose name allows less than a Secret's. Each is mounted whole, so a new key needs no restart. */}}
+{{- $receiverSecrets := dict }}
+{{- range $receivers }}
+  {{- range pick . "url" "secret" }}
+    {{- $_ := set $receiverSecrets (print "receiver-" (sha256sum .secretName | trunc 10)) .secretName }}
+  {{- end }}
+{{- end }}
 {{- $tls := toString $temporal.tls.enabled }}
 apiVersion: apps/v1
 kind: Deployment
@@ -73,6 +81,7 @@ spec:
               "SANDGLASS_PROMETHEUS_SHARED_METRICS" $prometheus.sharedMetrics
               "SANDGLASS_PROMETHEUS_NAMESPACE_PARAMETER" $prometheus.namespaceParameter
               "SANDGLASS_PROMETHEUS_NAMESPACE_HEADER" $prometheus.namespaceHeader
+              "SANDGLASS_NOTIFICATIONS_FILE" (and $receivers "/etc/sandglass/notifications/receivers.yaml")
               "SANDGLASS_KUBEBLOCKS" $kubeblocks.dialects
               "SANDGLASS_KUBEBLOCKS_TOOLS_IMAGE" $kubeblocks.toolsImage
               "SANDGLASS_KUBEBLOCKS_NAMESPACE" $kubeblocks.namespace
@@ -107,8 +116,17 @@ spec:
             - { name: {{ $name }}, mountPath: /etc/sandglass/{{ $name }}, readOnly: true }
             {{- end }}
             {{- end }}
+            {{- if $receivers }}
+            - { name: notifications, mountPath: /etc/sandglass/notifications, readOnly: true }
+            {{- end }}
+            {{- range $name, $secret := $receiverSecrets }}
+            - { name: {{ $name }}, mountPath: /etc/sandglass/receivers/{{ $secret }}, readOnly: true }
+            {{- end }}
       volumes:
-        {{- range $name, $secret := $secrets }}
+        {{- if $receivers }}
+        - { name: notifications, configMap: { name: {{ .Release.Name }}-notifications } }
+        {{- end }}
+        {{- range $name, $secret := merge (dict) $secrets $receiverSecrets }}
         {{- if $secret }}
         - { name: {{ $name }}, secret: { secretName: {{ quote $secret }} } }
         {{- end }}
