@@ -49,7 +49,8 @@ export async function notifyTest(receiver: string, options: NotifyOptions): Prom
       }),
   );
 
-  if (options.output) printData({ receiver, ...answer }, options.output);
+  const problem = answer.result === 'sent' ? undefined : answer.problem;
+  if (options.output) printData({ receiver, result: answer.result, problem }, options.output);
   else if (answer.result === 'sent')
     print([[{ text: 'Sent', tone: 'good' }, `: ${receiver} has taken the message`]]);
   else print([[{ text: 'Not sent', tone: 'bad' }, ` to ${receiver}: ${answer.problem}`]]);
