@@ -15,7 +15,7 @@ import { z } from 'zod';
 import { keysOf, readSmallText, SecretError, urlOf } from '../activities/notifications/secrets.js';
 import type { Receiver } from '../api/notifications/delivery.js';
 import { receiversSchema } from '../api/notifications/receivers.js';
-import { pause, stopped } from '../kube/backoff.js';
+import { pause } from '../kube/backoff.js';
 import { messageOf } from '../kube/errors.js';
 
 const READ_EVERY_MS = 2000;
@@ -46,7 +46,9 @@ export class ReceiverFile {
   }
 
   async run(signal: AbortSignal, everyMs = READ_EVERY_MS): Promise<void> {
-    for (await pause(everyMs, signal); !stopped(signal); await pause(everyMs, signal)) {
+    for (;;) {
+      await pause(everyMs, signal);
+      if (signal.aborted) return;
       try {
         this.#take(await readReceivers(this.#path));
       } catch (error) {
@@ -82,6 +84,9 @@ async function readReceivers(path: string): Promise<Receiver[]> {
     logLevel: 'error',
   });
   const [error] = document.errors;
+  const noBreak = text.search(/[:-]\u00A0|^\u00A0/m);
+  if (error && noBreak >= 0)
+    throw mistake(noBreak, 'it has a no-break space, and YAML takes only plain ones');
   // After a colon or a quote, the parser cites the file.
   if (error)
     throw mistake(

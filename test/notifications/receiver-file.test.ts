@@ -76,6 +76,7 @@ describe('the file of receivers', () => {
       'line 2: the file has the unknown field recievers (did you mean receivers?)',
     ],
     'a tab': [`${CHAT}\tfor: 1m\n`, 'line 5: it is indented with a tab'],
+    'a no-break space': [CHAT.replace('type: ', 'type:\u00A0'), 'line 3: it has a no-break space'],
     'a field twice': [`${CHAT}    type: teams\n`, 'line 5: this field is given twice'],
     'two documents': [`${CHAT}---\n${CHAT}`, 'line 5: a second document'],
     'broken YAML': [`${CHAT}    for: |${SECRET_URL}\n`, 'line 5: this is not YAML'],
