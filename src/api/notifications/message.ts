@@ -56,7 +56,7 @@ export function idOf({ request, number }: Pick<Message, 'request' | 'number'>): 
 
 /** One call to a receiver. */
 export type Parcel =
-  /** For PagerDuty, `succeeded` and `started` are change events, and every other event opens a page. */
+  /** For PagerDuty, good news is a change event, and any other opens a page. */
   | { is: 'message'; message: Message; isPast?: boolean }
   /** A chat's backlog: how many of each event, and the latest few, oldest first. */
   | { is: 'summary'; counts: Partial<Record<EventName, number>>; latest: Message[] }
