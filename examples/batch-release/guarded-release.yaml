@@ -1,4 +1,4 @@
-# Rolls back by itself if a batch is not ready within 6 s.
+# Rolls back by itself if a batch is not ready within 6 s, and tells the receiver team-chat.
 apiVersion: rollouts.kruise.io/v1beta1
 kind: BatchRelease
 metadata:
@@ -6,6 +6,7 @@ metadata:
   annotations:
     sandglass.dev/batch-deadline: 6s
     sandglass.dev/on-failure: Rollback
+    sandglass.dev/notify: team-chat
 spec:
   workloadRef: { apiVersion: apps/v1, kind: Deployment, name: shop }
   releasePlan:

@@ -22,7 +22,7 @@ export const batchReleaseExamples: Example[] = [
     },
   },
   {
-    title: 'A broken release rolls itself back',
+    title: 'A broken release rolls itself back, and says so',
     async run(stage) {
       const { reason } = await release(stage, 'guarded-release.yaml', 'deployment-broken.yaml');
       stage.expect('the release was aborted', reason === 'Aborted');
@@ -35,6 +35,7 @@ export const batchReleaseExamples: Example[] = [
         'the Deployment is still held, so the broken template cannot roll out',
         spec.paused === true,
       );
+      await stage.hear('rolled-back', 'shop-guarded');
     },
   },
 ];

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../api/core/meta.js';
 import { pods } from '../../api/core/objects.js';
+import type { EventName } from '../../api/notifications/message.js';
 import type { RequestKind } from '../../api/request.js';
 import { isPodLive, isPodReady } from '../../domain/core/pod.js';
 import type { KubeClient } from '../../kube/client.js';
@@ -11,6 +12,8 @@ export interface Stage {
   /** Applies a file of `examples/`, and returns its last object. */
   apply(file: string): Promise<KubeObject>;
   until<T>(description: string, probe: () => Promise<T | false | undefined>): Promise<T>;
+  /** Waits for the message that the receiver `team-chat` gets of a request, and shows it. */
+  hear(event: EventName, request: string): Promise<void>;
   /** Says a claim if it holds, and fails the example if it does not. */
   expect(claim: string, holds: boolean): void;
 }
