@@ -6,6 +6,7 @@ import { containerRecreateBenchmark } from './container-recreate.js';
 import { failoverBenchmark } from './failover.js';
 import { idleBenchmark, reactionBenchmark } from './long-lived.js';
 import type { Benchmark, Figure } from './measure.js';
+import { notificationsBenchmark } from './notifications.js';
 import { opsRequestBenchmark } from './ops-request.js';
 import { releasePolicyBenchmark } from './release-policy.js';
 import { restBenchmark } from './rest.js';
@@ -23,6 +24,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   'release-policy': releasePolicyBenchmark,
   undo: undoBenchmark,
   'workload-restart': workloadRestartBenchmark,
+  notifications: notificationsBenchmark,
   resume: resumeBenchmark,
   burst: burstBenchmark,
   'burst-postgres': postgresBurstBenchmark,
