@@ -25,7 +25,7 @@ describe(`a sample of the crash sweep, with seed ${SEED}`, () => {
       10,
       SEED,
     ).map(({ name }) => name);
-    cases = await sweep.record([...new Set([...chosen, 'restart-drained'])]);
+    cases = await sweep.record([...new Set([...chosen, 'restart-drained', 'notify-expired'])]);
     assert.deepEqual(problems(), []);
   });
   beforeEach(() => results.clear());

@@ -16,6 +16,7 @@ import { startKruiseStandIn } from '../stand-ins/kruise/manager.js';
 import type { ApiProxy } from '../support/api-proxy.js';
 import { SAME_REPLICA } from '../support/fixture.js';
 import { type Prometheus, startPrometheus } from '../support/prometheus.js';
+import { Audience } from './audience.js';
 import { RIVAL_LABEL } from './faults.js';
 import { Journal } from './journal.js';
 
@@ -25,6 +26,7 @@ const QUICK = ['--lease-duration', '5s', '--resync-interval', '5s'];
 /** A sandbox of its own, in which the operator and the agent reach the API server only through proxies. */
 export class SweepFixture extends OpsFixture<StandIn> {
   journal!: Journal;
+  audience!: Audience;
   proxies!: [operator: ApiProxy, agent: ApiProxy];
   #prometheus!: Prometheus;
   #programs: SandboxProcess[] = [];
@@ -51,6 +53,8 @@ export class SweepFixture extends OpsFixture<StandIn> {
       this.startProxy('agent'),
     ]);
     [this.#prometheus, this.proxies] = [prometheus, proxies];
+    this.audience = await Audience.start(this.sandbox);
+    this.defer(() => this.audience.webhook.stop());
     await super.open();
     this.journal = this.#startJournal();
     await this.start();
@@ -104,6 +108,10 @@ export class SweepFixture extends OpsFixture<StandIn> {
       this.dialect.name,
       '--prometheus-url',
       this.#prometheus.url,
+      '--notifications-file',
+      this.audience.webhook.file,
+      '--temporal-ui-url',
+      sandbox.temporal.uiUrl,
       ...SAME_REPLICA,
       ...QUICK,
     ];

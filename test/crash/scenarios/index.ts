@@ -1,5 +1,6 @@
 import type { Scenario } from '../scenario.js';
 import { LONG_LIVED } from './long-lived.js';
+import { NOTIFICATIONS } from './notifications.js';
 import { LEGACY_OPERATIONS, OPERATIONS } from './operations.js';
 import { POLICIES } from './policies.js';
 import { RELEASES } from './releases.js';
@@ -14,4 +15,5 @@ export const SCENARIOS: Record<string, Scenario> = {
   ...OPERATIONS,
   ...LEGACY_OPERATIONS,
   ...LONG_LIVED,
+  ...NOTIFICATIONS,
 };
