@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { KubeObject } from '../api/core/meta.js';
+import { MINUTE } from '../api/core/time.js';
 import type { Receiver } from '../api/notifications/delivery.js';
 import { idOf, type Message } from '../api/notifications/message.js';
 import type { RequestKind } from '../api/request.js';
@@ -11,7 +12,10 @@ import type { Watches } from '../kube/watches.js';
 import { describeTemporalError, type Runs } from '../temporal/runs.js';
 
 const SWEEP_EVERY_MS = 5000;
-const OFFERED_AT_ONCE = 100;
+/** So many of the longest messages fit a signal. */
+export const OFFERED_AT_ONCE = 50;
+/** A message that was sent stays on its object if the write that clears it fails. Another offer repeats that write. */
+const OFFER_AGAIN_MS = 15 * MINUTE;
 
 export interface OutboxesOptions {
   kinds: RequestKind[];
@@ -26,7 +30,7 @@ export class Outboxes {
   readonly #options: OutboxesOptions;
   readonly #caches: Cache<KubeObject, Map<string, Message[]>>[];
   /** By receiver. `chain` is its workflow's first run. */
-  readonly #offered = new Map<string, { chain?: string; ids: Set<string> }>();
+  readonly #offered = new Map<string, { chain?: string; since: number; ids: Set<string> }>();
 
   constructor(options: OutboxesOptions) {
     this.#options = options;
@@ -66,11 +70,13 @@ export class Outboxes {
     if (unsent.length === 0) return;
 
     const chain = await runs.deliveryOf(name);
-    const known = chain !== undefined && chain === earlier?.chain ? earlier.ids : undefined;
-    const due = unsent.filter((message) => !known?.has(idOf(message)));
+    const holds =
+      chain !== undefined && chain === earlier?.chain && Date.now() - earlier.since < OFFER_AGAIN_MS;
+    const due = unsent.filter((message) => !holds || !earlier.ids.has(idOf(message)));
     while (due.length > 0) await runs.offer(receiver, due.splice(0, OFFERED_AT_ONCE));
     this.#offered.set(name, {
       chain: chain ?? (await runs.deliveryOf(name)),
+      since: holds ? earlier.since : Date.now(),
       ids: new Set(unsent.map(idOf)),
     });
   }

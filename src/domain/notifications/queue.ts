@@ -10,6 +10,7 @@ import {
 
 /** With these, the whole state fits the argument of a workflow. */
 export const QUEUED_AT_MOST = 500;
+const QUEUED_BYTES_AT_MOST = 750_000;
 const FATES_KEPT = 2000;
 const PAGES_KEPT = 500;
 /** An hour more than the outage that we promise to outlast. */
@@ -55,6 +56,7 @@ export interface Task {
 export class Queue {
   readonly #state: QueueState;
   readonly #fates: Map<string, boolean>;
+  readonly #sizes = new WeakMap<Message, number>();
 
   constructor(terms: Terms, state?: QueueState) {
     this.#state = state ?? {
@@ -106,8 +108,7 @@ export class Queue {
       const later = queued.findIndex((each) => isOfOne(each, message) && each.number > message.number);
       queued.splice(later < 0 ? queued.length : later, 0, message);
       this.#callOffStall(message);
-      if (queued.length > QUEUED_AT_MOST)
-        this.#settle(queued.find(isGoodNews) ?? queued[0] ?? message, 'dropped');
+      while (this.#isOverfull()) this.#settle(queued.find(isGoodNews) ?? queued[0] ?? message, 'dropped');
     }
   }
 
@@ -162,6 +163,18 @@ export class Queue {
   endPages(gone: Page[]): void {
     for (const page of this.#state.pages)
       page.isOver ||= gone.some(({ request, target }) => isFor(page, { ...request, target }));
+  }
+
+  #isOverfull(): boolean {
+    const { queued } = this.#state;
+    const bytes = queued.reduce((sum, message) => sum + this.#sizeOf(message), 0);
+    return queued.length > QUEUED_AT_MOST || bytes > QUEUED_BYTES_AT_MOST;
+  }
+
+  #sizeOf(message: Message): number {
+    const size = this.#sizes.get(message) ?? new TextEncoder().encode(JSON.stringify(message)).length;
+    this.#sizes.set(message, size);
+    return size;
   }
 
   #heldUntil({ event, at, isPast }: Queued): number {

@@ -27,7 +27,8 @@ const healthQuery = defineQuery<Health>(HEALTH_QUERY);
 const ONCE: ActivityOptions = { startToCloseTimeout: '15s', retry: { maximumAttempts: 1 } };
 const RECEIPTS_AT_ONCE = 50;
 const PAGES_CHECKED_EVERY_MS = MINUTE;
-const EVENTS_AT_MOST = 1000;
+/** A signal that crosses the hand-over makes Temporal replay the run, which must fit in one workflow task. */
+const EVENTS_AT_MOST = 400;
 
 interface Carried {
   queue: QueueState;
@@ -44,7 +45,8 @@ export async function notifications(receiver: string, terms: Terms, carried?: Ca
   setHandler(healthQuery, () => queue.health);
 
   for (;;) {
-    if (workflowInfo().historyLength > EVENTS_AT_MOST || workflowInfo().continueAsNewSuggested)
+    // Nothing else bounds the receipts that a flood leaves.
+    if (isLong() && queue.receipts.length < RECEIPTS_AT_ONCE)
       return continueAsNew<typeof notifications>(receiver, terms, { queue: queue.state, goneAt, checkedAt });
     const { queued, failing } = queue.health;
     setCurrentDetails(detailsOf({ Queued: String(queued), Failing: failing?.problem }));
@@ -75,14 +77,21 @@ export async function notifications(receiver: string, terms: Terms, carried?: Ca
       const dueAt = Math.min(queue.dueAt, checkAt);
       const isSooner = (): boolean => queue.dueAt < dueAt || queue.receipts.length > 0;
       const summary = failing ? 'Wait to try again' : queued > 0 ? 'Hold back' : 'Wait for news';
-      await condition(isSooner, Math.max(Math.min(dueAt - Date.now(), DAY), 1), { summary });
-      if (dueAt === Infinity && !isSooner()) return queue.health;
+      await condition(() => isSooner() || isLong(), Math.max(Math.min(dueAt - Date.now(), DAY), 1), {
+        summary,
+      });
+      if (dueAt === Infinity && !isSooner() && !isLong()) return queue.health;
     }
   }
 }
 
 export async function notificationTest(receiver: string, parcel: Parcel): Promise<Answer | undefined> {
   return send(receiver, parcel);
+}
+
+function isLong(): boolean {
+  const { historyLength, continueAsNewSuggested } = workflowInfo();
+  return historyLength > EVENTS_AT_MOST || continueAsNewSuggested;
 }
 
 async function send(
