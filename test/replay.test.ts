@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { historyFromJSON } from '@temporalio/common/proto-utils';
 import { Worker } from '@temporalio/worker';
+import { DELIVERY_WORKFLOW } from '../src/api/notifications/delivery.js';
 import { REQUEST_FAILED } from '../src/api/request.js';
 import { KINDS } from '../src/operator/kinds.js';
 import { packageFile } from '../src/sandbox/sandglass.js';
@@ -61,6 +62,15 @@ const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
     Boolean(events.at(-1)!.workflowExecutionContinuedAsNewEventAttributes),
   'a run that was continued': ([first]) =>
     Boolean(first!.workflowExecutionStartedEventAttributes!.continuedExecutionRunId),
+  'a delivery that fails, tries again, sends a summary and continues as new'(events) {
+    const labels = events.map(({ userMetadata }) =>
+      Buffer.from(userMetadata?.summary?.data ?? []).toString(),
+    );
+    return (
+      ['"Wait to try again"', '"Send a summary"'].every((label) => labels.includes(label)) &&
+      Boolean(events.at(-1)!.workflowExecutionContinuedAsNewEventAttributes)
+    );
+  },
   'a switchover call': (events) => stepsOf(events).includes('OpsRequest.call'),
   'an OpsRequest that expires': (events) => stepsOf(events).includes('OpsRequest.expire'),
 };
@@ -108,7 +118,7 @@ describe('recorded histories', () => {
     const waiting = KINDS.map(({ routes }) => routes.kind.workflowType).filter(
       (type) => type !== 'opsDefinition',
     );
-    assert.deepEqual(new Set(types), new Set(waiting));
+    assert.deepEqual(new Set(types), new Set([...waiting, DELIVERY_WORKFLOW]));
   });
 
   for (const [what, isIn] of Object.entries(MUST_BE_SHOWN)) {
@@ -121,6 +131,7 @@ describe('recorded histories', () => {
     const types = files.map(
       (file) => read(file).events?.[0]?.workflowExecutionStartedEventAttributes?.workflowType?.name,
     );
-    assert.deepEqual(new Set(types), new Set(KINDS.map(({ routes }) => routes.kind.workflowType)));
+    const kinds = KINDS.map(({ routes }) => routes.kind.workflowType);
+    assert.deepEqual(new Set(types), new Set([...kinds, DELIVERY_WORKFLOW]));
   });
 });
