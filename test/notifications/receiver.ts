@@ -24,13 +24,14 @@ export class TestReceiver {
   /** Those that it refused, or left unanswered. */
   readonly missed: ReceivedCall[] = [];
   status = 202;
+  headers: Record<string, string> = {};
   hangs = false;
   readonly #server: Server = createServer((request, response) => {
     json(request).then(
       (body) => {
         const isAccepted = !this.hangs && this.status < 300;
         (isAccepted ? this.calls : this.missed).push({ at: Date.now(), headers: request.headers, body });
-        if (!this.hangs) response.writeHead(this.status).end();
+        if (!this.hangs) response.writeHead(this.status, this.headers).end();
       },
       // Its sender was killed.
       () => response.destroy(),

@@ -34,3 +34,9 @@ export function scratchFiles(): (name: string, content: string | Buffer) => stri
     return join(folder, name);
   };
 }
+
+/** The same of another request, for a target of its name. */
+export function messageAbout(name: string, at: number, fields: Partial<Message> = {}): Message {
+  const request = { ...ROLLBACK.request, kind: 'BatchRelease', name, uid: `uid-${name}` };
+  return { ...ROLLBACK, request, target: `Deployment/${name}`, at, ...fields };
+}
