@@ -33,7 +33,7 @@ describe('the answer of a receiver', () => {
       assert.deepEqual(withResult('refused'), REFUSALS[type]);
       assert.deepEqual(
         STATUSES.filter((status) => 'isGone' in answerOf(type, { status }, 0)),
-        [410],
+        type === 'webhook' ? [410] : [],
       );
     });
   }

@@ -21,7 +21,8 @@ export function answerOf(
   if (status >= 200 && status < 300) return { result: 'sent' };
   const isRedirect = status >= 300 && status < 400;
   const problem = `it answered HTTP ${status}${isRedirect ? ', and redirects are not followed' : ''}`;
-  if (status === GONE) return { result: 'refused', problem, isGone: true };
+  // Slack says so of an archived channel too, which can come back at the same address.
+  if (status === GONE) return { result: 'refused', problem, ...(type === 'webhook' && { isGone: true }) };
   if (PERMANENT[type].includes(status)) return { result: 'refused', problem };
   const ms = waitOf(retryAfter ?? '', now);
   return { result: 'failed', problem, ...(ms > 0 && { retryAfterMs: Math.min(ms, LONGEST_RETRY_AFTER_MS) }) };
