@@ -134,7 +134,8 @@ export class Runs {
         workflowId: deliveryIdOf(taskQueue, name),
         taskQueue,
         args: [name, terms],
-        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+        // A replay with a full queue must fit, or it is tried for ever.
+        workflowTaskTimeout: '15s',
         staticSummary: `Notify ${name}`,
         signal: OFFER_SIGNAL,
         signalArgs: [terms, messages],

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
+import type { KubeObject } from '../../src/api/core/meta.js';
 import { HOUR, MINUTE, SECOND } from '../../src/api/core/time.js';
 import type { Receiver, ReceiverType, Terms } from '../../src/api/notifications/delivery.js';
 import { type Answer, EVENTS, type EventName, type Message } from '../../src/api/notifications/message.js';
+import { readOutbox } from '../../src/api/notifications/outbox.js';
 import type { Standing } from '../../src/api/notifications/standing.js';
+import { OUTBOX } from '../../src/api/notifications/wire.js';
 import { Queue, QUEUED_AT_MOST, SPACING_MS } from '../../src/domain/notifications/queue.js';
 import { subscribersOf } from '../../src/domain/notifications/subscriptions.js';
 import { advance, baseline } from '../../src/domain/notifications/transitions.js';
@@ -93,7 +96,13 @@ describe('what a receiver is sent', () => {
     ['webhook', 'stalled running@59', ''],
     ['webhook', 'stalled running@61', 'stalled recovered'],
     ['webhook', 'stalled failed@30', 'failed'],
-    ['webhook', 'stalled:A stalled:B@30 running@80', ''],
+    ['webhook', 'stalled:A stalled:B@30 running@59', ''],
+    ['webhook', 'stalled:A stalled:B@30 running@80', 'stalled recovered'],
+    ['webhook', 'stalled:A stalled:B@40 stalled:A@80 stalled:B@120 running@160', 'stalled recovered'],
+    ['webhook', 'stalled:A stalled:B@70', 'stalled stalled'],
+    ['pagerduty', 'stalled:A stalled:B@70 running@80', 'stalled resolution'],
+    ['pagerduty', 'rolled-back::1 stalled@5 running::2@90', 'rolled-back stalled'],
+    ['pagerduty', 'rolled-back::1 stalled@5 succeeded::2@90', 'rolled-back stalled resolution'],
     ['pagerduty', 'stalled running@61', 'stalled resolution'],
     ['pagerduty', 'stalled running@59', ''],
     ['pagerduty', 'rolled-back::1 running::2@5 succeeded::2@9', 'rolled-back resolution'],
@@ -121,6 +130,26 @@ describe('what a receiver is sent', () => {
       ...story('rolled-back@70'),
     ];
     assert.equal(deliver(termsOf('pagerduty'), messages).told, 'stalled rolled-back');
+  });
+
+  it("a restart that stalls and succeeds leaves open the page of a release's failure", () => {
+    const restart = story('stalled@5 succeeded@90', 'restart', 'WorkloadRestart');
+    assert.equal(
+      deliver(termsOf('pagerduty'), [...story('rolled-back'), ...restart]).told,
+      'rolled-back stalled',
+    );
+  });
+
+  it("a recovery resolves its page though another request's stall is held back", () => {
+    const messages = [...story('stalled running@90'), ...story('stalled@80 running@100', 'other')];
+    assert.equal(deliver(termsOf('pagerduty'), messages).told, 'stalled resolution');
+  });
+
+  it('a page is resolved though the message that ends it is dropped', () => {
+    const away = (now: number): Answer =>
+      now > 0 && now < 26 * HOUR ? { result: 'failed', problem: '503' } : { result: 'sent' };
+    const { told } = deliver(termsOf('pagerduty'), story('failed::1 succeeded::2@5'), away);
+    assert.equal(told, 'failed resolution');
   });
 
   it('a page is resolved once its target has gone', () => {
@@ -165,6 +194,11 @@ describe('what a receiver is sent', () => {
     assert.deepEqual(health, { queued: 0, dropped: 1, failing: { since: 0, problem: '400' } });
   });
 
+  it('after an outage, the end of a stall that has changed its reason', () => {
+    const messages = story('stalled:A stalled:B@30 running@80');
+    assert.equal(deliver(termsOf('webhook'), messages, awayFor(HOUR)).told, 'stalled recovered');
+  });
+
   for (const type of ['slack', 'teams', 'pagerduty', 'webhook'] as const)
     it(`1,000 failures at once keep to the rate of ${type}, and to the queue's bound`, () => {
       const failures = Array.from({ length: 1000 }, (_, index) => story('failed', `request-${index}`)).flat();
@@ -172,6 +206,21 @@ describe('what a receiver is sent', () => {
       assert.equal(queue.health.dropped, 1000 - QUEUED_AT_MOST);
       assert.equal(calls.length, type === 'slack' || type === 'teams' ? 1 : QUEUED_AT_MOST);
       assert.ok(calls.slice(1).every(({ at }, index) => at - calls[index]!.at >= SPACING_MS[type]));
+    });
+});
+
+describe('an outbox that was edited', () => {
+  const news = { number: 1, event: 'failed', at: 0, title: '' };
+  for (const [what, entry, isRead] of [
+    ['nothing', { news, to: ['chat'] }, true],
+    ['a time that makes no date', { news: { ...news, at: 1e300 }, to: ['chat'] }, false],
+    ['a run ID that makes no link', { news: { ...news, runId: '\ud800' }, to: ['chat'] }, false],
+    ['more receivers than there can be', { news, to: Array<string>(50_000).fill('a') }, false],
+  ] as const)
+    it(`is ${isRead ? 'read' : 'taken for damaged'} with ${what} put in`, () => {
+      const outbox = JSON.stringify({ ...baseline('uid', { state: 'waiting' }), unsent: [entry] });
+      const object = { metadata: { uid: 'uid', annotations: { [OUTBOX]: outbox } } };
+      assert.equal(readOutbox(object as unknown as KubeObject) !== undefined, isRead);
     });
 });
 

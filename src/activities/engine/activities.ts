@@ -126,8 +126,14 @@ class Attempt<T extends KubeObject> {
     const { notifying } = dependencies;
     const runId = this.#activity.info.workflowExecution?.runId;
     const recordEvent = (event: EventSpec): Promise<void> => this.#recordEvent(event);
-    this.#announcer =
-      notifying && new Announcer(kind, notifying, { kube: this.#kube, log: this.#log, runId, recordEvent });
+    const surroundings = {
+      kube: this.#kube,
+      log: this.#log,
+      runId,
+      isFirst: input.first === true,
+      recordEvent,
+    };
+    this.#announcer = notifying && new Announcer(kind, notifying, surroundings);
   }
 
   async run(step: Step<T>): Promise<unknown> {

@@ -1,9 +1,11 @@
 import type { Logger } from 'pino';
 import { controllerOf, type KubeObject } from '../../api/core/meta.js';
 import { type EventSpec, namespaces } from '../../api/core/objects.js';
+import { MINUTE, SECOND } from '../../api/core/time.js';
 import type { Receiver } from '../../api/notifications/delivery.js';
 import type { Message } from '../../api/notifications/message.js';
 import { type Outbox, readOutbox, UNSENT_KEPT } from '../../api/notifications/outbox.js';
+import type { Standing } from '../../api/notifications/standing.js';
 import { NOTIFY, OUTBOX } from '../../api/notifications/wire.js';
 import { type RequestKind, UNSEEN } from '../../api/request.js';
 import { newsOf, unsentOf } from '../../domain/notifications/messages.js';
@@ -12,6 +14,9 @@ import { mayUse, needs, subscribersOf } from '../../domain/notifications/subscri
 import { advance, baseline, keyOf, steadied } from '../../domain/notifications/transitions.js';
 import type { KubeClient } from '../../kube/client.js';
 import { classify, hasReason, ignoring, messageOf, retryOnConflict } from '../../kube/errors.js';
+
+/** Another writer, such as the agent, can move a request on before its first step. */
+const NEW_FOR_MS = 5 * MINUTE;
 
 export interface Notifying {
   receivers: () => Receiver[];
@@ -24,6 +29,8 @@ interface Surroundings {
   kube: KubeClient;
   log: Logger;
   runId?: string;
+  /** The step is its run's first. */
+  isFirst: boolean;
   recordEvent: (event: EventSpec) => Promise<void>;
 }
 
@@ -89,11 +96,8 @@ export class Announcer<T extends KubeObject> {
     const standing = steadied(stored?.standing, standingOf(kind, request));
     if (stored && keyOf(stored.standing) === keyOf(standing)) return request;
 
-    // A receiver that is new to a request hears nothing of its past.
-    const isUnseen = kind.summarise(request).message === UNSEEN;
-    const before = stored ?? baseline(request.metadata.uid, isUnseen ? { state: 'waiting' } : standing);
     const now = kube.now();
-    const { outbox, transitions } = advance(before, standing, now);
+    const { outbox, transitions } = advance(stored ?? this.#baseline(request, standing, now), standing, now);
     const added = transitions.flatMap((transition): Outbox['unsent'] => {
       const to = subscribers.filter((receiver) => needs(receiver, transition)).map(({ name }) => name);
       return to.length > 0
@@ -108,6 +112,16 @@ export class Announcer<T extends KubeObject> {
         .then(() => this.handOver(request, next))
         .catch((error: unknown) => log.warn(`cannot queue a notification yet: ${messageOf(error)}`));
     return written;
+  }
+
+  /** A receiver that is new to a request hears nothing of its past. */
+  #baseline(request: T, standing: Standing, now: number): Outbox {
+    const { uid, creationTimestamp } = request.metadata;
+    const isNew =
+      this.kind.summarise(request).message === UNSEEN ||
+      (this.surroundings.isFirst && now - Date.parse(creationTimestamp) < NEW_FOR_MS);
+    // Its outbox may have been removed, and a number that was used before would be taken for a repeat.
+    return isNew ? baseline(uid, { state: 'waiting' }) : baseline(uid, standing, Math.floor(now / SECOND));
   }
 
   /** Its parent and its Namespace are read once for each step. */

@@ -75,8 +75,14 @@ export class Writer<C extends StepContext, R> {
     return number === undefined ? wanted : transitions.withNumber(wanted, number);
   }
 
+  /** Not `context.read`, which may write the outbox: nothing may come between an action and its record. */
+  #latest(): Promise<C['object'] | undefined> {
+    const { kube, resource, ref } = this.context;
+    return kube.find(resource, ref);
+  }
+
   async #confirm(): Promise<void> {
-    const latest = await this.context.read();
+    const latest = await this.#latest();
     if (latest?.metadata.resourceVersion !== this.object.metadata.resourceVersion)
       throw KubeError.fromStatus(409, { reason: 'Conflict', message: 'the request has changed' }, '');
   }
@@ -84,7 +90,7 @@ export class Writer<C extends StepContext, R> {
   /** A lost race must not send the step back to its top, where the outcome would be unknown. */
   #saveOutcome(edit: (state: C['state']) => void): Promise<void> {
     return retryOnConflict(async () => {
-      const latest = await this.context.read();
+      const latest = await this.#latest();
       if (!latest) return;
       this.object = latest;
       const state = this.model.load(latest);

@@ -107,7 +107,7 @@ export function deliveryActivities(dependencies: DeliveryDependencies): Delivery
     },
 
     async findGoneTargets(pages) {
-      const areThere = pages.map(async ({ request, target }) => {
+      const areThere = pages.map(async ({ request, target, hasFailed = false }) => {
         const [kind, name = ''] = target.split('/');
         const candidates = targets.filter((resource) => resource.kind === kind);
         const found = await Promise.all(
@@ -116,7 +116,7 @@ export function deliveryActivities(dependencies: DeliveryDependencies): Delivery
         const own = kindOf(request);
         return (
           (found.length === 0 || found.includes(true)) &&
-          (!own?.isLongLived || (await exists(own.resource, request)))
+          ((hasFailed && !own?.isLongLived) || (await exists(own?.resource, request)))
         );
       });
       const results = await Promise.all(areThere);

@@ -28,10 +28,10 @@ export async function send(
     const reply = await post(call, deadlineMs);
     return 'problem' in reply ? { result: 'failed', ...reply } : answerOf(type, reply, Date.now());
   } catch (error) {
+    if (error instanceof SecretError) return { result: 'failed', problem: error.message };
     const { code, name } = error as NodeJS.ErrnoException;
-    const problem =
-      error instanceof SecretError ? error.message : `the call could not be made (${code ?? name})`;
-    return { result: 'failed', problem };
+    // With no code it comes of the parcel, which must not hold up those behind it.
+    return { result: code ? 'failed' : 'refused', problem: `the call could not be made (${code ?? name})` };
   }
 }
 

@@ -31,11 +31,13 @@ export interface Receipt {
   isDropped?: boolean;
 }
 
-/** One that is open in PagerDuty, with the request that opened it last. */
+/** One that is open in PagerDuty, with the request that it is about. */
 export interface Page {
   request: RequestRef;
   target: string;
-  /** Its target has gone. */
+  /** A failure outlasts its request. A stall, or a wait for approval, does not. */
+  hasFailed?: boolean;
+  /** It only waits to be resolved. */
   isOver?: boolean;
 }
 

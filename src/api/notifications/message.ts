@@ -13,14 +13,15 @@ export const EVENTS = [
 export type EventName = (typeof EVENTS)[number];
 
 const text = z.string().max(400);
+/** Milliseconds since the epoch. Users can edit them, and they must still make a date and a timer. */
+const time = z.number().min(0).max(Date.UTC(9999));
 
 /** What a request has to tell of one transition. Its texts may quote users. */
 export const newsSchema = z.object({
   /** Counts the request's transitions. */
   number: z.int().positive(),
   event: z.enum(EVENTS),
-  /** Milliseconds since the epoch. */
-  at: z.number(),
+  at: time,
   /** What was asked for, such as "Restart app". */
   title: text,
   /** Which version or size, such as "shop:1 → shop:2". */
@@ -35,9 +36,9 @@ export const newsSchema = z.object({
   /** The next command to type. */
   next: text.optional(),
   /** The run that saw it, for the link to its timeline. */
-  runId: text.optional(),
-  /** The stall that it ends, in whatever way. */
-  stall: z.object({ number: z.int(), at: z.number() }).optional(),
+  runId: text.regex(/^[\w-]+$/).optional(),
+  /** The stall that it ends in whatever way, or gives another reason for. */
+  stall: z.object({ number: z.int(), at: time }).optional(),
   /** It ends the trouble of any request for its target, as a good release does. */
   mendsTarget: z.boolean().optional(),
 });

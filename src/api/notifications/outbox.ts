@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { parsingOnce } from '../core/annotations.js';
 import type { KubeObject } from '../core/meta.js';
 import { newsSchema } from './message.js';
+import { RECEIVERS_AT_MOST } from './receivers.js';
 import { STATES } from './standing.js';
 import { OUTBOX } from './wire.js';
 
@@ -25,7 +26,9 @@ const schema = z.object({
   /** What is not to be told again, the latest last. */
   told: z.array(z.string()).max(TOLD_KEPT),
   stall: newsSchema.shape.stall,
-  unsent: z.array(z.object({ news: newsSchema, to: z.array(z.string()) })).max(UNSENT_KEPT),
+  unsent: z
+    .array(z.object({ news: newsSchema, to: z.array(z.string()).max(RECEIVERS_AT_MOST) }))
+    .max(UNSENT_KEPT),
 });
 
 export type Outbox = z.infer<typeof schema>;

@@ -44,6 +44,6 @@ export function unsentOf<T extends KubeObject>(
   const about = { request: requestRefOf(kind, object), target: clipped(kind.targetOf(object)) ?? '' };
   const unsent = new Map<string, Message[]>();
   for (const { news, to } of outbox?.unsent ?? [])
-    for (const name of to) unsent.set(name, [...(unsent.get(name) ?? []), { ...news, ...about }]);
+    for (const name of new Set(to)) unsent.set(name, [...(unsent.get(name) ?? []), { ...news, ...about }]);
   return unsent;
 }

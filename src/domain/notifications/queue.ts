@@ -108,13 +108,13 @@ export class Queue {
       const later = queued.findIndex((each) => isOfOne(each, message) && each.number > message.number);
       queued.splice(later < 0 ? queued.length : later, 0, message);
       this.#callOffStall(message);
-      while (this.#isOverfull()) this.#settle(queued.find(isGoodNews) ?? queued[0] ?? message, 'dropped');
+      while (this.#isOverfull()) this.#drop(queued.find(isGoodNews) ?? queued[0] ?? message);
     }
   }
 
   next(now: number): Task | undefined {
     for (const message of [...this.#state.queued]) {
-      if (now - message.at > KEPT_MS) this.#settle(message, 'dropped');
+      if (now - message.at > KEPT_MS) this.#drop(message);
       else if (!this.#isShown(message) && !this.#closesPage(message)) this.#settle(message, 'skipped');
     }
     const { terms, queued, pages, notBefore } = this.#state;
@@ -155,11 +155,12 @@ export class Queue {
     for (const message of messages) {
       const isSent = answer?.result === 'sent';
       this.#settle(message, isSent ? 'sent' : answer ? 'dropped' : 'skipped');
+      if (isSent && message.event === 'stalled') this.#fates.set(stallIdOf(message), true);
       if (isSent && state.terms.type === 'pagerduty' && !isGoodNews(message)) this.#openPage(message);
     }
   }
 
-  /** For pages whose targets have gone. */
+  /** Their resolutions go before all else. */
   endPages(gone: Page[]): void {
     for (const page of this.#state.pages)
       page.isOver ||= gone.some(({ request, target }) => isFor(page, { ...request, target }));
@@ -177,16 +178,26 @@ export class Queue {
     return size;
   }
 
-  #heldUntil({ event, at, isPast }: Queued): number {
-    return event === 'stalled' && !isPast ? at + this.#state.terms.forMs : 0;
+  /** A stall counts from its start until it has been told. From then on each new reason must last by itself. */
+  #heldUntil(message: Queued): number {
+    const { event, at, stall, isPast } = message;
+    if (event !== 'stalled' || isPast) return 0;
+    return (stall && !this.#fates.get(stallIdOf(message)) ? stall.at : at) + this.#state.terms.forMs;
   }
 
-  #callOffStall({ request, stall, at }: Message): void {
-    const { queued, terms } = this.#state;
-    const held = stall && queued.find((each) => idOf(each) === idOf({ request, ...stall }));
-    if (!held) return;
-    held.isPast = true;
-    if (at - held.at < terms.forMs) this.#settle(held, 'skipped');
+  #callOffStall(message: Message): void {
+    for (const held of this.#stallsBefore(message)) {
+      if (message.at < this.#heldUntil(held)) this.#settle(held, 'skipped');
+      held.isPast = true;
+    }
+  }
+
+  /** What is still queued of the stall that it ends or goes on with. */
+  #stallsBefore(message: Message): Queued[] {
+    return this.#state.queued.filter(
+      (each) =>
+        each.event === 'stalled' && each.number < message.number && stallIdOf(each) === stallIdOf(message),
+    );
   }
 
   #isShown(message: Message): boolean {
@@ -196,11 +207,13 @@ export class Queue {
   }
 
   /** One that was sent, or that will be before it. Where that is forgotten, its length tells. */
-  #followsStall({ request, stall, at }: Message): boolean {
+  #followsStall(message: Message): boolean {
     const { events, forMs } = this.#state.terms;
+    const { stall, at } = message;
+    if (!stall || !events.includes('stalled')) return false;
     return (
-      stall !== undefined &&
-      (this.#fates.get(idOf({ request, ...stall })) ?? (events.includes('stalled') && at - stall.at >= forMs))
+      this.#stallsBefore(message).length > 0 ||
+      (this.#fates.get(stallIdOf(message)) ?? at - stall.at >= forMs)
     );
   }
 
@@ -211,15 +224,27 @@ export class Queue {
     if (terms.type !== 'pagerduty' || hasResolved || (event !== 'recovered' && event !== 'succeeded'))
       return false;
     // A message that is ahead of it in the queue is about to open one.
-    const ahead = queued.slice(0, queued.indexOf(message)).filter((each) => !isGoodNews(each));
-    const opener = [...pages, ...ahead].findLast((page) => isFor(page, { ...request, target }))?.request;
-    if (event === 'succeeded') return mendsTarget || opener?.kind === request.kind;
-    return this.#followsStall(message) && (opener ?? request).uid === request.uid;
+    const ahead = queued
+      .slice(0, queued.indexOf(message))
+      .filter((each) => !isGoodNews(each) && this.#heldUntil(each) <= message.at);
+    const page = pageFor({ ...request, target }, [...pages, ...ahead.map(pageOf)]);
+    if (event === 'succeeded') return mendsTarget || page?.request.kind === request.kind;
+    return this.#followsStall(message) && !page?.hasFailed && (page ?? message).request.uid === request.uid;
   }
 
-  #openPage({ request, target }: Message): void {
-    const others = this.#state.pages.filter((page) => !isFor(page, { ...request, target }));
-    this.#state.pages = [...others, { request, target }].slice(-PAGES_KEPT);
+  #openPage(message: Message): void {
+    const [{ pages }, place] = [this.#state, { ...message.request, target: message.target }];
+    const page = pageFor(place, [...pages, pageOf(message)]) ?? [];
+    this.#state.pages = pages
+      .filter((each) => !isFor(each, place))
+      .concat(page)
+      .slice(-PAGES_KEPT);
+  }
+
+  /** A page must not stay open for want of room. */
+  #drop(message: Queued): void {
+    if (this.#closesPage(message)) this.endPages([message]);
+    this.#settle(message, 'dropped');
   }
 
   #settle(message: Message, fate: 'sent' | 'skipped' | 'dropped'): void {
@@ -248,6 +273,21 @@ function isGoodNews({ event }: Message): boolean {
 
 function isFor({ request, target }: Page, other: { namespace?: string; target: string }): boolean {
   return request.namespace === other.namespace && target === other.target;
+}
+
+/** That of a stall's first message. */
+function stallIdOf({ request, number, stall }: Message): string {
+  return idOf({ request, number: stall?.number ?? number });
+}
+
+function pageOf({ request, target, event }: Message): Page {
+  return { request, target, hasFailed: event === 'failed' || event === 'rolled-back' };
+}
+
+/** A target has one page. It is that of its last failure, which lesser trouble does not take over. */
+function pageFor(place: { namespace?: string; target: string }, pages: Page[]): Page | undefined {
+  const own = pages.filter((page) => isFor(page, place));
+  return own.findLast(({ hasFailed }) => hasFailed) ?? own.at(-1);
 }
 
 function resolutionOf({ request, target }: Page): Parcel {

@@ -8,7 +8,7 @@ import type { Standing } from '../../api/notifications/standing.js';
 export interface Transition {
   number: number;
   event: EventName;
-  /** The stall that it ends, in whatever way. */
+  /** The stall that it ends in whatever way, or gives another reason for. */
   stall?: News['stall'];
 }
 
@@ -24,9 +24,9 @@ export function steadied(before: Standing | undefined, now: Standing): Standing 
 }
 
 /** For a request that is first seen in this standing, none of which is news. */
-export function baseline(uid: string, standing: Standing): Outbox {
+export function baseline(uid: string, standing: Standing, number = 0): Outbox {
   const told = standing.state === 'waiting' ? [] : [startOf(standing), keyOf(standing)];
-  return { version: 1, uid, number: 0, standing: essenceOf(standing), told, unsent: [] };
+  return { version: 1, uid, number, standing: essenceOf(standing), told, unsent: [] };
 }
 
 export function advance(
@@ -54,7 +54,7 @@ export function advance(
   }));
   const number = outbox.number + events.length;
   const told = isNews && state !== 'stalled' ? [...outbox.told, once].slice(-TOLD_KEPT) : outbox.told;
-  const stall = state === 'stalled' ? { number, at: now } : undefined;
+  const stall = state === 'stalled' ? (outbox.stall ?? { number, at: now }) : undefined;
   return { outbox: { ...outbox, standing: essenceOf(standing), number, told, stall }, transitions };
 }
 
