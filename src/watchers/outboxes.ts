@@ -15,7 +15,7 @@ const SWEEP_EVERY_MS = 5000;
 /** So many of the longest messages fit a signal. */
 export const OFFERED_AT_ONCE = 50;
 /** A message that was sent stays on its object if the write that clears it fails. Another offer repeats that write. */
-const OFFER_AGAIN_MS = 15 * MINUTE;
+const OFFER_AGAIN_MS = MINUTE;
 
 export interface OutboxesOptions {
   kinds: RequestKind[];
