@@ -42,7 +42,7 @@ export async function findDelivery(
   if (isTarget(reference)) return undefined;
   const [{ kind }, named] = await findRequest(session, reference);
   if (kind.resource !== releasePolicies && kind.resource !== batchReleases) return undefined;
-  const ref = workloadRefOf(named as BatchRelease);
+  const ref = workloadRefOf(named);
   const type = ref && workloadTypeOf(ref);
   if (!ref || !type || isCondition(type)) return undefined;
   const [resource, object] = await session.get([type.resource], ref.name);

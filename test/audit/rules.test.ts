@@ -302,7 +302,7 @@ describe('a mistyped kind', () => {
     assert.throws(() => targetName({ kind: 'deploymnet', name: 'web' }), /did you mean deployment\?/);
     for (const [kind, nearest] of Object.entries({ relase: 'release', deploymnet: 'deployment' }))
       await assert.rejects(
-        findRequest({} as Session, { kind, name: 'web' }),
+        findRequest({} as unknown as Session, { kind, name: 'web' }),
         new RegExp(`did you mean ${nearest}\\?`),
       );
   });

@@ -123,7 +123,7 @@ describe('a step', () => {
       const counts = { taken: 0, seen: 0 };
       const inbox = { take: () => [String(counts.taken++)] } as Inbox;
       const rule: Rule = () => ({ result, carriesOver, next: () => ({ result }) });
-      await defineStep(model, rule)({ ...context, inbox, saw: () => void counts.seen++ });
+      await defineStep(model, rule)({ ...context, inbox, saw: () => counts.seen++ });
       assert.deepEqual(counts, { taken: answering, seen: answering });
     }
   });

@@ -38,7 +38,9 @@ export function podOf(manifests: Manifest[], component: string): V1PodSpec {
 }
 
 /** As `VERB RESOURCE.GROUP`, with `:NAME` if the rule names objects. */
-export function rightsIn(rules: V1PolicyRule[]): string[] {
+export function rightsIn(
+  rules: Pick<V1PolicyRule, 'apiGroups' | 'resources' | 'resourceNames' | 'verbs'>[],
+): string[] {
   const rights = rules.flatMap(({ apiGroups = [], resources = [], resourceNames, verbs }) => {
     const names = resourceNames?.map((name) => `:${name}`) ?? [''];
     const types = resources.flatMap((resource) =>

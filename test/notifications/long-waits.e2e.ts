@@ -105,7 +105,7 @@ describe('notifications, on a clock that skips', () => {
         });
       },
       /** In bytes, of the state that the latest run was given. */
-      async carried() {
+      carried: async () => {
         const { events } = await client.workflow.getHandle(id).fetchHistory();
         return events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[2]?.data?.length ?? 0;
       },

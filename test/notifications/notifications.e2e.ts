@@ -3,7 +3,7 @@ import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { batchReleases } from '../../src/api/batch-release/wire.js';
 import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
-import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
+import type { ApiResource } from '../../src/api/core/meta.js';
 import { events, namespaces } from '../../src/api/core/objects.js';
 import { readOutbox } from '../../src/api/notifications/outbox.js';
 import { NOTIFY } from '../../src/api/notifications/wire.js';
@@ -119,7 +119,7 @@ describe('notifications', () => {
   }
 
   /** Resolves once the object has had news, and has none left that could be offered again. */
-  function isCleared(fixture: Fixture, resource: ApiResource<KubeObject>, name: string) {
+  function isCleared(fixture: Fixture, resource: ApiResource, name: string) {
     return fixture.until(resource, name, 'to have nothing unsent', (object) => {
       const outbox = readOutbox(object);
       return outbox?.number && outbox.unsent.length === 0;
@@ -290,12 +290,7 @@ describe('notifications', () => {
       const histories: unknown[] = [];
       for await (const { workflowId, runId } of workflow.list())
         histories.push(await workflow.getHandle(workflowId, runId).fetchHistory());
-      const resources: ApiResource<KubeObject>[] = [
-        batchReleases,
-        releasePolicies,
-        containerRecreateRequests,
-        events,
-      ];
+      const resources: ApiResource[] = [batchReleases, releasePolicies, containerRecreateRequests, events];
       const objects = await Promise.all(resources.map((resource) => sandbox.kube.list(resource, {})));
       const places = [
         [textOf(histories), /it answered HTTP 503/],

@@ -28,9 +28,8 @@ describe('a Helm release under a policy', () => {
   for (const [what, annotations, writer, heldBy, cause] of cases) {
     it(`${cause ? 'is named' : 'is fine'} for ${what}`, () => {
       const problem = helmProblem(policyOf(annotations, writer), workloadOf(IN_CHART), heldBy);
-      if (!cause) return assert.equal(problem, undefined);
-      assert.match(problem ?? '', /^Helm release shop /);
-      assert.match(problem ?? '', cause);
+      assert.match(problem ?? '', cause ? /^Helm release shop / : /^$/);
+      if (cause) assert.match(problem ?? '', cause);
     });
   }
 

@@ -58,7 +58,7 @@ function byPolicy(
   const course = courseOf(delivery, policy, typed);
   const { from, to } = course;
   const isOfRelease = controllerOf(named)?.uid === policy.metadata.uid;
-  if (isOfRelease && !course.isTaken && pinOf(named as BatchRelease) !== from)
+  if (isOfRelease && !course.isTaken && pinOf(named) !== from)
     throw new Error(`it has had another version since release/${named.metadata.name}`);
   const change = describeChange(workload.images(from, to));
   if (course.isTaken) {
