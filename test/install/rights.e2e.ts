@@ -190,6 +190,7 @@ describe("an operator with the chart's rights for two namespaces", function () {
           .filter((type) => (scope === 'Cluster' ? namespaced : clusterScoped).includes(type)),
       );
     assert.ok(clusterScoped.includes('opsdefinitions.operations.kubeblocks.io'));
-    assert.deepEqual(wrong, []);
+    // A Role grants `get` on the Namespace that it is in, and on no other.
+    assert.deepEqual(wrong, ['namespaces']);
   });
 });
