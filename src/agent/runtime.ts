@@ -6,6 +6,8 @@ import { type CriContainerStatus, type RuntimeCalls, runtimeService } from './cr
 const READ_TIMEOUT_SECONDS = 5;
 /** An agent that starts on a busy node may itself be what is slow. */
 const CONNECT_SECONDS = 25;
+/** As the kubelet allows. A busy runtime is slow to kill, and a stop that we give up on fails its request. */
+const KILL_SECONDS = 120;
 /** A longer deadline would not fit a timer, and gRPC would then fail the call at once. */
 const LONGEST_TIMEOUT_SECONDS = 20 * 86_400;
 
@@ -85,7 +87,7 @@ export class Runtime {
       await this.#call(
         'StopContainer',
         { containerId: bare(id), timeout: bounded(timeout) },
-        timeout,
+        timeout + KILL_SECONDS,
         signal,
       );
     } catch (error) {

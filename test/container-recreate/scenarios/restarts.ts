@@ -63,6 +63,17 @@ export function restarts(scenario: Scenario): void {
     assert.deepEqual([event.type, event.message], ['Warning', message]);
   });
 
+  scenario('a stop that a busy runtime answers long after its timeout succeeds', async (fixture) => {
+    const pod = await TestPod.ready(fixture);
+    pod.node.onStop(pod.ref.uid, 'app', {
+      async afterStop({ at, timeoutSeconds }) {
+        await eventually('the answer to be 7 s late', () => Date.now() > at + (timeoutSeconds + 7) * 1000);
+      },
+    });
+    const request = await submit(pod, { strategy: { terminationGracePeriodSeconds: 2 } });
+    assert.deepEqual((await request.finished()).containerRecreateStates, [restarted('app')]);
+  });
+
   scenario('a request that a later container fails no longer waits for an earlier one', async (fixture) => {
     const pod = await TestPod.ready(fixture);
     await pod.keepAppUnready(true);
