@@ -22,6 +22,7 @@ import {
   restartCounts,
   runningPod,
   succeeded,
+  trace,
 } from './helpers.js';
 import { Journal, note, witness } from './journal.js';
 import { checkDrain, checkPlainRestart, checkTwoRequests } from './shared-checks.js';
@@ -44,10 +45,15 @@ describe('ContainerRecreateRequest on a real node', () => {
   async function restartWithHook(name: string, app: Container, preStop: LifecycleHandler, grace = 60) {
     const journal = new Journal(fixture.sandbox);
     await createPod(fixture, name, journal.podSpec({ ...app, lifecycle: { preStop } }));
+    const versionsUpTo = await trace(fixture, pods, name);
     await createRequest(fixture, name, ['app'], { strategy: { terminationGracePeriodSeconds: grace } });
     await succeeded(fixture, name, ['app']);
     const pod = await fixture.get(pods, name);
-    const { finishedAt, exitCode } = findContainerStatus(pod, 'app')!.lastState!.terminated!;
+    // On a busy node, the last status may no longer have the old instance.
+    const { finishedAt, exitCode } = (await versionsUpTo(pod))
+      .map((version) => findContainerStatus(version, 'app'))
+      .map((status) => status?.state?.terminated ?? status?.lastState?.terminated)
+      .find(Boolean)!;
     const killedAfter = Date.parse(finishedAt!) / 1000 - journal.timeOf('app term');
     const hookFailures = (await fixture.events(pod.metadata, 'FailedPreStopHook')).map(
       ({ message }) => message,
