@@ -9,7 +9,7 @@ import {
   pods,
   secrets,
 } from '../../src/api/core/objects.js';
-import { findContainerStatus, hasPodEnded } from '../../src/domain/core/pod.js';
+import { hasPodEnded } from '../../src/domain/core/pod.js';
 import { realCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
 import { eventually, passes } from '../support/eventually.js';
@@ -25,7 +25,7 @@ import {
   trace,
 } from './helpers.js';
 import { Journal, note, witness } from './journal.js';
-import { checkDrain, checkPlainRestart, checkTwoRequests } from './shared-checks.js';
+import { checkDrain, checkPlainRestart, checkTwoRequests, firstExit } from './shared-checks.js';
 
 const NAMESPACE = 'crr-real-node';
 
@@ -49,11 +49,7 @@ describe('ContainerRecreateRequest on a real node', () => {
     await createRequest(fixture, name, ['app'], { strategy: { terminationGracePeriodSeconds: grace } });
     await succeeded(fixture, name, ['app']);
     const pod = await fixture.get(pods, name);
-    // On a busy node, the last status may no longer have the old instance.
-    const { finishedAt, exitCode } = (await versionsUpTo(pod))
-      .map((version) => findContainerStatus(version, 'app'))
-      .map((status) => status?.state?.terminated ?? status?.lastState?.terminated)
-      .find(Boolean)!;
+    const { finishedAt, exitCode } = firstExit(await versionsUpTo(pod));
     const killedAfter = Date.parse(finishedAt!) / 1000 - journal.timeOf('app term');
     const hookFailures = (await fixture.events(pod.metadata, 'FailedPreStopHook')).map(
       ({ message }) => message,

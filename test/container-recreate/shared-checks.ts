@@ -6,13 +6,23 @@ import {
   READINESS_GATE,
 } from '../../src/api/container-recreate/wire.js';
 import { hasFinalizer } from '../../src/api/core/meta.js';
-import { pods } from '../../src/api/core/objects.js';
+import { type Pod, pods } from '../../src/api/core/objects.js';
 import { findContainerStatus, isPodReady, podCondition } from '../../src/domain/core/pod.js';
 import type { Fixture } from '../support/fixture.js';
 import { versionOf } from '../support/watch.js';
 import { createPod, createRequest, GATED, readyPod, restartCounts, succeeded, trace } from './helpers.js';
 
 // What must hold on a real node, whether our agent or kruise-daemon serves it.
+
+/** Of `app`. On a busy node, the Pod's last status may no longer have it. */
+export function firstExit(versions: Pod[]) {
+  const exit = versions
+    .map((version) => findContainerStatus(version, 'app'))
+    .map((status) => status?.state?.terminated ?? status?.lastState?.terminated)
+    .find(Boolean);
+  assert.ok(exit, 'no status of the Pod shows an exit');
+  return exit;
+}
 
 export async function checkPlainRestart(fixture: Fixture): Promise<void> {
   const before = await createPod(fixture, 'plain');
@@ -47,7 +57,7 @@ export async function checkDrain(fixture: Fixture): Promise<void> {
   assert.equal(isPodReady(held), false);
 
   const stamp = stamped.metadata.annotations![Annotation.drainStamp]!;
-  const stoppedAt = findContainerStatus(pod, 'app')!.lastState!.terminated!.finishedAt!;
+  const stoppedAt = firstExit(await podVersions(pod)).finishedAt!;
   assert.ok(Date.parse(stoppedAt) >= Date.parse(stamp) + 5000, `stamped ${stamp}, stopped ${stoppedAt}`);
   assert.equal(request.metadata.annotations?.[Annotation.drainStamp], stamp);
   assert.equal(podCondition(pod, READINESS_GATE)?.message, '[]');
