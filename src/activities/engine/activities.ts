@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import { ApplicationFailure, type ApplicationFailureOptions } from '@temporalio/common';
+import { ApplicationFailure } from '@temporalio/common';
 import type { Logger } from 'pino';
 import { unknownAnnotations } from '../../api/core/annotations.js';
 import type { KubeObject } from '../../api/core/meta.js';
@@ -37,6 +37,7 @@ import {
 import { EventRecorder } from '../../kube/events.js';
 import { Announcer, type Notifying } from './announcer.js';
 import type { ActivityContext, CommonSteps, Steps } from './context.js';
+import { plainFailure } from './failure.js';
 import { remarksOn } from './remarks.js';
 
 /** About ten seconds of an error that should have passed. */
@@ -301,9 +302,4 @@ class Attempt<T extends KubeObject> {
 
 function isStepResult(value: unknown): value is StepResult {
   return typeof value === 'object' && value !== null && 'stage' in value;
-}
-
-/** Its stack trace would only lead here. That of a bug is in the log. */
-function plainFailure(options: ApplicationFailureOptions): ApplicationFailure {
-  return Object.assign(ApplicationFailure.create({ nonRetryable: true, ...options }), { stack: '' });
 }

@@ -1,4 +1,3 @@
-import { ApplicationFailure } from '@temporalio/common';
 import type { Logger } from 'pino';
 import { annotate } from '../../api/core/change.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
@@ -10,6 +9,7 @@ import { kindKeyOf, type RequestKind, type RequestRef } from '../../api/request.
 import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring, messageOf, retryOnConflict } from '../../kube/errors.js';
+import { plainFailure } from '../engine/failure.js';
 import { addressOf, send } from './send.js';
 
 export interface DeliveryDependencies {
@@ -83,13 +83,13 @@ export function deliveryActivities(dependencies: DeliveryDependencies): Delivery
       onResult(receiver, answer.result === 'sent' ? 'sent' : 'failed', answer.result === 'sent' ? count : 1);
       if (answer.result === 'sent') return answer;
       log.warn({ receiver }, `cannot notify: ${answer.problem}`);
-      const failure = ApplicationFailure.create({
+      throw plainFailure({
         message: answer.problem,
         type: 'NotDelivered',
         details: [answer],
         category: 'BENIGN',
+        nonRetryable: false,
       });
-      throw Object.assign(failure, { stack: '' });
     },
 
     async acknowledgeNotifications(receiver, receipts) {
