@@ -7,7 +7,7 @@ import type { Answer, Parcel } from '../../api/notifications/message.js';
 import { hasReason, messageOf } from '../../kube/errors.js';
 import { describeTemporalError } from '../../temporal/runs.js';
 import type { Operator } from '../doctor/check.js';
-import { findOperators } from '../doctor/cluster.js';
+import { findOperators, ofInstallation } from '../doctor/cluster.js';
 import { ExitCode } from '../exit-code.js';
 import { Session, type UserOptions } from '../session.js';
 import { Archive } from '../temporal/archive.js';
@@ -58,9 +58,7 @@ export async function notifyTest(receiver: string, options: NotifyOptions): Prom
 }
 
 export function operatorWith(receiver: string, operators: Operator[], installation?: string): Operator {
-  const running = operators.filter(
-    ({ name, clusterId, isAlive }) => isAlive && (!installation || name === `${installation}-${clusterId}`),
-  );
+  const running = ofInstallation(operators, installation).filter(({ isAlive }) => isAlive);
   if (running.length === 0)
     throw new Error(
       `no operator${installation ? ` of installation ${installation}` : ''} is running. Run sandglass doctor`,

@@ -47,3 +47,8 @@ export function checkOperators(operators: Operator[]): CheckResult[] {
         ),
   );
 }
+
+/** All of them, if none is named. */
+export function ofInstallation(operators: Operator[], installation: string | undefined): Operator[] {
+  return operators.filter(({ name, clusterId }) => !installation || name === `${installation}-${clusterId}`);
+}

@@ -16,7 +16,7 @@ import {
   UNCHECKED,
   unchecked,
 } from './check.js';
-import { checkKinds, checkOperators, findOperators } from './cluster.js';
+import { checkKinds, checkOperators, findOperators, ofInstallation } from './cluster.js';
 import { checkConflictingOwners } from './conflicting-owners.js';
 import { checkNotifications } from './notifications.js';
 import { checkPermissions } from './permissions.js';
@@ -84,9 +84,7 @@ async function checkInstallation(
   let chosen: Operator[] | undefined;
   await run('Operator', async () => {
     const all = await findOperators(kube);
-    const named = all.filter(
-      ({ name, clusterId }) => !installation || name === `${installation}-${clusterId}`,
-    );
+    const named = ofInstallation(all, installation);
     running = all.filter(({ isAlive }) => isAlive);
     chosen = named.filter(({ isAlive }) => isAlive);
     return checkOperators(named);
