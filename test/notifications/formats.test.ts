@@ -6,7 +6,7 @@ import { slackMessage } from '../../src/domain/notifications/formats/slack.js';
 import { teamsMessage } from '../../src/domain/notifications/formats/teams.js';
 import { fitted } from '../../src/domain/notifications/formats/text.js';
 import { cloudEvent } from '../../src/domain/notifications/formats/webhook.js';
-import { PLACE, ROLLBACK, TIMELINE } from './samples.js';
+import { everyText, PLACE, ROLLBACK, TIMELINE } from './samples.js';
 
 interface Part {
   type?: string;
@@ -27,18 +27,7 @@ const wire = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
 const one = (message: Message) => ({ is: 'message', message }) as const;
 function saying(text: string): Message {
   const request = { ...ROLLBACK.request, name: text };
-  return {
-    ...ROLLBACK,
-    request,
-    target: text,
-    title: text,
-    change: text,
-    reason: text,
-    message: text,
-    by: text,
-    why: text,
-    next: text,
-  };
+  return { ...ROLLBACK, request, target: text, ...everyText(text) };
 }
 const FAR: Place = { clusterId: 'c'.repeat(253), timelineOf: () => `https://t.example/${'a'.repeat(980)}` };
 const LONGEST = ['&', '漢', '"', '\u0001', '👩‍👩‍👧'].flatMap((character) => {

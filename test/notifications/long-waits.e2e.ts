@@ -28,7 +28,7 @@ import { startTimeSkipping } from '../support/time-skipping-server.js';
 import { installTestRuntime } from '../support/time-skipping.js';
 import { offersTo } from './offers.js';
 import { TestReceiver, writeReceivers } from './receiver.js';
-import { messageAbout, PLACE, ROLLBACK } from './samples.js';
+import { everyText, messageAbout, PLACE, ROLLBACK } from './samples.js';
 
 /** Temporal refuses a payload of 2 MB. */
 const LARGEST_PAYLOAD = 1_200_000;
@@ -169,16 +169,7 @@ describe('notifications, on a clock that skips', () => {
   it("1,000 failures at once keep to each receiver's rate, and the queue to its bounds", async () => {
     const at = await environment.currentTimeMs();
     // JSON takes two bytes for a quote. Of such messages fewer fit, so fewer calls are made here.
-    const text = '"'.repeat(400);
-    const longest = {
-      title: text,
-      change: text,
-      reason: text,
-      message: text,
-      by: text,
-      why: text,
-      next: text,
-    };
+    const longest = everyText('"'.repeat(400));
     const floods: ({ type: ReceiverType; isLong: boolean } & Awaited<ReturnType<typeof deliveryTo>>)[] = [];
     for (const type of RECEIVER_TYPES) {
       const [delivery, isLong] = [await deliveryTo(type), type !== 'slack'];

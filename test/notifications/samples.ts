@@ -40,3 +40,8 @@ export function messageAbout(name: string, at: number, fields: Partial<Message> 
   const request = { ...ROLLBACK.request, kind: 'BatchRelease', name, uid: `uid-${name}` };
   return { ...ROLLBACK, request, target: `Deployment/${name}`, at, ...fields };
 }
+
+/** The same in every field of a message that may quote users. */
+export function everyText(text: string) {
+  return { title: text, change: text, reason: text, message: text, by: text, why: text, next: text };
+}

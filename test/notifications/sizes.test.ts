@@ -3,7 +3,7 @@ import type { Terms } from '../../src/api/notifications/delivery.js';
 import type { Message } from '../../src/api/notifications/message.js';
 import { Queue, type QueueState } from '../../src/domain/notifications/queue.js';
 import { OFFERED_AT_ONCE } from '../../src/watchers/outboxes.js';
-import { messageAbout } from './samples.js';
+import { everyText, messageAbout } from './samples.js';
 
 /** Temporal refuses a payload of 2 MB. */
 const LARGEST_PAYLOAD = 1_400_000;
@@ -22,16 +22,7 @@ const failures = (from: number, length: number, text = ''): Message[] =>
       name,
       uid: name.slice(0, 36),
     };
-    const texts = {
-      title: text,
-      change: text,
-      reason: text,
-      message: text,
-      by: text,
-      why: text,
-      next: text,
-    };
-    return messageAbout(name, 0, { ...texts, request, event: 'failed' });
+    return messageAbout(name, 0, { ...everyText(text), request, event: 'failed' });
   });
 
 describe("a receiver's queue, with the longest names and texts", () => {
