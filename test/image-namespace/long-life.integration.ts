@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { DAY } from '../../src/api/core/time.js';
-import { CHANGED_SIGNAL } from '../../src/api/request.js';
 import { imageNamespace } from '../../src/domain/image-namespace/lifecycle.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { together } from '../support/concurrently.js';
@@ -41,7 +40,7 @@ describe('the workflow of an ImageNamespace', () => {
       // Signals come while earlier ones are being answered, so some are in flight at the hand-over.
       for (let round = 0; runs.size <= half; round++) {
         assert.ok(round < 10, 'it never continued as new');
-        const burst = Array.from({ length: 120 }, () => run.handle.signal(CHANGED_SIGNAL, ['test']));
+        const burst = Array.from({ length: 120 }, () => run.signal());
         await Promise.all([...burst, change()]);
         await run.wake();
         await assertMirrored();

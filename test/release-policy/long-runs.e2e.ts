@@ -4,7 +4,6 @@ import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
 import { DAY } from '../../src/api/core/time.js';
 import { OUTCOMES_KEPT } from '../../src/api/release-policy/schema.js';
 import { POLICY_LABEL } from '../../src/api/release-policy/wire.js';
-import { CHANGED_SIGNAL } from '../../src/api/request.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
 import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
 import { readState, writeState } from '../../src/domain/batch-release/status.js';
@@ -60,7 +59,7 @@ describe('Histories that would grow for ever', function () {
         changed = await workload.read()
       )
         await untilChanged(fixture.kube, deployment.resource, changed, 1000);
-      await run.handle.signal(CHANGED_SIGNAL, ['test']);
+      await run.signal();
       let seen = await policy.read();
       for (; seen.status?.releaseCount !== revision; seen = await policy.read())
         assert.ok(

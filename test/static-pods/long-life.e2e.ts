@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { DAY } from '../../src/api/core/time.js';
-import { CHANGED_SIGNAL } from '../../src/api/request.js';
 import type { ApiProxy } from '../support/api-proxy.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { passes } from '../support/eventually.js';
@@ -59,7 +58,7 @@ describe('static pod state, over a long life', () => {
     const { kind, pod, target } = await openShiftTarget(fixture, 'Etcd', { a: {} });
     run = await clock.start(kind, target.created);
     const { runId } = await describeRun();
-    const signal = () => run.handle.signal(CHANGED_SIGNAL, ['test']);
+    const signal = () => run.signal();
     // The step has read the pod by now. The signals take the history past its limit, so it is the last.
     proxy.afterWrite.add(async () => {
       proxy.afterWrite.clear();

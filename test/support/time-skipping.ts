@@ -1,4 +1,4 @@
-import type { WorkflowHandle } from '@temporalio/client';
+import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import type { KubeObject } from '../../src/api/core/meta.js';
@@ -69,8 +69,19 @@ export class RequestRun {
 
   /** Does what a watcher does when something has changed. */
   async wake(): Promise<void> {
-    await this.handle.signal(CHANGED_SIGNAL, ['test']);
+    await this.signal();
     await this.idle();
+  }
+
+  /** Unlike a real server, the time-skipping one refuses a signal that meets a continue-as-new. */
+  async signal(): Promise<void> {
+    try {
+      await this.handle.signal(CHANGED_SIGNAL, ['test']);
+    } catch (error) {
+      const isOpen = error instanceof WorkflowNotFoundError && (await this.#isOpen());
+      if (!isOpen) throw error;
+      await this.signal();
+    }
   }
 
   async status(): Promise<string> {
@@ -109,6 +120,10 @@ export class RequestRun {
       }
       return !hasTask && activities === 0;
     });
+  }
+
+  async #isOpen(): Promise<boolean> {
+    return ['RUNNING', 'CONTINUED_AS_NEW'].includes(await this.status());
   }
 
   async #events() {
