@@ -9,7 +9,7 @@ import { Startup, type StartupOptions } from './process/startup.js';
 import { Workspace } from './process/workspace.js';
 import type { Program } from './programs/catalog.js';
 import { findProgram } from './programs/find.js';
-import { startPrivateNetwork } from './real-node/network.js';
+import { type Network, startPrivateNetwork } from './real-node/network.js';
 import { type RealNode, REMOVE_CGROUPS, startRealNode } from './real-node/node.js';
 import { realNodeProblem } from './real-node/prerequisites.js';
 import { Fleet } from './simulated/fleet.js';
@@ -42,6 +42,7 @@ export interface Parts {
   temporal: Temporal;
   fleet: Fleet;
   realNode?: RealNode;
+  publish: Network['publish'];
   stop: () => Promise<void>;
 }
 
@@ -88,9 +89,9 @@ export async function startParts(options: SandboxOptions): Promise<Parts> {
 async function startInOrder(host: Site, options: SandboxOptions): Promise<Omit<Parts, 'stop'>> {
   const { report, simulatedNodes = options.realNode ? 0 : 3 } = options;
   const [apiPort, temporalPort, uiPort] = await Promise.all([freePort(), freePort(), freePort()]);
-  const spawn = options.realNode
+  const { spawn, publish }: Network = options.realNode
     ? await startPrivateNetwork(host, apiPort, [temporalPort, uiPort])
-    : host.spawn;
+    : { spawn: host.spawn, publish: () => Promise.resolve() };
   const site = { ...host, spawn };
 
   report?.('Starting Kubernetes and Temporal');
@@ -112,5 +113,5 @@ async function startInOrder(host: Site, options: SandboxOptions): Promise<Omit<P
 
   await site.startup.until('the controller manager', () => findDefaultAccount(kube, 'default'));
   for (const name of names) await site.startup.until(`${name} to take pods`, () => takesPods(kube, name));
-  return { site, controlPlane, kube, temporal, fleet, realNode };
+  return { site, controlPlane, kube, temporal, fleet, realNode, publish };
 }

@@ -49,6 +49,8 @@ export interface Sandbox {
    * its `KUBECONFIG` and `TEMPORAL_ADDRESS` are the sandbox's.
    */
   spawn: Spawn;
+  /** Has a loopback port of such a program answer on the host too. Call it for one port at a time. */
+  publish(port: number): Promise<void>;
   /** Ends every program and removes `directory`. The same happens if this process dies. */
   stop(): Promise<void>;
 }
@@ -58,7 +60,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
   return sandboxOf(await startParts(options));
 }
 
-function sandboxOf({ site, controlPlane, kube, temporal, fleet, realNode, stop }: Parts): Sandbox {
+function sandboxOf({ site, controlPlane, kube, temporal, fleet, realNode, publish, stop }: Parts): Sandbox {
   const { directory } = site;
   const { admin, apiServer, kubeconfig } = controlPlane;
   const settings = {
@@ -99,6 +101,7 @@ function sandboxOf({ site, controlPlane, kube, temporal, fleet, realNode, stop }
     },
     spawn: (name, command, args, options) =>
       site.spawn(name, command, args, { env: { ...settings, ...options?.env } }),
+    publish,
     stop,
   };
 }

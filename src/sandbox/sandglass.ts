@@ -32,6 +32,11 @@ export async function installSandglass(sandbox: Sandbox): Promise<void> {
   await Promise.all((await loadCrds(DESCRIPTORS)).map((crd) => installCrd(sandbox.kube, crd)));
 }
 
+/** Grants the rights that an operator with `--traffic on` needs. */
+export async function grantTraffic(sandbox: Sandbox): Promise<void> {
+  await sandbox.apply(await readFile(packageFile('deploy/rbac-traffic.yaml'), 'utf8'));
+}
+
 /** Returns at once. `whenReady` waits for it. */
 export async function spawnOperator(sandbox: Sandbox, options: StartOptions = {}): Promise<SandboxProcess> {
   const args = ['--temporal-ui-url', sandbox.temporal.uiUrl, ...(options.args ?? [])];

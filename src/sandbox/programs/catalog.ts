@@ -6,7 +6,8 @@ export type Program =
   | 'kube-scheduler'
   | 'kubelet'
   | 'kubectl'
-  | 'temporal';
+  | 'temporal'
+  | 'traefik';
 
 /** One file of a maker's release. */
 export interface Download {
@@ -33,6 +34,7 @@ const KUBERNETES = '1.34.3';
 const ETCD = '3.4.16';
 const HELM = '4.2.0';
 const TEMPORAL = '1.7.0';
+const TRAEFIK = '3.7.1';
 
 function kubernetes(name: string, programs: Program[]): Package {
   return {
@@ -82,6 +84,18 @@ export const PACKAGES: Package[] = [
       const base = `https://github.com/temporalio/cli/releases/download/v${TEMPORAL}`;
       const url = `${base}/temporal_cli_${TEMPORAL}_linux_${arch}.tar.gz`;
       return [{ url, checksumUrl: `${base}/checksums.txt`, member: 'temporal' }];
+    },
+  },
+  {
+    name: 'traefik',
+    version: TRAEFIK,
+    programs: ['traefik'],
+    formula: 'traefik',
+    release(arch): Download[] {
+      const base = `https://github.com/traefik/traefik/releases/download/v${TRAEFIK}/traefik_v${TRAEFIK}`;
+      return [
+        { url: `${base}_linux_${arch}.tar.gz`, checksumUrl: `${base}_checksums.txt`, member: 'traefik' },
+      ];
     },
   },
 ];

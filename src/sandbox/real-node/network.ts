@@ -25,18 +25,22 @@ echo network is up
 exec sleep infinity
 `;
 
+export interface Network {
+  /** Starts a program inside. It keeps the host's files and process IDs, so signals reach it directly. */
+  spawn: Spawn;
+  /** Has a port of the network's loopback answer on the host's too. Call it for one port at a time. */
+  publish: (port: number) => Promise<void>;
+}
+
 /**
  * A network namespace for the whole sandbox. Its API server port and `otherPorts` also answer on the
  * host's loopback, under the same numbers, and its pods reach the API server as the `kubernetes` Service.
- *
- * Returns the way to start a program inside. It keeps the host's files and process IDs,
- * so signals reach it directly.
  */
 export async function startPrivateNetwork(
   { spawn, startup, defer }: Site,
   apiPort: number,
   otherPorts: number[],
-): Promise<Spawn> {
+): Promise<Network> {
   const holder = startup.watch('unshare', spawn('network', 'unshare', ['--net', 'sh', '-ec', SET_UP]));
   await startup.until('the private network', () => holder.output().includes('network is up'), holder);
   const enter = [`--net=/proc/${holder.pid}/ns/net`, '--'];
@@ -58,14 +62,19 @@ export async function startPrivateNetwork(
     await Promise.race([once(relay, 'message'), died]);
   };
 
-  await forward({ toPort: apiPort, listen: { host: KUBERNETES_SERVICE_IP, port: 443 } });
-  for (const port of [apiPort, ...otherPorts]) {
+  const publish = async (port: number): Promise<void> => {
     // A socket stays in the namespace where it was made, whichever process accepts on it.
     const listener = createServer((early) => early.destroy()).listen(port, '127.0.0.1');
     await once(listener, 'listening');
     await forward({ toPort: port }, listener).finally(() => listener.close());
-  }
-  return (name, command, args, options) => spawn(name, 'nsenter', [...enter, command, ...args], options);
+  };
+
+  await forward({ toPort: apiPort, listen: { host: KUBERNETES_SERVICE_IP, port: 443 } });
+  for (const port of [apiPort, ...otherPorts]) await publish(port);
+  return {
+    spawn: (name, command, args, options) => spawn(name, 'nsenter', [...enter, command, ...args], options),
+    publish,
+  };
 }
 
 /** The relay is TypeScript when this file is. */
