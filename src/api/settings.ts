@@ -12,6 +12,8 @@ export interface Settings {
    * - `ignore`: serve them, and do everything.
    */
   kruiseRollouts: (typeof KRUISE_ROLLOUTS_MODES)[number];
+  /** Releases may write Gateway API's routes, and run smoke tests. That takes rights of its own. */
+  traffic: boolean;
   /** The cluster's DNS domain, for the pod addresses that a database's scripts are given. */
   clusterDomain: string;
   /** `from:to` pairs of namespaces, where `from` may be `*`. Only these let a request reach into another. */
@@ -56,6 +58,7 @@ type OpenShiftRelease = Partial<Record<(typeof RELEASE_FIELDS)[number], string>>
 
 export const DEFAULT_SETTINGS: Settings = {
   kruiseRollouts: 'defer',
+  traffic: false,
   clusterDomain: 'cluster.local',
   allowedReferences: [],
   kubeblocksToolsImage: 'apecloud/kubeblocks-tools:1.0.2',

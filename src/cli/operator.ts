@@ -28,7 +28,11 @@ import { type PrometheusOptions, prometheusOptions, prometheusSettings } from '.
 import { image } from './values.js';
 
 interface OperatorOptions
-  extends ServerOptions, PrometheusOptions, Omit<Settings, 'allowedReferences' | 'openshift' | 'prometheus'> {
+  extends
+    ServerOptions,
+    PrometheusOptions,
+    Omit<Settings, 'allowedReferences' | 'openshift' | 'prometheus' | 'traffic'> {
+  traffic: 'on' | 'off';
   openshift?: string[];
   openshiftVersions?: Settings['openshift'];
   registryKubeconfig?: string;
@@ -59,6 +63,11 @@ export function operatorCommand(): Command {
       `where Kruise Rollouts is installed: ${KRUISE_ROLLOUTS_MODES.join(', ')}`,
       choice(KRUISE_ROLLOUTS_MODES),
     ).default(DEFAULT_SETTINGS.kruiseRollouts),
+    setting(
+      '--traffic <on|off>',
+      'let releases write routes and run smoke tests',
+      choice(['on', 'off']),
+    ).default('off'),
     setting(
       '--kubeblocks <dialects>',
       'serve the OpsRequests of: current, legacy',
@@ -157,6 +166,7 @@ async function runOperator(options: OperatorOptions): Promise<void> {
       ]),
       settings: {
         kruiseRollouts: options.kruiseRollouts,
+        traffic: options.traffic === 'on',
         clusterDomain: options.clusterDomain,
         allowedReferences: options.allowReferences ?? [],
         kubeblocksToolsImage: options.kubeblocksToolsImage,

@@ -69,7 +69,7 @@ export interface Follow {
   evenIfBusy?: boolean;
 }
 
-interface ChangeError {
+export interface ChangeError {
   /** The API server's, such as `Invalid`. */
   reason: string;
   message: string;

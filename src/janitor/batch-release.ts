@@ -26,6 +26,7 @@ import { ignoring } from '../kube/errors.js';
 import { removeFinalizer } from '../kube/finalizers.js';
 import { Controller, type Janitor, type JanitorContext } from './controller.js';
 import { labeller } from './labels.js';
+import { trafficJanitor } from './traffic.js';
 
 /** Clears the marks of a release that vanished without finalising. The workload stays held, as after a deletion. */
 export const batchReleaseJanitor: Janitor = (context) => {
@@ -63,6 +64,7 @@ export const batchReleaseJanitor: Janitor = (context) => {
     finalizerController(context),
     labels,
     deletionController(context),
+    ...(context.settings.traffic ? trafficJanitor(context) : []),
   ];
 };
 

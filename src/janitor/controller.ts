@@ -80,6 +80,10 @@ export class Controller<T extends KubeObject> implements Stoppable {
     return this;
   }
 
+  recheckIn(uid: string, ms: number): void {
+    this.#queue.add(uid, ms);
+  }
+
   stop(): Promise<void> {
     return this.#queue.stop();
   }

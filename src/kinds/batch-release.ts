@@ -1,4 +1,5 @@
 import { batchReleases, RELEASE_FINALIZER } from '../api/batch-release/wire.js';
+import { GATEWAY_GROUP } from '../api/gateway.js';
 import { ACCESS_GUARDS } from '../api/release-policy/access.js';
 import { WORKLOADS } from '../api/workloads.js';
 import { ADMISSION, allow, allowClusterWide, type Policy, type Rule, TEMPLATE_STAMP } from './access.js';
@@ -50,6 +51,16 @@ export default defineKind({
     allowClusterWide('get list watch', 'mutatingwebhookconfigurations', ADMISSION),
     allow('get list watch', 'metricchecks', 'sandglass.dev'),
   ],
+  extraRights: {
+    traffic: [
+      allow('get list watch patch', 'httproutes grpcroutes', GATEWAY_GROUP),
+      allow('list watch', 'backendtlspolicies', GATEWAY_GROUP),
+      allow('get list watch create patch delete', 'services'),
+      allow('list watch', 'endpointslices', 'discovery.k8s.io'),
+      allow('get list watch', 'cronjobs', 'batch'),
+      allow('get list watch create delete', 'jobs', 'batch'),
+    ],
+  },
   userRights: {
     // `release` changes a template, as `edit` may for Kubernetes' own workloads.
     edit: [allow('patch', 'clonesets statefulsets daemonsets', 'apps.kruise.io')],

@@ -42,7 +42,10 @@ export class Leader {
     this.watches = watches;
     this.#events = new EventRecorder(kube, { component: 'sandglass' }, log);
     this.watcher = new Watcher({
-      routes: config.kinds.map(({ routes }) => routes),
+      routes: config.kinds.map(({ routes }) => ({
+        ...routes,
+        related: [...routes.related, ...(routes.optional?.(config.settings) ?? [])],
+      })),
       watches,
       runs,
       resyncIntervalMs: config.resyncSeconds * 1000,

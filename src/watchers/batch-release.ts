@@ -20,6 +20,7 @@ import { isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { claimantOf } from '../domain/workloads/claim.js';
 import { checkKeys, checkRoute } from './metric-check.js';
 import { AT_ONCE, objectKey, podRoute, route, type Routes, type Timing } from './routes.js';
+import { trafficKeys, trafficRoutes } from './traffic.js';
 
 const READ_ANNOTATIONS = [...Object.values(Control), Annotation.rollbackInBatch, Annotation.rollingStyle];
 
@@ -41,7 +42,13 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
     const own = objectKey(batchRelease.resource.kind, namespace, name);
     return {
       keys: batchRelease.hasWork(release)
-        ? [own, ...workload, ...checkKeys(namespace, checksOf(release)), ROLLOUTS_WEBHOOK]
+        ? [
+            own,
+            ...workload,
+            ...checkKeys(namespace, checksOf(release)),
+            ...trafficKeys(release),
+            ROLLOUTS_WEBHOOK,
+          ]
         : [],
       isTimed: record?.clock !== undefined && !isAtRest(release),
       fields: {
@@ -89,6 +96,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
       name === ROLLOUTS_WEBHOOK ? { keys: [name], fields: {} } : undefined,
     ),
   ],
+  optional: ({ traffic }) => (traffic ? trafficRoutes : []),
 };
 
 function isAtRest(release: BatchRelease): boolean {

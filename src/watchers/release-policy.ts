@@ -1,3 +1,4 @@
+import { readRecord } from '../api/batch-release/record.js';
 import { batchReleases, Control } from '../api/batch-release/wire.js';
 import { controllerOf, isDeleting, type KubeObject } from '../api/core/meta.js';
 import { metricChecks } from '../api/metric-check/wire.js';
@@ -5,6 +6,7 @@ import { HELM_HOOK } from '../api/release-policy/helm.js';
 import { HOLD_NAME, HOLD_PARTS, releasePolicies, type ReleasePolicy } from '../api/release-policy/wire.js';
 import { WATCHED_TYPES } from '../api/workloads.js';
 import { batchRelease, isCompleted } from '../domain/batch-release/lifecycle.js';
+import { trafficOf } from '../domain/batch-release/traffic.js';
 import { currentCondition } from '../domain/conditions.js';
 import { valueAt } from '../domain/core/writers.js';
 import { owningPolicyOf, releasePolicy } from '../domain/release-policy/lifecycle.js';
@@ -75,9 +77,12 @@ export const releasePolicyRoutes: Routes<ReleasePolicy> = {
       ];
     }),
     route(batchReleases, AT_ONCE, (release) => {
-      const owner = controllerOf(release);
+      const [owner, record] = [controllerOf(release), readRecord(release)];
       if (owner?.kind === releasePolicies.kind)
-        return { keys: [owner.uid], fields: [isCompleted(release), conditionDuring(release)] };
+        return {
+          keys: [owner.uid],
+          fields: [isCompleted(release), conditionDuring(release), record && trafficOf(record)],
+        };
       return isCompleted(release) ? undefined : { keys: [targetKey(batchRelease, release)], fields: {} };
     }),
     route(metricChecks, AT_ONCE, (check) => {

@@ -2,6 +2,7 @@ import { deployments, replicaSets } from '../api/core/apps.js';
 import { type ApiResource, controllerOf, type KubeObject } from '../api/core/meta.js';
 import { type Pod, pods } from '../api/core/objects.js';
 import type { RequestKind } from '../api/request.js';
+import type { Settings } from '../api/settings.js';
 import { Cache } from '../kube/cache.js';
 import type { Watches } from '../kube/watches.js';
 
@@ -23,6 +24,8 @@ export interface Routes<T extends KubeObject = KubeObject> {
   /** A request's own fields wake its own workflow. */
   project(request: T): Projection;
   related: Route[];
+  /** More, which take rights that only some installations grant. */
+  optional?(settings: Settings): Route[];
   /** Its clocks count only watched time, so a failure of one of its watches is an outage. */
   hasClocks?: boolean;
 }

@@ -21,10 +21,12 @@ import {
 } from '../../domain/batch-release/status.js';
 import type { Context } from '../../domain/batch-release/steps/context.js';
 import { claimedTarget, statedTarget, targetProblem } from '../../domain/batch-release/target.js';
+import { type Network, readNetwork } from '../../domain/traffic/network.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
 import { loadWorkload } from '../../domain/workloads/index.js';
 import type { Setting } from '../../domain/workloads/workload.js';
 import { ignoring } from '../../kube/errors.js';
+import { lenientReader } from '../../kube/lenient-reader.js';
 import type { ActivityContext } from '../engine/context.js';
 import type { Model } from '../engine/model.js';
 import { runChecks } from '../metric-check/measure.js';
@@ -76,6 +78,7 @@ async function observe(
     annotateOnly,
     isOwnedByRollout: isOwnedByRollout(release),
     keepsStrategy: asksToKeepStrategy(release) && !isOwnedByRollout(release) && !annotateOnly,
+    isRouted: state.record.routing !== undefined,
     withAutoscalers: !isOwnedByRollout(release),
     stable: state.record.stable ?? statedStable(release),
     ailing: state.record.ailing,
@@ -83,7 +86,9 @@ async function observe(
   };
   const workload = object && (await loadWorkload(target.type, target.style, object, setting));
   const controls = isOwnedByRollout(release) ? NO_CONTROLS : readControls(release, batchCount);
-  const skipped = isPromotedNow(release, state.record) && { soaks: [], checks: [] };
+  const skipped = isPromotedNow(release, state.record) && { soaks: [], checks: [], smokeTests: undefined };
+  const reader = lenientReader(kube);
+  let network: Promise<Network> | undefined;
   return {
     release,
     target,
@@ -94,7 +99,9 @@ async function observe(
     controls: isCondition(controls) ? controls : { ...withDeadline(controls, release, workload), ...skipped },
     planHash: createHash('sha256').update(planJson(releasePlan)).digest('hex'),
     now,
-    reader: kube,
+    reader,
+    mayRoute: context.settings.traffic,
+    network: (named) => (network ??= readNetwork(reader, release.metadata, named)),
     measure: (round) => runChecks(context, round),
     serverTime: () => kube.now(),
     watchingSince: context.watchingSince,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { parsingOnce } from '../core/annotations.js';
 import { measurementSchema } from '../metric-check/measurement.js';
+import { routingSchema } from './traffic.js';
 import { type BatchRelease, STYLES } from './wire.js';
 
 /** A condition, because a Rollout overwrites any annotation that we put on its release. */
@@ -87,10 +88,18 @@ const schema = z.object({
   undoSeen: z.string().optional(),
   abortSeen: z.boolean().optional(),
   retrySeen: z.string().optional(),
-  /** How often another field manager has undone the hold. */
+  /** How often another field manager has undone the hold, or our rules in a `route`. */
   overrides: z
-    .object({ manager: z.string(), count, generation: count, at: time, yielded: z.boolean().optional() })
+    .object({
+      manager: z.string(),
+      count,
+      generation: count,
+      at: time,
+      yielded: z.boolean().optional(),
+      route: z.string().optional(),
+    })
     .optional(),
+  routing: routingSchema.optional(),
   ending: z.enum(['Promoted', 'RolledBack', 'Superseded', 'WorkloadGone', 'Deleted']).optional(),
   /** The workload is its own controller's again, so a later hold on it is not ours to undo. */
   handedBack: z.boolean().optional(),

@@ -43,6 +43,8 @@ export const Control = {
   /** On a policy, which passes it on to its release: `<from>:<to>:<any text>`, in revisions. */
   undo: 'sandglass.dev/undo',
   checks: 'sandglass.dev/checks',
+  traffic: 'sandglass.dev/traffic',
+  smokeTests: 'sandglass.dev/smoke-tests',
   /** Who may approve or override it, from its policy's `access`. */
   access: 'sandglass.dev/access',
   /** Its images, for a person to read, until its record has them. */

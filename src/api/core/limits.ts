@@ -6,6 +6,7 @@ export const LIMITS = {
   containers: 200,
   components: 200,
   checks: 20,
+  routes: 16,
   dependencies: 100,
   replicas: 16_384,
   selectorLabels: 64,

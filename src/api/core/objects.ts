@@ -18,12 +18,20 @@ export type Pod = Stored<k8s.V1Pod, 'spec'>;
 export type Job = Stored<k8s.V1Job, 'spec'>;
 export type Node = Stored<k8s.V1Node>;
 export type Service = Stored<k8s.V1Service, 'spec'>;
+export type CronJob = Stored<k8s.V1CronJob, 'spec'>;
+/** An empty list is `null` on the wire. */
+export type EndpointSlice = KubeObject & {
+  endpoints?: Wire<k8s.V1Endpoint>[] | null;
+  ports?: Wire<k8s.DiscoveryV1EndpointPort>[] | null;
+};
 export type Event = Stored<k8s.CoreV1Event>;
 /** A ConfigMap, or a Secret, whose values are in base64. */
 export type KeyValues = Stored<Pick<k8s.V1ConfigMap, 'data'>>;
 
 export const pods = namespaced<Pod>('v1', 'Pod');
 export const jobs = namespaced<Job>('batch/v1', 'Job');
+export const cronJobs = namespaced<CronJob>('batch/v1', 'CronJob');
+export const endpointSlices = namespaced<EndpointSlice>('discovery.k8s.io/v1', 'EndpointSlice');
 export const nodes = clusterScoped<Node>('v1', 'Node');
 export const events = namespaced<Event>('v1', 'Event');
 export const services = namespaced<Service>('v1', 'Service');

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { trafficSchema } from '../batch-release/traffic.js';
 import { STYLES } from '../batch-release/wire.js';
 import { conditionFields } from '../conditions.js';
 import { LIMITS } from '../core/limits.js';
@@ -41,6 +42,12 @@ export const specSchema = z.object({
     .meta({ default: 'Rollback' })
     .describe('What a missed deadline or a failed check does.'),
   checks: checkNames.optional().describe('MetricChecks that each batch must pass.'),
+  traffic: trafficSchema
+    .optional()
+    .describe('Moves requests by weight through Gateway API. For Canary and BlueGreen.'),
+  smokeTests: checkNames
+    .optional()
+    .describe('Suspended CronJobs. A Job of each must complete before a batch gets its requests.'),
   approveAfter: z
     .array(int32.min(1))
     .max(LIMITS.batches)
@@ -77,6 +84,10 @@ export const statusSchema = z.object({
   previousRevisions: z.array(z.string()).optional().describe('What an undo can return to, newest first.'),
   undoneRevisions: z.array(z.string()).optional().describe('They are rejected whenever they are applied.'),
   activeRelease: z.string().optional(),
+  traffic: z
+    .object({ weight: int32, weightInForce: int32.optional() })
+    .optional()
+    .describe('The percentage of requests for the new pods, as asked for and as in force.'),
   releaseCount: int64.optional().describe('The number of the latest release.'),
   history: z
     .array(

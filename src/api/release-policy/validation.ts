@@ -81,6 +81,21 @@ export const SPEC_RULES: Rule[] = [
     rule: '!has(self.approveAfter) || self.approveAfter.all(n, n <= size(self.batches))',
     message: 'must have only numbers of batches, from 1',
   },
+  {
+    fieldPath: '.traffic',
+    rule: "!has(self.traffic) || (has(self.rollingStyle) && !self.rollingStyle.matches('(?i)Partition'))",
+    message: 'needs rollingStyle Canary or BlueGreen',
+  },
+  {
+    fieldPath: '.traffic.weights',
+    rule: '!has(self.traffic) || !has(self.traffic.weights) || size(self.traffic.weights) == size(self.batches)',
+    message: 'must have one weight for each batch',
+  },
+  {
+    fieldPath: '.smokeTests',
+    rule: '!has(self.smokeTests) || size(self.smokeTests) == 0 || has(self.traffic)',
+    message: 'needs traffic, which keeps requests from the pods under test',
+  },
   ...STYLES.filter((style) => style !== 'Partition').map((style) => {
     const types = WATCHED_TYPES.filter(({ styles }) => styles.includes(style));
     return {

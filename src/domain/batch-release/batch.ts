@@ -21,7 +21,8 @@ export function currentBatch(
   workload: Pick<Workload, 'replicas' | 'sparesOne'>,
 ): Batch {
   const { replicas, sparesOne } = workload;
-  const amount = plan.batches[state.batch] ?? 0;
+  const isPromoting = state.record.routing?.stage === 'Promoting';
+  const amount = isPromoting ? '100%' : (plan.batches[state.batch] ?? 0);
   const planned = plan.batches
     .slice(0, state.batch + 1)
     .map((each) => plannedPods(each, replicas, sparesOne));
@@ -33,11 +34,11 @@ export function currentBatch(
   const { allowed } = state.record;
   const wanted = { updated: desired, asWritten: alreadyThere > 0 ? undefined : amount };
   return {
-    title: `Batch ${state.batch + 1}/${plan.batches.length}`,
+    title: isPromoting ? 'Promotion' : `Batch ${state.batch + 1}/${plan.batches.length}`,
     desired,
     allowance: { ...(allowed && allowed.updated > desired ? allowed : wanted), alreadyThere },
     labelling:
-      plan.rolloutId === undefined
+      plan.rolloutId === undefined || isPromoting
         ? undefined
         : {
             rolloutId: plan.rolloutId,

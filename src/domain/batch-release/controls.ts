@@ -3,8 +3,9 @@ import { matchChoice, unknownAnnotations } from '../../api/core/annotations.js';
 import { LIMITS } from '../../api/core/limits.js';
 import { isObjectName } from '../../api/core/names.js';
 import { expectedDuration, parseDuration } from '../../api/core/time.js';
+import { readTraffic, smokeTestsOf, type Traffic } from '../traffic/spec.js';
 import { gatesOf } from './approval.js';
-import { invalid, type ReleaseCondition } from './condition.js';
+import { invalid, isCondition, type ReleaseCondition } from './condition.js';
 import type { State } from './state.js';
 
 /** As in `0,5h`, which is half an hour in much of the world. */
@@ -21,6 +22,9 @@ export interface Controls {
   paused: boolean;
   /** Names of MetricChecks. */
   checks: string[];
+  traffic?: Traffic;
+  /** Names of CronJobs. */
+  smokeTests?: string[];
 }
 
 /** A managed release has none: its Rollout does the pausing and the cancelling. */
@@ -53,9 +57,21 @@ export function readControls(release: BatchRelease, batchCount: number): Control
   const checks = checksOf(release);
   if (checks.length > LIMITS.checks) return bad(Control.checks, `at most ${LIMITS.checks} names`);
   if (!checks.every(isObjectName)) return bad(Control.checks, 'names of MetricChecks');
+  const smokeTests = smokeTestsOf(release);
+  if (smokeTests.length > LIMITS.checks || !smokeTests.every(isObjectName))
+    return bad(Control.smokeTests, `at most ${LIMITS.checks} names of CronJobs`);
+  const traffic = readTraffic(release);
+  if (traffic && isCondition(traffic)) return traffic;
 
-  const paused = asksToPause(release);
-  return { soaks, batchDeadline, onFailure: onFailure === '' ? 'Hold' : onFailure, paused, checks };
+  return {
+    soaks,
+    batchDeadline,
+    onFailure: onFailure === '' ? 'Hold' : onFailure,
+    paused: asksToPause(release),
+    checks,
+    ...(traffic && { traffic }),
+    ...(smokeTests.length > 0 && { smokeTests }),
+  };
 }
 
 export function checksOf({ metadata }: BatchRelease): string[] {

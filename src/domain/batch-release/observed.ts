@@ -1,6 +1,7 @@
 import type { BatchRelease } from '../../api/batch-release/wire.js';
 import type { Reader } from '../../api/core/change.js';
 import type { Measure } from '../checks/judgement.js';
+import type { Named, Network } from '../traffic/network.js';
 import type { Allowance, Workload } from '../workloads/workload.js';
 import type { ReleaseCondition } from './condition.js';
 import type { Controls } from './controls.js';
@@ -18,7 +19,11 @@ export interface ObservedState {
   plan: Plan | ReleaseCondition;
   controls: Controls | ReleaseCondition;
   planHash: string;
+  /** A kind whose CRD is absent has no objects. */
   reader: Reader;
+  mayRoute: boolean;
+  /** Read once for each pass. */
+  network: (named: Named) => Promise<Network>;
   measure: Measure;
   now: number;
   /** Unlike `now`, it moves on during a pass. */

@@ -29,17 +29,31 @@ export function noteOverride(
     ? workload.overriddenBy?.(state.phase === 'Progressing' && !record.abort)
     : undefined;
   const { generation = 0 } = workload.object.metadata;
-  const earlier = record.overrides;
-  if (manager && earlier?.generation !== generation && !earlier?.yielded) {
-    const count = earlier && now - earlier.at < HOUR ? earlier.count + 1 : 1;
-    record.overrides = { manager, count, generation, at: now };
-  }
+  if (manager) countOverride(record, { manager, generation }, now);
   if (!record.overrides || record.overrides.count < OVERRIDES_BEFORE_YIELDING) return undefined;
 
-  const message =
-    `Field manager "${record.overrides.manager}" keeps putting back spec.strategy or spec.paused of ` +
-    `${nameOf(target)}, so this release has stopped holding it. Use a release with rollingStyle Canary, ` +
-    `or make that manager ignore both fields and set ${Control.retry}`;
+  const { route } = record.overrides;
+  const message = route
+    ? `Field manager "${record.overrides.manager}" keeps putting back spec.rules of ${route}, so this release ` +
+      `has stopped writing it, and requests go by the number of pods. Make that manager ignore the field, and set ${Control.retry}`
+    : `Field manager "${record.overrides.manager}" keeps putting back spec.strategy or spec.paused of ` +
+      `${nameOf(target)}, so this release has stopped holding it. Use a release with rollingStyle Canary, ` +
+      `or make that manager ignore both fields and set ${Control.retry}`;
   const keep = record.overrides.yielded ? undefined : { allowance: undefined };
   return { condition: { reason: 'FieldConflict', message }, keep };
+}
+
+export function countOverride(
+  record: State['record'],
+  override: { manager: string; generation: number; route?: string },
+  now: number,
+): void {
+  const earlier = record.overrides;
+  const isCounted = earlier?.generation === override.generation && earlier.route === override.route;
+  if (isCounted || earlier?.yielded) return;
+  record.overrides = {
+    ...override,
+    count: earlier && now - earlier.at < HOUR ? earlier.count + 1 : 1,
+    at: now,
+  };
 }

@@ -12,6 +12,10 @@ const SKIPPED_BY_PROMOTE_NOW: readonly (Reason | undefined)[] = [
   'CheckFailed',
   'InvalidCheck',
   'PrometheusUnreachable',
+  'SmokeTesting',
+  'SmokeTestFailing',
+  'SmokeTestFailed',
+  'InvalidSmokeTest',
 ];
 
 /** The steering that its annotations ask for, and that its status does not show yet. */

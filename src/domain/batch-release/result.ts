@@ -39,6 +39,8 @@ export interface ReleaseResult extends StepResult {
   deadline?: number;
   /** When to look again though nothing has changed, as when a pod becomes available. */
   recheckAt?: number;
+  /** What it waits for, where that is not its pods. */
+  waitsFor?: string;
   soak?: { ms: number; until: number };
   checks?: Measured;
 }

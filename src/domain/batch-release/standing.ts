@@ -11,7 +11,13 @@ import { workloadRefOf } from './target.js';
 
 const ROLLED_BACK = 'RolledBack';
 /** Trouble in a batch that may pass by itself. */
-const PASSING: string[] = ['PodFailing', 'CheckFailing', 'PrometheusUnreachable'] satisfies Reason[];
+const PASSING: string[] = [
+  'PodFailing',
+  'CheckFailing',
+  'PrometheusUnreachable',
+  'SmokeTestFailing',
+  'RouteNotAccepted',
+] satisfies Reason[];
 /** Trouble that is over only once the batch has passed. */
 const LASTING: string[] = [CRASH_LOOP, 'DeadlineExceeded', 'CheckFailed'];
 
@@ -65,7 +71,7 @@ function progress({ metadata }: BatchRelease, { batch, record, condition }: Stat
     const stall = heldUp(message, reason);
     return {
       ...stall,
-      next: command(reason === 'PrometheusUnreachable' ? 'status' : 'abort'),
+      next: command(['PrometheusUnreachable', 'RouteNotAccepted'].includes(reason) ? 'status' : 'abort'),
       yieldsTo: LASTING.includes(stall.reason ?? '') ? LASTING : [...PASSING, ...LASTING],
     };
   }

@@ -1,4 +1,5 @@
 import type { ReleaseOutcome, ReleaseRecord } from '../../api/batch-release/record.js';
+import type { Routing } from '../../api/batch-release/traffic.js';
 import type { BatchState, Phase } from '../../api/batch-release/wire.js';
 import type { Counts } from '../workloads/arithmetic.js';
 import type { ReleaseCondition } from './condition.js';
@@ -42,6 +43,10 @@ export function restart(state: State, batch = 0): void {
   record.waited = true;
   record.granted = record.ailing = record.images = undefined;
   record.revision = record.allowed = record.clock = record.checks = record.abort = undefined;
+  const { routing } = record;
+  if (!routing) return;
+  routing.updated = routing.tested = routing.drain = undefined;
+  if (routing.stage === 'Promoting') routing.stage = undefined;
 }
 
 export function abort(state: State, cause: string): void {
@@ -50,11 +55,33 @@ export function abort(state: State, cause: string): void {
   state.condition = { reason: 'Aborting', message: `Returning to the stable revision, because ${cause}` };
   record.abort ??= { cause };
   record.clock = record.overrides = record.ending = record.handedBack = undefined;
+  if (record.routing) record.routing.drain = undefined;
 }
 
 /** With the evidence. */
 export function causeOf({ cause, evidence }: NonNullable<ReleaseRecord['abort']>): string {
   return evidence ? `${cause}; ${evidence}` : cause;
+}
+
+/** With traffic, the stable pods may go only once the new ones have every request, which takes one more batch. */
+export function promote(state: State): void {
+  const { routing } = state.record;
+  if (routing && state.phase === 'Preparing') return;
+  if (!routing || state.phase !== 'Progressing') {
+    finish(state, 'Promoted');
+  } else if (routing.weight === 100 && routing.inForce === 100) {
+    handOver(state, routing);
+  } else if (routing.stage !== 'Promoting') {
+    routing.stage = 'Promoting';
+    state.record.clock = undefined;
+    enterBatch(state, state.batch);
+  }
+}
+
+export function handOver(state: State, routing: Routing): void {
+  routing.stage = 'HandedOver';
+  routing.main = routing.updated ?? routing.main;
+  finish(state, 'Promoted');
 }
 
 export function finish(state: State, outcome: ReleaseOutcome): void {

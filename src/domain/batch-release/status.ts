@@ -23,9 +23,11 @@ import type { Transitions } from '../decision.js';
 import { isNews, isStalled, type Reason, traitsOf } from './condition.js';
 import { isOwnedByRollout } from './plan.js';
 import { abort, type State } from './state.js';
+import { describeWeights, trafficOf } from './traffic.js';
 
 const PROGRESSING = 'Progressing';
 const CHECKS_PASSING = 'ChecksPassing';
+const TRAFFIC_IN_FORCE = 'TrafficInForce';
 /** Its reason is the outcome, for `kubectl get`. Upstream's status has no field for that. */
 const ENDED = 'Ended';
 /** While pods are moving, a status that differs only in its counts is written no more often than this. */
@@ -150,6 +152,7 @@ function conditionsOf(release: BatchRelease, state: State): StatusCondition[] {
     stating(PROGRESSING, isActive),
     ...(isOwnedByRollout(release) ? [] : kstatus),
     ...checksCondition(record),
+    ...trafficCondition(record),
     ...(outcome ? [{ type: ENDED, status: 'True', reason: outcome, message: condition.reason }] : []),
     stored,
   ];
@@ -164,11 +167,21 @@ function checksCondition({ checks = [] }: ReleaseRecord): StatusCondition[] {
     : [];
 }
 
+function trafficCondition(record: ReleaseRecord): StatusCondition[] {
+  const weights = trafficOf(record);
+  if (!weights) return [];
+  const [status, reason] =
+    weights.weight === weights.weightInForce ? ['True', 'InForce'] : ['False', 'Moving'];
+  return [{ type: TRAFFIC_IN_FORCE, status, reason, message: describeWeights(weights) }];
+}
+
 function merged(existing: StatusCondition[], wanted: StatusCondition[], now: number): StatusCondition[] {
   const updated = wanted.map((each) => {
     const same = existing.find((old) => STATED.every((field) => old[field] === each[field]));
     return { ...each, lastUpdateTime: same?.lastUpdateTime ?? timestamp(now) };
   });
-  const dropped = [CHECKS_PASSING, ENDED].filter((type) => !wanted.some((each) => each.type === type));
+  const dropped = [CHECKS_PASSING, TRAFFIC_IN_FORCE, ENDED].filter(
+    (type) => !wanted.some((each) => each.type === type),
+  );
   return setConditions(existing, updated, now).filter(({ type }) => !dropped.includes(type));
 }

@@ -9,8 +9,9 @@ import type { Blocker, ObservedState } from './observed.js';
 import { noteOverride } from './overrides.js';
 import { followPin, noteUndo, pinOf, stableOf } from './pin.js';
 import { isOwnedByRollout } from './plan.js';
-import { abort, causeOf, enterBatch, finish, restart, type State } from './state.js';
+import { abort, causeOf, enterBatch, finish, promote, restart, type State } from './state.js';
 import { nameOf, type Target } from './target.js';
+import { trafficProblem } from './traffic.js';
 
 // What every step checks before its own work: all that can happen to a release from outside.
 
@@ -26,7 +27,8 @@ export function steer(state: State, observed: ObservedState): Blocker | undefine
   }
 
   const outcome = outcomeOf(state, observed);
-  if (outcome) finish(state, outcome);
+  if (outcome === 'Promoted') promote(state);
+  else if (outcome) finish(state, outcome);
   followPin(state, observed);
   if (state.phase === 'Finalizing') return undefined;
 
@@ -40,14 +42,18 @@ export function steer(state: State, observed: ObservedState): Blocker | undefine
     };
   }
   const conflict = noteOverride(state, observed);
-  if (conflict) return conflict;
+  if (conflict)
+    return record.overrides?.route ? { ...conflict, keep: keepAsItIs(state, workload) } : conflict;
   if (record.abort) {
     followTemplateAfterAbort(state, observed);
     return undefined;
   }
 
   const problem =
-    observed.targetProblem ?? [observed.plan, observed.controls].find(isCondition) ?? workload?.refusal;
+    observed.targetProblem ??
+    [observed.plan, observed.controls].find(isCondition) ??
+    workload?.refusal ??
+    trafficProblem(state, observed);
   if (problem) return { condition: problem, keep: keepAsItIs(state, workload) };
   if (!workload) {
     const message = `${target ? nameOf(target) : 'The workload'}, which spec.workloadRef names, does not exist`;

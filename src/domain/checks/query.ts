@@ -1,3 +1,4 @@
+import { matchChoice } from '../../api/core/annotations.js';
 import { quoted } from '../core/pod-cause.js';
 
 /** What a query's placeholders stand for. */
@@ -5,9 +6,12 @@ export interface QueryVariables {
   namespace: string;
   workload: string;
   revision: string;
+  /** Only in a release with traffic. */
+  canaryService?: string;
+  stableService?: string;
 }
 
-const NAMES = ['namespace', 'workload', 'revision'] as const;
+const NAMES = ['namespace', 'workload', 'revision', 'canaryService', 'stableService'] as const;
 // Both match what is not closed too, or they would read to the end again from each later opening.
 const PLACEHOLDER = /\{\{(?!\{)([^{}]*)(\}\})?/g;
 /** A comment, a string, a regex matcher, the start of a placeholder, or any other character but a space. */
@@ -32,12 +36,15 @@ function filled(literal: string, variables: QueryVariables, isRegex: boolean): s
   return literal.replace(PLACEHOLDER, (placeholder, typed: string, closing: string | undefined) => {
     const shown = quoted(placeholder).slice(0, 80);
     if (!closing) throw new Error(`spec.query has a placeholder with no closing }}: ${shown}`);
-    const name = NAMES.find((known) => known === typed.trim().replace(/^\./, '').toLowerCase());
+    const name = matchChoice(NAMES, typed.trim().replace(/^\./, ''));
     if (!name) {
       const known = NAMES.map((each) => `{{${each}}}`).join(', ');
       throw new Error(`spec.query has the placeholder ${shown}; expected ${known}`);
     }
-    const value = isRegex ? variables[name].replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : variables[name];
+    const text = variables[name];
+    if (text === undefined)
+      throw new Error(`spec.query has the placeholder ${shown}, which only a release with traffic fills`);
+    const value = isRegex ? text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : text;
     return escaped(value, literal.charAt(0));
   });
 }
@@ -52,5 +59,11 @@ function escaped(value: string, quote: string): string {
 
 /** To try a query before any request needs it. */
 export function exampleIn(namespace = ''): QueryVariables {
-  return { namespace, workload: 'example', revision: 'example' };
+  return {
+    namespace,
+    workload: 'example',
+    revision: 'example',
+    canaryService: 'example',
+    stableService: 'example',
+  };
 }

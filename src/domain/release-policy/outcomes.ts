@@ -22,6 +22,9 @@ const WORTH_REPEATING = [
   'PodFailing',
   'CheckFailing',
   'PrometheusUnreachable',
+  'SmokeTestFailing',
+  'RouteClaimed',
+  'RouteNotAccepted',
   'Aborting',
 ];
 

@@ -19,9 +19,11 @@ import {
   type Spec,
 } from '../../api/release-policy/wire.js';
 import type { WorkloadType } from '../../api/workloads.js';
-import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
+import { invalid, isCondition, type ReleaseCondition } from '../batch-release/condition.js';
 import { expectedSoak, readSoaks } from '../batch-release/controls.js';
 import { idleBatch } from '../batch-release/growth.js';
+import { readState } from '../batch-release/status.js';
+import { parseTraffic } from '../traffic/spec.js';
 import { accessMarks } from './access.js';
 
 // The BatchRelease that a policy's spec comes to.
@@ -48,7 +50,16 @@ export function specProblem(spec: Spec, type: WorkloadType): ReleaseCondition | 
       rollingStyle,
       `${type.styles.join(' or ')} for a ${type.resource.kind}`,
     );
-  return undefined;
+  return trafficProblem(spec, rollingStyle);
+}
+
+function trafficProblem({ traffic, smokeTests, batches }: Spec, style: Style): ReleaseCondition | undefined {
+  if (!traffic)
+    return smokeTests?.length ? invalid('spec.traffic', undefined, 'one, for spec.smokeTests') : undefined;
+  if (style === 'Partition')
+    return invalid('spec.rollingStyle', style, 'Canary or BlueGreen, for spec.traffic');
+  const parsed = parseTraffic(traffic, batches.length, 'spec.traffic');
+  return isCondition(parsed) ? parsed : undefined;
 }
 
 function styleOf({ rollingStyle = '' }: Spec): Style {
@@ -79,7 +90,7 @@ export function creation(
 ): Change {
   const { metadata, spec } = policy;
   const rollingStyle = styleOf(spec);
-  const { annotations, plan } = releaseFieldsOf(spec, rollingStyle);
+  const { annotations, traffic, plan } = releaseFieldsOf(spec, rollingStyle);
   const manifest = {
     metadata: {
       namespace: metadata.namespace,
@@ -98,6 +109,7 @@ export function creation(
   };
   mark(manifest, 'annotations', {
     ...annotations,
+    ...traffic,
     ...marks,
     [Control.revision]: revision,
     [Control.stableRevision]: stable,
@@ -106,17 +118,24 @@ export function creation(
   return { do: 'create', resource: batchReleases, manifest };
 }
 
-/** Brings an open release in line with an edited policy, but for its style, which cannot change. */
+/** Brings an open release in line with an edited policy, but for what cannot change: its style, and the Service that it routes. */
 export function amendment({ spec }: ReleasePolicy, release: BatchRelease): Change[] {
-  const { annotations, plan } = releaseFieldsOf(spec, release.spec?.releasePlan.rollingStyle as Style);
+  const style = release.spec?.releasePlan.rollingStyle as Style;
+  const { annotations, traffic, plan } = releaseFieldsOf(spec, style);
+  const { phase, record } = readState(release);
+  const hasBegun = record.routing !== undefined || (phase !== 'Preparing' && !record.abort);
+  const takesTraffic =
+    style !== 'Partition' && (!hasBegun || record.routing?.service === spec.traffic?.service);
   return edit(batchReleases, release, (copy) => {
-    mark(copy, 'annotations', annotations);
+    mark(copy, 'annotations', { ...annotations, ...(takesTraffic && traffic) });
     Object.assign(copy.spec?.releasePlan ?? {}, plan);
   });
 }
 
 interface ReleaseFields {
   annotations: Record<string, string | undefined>;
+  /** More annotations. */
+  traffic: Record<string, string | undefined>;
   plan: { batches: { canaryReplicas: IntOrString }[]; failureThreshold?: IntOrString };
 }
 
@@ -124,6 +143,7 @@ function releaseFieldsOf(spec: Spec, style: Style): ReleaseFields {
   // Pods that the last batch leaves would otherwise be updated outside any. A canary is replaced in any case.
   const isShort = style !== 'Canary' && parseAmount(spec.batches.at(-1) ?? 0) !== '100%';
   const batches = isShort ? [...spec.batches, '100%'] : spec.batches;
+  const weights = spec.traffic?.weights;
   const soaks = spec.soak?.replace(/,\s*$/, '').split(',') ?? [];
   const lacksOne = soaks.length > 1 && soaks.length < batches.length - 1;
   const listed = (values: unknown[] = []): string | undefined =>
@@ -136,6 +156,12 @@ function releaseFieldsOf(spec: Spec, style: Style): ReleaseFields {
       [Control.onFailure]: spec.onFailure ?? 'Rollback',
       [Control.checks]: listed(spec.checks),
       [Control.approveAfter]: listed(spec.approveAfter),
+    },
+    traffic: {
+      [Control.traffic]:
+        spec.traffic &&
+        JSON.stringify({ ...spec.traffic, weights: isShort && weights ? [...weights, 100] : weights }),
+      [Control.smokeTests]: listed(spec.smokeTests),
     },
     plan: {
       batches: batches.map((canaryReplicas) => ({ canaryReplicas })),

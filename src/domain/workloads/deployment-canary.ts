@@ -1,3 +1,4 @@
+import { CANARY_LABEL } from '../../api/batch-release/traffic.js';
 import { batchReleases, CANARY_FINALIZER, Label } from '../../api/batch-release/wire.js';
 import { type Deployment, deployments, type PodTemplate, type ReplicaSet } from '../../api/core/apps.js';
 import { type Change, deletions, edit, type Reader, withoutFinalizer } from '../../api/core/change.js';
@@ -13,7 +14,7 @@ import { shortHash } from '../../api/core/names.js';
 import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
 import type { Counts } from './arithmetic.js';
 import { allowForExtraPods, type Autoscaling } from './autoscalers.js';
-import { type Claimant, claimBy } from './claim.js';
+import { type Claimant, claimantOf, claimBy } from './claim.js';
 import { DeploymentWorkload, hashLabelOf } from './deployment.js';
 import { sum, templateHash } from './replica-sets.js';
 import { type Allowance, controlledBy, isObserved, type Rollback, type Setting } from './workload.js';
@@ -102,7 +103,8 @@ export class CanaryDeployment extends DeploymentWorkload {
   get #template(): PodTemplate {
     const { metadata, spec } = this.object.spec.template;
     const patched = (field: 'labels' | 'annotations'): Record<string, string> | undefined => {
-      const entries = { ...metadata?.[field], ...this.setting.podMetadata?.[field] };
+      const own = field === 'labels' && this.setting.isRouted && { [CANARY_LABEL]: 'true' };
+      const entries = { ...metadata?.[field], ...this.setting.podMetadata?.[field], ...own };
       return Object.keys(entries).length > 0 ? entries : undefined;
     };
     return {
@@ -119,7 +121,9 @@ export class CanaryDeployment extends DeploymentWorkload {
 
   #create(replicas: number): Change {
     const { namespace, name } = this.object.metadata;
-    const { claimant } = this.setting;
+    const { claimant, isRouted } = this.setting;
+    // Deleting the release in the foreground would take its pods before their requests have moved.
+    const owner = isRouted ? ownedBy(deployments, this.object.metadata) : ownedBy(batchReleases, claimant);
     const manifest = {
       metadata: {
         namespace,
@@ -127,7 +131,7 @@ export class CanaryDeployment extends DeploymentWorkload {
         labels: canaryLabel(name),
         annotations: claimBy(claimant),
         finalizers: [CANARY_FINALIZER],
-        ownerReferences: [ownedBy(batchReleases, claimant)],
+        ownerReferences: [owner],
       },
       spec: { ...this.object.spec, replicas, paused: false, template: this.#template },
     };
@@ -144,7 +148,9 @@ export async function findCanaries(
     namespace: stable.namespace,
     labels: canaryLabel(stable.name),
   });
-  return labelled.filter((canary) => controllerOf(canary)?.uid === uid);
+  return labelled.filter((canary) =>
+    [controllerOf(canary), claimantOf(canary)].some((owner) => owner?.uid === uid),
+  );
 }
 
 /** Leaves them to the garbage collector, which takes them with their release. */

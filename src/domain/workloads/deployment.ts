@@ -134,6 +134,11 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
     return (await this.#podsOf(this.updatedSets)).filter(isPodLive);
   }
 
+  async podsRunning(revision: string): Promise<Pod[]> {
+    const sets = this.#allSets.filter((set) => templateHash(set.spec.template) === revision);
+    return (await this.#podsOf(sets)).filter(isPodLive);
+  }
+
   override async keepStable(stable: string, needsPods: boolean): Promise<Change[]> {
     const { reader, claimant } = this.setting;
     const keeping = { deployment: this.object, sets: this.#allSets, stable, needsPods };
@@ -153,18 +158,12 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
       isSecure: true,
     };
     if (strays === 0) return { ...observed, changes: this.claimPaused() };
-    if (!home) return undefined;
+    return home && { ...observed, changes: this.#moveAllTo(home, this.limits) };
+  }
 
-    const takeOver = this.claimed((copy) => takeOverReplicaSets(copy, 0));
-    if (takeOver.length > 0 || !this.hasCurrentStatus) return { ...observed, changes: takeOver };
-    const move = {
-      deployment: this.object,
-      limits: this.limits,
-      favoured: home,
-      goal: this.replicas,
-      others,
-    };
-    return { ...observed, changes: moveReplicas(move) };
+  override regrow(stable: string): Change[] | undefined {
+    const home = this.#setOf(stable);
+    return home && this.#moveAllTo(home, { surge: this.replicas, unavailable: -Infinity });
   }
 
   override restoreTemplate(revision: string): Change[] | undefined {
@@ -236,6 +235,13 @@ export abstract class DeploymentWorkload extends Workload<Deployment> {
 
   #setOf(revision: string | undefined): ReplicaSet | undefined {
     return this.#sets.find((set) => templateHash(set.spec.template) === revision);
+  }
+
+  #moveAllTo(favoured: ReplicaSet, limits: RollingLimits): Change[] {
+    const takeOver = this.claimed((copy) => takeOverReplicaSets(copy, 0));
+    if (takeOver.length > 0 || !this.hasCurrentStatus) return takeOver;
+    const others = this.#sets.filter((set) => set !== favoured);
+    return moveReplicas({ deployment: this.object, limits, favoured, goal: this.replicas, others });
   }
 
   #isStable(set: ReplicaSet): boolean {

@@ -112,7 +112,11 @@ export abstract class RevisionedWorkload<T extends RevisionedSpec> extends Workl
   }
 
   updatedPods(): Promise<Pod[]> {
-    return Promise.resolve(this.podsOn(this.revision));
+    return this.podsRunning(this.revision);
+  }
+
+  podsRunning(revision: string): Promise<Pod[]> {
+    return Promise.resolve(this.podsOn(revision));
   }
 
   hold(allowance: Allowance | undefined): Change[] {

@@ -55,6 +55,8 @@ export interface Setting {
   /** A Rollout depends on the very fields that upstream writes. */
   isOwnedByRollout?: boolean;
   keepsStrategy?: boolean;
+  /** Its pods get requests by weight. */
+  isRouted?: boolean;
   /** For a release that will add pods, and must tell the autoscalers. */
   withAutoscalers?: boolean;
   /** The revision that pods return to, once that is known. */
@@ -106,6 +108,8 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   protected abstract allPods(): Promise<Pod[]>;
   /** The live pods that run the new revision. */
   abstract updatedPods(): Promise<Pod[]>;
+  /** Its own live pods of one revision, which leaves out a canary's. */
+  abstract podsRunning(revision: string): Promise<Pod[]>;
 
   /** Claims and holds it. With no allowance there is nothing to release, and the hold is the lightest one. */
   abstract hold(allowance: Allowance | undefined): Change[];
@@ -206,6 +210,8 @@ export abstract class Workload<T extends WorkloadSpec = WorkloadSpec> {
   trim?(stable: string, granted: number): Change[];
   /** Sees to it that, while it is held, `stable` is what its controller makes pods from. */
   keepStable?(stable: string, needsPods: boolean): Promise<Change[]>;
+  /** Holds it, and brings `stable` to full size beside the pods that serve. `undefined` if that no longer exists. */
+  regrow?(stable: string): Change[] | undefined;
   /** Gives it the template of an earlier revision again. `undefined` if that no longer exists. */
   restoreTemplate?(revision: string): Change[] | undefined;
   /** The field manager that has undone our hold, for styles in which fighting it would be dangerous. */

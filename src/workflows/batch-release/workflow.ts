@@ -17,7 +17,13 @@ export function batchRelease(request: RequestRef): Promise<Ending> {
 
     while (result.stage !== 'Completed' && result.stage !== 'Gone') {
       while (result.stage === 'Preparing') {
-        if (result.idle) await wait(run, result, `Hold the workload: ${result.reason ?? ''}`);
+        if (result.idle)
+          await wait(
+            run,
+            result,
+            result.waitsFor ?? `Hold the workload: ${result.reason ?? ''}`,
+            result.recheckAt,
+          );
         result = await run.step('claim', 'Hold the workload, and start if it has a new revision');
       }
 
@@ -25,7 +31,10 @@ export function batchRelease(request: RequestRef): Promise<Ending> {
 
       while (result.stage === 'Aborting') {
         if (result.idle)
-          await run.wait('Wait for the pods to return to the stable revision', result.recheckAt);
+          await run.wait(
+            result.waitsFor ?? 'Wait for the pods to return to the stable revision',
+            result.recheckAt,
+          );
         result = await run.step('rollBack', `Roll back: ${result.message ?? ''}`);
       }
       while (result.stage === 'Aborted') {
@@ -40,7 +49,8 @@ export function batchRelease(request: RequestRef): Promise<Ending> {
       }
 
       while (result.stage === 'Finalizing') {
-        if (result.idle) await run.wait('Wait for the workload to finish its update', result.recheckAt);
+        if (result.idle)
+          await run.wait(result.waitsFor ?? 'Wait for the workload to finish its update', result.recheckAt);
         result = await run.step('finalise', 'Hand the workload back');
       }
     }
@@ -60,7 +70,7 @@ async function releaseBatch(run: ReleaseRun, start: ReleaseResult): Promise<Rele
       result = await run.step('missDeadline', `${batch}: act on its deadline, if it is still not ready`);
     } else {
       await run.wait(
-        `${batch}: wait for ${counted(result.pods ?? pods, 'pod')} to be ready`,
+        result.waitsFor ?? `${batch}: wait for ${counted(result.pods ?? pods, 'pod')} to be ready`,
         result.deadline,
         result.recheckAt,
       );

@@ -13,6 +13,7 @@ import { causeOf, restart, type State } from '../state.js';
 import { claimRecord } from '../steering.js';
 import { again, awaitController, type Context, type Decision, endStep, follow } from './context.js';
 import { clearLeftovers } from './finalise.js';
+import { leaveRoutes, withdraw } from './withdrawal.js';
 
 /** Brings every pod back to the stable revision, and keeps it there for as long as the release rests. */
 export async function rollBack(step: Context): Promise<Decision> {
@@ -31,6 +32,8 @@ export async function rollBack(step: Context): Promise<Decision> {
   if (!abort.done) abort.evidence ??= evidenceIn(await workload.updatedPods()) ?? '';
   const marking = abort.rejected !== undefined && again(step, workload.markRejected(abort.rejected));
   if (marking) return marking;
+  const withdrawing = await withdraw(step);
+  if (withdrawing) return withdrawing;
   const rollback = workload.rollBack(stable, abort.rewritten);
   if (!rollback) {
     const message = `Cannot roll back: revision ${state.stableRevision ?? stable} no longer exists. Put its template back`;
@@ -65,7 +68,7 @@ export async function rollBack(step: Context): Promise<Decision> {
     return { ...returning, intent };
   }
   if (abort.done) return rest(step);
-  const clearing = strays === 0 && (await clearLeftovers(step));
+  const clearing = strays === 0 && ((await clearLeftovers(step)) ?? (await leaveRoutes(step)));
   if (clearing) return clearing;
   // It cannot leave the workload better than it found it.
   const excused = isQuiet ? Math.max(state.record.ailing?.pods ?? 0, workload.excused) : 0;
@@ -85,7 +88,10 @@ function takesWorkload({
   return true;
 }
 
-function rest({ state }: Context): Decision {
+async function rest(step: Context): Promise<Decision> {
+  const leaving = await leaveRoutes(step);
+  if (leaving) return leaving;
+  const { state } = step;
   const { abort } = state.record;
   if (abort) abort.done = true;
   const message = `Aborted, because ${abort ? causeOf(abort) : ''}. Revert or fix the template, or set ${Control.retry} to a new value`;

@@ -1,7 +1,7 @@
 import { type BatchRelease, batchReleases, RELEASE_FINALIZER } from '../../../api/batch-release/wire.js';
 import { withoutFinalizer } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
-import type { Decide, Decision as DecisionOf } from '../../decision.js';
+import type { ChangeError, Decide, Decision as DecisionOf } from '../../decision.js';
 import { currentBatch } from '../batch.js';
 import { discountOutages } from '../clock.js';
 import { isCondition } from '../condition.js';
@@ -12,6 +12,7 @@ import { causeOf, type State } from '../state.js';
 import { outcomeOf, readState } from '../status.js';
 import { steer } from '../steering.js';
 import { again, type Context, type Decision, endStep } from './context.js';
+import { keepRoutes } from './routes.js';
 import { keepStable, trimExcess } from './upkeep.js';
 
 /** A release that has completed only needs its finalizer taken off, once it is deleted. */
@@ -27,20 +28,28 @@ export function atStage(
   rule: (step: Context) => Decision | Promise<Decision>,
 ): Decide<Context, ReleaseResult> {
   return async (step) => {
-    const { state, observed, object } = step;
+    const { state, observed } = step;
     if (state.record.clock) await discountOutages(state.record.clock, observed);
     const blocker = steer(state, observed);
-    let decision = again(step, await keepStable(step));
+    let decision = (await keepRoutes(step)) ?? again(step, await keepStable(step));
     if (blocker) decision ??= keepHold(step, blocker);
     decision ??= stageOf(state) === stage ? await rule(step) : endStep();
     if (!blocker && decision.result.idle && wouldMoveOn(step))
       decision = { ...decision, result: {}, next: 'again' };
-
-    const saved = { ...decision, intent: decision.intent ?? (decision.changes && state), state };
-    if (state.phase !== 'Completed') return { ...saved, result: { ...resultOf(step), ...decision.result } };
-    if (isDeleting(object)) return { ...saved, result: { stage: 'Finalizing' }, next: 'again' };
-    return { ...saved, result: completed(state) };
+    return withState(step, decision);
   };
+}
+
+function withState(step: Context, decision: Decision): DecisionOf<Context, ReleaseResult> {
+  const { state, object } = step;
+  const onError = (error: ChangeError): DecisionOf<Context, ReleaseResult> | undefined => {
+    const instead = decision.onError?.(error);
+    return instead && withState(step, instead);
+  };
+  const saved = { ...decision, intent: decision.intent ?? (decision.changes && state), state, onError };
+  if (state.phase !== 'Completed') return { ...saved, result: { ...resultOf(step), ...decision.result } };
+  if (isDeleting(object)) return { ...saved, result: { stage: 'Finalizing' }, next: 'again' };
+  return { ...saved, result: completed(state) };
 }
 
 /** What a rule has just settled, such as a rollback, may be what held the release back. Nothing would wake it for that. */

@@ -1,14 +1,16 @@
 import type { Change } from '../../../api/core/change.js';
-import { formatDuration, timestamp } from '../../../api/core/time.js';
+import { earliest, formatDuration, timestamp } from '../../../api/core/time.js';
 import { isBatchReady } from '../../workloads/arithmetic.js';
 import { type Health, healthOf } from '../../workloads/health.js';
 import type { Workload } from '../../workloads/workload.js';
 import { type Batch, currentBatch } from '../batch.js';
 import { type Clock, deadlineOf, noteProgress, noteReadiness, stopDeadline } from '../clock.js';
+import { isStalled } from '../condition.js';
 import { isOwnedByRollout } from '../plan.js';
 import { countLabelled, labelBatches } from '../pod-labels.js';
 import type { ReleaseResult } from '../result.js';
-import { abort, enterBatch, finish } from '../state.js';
+import { abort, enterBatch, handOver, promote } from '../state.js';
+import { inForceAt } from '../traffic.js';
 import {
   again,
   awaitController,
@@ -20,6 +22,7 @@ import {
 } from './context.js';
 import { diagnose, explain, isExplained } from './diagnosis.js';
 import { whenReady } from './ready.js';
+import { type Held, shiftTraffic } from './traffic.js';
 import { trimExcess } from './upkeep.js';
 
 // The steps of one batch. Each verifies it afresh, so none acts on what an earlier one saw.
@@ -45,7 +48,8 @@ export async function verify(step: Context): Promise<Decision> {
   const cause = !isReady && isQuiet ? await diagnose(step, workload) : undefined;
   if (!isReady) {
     noteReadiness(clock, false, now);
-    if (health.isBlameless) stopDeadline(clock, now);
+    // Its batches have passed, and a promotion has no deadline in any style.
+    if (health.isBlameless || state.record.routing?.stage === 'Promoting') stopDeadline(clock, now);
     if (state.batchState === 'Ready') enterBatch(state, state.batch);
     if (isQuiet || !isExplained(step, batch)) explain(step, batch, clock, cause);
   }
@@ -53,6 +57,13 @@ export async function verify(step: Context): Promise<Decision> {
   if (moving) return moving;
 
   if (isReady) {
+    const held = await shiftTraffic(step, batch);
+    if (held) return whileHeld(step, clock, held);
+    const { routing } = state.record;
+    if (routing?.stage === 'Promoting') {
+      handOver(state, routing);
+      return endStep();
+    }
     noteReadiness(clock, true, now);
     state.batchState = 'Ready';
     state.batchReadyTime ??= timestamp(now);
@@ -63,8 +74,27 @@ export async function verify(step: Context): Promise<Decision> {
   state.batchState = 'Verifying';
   const isOverdue = !clock.missed && now >= (deadlineOf(clock, controls) ?? Infinity);
   if (!isQuiet && !isOverdue) return { ...follow(workload), intent };
-  const recheckAt = health.nextAvailableAt ?? cause?.recheckAt;
+  const recheckAt = earliest([health.nextAvailableAt ?? cause?.recheckAt, inForceAt(state.record, now)]);
   return { intent, result: { idle: true, ...verifying(step, clock), recheckAt } };
+}
+
+/** The soak starts only once the batch has its requests. */
+function whileHeld(step: Context, clock: Clock, { decision, isOwnFault }: Held): Decision {
+  const { state } = step;
+  if (state.record.abort) return decision;
+  noteReadiness(clock, false, step.now);
+  if (!isOwnFault || state.record.routing?.stage === 'Promoting') stopDeadline(clock, step.now);
+  state.batchState = 'Verifying';
+  state.batchReadyTime = undefined;
+  if (decision.next) return decision;
+  const result = { ...decision.result, ...verifying(step, clock) };
+  const { condition } = state;
+  if (clock.missed && condition && !isStalled(condition))
+    state.condition = {
+      reason: 'DeadlineExceeded',
+      message: `${condition.message}, past the batch's deadline`,
+    };
+  return { ...decision, result };
 }
 
 export async function missDeadline(step: Context): Promise<Decision> {
@@ -76,7 +106,11 @@ export async function missDeadline(step: Context): Promise<Decision> {
 
   clock.missed = true;
   const batch = currentBatch(state, plan, workload);
-  const culprit = await diagnose(step, workload);
+  const { waitsFor } = decision.result;
+  const culprit =
+    waitsFor === undefined
+      ? await diagnose(step, workload)
+      : { description: waitsFor.replace(`${batch.title}: `, ''), isFailing: true };
   explain(step, batch, clock, culprit);
   if (controls.onFailure === 'Hold')
     return { ...decision, result: { ...decision.result, deadline: undefined } };
@@ -104,7 +138,7 @@ function leaveBatch(step: Context): Decision {
   const { state } = step;
   const { plan, workload } = validated(step);
   if (state.batch === plan.batches.length - 1) {
-    finish(state, 'Promoted');
+    promote(state);
   } else {
     enterBatch(state, state.batch + 1);
     explain(step, currentBatch(state, plan, workload), { batch: state.batch });

@@ -1,10 +1,12 @@
 import type { Measurement } from '../../../api/metric-check/measurement.js';
 import { hasNoResult, measuredOf, objectionOf, type Round } from '../../checks/judgement.js';
+import type { QueryVariables } from '../../checks/query.js';
 import type { Batch } from '../batch.js';
 import { type Clock, noteChecks, soakOf } from '../clock.js';
 import type { ReleaseResult } from '../result.js';
 import { abort } from '../state.js';
 import { type Context, validated } from './context.js';
+import { serviceFor } from './routes.js';
 
 /** Holds the first batch back while a check could not judge it. The values do not count yet. */
 export async function vetChecks(step: Context): Promise<Partial<ReleaseResult> | undefined> {
@@ -50,6 +52,16 @@ function measure(step: Context, round: Pick<Round, 'measurements' | 'freshSince'
     namespace: release.metadata.namespace ?? '',
     workload: target.name,
     revision: workload.describe(step.state.record.stable).updateRevision ?? workload.revision,
+    ...servicesOf(step),
   };
   return step.observed.measure({ ...round, names: controls.checks, variables, now });
+}
+
+/** Before there are pods the names are of no Service, but a query can be tried with them. */
+function servicesOf(step: Context): Pick<QueryVariables, 'canaryService' | 'stableService'> {
+  const { traffic } = validated(step).controls;
+  const { updated = 'canary', main = 'stable' } = step.state.record.routing ?? {};
+  return traffic
+    ? { canaryService: serviceFor(step, traffic, updated), stableService: serviceFor(step, traffic, main) }
+    : {};
 }

@@ -19,6 +19,7 @@ import {
   validated,
   type Validated,
 } from './context.js';
+import { isolateStable } from './traffic.js';
 import { trimExcess } from './upkeep.js';
 
 const WAITING: readonly Reason[] = [
@@ -26,6 +27,11 @@ const WAITING: readonly Reason[] = [
   'Paused',
   'InvalidCheck',
   'PrometheusUnreachable',
+  'InvalidRoute',
+  'InvalidSmokeTest',
+  'RouteClaimed',
+  'RouteNotAccepted',
+  'WaitingForRoute',
 ];
 
 /** Claims and holds the workload, and starts the first batch once there is a new revision. */
@@ -70,7 +76,7 @@ export async function claim(step: Context): Promise<Decision> {
   }
   const objection = await vetChecks(step);
   if (objection) return again(step, trimExcess(step)) ?? endStep(objection);
-  return start(step, observed);
+  return (await isolateStable(step)) ?? start(step, observed);
 }
 
 async function start(step: Context, { release, workload, plan }: Validated): Promise<Decision> {

@@ -1,6 +1,6 @@
 import type { BatchRelease } from '../../../api/batch-release/wire.js';
 import type { Change } from '../../../api/core/change.js';
-import type { Decision as DecisionOf, Follow, StepContext } from '../../decision.js';
+import type { ChangeError, Decision as DecisionOf, Follow, StepContext } from '../../decision.js';
 import type { Workload } from '../../workloads/workload.js';
 import { isCondition } from '../condition.js';
 import type { Controls } from '../controls.js';
@@ -19,6 +19,7 @@ export type Context = StepContext<BatchRelease, State, ObservedState>;
 export type Decision = Pick<DecisionOf<Context, never>, 'intent' | 'changes' | 'events'> & {
   result: Partial<ReleaseResult>;
   next?: 'again' | Follow;
+  onError?: (error: ChangeError) => Decision | undefined;
 };
 
 export function endStep(result: Partial<ReleaseResult> = {}): Decision {

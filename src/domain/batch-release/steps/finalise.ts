@@ -1,6 +1,7 @@
 import { parseAmount, share } from '../../../api/core/amount.js';
 import type { Change } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
+import { earliest, secondsAfter } from '../../../api/core/time.js';
 import { withCause } from '../../workloads/cause.js';
 import { claimantOf } from '../../workloads/claim.js';
 import { leftovers } from '../../workloads/leftovers.js';
@@ -11,6 +12,9 @@ import { finalizingPolicyOf, isOwnedByRollout } from '../plan.js';
 import { nameOf } from '../target.js';
 import { again, awaitController, type Context, type Decision, endStep, follow } from './context.js';
 import { diagnose } from './diagnosis.js';
+import { leaveRoutes, withdraw } from './withdrawal.js';
+
+const DELETION_WAITS_SECONDS = 300;
 
 /** Hands the workload back, waits for its pods where the release should, and clears what is left. */
 export async function finalise(step: Context): Promise<Decision> {
@@ -19,6 +23,10 @@ export async function finalise(step: Context): Promise<Decision> {
   const { target, conflictingOwner } = step.observed;
   const workload = conflictingOwner ? undefined : step.observed.workload;
   const name = target ? nameOf(target) : 'the workload';
+
+  // A promotion's requests move last, once the workload has its new pods.
+  const withdrawing = record.ending !== 'Promoted' && (await withdraw(step));
+  if (withdrawing) return withdrawing;
 
   const staysOn = endsHeld(state, release);
   if (workload && staysOn) {
@@ -45,14 +53,19 @@ export async function finalise(step: Context): Promise<Decision> {
         reason: 'Finalizing',
         message: withCause(`Waiting for ${name} to update its pods and get them ready`, cause?.description),
       };
-      return isQuiet ? endStep({ idle: true, recheckAt: cause?.recheckAt }) : follow(workload);
+      return isQuiet
+        ? endStep({ idle: true, recheckAt: earliest([cause?.recheckAt, patienceOf(step)]) })
+        : follow(workload);
     }
   }
 
   // A Rollout that deletes its BlueGreen release mid-way goes on with a new one, from where this one was.
   const keepsAll = isOwnedByRollout(release) && record.ending === 'Deleted' && target?.style === 'BlueGreen';
+  const isOursToClear = !keepsAll && (target?.style === 'Canary' || !conflictingOwner);
   const clearing =
-    !keepsAll && (target?.style === 'Canary' || !conflictingOwner) && (await clearLeftovers(step));
+    (await withdraw(step)) ??
+    (isOursToClear ? await clearLeftovers(step) : undefined) ??
+    (await leaveRoutes(step));
   if (clearing) return clearing;
   state.condition = outcome(step, name, workload);
   state.phase = 'Completed';
@@ -99,12 +112,19 @@ function staysHeld({ state: { record } }: Context, workload: Workload): boolean 
   return hasUpdate || record.workload?.wasHeld !== false;
 }
 
-function waitsForPods({ state: { record }, observed: { release, target } }: Context): boolean {
+/** Until when a deletion waits for a promotion whose requests are on the canary. */
+function patienceOf({ state: { record }, object: { metadata } }: Context): number | undefined {
+  return record.routing && secondsAfter(metadata.deletionTimestamp, DELETION_WAITS_SECONDS);
+}
+
+function waitsForPods(step: Context): boolean {
+  const { record } = step.state;
+  const { release, target } = step.observed;
   if (record.ending !== 'Promoted' && record.ending !== 'RolledBack') return false;
   const isAsked = finalizingPolicyOf(release.spec?.releasePlan) === 'WaitResume';
   if (isOwnedByRollout(release))
     return target?.style === 'BlueGreen' || (target?.style === 'Canary' && isAsked);
-  if (isDeleting(release)) return false;
+  if (isDeleting(release)) return step.now < (patienceOf(step) ?? 0);
   return isAsked || !record.gated || record.ending === 'RolledBack' || target?.style !== 'Partition';
 }
 

@@ -7,6 +7,7 @@ import type { WorkloadType } from '../../../api/workloads.js';
 import { isCondition } from '../../batch-release/condition.js';
 import { pinOf } from '../../batch-release/pin.js';
 import { readState } from '../../batch-release/status.js';
+import { trafficOf } from '../../batch-release/traffic.js';
 import type { Condition } from '../../conditions.js';
 import { findEach, namesOf } from '../../core/current.js';
 import { refersTo, workloadTypeOf } from '../../workloads/workload-ref.js';
@@ -41,6 +42,7 @@ export async function govern(step: Context): Promise<Decision> {
   const open = openRelease(step);
   for (const release of ownReleases(step)) noteRelease(state, release, now);
   state.activeRelease = open?.metadata.name;
+  state.traffic = open && trafficOf(readState(open).record);
 
   const type = workloadTypeOf(spec.workloadRef);
   if (isCondition(type)) return end(step, { type: 'Stalled', ...type });
