@@ -145,6 +145,7 @@ rules:
         sandglass-release-access,
         sandglass-policy-access,
         sandglass-standalone-release-access,
+        sandglass-traffic-needs-rights,
         sandglass-tasks-need-pod-rights,
         sandglass-requested-by,
         sandglass-action-log
@@ -154,6 +155,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resourceNames:
       [
+        sandglass-keep-routes,
         sandglass-changed-by,
         sandglass-hold-new-templates,
         sandglass-applied-generation,

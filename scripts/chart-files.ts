@@ -67,7 +67,8 @@ function permissions(): string {
   return `${GENERATED}
 # What the operator needs for each kind that it serves. The chart grants these, and \`sandglass doctor\` checks them.
 # \`scope: Cluster\` marks what is in no namespace. With \`namespaces\`, the other rules hold only in those.
-# \`tasks\` is for kubeblocks.allowTasks, \`notifications\` for receivers, and \`outside.*\` for namespaces that are not served.
+# \`tasks\` is for kubeblocks.allowTasks, \`traffic\` for traffic.enabled, \`notifications\` for receivers,
+# and \`outside.*\` for namespaces that are not served.
 # The descriptors give the reason for each right that is not obvious.
 ${toYaml(parts)}`;
 }
@@ -81,7 +82,9 @@ ${toYaml({ ...parts, everyone: PUBLIC_RIGHTS })}`;
 
 function kinds(): string {
   const filesOf = (policies: Policy[] = []): object[] => [
-    ...new Map(policies.map(({ file, type, value }) => [file, { file, type, value }])).values(),
+    ...new Map(
+      policies.map(({ file, type, value, needsTraffic }) => [file, { file, type, value, needsTraffic }]),
+    ).values(),
   ];
   const entryOf = ({ key, name, optIn, needs, resource, policies }: Descriptor): object => ({
     key,

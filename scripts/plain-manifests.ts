@@ -20,6 +20,7 @@ const VALUES = [
   `kubeblocks.dialects={${choicesOf('--kubeblocks').join()}}`,
   'kubeblocks.allowTasks=true',
   `openshift.kinds={${choicesOf('--openshift').join()}}`,
+  'traffic.enabled=true',
   'crds.apply=false',
 ];
 
@@ -65,6 +66,7 @@ function fileOf(manifest: Manifest): string {
   if (isMutating(manifest)) return `mutating-${apiVersion.split('/')[1] ?? ''}.yaml`;
   if (kind.startsWith('ValidatingAdmissionPolicy')) return 'validating.yaml';
   if (metadata.name.endsWith('-tasks')) return 'rbac-tasks.yaml';
+  if (metadata.name.endsWith('-traffic')) return 'rbac-traffic.yaml';
   if (/-(view|edit|admin|approver|overrider|admission-reader)$/.test(metadata.name)) return 'roles.yaml';
   if (/^(Namespace|ServiceAccount|(Cluster)?Role(Binding)?)$/.test(kind)) return 'rbac.yaml';
   return `${metadata.name.replace('sandglass-', '')}.yaml`;

@@ -12,3 +12,10 @@ spec:
         jsonPointers: [/spec/updateStrategy/rollingUpdate/partition],
       }
     - { group: apps.kruise.io, kind: DaemonSet, jsonPointers: [/spec/updateStrategy/rollingUpdate/partition] }
+    # For a route in `traffic`: the rules that a release adds for `match`, and then the backends that it splits.
+    - group: gateway.networking.k8s.io
+      kind: HTTPRoute
+      jqPathExpressions: &weights
+        - .spec.rules[]? | select(.backendRefs[0].weight == 1000000)
+        - .spec.rules[]?.backendRefs
+    - { group: gateway.networking.k8s.io, kind: GRPCRoute, jqPathExpressions: *weights }

@@ -29,6 +29,8 @@ kinds:
         [
           { file: no-resume-with-recreate, type: validating, value: noResumeWithRecreate },
           { file: release-access, type: validating, value: requestedBy },
+          { file: traffic-needs-rights, type: validating, value: trafficNeedsRights },
+          { file: keep-routes, type: mutating, value: keepRoutes, needsTraffic: true },
           { file: changed-by-stamp, type: mutating, value: requestedBy },
         ],
     }

@@ -1,7 +1,8 @@
 # Generated from src/kinds by `npm run manifests`. Do not edit it.
 # What the operator needs for each kind that it serves. The chart grants these, and `sandglass doctor` checks them.
 # `scope: Cluster` marks what is in no namespace. With `namespaces`, the other rules hold only in those.
-# `tasks` is for kubeblocks.allowTasks, `notifications` for receivers, and `outside.*` for namespaces that are not served.
+# `tasks` is for kubeblocks.allowTasks, `traffic` for traffic.enabled, `notifications` for receivers,
+# and `outside.*` for namespaces that are not served.
 # The descriptors give the reason for each right that is not obvious.
 common:
   - { apiGroups: [''], resources: [namespaces], verbs: [get], resourceNames: [kube-system], scope: Cluster }
@@ -254,6 +255,17 @@ agent:
   - { apiGroups: [''], resources: [pods], verbs: [get] }
   - { apiGroups: [''], resources: [events], verbs: [create] }
   - { apiGroups: [''], resources: [pods], verbs: [list, watch], scope: Cluster }
+traffic:
+  - {
+      apiGroups: [gateway.networking.k8s.io],
+      resources: [httproutes, grpcroutes],
+      verbs: [get, list, watch, patch],
+    }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [backendtlspolicies], verbs: [list, watch] }
+  - { apiGroups: [''], resources: [services], verbs: [get, list, watch, create, patch, delete] }
+  - { apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch] }
+  - { apiGroups: [batch], resources: [cronjobs], verbs: [get, list, watch] }
+  - { apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete] }
 tasks:
   - { apiGroups: [batch], resources: [jobs], verbs: [create, patch, delete] }
   - { apiGroups: [''], resources: [pods], verbs: [create, delete] }

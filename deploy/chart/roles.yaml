@@ -103,6 +103,7 @@ everyone:
           sandglass-release-access,
           sandglass-policy-access,
           sandglass-standalone-release-access,
+          sandglass-traffic-needs-rights,
           sandglass-tasks-need-pod-rights,
           sandglass-requested-by,
           sandglass-action-log,
@@ -114,6 +115,7 @@ everyone:
       verbs: [get],
       resourceNames:
         [
+          sandglass-keep-routes,
           sandglass-changed-by,
           sandglass-hold-new-templates,
           sandglass-applied-generation,

@@ -98,6 +98,11 @@ notifications:
   #   # How long a stall must last before it is told.
   #   for: 1m
 
+traffic:
+  # Lets releases move requests through Gateway API and run smoke tests. The operator may then edit routes,
+  # and create Services and Jobs.
+  enabled: false
+
 kubeblocks:
   # current, legacy, or both. Switch KubeBlocks' own OpsRequest controller off first.
   dialects: []
@@ -135,6 +140,10 @@ policies:
   # Who made, changed and steered what, and a ReleasePolicy's `access`.
   requestedBy: true
   holdNewTemplates: true
+  # Setting `traffic` or `smokeTests` takes the right to patch routes or to create Jobs.
+  trafficNeedsRights: true
+  # With traffic.enabled: applying a route's manifest again keeps a release's weights.
+  keepRoutes: true
 
 # ClusterRoles for people: NAME-view, -edit, -admin, -approver and -overrider.
 roles:

@@ -18,6 +18,7 @@ const schema = z.object({
   namespaces: z.array(z.string()).optional(),
   user: z.object({ username: z.string(), groups: z.array(z.string()).optional() }).optional(),
   kruiseRollouts: z.string(),
+  traffic: z.boolean().optional(),
   /** With the mistake in the file, if it is being ignored for one. */
   notifications: z.object({ receivers: z.array(z.string()), problem: z.string().optional() }).optional(),
 });

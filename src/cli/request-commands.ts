@@ -3,7 +3,18 @@ import { LIMITS } from '../api/core/limits.js';
 import type { OpsVerb } from './actions/ops.js';
 import { choice, wholeSeconds } from './options.js';
 import { lazily, repeated, repeatedOf, submitting, userCommand } from './user-options.js';
-import { batches, containerImage, cpu, objectName, replicas, size, somePods, version } from './values.js';
+import {
+  batches,
+  containerImage,
+  cpu,
+  objectName,
+  replicas,
+  route,
+  size,
+  somePods,
+  version,
+  weights,
+} from './values.js';
 
 // The commands that start requests.
 
@@ -37,6 +48,7 @@ export function releaseCommand(): Command {
     'release deployment/shop --image app=shop:2 --batches 1,50%,100%',
     'release sts/db --image db=db:9 --soak 5m --deadline 10m --rollback',
     'release deploy/shop --image app=shop:2 --image proxy=proxy:7 --manual',
+    'release deploy/shop --image shop:2 --style Canary --service shop --route shop --weights 1,10,50',
   ];
   return submitting(userCommand('release', 'Give a workload new images, in batches', examples))
     .argument('<workload...>', 'deployment/NAME, or sts, ds, clone, asts or ads')
@@ -59,6 +71,14 @@ export function releaseCommand(): Command {
     .option('--deadline <time>', 'how long a batch may stay unready')
     .option('--rollback', 'abort when a batch misses its deadline')
     .option('--manual', 'wait for sandglass promote after each batch')
+    .option('--service <name>', 'move the requests for this Service by weight', objectName)
+    .option(
+      '--route <[kind/]name>',
+      'an HTTPRoute, or grpcroute/NAME, that names it; may be repeated',
+      repeatedOf(route, LIMITS.routes),
+    )
+    .option('--weights <list>', 'percent of requests in each batch; default: its share of pods', weights)
+    .option('--smoke-tests <names>', 'suspended CronJobs to pass before each weight')
     .action(lazily(async () => (await import('./actions/release.js')).release));
 }
 

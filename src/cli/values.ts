@@ -1,8 +1,10 @@
 import { isIP } from 'node:net';
 import { type Amount, parsePortion } from '../api/core/amount.js';
+import { matchChoice } from '../api/core/annotations.js';
 import { LIMITS } from '../api/core/limits.js';
 import { isObjectName } from '../api/core/names.js';
 import { compareQuantities, LEAST_SIZE } from '../api/core/quantity.js';
+import { ROUTE_KINDS } from '../api/gateway.js';
 import { idleBatch } from '../domain/batch-release/growth.js';
 import { invalid, matching } from './options.js';
 
@@ -58,6 +60,26 @@ export function batches(text: string): Amount[] {
   return idle
     ? invalid(`Its batch ${idle.index + 1} is "${amounts[idle.index] ?? ''}"; expected ${idle.expected}.`)
     : amounts;
+}
+
+export function weights(text: string): number[] {
+  return text
+    .trim()
+    .replace(/,$/, '')
+    .split(',')
+    .map((entry) => {
+      const weight = Number(/^(\d{1,3})%?$/.exec(entry.trim())?.[1]);
+      return weight <= 100 ? weight : invalid('Expected percentages from 0 to 100, such as 0,10,50.');
+    });
+}
+
+/** `[KIND/]NAME`, as `Kind/name`. */
+export function route(text: string): string {
+  const slash = text.indexOf('/');
+  const kind = slash < 0 ? 'HTTPRoute' : matchChoice(ROUTE_KINDS, text.slice(0, slash));
+  return kind
+    ? `${kind}/${objectName(text.slice(slash + 1))}`
+    : invalid('Expected NAME, httproute/NAME or grpcroute/NAME.');
 }
 
 export function somePods(text: string): Amount {

@@ -28,6 +28,8 @@ export interface Policy {
   file: string;
   /** The value under `policies` that enables it. */
   value: string;
+  /** It serves only an operator that routes traffic. */
+  needsTraffic?: true;
   /** What holds without it. */
   loss: string;
 }

@@ -18,6 +18,25 @@ const ACCESS_POLICIES: Policy[] = [
   },
 ];
 
+const TRAFFIC_POLICIES: Policy[] = [
+  // Also without traffic, or a field that is set meanwhile would act once that is enabled.
+  {
+    name: 'sandglass-traffic-needs-rights',
+    type: 'validating',
+    file: 'traffic-needs-rights',
+    value: 'trafficNeedsRights',
+    loss: 'whoever may make a release can ask the operator to edit routes and run Jobs',
+  },
+  {
+    name: 'sandglass-keep-routes',
+    type: 'mutating',
+    file: 'keep-routes',
+    value: 'keepRoutes',
+    needsTraffic: true,
+    loss: "applying a route's manifest takes a release's weights off, until the operator has seen it",
+  },
+];
+
 const steering = (verb: string): Rule[] => [
   allow(`get list watch ${verb}`, 'releasepolicies', 'sandglass.dev'),
   allow('get list watch patch', 'batchreleases', 'rollouts.kruise.io'),
@@ -78,6 +97,7 @@ export default defineKind({
       loss: 'resuming a held Deployment can stop all of its old pods',
     },
     ...ACCESS_POLICIES,
+    ...TRAFFIC_POLICIES,
     TEMPLATE_STAMP,
   ],
   workflow: 'batch-release',

@@ -42,6 +42,7 @@ export function leaseMarks(
     namespaces: served,
     user,
     kruiseRollouts: settings.kruiseRollouts,
+    traffic: settings.traffic,
     notifications: receivers && {
       receivers: receivers.current.map(({ name }) => name),
       problem: receivers.problem,

@@ -33,6 +33,7 @@ const VALUES = [
   'kubeblocks.dialects={current}',
   'kubeblocks.allowTasks=true',
   'allowReferences={team:kb-system}',
+  'traffic.enabled=true',
   'crds.apply=false',
 ];
 
@@ -73,6 +74,8 @@ describe("an operator with the chart's rights for two namespaces", function () {
       'current',
       '--allow-references',
       'team:kb-system',
+      '--traffic',
+      'on',
     ];
     // It is ready only once every watch is allowed.
     [db] = await Promise.all([fixture.cluster(SINGLE), startOperator(sandbox, { args })]);

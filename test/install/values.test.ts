@@ -17,6 +17,7 @@ const EVERY_VALUE = [
   'temporal.tls.clientSecretName=client',
   'namespaces={a,b}',
   'clusterId=east',
+  'traffic.enabled=true',
   'allowReferences={a:b}',
   'kubeblocks.dialects={current,legacy}',
   'kubeblocks.allowTasks=true',
@@ -58,6 +59,8 @@ describe("the chart's values", () => {
     ['logLevel=loud', /logLevel/],
     ['agent.criSocket=unix:///run/cri.sock', /agent.criSocket/],
     ['kubeblocks.allowTasks=true', /kubeblocks\.allowTasks/],
+    ['traffic.enabled=on', /traffic.enabled/],
+    ['traffic.enabled=true,kinds={StaticPodMonitor}', /traffic\.enabled: it means nothing/],
     ['temporal.tls.enabled=false,temporal.tls.caSecretName=ca', /temporal\.tls\.enabled/],
     ['temporal.development.enabled=true,temporal.apiKey.secretName=key', /temporal\.development\.enabled/],
   ];
@@ -78,6 +81,26 @@ describe("the chart's values", () => {
     const allowed = rightsOf(await render([dialects, 'kubeblocks.allowTasks=true']), 'operator');
     for (const right of ['get secrets', 'create jobs.batch', 'delete persistentvolumeclaims'])
       assert.deepEqual([right, plain.includes(right), allowed.includes(right)], [right, false, true]);
+  });
+
+  it('routes traffic, with the rights to do so, only on request', async () => {
+    for (const isEnabled of [false, true]) {
+      const manifests = await render([`traffic.enabled=${isEnabled}`], ['--kube-version=1.36.0']);
+      const rights = rightsOf(manifests, 'operator');
+      for (const right of [
+        'patch httproutes.gateway.networking.k8s.io',
+        'create services',
+        'create jobs.batch',
+      ])
+        assert.equal(rights.includes(right), isEnabled, right);
+      const flag = podOf(manifests, 'operator').containers[0]!.env!.find(
+        ({ name }) => name === 'SANDGLASS_TRAFFIC',
+      );
+      assert.equal(flag?.value, isEnabled ? 'on' : undefined);
+      const names = manifests.map(({ metadata }) => metadata.name);
+      assert.equal(names.includes('sandglass-keep-routes'), isEnabled);
+      assert.ok(names.includes('sandglass-traffic-needs-rights'));
+    }
   });
 
   it('can grant every right that it lists', async () => {
@@ -224,7 +247,7 @@ describe("the chart's values", () => {
           `${mutating ?? ''}/MutatingAdmissionPolicy`,
         ),
       ];
-      assert.deepEqual(await policiesOf(flags), expected.sort());
+      assert.deepEqual(await policiesOf(flags, ['traffic.enabled=true']), expected.sort());
     });
   }
 

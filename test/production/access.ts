@@ -49,6 +49,7 @@ export function access(test: Test, teamOf: () => Team): void {
         annotations: {
           ...accessMarks(spec),
           [Control.soak]: '1h',
+          [Control.traffic]: '{ service: web, routes: [{ name: web }] }',
           [ON_BEHALF_OF]: teamOf().members[author].username,
         },
       },
@@ -117,11 +118,14 @@ export function access(test: Test, teamOf: () => Team): void {
       Control.approveAfter,
       Control.checks,
       Control.revision,
+      Control.smokeTests,
       'rollouts.kruise.io/rollback-in-batch',
     ];
     const patches = [
       ...keys.map((key) => ({ metadata: { annotations: { [key]: '1' } } })),
-      ...[Control.access, Control.soak].map((key) => ({ metadata: { annotations: { [key]: null } } })),
+      ...[Control.access, Control.soak, Control.traffic].map((key) => ({
+        metadata: { annotations: { [key]: null } },
+      })),
       { metadata: { labels: { [POLICY_LABEL]: 'another' } } },
       { metadata: { ownerReferences: null } },
       { spec: { releasePlan: { batchPartition: null } } },

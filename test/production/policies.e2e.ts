@@ -8,6 +8,7 @@ import { Annotation, opsRequests } from '../../src/api/ops-request/wire.js';
 import type { KubeClient } from '../../src/kube/client.js';
 import { retryOnConflict } from '../../src/kube/errors.js';
 import { connect } from '../../src/sandbox/cluster/access.js';
+import { installGatewayCrds } from '../../src/sandbox/gateway/crds.js';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.js';
 import { installSandglass, packageFile, startAgent, startOperator } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
@@ -15,7 +16,9 @@ import { concurrently } from '../support/concurrently.js';
 import { access } from './access.js';
 import { actionLog } from './action-log.js';
 import { podFor } from './helpers.js';
+import { keepRoutes } from './keep-routes.js';
 import { Team } from './team.js';
+import { trafficRights } from './traffic-rights.js';
 import { whoDidWhat } from './who-did-what.js';
 
 const namespace = 'team';
@@ -91,6 +94,7 @@ describe('the admission policies', () => {
     sandbox = await startSandbox({ simulatedNodes: 1 });
     await installSandglass(sandbox);
     await sandbox.apply(Object.values(DIALECTS).map(opsRequestCrd));
+    await installGatewayCrds(sandbox);
     await sandbox.createNamespace(namespace);
     for (const file of ['deploy/validating.yaml', 'deploy/mutating-v1beta1.yaml'])
       await sandbox.apply(await readFile(packageFile(file), 'utf8'));
@@ -217,6 +221,19 @@ describe('the admission policies', () => {
     const test = concurrently();
     for (const cases of [whoDidWhat, actionLog, access]) cases(test, () => team);
   });
+
+  // With a team of its own, since it grants rights.
+  describe('traffic-needs-rights', () => {
+    let team: Team;
+    before(async () => {
+      await sandbox.apply(await readFile(packageFile('deploy/roles.yaml'), 'utf8'));
+      team = await Team.open(sandbox, 'routed');
+    });
+    after(() => team.close());
+    trafficRights(concurrently(), () => team);
+  });
+
+  describe('keep-routes', () => keepRoutes(concurrently(), () => sandbox));
 
   describe('kruise-daemon-guard', () => {
     const fixed = /set at admission\. Create another request/;

@@ -101,13 +101,16 @@ describe("a MetricCheck's measurement", () => {
 describe("Argo CD's ignore rules", () => {
   it('name the field that holds each kind of workload', async () => {
     const { spec } = parse(await readFile(packageFile('deploy/argocd/ignore.yaml'), 'utf8')) as {
-      spec: { ignoreDifferences: unknown };
+      spec: { ignoreDifferences: { group: string }[] };
     };
     const expected = WATCHED_TYPES.map(({ resource: { apiVersion, kind }, holdField }) => ({
       group: groupOf(apiVersion),
       kind,
       jsonPointers: [`/${holdField.replaceAll('.', '/')}`],
     }));
-    assert.deepEqual(spec.ignoreDifferences, expected);
+    assert.deepEqual(
+      spec.ignoreDifferences.filter(({ group }) => group.startsWith('apps')),
+      expected,
+    );
   });
 });

@@ -25,6 +25,9 @@
 {{- if and .Values.kubeblocks.allowTasks (not .Values.kubeblocks.dialects) }}
   {{- fail "kubeblocks.allowTasks: it means nothing without kubeblocks.dialects" }}
 {{- end }}
+{{- if and .Values.traffic.enabled (not (has "BatchRelease" (.Values.kinds | default list))) }}
+  {{- fail "traffic.enabled: it means nothing without BatchRelease in kinds" }}
+{{- end }}
 {{- range include "sandglass.served" . | fromJsonArray }}
   {{- if and .needs (not (has .needs $.Values.kinds)) }}
     {{- fail (printf "kinds: %s is served only with %s" .name .needs) }}

@@ -12,6 +12,9 @@ metadata: {{- include "sandglass.metadata" $operator | nindent 2 }}
 {{- if $kubeblocks.allowTasks }}
   {{- include "sandglass.rights" (dict "account" $operator "name" "operator-tasks" "parts" (list "tasks")) }}
 {{- end }}
+{{- if .Values.traffic.enabled }}
+  {{- include "sandglass.rights" (dict "account" $operator "name" "operator-traffic" "parts" (list "traffic")) }}
+{{- end }}
 
 {{- $leases := dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "get" "create" "patch") }}
 {{- include "sandglass.role" (dict "account" $operator "name" "leader-election" "rules" (list $leases) "namespace" .Release.Namespace) }}

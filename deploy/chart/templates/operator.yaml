@@ -71,6 +71,7 @@ spec:
               "SANDGLASS_LEASE_DURATION" .Values.operator.leaseDuration
               "SANDGLASS_RESYNC_INTERVAL" .Values.operator.resyncInterval
               "SANDGLASS_KRUISE_ROLLOUTS" .Values.kruiseRollouts
+              "SANDGLASS_TRAFFIC" (and .Values.traffic.enabled "on")
               "SANDGLASS_PROMETHEUS_URL" $prometheus.url
               "SANDGLASS_PROMETHEUS_TOKEN_FILE" (and $prometheus.tokenSecretName "/etc/sandglass/prometheus-token/token")
               "SANDGLASS_PROMETHEUS_CA_FILE" (and $prometheus.caSecretName "/etc/sandglass/prometheus-ca/ca.crt")

@@ -2,7 +2,7 @@
 {{- range include "sandglass.served" . | fromJsonArray }}{{ $policies = concat $policies .policies }}{{ end }}
 {{- $wanted := dict "validating" dict "mutating" dict }}
 {{- range $policies }}
-  {{- if get $.Values.policies .value }}
+  {{- if and (get $.Values.policies .value) (or (not .needsTraffic) $.Values.traffic.enabled) }}
     {{- $_ := set (get $wanted .type) .file ($.Files.Get (printf "policies/%s.yaml" .file)) }}
   {{- end }}
 {{- end }}

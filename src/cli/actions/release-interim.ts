@@ -1,5 +1,7 @@
+import type { TrafficSpec } from '../../api/batch-release/traffic.js';
 import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import { type Amount, share } from '../../api/core/amount.js';
+import { parseJson } from '../../api/core/annotations.js';
 import { mark } from '../../api/core/change.js';
 import { LONGEST_DURATION_MS, MINUTE, SECOND } from '../../api/core/time.js';
 import { gatesOf } from '../../domain/batch-release/approval.js';
@@ -42,6 +44,12 @@ export function tighten(open: BatchRelease, wanted: BatchRelease, replicas: numb
 /** Puts an empty batch first, so that a version which is already rolling gets no further pod for now. */
 export function delay(release: BatchRelease): void {
   setStages(release, [{ amount: 0, soak: BRAKE_MS, needsApproval: false }, ...(stagesOf(release) ?? [])]);
+  // The command has written it, so it is JSON.
+  const traffic = parseJson(release.metadata.annotations?.[Control.traffic]) as TrafficSpec | undefined;
+  if (traffic?.weights)
+    mark(release, 'annotations', {
+      [Control.traffic]: JSON.stringify({ ...traffic, weights: [0, ...traffic.weights] }),
+    });
 }
 
 function stagesOf(release: BatchRelease): Stage[] | undefined {

@@ -3,9 +3,11 @@ import type { Amount } from '../../api/core/amount.js';
 import type { PodTemplate } from '../../api/core/apps.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import type { Container } from '../../api/core/objects.js';
+import { counted } from '../../api/core/words.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
 import { readControls } from '../../domain/batch-release/controls.js';
 import { statedTarget } from '../../domain/batch-release/target.js';
+import { readTraffic } from '../../domain/traffic/spec.js';
 import { compareImages, describeChange } from '../../domain/workloads/images.js';
 import type { Manifest } from '../../kube/client.js';
 import type { FollowOptions } from '../follow.js';
@@ -21,6 +23,10 @@ export interface ReleaseOptions extends FollowOptions {
   deadline?: string;
   rollback?: boolean;
   manual?: boolean;
+  service?: string;
+  route?: string[];
+  weights?: number[];
+  smokeTests?: string;
 }
 
 /** By container. */
@@ -29,6 +35,8 @@ export type Images = Map<string, string>;
 const FLAGS = {
   [`annotation ${Control.soak}`]: '--soak',
   [`annotation ${Control.batchDeadline}`]: '--deadline',
+  [`annotation ${Control.smokeTests}`]: '--smoke-tests',
+  [`annotation ${Control.traffic}: traffic.weights`]: '--weights',
   'spec.releasePlan.rollingStyle': '--style',
 };
 
@@ -66,6 +74,36 @@ function changeOf(workload: KubeObject, images: Images): string | undefined {
   return describeChange(compareImages({ spec: { containers } }, { spec: { containers: next } }));
 }
 
+/** As the annotation has it. */
+export function trafficFor({
+  service,
+  route,
+  weights,
+  smokeTests,
+  style,
+}: Partial<ReleaseOptions>): string | undefined {
+  if ((service ?? route ?? weights ?? smokeTests) === undefined) return undefined;
+  if (!service || !route) throw new Error('moving requests by weight needs both --service and --route');
+  if (style !== 'Canary' && style !== 'BlueGreen')
+    throw new Error('--service needs --style Canary or BlueGreen');
+  const routes = route.map((each) => each.split('/')).map(([kind, name]) => ({ kind, name }));
+  return JSON.stringify({ service, routes, weights });
+}
+
+/** Why an open release cannot take this plan, as a predicate. Its traffic stays, since it may be in force. */
+export function trafficMisfit(open: BatchRelease, wanted: BatchRelease): string | undefined {
+  const differing = [Control.traffic, Control.smokeTests].find((key) => {
+    const value = wanted.metadata.annotations?.[key];
+    return value !== undefined && value !== open.metadata.annotations?.[key];
+  });
+  if (differing) return `is open with another ${differing}. Edit that annotation, and leave its flags out`;
+  const traffic = readTraffic(open);
+  const count = traffic && !isCondition(traffic) ? traffic.weights?.length : undefined;
+  return count === undefined || count === wanted.spec?.releasePlan.batches?.length
+    ? undefined
+    : `has ${counted(count, 'weight')}, so --batches must have as many`;
+}
+
 export async function releaseFor(
   session: Session,
   { apiVersion, kind }: ApiResource,
@@ -85,6 +123,8 @@ export async function releaseFor(
     [Control.batchDeadline]: options.deadline,
     [Control.onFailure]: options.rollback ? 'Rollback' : undefined,
     [Control.approveAfter]: options.manual ? gates.join(',') : undefined,
+    [Control.traffic]: trafficFor(options),
+    [Control.smokeTests]: options.smokeTests,
   };
   const annotations = Object.fromEntries(
     Object.entries(controls).filter((entry): entry is [string, string] => Boolean(entry[1])),

@@ -16,7 +16,7 @@ import type { Session } from '../session.js';
 import { workloadOf } from '../views/release-verbs.js';
 import { hasHold, loadTarget } from '../workloads.js';
 import { delay, tighten } from './release-interim.js';
-import { containersOf, hasImages, type Images } from './release-plan.js';
+import { containersOf, hasImages, type Images, trafficMisfit } from './release-plan.js';
 
 // How a version gets its release. The command may be killed after any write, so none needs the next to undo it.
 
@@ -151,7 +151,7 @@ async function changeFirst(
   }
 }
 
-function checkTakeOver(open: BatchRelease, { style }: Context): void {
+function checkTakeOver(open: BatchRelease, { style, wanted }: Context): void {
   const name = `release/${open.metadata.name}`;
   const { phase, record } = readState(open);
   const own = record.workload?.style;
@@ -160,6 +160,8 @@ function checkTakeOver(open: BatchRelease, { style }: Context): void {
   if (own && style && style !== own) throw new Error(`${name} is open in ${own} style, which cannot change`);
   if (own === 'BlueGreen' && phase === 'Progressing' && !record.abort)
     throw new Error(`${name} is a BlueGreen release under way. Abort it first`);
+  const problem = trafficMisfit(open, wanted);
+  if (problem) throw new Error(`${name} ${problem}`);
 }
 
 /** What can be written before the template changes. With no version under way, that is everything. */
@@ -181,6 +183,9 @@ function prepare(open: BatchRelease, context: Context, workload: Workload): void
 function replan(open: BatchRelease, { wanted: { metadata, spec } }: Context): void {
   const controls = Object.fromEntries(REPLANNED.map((key) => [key, metadata.annotations?.[key]]));
   mark(open, 'annotations', { ...controls, [INTERIM]: undefined });
+  // An interim plan has one weight more. With no flags for traffic, the release keeps its own.
+  const traffic = metadata.annotations?.[Control.traffic];
+  if (traffic) mark(open, 'annotations', { [Control.traffic]: traffic });
   if (open.spec) open.spec.releasePlan.batches = spec?.releasePlan.batches;
   lowerPartition(open);
 }

@@ -16,6 +16,7 @@ import type { KubeClient } from '../../kube/client.js';
 import { hasHold, heldBack, loadTarget, typeOf } from '../workloads.js';
 import { type CheckResult, failed, type KindChecks, type Stranded, warning } from './check.js';
 import { checkAccess } from './release-access.js';
+import { checkTraffic, findRoutes } from './traffic.js';
 
 export const releaseChecks: KindChecks = {
   async conflictingOwners(kube, operators) {
@@ -28,11 +29,12 @@ export const releaseChecks: KindChecks = {
       ),
     ];
   },
-  objectChecks: { Access: checkAccess },
+  objectChecks: { Access: checkAccess, Traffic: checkTraffic },
   stranded: findHolds,
 };
 
-async function findHolds({ kube, list, add, results }: Stranded): Promise<void> {
+async function findHolds(stranded: Stranded): Promise<void> {
+  const { kube, list, add, results } = stranded;
   const holders = new Set<string>();
   for (const resource of WORKLOADS) {
     for (const workload of await list(resource)) {
@@ -68,6 +70,7 @@ async function findHolds({ kube, list, add, results }: Stranded): Promise<void> 
         (reference) =>
           `Let it end first, since deleting it leaves its workload held. Then: kubectl delete ${reference}`,
       );
+  await findRoutes(stranded, holders);
 }
 
 /** A hold that is left once a workload's release and policy have gone, or that would be. */

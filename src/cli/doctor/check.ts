@@ -27,7 +27,7 @@ export interface KindChecks {
   /** By their titles. They get every running operator. */
   checks?: Record<string, Check>;
   /** By their titles. They look at users' objects, whether or not an operator is known. */
-  objectChecks?: Record<string, (scope: Scope) => Promise<CheckResult[]>>;
+  objectChecks?: Record<string, (scope: Scope, operators?: Operator[]) => Promise<CheckResult[]>>;
   /** It gets the operators that serve the kind, if any does. */
   conflictingOwners?: Check;
   /** What to say of an operator that lacks these `extraRights`. */

@@ -105,7 +105,7 @@ async function checkInstallation(
   await run('Requests', () => checkRequests(scope, running));
   for (const { checks = {}, objectChecks = {} } of await loadParts(DESCRIPTORS, (kind) => kind.doctor?.())) {
     for (const [title, check] of Object.entries(checks)) await run(title, ofOperators(check));
-    for (const [title, check] of Object.entries(objectChecks)) await run(title, () => check(scope));
+    for (const [title, check] of Object.entries(objectChecks)) await run(title, () => check(scope, running));
   }
   await run('Rivals', ofOperators(checkConflictingOwners));
 }

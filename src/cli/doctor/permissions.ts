@@ -12,11 +12,15 @@ const NO_NAMESPACES = warning(
   "the operator may not get namespaces, so a Namespace's annotation subscribes to no receiver",
   "List the receivers in the chart's notifications, or grant the operator's account get on namespaces",
 );
+const NO_TRAFFIC = failed(
+  'the operator runs with --traffic on, and lacks rights to routes, Services or Jobs',
+  "Set the chart's traffic.enabled, or apply deploy/rbac-traffic.yaml",
+);
 
 /** Asks the API server what each operator's own account may do. */
 export async function checkPermissions(kube: KubeClient, operators: Operator[]): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
-  for (const { name, user, kinds, namespaces, notifications } of operators) {
+  for (const { name, user, kinds, namespaces, notifications, traffic } of operators) {
     if (!user) {
       results.push(unchecked(`${name} does not know its own account`));
       continue;
@@ -41,6 +45,11 @@ export async function checkPermissions(kube: KubeClient, operators: Operator[]):
     // Variants of a kind share theirs.
     const optional = new Map<CheckResult, Rule[] | undefined>();
     if (notifications?.receivers.length) optional.set(NO_NAMESPACES, NOTIFICATION_RIGHTS);
+    if (traffic)
+      optional.set(
+        NO_TRAFFIC,
+        served.flatMap(({ extraRights }) => extraRights?.traffic ?? []),
+      );
     for (const { doctor, extraRights } of served)
       for (const [part, result] of Object.entries((await doctor?.())?.optionalRights ?? {}))
         optional.set(result, extraRights?.[part]);

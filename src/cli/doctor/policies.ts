@@ -8,7 +8,10 @@ import { type CheckResult, ok, type Operator, POLICY_FIXES, skipped, warning } f
 /** `operators` is `undefined` for a user who may not see them. */
 export function checkPolicies(kube: KubeClient, operators: Operator[] | undefined): Promise<CheckResult[]> {
   const served = DESCRIPTORS.filter(({ key }) => operators?.some(({ kinds }) => kinds.includes(key)));
-  const needed = served.flatMap(({ policies = [] }) => [...policies, ...COMMON_POLICIES]);
+  const isRouting = operators?.some(({ traffic }) => traffic) === true;
+  const needed = served
+    .flatMap(({ policies = [] }) => [...policies, ...COMMON_POLICIES])
+    .filter(({ needsTraffic }) => isRouting || !needsTraffic);
   return Promise.all(
     POLICIES.map(async (policy) => {
       const { name, type, loss } = policy;

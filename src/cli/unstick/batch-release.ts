@@ -23,6 +23,7 @@ import { retryOnConflict } from '../../kube/errors.js';
 import type { Session } from '../session.js';
 import { hasHold, heldBack, loadTarget, openReleasesOf, typeOf } from '../workloads.js';
 import { converge, dropping, type Rescue, type Step } from './step.js';
+import { trafficSteps } from './traffic.js';
 
 export const releaseRescue: Rescue = {
   steps: workloadSteps,
@@ -61,6 +62,8 @@ async function workloadSteps(session: Session, resource: ApiResource, object: Ku
         ),
     });
 
+  const { restoring, deleting } = await trafficSteps(session, object, open);
+  steps.push(...restoring);
   const all = resource === deployments ? await session.list(deployments) : [];
   for (const canary of all.filter(
     (each) => each.metadata.labels?.[ReleaseLabel.canaryOf] === name && claimantOf(each),
@@ -69,6 +72,8 @@ async function workloadSteps(session: Session, resource: ApiResource, object: Ku
       description: `delete the canary Deployment ${canary.metadata.name}`,
       take: () => clear(kube, type, canary),
     });
+  // Before the claim goes, by which a second run would find them.
+  steps.push(...deleting);
 
   // A policy holds its workload with no claim.
   if (!claimantOf(object) && owningPolicy === undefined) return steps;

@@ -10,7 +10,9 @@ import { pinOf } from '../../domain/batch-release/pin.js';
 import { type Plan, readPlan } from '../../domain/batch-release/plan.js';
 import type { State } from '../../domain/batch-release/state.js';
 import { readState } from '../../domain/batch-release/status.js';
+import { describeWeights, inForceAt, trafficOf } from '../../domain/batch-release/traffic.js';
 import { isPodReady, podTrouble } from '../../domain/core/pod.js';
+import { readTraffic } from '../../domain/traffic/spec.js';
 import { plannedPods } from '../../domain/workloads/arithmetic.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
 import type { Workload } from '../../domain/workloads/workload.js';
@@ -19,12 +21,23 @@ import { type Details, type KindView, nextTimer, type Row } from './view.js';
 
 const FAILING_PODS_SHOWN = 3;
 
+const FAILING: readonly (Reason | undefined)[] = [
+  'PodFailing',
+  'DeadlineExceeded',
+  'CheckFailed',
+  'SmokeTestFailing',
+  'SmokeTestFailed',
+  'RolledBack',
+];
+
 const REMEDIES: Partial<Record<Reason, (name: string, isPinned: boolean) => string>> = {
   WaitingForApproval: (name) => `sandglass promote ${name}`,
   Paused: (name) => `sandglass resume ${name}`,
   PodFailing: (name) => `sandglass abort ${name}`,
   DeadlineExceeded: (name) => `sandglass abort ${name}`,
   CheckFailed: (name) => `sandglass abort ${name}`,
+  SmokeTestFailing: (name) => `sandglass abort ${name}`,
+  SmokeTestFailed: (name) => `sandglass abort ${name}`,
   WaitingForRollback: (name) => `sandglass undo ${name}`,
   Aborted: (name, isPinned) =>
     `${isPinned ? 'Revert the change or apply a fix' : `sandglass undo ${name}, or apply a fix`}. To try it again: sandglass retry ${name}`,
@@ -40,10 +53,13 @@ export const releaseView: KindView<BatchRelease> = {
     const plan = readPlan(release.spec?.releasePlan);
     if (isCondition(plan)) return { rows: [], notes: [] };
     const workload = await workloadOf(release, kube);
-    const rows = batchRows(state, withApprovals(plan, release, state.record), workload);
+    const asked = readTraffic(release);
+    const weights = asked && !isCondition(asked) ? asked.weights : undefined;
+    const rows = batchRows(state, withApprovals(plan, release, state.record), workload, weights);
     if (state.phase === 'Completed') return { rows, notes: [] };
 
-    const notes: Details['notes'] = [];
+    const traffic = trafficOf(state.record);
+    const notes: Details['notes'] = traffic ? [{ label: 'Traffic', text: describeWeights(traffic) }] : [];
     const unready =
       state.phase === 'Progressing'
         ? ((await workload?.updatedPods()) ?? []).filter((pod) => !isPodReady(pod))
@@ -62,7 +78,7 @@ export const releaseView: KindView<BatchRelease> = {
       ? `sandglass status release/${claimant.name}`
       : reason && REMEDIES[reason]?.(`release/${release.metadata.name}`, pinOf(release) !== undefined);
     if (remedy) notes.push({ label: 'Remedy', text: remedy });
-    return { rows, notes, timer: timerOf(release, state, plan) };
+    return { rows, notes, traffic, timer: timerOf(release, state, plan, kube.now()) };
   },
 };
 
@@ -70,17 +86,17 @@ function batchRows(
   { phase, batch, batchState, counts, replicas, condition, record }: State,
   plan: Plan,
   workload?: Workload,
+  weights?: number[],
 ): Row[] {
   const total = replicas >= 0 ? replicas : workload?.replicas;
-  const isFailing =
-    record.abort !== undefined ||
-    ['PodFailing', 'DeadlineExceeded', 'CheckFailed', 'RolledBack'].includes(condition?.reason ?? '');
+  const isFailing = record.abort !== undefined || FAILING.includes(condition?.reason);
   return plan.batches.map((amount, index): Row => {
     const size =
       total === undefined
         ? String(amount)
         : `${plannedPods(amount, total, workload?.sparesOne)} of ${counted(total, 'pod')}`;
-    const label = `batch ${index + 1}  ${size}`;
+    const requests = weights ? `, ${weights[index] ?? 0}% of requests` : '';
+    const label = `batch ${index + 1}  ${size}${requests}`;
     const gate = plan.partition === index ? 'then waits for approval' : undefined;
     if (record.ending === 'Promoted' || index < batch) return { state: 'done', label };
     if (phase === 'Preparing' || index > batch) return { state: 'pending', label, note: gate };
@@ -100,13 +116,17 @@ function batchRows(
 
 function timerOf(
   release: BatchRelease,
-  { record: { clock, abort }, condition }: State,
+  { record, condition }: State,
   { batches }: Plan,
+  now: number,
 ): Details['timer'] {
+  const { clock, abort } = record;
+  const routing = { 'the wait for the gateway ends': inForceAt(record, now) };
   const controls = readControls(release, batches.length);
-  if (!clock || abort || isCondition(controls)) return undefined;
+  if (!clock || abort || isCondition(controls)) return nextTimer(routing);
   const deadline = `its deadline ${controls.onFailure === 'Rollback' ? 'rolls it back' : 'stalls it'}`;
   return nextTimer({
+    ...routing,
     'the soak ends':
       condition?.reason === 'Soaking' && clock.readySince
         ? clock.readySince + soakOf(clock, controls)

@@ -10,6 +10,7 @@ import { isOwnedByRollout, readPlan } from '../../domain/batch-release/plan.js';
 import type { State } from '../../domain/batch-release/state.js';
 import { readState } from '../../domain/batch-release/status.js';
 import { claimedTarget, statedTarget } from '../../domain/batch-release/target.js';
+import { smokeTestsOf } from '../../domain/traffic/spec.js';
 import { loadWorkload } from '../../domain/workloads/index.js';
 import type { Workload } from '../../domain/workloads/workload.js';
 import { applyChanges } from '../../kube/changes.js';
@@ -25,7 +26,7 @@ export const releaseVerbs: KindView<BatchRelease>['verbs'] = {
   promote: (release, kube, { full, now }) => (now ? promoteNow(release, kube) : approve(release, full)),
 
   pause(release) {
-    if (openState(release).phase === 'Finalizing') throw new Error('it has no batch left to start');
+    if (isPastBatches(openState(release))) throw new Error('it has no batch left to start');
     if (asksToPause(release)) return { effect: `was already paused, ${NO_CHANGE}` };
     return steerBy(release, 'starts no further batch until it is resumed', { [Control.paused]: 'true' });
   },
@@ -55,7 +56,8 @@ export async function workloadOf(
   kube: KubeClient,
   known?: KubeObject,
 ): Promise<Workload | undefined> {
-  const target = claimedTarget(readState(release).record) ?? statedTarget(release);
+  const { record } = readState(release);
+  const target = claimedTarget(record) ?? statedTarget(release);
   if (isCondition(target)) return undefined;
   const object =
     known ?? (await kube.find(target.type.resource, { namespace: release.metadata.namespace, ...target }));
@@ -66,6 +68,7 @@ export async function workloadOf(
       reader: kube,
       claimant: release.metadata,
       podMetadata,
+      isRouted: record.routing !== undefined,
       now: kube.now(),
     })
   );
@@ -87,15 +90,17 @@ function approve(release: BatchRelease, isFull = false): Steering {
 }
 
 async function promoteNow(release: BatchRelease, kube: KubeClient): Promise<Steering> {
-  const { record, phase, condition } = openState(release);
+  const state = openState(release);
+  const { record, condition } = state;
   if (record.abort) throw new Error('it is aborted. Apply a fix, or retry it first');
   if (asksToPause(release)) throw new Error('it is paused. Resume it first');
-  if (phase === 'Finalizing') return { effect: `has no soak, check or approval left, ${NO_CHANGE}` };
+  if (isPastBatches(state)) return { effect: `has no soak, check or approval left, ${NO_CHANGE}` };
   if (condition?.reason === 'WaitingForNewRevision') throw new Error('it has no version under way');
   if (isPromotedNow(release, record))
     return { effect: `already skips its soaks, checks and approvals, ${NO_CHANGE}` };
   const revision = record.revision ?? pinOf(release) ?? (await workloadOf(release, kube))?.revision;
-  const effect = 'skips its soaks, checks and approvals. Each batch must still get ready';
+  const tests = smokeTestsOf(release).length > 0 ? 'smoke tests, ' : '';
+  const effect = `skips its ${tests}soaks, checks and approvals. Each batch must still get ready`;
   return steerBy(release, effect, { [Control.promoteNow]: attemptOf({ ...record, revision }) });
 }
 
@@ -118,6 +123,11 @@ function abort(release: BatchRelease, kube: KubeClient): Steering {
     }
   };
   return { effect, first };
+}
+
+/** With traffic, a promotion begins while the release is still Progressing. */
+function isPastBatches({ phase, record }: State): boolean {
+  return phase === 'Finalizing' || (record.routing?.stage === 'Promoting' && !record.abort);
 }
 
 function openState(release: BatchRelease): State {

@@ -18,6 +18,8 @@ export interface Details {
   rows: Row[];
   notes: { label: string; text: string }[];
   timer?: { what: string; at: number };
+  /** The percentage of requests that a new version gets. */
+  traffic?: { weight: number; weightInForce?: number };
 }
 
 export interface Headline extends Summary {

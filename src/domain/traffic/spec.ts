@@ -10,7 +10,7 @@ import { ROUTE_KINDS } from '../../api/gateway.js';
 import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
 import { quoted } from '../core/pod-cause.js';
 
-const PROPAGATION_MS = 10 * SECOND;
+export const PROPAGATION_MS = 10 * SECOND;
 const TEXT_CHARACTERS = 16_384;
 
 export const TRAFFIC_FIELD = `annotation ${Control.traffic}`;
