@@ -152,7 +152,7 @@ export default defineConfig(
   layer('sandbox', { uses: LAYERS.filter((name) => name !== 'cli') }),
   standIns([
     'src/sandbox/kubeblocks/**/*.ts',
-    'test/stand-ins/kruise/**/*.ts',
+    'test/stand-ins/{kruise,traffic}/**/*.ts',
     'test/ops-request/legacy/stand-in/**/*.ts',
     'test/ops-request/legacy/{catalog,wire}.ts',
     'test/image-namespace/tke-stand-in.ts',

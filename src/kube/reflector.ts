@@ -18,7 +18,8 @@ export interface Position {
 /** Where a reflector delivers. Both methods are synchronous: they note the change and return. */
 export interface Sink<T> {
   put(object: T): void;
-  remove(uid: string): void;
+  /** `resourceVersion` is that of the deletion, unless only a list has shown that the object is gone. */
+  remove(uid: string, resourceVersion?: string): void;
 }
 
 interface ReflectorOptions<T extends KubeObject> {
@@ -165,8 +166,9 @@ export class Reflector<T extends KubeObject> {
       },
       onEvent: ({ type, object }) => {
         if (type === 'ADDED' || type === 'MODIFIED') this.#put(object);
-        if (type === 'DELETED' && this.#known.delete(object.metadata.uid)) sink.remove(object.metadata.uid);
-        this.#version = object.metadata.resourceVersion;
+        const { uid, resourceVersion } = object.metadata;
+        if (type === 'DELETED' && this.#known.delete(uid)) sink.remove(uid, resourceVersion);
+        this.#version = resourceVersion;
         this.stats.lastContact = Date.now();
       },
     });

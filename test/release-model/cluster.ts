@@ -64,6 +64,6 @@ export class Cluster {
   }
 
   async #startOperator(): Promise<void> {
-    this.#operator = await startOperator(this.sandbox, { args: KINDS });
+    this.#operator = await startOperator(this.sandbox, { args: [...KINDS, '--traffic', 'on'] });
   }
 }

@@ -1,10 +1,10 @@
 import type { PodTemplate } from '../../src/api/core/apps.js';
 import type { Pod } from '../../src/api/core/objects.js';
 import { UNREADY } from '../batch-release/fixture/template.js';
-import type { Setup } from './setup.js';
+import type { Setup, Traffic } from './setup.js';
 import { flawOf } from './state.js';
 
-/** Of the workload and of its policy. */
+/** Of the workload, its policy, its Service and its route. */
 export const NAME = 'app';
 
 /** The workload's spec as Git has it. `placement` keeps its pods on its nodes. */
@@ -32,5 +32,16 @@ export function specOf(setup: Setup, version: string, replicas: number, placemen
       serviceName: 'none',
       podManagementPolicy: ordered ? 'OrderedReady' : 'Parallel',
     }),
+  };
+}
+
+/** The stand-in gateway's status tells the truth, so there is nothing more to wait for. */
+export function trafficOf({ weights, hasMatch }: Traffic) {
+  return {
+    service: NAME,
+    routes: [{ kind: 'HTTPRoute' as const, name: NAME }],
+    weights,
+    match: hasMatch ? [{ headers: [{ name: 'x-canary', value: 'yes' }] }] : undefined,
+    propagation: '0s',
   };
 }

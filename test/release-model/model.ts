@@ -1,5 +1,5 @@
 import type { Setup } from './setup.js';
-import { type Flaw, flawOf, isPending, released, resting, settled, type State } from './state.js';
+import { type Flaw, flawOf, isPending, released, resting, settled, type State, weightOf } from './state.js';
 
 /** Every state that the workload may be in, and what its pods may do until it next rests. */
 export class Model {
@@ -14,6 +14,8 @@ export class Model {
 
   /** The most pods that each version may have. */
   readonly limits = new Map<string, number>();
+  /** The highest weight that each version may have, where there is traffic. */
+  readonly weights = new Map<string, number>();
   /** Versions that Kubernetes itself may hand out for a moment. */
   readonly exposed = new Set<string>();
   fewestReplicas = 0;
@@ -69,6 +71,7 @@ export class Model {
     this.isAtRest = true;
     this.limits.clear();
     for (const [version, count] of Object.entries(pods)) this.limits.set(version, count);
+    this.weights.clear();
     this.exposed.clear();
     this.harmed.clear();
     this.fewestReplicas = this.mostReplicas = this.replicas;
@@ -79,7 +82,10 @@ export class Model {
   #allow(): void {
     for (const state of [...this.states, ...this.outcomes]) {
       this.limits.set(state.stable, Infinity);
+      this.weights.set(state.stable, 100);
       if (!isPending(state)) continue;
+      const weight = flawOf(state.stable) ? 100 : weightOf(state, this.setup);
+      this.weights.set(state.template, Math.max(weight, this.weights.get(state.template) ?? 0));
       // A pod that never worked loses nothing by the fix.
       const limit = flawOf(state.stable) ? Infinity : state.given;
       this.limits.set(state.template, Math.max(limit, this.limits.get(state.template) ?? 0));

@@ -1,10 +1,11 @@
 import type { KubeObject } from '../../src/api/core/meta.js';
 import { versionOf as orderOf } from '../support/watch.js';
 import type { Model } from './model.js';
+import { summaryOf } from './network.js';
 import { isLive, isReady, verdictOf, versionOf } from './reading.js';
 import type { World } from './world.js';
 
-const LAST_CHANGES = 40;
+const LAST_CHANGES = 60;
 const LAST_LOG_LINES = 5;
 
 /** All that it takes to understand a failure without running it again. */
@@ -22,6 +23,8 @@ export function report(seed: number, model: Model, world: World): string {
     ...world.workloads[which]().map((each) =>
       line(each, versionOf(each.spec.template), json({ ...each.spec, ...UNCHANGING })),
     ),
+    ...(world.network?.services[which]().map((each) => line(each, json(each.spec.selector))) ?? []),
+    ...(world.network?.routes[which]().map((each) => line(each, summaryOf(each))) ?? []),
     ...world.releases[which]().map((each) => line(each, verdictOf(each).reason, each.status?.message)),
     ...world.policies[which]().map((each) => line(each, verdictOf(each).reason, verdictOf(each).message)),
   ];

@@ -5,6 +5,7 @@ import { NAME } from './manifest.js';
 import type { Model } from './model.js';
 import { isLive, isReady, measurement, ownerOf, verdictOf, versionOf } from './reading.js';
 import { flawOf, isPending, shareOf, type State, stopOf } from './state.js';
+import { checkRoute, findBreach } from './traffic.js';
 import type { World } from './world.js';
 
 // The rules that hold at rest.
@@ -26,6 +27,11 @@ export async function untilRest(model: Model, world: World, isEnough = () => fal
     const { changes } = world;
     if (!(await world.isCurrent()) || world.changes !== changes) throw new Error('a watch is behind');
 
+    const breach = world.network && findBreach(model, world.network);
+    if (breach) {
+      world.fail(breach);
+      return false;
+    }
     model.rest(matching, measurement(world.livePods));
     return true;
   });
@@ -36,6 +42,7 @@ function problemWith(state: State, model: Model, world: World): string | undefin
     checkObjects(world);
     checkPods(state, model, world);
     checkPolicy(state, model, world);
+    if (world.network) checkRoute(state, model, world.network);
     return undefined;
   } catch (error) {
     if (error instanceof assert.AssertionError) return error.message;

@@ -3,7 +3,7 @@ import { type Action, Command, type Pace } from './action.js';
 import { deleteCanary, deletePod, deleteRelease, deleteReplicaSet, recreatePolicy } from './deletions.js';
 import * as delivery from './delivery.js';
 import type { Model } from './model.js';
-import { type Setup, setups, sizes } from './setup.js';
+import { type Setup, setups, sizes, withTraffic } from './setup.js';
 import { LOSE_NODE, loseDependency, loseNode, restartOperator } from './trouble.js';
 import type { World } from './world.js';
 
@@ -73,5 +73,5 @@ export function scriptOf(seed: number): Script {
     numRuns: 1,
   });
   const losesNodes = [...script!.commands].some((each) => String(each).startsWith(LOSE_NODE));
-  return { seed, ...script!, losesNodes };
+  return { seed, setup: withTraffic(script!.setup, seed), commands: script!.commands, losesNodes };
 }

@@ -16,6 +16,15 @@ export interface Setup {
   replicas: number;
   batches: (number | string)[];
   approveAfter: number[];
+  /** Whether a route moves its requests, and how. */
+  traffic?: Traffic;
+}
+
+export interface Traffic {
+  /** Left out for each batch's share of pods. */
+  weights?: number[];
+  /** Whether a header leads to the new pods. */
+  hasMatch: boolean;
 }
 
 type Subject = Pick<Setup, 'kind' | 'style' | 'declared' | 'ordered'>;
@@ -38,6 +47,8 @@ const PLANS = fc.constantFrom<Pick<Setup, 'batches' | 'approveAfter'>[]>(
   { batches: [1, '50%', '100%'], approveAfter: [2] },
 );
 
+const WEIGHTS = [undefined, [0, 10, 50], [10, 50, 100]];
+
 const FIRST_VERSIONS = fc.oneof(
   { weight: 9, arbitrary: fc.constant('v1') },
   { weight: 1, arbitrary: fc.constant('v1-missing') },
@@ -55,9 +66,18 @@ export function setups(seed: number): fc.Arbitrary<Setup> {
     .map(([subject, replicas, plan, first]) => ({ ...subject, admitted, first, replicas, ...plan }));
 }
 
-export function titleOf({ kind, style, declared, admitted }: Setup): string {
+/** Canary has it in seeds 1 to 12, BlueGreen in the next twelve, and so on. */
+export function withTraffic(setup: Setup, seed: number): Setup {
+  const routed = Math.floor((seed - 1) / (2 * SUBJECTS.length)) % 2 === 0 ? 'Canary' : 'BlueGreen';
+  if (setup.style !== routed) return setup;
+  const weights = WEIGHTS.map((each) => each?.slice(0, setup.batches.length));
+  const choices = fc.record({ weights: fc.constantFrom(...weights), hasMatch: fc.boolean() });
+  return { ...setup, traffic: fc.sample(fc.noBias(choices), { seed, numRuns: 1 })[0] };
+}
+
+export function titleOf({ kind, style, declared, admitted, traffic }: Setup): string {
   const how = style ? ` in ${style} style` : declared ? ' with a declared strategy' : '';
-  return `a ${kind}${how}, ${admitted ? 'with' : 'without'} admission`;
+  return `a ${kind}${how}${traffic ? ' with traffic' : ''}, ${admitted ? 'with' : 'without'} admission`;
 }
 
 /** Reads a list such as `1-6,17`. */

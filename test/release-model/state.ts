@@ -44,6 +44,14 @@ export function shareOf(state: State, setup: Setup): number {
   return Math.min(count, state.replicas);
 }
 
+/** The percentage of requests that the template has at that stop. */
+export function weightOf(state: State, setup: Setup): number {
+  if (flawOf(state.template) || state.replicas === 0) return 0;
+  const stop = stopOf(state, setup);
+  if (stop === undefined) return 100;
+  return setup.traffic?.weights?.[stop - 1] ?? Math.round((100 * shareOf(state, setup)) / state.replicas);
+}
+
 /** Where the state goes if it is left alone. */
 export function settled(state: State, setup: Setup): State {
   if (!isPending(state) || state.replicas === 0) return state;

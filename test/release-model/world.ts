@@ -7,16 +7,18 @@ import {
   statefulSets,
 } from '../../src/api/core/apps.js';
 import { type ApiResource, type KubeObject, refOf } from '../../src/api/core/meta.js';
-import { type Pod, pods } from '../../src/api/core/objects.js';
+import { type Pod, pods, services } from '../../src/api/core/objects.js';
 import { releasePolicies, type ReleasePolicy } from '../../src/api/release-policy/wire.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Workload } from '../batch-release/fixture/workload.js';
+import { httpRoutes } from '../stand-ins/traffic/wire.js';
 import { PATIENCE_MS } from '../support/eventually.js';
 import { Fixture } from '../support/fixture.js';
 import type { Watch } from '../support/watch.js';
 import type { Cluster } from './cluster.js';
-import { NAME, specOf } from './manifest.js';
+import { NAME, specOf, trafficOf } from './manifest.js';
 import { Nodes } from './nodes.js';
+import { Network } from './network.js';
 import { isLive } from './reading.js';
 import type { Setup } from './setup.js';
 
@@ -34,6 +36,8 @@ export class World extends Fixture {
   replicaSets!: Watch<ReplicaSet>;
   releases!: Watch<BatchRelease>;
   policies!: Watch<ReleasePolicy>;
+  /** Where there is traffic. */
+  network?: Network;
   /** By version, as the policy has named them. */
   readonly revisions = new Map<string, string>();
   changes = 0;
@@ -59,13 +63,19 @@ export class World extends Fixture {
     this.replicaSets = await this.watch(replicaSets);
     this.releases = await this.watch(batchReleases);
     this.policies = await this.watch(releasePolicies);
-    for (const { listeners } of [this.pods, this.workloads, this.replicaSets, this.releases, this.policies]) {
-      listeners.add(() => {
+    if (this.setup.traffic) this.network = await Network.open(this);
+    for (const resource of this.#watched) {
+      (await this.watch(resource)).listeners.add(() => {
         this.changes++;
         this.changedAt = Date.now();
       });
     }
     return this;
+  }
+
+  get #watched(): ApiResource[] {
+    const routing = this.network ? [httpRoutes, services] : [];
+    return [pods, this.resource, replicaSets, batchReleases, releasePolicies, ...routing];
   }
 
   get livePods(): Pod[] {
@@ -98,8 +108,7 @@ export class World extends Fixture {
         .map(({ metadata }) => metadata.resourceVersion)
         .sort()
         .join();
-    const resources: ApiResource[] = [pods, this.resource, replicaSets, batchReleases, releasePolicies];
-    const matches = resources.map(
+    const matches = this.#watched.map(
       async (resource) =>
         versions(await this.list(resource)) === versions((await this.watch(resource)).stored()),
     );
@@ -135,10 +144,11 @@ export class World extends Fixture {
 
   async createPolicy(): Promise<void> {
     const { kind, style: rollingStyle, batches, approveAfter } = this.setup;
+    const traffic = this.setup.traffic && trafficOf(this.setup.traffic);
     const workloadRef = { apiVersion: 'apps/v1', kind, name: NAME };
     const { metadata } = await this.kube.create(releasePolicies, {
       metadata: { namespace: this.namespace, name: NAME },
-      spec: { workloadRef, rollingStyle, batches, approveAfter, batchDeadline: LONG_DEADLINE },
+      spec: { workloadRef, rollingStyle, batches, approveAfter, traffic, batchDeadline: LONG_DEADLINE },
     });
     await this.wait(
       'the policy to take the workload',

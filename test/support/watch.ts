@@ -20,6 +20,8 @@ export class History<T extends KubeObject> {
   readonly versions: T[] = [];
   readonly seenAt = new Map<T, number>();
   goneAt?: number;
+  /** The version of its deletion. */
+  goneIn?: number;
 
   get latest(): T | undefined {
     return this.versions.at(-1);
@@ -92,9 +94,10 @@ export class Watch<T extends KubeObject> implements Sink<T> {
     for (const listener of this.listeners) listener(object);
   }
 
-  remove(uid: string): void {
+  remove(uid: string, resourceVersion?: string): void {
     const history = this.of(uid);
     history.goneAt = Date.now();
+    if (resourceVersion) history.goneIn = Number(resourceVersion);
     this.#stored.delete(uid);
     for (const listener of this.listeners) listener(history.latest!);
   }
