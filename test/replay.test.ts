@@ -16,6 +16,8 @@ type Events = NonNullable<ReturnType<typeof historyFromJSON>['events']>;
 
 const stepsOf = (events: Events) =>
   events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType?.name ?? []);
+const labelsOf = (events: Events) =>
+  events.map(({ userMetadata }) => Buffer.from(userMetadata?.summary?.data ?? []).toString());
 const cancels = (step: string) => (events: Events) =>
   events.some((event) => event.workflowExecutionCancelRequestedEventAttributes) &&
   stepsOf(events).includes(step);
@@ -63,14 +65,14 @@ const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
   'a run that was continued': ([first]) =>
     Boolean(first!.workflowExecutionStartedEventAttributes!.continuedExecutionRunId),
   'a delivery that fails, tries again, sends a summary and continues as new'(events) {
-    const labels = events.map(({ userMetadata }) =>
-      Buffer.from(userMetadata?.summary?.data ?? []).toString(),
-    );
+    const labels = labelsOf(events);
     return (
       ['"Wait to try again"', '"Send a summary"'].every((label) => labels.includes(label)) &&
       Boolean(events.at(-1)!.workflowExecutionContinuedAsNewEventAttributes)
     );
   },
+  'a wait for a weight to be in force': (events) =>
+    labelsOf(events).some((label) => label.endsWith('% of requests go to the new pods"')),
   'a switchover call': (events) => stepsOf(events).includes('OpsRequest.call'),
   'an OpsRequest that expires': (events) => stepsOf(events).includes('OpsRequest.expire'),
 };

@@ -1,7 +1,9 @@
+import { installGatewayCrds } from '../../src/sandbox/gateway/crds.js';
 import { type Sandbox, type SandboxProcess, startSandbox } from '../../src/sandbox/sandbox.js';
-import { installSandglass, startOperator } from '../../src/sandbox/sandglass.js';
+import { grantTraffic, installSandglass, startOperator } from '../../src/sandbox/sandglass.js';
 import { installHold, KINDS, untilHoldIsInForce } from '../release-policy/fixture.js';
 import { Fixture } from '../support/fixture.js';
+import { TRAFFIC_ON } from '../traffic/fixture/cluster.js';
 import { MOST_REPLICAS } from './setup.js';
 
 /** On the namespaces where the admission policy holds new templates. */
@@ -20,8 +22,10 @@ export class Cluster {
   static async start(): Promise<Cluster> {
     const cluster = new Cluster(await startSandbox({ simulatedNodes: MOST_REPLICAS }));
     try {
-      await Promise.all([installSandglass(cluster.sandbox), installHold(cluster.sandbox, ADMITTED)]);
-      await new Fixture(cluster.sandbox).use(async (probe) => {
+      const { sandbox } = cluster;
+      await Promise.all([installSandglass(sandbox), installHold(sandbox, ADMITTED), installGatewayCrds(sandbox)]);
+      await grantTraffic(sandbox);
+      await new Fixture(sandbox).use(async (probe) => {
         await cluster.admit(probe.namespace);
         await untilHoldIsInForce(probe);
       });
@@ -64,6 +68,6 @@ export class Cluster {
   }
 
   async #startOperator(): Promise<void> {
-    this.#operator = await startOperator(this.sandbox, { args: [...KINDS, '--traffic', 'on'] });
+    this.#operator = await startOperator(this.sandbox, { args: [...KINDS, ...TRAFFIC_ON] });
   }
 }

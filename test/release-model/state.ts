@@ -49,7 +49,7 @@ export function weightOf(state: State, setup: Setup): number {
   if (flawOf(state.template) || state.replicas === 0) return 0;
   const stop = stopOf(state, setup);
   if (stop === undefined) return 100;
-  return setup.traffic?.weights?.[stop - 1] ?? Math.round((100 * shareOf(state, setup)) / state.replicas);
+  return setup.traffic?.weights?.[stop - 1] ?? Math.ceil((100 * shareOf(state, setup)) / state.replicas);
 }
 
 /** Where the state goes if it is left alone. */

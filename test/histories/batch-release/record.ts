@@ -4,8 +4,13 @@ import { deployments } from '../../../src/api/core/apps.js';
 import { refOf } from '../../../src/api/core/meta.js';
 import { workflowIdOf } from '../../../src/api/request.js';
 import { readState } from '../../../src/domain/batch-release/status.js';
+import { installGatewayCrds } from '../../../src/sandbox/gateway/crds.js';
+import { grantTraffic } from '../../../src/sandbox/sandglass.js';
 import { waitFor } from '../../../src/sandbox/wait-for.js';
-import { type Recipe, record } from '../recorder.js';
+import { startFront } from '../../stand-ins/traffic/front.js';
+import { Fixture } from '../../support/fixture.js';
+import { TRAFFIC_ON } from '../../traffic/fixture/cluster.js';
+import { type Recipe, record, usualStage } from '../recorder.js';
 
 const labels = { app: 'web' };
 const templateOf = (image: string) => ({ metadata: { labels }, spec: { containers: [{ name: 'app', image }] } });
@@ -46,7 +51,15 @@ const rolledBack: Recipe = {
   openAt: 'Aborted: wait for a retry or a new template',
 };
 
-await record('batch-release', {
+function routed(image: string, annotations: Record<string, string> = {}): Recipe['play'] {
+  const traffic = JSON.stringify({ service: 'web', routes: [{ name: 'web' }], weights: [10, 50], propagation: '2s' });
+  return async (sandbox, namespace) => {
+    await startFront(await new Fixture(sandbox, namespace).open(), 'web');
+    return release(image, { ...annotations, [Control.traffic]: traffic }, { rollingStyle: 'Canary' })(sandbox, namespace);
+  };
+}
+
+const recipes: Record<string, Recipe> = {
   dismissed: { play: cancelledInMidStep, openAt: 'Aborted: wait for a retry or a new template' },
   soaked: { play: release('busybox:1.37', { [Control.soak]: '2s' }) },
   'awaiting-approval': {
@@ -55,4 +68,15 @@ await record('batch-release', {
   },
   aborted: rolledBack,
   'failed-step': rolledBack,
+  traffic: { play: routed('busybox:1.37') },
+  'traffic-aborted': {
+    ...rolledBack,
+    play: routed('busybox:missing', { [Control.batchDeadline]: '5s', [Control.onFailure]: 'Rollback' }),
+  },
+};
+
+await record('batch-release', recipes, async () => {
+  const stage = await usualStage();
+  await Promise.all([installGatewayCrds(stage.sandbox), grantTraffic(stage.sandbox)]);
+  return { ...stage, args: [...stage.args, ...TRAFFIC_ON] };
 });

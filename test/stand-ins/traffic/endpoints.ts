@@ -11,6 +11,11 @@ import { endpointSlices } from './wire.js';
 export async function startEndpoints(fixture: Fixture): Promise<void> {
   const watch = await fixture.watch(services);
   const written = new Map<string, string>();
+  const addresses = new Map<string, string>();
+  const addressOf = ({ metadata: { uid } }: Pod) => {
+    if (!addresses.has(uid)) addresses.set(uid, `192.0.2.${(addresses.size % 254) + 1}`);
+    return addresses.get(uid)!;
+  };
   control(fixture, [watch, fixture.pods], async () => {
     for (const service of watch.stored()) {
       const { namespace, name, uid, labels } = service.metadata;
@@ -26,10 +31,11 @@ export async function startEndpoints(fixture: Fixture): Promise<void> {
           ownerReferences: [ownedBy(services, { name, uid })],
         },
         addressType: 'IPv4',
+        ports: service.spec.ports?.map(({ name, port }) => ({ name, port })),
         endpoints: fixture.pods
           .stored()
           .filter((pod) => pod.status?.podIP && selects(service, pod))
-          .map(endpointOf),
+          .map((pod) => endpointOf(pod, addressOf(pod))),
       };
       if (written.get(uid) === JSON.stringify(slice)) continue;
       await fixture.kube.apply(endpointSlices, slice, 'stand-in');
@@ -42,12 +48,12 @@ export function selects({ spec }: Service, { metadata }: Pod): boolean {
   return Object.entries(spec.selector ?? {}).every(([key, value]) => metadata.labels?.[key] === value);
 }
 
-function endpointOf(pod: Pod, index: number) {
+function endpointOf(pod: Pod, address: string) {
   const { namespace, name, uid } = pod.metadata;
   const serving = pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
   const terminating = isDeleting(pod);
   return {
-    addresses: [`192.0.2.${index + 1}`],
+    addresses: [address],
     conditions: { ready: serving && !terminating, serving, terminating },
     targetRef: { kind: 'Pod', namespace, name, uid },
   };
