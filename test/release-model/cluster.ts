@@ -23,7 +23,11 @@ export class Cluster {
     const cluster = new Cluster(await startSandbox({ simulatedNodes: MOST_REPLICAS }));
     try {
       const { sandbox } = cluster;
-      await Promise.all([installSandglass(sandbox), installHold(sandbox, ADMITTED), installGatewayCrds(sandbox)]);
+      await Promise.all([
+        installSandglass(sandbox),
+        installHold(sandbox, ADMITTED),
+        installGatewayCrds(sandbox),
+      ]);
       await grantTraffic(sandbox);
       await new Fixture(sandbox).use(async (probe) => {
         await cluster.admit(probe.namespace);

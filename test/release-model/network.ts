@@ -58,7 +58,9 @@ export class Network {
     const now = this.#now;
     const writes = [
       ...writesOf(this.routes, (route) => {
-        now.routes = [...now.routes, route].filter(({ metadata }) => metadata.generation! >= confirmed(route));
+        now.routes = [...now.routes, route].filter(
+          ({ metadata }) => metadata.generation! >= confirmed(route),
+        );
       }),
       ...writesOf(this.services, (service, isGone) => {
         if (isGone) now.services.delete(service.metadata.name);
@@ -104,7 +106,10 @@ export function summaryOf(route: Route): string {
   return `${rules.join(' | ')}${confirmed(route) === route.metadata.generation ? ', confirmed' : ''}`;
 }
 
-function writesOf<T extends KubeObject>(watch: Watch<T>, apply: (object: T, isGone: boolean) => void): Write[] {
+function writesOf<T extends KubeObject>(
+  watch: Watch<T>,
+  apply: (object: T, isGone: boolean) => void,
+): Write[] {
   return watch.versions().flatMap((object) => {
     const { latest, goneIn } = watch.of(object.metadata.uid);
     const write = (order: number, isGone: boolean) => ({

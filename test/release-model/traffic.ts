@@ -37,7 +37,8 @@ function removedPod(rule: Rule, moment: Moment, model: Model): string | undefine
   if (!backend) return undefined;
   // Scaling takes pods from a Service as it would without us.
   const isScaled = model.fewestReplicas < model.mostReplicas;
-  if (isScaled && moment.podsBehind(backend.name).length >= Math.min(1, model.fewestReplicas)) return undefined;
+  if (isScaled && moment.podsBehind(backend.name).length >= Math.min(1, model.fewestReplicas))
+    return undefined;
   return `a pod of ${versionOf(pod)} was removed while ${backend.name} had ${backend.share}%`;
 }
 
@@ -48,7 +49,8 @@ function beyondWeight(rule: Rule, moment: Moment, model: Model): string | undefi
     if (versions.length > 1) return `${name} has ${share}%, and leads to both ${versions.join(' and ')}`;
     const [version] = versions;
     const limit = version === undefined ? 100 : (model.weights.get(version) ?? 0);
-    if (share > limit) return `${version ?? ''} has ${share}% through ${name}, and its batches gave it ${limit}%`;
+    if (share > limit)
+      return `${version ?? ''} has ${share}% through ${name}, and its batches gave it ${limit}%`;
   }
   return undefined;
 }
@@ -85,5 +87,8 @@ export function checkRoute(state: State, { setup }: Model, { first, routes, serv
   assert.ok(percentOf(stable, usual) === 100 - weight, `${is}, and ${stable} is due ${100 - weight}%`);
   const matched = rules.filter(isForHeader).map((rule) => percentOf(template, rule));
   const due = setup.traffic?.hasMatch && !flawOf(template) ? [100] : [];
-  assert.ok(isDeepStrictEqual(matched, due), `${is}, and the header ${due.length ? 'must' : 'must not'} lead to ${template}`);
+  assert.ok(
+    isDeepStrictEqual(matched, due),
+    `${is}, and the header ${due.length ? 'must' : 'must not'} lead to ${template}`,
+  );
 }

@@ -85,6 +85,13 @@ export const RELEASE_CHOICES = [
     'Passed CheckFailed InvalidCheck PrometheusUnreachable CheckFailing',
     (verdict) => ({ checks: [{ ...check, verdict }] }),
   ),
+  ...choices('.routing.stage', 'Promoting HandedOver Restoring', (stage) => routed({ stage })),
+  ...choices('.routing.routes[].kind', 'HTTPRoute GRPCRoute', (kind) =>
+    routed({ routes: [{ kind, name: 'web' }] }),
+  ),
+  ...choices('.routing.matches[].headers[].type', 'Exact RegularExpression', (type) =>
+    routed({ matches: [{ headers: [{ name: 'x-canary', value: 'yes', type }] }] }),
+  ),
 ];
 
 export const OPERATION = {
@@ -113,4 +120,8 @@ export const QUEUE = [{ name: 'first', type: 'Expose', inQueue: true, queueBySel
 
 function choices(path: string, values: string, partOf: (value: string) => object): [string, object][] {
   return values.split(' ').map((value) => [`${path} may be ${value}`, { version: 1, ...partOf(value) }]);
+}
+
+function routed(part: object): object {
+  return { routing: { ...RELEASE.routing, ...part } };
 }

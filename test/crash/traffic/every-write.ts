@@ -45,7 +45,9 @@ describe('With the operator killed at each of its writes, no request fails and t
         .slice(from)
         .filter((write) => isCounted(write) && (write.path + write.body).includes(name));
       const fatal = writes.filter((write) => operator.fatalWrites.includes(write));
-      console.log(`    ${name}: killed at ${fatal.length} of ${writes.length} writes, in ${operator.kills} kills`);
+      console.log(
+        `    ${name}: killed at ${fatal.length} of ${writes.length} writes, in ${operator.kills} kills`,
+      );
       assert.ok(fatal.length > 0.9 * writes.length);
     });
   }

@@ -51,7 +51,10 @@ export async function prepareRelease(
     const after = await app.route();
     assert.deepEqual([after.spec, after.metadata.annotations], [before.spec, before.metadata.annotations]);
     const left = (await app.fixture.list(services)).filter(({ spec }) => spec.selector?.app === app.name);
-    assert.deepEqual(left.map(({ metadata }) => metadata.name), [app.name]);
+    assert.deepEqual(
+      left.map(({ metadata }) => metadata.name),
+      [app.name],
+    );
   };
 }
 

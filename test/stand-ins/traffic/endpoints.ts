@@ -50,7 +50,8 @@ export function selects({ spec }: Service, { metadata }: Pod): boolean {
 
 function endpointOf(pod: Pod, address: string) {
   const { namespace, name, uid } = pod.metadata;
-  const serving = pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+  const serving =
+    pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
   const terminating = isDeleting(pod);
   return {
     addresses: [address],

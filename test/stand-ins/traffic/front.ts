@@ -5,7 +5,10 @@ import { startGateway } from './gateway.js';
 import { httpRoutes, type Route } from './wire.js';
 
 /** Starts the stand-ins, and puts a Service and a route of this name before the pods labelled `app: <name>`. */
-export async function startFront(fixture: Fixture, name: string): Promise<{ service: Service; route: Route }> {
+export async function startFront(
+  fixture: Fixture,
+  name: string,
+): Promise<{ service: Service; route: Route }> {
   await Promise.all([startGateway(fixture), startEndpoints(fixture)]);
   const metadata = { namespace: fixture.namespace, name };
   const service = await fixture.kube.create(services, {

@@ -16,14 +16,25 @@ export async function startGateway(fixture: Fixture): Promise<void> {
     const names = backends.stored().map(({ metadata }) => metadata.name);
     for (const route of routes.stored()) {
       const { parentRefs, rules } = route.spec;
-      const isResolved = rules.every(({ backendRefs }) => backendRefs.every(({ name }) => names.includes(name)));
+      const isResolved = rules.every(({ backendRefs }) =>
+        backendRefs.every(({ name }) => names.includes(name)),
+      );
       const conditions = [
         { type: 'Accepted', status: 'True', reason: 'Accepted' },
         isResolved
           ? { type: 'ResolvedRefs', status: 'True', reason: 'ResolvedRefs' }
           : { type: 'ResolvedRefs', status: 'False', reason: 'BackendNotFound' },
-      ].map((each) => ({ ...each, message: '', lastTransitionTime, observedGeneration: route.metadata.generation! }));
-      const parents = parentRefs.map((parentRef) => ({ parentRef, controllerName: 'example.com/stand-in', conditions }));
+      ].map((each) => ({
+        ...each,
+        message: '',
+        lastTransitionTime,
+        observedGeneration: route.metadata.generation!,
+      }));
+      const parents = parentRefs.map((parentRef) => ({
+        parentRef,
+        controllerName: 'example.com/stand-in',
+        conditions,
+      }));
       await fixture.kube.setStatus(httpRoutes, route, { parents });
     }
   });
