@@ -15,10 +15,17 @@ export function findBreach(model: Model, network: Network): string | undefined {
   const { uid } = network.first.service.metadata;
   const { versions, goneAt } = network.services.of(uid);
   if (versions.length > 1 || goneAt) return "traffic: the user's Service was written";
+  let hasLostMain = false;
   for (const moment of network.replay()) {
     for (const rule of moment.routes.flatMap(({ spec }) => spec.rules)) {
+      const main = rule.backendRefs[0]!.name;
+      hasLostMain ||= !isForHeader(rule) && main !== NAME && moment.podsBehind(main).length === 0;
+      // When no stable pod answers, the user's Service gets the requests back, for whichever pod does.
+      const isExcused = isForHeader(rule) || (hasLostMain && main === NAME);
       const breach =
-        missingService(rule, moment) ?? removedPod(rule, moment, model) ?? beyondWeight(rule, moment, model);
+        missingService(rule, moment) ??
+        removedPod(rule, moment, model) ??
+        (isExcused ? undefined : beyondWeight(rule, moment, model));
       if (breach) return `traffic: ${breach}, as ${moment.cause}`;
     }
   }
@@ -43,7 +50,6 @@ function removedPod(rule: Rule, moment: Moment, model: Model): string | undefine
 }
 
 function beyondWeight(rule: Rule, moment: Moment, model: Model): string | undefined {
-  if (isForHeader(rule)) return undefined;
   for (const { name, share } of sharesOf(rule)) {
     const versions = [...new Set(moment.podsBehind(name).map(versionOf))];
     if (versions.length > 1) return `${name} has ${share}%, and leads to both ${versions.join(' and ')}`;
