@@ -71,8 +71,8 @@ const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
       Boolean(events.at(-1)!.workflowExecutionContinuedAsNewEventAttributes)
     );
   },
-  'a wait for a weight to be in force': (events) =>
-    labelsOf(events).some((label) => label.endsWith('% of requests go to the new pods"')),
+  'a wait for a route to be in force': (events) =>
+    labelsOf(events).some((label) => label.includes('until all requests go to Service')),
   'a switchover call': (events) => stepsOf(events).includes('OpsRequest.call'),
   'an OpsRequest that expires': (events) => stepsOf(events).includes('OpsRequest.expire'),
 };

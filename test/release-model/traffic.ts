@@ -41,7 +41,8 @@ function removedPod(rule: Rule, moment: Moment, model: Model): string | undefine
   const pod = moment.removed;
   if (!pod || model.harmed.has(pod.metadata.uid) || model.harmed.has(ownerOf(pod).uid)) return undefined;
   const backend = sharesOf(rule).find(({ name }) => moment.leadsTo(name, pod));
-  if (!backend) return undefined;
+  // Where no stable pod has ever worked, requests have nowhere to go when a fix is superseded.
+  if (!backend || (backend.name === NAME && model.mayHaveBadStable)) return undefined;
   // Scaling takes pods from a Service as it would without us.
   const isScaled = model.fewestReplicas < model.mostReplicas;
   if (isScaled && moment.podsBehind(backend.name).length >= Math.min(1, model.fewestReplicas))

@@ -48,7 +48,7 @@ describe('With the operator killed at each of its writes, no request fails and t
       console.log(
         `    ${name}: killed at ${fatal.length} of ${writes.length} writes, in ${operator.kills} kills`,
       );
-      assert.ok(fatal.length > 0.9 * writes.length);
+      assert.ok(fatal.length > writes.length / 2, 'most writes were spared as repeats');
     });
   }
 });

@@ -12,9 +12,11 @@ import { isCounted } from '../faults.js';
 /** Other releases may reach their own next write meanwhile, so that one kill meets them all. */
 const GATHER_MS = 1000;
 
+const TIMES_AND_VERSIONS = /\d{13}|\d{4}-\d\d-\d\dT[\d:]{8}Z|"resourceVersion":"\d+"/g;
+
 /** An operator for one namespace, which is killed before it hears that a write has landed, and started again. */
 export class DoomedOperator {
-  /** Says which writes are fatal. One that is repeated to the letter has had its kill. */
+  /** Says which writes are fatal. */
   diesAt: (write: Write) => boolean = () => false;
   readonly fatalWrites: Write[] = [];
   kills = 0;
@@ -54,9 +56,14 @@ export class DoomedOperator {
     return (this.#process = this.host.spawn('operator', process.execPath, args, { env }));
   }
 
+  /** So many kills are an outage, after which a step saves its clock again. It would never get past that write. */
+  #isRepeated({ path, body }: Write): boolean {
+    const last = this.fatalWrites.findLast((each) => each.path === path);
+    return last?.body.replace(TIMES_AND_VERSIONS, '') === body.replace(TIMES_AND_VERSIONS, '');
+  }
+
   #afterWrite(write: Write): Promise<void> | undefined {
-    const isRepeated = this.fatalWrites.some(({ path, body }) => path === write.path && body === write.body);
-    if (!isCounted(write) || isRepeated || !this.diesAt(write)) return undefined;
+    if (!isCounted(write) || this.#isRepeated(write) || !this.diesAt(write)) return undefined;
     this.fatalWrites.push(write);
     return (this.#death ??= this.#die());
   }
