@@ -163,12 +163,13 @@ describe("an operator with the chart's rights for two namespaces", function () {
       plural: 'roles',
       namespaced: true,
     };
-    await fixture.kube.delete(
-      roles,
-      (await fixture.get(roles, { namespace: 'second', name: 'sandglass-operator' })).metadata,
-    );
+    for (const name of ['sandglass-operator', 'sandglass-operator-traffic'])
+      await fixture.kube.delete(roles, (await fixture.get(roles, { namespace: 'second', name })).metadata);
     await passes('the API server to drop the rights', async () =>
-      assert.match((await doctor('Permissions')).join(), /^failed .* may not: \w+ \S+ in second/),
+      assert.match(
+        (await doctor('Permissions')).join(),
+        /^failed .* may not: \w+ \S+ in second.*,failed .* lacks rights to routes/,
+      ),
     );
   });
 

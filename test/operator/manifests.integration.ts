@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readdir, readFile } from 'node:fs/promises';
 import { parseAllDocuments } from 'yaml';
 import type { KubeObject } from '../../src/api/core/meta.js';
+import { installGatewayCrds } from '../../src/sandbox/gateway/crds.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { packageFile } from '../../src/sandbox/sandglass.js';
 import { withKubeBlocksCrds } from '../ops-request/fixture/stand-in.js';
@@ -11,7 +12,7 @@ describe('the manifests that we ship', () => {
   let sandbox: Sandbox;
   before(async () => {
     sandbox = await simulatedCluster();
-    await withKubeBlocksCrds(sandbox);
+    await Promise.all([withKubeBlocksCrds(sandbox), installGatewayCrds(sandbox)]);
   });
 
   async function dryRun(manifest: Required<KubeObject>) {

@@ -9,6 +9,7 @@ import { killedReleases } from './killed.js';
 import { operations } from './operations.js';
 import { releases, unservedReleases } from './releases.js';
 import { restarts } from './restarts.js';
+import { traffic } from './traffic.js';
 import { unstick } from './unstick.js';
 
 describe('the commands that write', () => {
@@ -35,6 +36,7 @@ describe('the commands that write', () => {
 
     const test = concurrently();
     const unserved: Scenario = (title, body) => test(title, () => new Fixture(stuck.sandbox).use(body));
+    traffic(unserved);
     unservedReleases(asConfinedUser(unserved));
     unstick((title, body) => test(`unstick ${title}`, () => body(stuck)));
   });
