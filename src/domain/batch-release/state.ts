@@ -54,6 +54,9 @@ export function abort(state: State, cause: string): void {
   if (state.phase !== 'Preparing') enterBatch(state, state.batch);
   state.condition = { reason: 'Aborting', message: `Returning to the stable revision, because ${cause}` };
   record.abort ??= { cause };
+  // Only new pods are left, and they must lose their requests before they go.
+  if (record.ending === 'Promoted' && record.routing?.stage === 'Restoring')
+    record.routing.stage = 'HandedOver';
   record.clock = record.overrides = record.ending = record.handedBack = undefined;
   if (record.routing) record.routing.drain = undefined;
 }
