@@ -94,7 +94,11 @@ export class TestPolicy {
   async delete(): Promise<void> {
     const { kube } = this.fixture;
     await kube.delete(releasePolicies, this.ref);
-    await eventually('the policy to go', async () => !(await kube.find(releasePolicies, this.ref)));
+    await eventually(
+      'the policy to go',
+      async () => !(await kube.find(releasePolicies, this.ref)),
+      this.fixture.extraWaitMs,
+    );
   }
 }
 

@@ -32,6 +32,8 @@ export class Fixture {
   readonly kube: KubeClient;
   /** Recorded from `open` on. */
   pods!: Watch<Pod>;
+  /** Added to each wait for an object, where one wait spans many of the operator's. */
+  extraWaitMs = 0;
   readonly #watches = new Map<string, Promise<unknown>>();
   readonly #closing = new AbortController();
   readonly #owned: [ApiResource, KubeObject][] = [];
@@ -151,12 +153,16 @@ export class Fixture {
     const now = await eventually(description, () => this.get(resource, target));
     if (holds(now)) return now;
     const watch = await this.watch(resource, namespace);
-    return eventually(description, () => {
-      const latest = watch.stored().findLast(({ metadata }) => metadata.name === name);
-      if (!latest || versionOf(latest) < versionOf(now)) return undefined;
-      if (!holds(latest)) throw new Error(`it is ${quote(latest)}`);
-      return latest;
-    });
+    return eventually(
+      description,
+      () => {
+        const latest = watch.stored().findLast(({ metadata }) => metadata.name === name);
+        if (!latest || versionOf(latest) < versionOf(now)) return undefined;
+        if (!holds(latest)) throw new Error(`it is ${quote(latest)}`);
+        return latest;
+      },
+      this.extraWaitMs,
+    );
   }
 
   /** The Events that are stored now. */

@@ -36,11 +36,15 @@ export class History<T extends KubeObject> {
   }
 
   /** Resolves to the time at which it was seen to be gone. */
-  gone(): Promise<number> {
-    return eventually('an object to go', () => {
-      if (this.goneAt === undefined && this.latest) throw new Error(`it is ${quote(this.latest)}`);
-      return this.goneAt;
-    });
+  gone(extraMs = 0): Promise<number> {
+    return eventually(
+      'an object to go',
+      () => {
+        if (this.goneAt === undefined && this.latest) throw new Error(`it is ${quote(this.latest)}`);
+        return this.goneAt;
+      },
+      extraMs,
+    );
   }
 }
 
