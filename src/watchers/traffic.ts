@@ -1,3 +1,4 @@
+import { readRecord } from '../api/batch-release/record.js';
 import { RELEASE_UID_LABEL } from '../api/batch-release/traffic.js';
 import type { BatchRelease } from '../api/batch-release/wire.js';
 import type { ApiResource, KubeObject } from '../api/core/meta.js';
@@ -17,9 +18,9 @@ import { AT_ONCE, objectKey, route, type Route } from './routes.js';
 export function trafficKeys(release: BatchRelease): string[] {
   const { namespace, uid } = release.metadata;
   const asked = readTraffic(release);
-  const state = asked && readState(release);
-  const traffic = asked && !isCondition(asked) ? asked : state?.record.routing;
-  if (!traffic || !state) return [];
+  const traffic = asked && !isCondition(asked) ? asked : readRecord(release)?.routing;
+  if (!traffic) return [];
+  const state = readState(release);
   return [
     uid,
     objectKey(services.kind, namespace, traffic.service),

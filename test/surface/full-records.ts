@@ -64,7 +64,7 @@ export const RELEASE = {
     matches: [{ headers: [{ name: 'x-canary', value: 'yes', type: 'Exact' as const }] }],
     hasJoined: true,
     tested: 1,
-    asked: { hash: 'a', at: 1 },
+    asked: { hash: 'a', at: 1, isWritten: true },
     acceptedAt: 1,
     inForce: 1,
     refusal: { message: 'no', at: 1 },

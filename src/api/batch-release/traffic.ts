@@ -75,7 +75,7 @@ export const routingSchema = z.object({
   /** The last batch whose smoke tests have passed. */
   tested: z.int().optional(),
   /** A hash of what the routes should say, and since when. */
-  asked: z.object({ hash: z.string(), at: time }).optional(),
+  asked: z.object({ hash: z.string(), at: time, isWritten: z.boolean().optional() }).optional(),
   acceptedAt: time.optional(),
   /** Without it, requests go by the number of pods. */
   inForce: percent.optional(),

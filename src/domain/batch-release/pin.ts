@@ -12,6 +12,8 @@ import { undoOf } from './undo.js';
 
 // A release that is pinned to one revision ends where another would start again, and leaves its workload held.
 
+const REPLACED = 'another template has replaced this one';
+
 export function pinOf(release: BatchRelease): string | undefined {
   return isOwnedByRollout(release) ? undefined : release.metadata.annotations?.[Control.revision];
 }
@@ -49,7 +51,12 @@ export function followPin(state: State, { release, workload, target }: ObservedS
   if (pin === undefined || !workload?.hasCurrentStatus) return;
   if (state.phase === 'Finalizing') {
     const aim = record.ending === 'RolledBack' ? record.stable : pin;
-    if (endsHeld(state, release) && workload.revision !== aim) finish(state, 'Superseded');
+    if (!endsHeld(state, release) || workload.revision === aim) return;
+    // Half rolled out, no revision could take the requests that a promotion has put on its new pods.
+    const { stage, main, updated } = record.routing ?? {};
+    const isHalfway = record.ending === 'Promoted' && stage === 'HandedOver' && main === updated;
+    if (isHalfway && hasStablePods(state, workload)) abort(state, REPLACED);
+    else finish(state, 'Superseded');
     return;
   }
 
@@ -61,10 +68,14 @@ export function followPin(state: State, { release, workload, target }: ObservedS
     return;
   }
   // The next release should start from one colour, but a fix cannot wait for blue pods that do not work.
-  const hasGreenPods = target?.style === 'BlueGreen' && state.phase === 'Progressing' && !record.abort?.done;
-  if (hasGreenPods && workload.rollBack(record.stable ?? '')?.ready)
-    abort(state, 'another template has replaced this one');
+  const hasTwoSides = target?.style === 'BlueGreen' || record.routing?.stage === 'HandedOver';
+  const isReturning = hasTwoSides && state.phase === 'Progressing' && !record.abort?.done;
+  if (isReturning && hasStablePods(state, workload)) abort(state, REPLACED);
   else finish(state, 'Superseded');
+}
+
+function hasStablePods({ record }: State, workload: Workload): boolean {
+  return (workload.rollBack(record.stable ?? '')?.ready ?? 0) > 0;
 }
 
 export function endsHeld({ record: { ending } }: State, release: BatchRelease): boolean {

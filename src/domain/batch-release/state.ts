@@ -51,6 +51,7 @@ export function restart(state: State, batch = 0): void {
 
 export function abort(state: State, cause: string): void {
   const { record } = state;
+  if (record.routing && !record.abort) record.routing.drain = undefined;
   if (state.phase !== 'Preparing') enterBatch(state, state.batch);
   state.condition = { reason: 'Aborting', message: `Returning to the stable revision, because ${cause}` };
   record.abort ??= { cause };
@@ -58,7 +59,6 @@ export function abort(state: State, cause: string): void {
   if (record.ending === 'Promoted' && record.routing?.stage === 'Restoring')
     record.routing.stage = 'HandedOver';
   record.clock = record.overrides = record.ending = record.handedBack = undefined;
-  if (record.routing) record.routing.drain = undefined;
 }
 
 /** With the evidence. */

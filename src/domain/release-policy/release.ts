@@ -7,7 +7,7 @@ import {
 } from '../../api/batch-release/wire.js';
 import { A_PORTION, parseAmount, parsePortion } from '../../api/core/amount.js';
 import { matchChoice } from '../../api/core/annotations.js';
-import { type Change, edit, mark } from '../../api/core/change.js';
+import { annotate, type Change, edit, mark } from '../../api/core/change.js';
 import { type IntOrString, ownedBy } from '../../api/core/meta.js';
 import { expectedDuration, parseDuration } from '../../api/core/time.js';
 import { labelValueOf, WORKS_ON } from '../../api/core/works-on.js';
@@ -27,6 +27,8 @@ import { parseTraffic } from '../traffic/spec.js';
 import { accessMarks } from './access.js';
 
 // The BatchRelease that a policy's spec comes to.
+
+const BY_BATCH: string[] = [Control.soak, Control.approveAfter];
 
 /** What would make its releases invalid, in the names of the policy's own fields. */
 export function specProblem(spec: Spec, type: WorkloadType): ReleaseCondition | undefined {
@@ -126,6 +128,13 @@ export function amendment({ spec }: ReleasePolicy, release: BatchRelease): Chang
   const hasBegun = record.routing !== undefined || (phase !== 'Preparing' && !record.abort);
   const takesTraffic =
     style !== 'Partition' && (!hasBegun || record.routing?.service === spec.traffic?.service);
+  // Its weights are for the batches that it has.
+  if (record.routing && !takesTraffic)
+    return annotate(
+      batchReleases,
+      release,
+      Object.fromEntries(Object.entries(annotations).filter(([key]) => !BY_BATCH.includes(key))),
+    );
   return edit(batchReleases, release, (copy) => {
     mark(copy, 'annotations', { ...annotations, ...(takesTraffic && traffic) });
     Object.assign(copy.spec?.releasePlan ?? {}, plan);

@@ -15,6 +15,7 @@ import { addressesOf, hasLabel, keepService, revisionLabelOf, serviceName } from
 import type { Traffic } from '../../traffic/spec.js';
 import { backendsOf, rewrite, type Split, splitOn } from '../../traffic/split.js';
 import { claimantOf, claimBy, NO_CLAIM } from '../../workloads/claim.js';
+import type { Workload } from '../../workloads/workload.js';
 import { isCondition, type Reason } from '../condition.js';
 import { countOverride, OVERRIDES_BEFORE_YIELDING } from '../overrides.js';
 import { dropCanary, trafficOf } from '../traffic.js';
@@ -152,11 +153,14 @@ async function reconcile(step: Context, routing: Routing): Promise<Decision | Wa
   const changes = written.flatMap((route) => rewriting(step, routing, route, split, namesOf(network.own)));
   const writing = attempt(step, routing, changes);
   if (writing) {
+    // The patience is for the gateway, so it starts when there is something to accept.
+    if (!routing.asked.isWritten) routing.asked.at = now;
     routing.acceptedAt = undefined;
     // What the new pods have been through so far was not at this weight.
     if (state.record.clock) state.record.clock.readySince = state.record.clock.soaked = undefined;
     return problem && !('result' in writing) ? problem : writing;
   }
+  routing.asked.isWritten = true;
   return problem ?? propagate(step, routing, { routes, split, givesUpAt });
 }
 
@@ -178,10 +182,22 @@ async function aim(step: Context, routing: Routing, network: Network): Promise<v
   const isInBatches = routing.stage === undefined || routing.stage === 'Promoting';
   if (routing.stage === 'Restoring') routing.main = undefined;
   else if (isInBatches && workload && record.stable !== undefined)
-    routing.main = revisionLabelOf(await workload.podsRunning(record.stable), routing.main) ?? routing.main;
+    routing.main = (await stableLabel(workload, record.stable, routing.main)) ?? routing.main;
   const mayHaveWeight = isInBatches && phase === 'Progressing' && !record.abort;
   // A gateway does not fail over: an empty backend fails its whole share.
   if (!mayHaveWeight || !isServing(step, routing, network, routing.updated)) dropCanary(routing);
+}
+
+/** A workload that is already half rolled out has too few stable pods for all of its requests, and is not routed. */
+async function stableLabel(
+  workload: Workload,
+  revision: string,
+  current?: string,
+): Promise<string | undefined> {
+  const stable = await workload.podsRunning(revision);
+  const serving = Math.min((await workload.livePods()).filter(isPodReady).length, workload.replicas);
+  const isRemnant = stable.filter(isPodReady).length + workload.maxUnavailable < serving;
+  return current === undefined && isRemnant ? undefined : revisionLabelOf(stable, current);
 }
 
 /** With no main pods, the user's Service is the one that has whatever can answer. */

@@ -20,8 +20,12 @@ export async function withdraw(step: Context): Promise<Decision | undefined> {
   if (routing.stage === 'HandedOver') {
     const { workload } = step.observed;
     const home = workload && (await findHome(step, routing, workload));
-    const regrowing = workload && home === undefined && (await regrowStable(step, workload));
-    if (regrowing) return regrowing;
+    const isHome = home !== undefined && home === routing.main;
+    const preparing =
+      workload &&
+      !isHome &&
+      (halt(step, workload) ?? (home === undefined && (await awaitStable(step, workload))));
+    if (preparing) return preparing;
     if (home === undefined) routing.stage = 'Restoring';
     routing.main = home;
   }
@@ -70,14 +74,27 @@ async function findHome(
   return undefined;
 }
 
-/** An abort after the hand-over finds too few stable pods. The new ones serve until there are enough again. */
-async function regrowStable(step: Context, workload: Workload): Promise<Decision | undefined> {
-  const { abort, stable } = step.state.record;
-  const changes =
-    abort && stable !== undefined && step.state.phase !== 'Finalizing' && workload.regrow?.(stable);
-  if (!changes || workload.replicas === 0) return undefined;
-  const growing = again(step, changes);
-  if (growing ?? !step.isQuiet) return growing ?? follow(workload);
+/** The workload must not go on rolling while the routes move. After an abort, its stable pods also come back. */
+function halt(step: Context, workload: Workload): Decision | undefined {
+  const {
+    record: { abort, stable, ending },
+    phase,
+  } = step.state;
+  if (phase === 'Finalizing')
+    return ending === 'Superseded' && !workload.isHeld ? again(step, workload.pause()) : undefined;
+  if (!abort || stable === undefined) return undefined;
+  return again(step, workload.regrow?.(stable) ?? workload.hold(undefined));
+}
+
+/** The new pods serve until there are enough stable ones again. */
+async function awaitStable(step: Context, workload: Workload): Promise<Decision | undefined> {
+  const {
+    record: { abort, stable },
+    phase,
+  } = step.state;
+  const isRegrowing = abort && stable !== undefined && phase !== 'Finalizing' && workload.regrow?.(stable);
+  if (!isRegrowing || workload.replicas === 0) return undefined;
+  if (!step.isQuiet) return follow(workload);
   const cause = await findCause(step.observed.reader, workload, await workload.podsRunning(stable), step.now);
   // With no room for both, they can only replace each other.
   if (cause?.isFailing) return undefined;
