@@ -13,6 +13,7 @@ import { restBenchmark } from './rest.js';
 import { resumeBenchmark } from './resume.js';
 import { scaleBenchmark } from './scale.js';
 import { standaloneReleaseBenchmark } from './standalone-release.js';
+import { trafficBenchmark } from './traffic.js';
 import { undoBenchmark } from './undo.js';
 import { workloadRestartBenchmark } from './workload-restart.js';
 
@@ -23,6 +24,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   'standalone-release': standaloneReleaseBenchmark,
   'release-policy': releasePolicyBenchmark,
   undo: undoBenchmark,
+  traffic: trafficBenchmark,
   'workload-restart': workloadRestartBenchmark,
   notifications: notificationsBenchmark,
   resume: resumeBenchmark,
