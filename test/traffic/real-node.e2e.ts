@@ -14,6 +14,7 @@ import { checkScenarios, REQUESTS_METRIC } from './real-node/checks.js';
 import { commandScenarios } from './real-node/commands.js';
 import { deadPodScenarios } from './real-node/dead-pods.js';
 import { endingScenarios } from './real-node/endings.js';
+import { killScenarios } from './real-node/kills.js';
 import { installKeepRoutes, otherWriterScenarios } from './real-node/other-writers.js';
 import type { Setting, TrafficScenario } from './real-node/setting.js';
 import { weightScenarios } from './real-node/weights.js';
@@ -64,6 +65,7 @@ describe('Traffic through a real gateway', () => {
 
   // The longest come first.
   endingScenarios(scenario);
+  killScenarios(scenario);
   weightScenarios(scenario);
   commandScenarios(scenario);
   otherWriterScenarios(scenario);

@@ -7,7 +7,7 @@ import { TestApp } from '../../traffic/fixture/app.js';
 import { startTestGateway } from '../../traffic/fixture/cluster.js';
 import { isCounted } from '../faults.js';
 import { DoomedOperator } from './operator.js';
-import { type Course, prepareRelease } from './release.js';
+import { type Course, prepareRelease, WEIGHT } from './release.js';
 
 const COURSES: Record<string, Course> = {
   'canary-promoted': { style: 'Canary', isAborted: false },
@@ -19,7 +19,7 @@ const COURSES: Record<string, Course> = {
 describe('With the operator killed at each of its writes, no request fails and the shares hold', function () {
   this.timeout(3_600_000);
   const test = concurrently();
-  const releases = new Map<string, () => Promise<void>>();
+  const releases = new Map<string, () => Promise<number>>();
   let fixture: Fixture | undefined;
   let operator: DoomedOperator;
 
@@ -40,7 +40,8 @@ describe('With the operator killed at each of its writes, no request fails and t
   for (const name of Object.keys(COURSES)) {
     test(name, async () => {
       const from = operator.proxy.writes.length;
-      await releases.get(name)!();
+      const share = await releases.get(name)!();
+      assert.ok(Math.abs(share - WEIGHT) <= 3, `v2 had ${share}% of the requests of its batch`);
       const writes = operator.proxy.writes
         .slice(from)
         .filter((write) => isCounted(write) && (write.path + write.body).includes(name));

@@ -7,19 +7,22 @@ import type { TestApp } from '../../traffic/fixture/app.js';
 import type { SteadyClient } from '../../traffic/fixture/client.js';
 import type { DoomedOperator } from './operator.js';
 
-const WEIGHT = 20;
+export const WEIGHT = 20;
 
 export interface Course {
   style: 'Canary' | 'BlueGreen';
   isAborted: boolean;
 }
 
-/** Puts the application under a policy. The result releases v2 under steady requests, and judges them. */
+/**
+ * Puts the application under a policy. The result releases v2 under steady requests, and judges them.
+ * It resolves to v2's percentage of all requests from its first until the batch was ready.
+ */
 export async function prepareRelease(
   app: TestApp,
   operator: DoomedOperator,
   { style, isAborted }: Course,
-): Promise<() => Promise<void>> {
+): Promise<() => Promise<number>> {
   const traffic = { ...app.traffic, weights: [WEIGHT] };
   const policy = await TestPolicy.over(app, { rollingStyle: style, batches: [1], traffic });
   const [before, replicas] = [await app.route(), app.pods().length];
@@ -39,7 +42,6 @@ export async function prepareRelease(
     assert.deepEqual(beforeWeight, ['v1']);
     await client.splits({ v1: 100 - WEIGHT, v2: WEIGHT });
     const share = shareSinceFirst(client, 'v2');
-    assert.ok(Math.abs(share - WEIGHT) <= 3, `v2 has had ${share}% of requests since its first`);
 
     await (isAborted ? release.annotate({ [Control.abort]: 'true' }) : approve(release));
     await (isAborted ? release.reason('Aborted') : policy.rests('Promoted'));
@@ -55,6 +57,7 @@ export async function prepareRelease(
       left.map(({ metadata }) => metadata.name),
       [app.name],
     );
+    return share;
   };
 }
 
