@@ -150,7 +150,7 @@ export class Fixture {
   ): Promise<T> {
     const { namespace, name } = this.#locate(target);
     const description = `${resource.kind} ${name} ${what}`;
-    const now = await eventually(description, () => this.get(resource, target));
+    const now = await eventually(description, () => this.get(resource, target), this.extraWaitMs);
     if (holds(now)) return now;
     const watch = await this.watch(resource, namespace);
     return eventually(
