@@ -119,7 +119,10 @@ export default defineConfig(
   },
   { files: ['test/**/*.ts'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
   layer('api', { packages: 'zod' }),
-  layer('domain', { uses: ['api'], packages: 'zod|ajv|re2js|jsonpath-rfc9535|@prometheus-io/lezer-promql' }),
+  layer('domain', {
+    uses: ['api'],
+    packages: 'zod|yaml|croner|ajv|re2js|jsonpath-rfc9535|@prometheus-io/lezer-promql',
+  }),
   layer('kube', {
     uses: ['api'],
     packages: 'node:.*|@kubernetes/client-node|@exodus/bytes/.*|hpagent|socks-proxy-agent|yaml|zod',

@@ -10,7 +10,7 @@ import type { TrafficScenario } from './setting.js';
 function isHeld(release: TestRelease, reason: Reason, message: RegExp): Promise<unknown> {
   return release.until(`to give ${reason} and ${String(message)}`, (now) => {
     const condition = conditionOf(now);
-    return condition?.reason === reason && message.test(condition.message ?? '');
+    return condition?.reason === reason && message.test(condition.message);
   });
 }
 
