@@ -24,6 +24,8 @@ export const int64 = z.int().meta({ format: 'int64' });
 export const dateTime = z.string().meta({ format: 'date-time' });
 export const intOrString = z.union([z.int(), z.string()]).meta({ 'x-kubernetes-int-or-string': true });
 
+export const anyValue = z.unknown().meta({ 'x-kubernetes-preserve-unknown-fields': true });
+export const anyFields = z.looseObject({}).meta({ 'x-kubernetes-preserve-unknown-fields': true });
 export const objectName = z
   .string()
   .max(253)
@@ -142,7 +144,7 @@ function structuralSchema(schema: z.ZodType): object {
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       delete jsonSchema.propertyNames;
-      if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+      if (jsonSchema.properties) delete jsonSchema.additionalProperties;
     },
   });
 }

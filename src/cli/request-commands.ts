@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { DEFAULT_BATCHES } from '../api/core/amount.js';
 import { LIMITS } from '../api/core/limits.js';
 import type { OpsVerb } from './actions/ops.js';
 import { choice, wholeSeconds } from './options.js';
@@ -17,8 +18,6 @@ import {
 } from './values.js';
 
 // The commands that start requests.
-
-const DEFAULT_BATCHES = '1,50%,100%';
 
 export function restartCommand(): Command {
   const examples = [
@@ -60,7 +59,7 @@ export function releaseCommand(): Command {
     .addOption(
       new Option('--batches <list>', 'updated pods in all, after each batch')
         .argParser(batches)
-        .default(batches(DEFAULT_BATCHES), DEFAULT_BATCHES),
+        .default(DEFAULT_BATCHES, DEFAULT_BATCHES.join()),
     )
     .option(
       '--style <style>',

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { type Amount, parsePortion } from '../api/core/amount.js';
+import { isImage } from '../api/core/image.js';
 import { matchChoice } from '../api/core/annotations.js';
 import { LIMITS } from '../api/core/limits.js';
 import { isObjectName } from '../api/core/names.js';
@@ -10,12 +11,6 @@ import { invalid, matching } from './options.js';
 
 // Values that would otherwise fail only once they have reached a pod.
 
-const REGISTRY = /^(?:[a-z\d][a-z\d.-]*|\[[\da-f:]+\])(?::\d+)?$/i;
-const PATH_PART = /^[a-z\d]+(?:(?:\.|__?|-+)[a-z\d]+)*$/;
-const TAG = /^\w[\w.-]{0,127}$/;
-const DIGEST = /^[a-z\d]+:[\da-f]{32,128}$/;
-const MAX_IMAGE_NAME_LENGTH = 255;
-
 /** From here on, a number of CPUs is more likely to have lost its `m`. */
 const DOUBTFUL_CPUS = 100;
 
@@ -23,21 +18,6 @@ export function image(text: string): string {
   return isImage(text)
     ? text
     : invalid('Expected an image, such as shop:2 or registry.example/shop@sha256:….');
-}
-
-/** `[REGISTRY/]PATH[:TAG][@DIGEST]`, as a container runtime reads it. */
-function isImage(text: string): boolean {
-  const [tagged = '', ...digests] = text.split('@');
-  const colon = tagged.indexOf(':', tagged.lastIndexOf('/'));
-  const name = colon < 0 ? tagged : tagged.slice(0, colon);
-  const [first = '', ...rest] = name.split('/');
-  const path = rest.length > 0 && REGISTRY.test(first) ? rest : [first, ...rest];
-  return (
-    name.length <= MAX_IMAGE_NAME_LENGTH &&
-    path.every((part) => PATH_PART.test(part)) &&
-    (colon < 0 || TAG.test(tagged.slice(colon + 1))) &&
-    (digests.length === 0 || DIGEST.test(digests.join('@')))
-  );
 }
 
 /** `CONTAINER=IMAGE`, or only the image. */

@@ -76,6 +76,8 @@ export interface ChangeError {
   /** No retry will help until a person acts. */
   isLasting: boolean;
   cause: Error;
+  /** The one that has failed. */
+  change?: Change;
 }
 
 export interface Transitions<T> {

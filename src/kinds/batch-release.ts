@@ -68,7 +68,7 @@ export default defineKind({
     allow('get list watch create patch delete', 'pods'),
     // To notice Kruise Rollouts.
     allowClusterWide('get list watch', 'mutatingwebhookconfigurations', ADMISSION),
-    allow('get list watch', 'metricchecks', 'sandglass.dev'),
+    allow('get list watch', 'metricchecks maintenancewindows', 'sandglass.dev'),
   ],
   extraRights: {
     traffic: [

@@ -9,6 +9,8 @@ const LIST = [
   import('./ops-request.js'),
   import('./static-pods.js'),
   import('./image-namespace.js'),
+  import('./runbook.js'),
+  import('./maintenance-window.js'),
 ];
 
 /** Every kind. Run `npm run manifests` after a change to any. */

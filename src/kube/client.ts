@@ -175,7 +175,7 @@ export class KubeClient {
   async create<T extends KubeObject>(
     resource: ApiResource<T>,
     manifest: Manifest<T>,
-    query?: { dryRun: 'All' },
+    query?: { dryRun: 'All'; fieldValidation?: 'Strict' },
   ): Promise<T> {
     const path = collectionPath(resource, manifest.metadata.namespace);
     const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...manifest };

@@ -18,6 +18,7 @@ import { readState } from '../domain/batch-release/status.js';
 import { claimedTarget, statedTarget } from '../domain/batch-release/target.js';
 import { isPodLive, isPodReady, podTrouble } from '../domain/core/pod.js';
 import { claimantOf } from '../domain/workloads/claim.js';
+import { windowKeys, windowRoute } from './maintenance-window.js';
 import { checkKeys, checkRoute } from './metric-check.js';
 import { AT_ONCE, objectKey, podRoute, route, type Routes, type Timing } from './routes.js';
 import { trafficKeys, trafficRoutes } from './traffic.js';
@@ -47,6 +48,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
             ...workload,
             ...checkKeys(namespace, checksOf(release)),
             ...trafficKeys(release),
+            ...windowKeys(namespace, [annotations?.[Control.window]?.trim()]),
             ROLLOUTS_WEBHOOK,
           ]
         : [],
@@ -92,6 +94,7 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
         : [isPodLive(pod), isPodReady(pod), podTrouble(pod)],
     ),
     checkRoute,
+    windowRoute,
     route(mutatingWebhooks, AT_ONCE, ({ metadata: { name } }) =>
       name === ROLLOUTS_WEBHOOK ? { keys: [name], fields: {} } : undefined,
     ),
@@ -100,7 +103,9 @@ export const batchReleaseRoutes: Routes<BatchRelease> = {
 };
 
 function isAtRest(release: BatchRelease): boolean {
-  return ['WaitingForApproval', 'Paused', 'Aborted'].includes(readState(release).condition?.reason ?? '');
+  return ['WaitingForApproval', 'WaitingForWindow', 'Paused', 'Aborted'].includes(
+    readState(release).condition?.reason ?? '',
+  );
 }
 
 /** The counts and revisions of a workload's status, without its conditions. */

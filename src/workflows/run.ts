@@ -86,6 +86,14 @@ interface Timer {
   fired: boolean;
 }
 
+/** One of several waits that go on side by side. */
+export interface Span {
+  summary: string;
+  until?: number;
+  /** Of the request that it waits for. */
+  workflowId?: string;
+}
+
 /** What a procedure works with: steps, which read and write the cluster, and waits between them. */
 export class Run<S extends Steps> {
   /** Steps whose request fails if they are cut short, so that a busy replica must not be taken for dead. */
@@ -98,6 +106,7 @@ export class Run<S extends Steps> {
   #changed = false;
   #cancelRequested = false;
   #timer?: Timer;
+  #spans: (Span & { timer: Timer })[] = [];
   #continues = false;
   /** Its steps may stay for long, so a cancellation dismisses them. */
   #stepsFollow = false;
@@ -194,6 +203,29 @@ export class Run<S extends Steps> {
   async waitLong(summary: string, until?: number): Promise<void> {
     if (workflowInfo().historyLength > LONG_LIVED_EVENTS) await this.startAfresh();
     await this.wait(summary, until);
+  }
+
+  /** Gives each span a timer, which lasts through steps until it is left out. */
+  draw(spans: Span[]): void {
+    const before = this.#spans;
+    this.#spans = spans.map((span) => {
+      const { summary, until = Infinity } = span;
+      const kept = before.find(
+        ({ timer }) => timer.summary === summary && timer.dueAt === until && !timer.fired,
+      );
+      return { ...span, timer: kept?.timer ?? startTimer(summary, until) };
+    });
+    for (const { timer } of before)
+      if (!timer.fired && !this.#spans.some((span) => span.timer === timer)) timer.scope.cancel();
+  }
+
+  /** Waits until something changes, or until the first of the spans that are drawn is over. */
+  async waitOnSpans(): Promise<void> {
+    const timers = this.#spans.map(({ timer }) => timer);
+    const dueAt = Math.min(...timers.map((timer) => timer.dueAt));
+    this.#describe(timers.map(({ summary }) => summary).join('; '), dueAt);
+    await condition(() => this.#changed || this.#cancelRequested || timers.some(({ fired }) => fired));
+    if (dueAt <= Date.now()) this.#dueAt ??= dueAt;
   }
 
   /** For time in which this run could not act, though others could: the next step takes it for an outage. */
@@ -326,7 +358,7 @@ export class Run<S extends Steps> {
 
 function startTimer(summary: string, dueAt: number): Timer {
   const timer: Timer = { summary, dueAt, scope: new CancellationScope(), fired: false };
-  const ms = dueAt === Infinity ? OPEN_WAIT_MS : Math.min(dueAt - Date.now(), LONGEST_TIMER_MS);
+  const ms = dueAt === Infinity ? OPEN_WAIT_MS : Math.min(Math.max(dueAt - Date.now(), 1), LONGEST_TIMER_MS);
   timer.scope
     .run(() => sleep(ms, { summary: brief(summary) }))
     .then(

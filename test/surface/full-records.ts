@@ -53,6 +53,7 @@ export const RELEASE = {
   abortSeen: true,
   retrySeen: '1',
   overrides: { manager: 'helm', count: 3, generation: 4, at: 5, yielded: true, route: 'HTTPRoute web' },
+  windowOverride: 'a fix',
   routing: {
     service: 'web',
     routes: [{ kind: 'HTTPRoute' as const, name: 'web', isDropped: true }],

@@ -22,16 +22,18 @@ export class Writer<C extends StepContext, R> {
     const { resourceVersion } = this.object.metadata;
     if (intent !== undefined) await this.save(intent, !once);
     if (decision.ifUnchanged) await this.#confirm();
-    let changed: boolean;
-    try {
-      changed = await applyChanges(this.context.kube, changes);
-    } catch (error) {
-      if (!(error instanceof KubeError)) throw error;
-      const { reason, message } = error;
-      const isLasting = classify(error) === 'lasting';
-      const instead = decision.onError?.({ reason, message, isLasting, cause: error });
-      if (instead) return this.carryOut(instead);
-      throw error;
+    let changed = false;
+    for (const change of changes) {
+      try {
+        if (await applyChanges(this.context.kube, [change])) changed = true;
+      } catch (error) {
+        if (!(error instanceof KubeError)) throw error;
+        const { reason, message } = error;
+        const isLasting = classify(error) === 'lasting';
+        const instead = decision.onError?.({ reason, message, isLasting, cause: error, change });
+        if (instead) return this.carryOut(instead);
+        throw error;
+      }
     }
     if (once) {
       if (this.object.metadata.resourceVersion === resourceVersion) throw new Error('no intent was written');

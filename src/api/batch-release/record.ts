@@ -99,6 +99,8 @@ const schema = z.object({
       route: z.string().optional(),
     })
     .optional(),
+  /** Why a batch last began outside its window. */
+  windowOverride: z.string().optional(),
   routing: routingSchema.optional(),
   ending: z.enum(['Promoted', 'RolledBack', 'Superseded', 'WorkloadGone', 'Deleted']).optional(),
   /** The workload is its own controller's again, so a later hold on it is not ours to undo. */

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { type KubeObject, namespaced } from '../core/meta.js';
+import { OVERRIDE_WINDOW } from '../maintenance-window/wire.js';
 import type { specSchema, statusSchema } from './schema.js';
 
 type Spec = z.infer<typeof specSchema>;
@@ -45,6 +46,9 @@ export const Control = {
   checks: 'sandglass.dev/checks',
   traffic: 'sandglass.dev/traffic',
   smokeTests: 'sandglass.dev/smoke-tests',
+  /** A MaintenanceWindow that must be open for each batch to start. */
+  window: 'sandglass.dev/window',
+  overrideWindow: OVERRIDE_WINDOW,
   /** Who may approve or override it, from its policy's `access`. */
   access: 'sandglass.dev/access',
   /** Its images, for a person to read, until its record has them. */

@@ -31,3 +31,6 @@ export function share(
   const number = Number.parseInt(amount, 10) || 0;
   return amount.endsWith('%') ? round((number * total) / 100) : number;
 }
+
+/** Of a release that is asked for by flags, or by a runbook's step. */
+export const DEFAULT_BATCHES: Amount[] = [1, '50%', '100%'];

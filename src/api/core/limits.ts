@@ -7,6 +7,13 @@ export const LIMITS = {
   components: 200,
   checks: 20,
   routes: 16,
+  /** Of a runbook. */
+  steps: 50,
+  parameters: 30,
+  targets: 500,
+  /** Its steps times its `concurrency`. */
+  stepsAtOnce: 500,
+  approvers: 20,
   dependencies: 100,
   replicas: 16_384,
   selectorLabels: 64,

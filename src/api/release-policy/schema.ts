@@ -3,7 +3,7 @@ import { trafficSchema } from '../batch-release/traffic.js';
 import { STYLES } from '../batch-release/wire.js';
 import { conditionFields } from '../conditions.js';
 import { LIMITS } from '../core/limits.js';
-import { choiceOf, dateTime, int32, int64, intOrString, portion, validatedBy } from '../crd.js';
+import { choiceOf, dateTime, int32, int64, intOrString, objectName, portion, validatedBy } from '../crd.js';
 import { checkNames } from '../metric-check/schema.js';
 import { workloadRefSchema } from '../workload-ref.js';
 import { accessSchema } from './access.js';
@@ -48,6 +48,7 @@ export const specSchema = z.object({
   smokeTests: checkNames
     .optional()
     .describe('Suspended CronJobs. A Job of each must complete before a batch gets its requests.'),
+  window: objectName.optional().describe('A MaintenanceWindow that must be open for each batch to start.'),
   approveAfter: z
     .array(int32.min(1))
     .max(LIMITS.batches)

@@ -1,14 +1,11 @@
 import { type BatchRelease, batchReleases, Control, type Style } from '../../api/batch-release/wire.js';
 import type { Amount } from '../../api/core/amount.js';
-import type { PodTemplate } from '../../api/core/apps.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
-import type { Container } from '../../api/core/objects.js';
 import { counted } from '../../api/core/words.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
-import { readControls } from '../../domain/batch-release/controls.js';
-import { statedTarget } from '../../domain/batch-release/target.js';
+import { draftProblem, draftRelease } from '../../domain/batch-release/draft.js';
 import { readTraffic } from '../../domain/traffic/spec.js';
-import { compareImages, describeChange } from '../../domain/workloads/images.js';
+import { changeTo, containersOf } from '../../domain/workloads/images.js';
 import type { Manifest } from '../../kube/client.js';
 import type { FollowOptions } from '../follow.js';
 import { checkName, type Session } from '../session.js';
@@ -40,12 +37,6 @@ const FLAGS = {
   'spec.releasePlan.rollingStyle': '--style',
 };
 
-export function containersOf(workload: KubeObject): Container[] {
-  const { containers = [], initContainers = [] } =
-    (workload as KubeObject & { spec: { template: PodTemplate } }).spec.template.spec ?? {};
-  return [...containers, ...initContainers];
-}
-
 export function imagesFor(workload: KubeObject, { image: entries }: ReleaseOptions): Images {
   const names = containersOf(workload).map(({ name }) => name);
   const images: Images = new Map();
@@ -61,17 +52,6 @@ export function imagesFor(workload: KubeObject, { image: entries }: ReleaseOptio
     images.set(name, image);
   }
   return images;
-}
-
-export function hasImages(workload: KubeObject, images: Images): boolean {
-  return containersOf(workload).every(({ name, image }) => (images.get(name) ?? image) === image);
-}
-
-function changeOf(workload: KubeObject, images: Images): string | undefined {
-  const containers = containersOf(workload);
-  const next = containers.map((each) => ({ ...each, image: images.get(each.name) ?? each.image }));
-  if (hasImages(workload, images)) return undefined;
-  return describeChange(compareImages({ spec: { containers } }, { spec: { containers: next } }));
 }
 
 /** As the annotation has it. */
@@ -111,41 +91,15 @@ export async function releaseFor(
   options: ReleaseOptions,
 ): Promise<Manifest<BatchRelease>> {
   const { name } = workload.metadata;
-  const amounts = options.batches;
   if (options.rollback && !options.deadline)
     throw new Error('--rollback needs --deadline, which says when a batch has failed');
 
-  // After a last batch of 100% there is nothing left to approve.
-  const gates = amounts.map((_, index) => index + 1).slice(0, amounts.at(-1) === '100%' ? -1 : undefined);
-  const controls = {
-    [Control.change]: changeOf(workload, imagesFor(workload, options)),
-    [Control.soak]: options.soak,
-    [Control.batchDeadline]: options.deadline,
-    [Control.onFailure]: options.rollback ? 'Rollback' : undefined,
-    [Control.approveAfter]: options.manual ? gates.join(',') : undefined,
-    [Control.traffic]: trafficFor(options),
-    [Control.smokeTests]: options.smokeTests,
-  };
-  const annotations = Object.fromEntries(
-    Object.entries(controls).filter((entry): entry is [string, string] => Boolean(entry[1])),
+  const change = changeTo(workload, imagesFor(workload, options));
+  const draft = draftRelease(
+    { apiVersion, kind, name },
+    { ...options, change, traffic: trafficFor(options) },
   );
-  const releasePlan = {
-    batches: amounts.map((canaryReplicas) => ({ canaryReplicas })),
-    rollingStyle: options.style,
-    enableExtraWorkloadForCanary: options.style === 'Canary',
-  };
-  const manifest = await session.manifest(
-    batchReleases,
-    name,
-    { spec: { workloadRef: { apiVersion, kind, name }, releasePlan } },
-    annotations,
-  );
-
-  const draft = manifest as BatchRelease;
-  const problem = [statedTarget(draft), readControls(draft, amounts.length)].find(isCondition);
-  if (problem)
-    throw new Error(
-      Object.entries(FLAGS).reduce((text, [field, flag]) => text.replace(field, flag), problem.message),
-    );
-  return manifest;
+  const problem = draftProblem(draft, FLAGS);
+  if (problem) throw new Error(problem);
+  return session.manifest(batchReleases, name, { spec: draft.spec }, draft.annotations);
 }

@@ -5,6 +5,7 @@ import { SECOND } from '../../api/core/time.js';
 import { isStalled } from '../../domain/batch-release/condition.js';
 import { readState } from '../../domain/batch-release/status.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
+import { hasImages, setImages } from '../../domain/workloads/images.js';
 import { NOTHING_YET, type Workload } from '../../domain/workloads/workload.js';
 import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
@@ -16,7 +17,7 @@ import type { Session } from '../session.js';
 import { workloadOf } from '../views/release-verbs.js';
 import { hasHold, loadTarget } from '../workloads.js';
 import { delay, tighten } from './release-interim.js';
-import { containersOf, hasImages, type Images, trafficMisfit } from './release-plan.js';
+import { type Images, trafficMisfit } from './release-plan.js';
 
 // How a version gets its release. The command may be killed after any write, so none needs the next to undo it.
 
@@ -57,7 +58,7 @@ export async function start(context: Context, workload: Workload): Promise<Batch
   const created = await session.submit(batchReleases, first);
   try {
     await whenHeld(context, created);
-    await retryOnConflict(() => setImages(context, created));
+    await retryOnConflict(() => changeImages(context, created));
   } catch (error) {
     // Deleting a release undoes a hold that has nothing behind it.
     await session.kube.delete(batchReleases, created.metadata);
@@ -83,7 +84,7 @@ export async function takeOver(context: Context, open: BatchRelease): Promise<Ba
     undo = diff(prepared, latest);
   });
   try {
-    await retryOnConflict(() => setImages(context, open));
+    await retryOnConflict(() => changeImages(context, open));
   } catch (error) {
     const restore = async (): Promise<unknown> =>
       kube.patch(batchReleases, await kube.get(batchReleases, open.metadata), undo ?? {});
@@ -249,7 +250,10 @@ async function claimed(release: BatchRelease, kube: KubeClient): Promise<Workloa
 }
 
 /** In one write with the full hold, since a batch that is open would give the new version to its pods at once. */
-async function setImages({ session: { kube }, images }: Context, { metadata }: BatchRelease): Promise<void> {
+async function changeImages(
+  { session: { kube }, images }: Context,
+  { metadata }: BatchRelease,
+): Promise<void> {
   const release = await kube.get(batchReleases, metadata);
   const workload = await claimed(release, kube);
   const { resource, object } = workload;
@@ -262,7 +266,7 @@ async function setImages({ session: { kube }, images }: Context, { metadata }: B
 
 function withImages(workload: Workload, changes: Change[], images: Images): KubeObject {
   const to = structuredClone(withUpdate(workload, changes) ?? workload.object);
-  for (const container of containersOf(to)) container.image = images.get(container.name) ?? container.image;
+  setImages(to, images);
   return to;
 }
 

@@ -6,6 +6,7 @@ import { isOwnedByRollout } from '../../domain/batch-release/plan.js';
 import { readState } from '../../domain/batch-release/status.js';
 import { owningPolicyOf } from '../../domain/release-policy/lifecycle.js';
 import { claimantOf } from '../../domain/workloads/claim.js';
+import { hasImages } from '../../domain/workloads/images.js';
 import { ExitCode } from '../exit-code.js';
 import { follow, isTimeout, type Judge, patience, showDryRun } from '../follow.js';
 import { parseReference, resourcesNamed } from '../references.js';
@@ -15,7 +16,7 @@ import { printNote } from '../terminal/text.js';
 import { releaseView } from '../views/batch-release.js';
 import { workloadOf } from '../views/release-verbs.js';
 import { loadTarget, openReleasesOf } from '../workloads.js';
-import { hasImages, type Images, imagesFor, releaseFor, type ReleaseOptions } from './release-plan.js';
+import { type Images, imagesFor, releaseFor, type ReleaseOptions } from './release-plan.js';
 import { finishReplanning, isRolledOut, start, takeOver } from './release-start.js';
 
 /** Holds a workload, changes its images, and follows the release to its end. It is safe to run again. */

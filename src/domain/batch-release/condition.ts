@@ -24,6 +24,7 @@ const REASONS = {
   PodFailing: { trouble: 'Worrying', isCounting: true },
   Soaking: {},
   WaitingForApproval: {},
+  WaitingForWindow: {},
   Paused: {},
   BatchReady: {},
   CheckFailing: { trouble: 'Worrying', isCounting: true },

@@ -22,6 +22,7 @@ export interface Controls {
   paused: boolean;
   /** Names of MetricChecks. */
   checks: string[];
+  window?: string;
   traffic?: Traffic;
   /** Names of CronJobs. */
   smokeTests?: string[];
@@ -57,6 +58,8 @@ export function readControls(release: BatchRelease, batchCount: number): Control
   const checks = checksOf(release);
   if (checks.length > LIMITS.checks) return bad(Control.checks, `at most ${LIMITS.checks} names`);
   if (!checks.every(isObjectName)) return bad(Control.checks, 'names of MetricChecks');
+  const window = typed(Control.window)?.trim();
+  if (window && !isObjectName(window)) return bad(Control.window, 'the name of a MaintenanceWindow');
   const smokeTests = smokeTestsOf(release);
   if (smokeTests.length > LIMITS.checks || !smokeTests.every(isObjectName))
     return bad(Control.smokeTests, `at most ${LIMITS.checks} names of CronJobs`);
@@ -69,6 +72,7 @@ export function readControls(release: BatchRelease, batchCount: number): Control
     onFailure: onFailure === '' ? 'Hold' : onFailure,
     paused: asksToPause(release),
     checks,
+    ...(window && { window }),
     ...(traffic && { traffic }),
     ...(smokeTests.length > 0 && { smokeTests }),
   };

@@ -76,7 +76,7 @@ function progress({ metadata }: BatchRelease, { batch, record, condition }: Stat
     };
   }
   if (isStalled(condition) || reason === 'WorkloadNotFound') return { state: 'stalled', reason, message };
-  const hasPassed = reason === 'BatchReady' || reason === 'Paused';
+  const hasPassed = reason === 'BatchReady' || reason === 'Paused' || reason === 'WaitingForWindow';
   // A batch at its gate is verified again whenever the workload is scaled.
   return { state, message, yieldsTo: hasPassed ? [] : [...LASTING, gate] };
 }

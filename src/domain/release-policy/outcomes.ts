@@ -18,6 +18,7 @@ import { advanceTo, enter, forgive } from './revisions.js';
 const WORTH_REPEATING = [
   'WaitingForApproval',
   'WaitingForPods',
+  'WaitingForWindow',
   'Paused',
   'PodFailing',
   'CheckFailing',

@@ -164,6 +164,7 @@ function releaseFieldsOf(spec: Spec, style: Style): ReleaseFields {
       [Control.batchDeadline]: spec.batchDeadline,
       [Control.onFailure]: spec.onFailure ?? 'Rollback',
       [Control.checks]: listed(spec.checks),
+      [Control.window]: spec.window,
       [Control.approveAfter]: listed(spec.approveAfter),
     },
     traffic: {

@@ -1,5 +1,4 @@
 import { parse } from 'yaml';
-import type { z } from 'zod';
 import { type Routing, type TrafficSpec, trafficSchema } from '../../api/batch-release/traffic.js';
 import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import { parseAmount } from '../../api/core/amount.js';
@@ -8,6 +7,7 @@ import { overLimit } from '../../api/core/limits.js';
 import { expectedDuration, parseDuration, SECOND } from '../../api/core/time.js';
 import { ROUTE_KINDS } from '../../api/gateway.js';
 import { invalid, type ReleaseCondition } from '../batch-release/condition.js';
+import { firstIssue } from '../core/issue.js';
 import { quoted } from '../core/pod-cause.js';
 
 export const PROPAGATION_MS = 10 * SECOND;
@@ -39,7 +39,10 @@ export function readTraffic({ metadata, spec }: BatchRelease): Traffic | Release
 
 export function parseTraffic(value: unknown, batchCount: number, field: string): Traffic | ReleaseCondition {
   const { data, error } = trafficSchema.safeParse(value);
-  if (!data) return { reason: 'InvalidPlan', message: describeIssue(field, error) };
+  if (!data) {
+    const { path, message } = firstIssue(error);
+    return { reason: 'InvalidPlan', message: `${field}${path}: ${message}` };
+  }
   const excess = overLimit(field, JSON.stringify(data).length, TEXT_CHARACTERS, 'characters');
   if (excess) return { reason: 'InvalidPlan', message: excess };
   const { service, match, propagation } = data;
@@ -69,14 +72,6 @@ function routesOf({ routes }: TrafficSpec): Routing['routes'] | number {
     known.set(`${kind}/${name}`, { kind, name });
   }
   return [...known].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, route]) => route);
-}
-
-function describeIssue(field: string, { issues }: z.ZodError): string {
-  // A misspelt field is also a missing one, and the misspelling is the news.
-  const { path = [], message = '' } =
-    issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0] ?? {};
-  const rest = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
-  return `${field}${rest}: ${quoted(message)}`;
 }
 
 export function smokeTestsOf({ metadata }: BatchRelease): string[] {

@@ -89,7 +89,8 @@ async function releaseBatch(run: ReleaseRun, start: ReleaseResult): Promise<Rele
   }
 
   while (isAt('AwaitingApproval') || isAt('Paused')) {
-    if (result.idle) await wait(run, result, `${batch}: ${isAt('Paused') ? 'paused' : 'wait for approval'}`);
+    const why = result.waitsFor ?? `${batch}: ${isAt('Paused') ? 'paused' : 'wait for approval'}`;
+    if (result.idle) await wait(run, result, why, result.recheckAt);
     result = await run.step('verify', `${batch}: see whether it may go on`);
   }
 

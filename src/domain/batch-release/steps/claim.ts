@@ -21,6 +21,7 @@ import {
 } from './context.js';
 import { isolateStable } from './traffic.js';
 import { trimExcess } from './upkeep.js';
+import { awaitWindow } from './window.js';
 
 const WAITING: readonly Reason[] = [
   'WaitingForNewRevision',
@@ -32,6 +33,7 @@ const WAITING: readonly Reason[] = [
   'RouteClaimed',
   'RouteNotAccepted',
   'WaitingForRoute',
+  'WaitingForWindow',
 ];
 
 /** Claims and holds the workload, and starts the first batch once there is a new revision. */
@@ -74,7 +76,7 @@ export async function claim(step: Context): Promise<Decision> {
     };
     return endStep({ idle: true });
   }
-  const objection = await vetChecks(step);
+  const objection = (await vetChecks(step)) ?? (await awaitWindow(step, 'The first batch'));
   if (objection) return again(step, trimExcess(step)) ?? endStep(objection);
   return (await isolateStable(step)) ?? start(step, observed);
 }

@@ -9,10 +9,11 @@ import { pinOf } from '../pin.js';
 import type { ReleaseResult } from '../result.js';
 import { judgeBatch } from './checks.js';
 import { type Context, validated } from './context.js';
+import { awaitWindow } from './window.js';
 
 /** What stands between a ready batch and the next: its checks, its soak, then approval, then a pause. */
 export async function whenReady(step: Context, batch: Batch, clock: Clock): Promise<Partial<ReleaseResult>> {
-  const { release, workload, plan, controls, now } = validated(step);
+  const { release, workload, target, plan, controls, now } = validated(step);
   // Upstream passes such a batch, but a policy must not judge a revision that no pod has run.
   if (workload.replicas === 0 && pinOf(release) !== undefined) {
     const message = `${batch.title} waits until the workload is scaled up`;
@@ -25,9 +26,15 @@ export async function whenReady(step: Context, batch: Batch, clock: Clock): Prom
     noteLapses(clock, updated, batch.desired, Math.max(now, step.observed.serverTime()));
   }
   const objection = await judgeBatch(step, batch, clock);
-  return (
-    objection ?? { ...whenPassing(step, batch, clock), checks: measuredOf(step.state.record.checks ?? []) }
-  );
+  if (objection) return objection;
+  const result = { ...whenPassing(step, batch, clock), checks: measuredOf(step.state.record.checks ?? []) };
+  const isLast = step.state.batch === plan.batches.length - 1;
+  const movesPods = !isLast || batch.desired < workload.replicas || target.style !== 'Partition';
+  const closed =
+    result.stage === 'Approved' &&
+    movesPods &&
+    (await awaitWindow(step, isLast ? 'The promotion' : 'The next batch'));
+  return closed ? { ...result, ...closed, stage: 'Paused' } : result;
 }
 
 function whenPassing(

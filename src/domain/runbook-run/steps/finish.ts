@@ -1,0 +1,51 @@
+import { someOf } from '../../../api/core/names.js';
+import { counted } from '../../../api/core/words.js';
+import { runbookOf, titleOfStep } from '../status.js';
+import { type Context, type Decision, end } from './context.js';
+import { stoppedBy } from './steering.js';
+
+/** A failure that `maxFailures` tolerates lets the others go on, and still fails the run. */
+export function finish(step: Context): Decision {
+  const { object: run, state } = step;
+  const { targets = [], steps = [], stop } = state;
+  const succeeded = targets.filter(({ phase }) => phase === 'Succeeded');
+  const unbegun = targets.filter(({ phase }) => phase === 'Pending');
+  const skipped = steps.filter(({ phase }) => phase === 'Skipped').map(titleOfStep);
+  const fleet =
+    runbookOf(state).forEach &&
+    [
+      `${succeeded.length} of ${counted(targets.length, 'target')} succeeded`,
+      ...(unbegun.length > 0 ? [`${unbegun.length} not begun`] : []),
+    ].join(', ');
+  const sentences = (...parts: (string | false | undefined)[]): string =>
+    [...parts, skipped.length > 0 && `Skipped: ${someOf(skipped)}`].filter(Boolean).join('. ');
+  if (succeeded.length === targets.length)
+    return end(
+      step,
+      'Succeeded',
+      'Succeeded',
+      sentences(
+        fleet ?? (skipped.length > 0 ? 'The other steps have succeeded' : 'Every step has succeeded'),
+      ),
+    );
+
+  const failure = targets.find(({ message }) => message)?.message;
+  if (stop?.verb === 'abort')
+    return end(step, 'Aborted', 'Aborted', sentences(stoppedBy(run), fleet, failure));
+  const undone = targets.filter(({ ending }) => ending === 'Undo');
+  const botched = steps.find(({ isUndo, phase }) => isUndo && phase === 'Failed');
+  if (botched) {
+    const cause = targets.find(({ name }) => name === (botched.target ?? ''))?.message;
+    return end(step, 'Failed', 'UndoFailed', sentences(fleet, cause, 'The steps before it are not undone'));
+  }
+  if (undone.length === 0) return end(step, 'Failed', 'StepFailed', sentences(fleet, failure));
+  const which = fleet
+    ? `The steps of ${someOf(undone.map(({ name }) => name))} are undone`
+    : 'Its steps are undone';
+  return end(
+    step,
+    'Failed',
+    'Undone',
+    sentences(stop && stoppedBy(run), fleet, failure, `${which}, as far as they have an undo`),
+  );
+}

@@ -1,0 +1,90 @@
+import { approvals } from '../api/approval/wire.js';
+import { WINDOW_GUARD } from '../api/maintenance-window/wire.js';
+import { RUN_LABEL, runbookRuns } from '../api/runbook-run/wire.js';
+import { RUNBOOK_GUARDS, runbooks } from '../api/runbook/wire.js';
+import { ADMISSION, allow, allowClusterWide } from './access.js';
+import { defineKind } from './descriptor.js';
+
+const OURS = 'sandglass.dev';
+
+/** To tell whether admission has checked who wrote a Runbook, a run, an Approval or an override. */
+const GUARD_RIGHTS = allowClusterWide(
+  'get',
+  'validatingadmissionpolicies validatingadmissionpolicybindings',
+  ADMISSION,
+  [...Object.values(RUNBOOK_GUARDS), WINDOW_GUARD].join(' '),
+);
+
+const runbook = defineKind({
+  resource: runbooks,
+  shortNames: ['runbook', 'runbooks'],
+  needs: runbookRuns.kind,
+  hasHealth: true,
+  rights: [
+    allow('get list watch patch', 'runbooks', OURS),
+    allow('patch', 'runbooks/status', OURS),
+    allow('create', 'runbookruns', OURS),
+  ],
+  workflow: 'runbook',
+  crds: async () => [(await import('../api/runbook/crd.js')).runbookCrd],
+  operator: async () => ({
+    routes: (await import('../watchers/runbook.js')).runbookRoutes,
+    steps: (await import('../activities/runbook/index.js')).runbookSteps,
+  }),
+});
+
+const run = defineKind({
+  resource: runbookRuns,
+  shortNames: ['run', 'runs'],
+  needs: approvals.kind,
+  finalizers: [RUN_LABEL],
+  hasAuthor: true,
+  hasHealth: true,
+  rights: [
+    allow('get list watch patch delete', 'runbookruns', OURS),
+    allow('patch', 'runbookruns/status', OURS),
+    allow('update', 'runbookruns/finalizers', OURS),
+    allow('get', 'runbooks', OURS),
+    allow('get list watch', 'maintenancewindows metricchecks', OURS),
+    // What its steps make, and stop.
+    allow('get list watch create patch delete', 'opsrequests', 'operations.kubeblocks.io apps.kubeblocks.io'),
+    allow('get list watch create patch', 'workloadrestarts', OURS),
+    allow('get list watch create patch delete', 'batchreleases', 'rollouts.kruise.io'),
+    allow('get list watch create delete', 'jobs', 'batch'),
+    allow('get', 'cronjobs', 'batch'),
+    // What they work on.
+    allow('get list', 'clusters', 'apps.kubeblocks.io'),
+    allow('get list watch patch', 'deployments statefulsets daemonsets', 'apps'),
+    allow('get list watch patch', 'clonesets statefulsets daemonsets', 'apps.kruise.io'),
+    allow('list', 'replicasets controllerrevisions', 'apps'),
+    allow('list', 'horizontalpodautoscalers', 'autoscaling'),
+    allow('list', 'pods'),
+  ],
+  workflow: 'runbook-run',
+  crds: async () => [(await import('../api/runbook-run/crd.js')).runbookRunCrd],
+  operator: async () => ({
+    routes: (await import('../watchers/runbook-run.js')).runbookRunRoutes,
+    steps: (await import('../activities/runbook-run/index.js')).runbookRunSteps,
+  }),
+});
+
+const approval = defineKind({
+  resource: approvals,
+  shortNames: ['approval', 'approvals'],
+  hasHealth: true,
+  rights: [
+    // Admission may ask for the right to delete what gets an owner.
+    allow('get list watch patch delete', 'approvals', OURS),
+    allow('patch', 'approvals/status', OURS),
+    allow('get', 'runbookruns', OURS),
+    GUARD_RIGHTS,
+  ],
+  workflow: 'approval',
+  crds: async () => [(await import('../api/approval/crd.js')).approvalCrd],
+  operator: async () => ({
+    routes: (await import('../watchers/approval.js')).approvalRoutes,
+    steps: (await import('../activities/approval/index.js')).approvalSteps,
+  }),
+});
+
+export default [runbook, run, approval];
