@@ -6,11 +6,8 @@ import { Fixture } from './fixture.js';
 import { kruiseStandInOn } from './kruise.js';
 import { Gauges } from './prometheus.js';
 
+const KINDS = 'ContainerRecreateRequest,WorkloadRestart,BatchRelease,ReleasePolicy,MetricCheck,OpsRequest';
 const FLAGS = [
-  ...[
-    '--kinds',
-    'ContainerRecreateRequest,WorkloadRestart,BatchRelease,ReleasePolicy,MetricCheck,OpsRequest',
-  ],
   ...['--kubeblocks', 'current', '--allow-references', '*:default'],
   ...['--kubeblocks-namespace', 'default', '--kubeblocks-service-account', 'default'],
   ...['--prometheus-shared-metrics', 'gateway_errors'],
@@ -21,6 +18,9 @@ export class SharedOperator extends Fixture {
   kubeBlocks!: StandIn;
   gauges!: Gauges;
   operator!: SandboxProcess;
+  /** More of each, for the operator. */
+  readonly kinds: string[] = [];
+  readonly args: string[] = [];
 
   /** `beforeOperator` runs when all else is there. */
   override async open(beforeOperator?: () => Promise<unknown>): Promise<this> {
@@ -36,9 +36,8 @@ export class SharedOperator extends Fixture {
     await this.nodes.assign(POOL, NODES);
     await Promise.all(sandbox.simulated.slice(0, NODES).map((node) => this.startAgent(node)));
     await beforeOperator?.();
-    this.operator = this.keep(
-      await startOperator(sandbox, { args: [...FLAGS, '--prometheus-url', this.gauges.url] }),
-    );
+    const args = ['--kinds', [KINDS, ...this.kinds].join(), '--prometheus-url', this.gauges.url];
+    this.operator = this.keep(await startOperator(sandbox, { args: [...args, ...FLAGS, ...this.args] }));
     return this;
   }
 }
