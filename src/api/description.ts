@@ -5,6 +5,8 @@ import { asMarkdown, cutToBytes, type Memo } from './request.js';
 const MAX_TEXT_BYTES = 400;
 /** Temporal takes 400 once it is encoded as JSON. */
 const MAX_SUMMARY_BYTES = 160;
+/** The UI sends Markdown in the address of a frame, and proxies commonly refuse one of over 8 KB. */
+const MAX_LINKS = 20;
 
 export interface Description {
   title?: string;
@@ -38,4 +40,17 @@ export function detailsOf(fields: Record<string, string | undefined>): string {
   return Object.entries(fields)
     .flatMap(([label, text]) => (text ? `**${label}:** ${asMarkdown(text)}` : []))
     .join('\n\n');
+}
+
+/**
+ * Markdown to follow the details, which are the one place where the UI shows a link of ours. `labels` are by
+ * workflow ID. Its frames come from the UI's own root, so a relative link needs no configured address.
+ */
+export function linksTo(labels: ReadonlyMap<string, string>, temporalNamespace: string): string {
+  const items = [...labels].slice(-MAX_LINKS).map(([workflowId, label]) => {
+    const path = ['namespaces', temporalNamespace, 'workflows', workflowId].map(encodeURIComponent);
+    return `- [${asMarkdown(label)}](./${path.join('/')})`;
+  });
+  const which = labels.size > MAX_LINKS ? `the last ${MAX_LINKS} of its ${labels.size}` : 'its';
+  return items.length > 0 ? `\n\n**Timelines of ${which} requests:**\n\n${items.join('\n')}` : '';
 }

@@ -20,8 +20,9 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { CommonSteps, StepArguments, Steps } from '../activities/engine/context.js';
+import { someOf } from '../api/core/names.js';
 import { DAY, MINUTE, SECOND, timestamp } from '../api/core/time.js';
-import { type Description, detailsOf } from '../api/description.js';
+import { type Description, detailsOf, linksTo } from '../api/description.js';
 import {
   activityTypeOf,
   AFTER_OUTAGE,
@@ -106,7 +107,9 @@ export class Run<S extends Steps> {
   #changed = false;
   #cancelRequested = false;
   #timer?: Timer;
-  #spans: (Span & { timer: Timer })[] = [];
+  #spanTimers: Timer[] = [];
+  /** The first summary of each span that has had a request, by that request's workflow. */
+  readonly #requests = new Map<string, string>();
   #continues = false;
   /** Its steps may stay for long, so a cancellation dismisses them. */
   #stepsFollow = false;
@@ -207,23 +210,22 @@ export class Run<S extends Steps> {
 
   /** Gives each span a timer, which lasts through steps until it is left out. */
   draw(spans: Span[]): void {
-    const before = this.#spans;
-    this.#spans = spans.map((span) => {
-      const { summary, until = Infinity } = span;
-      const kept = before.find(
-        ({ timer }) => timer.summary === summary && timer.dueAt === until && !timer.fired,
-      );
-      return { ...span, timer: kept?.timer ?? startTimer(summary, until) };
-    });
-    for (const { timer } of before)
-      if (!timer.fired && !this.#spans.some((span) => span.timer === timer)) timer.scope.cancel();
+    const before = this.#spanTimers.filter(({ fired }) => !fired);
+    this.#spanTimers = spans.map(
+      ({ summary, until = Infinity }) =>
+        before.find((timer) => timer.summary === summary && timer.dueAt === until) ??
+        startTimer(summary, until),
+    );
+    for (const timer of before) if (!this.#spanTimers.includes(timer)) timer.scope.cancel();
+    for (const { summary, workflowId } of spans)
+      if (workflowId && !this.#requests.has(workflowId)) this.#requests.set(workflowId, summary);
   }
 
   /** Waits until something changes, or until the first of the spans that are drawn is over. */
   async waitOnSpans(): Promise<void> {
-    const timers = this.#spans.map(({ timer }) => timer);
+    const timers = this.#spanTimers;
     const dueAt = Math.min(...timers.map((timer) => timer.dueAt));
-    this.#describe(timers.map(({ summary }) => summary).join('; '), dueAt);
+    this.#describe(someOf(timers.map(({ summary }) => summary)), dueAt);
     await condition(() => this.#changed || this.#cancelRequested || timers.some(({ fired }) => fired));
     if (dueAt <= Date.now()) this.#dueAt ??= dueAt;
   }
@@ -346,7 +348,7 @@ export class Run<S extends Steps> {
         Failure: this.#saw?.failure,
         Change: this.#change,
         'Last action': this.#lastAction,
-      }),
+      }) + linksTo(this.#requests, workflowInfo().namespace),
     );
   }
 
