@@ -58,6 +58,7 @@ export const statusSchema = z.object({
   startTime: dateTime.optional(),
   completionTime: dateTime.optional(),
   runbook: anyFields.optional().describe("The Runbook's spec, as it was at the start."),
+  runName: z.string().optional().describe('The value of ${run.name}.'),
   parameters: parameterValues.optional().describe('With the defaults.'),
   requester: z.string().optional().describe('Who has started it, as admission has proved.'),
   locks: z.array(z.string()).optional().describe('`Kind/name` of all that it works on.'),

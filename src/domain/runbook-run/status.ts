@@ -24,7 +24,11 @@ export function plannedStep(status: Status, name: string): Planned | undefined {
 }
 
 export function bindingsOf(status: Status, target = ''): Bindings {
-  return { params: (status.parameters ?? {}) as Values, target: runbookOf(status).forEach && target };
+  return {
+    params: (status.parameters ?? {}) as Values,
+    target: runbookOf(status).forEach && target,
+    run: status.runName,
+  };
 }
 
 /** `undefined` for the undo of a release that states none. The run's start has checked that it can be read. */

@@ -13,6 +13,8 @@ export interface Bindings {
   params: Values;
   /** Absent without `forEach`. */
   target?: string;
+  /** The run's name, for what must have a new name each time. */
+  run?: string;
 }
 
 /** Names the field that is at fault, from the step down. */
@@ -56,10 +58,10 @@ export function fill(
   return whole ?? text;
 }
 
-function valueOf(name: string, field: string, { params, target }: Bindings): Value {
+function valueOf(name: string, field: string, { params, target, run }: Bindings): Value {
   const known = new Map(Object.entries(params).map(([key, value]) => [`params.${key}`, value]));
   if (target !== undefined) known.set('target.name', target);
-  const value = known.get(name);
+  const value = name === 'run.name' ? run : known.get(name);
   if (value !== undefined) return value;
   const hint = name === 'target.name' ? 'it needs spec.forEach' : whatExists([...known.keys()], name);
   throw new FieldError(field, ` has the unknown placeholder \${${name.slice(0, 80)}}; ${hint}`);

@@ -51,7 +51,12 @@ export function exampleTrial({ parameters = {}, forEach }: Spec, known?: Values)
   return {
     params: Object.fromEntries(entries.map(({ name, value }) => [name, value])),
     target: forEach && GUESSES.string,
-    guessed: ['target.name', ...entries.flatMap(({ name, isGuess }) => (isGuess ? `params.${name}` : []))],
+    run: GUESSES.string,
+    guessed: [
+      'run.name',
+      'target.name',
+      ...entries.flatMap(({ name, isGuess }) => (isGuess ? `params.${name}` : [])),
+    ],
   };
 }
 

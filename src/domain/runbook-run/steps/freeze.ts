@@ -16,7 +16,7 @@ import { type DryRun, shapeProblem, workProblem } from '../../runbook/problems.j
 import { subjectOf, type Work, workOf } from '../../runbook/work.js';
 import { bindingsOf } from '../status.js';
 
-export type Frozen = Pick<Status, 'runbook' | 'parameters' | 'targets' | 'locks' | 'requester'>;
+export type Frozen = Pick<Status, 'runbook' | 'runName' | 'parameters' | 'targets' | 'locks' | 'requester'>;
 
 export interface Refusal {
   reason: string;
@@ -56,6 +56,7 @@ export async function freeze(
 
   const frozen: Frozen = {
     runbook: { ...spec, schedule: undefined, historyLimit: undefined },
+    runName: run.metadata.name,
     parameters,
     targets,
   };
