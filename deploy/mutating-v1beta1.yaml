@@ -14,7 +14,16 @@ spec:
         operations: [CREATE, UPDATE]
       - apiGroups: [sandglass.dev]
         apiVersions: ['*']
-        resources: [workloadrestarts, releasepolicies, metricchecks]
+        resources:
+          [
+            workloadrestarts,
+            releasepolicies,
+            metricchecks,
+            runbooks,
+            runbookruns,
+            approvals,
+            maintenancewindows
+          ]
         operations: [CREATE, UPDATE]
   matchConditions:
     - name: may-concern-the-log
@@ -328,7 +337,7 @@ spec:
         operations: [CREATE]
       - apiGroups: [sandglass.dev]
         apiVersions: ['*']
-        resources: [workloadrestarts]
+        resources: [workloadrestarts, runbookruns]
         operations: [CREATE]
   mutations:
     - patchType: JSONPatch

@@ -35,6 +35,18 @@ rules:
   - apiGroups: [business.tkestack.io]
     resources: [imagenamespaces]
     verbs: [get, list, watch]
+  - apiGroups: [sandglass.dev]
+    resources: [runbooks]
+    verbs: [get, list, watch]
+  - apiGroups: [sandglass.dev]
+    resources: [runbookruns]
+    verbs: [get, list, watch]
+  - apiGroups: [sandglass.dev]
+    resources: [approvals]
+    verbs: [get, list, watch]
+  - apiGroups: [sandglass.dev]
+    resources: [maintenancewindows]
+    verbs: [get, list, watch]
   - apiGroups: [operations.kubeblocks.io]
     resources: [opsrequests]
     verbs: [get, list, watch]
@@ -78,6 +90,18 @@ rules:
   - apiGroups: [business.tkestack.io]
     resources: [imagenamespaces/status]
     verbs: [patch]
+  - apiGroups: [sandglass.dev]
+    resources: [runbooks]
+    verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [sandglass.dev]
+    resources: [runbookruns]
+    verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [sandglass.dev]
+    resources: [approvals]
+    verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [sandglass.dev]
+    resources: [maintenancewindows]
+    verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [operations.kubeblocks.io]
     resources: [opsrequests]
     verbs: [create, update, patch, delete, deletecollection]
@@ -146,7 +170,11 @@ rules:
         sandglass-policy-access,
         sandglass-standalone-release-access,
         sandglass-traffic-needs-rights,
+        sandglass-window-override,
         sandglass-tasks-need-pod-rights,
+        sandglass-runbook-rights,
+        sandglass-run-rights,
+        sandglass-approval-rights,
         sandglass-requested-by,
         sandglass-action-log
       ]

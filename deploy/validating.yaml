@@ -13,7 +13,16 @@ spec:
         operations: [CREATE, UPDATE]
       - apiGroups: [sandglass.dev]
         apiVersions: ['*']
-        resources: [workloadrestarts, releasepolicies, metricchecks]
+        resources:
+          [
+            workloadrestarts,
+            releasepolicies,
+            metricchecks,
+            runbooks,
+            runbookruns,
+            approvals,
+            maintenancewindows
+          ]
         operations: [CREATE, UPDATE]
   variables:
     - name: was
@@ -50,6 +59,28 @@ spec:
           ['', variables.was[?'sandglass.dev/on-behalf-of'].orValue('')] || variables.isOperator
       reason: Forbidden
       message: only the operator may set annotation sandglass.dev/on-behalf-of
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: sandglass-approval-rights
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [sandglass.dev]
+        apiVersions: ['*']
+        resources: [approvals]
+        operations: [CREATE]
+  validations:
+    - expression: object.spec.by == request.userInfo.username
+      reason: Forbidden
+      messageExpression: "'spec.by must be your own user name, ' + request.userInfo.username"
+    - expression: authorizer.group('sandglass.dev').resource('runbooks').namespace(request.namespace)
+        .name(object.spec.?runbook.orValue('')).check('approve').allowed()
+      reason: Forbidden
+      messageExpression: "'approving or rejecting takes the verb approve on ' + (has(object.spec.runbook) ?
+        'runbooks/' + object.spec.runbook : 'all runbooks, unless spec.runbook names one')"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -166,7 +197,8 @@ spec:
       expression: >-
         variables.changed.exists(key, (key.startsWith('sandglass.dev/') ||
         key.startsWith('rollouts.kruise.io/')) &&
-          !['approved', 'promote-now', 'paused', 'abort', 'retry', 'undo', 'actions'].exists(free, key == 'sandglass.dev/' + free)) ||
+          !['approved', 'promote-now', 'override-window', 'paused', 'abort', 'retry', 'undo', 'actions']
+            .exists(free, key == 'sandglass.dev/' + free)) ||
         object.?spec != oldObject.?spec || ['release-policy', 'release-policy-uid', 'works-on'].exists(key,
           object.metadata.?labels[?('sandglass.dev/' + key)] != oldObject.metadata.?labels[?('sandglass.dev/' + key)]) ||
         (object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences &&
@@ -287,7 +319,7 @@ spec:
         operations: [CREATE, UPDATE]
       - apiGroups: [sandglass.dev]
         apiVersions: ['*']
-        resources: [workloadrestarts]
+        resources: [workloadrestarts, runbookruns]
         operations: [CREATE, UPDATE]
   variables:
     - name: stated
@@ -299,6 +331,251 @@ spec:
     - expression: variables.stated in ['', variables.proved]
       reason: Forbidden
       message: annotation sandglass.dev/requested-by must name the user who creates the request, and cannot change
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: sandglass-run-rights
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [sandglass.dev]
+        apiVersions: ['*']
+        resources: [runbookruns]
+        operations: [CREATE, UPDATE]
+  variables:
+    - name: was
+      expression: 'oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})'
+    - name: now
+      expression: object.metadata.?annotations.orValue({})
+    - name: set
+      expression: variables.now.filter(key, variables.was[?key] != variables.now[?key])
+    - name: steers
+      expression: >-
+        oldObject == null || object.spec != oldObject.spec || ['retry', 'skip', 'undo'].exists(verb,
+        ('sandglass.dev/' + verb) in variables.set) || ('sandglass.dev/runbook-run' in
+        oldObject.metadata.?finalizers.orValue([]) &&
+          !('sandglass.dev/runbook-run' in object.metadata.?finalizers.orValue([])))
+    - name: isOperator
+      expression: authorizer.group('sandglass.dev').resource('requests').check('admit').allowed()
+    - name: mayRun
+      expression: authorizer.group('sandglass.dev').resource('runbooks').namespace(request.namespace)
+        .name(object.spec.runbook).check('run').allowed()
+  validations:
+    - expression: '!variables.steers || variables.mayRun || variables.isOperator'
+      reason: Forbidden
+      messageExpression: "(oldObject == null ? 'starting' : 'steering') + ' a run takes the verb run on runbooks/' +
+        object.spec.runbook"
+    - expression: "!('sandglass.dev/requested-by' in variables.set) || variables.isOperator || (oldObject == null &&
+        variables.now['sandglass.dev/requested-by'] == request.userInfo.username)"
+      reason: Forbidden
+      message: annotation sandglass.dev/requested-by must name the user who creates the request, and cannot change
+    - expression: "!('sandglass.dev/scheduled-for' in variables.set) || variables.isOperator"
+      reason: Forbidden
+      message: only the operator may set annotation sandglass.dev/scheduled-for
+    - expression: oldObject == null || object.spec.?parameters.orValue({}) == oldObject.spec.?parameters.orValue({})
+      reason: Forbidden
+      message: spec.parameters cannot change; create another run
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: sandglass-runbook-rights
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [sandglass.dev]
+        apiVersions: ['*']
+        resources: [runbooks]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: changes-spec
+      expression: oldObject == null || object.spec != oldObject.spec
+  variables:
+    - name: here
+      expression: "' in namespace ' + request.namespace"
+    - name: actions
+      expression: |-
+        (object.spec.steps + object.spec.?finally.orValue([])).map(step, [step] + step.?parallel.orValue([]))
+          .map(group, group + group.filter(step, has(step.undo)).map(step, step.undo))
+    - name: used
+      expression: |-
+        ['restart', 'release', 'promote', 'checks', 'job'].filter(name,
+          variables.actions.exists(group, group.exists(action, name in action)))
+    - name: operations
+      expression: variables.actions.map(group, group.filter(action, has(action.operation)).map(action, action.operation))
+    - name: releases
+      expression: variables.actions.map(group, group.filter(action, has(action.release)).map(action, action.release))
+    - name: usesCurrent
+      expression: variables.operations.exists(group, group.exists(spec, has(spec.clusterName) || !has(spec.clusterRef)))
+    - name: usesLegacy
+      expression: variables.operations.exists(group, group.exists(spec, has(spec.clusterRef)))
+    - name: runsPod
+      expression: >-
+        variables.operations.exists(group, group.exists(spec,
+          spec.?type.orValue('') in ['Custom', 'DataScript'] ||
+          size(spec.?restore.?env.orValue([])) > 0 ||
+          spec.?rebuildFrom.orValue([]).exists(entry, size(entry.?restoreEnv.orValue([])) > 0) ||
+          spec.?horizontalScaling.orValue([]).exists(entry, size(entry.?scaleOut.?fromBackup.?restoreEnv.orValue([])) > 0)))
+    - name: workloads
+      expression: |-
+        ['deployments.apps', 'statefulsets.apps', 'daemonsets.apps',
+          'clonesets.apps.kruise.io', 'statefulsets.apps.kruise.io', 'daemonsets.apps.kruise.io']
+    - name: namedWorkloads
+      expression: |-
+        variables.releases.map(group, group.map(spec,
+          string(spec.?workloadRef.?kind.orValue('')).trim().lowerAscii() + 's.' +
+          string(spec.?workloadRef.?apiVersion.orValue('')).trim().lowerAscii().split('/')[0]))
+    - name: released
+      expression: |-
+        variables.workloads.filter(workload, variables.namedWorkloads.exists(group,
+          group.exists(named, named == workload || !(named in variables.workloads))))
+    - name: routeKinds
+      expression: >-
+        ['httproute', 'grpcroute'].filter(kind, variables.releases.exists(group, group.exists(spec,
+          spec.?traffic.?routes.orValue([]).exists(route,
+            string(route.?kind.orValue('HTTPRoute')).trim().lowerAscii() != (kind == 'httproute' ? 'grpcroute' : 'httproute')))))
+    - name: hasSmokeTests
+      expression: variables.releases.exists(group, group.exists(spec, spec.?smokeTests.orValue([]) != []))
+    - name: fleet
+      expression: |-
+        [string(object.spec.?forEach.?kind.orValue('')).trim().lowerAscii() + 's',
+          string(object.spec.?forEach.?apiVersion.orValue('')).trim().lowerAscii().split('/')[0]]
+  validations:
+    - expression: "!variables.usesCurrent ||
+        authorizer.group('operations.kubeblocks.io').resource('opsrequests').namespace(request.namespace).che\
+        ck('create').allowed()"
+      reason: Forbidden
+      messageExpression: "'a step is an operation, and you may not create opsrequests.operations.kubeblocks.io' +
+        variables.here"
+    - expression: "!variables.usesCurrent ||
+        authorizer.group('operations.kubeblocks.io').resource('opsrequests').namespace(request.namespace).che\
+        ck('patch').allowed()"
+      reason: Forbidden
+      messageExpression: "'an abort cancels an operation, and you may not patch
+        opsrequests.operations.kubeblocks.io' + variables.here"
+    - expression: "!variables.usesCurrent ||
+        authorizer.group('operations.kubeblocks.io').resource('opsrequests').namespace(request.namespace).che\
+        ck('delete').allowed()"
+      reason: Forbidden
+      messageExpression: "'an abort withdraws an operation, and you may not delete
+        opsrequests.operations.kubeblocks.io' + variables.here"
+    - expression: "!variables.usesLegacy ||
+        authorizer.group('apps.kubeblocks.io').resource('opsrequests').namespace(request.namespace).check('cr\
+        eate').allowed()"
+      reason: Forbidden
+      messageExpression: "'a step is an operation, and you may not create opsrequests.apps.kubeblocks.io' + variables.here"
+    - expression: "!variables.usesLegacy ||
+        authorizer.group('apps.kubeblocks.io').resource('opsrequests').namespace(request.namespace).check('pa\
+        tch').allowed()"
+      reason: Forbidden
+      messageExpression: "'an abort cancels an operation, and you may not patch opsrequests.apps.kubeblocks.io' +
+        variables.here"
+    - expression: "!variables.usesLegacy ||
+        authorizer.group('apps.kubeblocks.io').resource('opsrequests').namespace(request.namespace).check('de\
+        lete').allowed()"
+      reason: Forbidden
+      messageExpression: "'an abort withdraws an operation, and you may not delete opsrequests.apps.kubeblocks.io' +
+        variables.here"
+    - expression: "!variables.runsPod ||
+        authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()"
+      reason: Forbidden
+      messageExpression: "'an operation runs a pod, and you may not create pods' + variables.here"
+    - expression: "!('restart' in variables.used) ||
+        authorizer.group('sandglass.dev').resource('workloadrestarts').namespace(request.namespace).check('cr\
+        eate').allowed()"
+      reason: Forbidden
+      messageExpression: "'a step is a restart, and you may not create workloadrestarts.sandglass.dev' + variables.here"
+    - expression: "!('restart' in variables.used) ||
+        authorizer.group('sandglass.dev').resource('workloadrestarts').namespace(request.namespace).check('pa\
+        tch').allowed()"
+      reason: Forbidden
+      messageExpression: "'an abort stops a restart, and you may not patch workloadrestarts.sandglass.dev' + variables.here"
+    - expression: "!('release' in variables.used) ||
+        authorizer.group('rollouts.kruise.io').resource('batchreleases').namespace(request.namespace).check('\
+        create').allowed()"
+      reason: Forbidden
+      messageExpression: "'a step is a release, and you may not create batchreleases.rollouts.kruise.io' + variables.here"
+    - expression: "!('release' in variables.used || 'promote' in variables.used) ||
+        authorizer.group('rollouts.kruise.io').resource('batchreleases').namespace(request.namespace).check('\
+        patch').allowed()"
+      reason: Forbidden
+      messageExpression: "'a step steers a release, and you may not patch batchreleases.rollouts.kruise.io' + variables.here"
+    - expression: "!('release' in variables.used) ||
+        authorizer.group('rollouts.kruise.io').resource('batchreleases').namespace(request.namespace).check('\
+        delete').allowed()"
+      reason: Forbidden
+      messageExpression: "'an abort withdraws a release, and you may not delete batchreleases.rollouts.kruise.io' +
+        variables.here"
+    - expression: "!('deployments.apps' in variables.released) ||
+        authorizer.group('apps').resource('deployments').namespace(request.namespace).check('patch').allowed(\
+        )"
+      reason: Forbidden
+      messageExpression: "'a release changes images, and you may not patch deployments.apps' + variables.here"
+    - expression: "!('statefulsets.apps' in variables.released) ||
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('patch').allowed\
+        ()"
+      reason: Forbidden
+      messageExpression: "'a release changes images, and you may not patch statefulsets.apps' + variables.here"
+    - expression: "!('daemonsets.apps' in variables.released) ||
+        authorizer.group('apps').resource('daemonsets').namespace(request.namespace).check('patch').allowed()"
+      reason: Forbidden
+      messageExpression: "'a release changes images, and you may not patch daemonsets.apps' + variables.here"
+    - expression: "!('clonesets.apps.kruise.io' in variables.released) ||
+        authorizer.group('apps.kruise.io').resource('clonesets').namespace(request.namespace).check('patch').\
+        allowed()"
+      reason: Forbidden
+      messageExpression: "'a release changes images, and you may not patch clonesets.apps.kruise.io' + variables.here"
+    - expression: "!('statefulsets.apps.kruise.io' in variables.released) ||
+        authorizer.group('apps.kruise.io').resource('statefulsets').namespace(request.namespace).check('patch\
+        ').allowed()"
+      reason: Forbidden
+      messageExpression: "'a release changes images, and you may not patch statefulsets.apps.kruise.io' + variables.here"
+    - expression: "!('daemonsets.apps.kruise.io' in variables.released) ||
+        authorizer.group('apps.kruise.io').resource('daemonsets').namespace(request.namespace).check('patch')\
+        .allowed()"
+      reason: Forbidden
+      messageExpression: "'a release changes images, and you may not patch daemonsets.apps.kruise.io' + variables.here"
+    - expression: "!('httproute' in variables.routeKinds) ||
+        authorizer.group('gateway.networking.k8s.io').resource('httproutes').namespace(request.namespace).che\
+        ck('patch').allowed()"
+      reason: Forbidden
+      messageExpression: "'traffic edits routes, and you may not patch httproutes.gateway.networking.k8s.io' + variables.here"
+    - expression: "!('grpcroute' in variables.routeKinds) ||
+        authorizer.group('gateway.networking.k8s.io').resource('grpcroutes').namespace(request.namespace).che\
+        ck('patch').allowed()"
+      reason: Forbidden
+      messageExpression: "'traffic edits routes, and you may not patch grpcroutes.gateway.networking.k8s.io' + variables.here"
+    - expression: "!('promote' in variables.used) ||
+        authorizer.group('sandglass.dev').resource('releasepolicies').namespace(request.namespace).check('app\
+        rove').allowed()"
+      reason: Forbidden
+      messageExpression: "'a step promotes a release, and you may not approve releasepolicies.sandglass.dev' + variables.here"
+    - expression: "!('job' in variables.used || variables.hasSmokeTests) ||
+        authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()"
+      reason: Forbidden
+      messageExpression: "'a step runs a Job, and you may not create jobs.batch' + variables.here"
+    - expression: "!('job' in variables.used) ||
+        authorizer.group('batch').resource('jobs').namespace(request.namespace).check('delete').allowed()"
+      reason: Forbidden
+      messageExpression: "'an abort stops a Job, and you may not delete jobs.batch' + variables.here"
+    - expression: "!('checks' in variables.used) ||
+        authorizer.group('sandglass.dev').resource('metricchecks').namespace(request.namespace).check('get').\
+        allowed()"
+      reason: Forbidden
+      messageExpression: "'a step reads checks, and you may not get metricchecks.sandglass.dev' + variables.here"
+    - expression: "!has(object.spec.forEach) ||
+        authorizer.group(variables.fleet[1]).resource(variables.fleet[0]).namespace(request.namespace).check(\
+        'list').allowed()"
+      reason: Forbidden
+      messageExpression: "'forEach selects targets, and you may not list ' + variables.fleet.join('.') + variables.here"
+    - expression: "!has(object.spec.schedule) ||
+        authorizer.group('sandglass.dev').resource('runbooks').namespace(request.namespace)
+        .name(object.metadata.name).check('run').allowed()"
+      reason: Forbidden
+      messageExpression: "'a schedule starts runs, and you may not run runbooks/' + object.metadata.name + variables.here"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -394,11 +671,69 @@ spec:
       messageExpression: "'a smoke test runs a Job, and you may not create jobs in namespace ' + request.namespace"
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: sandglass-window-override
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [rollouts.kruise.io]
+        apiVersions: ['*']
+        resources: [batchreleases]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [sandglass.dev]
+        apiVersions: ['*']
+        resources: [runbookruns]
+        operations: [CREATE, UPDATE]
+  variables:
+    - name: was
+      expression: 'oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})'
+    - name: now
+      expression: object.metadata.?annotations.orValue({})
+    - name: override
+      expression: string(variables.now[?'sandglass.dev/override-window'].orValue(''))
+    - name: parts
+      expression: variables.override.split(':', 2).map(part, part.trim())
+    - name: leavesWindow
+      expression: >-
+        'sandglass.dev/window' in variables.was &&
+        oldObject.metadata.?labels[?'sandglass.dev/release-policy'].hasValue() &&
+        (variables.now[?'sandglass.dev/window'] != variables.was[?'sandglass.dev/window'] ||
+          !object.metadata.?labels[?'sandglass.dev/release-policy'].hasValue()) &&
+        !authorizer.group('sandglass.dev').resource('requests').check('admit').allowed()
+    - name: overrides
+      expression: variables.override != '' && (variables.leavesWindow || variables.override !=
+        variables.was[?'sandglass.dev/override-window'].orValue(''))
+  validations:
+    - expression: "!variables.overrides || (size(variables.parts) == 2 && !('' in variables.parts))"
+      reason: Forbidden
+      message: 'annotation sandglass.dev/override-window must name a window and give a reason, as in "sunday-night:
+        the disk is full"'
+    - expression: "!variables.overrides ||
+        authorizer.group('sandglass.dev').resource('maintenancewindows').namespace(request.namespace)
+        .name(variables.parts[0]).check('override').allowed()"
+      reason: Forbidden
+      messageExpression: "'overriding a window takes the verb override on maintenancewindows/' + variables.parts[0]"
+    - expression: "!variables.leavesWindow || variables.parts[0] == string(variables.was['sandglass.dev/window']).trim()"
+      reason: Forbidden
+      message: the window of this release comes from its ReleasePolicy. Edit that, or override the window with
+        annotation sandglass.dev/override-window
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: sandglass-action-log
 spec:
   policyName: sandglass-action-log
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: sandglass-approval-rights
+spec:
+  policyName: sandglass-approval-rights
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -466,6 +801,22 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  name: sandglass-run-rights
+spec:
+  policyName: sandglass-run-rights
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: sandglass-runbook-rights
+spec:
+  policyName: sandglass-runbook-rights
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
   name: sandglass-tasks-need-pod-rights
 spec:
   policyName: sandglass-tasks-need-pod-rights
@@ -477,4 +828,12 @@ metadata:
   name: sandglass-traffic-needs-rights
 spec:
   policyName: sandglass-traffic-needs-rights
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: sandglass-window-override
+spec:
+  policyName: sandglass-window-override
   validationActions: [Deny]

@@ -21,3 +21,7 @@ data:
   resource.customizations.health.rollouts.kruise.io_BatchRelease: *health
   resource.customizations.health.sandglass.dev_ReleasePolicy: *health
   resource.customizations.health.sandglass.dev_MetricCheck: *health
+  resource.customizations.health.sandglass.dev_Runbook: *health
+  resource.customizations.health.sandglass.dev_RunbookRun: *health
+  resource.customizations.health.sandglass.dev_Approval: *health
+  resource.customizations.health.sandglass.dev_MaintenanceWindow: *health

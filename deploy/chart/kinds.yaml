@@ -31,6 +31,7 @@ kinds:
           { file: release-access, type: validating, value: requestedBy },
           { file: traffic-needs-rights, type: validating, value: trafficNeedsRights },
           { file: keep-routes, type: mutating, value: keepRoutes, needsTraffic: true },
+          { file: window-override, type: validating, value: runbookRights },
           { file: changed-by-stamp, type: mutating, value: requestedBy },
         ],
     }
@@ -98,3 +99,31 @@ kinds:
     }
   - { key: Etcd, name: Etcd, selectedBy: --openshift Etcd, namespaced: false, policies: [] }
   - { key: ImageNamespace, name: ImageNamespace, selectedBy: ImageNamespace, namespaced: true, policies: [] }
+  - { key: Runbook, name: Runbook, selectedBy: Runbook, needs: RunbookRun, namespaced: true, policies: [] }
+  - {
+      key: RunbookRun,
+      name: RunbookRun,
+      selectedBy: RunbookRun,
+      needs: Approval,
+      namespaced: true,
+      policies:
+        [
+          { file: runbook-rights, type: validating, value: runbookRights },
+          { file: run-rights, type: validating, value: runbookRights },
+          { file: window-override, type: validating, value: runbookRights },
+        ],
+    }
+  - {
+      key: Approval,
+      name: Approval,
+      selectedBy: Approval,
+      namespaced: true,
+      policies: [{ file: approval-rights, type: validating, value: runbookRights }],
+    }
+  - {
+      key: MaintenanceWindow,
+      name: MaintenanceWindow,
+      selectedBy: MaintenanceWindow,
+      namespaced: true,
+      policies: [],
+    }

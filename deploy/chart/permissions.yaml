@@ -67,7 +67,7 @@ BatchRelease:
       verbs: [get, list, watch],
       scope: Cluster,
     }
-  - { apiGroups: [sandglass.dev], resources: [metricchecks], verbs: [get, list, watch] }
+  - { apiGroups: [sandglass.dev], resources: [metricchecks, maintenancewindows], verbs: [get, list, watch] }
 ReleasePolicy:
   - { apiGroups: [sandglass.dev], resources: [releasepolicies], verbs: [get, list, watch, patch] }
   - { apiGroups: [sandglass.dev], resources: [releasepolicies/status], verbs: [patch] }
@@ -249,6 +249,63 @@ ImageNamespace:
       verbs: [get, list, watch, create, patch, delete],
       scope: Cluster,
     }
+Runbook:
+  - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [get, list, watch, patch] }
+  - { apiGroups: [sandglass.dev], resources: [runbooks/status], verbs: [patch] }
+  - { apiGroups: [sandglass.dev], resources: [runbookruns], verbs: [create] }
+RunbookRun:
+  - { apiGroups: [sandglass.dev], resources: [runbookruns], verbs: [get, list, watch, patch, delete] }
+  - { apiGroups: [sandglass.dev], resources: [runbookruns/status], verbs: [patch] }
+  - { apiGroups: [sandglass.dev], resources: [runbookruns/finalizers], verbs: [update] }
+  - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [get] }
+  - { apiGroups: [sandglass.dev], resources: [maintenancewindows, metricchecks], verbs: [get, list, watch] }
+  - {
+      apiGroups: [operations.kubeblocks.io, apps.kubeblocks.io],
+      resources: [opsrequests],
+      verbs: [get, list, watch, create, patch, delete],
+    }
+  - { apiGroups: [sandglass.dev], resources: [workloadrestarts], verbs: [get, list, watch, create, patch] }
+  - {
+      apiGroups: [rollouts.kruise.io],
+      resources: [batchreleases],
+      verbs: [get, list, watch, create, patch, delete],
+    }
+  - { apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete] }
+  - { apiGroups: [batch], resources: [cronjobs], verbs: [get] }
+  - { apiGroups: [apps.kubeblocks.io], resources: [clusters], verbs: [get, list] }
+  - {
+      apiGroups: [apps],
+      resources: [deployments, statefulsets, daemonsets],
+      verbs: [get, list, watch, patch],
+    }
+  - {
+      apiGroups: [apps.kruise.io],
+      resources: [clonesets, statefulsets, daemonsets],
+      verbs: [get, list, watch, patch],
+    }
+  - { apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list] }
+  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list] }
+  - { apiGroups: [''], resources: [pods], verbs: [list] }
+Approval:
+  - { apiGroups: [sandglass.dev], resources: [approvals], verbs: [get, list, watch, patch, delete] }
+  - { apiGroups: [sandglass.dev], resources: [approvals/status], verbs: [patch] }
+  - { apiGroups: [sandglass.dev], resources: [runbookruns], verbs: [get] }
+  - {
+      apiGroups: [admissionregistration.k8s.io],
+      resources: [validatingadmissionpolicies, validatingadmissionpolicybindings],
+      verbs: [get],
+      resourceNames:
+        [
+          sandglass-runbook-rights,
+          sandglass-run-rights,
+          sandglass-approval-rights,
+          sandglass-window-override,
+        ],
+      scope: Cluster,
+    }
+MaintenanceWindow:
+  - { apiGroups: [sandglass.dev], resources: [maintenancewindows], verbs: [get, list, watch, patch] }
+  - { apiGroups: [sandglass.dev], resources: [maintenancewindows/status], verbs: [patch] }
 agent:
   - { apiGroups: [apps.kruise.io], resources: [containerrecreaterequests], verbs: [get, list, watch] }
   - { apiGroups: [apps.kruise.io], resources: [containerrecreaterequests/status], verbs: [patch] }

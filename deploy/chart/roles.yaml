@@ -90,6 +90,42 @@ ImageNamespace:
     - { apiGroups: [business.tkestack.io], resources: [imagenamespaces/status], verbs: [patch] }
   view:
     - { apiGroups: [business.tkestack.io], resources: [imagenamespaces], verbs: [get, list, watch] }
+Runbook:
+  view:
+    - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [get, list, watch] }
+  edit:
+    - {
+        apiGroups: [sandglass.dev],
+        resources: [runbooks],
+        verbs: [create, update, patch, delete, deletecollection],
+      }
+RunbookRun:
+  view:
+    - { apiGroups: [sandglass.dev], resources: [runbookruns], verbs: [get, list, watch] }
+  edit:
+    - {
+        apiGroups: [sandglass.dev],
+        resources: [runbookruns],
+        verbs: [create, update, patch, delete, deletecollection],
+      }
+Approval:
+  view:
+    - { apiGroups: [sandglass.dev], resources: [approvals], verbs: [get, list, watch] }
+  edit:
+    - {
+        apiGroups: [sandglass.dev],
+        resources: [approvals],
+        verbs: [create, update, patch, delete, deletecollection],
+      }
+MaintenanceWindow:
+  view:
+    - { apiGroups: [sandglass.dev], resources: [maintenancewindows], verbs: [get, list, watch] }
+  edit:
+    - {
+        apiGroups: [sandglass.dev],
+        resources: [maintenancewindows],
+        verbs: [create, update, patch, delete, deletecollection],
+      }
 everyone:
   - {
       apiGroups: [admissionregistration.k8s.io],
@@ -104,7 +140,11 @@ everyone:
           sandglass-policy-access,
           sandglass-standalone-release-access,
           sandglass-traffic-needs-rights,
+          sandglass-window-override,
           sandglass-tasks-need-pod-rights,
+          sandglass-runbook-rights,
+          sandglass-run-rights,
+          sandglass-approval-rights,
           sandglass-requested-by,
           sandglass-action-log,
         ],

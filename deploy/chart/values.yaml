@@ -34,6 +34,8 @@ temporal:
 # The operator gets the permissions of these kinds only. `kubeblocks` and `openshift` add theirs.
 # WorkloadRestart needs ContainerRecreateRequest.
 # ReleasePolicy needs BatchRelease.
+# Runbook needs RunbookRun.
+# RunbookRun needs Approval.
 kinds:
   [
     ContainerRecreateRequest,
@@ -43,6 +45,10 @@ kinds:
     MetricCheck,
     StaticPodMonitor,
     ImageNamespace,
+    Runbook,
+    RunbookRun,
+    Approval,
+    MaintenanceWindow,
   ]
 # The namespaces to serve, which must exist. The operator gets Roles there, in place of rights everywhere. Default: all.
 namespaces: []
@@ -144,6 +150,9 @@ policies:
   trafficNeedsRights: true
   # With traffic.enabled: applying a route's manifest again keeps a release's weights.
   keepRoutes: true
+  # Who may write, run and approve a Runbook, and override a window. Unless this release or another has it,
+  # runs are refused.
+  runbookRights: true
 
 # ClusterRoles for people: NAME-view, -edit, -admin, -approver and -overrider.
 roles:

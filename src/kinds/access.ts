@@ -30,6 +30,8 @@ export interface Policy {
   value: string;
   /** It serves only an operator that routes traffic. */
   needsTraffic?: true;
+  /** The operator refuses some requests without it, so the sandbox installs it. */
+  isRequired?: true;
   /** What holds without it. */
   loss: string;
 }

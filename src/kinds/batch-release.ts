@@ -4,6 +4,7 @@ import { ACCESS_GUARDS } from '../api/release-policy/access.js';
 import { WORKLOADS } from '../api/workloads.js';
 import { ADMISSION, allow, allowClusterWide, type Policy, type Rule, TEMPLATE_STAMP } from './access.js';
 import { defineKind } from './descriptor.js';
+import { WINDOW_POLICY } from './maintenance-window.js';
 
 const ACCESS = { type: 'validating', file: 'release-access', value: 'requestedBy' } as const;
 
@@ -98,6 +99,7 @@ export default defineKind({
     },
     ...ACCESS_POLICIES,
     ...TRAFFIC_POLICIES,
+    WINDOW_POLICY,
     TEMPLATE_STAMP,
   ],
   workflow: 'batch-release',

@@ -1,6 +1,16 @@
-import { maintenanceWindows } from '../api/maintenance-window/wire.js';
-import { allow } from './access.js';
+import { maintenanceWindows, WINDOW_GUARD } from '../api/maintenance-window/wire.js';
+import { allow, type Policy } from './access.js';
 import { defineKind } from './descriptor.js';
+
+/** It comes with each kind that waits for a window. */
+export const WINDOW_POLICY: Policy = {
+  name: WINDOW_GUARD,
+  type: 'validating',
+  file: 'window-override',
+  value: 'runbookRights',
+  isRequired: true,
+  loss: 'runs with a window are refused, and whoever may edit a release can override its window',
+};
 
 export default defineKind({
   resource: maintenanceWindows,

@@ -52,6 +52,7 @@ const SHARED = {
       type: 'validating',
       file: 'tasks-need-pod-rights',
       value: 'tasksNeedPodRights',
+      isRequired: true,
       loss: 'Custom and DataScript requests are refused',
     },
   ],

@@ -4,8 +4,11 @@ import { RUN_LABEL, runbookRuns } from '../api/runbook-run/wire.js';
 import { RUNBOOK_GUARDS, runbooks } from '../api/runbook/wire.js';
 import { ADMISSION, allow, allowClusterWide } from './access.js';
 import { defineKind } from './descriptor.js';
+import { WINDOW_POLICY } from './maintenance-window.js';
 
 const OURS = 'sandglass.dev';
+
+const GUARD = { type: 'validating', value: 'runbookRights', isRequired: true } as const;
 
 /** To tell whether admission has checked who wrote a Runbook, a run, an Approval or an override. */
 const GUARD_RIGHTS = allowClusterWide(
@@ -60,6 +63,11 @@ const run = defineKind({
     allow('list', 'horizontalpodautoscalers', 'autoscaling'),
     allow('list', 'pods'),
   ],
+  policies: [
+    { ...GUARD, name: RUNBOOK_GUARDS.runbook, file: 'runbook-rights', loss: 'runs are refused' },
+    { ...GUARD, name: RUNBOOK_GUARDS.run, file: 'run-rights', loss: 'runs are refused' },
+    WINDOW_POLICY,
+  ],
   workflow: 'runbook-run',
   crds: async () => [(await import('../api/runbook-run/crd.js')).runbookRunCrd],
   operator: async () => ({
@@ -78,6 +86,14 @@ const approval = defineKind({
     allow('patch', 'approvals/status', OURS),
     allow('get', 'runbookruns', OURS),
     GUARD_RIGHTS,
+  ],
+  policies: [
+    {
+      ...GUARD,
+      name: RUNBOOK_GUARDS.approval,
+      file: 'approval-rights',
+      loss: 'runs with an approval are refused',
+    },
   ],
   workflow: 'approval',
   crds: async () => [(await import('../api/approval/crd.js')).approvalCrd],

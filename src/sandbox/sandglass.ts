@@ -4,6 +4,7 @@ import { nodes } from '../api/core/objects.js';
 import { EXTERNAL_AGENT } from '../api/installation.js';
 import { loadCrds } from '../kinds/descriptor.js';
 import { DESCRIPTORS } from '../kinds/index.js';
+import { POLICIES } from '../kinds/roles.js';
 import { retryOnConflict } from '../kube/errors.js';
 import { installCrd } from '../operator/install-crd.js';
 import { describeExit, failure } from './process/child.js';
@@ -25,9 +26,12 @@ export function packageFile(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
 
-/** Installs the RBAC, the policy without which no task runs, and each CRD that is absent. */
+/** Installs the RBAC, the policies without which requests are refused, and each CRD that is absent. */
 export async function installSandglass(sandbox: Sandbox): Promise<void> {
-  for (const file of ['chart/policies/tasks-need-pod-rights.yaml', 'rbac.yaml', 'rbac-tasks.yaml'])
+  const policies = POLICIES.flatMap(({ file, isRequired }) =>
+    isRequired ? `chart/policies/${file}.yaml` : [],
+  );
+  for (const file of [...policies, 'rbac.yaml', 'rbac-tasks.yaml'])
     await sandbox.apply(await readFile(packageFile(`deploy/${file}`), 'utf8'));
   await Promise.all((await loadCrds(DESCRIPTORS)).map((crd) => installCrd(sandbox.kube, crd)));
 }

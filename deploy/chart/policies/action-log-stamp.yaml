@@ -22,7 +22,16 @@ spec:
         operations: [CREATE, UPDATE]
       - apiGroups: [sandglass.dev]
         apiVersions: ['*']
-        resources: [workloadrestarts, releasepolicies, metricchecks]
+        resources:
+          [
+            workloadrestarts,
+            releasepolicies,
+            metricchecks,
+            runbooks,
+            runbookruns,
+            approvals,
+            maintenancewindows,
+          ]
         operations: [CREATE, UPDATE]
   matchConditions:
     - name: may-concern-the-log

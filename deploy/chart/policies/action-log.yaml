@@ -21,7 +21,16 @@ spec:
         operations: [CREATE, UPDATE]
       - apiGroups: [sandglass.dev]
         apiVersions: ['*']
-        resources: [workloadrestarts, releasepolicies, metricchecks]
+        resources:
+          [
+            workloadrestarts,
+            releasepolicies,
+            metricchecks,
+            runbooks,
+            runbookruns,
+            approvals,
+            maintenancewindows,
+          ]
         operations: [CREATE, UPDATE]
   variables:
     - name: was

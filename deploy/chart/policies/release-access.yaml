@@ -37,7 +37,8 @@ spec:
     - name: changesTerms
       expression: >-
         variables.changed.exists(key, (key.startsWith('sandglass.dev/') || key.startsWith('rollouts.kruise.io/')) &&
-          !['approved', 'promote-now', 'paused', 'abort', 'retry', 'undo', 'actions'].exists(free, key == 'sandglass.dev/' + free)) ||
+          !['approved', 'promote-now', 'override-window', 'paused', 'abort', 'retry', 'undo', 'actions']
+            .exists(free, key == 'sandglass.dev/' + free)) ||
         object.?spec != oldObject.?spec ||
         ['release-policy', 'release-policy-uid', 'works-on'].exists(key,
           object.metadata.?labels[?('sandglass.dev/' + key)] != oldObject.metadata.?labels[?('sandglass.dev/' + key)]) ||

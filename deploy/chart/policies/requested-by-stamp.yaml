@@ -15,7 +15,7 @@ spec:
         operations: [CREATE]
       - apiGroups: [sandglass.dev]
         apiVersions: ['*']
-        resources: [workloadrestarts]
+        resources: [workloadrestarts, runbookruns]
         operations: [CREATE]
   mutations:
     - patchType: JSONPatch

@@ -13,7 +13,7 @@ spec:
         operations: [CREATE, UPDATE]
       - apiGroups: [sandglass.dev]
         apiVersions: ['*']
-        resources: [workloadrestarts]
+        resources: [workloadrestarts, runbookruns]
         operations: [CREATE, UPDATE]
   variables:
     - name: stated
