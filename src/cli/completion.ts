@@ -56,9 +56,11 @@ async function candidatesFor(command: Command, typed: string, words: string[]): 
   if (command.name() === 'completion') return Object.keys(SCRIPTS);
   if (command.commands.length > 0) return help.visibleCommands(command).map((each) => each.name());
   if (command.registeredArguments.length === 0 || command.parent?.name() === 'notify') return [];
-  const isCluster = command.parent?.name() === 'ops';
+  // These take a name with no kind.
+  const implied =
+    command.parent?.name() === 'ops' ? 'cluster' : command.name() === 'run' ? 'runbook' : undefined;
   if (command.name() === 'list') return kindsFor(command);
-  if (!typed.includes('/') && !isCluster) return (await kindsFor(command)).map((kind) => `${kind}/`);
+  if (!typed.includes('/') && !implied) return (await kindsFor(command)).map((kind) => `${kind}/`);
 
   const after = (...flags: string[]): string | undefined =>
     words.find((_, index) => flags.includes(words[index - 1] ?? ''));
@@ -71,13 +73,13 @@ async function candidatesFor(command: Command, typed: string, words: string[]): 
     import('./session.js'),
     import('./references.js'),
   ]);
-  const kind = isCluster ? 'cluster' : typed.replace(/\/.*/, '');
+  const kind = implied ?? typed.replace(/\/.*/, '');
   const resources = isTarget({ kind, name: '' })
     ? resourcesNamed(kind, TARGETS)
     : viewsNamed(kind).map((each) => each.kind.resource);
   const session = await Session.open(options);
   const objects = (await Promise.all(resources.map((resource) => session.list(resource)))).flat();
-  return objects.map(({ metadata }) => (isCluster ? metadata.name : `${kind}/${metadata.name}`));
+  return objects.map(({ metadata }) => (implied ? metadata.name : `${kind}/${metadata.name}`));
 }
 
 async function kindsFor(command: Command): Promise<string[]> {
@@ -85,13 +87,16 @@ async function kindsFor(command: Command): Promise<string[]> {
   const { WORKLOADS } = await import('../api/workloads.js');
   const requests = DESCRIPTORS.flatMap(({ shortNames }) => shortNames?.[0] ?? []);
   const targets = DESCRIPTORS.flatMap((each) => each.targets ?? []).map(({ kind }) => kind.toLowerCase());
+  const runs = ['run', 'runbook'];
   const workloads = WORKLOADS.map(({ kind }) => kind.toLowerCase());
   const byCommand: Record<string, string[] | undefined> = {
     list: requests,
     restart: ['pod', ...workloads],
     release: workloads,
-    history: targets,
-    unstick: targets,
+    reject: runs,
+    skip: runs,
+    history: [...targets, ...runs],
+    unstick: [...targets, ...runs],
   };
   return [...new Set(byCommand[command.name()] ?? [...requests, ...targets])];
 }

@@ -10,7 +10,7 @@ import { printData } from './terminal/data.js';
 import { Screen } from './terminal/screen.js';
 import { print, printNote } from './terminal/text.js';
 import { headlineOf, nameOf, viewOf } from './views/index.js';
-import type { Headline, KindView, View } from './views/view.js';
+import type { Headline, Judge, KindView, View } from './views/view.js';
 
 const REFRESH_MS = 1000;
 const DELETED = {
@@ -27,9 +27,6 @@ export interface FollowOptions extends UserOptions {
   /** In milliseconds. */
   timeout?: number;
 }
-
-/** Lets a command see an end where the request's own status shows none, or none where it shows one. */
-export type Judge<T> = (object: T, view: View) => Promise<View>;
 
 /** Aborts at Ctrl-C, or at `--timeout`. */
 export function patience({ timeout }: FollowOptions): AbortSignal {

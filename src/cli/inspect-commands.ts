@@ -6,7 +6,10 @@ import { lazily, timeoutOption, userCommand } from './user-options.js';
 // The commands that explain requests, and get you out of trouble.
 
 const REQUEST = ['<request...>', 'KIND/NAME of the request, or of its target'] as const;
-const TARGET = ['<target...>', 'pod/NAME, deployment/NAME or another workload, or cluster/NAME'] as const;
+const TARGET = [
+  '<target...>',
+  'pod/NAME, deployment/NAME or another workload, cluster/NAME, runbook/NAME or run/NAME',
+] as const;
 
 export function inspectCommands(): Command[] {
   const clusterId = (): ReturnType<typeof setting> =>

@@ -7,7 +7,7 @@ import { demoCommand } from './demo.js';
 import { inspectCommands, rescueCommands } from './inspect-commands.js';
 import { notifyCommand } from './notify.js';
 import { operatorCommand } from './operator.js';
-import { opsCommand, releaseCommand, restartCommand } from './request-commands.js';
+import { opsCommand, releaseCommand, restartCommand, runCommand } from './request-commands.js';
 import { steeringCommands, waitCommand } from './steering-commands.js';
 
 /** Each command loads its own code when it runs, so that `--help` is quick and the node agent stays small. */
@@ -26,7 +26,7 @@ export function createProgram(complain: (problem: string) => void): Command {
     );
 
   const groups = {
-    'Start a request:': [restartCommand(), releaseCommand(), opsCommand()],
+    'Start a request:': [runCommand(), restartCommand(), releaseCommand(), opsCommand()],
     'Steer one:': steeringCommands(),
     'Look:': [...inspectCommands(), waitCommand()],
     'Get out of trouble:': rescueCommands(),

@@ -24,6 +24,12 @@ const SHORT_NAMES: Record<string, string[]> = {
 
 export const TARGETS = [...new Set(DESCRIPTORS.flatMap(({ targets = [] }) => targets))];
 
+/** What `history` and `unstick` take. */
+export const SUBJECTS = [
+  ...TARGETS,
+  ...KIND_VIEWS.flatMap((each) => (each.isTarget ? each.kind.resource : [])),
+];
+
 export interface Reference {
   kind: string;
   name: string;
@@ -54,7 +60,7 @@ export function viewsNamed(kind: string): KindView[] {
 }
 
 function viewsOrNearest(kind: string, alsoKnown: string[]): KindView[] {
-  const found = KIND_VIEWS.filter((each) => isNamed(each.kind.resource, kind, shortNamesOf(each)));
+  const found = KIND_VIEWS.filter((each) => isNamed(each.kind.resource, kind));
   if (found.length > 0) return found;
   const known = new Set(
     KIND_VIEWS.map((each) => `${each.kind.resource.kind.toLowerCase()} (${shortNamesOf(each)[0] ?? ''})`),
@@ -73,9 +79,16 @@ export function isTarget({ kind }: Reference): boolean {
   return TARGETS.some((resource) => isNamed(resource, kind));
 }
 
-/** A pod, a workload or a Cluster stands for its oldest open request, or else for its latest, of those that take `verb`. */
-export async function findRequest(session: Session, reference: Reference, verb?: Verb): Promise<Request> {
-  if (isTarget(reference)) return requestFor(session, reference, verb);
+/**
+ * A pod, a workload or a Cluster stands for its oldest open request, or else for its latest, of those that take the verb.
+ * With no `purpose`, it is only to be looked at.
+ */
+export async function findRequest(
+  session: Session,
+  reference: Reference,
+  purpose?: Verb | 'follow',
+): Promise<Request> {
+  if (isTarget(reference)) return requestFor(session, reference, purpose === 'follow' ? undefined : purpose);
   const kindViews = viewsOrNearest(
     reference.kind,
     TARGETS.map(({ kind }) => kind.toLowerCase()),
@@ -85,12 +98,12 @@ export async function findRequest(session: Session, reference: Reference, verb?:
     reference.name,
   );
   const [kindView] = kindViews.filter(({ kind }) => kind.resource === resource) as [KindView];
-  return [kindView, object];
+  return (await kindView.standsFor?.(object, session.kube, purpose !== undefined)) ?? [kindView, object];
 }
 
 /** As `SandglassTarget` has it. */
 export function targetName({ kind, name }: Reference): string {
-  return `${resourcesNamed(kind, TARGETS)[0]?.kind ?? ''}/${name}`;
+  return `${resourcesNamed(kind, SUBJECTS)[0]?.kind ?? ''}/${name}`;
 }
 
 /** Those of every kind in the namespace, oldest first, and the kinds for such a target that the user may not list. */
@@ -103,13 +116,11 @@ export async function listRequests(
     const { resource } = kindView.kind;
     const objects = await ignoring(session.list(resource), 'Forbidden');
     const { targets = [] } = DESCRIPTORS.find(({ key }) => key === kindKeyOf(kindView.kind)) ?? {};
+    const matters = isTarget(reference)
+      ? targets.some((each) => isNamed(each, reference.kind))
+      : (kindView.isTarget ?? kindView.isPart);
     // A kind that is not installed is forbidden too.
-    if (
-      !objects &&
-      targets.some((each) => isNamed(each, reference.kind)) &&
-      (await isInstalled(session.kube, resource))
-    )
-      hidden.add(resource.plural);
+    if (!objects && matters && (await isInstalled(session.kube, resource))) hidden.add(resource.plural);
     return (objects ?? [])
       .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
       .map((object): Request => [kindView, object]);
@@ -155,11 +166,9 @@ async function requestFor(session: Session, reference: Reference, verb?: Verb): 
   return found;
 }
 
-function isNamed(
-  { apiVersion, kind, plural }: ApiResource,
-  typed: string,
-  shortNames: string[] = [],
-): boolean {
+function isNamed({ apiVersion, kind, plural }: ApiResource, typed: string): boolean {
+  const { shortNames = [] } =
+    DESCRIPTORS.find(({ resource }) => resource.apiVersion === apiVersion && resource.kind === kind) ?? {};
   const group = apiVersion.replace(/\/.*/, '');
   const names = [kind.toLowerCase(), plural];
   return [

@@ -9,6 +9,7 @@ import {
   containerImage,
   cpu,
   objectName,
+  parameter,
   replicas,
   route,
   size,
@@ -79,6 +80,18 @@ export function releaseCommand(): Command {
     .option('--weights <list>', 'percent of requests in each batch; default: its share of pods', weights)
     .option('--smoke-tests <names>', 'suspended CronJobs to pass before each weight')
     .action(lazily(async () => (await import('./actions/release.js')).release));
+}
+
+export function runCommand(): Command {
+  const examples = [
+    'run upgrade-db -p version=17.5 --dry-run',
+    'run upgrade-db -p version=17.5 --reason "CVE fix"',
+  ];
+  return submitting(userCommand('run', 'Carry out a Runbook', examples), 'check it and print its plan')
+    .argument('<runbook...>', 'NAME')
+    .option('-p, --parameter <name=value>', 'may be repeated', parameter)
+    .option('--ttl <time>', 'delete the run this long after its end', wholeSeconds)
+    .action(lazily(async () => (await import('./actions/run.js')).run));
 }
 
 export function opsCommand(): Command {

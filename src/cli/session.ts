@@ -17,6 +17,8 @@ export interface UserOptions extends ClusterOptions {
 
 /** One command's way to the cluster, with its user's own rights. */
 export class Session {
+  #user?: string;
+
   private constructor(
     readonly kube: KubeClient,
     readonly namespace: string,
@@ -30,8 +32,9 @@ export class Session {
     return new Session(kube, options.namespace ?? cluster.namespace ?? 'default', options.reason);
   }
 
+  /** Asked once, so that a write which has lost a race is quicker the next time. */
   async user(): Promise<string | undefined> {
-    return (await ignoring(whoAmI(this.kube), 'Forbidden'))?.username;
+    return (this.#user ??= (await ignoring(whoAmI(this.kube), 'Forbidden'))?.username);
   }
 
   /** `undefined` also where the kind is not installed. */
@@ -72,7 +75,7 @@ export class Session {
     const [user, { reason }] = [await this.user(), this];
     const metadata = {
       namespace: this.namespace,
-      generateName: `${target.slice(0, 40).replace(/(?<![.-])[.-]+$/, '')}-`,
+      generateName: prefixFor(target),
       annotations: {
         ...annotations,
         ...(user && { [REQUESTED_BY]: user }),
@@ -90,6 +93,11 @@ export class Session {
       throw new Error(`this cluster has no ${resource.kind}. Run sandglass doctor`, { cause });
     }
   }
+}
+
+/** A `generateName` that begins with this name. */
+export function prefixFor(name: string): string {
+  return `${name.slice(0, 40).replace(/(?<![.-])[.-]+$/, '')}-`;
 }
 
 /** Fails unless `name` is one of `names`. */

@@ -6,34 +6,56 @@ import type { Verb } from './views/view.js';
 
 const STEERING: Record<Verb, string> = {
   promote: 'Let a release that waits for approval run one more batch',
+  approve: 'Approve the step of a run that waits, or promote a release',
+  reject: 'Fail the step of a run that waits for approval',
   pause: 'Let a release or a restart start nothing further',
   resume: 'Let a paused release or restart go on',
-  abort: "Return a release's pods to the stable version, and keep the hold",
-  retry: 'Try an aborted release, a policy or an ImageNamespace again',
+  abort: "Stop a run, or return a release's pods to the stable version and keep the hold",
+  retry: 'Try a held run, an aborted release, a policy or an ImageNamespace again',
+  skip: 'Let a held run go on without the step that failed',
+  override: 'Let a run or a release go on outside its window; needs --reason',
   cancel: 'End a request of any kind early',
+};
+
+const EXAMPLES: Partial<Record<Verb, string[]>> = {
+  approve: ['approve run/upgrade-db-x7k2p', 'approve runbook/upgrade-db --target orders'],
+  reject: ['reject run/upgrade-db-x7k2p --reason "no fresh backup"'],
+  skip: ['skip run/upgrade-db-x7k2p --reason "done by hand"'],
+  override: ['override run/upgrade-db-x7k2p --reason "the disk is full"'],
+  cancel: ['cancel ops/db-scale-x7k2p', 'cancel pod/web'],
+};
+
+const WHICH_STEP = {
+  '--step <name>': 'where several wait',
+  '--target <name>': 'the same, in a fleet',
+};
+
+const FLAGS: Partial<Record<Verb, Record<string, string>>> = {
+  promote: {
+    '--full': 'allow all the rest, each still with its soak',
+    '--now': 'skip all soaks, checks and approvals; needs --reason',
+  },
+  approve: WHICH_STEP,
+  reject: WHICH_STEP,
+  override: { '--window <name>': 'default: the one that it waits for, or its only one' },
 };
 
 export function steeringCommands(): Command[] {
   const verbs = (Object.entries(STEERING) as [Verb, string][]).map(([verb, description]) => {
-    const examples =
-      verb === 'cancel'
-        ? ['cancel ops/db-scale-x7k2p', 'cancel pod/web']
-        : [`${verb} deployment/shop`, `${verb} release/shop-x7k2p`];
-    const command = steering(userCommand(verb, description, examples)).action(
+    const examples = EXAMPLES[verb] ?? [`${verb} deployment/shop`, `${verb} release/shop-x7k2p`];
+    const command = steering(userCommand(verb, description, examples));
+    for (const [flags, meaning] of Object.entries(FLAGS[verb] ?? {})) command.option(flags, meaning);
+    return command.action(
       lazily(async () => (await import('./actions/steer.js')).steer.bind(undefined, verb)),
     );
-    return verb === 'promote'
-      ? command
-          .option('--full', 'allow all the rest, each still with its soak')
-          .option('--now', 'skip all soaks, checks and approvals; needs --reason')
-      : command;
   });
   const examples = [
     'undo deployment/shop --reason "it drops orders"',
     'undo deployment/shop --to-revision 3',
     'undo ops/db-scale-x7k2p',
+    'undo run/upgrade-db-x7k2p',
   ];
-  const undo = steering(userCommand('undo', 'Take a release or an operation back at once', examples))
+  const undo = steering(userCommand('undo', 'Take a release, an operation or a run back at once', examples))
     .alias('rollback')
     .option(
       '--to-revision <revision>',

@@ -20,9 +20,9 @@ export function userCommand(
 }
 
 /** For one that creates a request. */
-export function submitting(command: Command): Command {
+export function submitting(command: Command, dryRun = 'print the request'): Command {
   return command
-    .option('--dry-run', 'print the request, and write nothing')
+    .option('--dry-run', `${dryRun}, and write nothing`)
     .addOption(reasonOption())
     .addOption(new Option('--wait').hideHelp().default(true))
     .option('--no-wait', "or --wait=false: print the request's name, and do not follow it")

@@ -95,6 +95,14 @@ export function objectName(text: string): string {
     : invalid('Expected a name of up to 253 lower-case letters, digits, dots and dashes.');
 }
 
+/** `NAME=VALUE`. The value is text, commas and all, until its Runbook gives it a type. */
+export function parameter(text: string, earlier: [string, string][] = []): [string, string][] {
+  const name = text.slice(0, Math.max(text.indexOf('='), 0));
+  if (!name) invalid('Expected NAME=VALUE, such as version=17.5.');
+  if (earlier.some(([other]) => other === name)) invalid(`Expected ${name} only once.`);
+  return [...earlier, [name, text.slice(name.length + 1)]];
+}
+
 export const version = matching(/^\w[\w.+-]{0,252}$/, 'Expected a version, such as 8.4.2.');
 
 export function host(text: string): string {

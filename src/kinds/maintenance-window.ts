@@ -26,4 +26,5 @@ export default defineKind({
     routes: (await import('../watchers/maintenance-window.js')).maintenanceWindowRoutes,
     steps: (await import('../activities/maintenance-window/index.js')).maintenanceWindowSteps,
   }),
+  view: async () => (await import('../cli/views/maintenance-window.js')).windowView,
 });

@@ -34,6 +34,9 @@ const runbook = defineKind({
     routes: (await import('../watchers/runbook.js')).runbookRoutes,
     steps: (await import('../activities/runbook/index.js')).runbookSteps,
   }),
+  view: async () => (await import('../cli/views/runbook.js')).runbookView,
+  doctor: async () => (await import('../cli/doctor/runbook.js')).runbookChecks,
+  unstick: async () => (await import('../cli/unstick/runbook-run.js')).runRescue,
 });
 
 const run = defineKind({
@@ -74,6 +77,8 @@ const run = defineKind({
     routes: (await import('../watchers/runbook-run.js')).runbookRunRoutes,
     steps: (await import('../activities/runbook-run/index.js')).runbookRunSteps,
   }),
+  view: async () => (await import('../cli/views/runbook-run.js')).runView,
+  unstick: async () => (await import('../cli/unstick/runbook-run.js')).runRescue,
 });
 
 const approval = defineKind({
@@ -101,6 +106,7 @@ const approval = defineKind({
     routes: (await import('../watchers/approval.js')).approvalRoutes,
     steps: (await import('../activities/approval/index.js')).approvalSteps,
   }),
+  view: async () => (await import('../cli/views/approval.js')).approvalView,
 });
 
 export default [runbook, run, approval];

@@ -1,3 +1,4 @@
+import { controllerOf } from '../../api/core/meta.js';
 import { namespaces } from '../../api/core/objects.js';
 import { formatDuration } from '../../api/core/time.js';
 import { AUTHOR_PROOF, LOG_PROOF, TEMPLATE_STAMP } from '../../kinds/access.js';
@@ -6,7 +7,14 @@ import { stateOf } from '../admission.js';
 import { ExitCode } from '../exit-code.js';
 import { entriesOf, type Entry, type Kept, type Proofs } from '../history/entries.js';
 import type { Recollection } from '../history/remembered.js';
-import { listRequests, mayNotList, nearestTarget, parseReference, targetName } from '../references.js';
+import {
+  isTarget,
+  listRequests,
+  mayNotList,
+  nearestTarget,
+  parseReference,
+  targetName,
+} from '../references.js';
 import { Session } from '../session.js';
 import type { ArchiveOptions } from '../temporal/archive.js';
 import { printData } from '../terminal/data.js';
@@ -28,8 +36,15 @@ export async function history(words: string[], options: ArchiveOptions): Promise
     name: nameOf(view, object),
     kind: view.kind,
     object,
+    asAction: view.asAction?.(object),
   }));
-  const shown = all.filter(({ kind, object }) => kind.targetOf(object) === target);
+  const own = all.filter(
+    ({ kind, object }) =>
+      kind.targetOf(object) === target || `${kind.resource.kind}/${object.metadata.name}` === target,
+  );
+  // What a request for a pod, a workload or a Cluster makes is in the history of its own target.
+  const owners = new Set(isTarget(reference) ? [] : own.map(({ object }) => object.metadata.uid));
+  const shown = all.filter((each) => own.includes(each) || owners.has(controllerOf(each.object)?.uid ?? ''));
   const isRecalled = typeof recalled !== 'string';
   const entries = entriesOf(all, shown, isRecalled ? recalled.runs : [], proofs ?? UNPROVED);
 

@@ -38,8 +38,9 @@ interface Listing {
 export async function list(kinds: string[], options: ListOptions): Promise<number> {
   const { output, selector, watch } = options;
   const named = kinds.flatMap((each) => each.toLowerCase().split(',')).flatMap(viewsNamed);
-  const kindViews = named.length > 0 ? [...new Set(named)] : KIND_VIEWS;
   const isAskedFor = named.length > 0 || selector !== undefined;
+  const kindViews =
+    named.length > 0 ? [...new Set(named)] : KIND_VIEWS.filter(({ isPart }) => isAskedFor || !isPart);
   const childLabels = isAskedFor ? [] : KIND_VIEWS.flatMap(({ childLabel }) => childLabel ?? []);
   const session = await Session.open({ ...options, output: undefined });
   const { kube } = session;

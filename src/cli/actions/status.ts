@@ -41,7 +41,7 @@ async function findSubject(
   reference: Reference,
   { watch }: StatusOptions,
 ): Promise<Delivery | Request> {
-  const finding = findRequest(session, reference);
+  const finding = findRequest(session, reference, watch ? 'follow' : undefined);
   const request = await finding.catch(() => undefined);
   const isForTemplate = namesWorkload(reference) || (watch && request?.[0] === policyView);
   const delivery = isForTemplate ? await findDelivery(session, reference).catch(() => undefined) : undefined;

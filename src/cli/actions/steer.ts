@@ -16,7 +16,7 @@ import { printData } from '../terminal/data.js';
 import { print, printNote } from '../terminal/text.js';
 import { nameOf } from '../views/index.js';
 import { NOBODY_HAS_ACTED, whyUndelivered } from '../views/pending.js';
-import type { KindView, Steering, Verb, VerbOptions } from '../views/view.js';
+import type { Answer, KindView, Steering, Verb, VerbOptions } from '../views/view.js';
 import { fateOf } from './wait.js';
 
 const TAKEN_WITHIN_MS = 60 * SECOND;
@@ -31,6 +31,8 @@ interface Steered extends Steering {
 
 export async function steer(verb: Verb, words: string[], options: SteerOptions): Promise<number> {
   if (options.now && !options.reason) throw new Error('--now needs --reason, which says why it cannot wait');
+  if (verb === 'override' && !options.reason)
+    throw new Error('override needs --reason, which says why it cannot wait');
   const reference = parseReference(words);
   const session = await Session.open(options);
   const signal = patience({ timeout: options.timeout ?? TAKEN_WITHIN_MS });
@@ -43,22 +45,30 @@ export async function steer(verb: Verb, words: string[], options: SteerOptions):
       await steering.first();
       steering = await plan(session, verb, reference, options);
     }
-    await carryOut(session, steering, { verb: options.now ? 'override' : verb, detail: steering.detail });
+    await carryOut(session, steering, {
+      verb: options.now ? 'override' : (steering.verb ?? verb),
+      detail: steering.detail,
+    });
     return steering;
   });
 
-  const { kindView, object, effect } = steered;
+  const { kindView, object } = steered;
   const name = nameOf(kindView, object);
   const pending = options.dryRun ? undefined : await untilTaken(session, steered, options, signal);
+  const answer = pending ? undefined : await untilAnswered(steered, options, signal);
   if (options.output)
     printData((await session.find(kindView.kind.resource, object.metadata.name)) ?? object, options.output);
-  if (pending) {
-    printNote(`${name}: ${pending}`);
+  if (!answer) {
+    printNote(`${name}: ${pending ?? `it is on record, and pending. ${NOBODY_HAS_ACTED}`}`);
     if (options.wait === false) return ExitCode.done;
     return signal.aborted && !isTimeout(signal) ? ExitCode.interrupted : ExitCode.stillRunning;
   }
+  if (answer.isRefused) {
+    printNote(`${name} ${answer.effect}`);
+    return ExitCode.requestFailed;
+  }
   if (!options.output)
-    print([[`${options.dryRun ? 'This is a dry run. Otherwise: ' : ''}${name} ${effect}`]]);
+    print([[`${options.dryRun ? 'This is a dry run. Otherwise: ' : ''}${name} ${answer.effect}`]]);
   return ExitCode.done;
 }
 
@@ -112,6 +122,19 @@ async function untilTaken(
     }
   }
   return what && `${what} is on record, and pending. ${why ?? NOBODY_HAS_ACTED}`;
+}
+
+async function untilAnswered(
+  { effect, answer }: Steering,
+  { wait, dryRun }: SteerOptions,
+  signal: AbortSignal,
+): Promise<Answer | undefined> {
+  if (!answer || dryRun) return { effect };
+  for (;;) {
+    const known = await answer();
+    if (known || wait === false || signal.aborted) return known;
+    await pause(LOOK_EVERY_MS, signal);
+  }
 }
 
 /** A fix is hurried just after it is applied, when its policy may still have the release before it. */

@@ -20,7 +20,10 @@ import { Archive, type ArchiveOptions, attributeOf, clusterIdOf, type RunInfo } 
 import { chartOf } from '../temporal/chart.js';
 import { type Span, spansOf } from '../temporal/spans.js';
 import { printData } from '../terminal/data.js';
-import { columnsOf, type Line, print, printNote, wrap } from '../terminal/text.js';
+import { columnsOf, type Line, print, printNote, widthOf, wrap } from '../terminal/text.js';
+import type { KindView } from '../views/view.js';
+
+type Requests = ReturnType<NonNullable<KindView['children']>>;
 
 interface TimelineOptions extends ArchiveOptions {
   open?: boolean;
@@ -33,7 +36,13 @@ export async function timeline(words: string[], options: TimelineOptions): Promi
   const session = await Session.open(options);
   return Archive.use(async (archive) => {
     const retention = `Temporal keeps a closed run for ${formatDuration(archive.retentionMs)}`;
-    const { workflowId, createdAt, change } = await identify(session, archive, reference, options, retention);
+    const { workflowId, createdAt, change, requests } = await identify(
+      session,
+      archive,
+      reference,
+      options,
+      retention,
+    );
     const { runs, listProblem } = await allRuns(archive, workflowId);
     const [first, last] = [runs[0], runs.at(-1)];
     const isPastRetention = createdAt !== undefined && createdAt < Date.now() - archive.retentionMs;
@@ -52,12 +61,16 @@ export async function timeline(words: string[], options: TimelineOptions): Promi
       listProblem ?? (isCutOff ? `Earlier runs may have passed retention: ${retention}` : undefined);
     const isPartial = gap !== undefined;
     if (options.output)
-      printData({ workflowId, runs: runs.map(({ runId }) => runId), isPartial, spans }, options.output);
+      printData(
+        { workflowId, runs: runs.map(({ runId }) => runId), isPartial, spans, requests },
+        options.output,
+      );
     else
       print([
         ...headerOf(runs, first, last, change),
         ...(isPartial ? [[gap]] : []),
         ...chartOf(spans, Date.now(), columnsOf(process.stdout)),
+        ...requestLines(requests),
       ]);
     return ExitCode.done;
   });
@@ -80,13 +93,15 @@ async function identify(
   reference: Reference,
   options: ArchiveOptions,
   retention: string,
-): Promise<{ workflowId: string; createdAt?: number; change?: string }> {
+): Promise<{ workflowId: string; createdAt?: number; change?: string; requests?: Requests }> {
   try {
-    const [{ kind }, object] = await findRequest(session, reference);
+    const [kindView, object] = await findRequest(session, reference);
+    const { kind } = kindView;
     return {
       workflowId: workflowIdOf(requestRefOf(kind, object)),
       createdAt: Date.parse(object.metadata.creationTimestamp),
       change: kind.summarise(object).change,
+      requests: kindView.children?.(object),
     };
   } catch (cause) {
     // The API server did not say that there is none.
@@ -140,6 +155,15 @@ function headerOf(runs: RunInfo[], first: RunInfo, last: RunInfo, latestChange?:
     [{ text: `${kind ?? ''}/${names.at(-2) ?? ''}`, tone: 'strong' }],
     [{ text: subtitle.filter(Boolean).join(' · '), tone: 'dim' }],
     ...(story ? wrap(story, columnsOf(process.stdout)).map((text) => [text]) : []),
+  ];
+}
+
+function requestLines(requests: Requests = []): Line[] {
+  if (requests.length === 0) return [];
+  const width = Math.max(...requests.map(({ step }) => widthOf(step)));
+  return [
+    [{ text: 'Requests', tone: 'strong' }],
+    ...requests.map(({ step, request }) => [`  ${step}${' '.repeat(width - widthOf(step))}  ${request}`]),
   ];
 }
 

@@ -35,10 +35,10 @@ export async function undo(words: string[], options: UndoOptions): Promise<numbe
     return { delivery, plan };
   });
   if (!planned) {
-    const [kindView, object] = await findRequest(session, reference);
+    const [kindView, object] = await findRequest(session, reference, 'follow');
     if (kindView.undo)
-      return kindView.undo(object, session, options, (request) =>
-        follow(session, kindView, request, options, patience(options)),
+      return kindView.undo(object, session, options, (request, judge) =>
+        follow(session, kindView, request, options, patience(options), judge),
       );
     const kind = withArticle(kindView.kind.resource.kind);
     throw new Error(`cannot undo ${nameOf(kindView, object)}: ${kind} has nothing to go back to`);

@@ -18,7 +18,7 @@ import { policyView } from '../views/release-policy.js';
 export async function wait(words: string[], options: FollowOptions): Promise<number> {
   const reference = parseReference(words);
   const session = await Session.open(options);
-  const request = namesWorkload(reference) ? undefined : await findRequest(session, reference);
+  const request = namesWorkload(reference) ? undefined : await findRequest(session, reference, 'follow');
   const delivery = request && request[0] !== policyView ? undefined : await findDelivery(session, reference);
   if (delivery) return waitForTemplate(session, delivery, options);
   return follow(session, ...(request ?? (await findRequest(session, reference))), options, patience(options));

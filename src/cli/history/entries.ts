@@ -31,6 +31,8 @@ export interface Kept {
   name: string;
   kind: RequestKind;
   object: KubeObject;
+  /** For one that is itself an action on its target. It stands for that action's line in the target's log. */
+  asAction?: Partial<Entry>;
 }
 
 /** All the runs of one request. */
@@ -56,8 +58,15 @@ export function entriesOf(all: Kept[], shown: Kept[], runs: Remembered[], proofs
     const id = workflowIdOf(requestRefOf(kept.kind, kept.object));
     const memo = remembered.get(id)?.memo;
     remembered.delete(id);
-    const start = startOf(kept, memo, all, proofs);
-    const steering = steeringOf(kept, start, proofs);
+    const start = { ...startOf(kept, memo, all, proofs), ...kept.asAction };
+    const parts = shown.filter(({ object }) => controllerOf(object)?.uid === kept.object.metadata.uid);
+    const steering = steeringOf(kept, start, proofs).filter(
+      ({ action, what, requestedBy }) =>
+        !parts.some(
+          ({ asAction: part }) =>
+            part?.action === action && part.what === what && part.requestedBy === requestedBy,
+        ),
+    );
     return {
       start,
       entries: kept.kind.isLongLived ? steering : [start, ...steering],

@@ -39,7 +39,7 @@ export function chartOf(all: Span[], now: number, columns: number): Line[] {
 function withoutRechecks(spans: Span[]): Span[] {
   let waitsUntil = 0;
   return spans.filter(({ type, end = Infinity, hasFailed, attempts }) => {
-    if (type === 'wait') waitsUntil = end;
+    if (type === 'wait') waitsUntil = Math.max(waitsUntil, end);
     return type === 'wait' || end >= waitsUntil || hasFailed === true || attempts !== undefined;
   });
 }

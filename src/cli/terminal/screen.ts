@@ -9,6 +9,7 @@ const MARKS: Record<Row['state'], { text: string; tone: Tone }> = {
   active: { text: '●', tone: 'busy' },
   pending: { text: '○', tone: 'dim' },
   failed: { text: '✖', tone: 'bad' },
+  skipped: { text: '↷', tone: 'warn' },
 };
 
 export function toneOf({ outcome }: Pick<Summary, 'outcome'>): Tone {
@@ -72,7 +73,10 @@ export class Screen {
     const lines = [
       ...rows
         .filter(({ state }) => state !== 'pending')
-        .map(({ state, label, note }) => `  ${label}: ${[state, note].filter(Boolean).join(', ')}`),
+        .map(
+          ({ state, label, note, parents = [] }) =>
+            `  ${[...parents, label].join(' · ')}: ${[state, note].filter(Boolean).join(', ')}`,
+        ),
       ...(outcome ? [...remarks, headline] : [headline, ...remarks]),
     ];
     const news = lines.filter((line) => !this.#said.has(line));
@@ -114,17 +118,19 @@ export function layOut(view: View, now: number, columns: number, maxRows = Infin
 
 /** Of too many rows, those that need attention are kept. */
 function rowLines(all: Row[], most: number): Line[] {
-  const order: Row['state'][] = ['failed', 'active', 'pending', 'done'];
+  const order: Row['state'][] = ['failed', 'active', 'pending', 'skipped', 'done'];
   const kept = new Set(
     all.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state)).slice(0, most),
   );
   const rows = all.filter((row) => kept.has(row));
-  const width = rows.reduce((widest, { label }) => Math.max(widest, widthOf(label)), 0);
-  const lines = rows.map(({ state, label, note = '' }): Line => [
-    '  ',
-    MARKS[state],
-    ` ${label}${' '.repeat(width - widthOf(label))}  `,
-    { text: note, tone: 'dim' },
+  const indentOf = ({ parents = [] }: Row): string => '  '.repeat(parents.length + 1);
+  const endOf = (row: Row): number => indentOf(row).length + widthOf(row.label);
+  const width = rows.reduce((widest, row) => Math.max(widest, endOf(row)), 0);
+  const lines = rows.map((row): Line => [
+    indentOf(row),
+    MARKS[row.state],
+    ` ${row.label}${' '.repeat(width - endOf(row))}  `,
+    { text: row.note ?? '', tone: 'dim' },
   ]);
   return rows.length < all.length
     ? [...lines, [{ text: `    and ${all.length - rows.length} more`, tone: 'dim' }]]

@@ -1,7 +1,7 @@
 import { loadParts } from '../../kinds/descriptor.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import { ExitCode } from '../exit-code.js';
-import { parseReference, resourcesNamed, TARGETS } from '../references.js';
+import { parseReference, resourcesNamed, SUBJECTS } from '../references.js';
 import { Session, type UserOptions } from '../session.js';
 import { confirm } from '../terminal/confirm.js';
 import { printData } from '../terminal/data.js';
@@ -15,10 +15,10 @@ interface UnstickOptions extends UserOptions {
 /** Needs neither the operator nor Temporal. */
 export async function unstick(words: string[], options: UnstickOptions): Promise<number> {
   const { kind, name } = parseReference(words);
-  const candidates = resourcesNamed(kind, TARGETS);
+  const candidates = resourcesNamed(kind, SUBJECTS);
   const session = await Session.open(options);
   const [resource, object] = await session.get(candidates, name);
-  const kinds = DESCRIPTORS.filter(({ targets }) => targets?.includes(resource));
+  const kinds = DESCRIPTORS.filter((each) => (each.targets ?? [each.resource]).includes(resource));
   const rescues = await loadParts(kinds, (each) => each.unstick?.());
   const steps = (await Promise.all(rescues.map((each) => each.steps(session, resource, object)))).flat();
   const { output } = options;

@@ -32,6 +32,7 @@ const FAILING: readonly (Reason | undefined)[] = [
 
 const REMEDIES: Partial<Record<Reason, (name: string, isPinned: boolean) => string>> = {
   WaitingForApproval: (name) => `sandglass promote ${name}`,
+  WaitingForWindow: (name) => `Wait for it, or run: sandglass override ${name} --reason WHY`,
   Paused: (name) => `sandglass resume ${name}`,
   PodFailing: (name) => `sandglass abort ${name}`,
   DeadlineExceeded: (name) => `sandglass abort ${name}`,
@@ -56,10 +57,14 @@ export const releaseView: KindView<BatchRelease> = {
     const asked = readTraffic(release);
     const weights = asked && !isCondition(asked) ? asked.weights : undefined;
     const rows = batchRows(state, withApprovals(plan, release, state.record), workload, weights);
-    if (state.phase === 'Completed') return { rows, notes: [] };
+    const { windowOverride } = state.record;
+    const notes: Details['notes'] = windowOverride
+      ? [{ label: 'Override', text: `A batch began though ${windowOverride}` }]
+      : [];
+    if (state.phase === 'Completed') return { rows, notes };
 
     const traffic = trafficOf(state.record);
-    const notes: Details['notes'] = traffic ? [{ label: 'Traffic', text: describeWeights(traffic) }] : [];
+    if (traffic) notes.push({ label: 'Traffic', text: describeWeights(traffic) });
     const unready =
       state.phase === 'Progressing'
         ? ((await workload?.updatedPods()) ?? []).filter((pod) => !isPodReady(pod))

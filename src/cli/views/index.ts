@@ -86,7 +86,7 @@ function peopleOf(object: KubeObject): Details['notes'] {
 function withNamespace(remedy: string, namespace = 'default'): string {
   return namespace === 'default'
     ? remedy
-    : remedy.replace(/sandglass \w+ \w+\/[\w.-]+/g, `$& -n ${namespace}`);
+    : remedy.replace(/(?:sandglass|kubectl) \w+ \w+\/[\w.-]+/g, `$& -n ${namespace}`);
 }
 
 /** What keeps the operator itself from going on shows only in Events. */

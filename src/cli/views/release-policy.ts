@@ -12,13 +12,13 @@ import type { Workload } from '../../domain/workloads/workload.js';
 import type { KubeClient } from '../../kube/client.js';
 import { releaseView } from './batch-release.js';
 import { pendingNote } from './pending.js';
-import { type Details, type KindView, type Row, VERBS } from './view.js';
+import { type Details, type KindView, type Row, type Verb } from './view.js';
 
 const OUTCOMES_SHOWN = 5;
 
 /** The verbs of its open release. */
 const passedOn: KindView<ReleasePolicy>['verbs'] = {};
-for (const verb of VERBS) {
+for (const verb of Object.keys(releaseView.verbs ?? {}) as Verb[]) {
   passedOn[verb] = async (policy, kube, options) => {
     const release = await activeRelease(policy, kube);
     const steering = release && (await releaseView.verbs?.[verb]?.(release, kube, options));

@@ -4,7 +4,7 @@ import type { KubeObject } from '../../api/core/meta.js';
 import { SECOND } from '../../api/core/time.js';
 import { approval, attemptOf, isPromotedNow, withApprovals } from '../../domain/batch-release/approval.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
-import { asksToAbort, asksToPause } from '../../domain/batch-release/controls.js';
+import { asksToAbort, asksToPause, windowOf } from '../../domain/batch-release/controls.js';
 import { pinOf } from '../../domain/batch-release/pin.js';
 import { isOwnedByRollout, readPlan } from '../../domain/batch-release/plan.js';
 import type { State } from '../../domain/batch-release/state.js';
@@ -16,14 +16,24 @@ import type { Workload } from '../../domain/workloads/workload.js';
 import { applyChanges } from '../../kube/changes.js';
 import type { KubeClient } from '../../kube/client.js';
 import { untilChanged } from '../../kube/until-changed.js';
-import type { KindView, Steering } from './view.js';
+import { overriding } from './override.js';
+import { type KindView, NO_CHANGE, type Steering } from './view.js';
 
 const NOTICED_WITHIN_MS = 20 * SECOND;
 
-const NO_CHANGE = 'so nothing has changed';
-
 export const releaseVerbs: KindView<BatchRelease>['verbs'] = {
   promote: (release, kube, { full, now }) => (now ? promoteNow(release, kube) : approve(release, full)),
+
+  approve(release, _, { step, target }) {
+    if ((step ?? target) !== undefined) throw new Error('--step and --target are for a run');
+    return { ...approve(release), verb: 'promote' };
+  },
+
+  override(release, _, options) {
+    openState(release);
+    const named = [windowOf(release) ?? []].flat();
+    return overriding(batchReleases, release, { named, awaited: [] }, 'batches', options);
+  },
 
   pause(release) {
     if (isPastBatches(openState(release))) throw new Error('it has no batch left to start');

@@ -58,7 +58,7 @@ export function readControls(release: BatchRelease, batchCount: number): Control
   const checks = checksOf(release);
   if (checks.length > LIMITS.checks) return bad(Control.checks, `at most ${LIMITS.checks} names`);
   if (!checks.every(isObjectName)) return bad(Control.checks, 'names of MetricChecks');
-  const window = typed(Control.window)?.trim();
+  const window = windowOf(release);
   if (window && !isObjectName(window)) return bad(Control.window, 'the name of a MaintenanceWindow');
   const smokeTests = smokeTestsOf(release);
   if (smokeTests.length > LIMITS.checks || !smokeTests.every(isObjectName))
@@ -85,6 +85,11 @@ export function checksOf({ metadata }: BatchRelease): string[] {
 /** Read apart from the other controls, so that a mistake in one of those cannot block an abort. */
 export function asksToAbort({ metadata }: BatchRelease): boolean {
   return readSwitch(metadata.annotations?.[Control.abort]) === true;
+}
+
+export function windowOf({ metadata }: BatchRelease): string | undefined {
+  const name = metadata.annotations?.[Control.window]?.trim();
+  return name === '' ? undefined : name;
 }
 
 export function asksToPause({ metadata }: BatchRelease): boolean {

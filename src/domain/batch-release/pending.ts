@@ -1,7 +1,8 @@
 import type { BatchRelease } from '../../api/batch-release/wire.js';
+import { overrideOf } from '../maintenance-window/window.js';
 import { isPromotedNow, withApprovals } from './approval.js';
 import { isCondition, type Reason } from './condition.js';
-import { asksToAbort, asksToPause, asksToRetry } from './controls.js';
+import { asksToAbort, asksToPause, asksToRetry, windowOf } from './controls.js';
 import { isOwnedByRollout, readPlan } from './plan.js';
 import { readState } from './status.js';
 
@@ -29,6 +30,8 @@ export function pendingOf(release: BatchRelease): string | undefined {
   if (isPromotedNow(release, record) && SKIPPED_BY_PROMOTE_NOW.includes(condition?.reason))
     return 'the promotion';
   if (condition?.reason === 'Paused' && !asksToPause(release)) return 'the resumption';
+  if (condition?.reason === 'WaitingForWindow' && overrideOf(release, windowOf(release)))
+    return 'the override';
   const plan = readPlan(release.spec?.releasePlan);
   if (condition?.reason !== 'WaitingForApproval' || isCondition(plan)) return undefined;
   return (withApprovals(plan, release, record).partition ?? Infinity) > batch ? 'the approval' : undefined;

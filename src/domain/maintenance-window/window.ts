@@ -45,18 +45,22 @@ export function standingAt(spec: Spec, now: number): Standing {
 /** Why a start must wait, if it must. With an override it need not, and `override` has the reason. */
 export async function gateOf(
   reader: Reader,
-  { metadata }: KubeObject,
+  object: KubeObject,
   name: string,
   now: number,
 ): Promise<{ message: string; until?: number; override?: string } | undefined> {
-  const window = await reader.find(maintenanceWindows, { namespace: metadata.namespace, name });
+  const window = await reader.find(maintenanceWindows, { namespace: object.metadata.namespace, name });
   const { reason, message, until } = window
     ? standingAt(window.spec, now)
     : { reason: '', message: 'does not exist', until: undefined };
   if (reason === 'Open') return undefined;
+  return { message: `MaintenanceWindow ${name} ${message}`, until, override: overrideOf(object, name) };
+}
+
+/** The reason for which a run or a release overrides this window, if it does. */
+export function overrideOf({ metadata }: KubeObject, name: string | undefined): string | undefined {
   const [overridden = '', ...words] = (metadata.annotations?.[OVERRIDE_WINDOW] ?? '').split(':');
-  const override = overridden.trim() === name ? quoted(words.join(':')) : '';
-  return { message: `MaintenanceWindow ${name} ${message}`, until, override: override || undefined };
+  return (overridden.trim() === name && quoted(words.join(':'))) || undefined;
 }
 
 function readCalendar({ timeZone, open = [], freezes = [] }: Spec): Calendar | string {

@@ -26,7 +26,7 @@ export function shell(scenario: Scenario): void {
       tim: 'timeline',
       'status --wa': '--watch',
       'list -o ': 'json yaml',
-      'list r': 'restart release',
+      'list r': 'restart release runbook run',
       'restart ': 'pod/ deployment/ statefulset/ daemonset/ cloneset/',
       'completion ': 'bash zsh fish',
       [`status -n ${namespace} crr/`]: 'crr/tabbed',

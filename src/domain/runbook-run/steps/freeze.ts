@@ -98,7 +98,7 @@ export async function freeze(
     : { ...frozen, requester, locks: [...locks].sort() };
 }
 
-async function findTargets(
+export async function findTargets(
   reader: Reader,
   namespace: string | undefined,
   { forEach }: Spec,
