@@ -1,7 +1,11 @@
 import { OpsFixture } from '../ops-request/fixture/fixture.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
+import { approvals } from './approvals.js';
+import { failures } from './failures.js';
 import type { Scenario } from './fixture.js';
+import { fleets } from './fleets.js';
+import { releases } from './releases.js';
 import { Stage } from './stage.js';
 import { steps } from './steps.js';
 
@@ -15,4 +19,8 @@ describe('Runbooks:', () => {
 
   // The longest waits come first, so that the rest runs beside them.
   describe('each kind of step:', () => steps(scenario));
+  describe('releases:', () => releases(scenario));
+  describe('fleets and locks:', () => fleets(scenario));
+  describe('failures and steering:', () => failures(scenario));
+  describe('approvals:', () => approvals(scenario, () => stage.receiver));
 });

@@ -38,6 +38,10 @@ export function workFor(status: Status, { name, target, isUndo }: StepStatus): W
   return action && workOf(action, bindingsOf(status, target));
 }
 
+export function findTarget({ targets }: Status, name: string): TargetStatus | undefined {
+  return targets?.find((target) => target.name === name);
+}
+
 export function stepsFor({ steps = [] }: Status, target: string): StepStatus[] {
   return steps.filter((entry) => (entry.target ?? '') === target);
 }

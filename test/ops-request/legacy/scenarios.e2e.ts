@@ -1,5 +1,6 @@
 import type { SandboxProcess } from '../../../src/sandbox/sandbox.js';
 import { legacyOperations, legacyUndo } from '../../cli/requests/legacy.js';
+import { legacySteps } from '../../runbook/steps.js';
 import { concurrently } from '../../support/concurrently.js';
 import { declareCrashes } from '../fixture/crash.js';
 import { OpsFixture } from '../fixture/fixture.js';
@@ -40,6 +41,7 @@ describe('Legacy OpsRequest', () => {
   secrets(scenario, () => operator.output());
   for (const group of [portable, switchovers, scripts, types, outcomes, admission]) group(scenario);
   legacyOperations(unserved);
+  legacySteps(unserved);
 
   // Their workers run in this process, and must not wait behind all of the above.
   const timed = concurrently(2);

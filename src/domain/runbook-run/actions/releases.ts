@@ -20,7 +20,7 @@ import { claimantOf } from '../../workloads/claim.js';
 import { loadAsMarked } from '../../workloads/clearing.js';
 import { changeTo, containersOf, describeImages, hasImages, setImages } from '../../workloads/images.js';
 import type { Workload } from '../../workloads/workload.js';
-import { findStep } from '../status.js';
+import { findStep, titleOfStep, workFor } from '../status.js';
 import type { Context } from '../steps/context.js';
 import { creation, findChild, isProgress, progressOf } from './child.js';
 import { type Action, failed, HELD_UP, type Progress, succeeded } from './progress.js';
@@ -82,6 +82,8 @@ async function prepare(
 
   entry.workload = title;
   const [open] = await openReleases(step, workload);
+  const ahead = releasingStep(step, entry, title);
+  if (ahead) return { message: `waiting for step ${titleOfStep(ahead)}, which releases ${title} too` };
   if (open) return clearing(step, open);
   const hasThem = hasImages(workload.object, images);
   const isRolledOut = workload.hasCurrentStatus && workload.formerRevision === undefined;
@@ -225,6 +227,16 @@ export async function findWorkload(step: Context, named: NamedWorkload): Promise
 function openReleases({ observed }: Context, { resource, object }: Workload): Promise<BatchRelease[]> {
   const { namespace, name } = object.metadata;
   return findOpenReleases(observed.reader, { namespace, name, resource, object });
+}
+
+/** Several targets may name one workload. Whichever has its release goes first, or else the earliest. */
+function releasingStep({ state }: Context, entry: StepStatus, title: string): StepStatus | undefined {
+  const rivals = (state.steps ?? []).filter((each) => {
+    const work = each.phase === 'Running' ? workFor(state, each) : undefined;
+    return work?.do === 'release' && nameOfWorkload(work.spec.workloadRef) === title;
+  });
+  const first = rivals.find(({ request }) => request) ?? rivals[0];
+  return first === entry ? undefined : first;
 }
 
 /** One of the run's own is left from a failed attempt, and goes. Anyone else's is waited for. */

@@ -7,10 +7,17 @@ import { quoted } from '../../core/pod-cause.js';
 import type { ChangeError } from '../../decision.js';
 import { fewOf } from '../../events.js';
 import { failed, HELD_UP } from '../actions/progress.js';
-import { hasEnded, runbookOf, titleOfStep, WAITING_FOR_APPROVAL, WAITING_FOR_WINDOW } from '../status.js';
-import type { Task } from '../tasks.js';
+import {
+  findTarget,
+  hasEnded,
+  runbookOf,
+  titleOfStep,
+  WAITING_FOR_APPROVAL,
+  WAITING_FOR_WINDOW,
+} from '../status.js';
+import type { StepTask, Task } from '../tasks.js';
 import { type Context, type Decision, RUNNING, stating } from './context.js';
-import { perform, type Performed, record } from './perform.js';
+import { failureOf, perform, type Performed, record, STEP_FAILED } from './perform.js';
 import { heedSteering, heldSteps } from './steering.js';
 import { close, decide, describeFailure } from './targets.js';
 
@@ -21,8 +28,11 @@ const NOTABLE = ['TimedOut', HELD_UP, WAITING_FOR_APPROVAL, WAITING_FOR_WINDOW];
 export async function advance(step: Context, tasks: Task[]): Promise<Decision> {
   const { state, now } = step;
   const steering = heedSteering(step);
-  // Each runs up to its first read in turn, so a target is closed before the next one is opened.
-  const performed = await Promise.all(tasks.map((task) => serve(step, task)));
+  // These come first, so that no target is begun before a failure has been counted.
+  const rulings = tasks.map((task) => rule(state, task));
+  const performed = await Promise.all(
+    tasks.map(async (task, index) => rulings[index] ?? perform(step, task as StepTask)),
+  );
   const pending = performed.flatMap((each) => each.pending ?? []);
   const events = fewOf([...steering, ...performed.flatMap((each) => each.events ?? [])]);
   const answers = performed.map(({ answer }) => answer);
@@ -30,7 +40,9 @@ export async function advance(step: Context, tasks: Task[]): Promise<Decision> {
     const decision = stating(step, conditionOf(state));
     return { ...decision, events, result: { ...decision.result, answers } };
   };
-  if (pending.length === 0) return decided();
+  // A step that has just failed may be the end of another's wait for its window.
+  const hasFailed = events.some(({ reason }) => reason === STEP_FAILED);
+  if (pending.length === 0) return { ...decided(), next: hasFailed ? 'again' : undefined };
 
   const intent = structuredClone(decided().state);
   for (const { entry, progress } of pending) {
@@ -43,7 +55,7 @@ export async function advance(step: Context, tasks: Task[]): Promise<Decision> {
     const entry = culprit && intent.steps?.[state.steps?.indexOf(culprit) ?? -1];
     if (!isLasting || !entry) return undefined;
     record(entry, failed('Refused', quoted(message)), now);
-    return { ...decided(), state: intent, next: 'again' };
+    return { ...decided(), state: intent, events: [...events, failureOf(entry)], next: 'again' };
   };
   return {
     ...decided(),
@@ -54,12 +66,11 @@ export async function advance(step: Context, tasks: Task[]): Promise<Decision> {
   };
 }
 
-async function serve(step: Context, task: Task): Promise<Performed> {
-  const { state } = step;
-  const target = state.targets?.find(({ name }) => name === task.target);
-  if (!target) return { answer: 'NotBegun' };
-  if (task.do === 'step' || task.do === 'undo') return perform(step, task, target);
-  return { answer: task.do === 'decide' ? decide(state, target) : close(state, target) };
+/** For the tasks that are about a whole target. */
+function rule(state: Status, task: Task): Performed | undefined {
+  if (task.step !== undefined) return undefined;
+  const target = findTarget(state, task.target);
+  return { answer: target ? { decide, close }[task.do](state, target) : 'NotBegun' };
 }
 
 /** It also sets the phase. */
@@ -75,7 +86,7 @@ function conditionOf(state: Status): Condition {
       message: `${describeFailure(held)}. Retry, skip, undo or abort the run`,
     };
 
-  const active = steps.filter(({ phase }) => phase === 'Running' || phase === 'Pending');
+  const active = steps.filter(({ phase, reason }) => phase === 'Running' || (phase === 'Pending' && reason));
   const [notable] = NOTABLE.flatMap((reason) => active.filter((entry) => entry.reason === reason));
   const shown: StepStatus | undefined = notable ?? (active.length === 1 ? active[0] : undefined);
   const doing = shown?.message

@@ -87,11 +87,11 @@ function outlineOf(state: Status): Outline {
       .filter((target) => !hasEnded(target))
       // Those under way first, so that each has a branch again.
       .sort((a, b) => Number(a.phase === 'Pending') - Number(b.phase === 'Pending'))
-      .map(({ name }) => {
+      .map(({ name, ending }) => {
         const done = stepsFor(state, name).flatMap((entry) =>
           hasPassed(entry) && !entry.isUndo ? entry.name : [],
         );
-        return done.length > 0 ? { name, done } : { name };
+        return done.length > 0 && !ending ? { name, done } : { name };
       }),
   };
 }

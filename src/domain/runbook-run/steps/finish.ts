@@ -38,7 +38,13 @@ export function finish(step: Context): Decision {
     const cause = targets.find(({ name }) => name === (botched.target ?? ''))?.message;
     return end(step, 'Failed', 'UndoFailed', sentences(fleet, cause, 'The steps before it are not undone'));
   }
-  if (undone.length === 0) return end(step, 'Failed', 'StepFailed', sentences(fleet, failure));
+  if (undone.length === 0)
+    return end(
+      step,
+      'Failed',
+      stop ? 'Undone' : 'StepFailed',
+      sentences(stop && stoppedBy(run), fleet, failure),
+    );
   const which = fleet
     ? `The steps of ${someOf(undone.map(({ name }) => name))} are undone`
     : 'Its steps are undone';

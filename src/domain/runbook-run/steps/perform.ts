@@ -3,12 +3,13 @@ import type { EventSpec } from '../../../api/core/objects.js';
 import { earliest, formatDuration, HOUR, MINUTE, parseDuration, timestamp } from '../../../api/core/time.js';
 import type { StepStatus, TargetStatus } from '../../../api/runbook-run/schema.js';
 import { gateOf } from '../../maintenance-window/window.js';
-import { fleetResourceOf, type Planned } from '../../runbook/plan.js';
+import { fleetResourceOf, groupsOf, type Planned } from '../../runbook/plan.js';
 import { act } from '../actions/index.js';
 import { failed, type Progress } from '../actions/progress.js';
 import {
   failedSteps,
   findStep,
+  findTarget,
   hasEnded,
   hasPassed,
   plannedStep,
@@ -28,6 +29,8 @@ const CLEAN_UP_TIMEOUT_MS = HOUR;
 /** How long such a step, or an abort, waits for a request that has been told to stop. */
 const STOPS_WITHIN_MS = 2 * MINUTE;
 
+export const STEP_FAILED = 'StepFailed';
+
 export interface Performed {
   answer: Verdict | Waiting;
   events?: EventSpec[];
@@ -35,7 +38,20 @@ export interface Performed {
   pending?: { entry: StepStatus; progress: Progress };
 }
 
-export async function perform(step: Context, task: StepTask, target: TargetStatus): Promise<Performed> {
+export async function perform(step: Context, task: StepTask): Promise<Performed> {
+  const { state } = step;
+  const target = findTarget(state, task.target);
+  if (!target) return { answer: 'NotBegun' };
+  const performed = await carryOn(step, task, target);
+  // A last step has no next one to find that the run is undone.
+  const isLast = groupsOf(runbookOf(state).steps)
+    .at(-1)
+    ?.some(({ name }) => name === task.step);
+  const isOverruled = performed.answer === 'Passed' && task.do === 'step' && isLast && target.ending;
+  return isOverruled ? { ...performed, answer: 'NotRun' } : performed;
+}
+
+async function carryOn(step: Context, task: StepTask, target: TargetStatus): Promise<Performed> {
   const { state, now } = step;
   const planned = plannedStep(state, task.step);
   const isUndo = task.do === 'undo';
@@ -48,6 +64,7 @@ export async function perform(step: Context, task: StepTask, target: TargetStatu
 
   if (entry?.phase !== 'Running') {
     const answer = open(state, target) ?? (isDue(step, task, target, planned) ? undefined : 'NotRun');
+    if (entry) entry.reason = entry.message = undefined;
     if (answer) return { answer };
     if (!entry) {
       entry = {
@@ -83,7 +100,10 @@ export async function perform(step: Context, task: StepTask, target: TargetStatu
       startTime: timestamp(now),
     });
     const missing = !planned.isFinal && (await whyGone(step, target));
-    if (missing) return { answer: record(entry, failed('TargetGone', missing), now), events };
+    if (missing) {
+      const answer = record(entry, failed('TargetGone', missing), now);
+      return { answer, events: [...events, failureOf(entry)] };
+    }
   }
 
   const { progress, until } = await withinTime(step, entry, planned, isCleanUp);
@@ -95,14 +115,12 @@ export async function perform(step: Context, task: StepTask, target: TargetStatu
   };
   if (progress.changes?.length) return { answer: waiting, events, pending: { entry, progress } };
   const answer = record(entry, progress, now) ?? waiting;
-  if (answer === 'Failed')
-    events.push({
-      type: 'Warning',
-      reason: 'StepFailed',
-      message: `${titleOfStep(entry)}: ${progress.message}`,
-      occasion: String(entry.attempt),
-    });
-  return { answer, events };
+  return { answer, events: answer === 'Failed' ? [...events, failureOf(entry)] : events };
+}
+
+export function failureOf(entry: StepStatus): EventSpec {
+  const message = `${titleOfStep(entry)}: ${entry.message ?? ''}`;
+  return { type: 'Warning', reason: STEP_FAILED, message, occasion: String(entry.attempt) };
 }
 
 export function record<P extends Progress>(

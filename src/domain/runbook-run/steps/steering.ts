@@ -3,10 +3,19 @@ import { actionsOf, attribution } from '../../../api/core/audit.js';
 import { annotate } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import type { EventSpec } from '../../../api/core/objects.js';
-import type { StepStatus } from '../../../api/runbook-run/schema.js';
+import type { StepStatus, TargetStatus } from '../../../api/runbook-run/schema.js';
 import { type RunbookRun, runbookRuns, type Status, Steer } from '../../../api/runbook-run/wire.js';
+import { groupsOf } from '../../runbook/plan.js';
 import { resultOf } from '../lifecycle.js';
-import { failedSteps, plannedStep, titleOfStep } from '../status.js';
+import {
+  failedSteps,
+  hasEnded,
+  hasPassed,
+  plannedStep,
+  runbookOf,
+  stepsFor,
+  titleOfStep,
+} from '../status.js';
 import type { Context, Decision } from './context.js';
 
 type Verb = 'retry' | 'skip' | 'undo';
@@ -34,7 +43,8 @@ export function heldSteps(status: Status): StepStatus[] {
 /** Why this verb can do nothing now, as a clause. */
 export function refusalOf(status: Status, verb: Verb): string | undefined {
   if (status.stop) return `the run is already being ${status.stop.verb === 'abort' ? 'aborted' : 'undone'}`;
-  if (verb === 'undo') return undefined;
+  if (verb === 'undo')
+    return status.targets && undoable(status).length === 0 ? 'its steps are over' : undefined;
   const held = heldSteps(status);
   if (held.length === 0) return 'the run is not held';
   const approval = verb === 'skip' && held.find(({ name }) => plannedStep(status, name)?.approval);
@@ -58,10 +68,28 @@ export function heedSteering({ object: run, state, now }: Context): EventSpec[] 
         message: `Cannot ${verb}: ${refusal}`,
         occasion,
       });
-    else if (verb === 'undo') state.stop = { verb, at: now };
+    else if (verb === 'undo') undo(state, now);
     else goOn(state, verb);
   }
   return events;
+}
+
+function undo(state: Status, now: number): void {
+  for (const target of undoable(state)) if (target.phase !== 'Pending') target.ending = 'Undo';
+  state.stop = { verb: 'undo', at: now };
+}
+
+/** The targets whose steps have neither all passed nor been given up. */
+function undoable(status: Status): TargetStatus[] {
+  const names = groupsOf(runbookOf(status).steps)
+    .flat()
+    .map(({ name }) => name);
+  return (status.targets ?? []).filter((target) => {
+    const passed = stepsFor(status, target.name).filter(
+      (entry) => hasPassed(entry) && names.includes(entry.name),
+    );
+    return !hasEnded(target) && !target.ending && passed.length < names.length;
+  });
 }
 
 function goOn(state: Status, verb: 'retry' | 'skip'): void {
