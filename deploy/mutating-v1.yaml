@@ -52,7 +52,7 @@ spec:
       expression: 'size(variables.username) > 400 ? variables.username.substring(0, 400) : variables.username'
     - name: set
       expression: >-
-        ['promote-now', 'approved', 'undo', 'retry'].filter(key,
+        ['promote-now', 'override-window', 'approved', 'undo', 'retry', 'skip'].filter(key,
           !(variables.now[?('sandglass.dev/' + key)].orValue('') in ['', variables.was[?('sandglass.dev/' + key)].orValue('')]))
     - name: switches
       expression: >-
@@ -67,12 +67,13 @@ spec:
     - name: verbs
       expression: |-
         oldObject == null ? [] : [
-          'promote-now' in variables.set ? 'override' : '',
+          'promote-now' in variables.set || 'override-window' in variables.set ? 'override' : '',
           'approved' in variables.set || variables.partitions[1] > variables.partitions[0] ? 'promote' : '',
           'undo' in variables.set ? 'undo' : '',
           'abort' in variables.switchedOn ? 'abort' : '',
           'cancel' in variables.switchedOn ? 'cancel' : '',
           'retry' in variables.set ? 'retry' : '',
+          'skip' in variables.set ? 'skip' : '',
           'paused' in variables.switchedOn ? 'pause' : '',
           'paused' in variables.switches[0] && !('paused' in variables.switches[1]) ? 'resume' : ''
         ].filter(verb, verb != '')
@@ -82,11 +83,15 @@ spec:
           'abort' in variables.switchedOn || 'paused' in variables.switchedOn || size(variables.set) > 0 ||
           !oldObject.metadata.?managedFields.orValue([]).exists(old, old.?time == entry.?time)
         )).map(entry, string(entry.time))
+    - name: said
+      expression: "'override-window' in variables.set ?
+        string(variables.now['sandglass.dev/override-window']).replace('\\t', ' ').replace('\\n', ' ') : ''"
     - name: observedLine
       expression: >-
         size(variables.verbs) == 0 ? '' : [
           string(variables.verbs[0]), variables.user, size(variables.times) > 0 ? string(variables.times.max()) : '',
-          variables.verbs.filter(verb, verb != variables.verbs[0]).map(verb, 'also ' + verb).join(', '), ''
+          variables.verbs.filter(verb, verb != variables.verbs[0]).map(verb, 'also ' + verb).join(', '),
+          size(variables.said) > 300 ? variables.said.substring(0, 300) : variables.said
         ].join('\t')
     - name: stated
       expression: string(variables.now[?'sandglass.dev/actions'].orValue('')).split('\n').filter(line, line != '')

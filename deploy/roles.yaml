@@ -94,13 +94,10 @@ rules:
     resources: [runbooks]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [sandglass.dev]
+    resources: [runbooks]
+    verbs: [run]
+  - apiGroups: [sandglass.dev]
     resources: [runbookruns]
-    verbs: [create, update, patch, delete, deletecollection]
-  - apiGroups: [sandglass.dev]
-    resources: [approvals]
-    verbs: [create, update, patch, delete, deletecollection]
-  - apiGroups: [sandglass.dev]
-    resources: [maintenancewindows]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [operations.kubeblocks.io]
     resources: [opsrequests]
@@ -121,6 +118,15 @@ rules:
   - apiGroups: [sandglass.dev]
     resources: [releasepolicies]
     verbs: [approve, override]
+  - apiGroups: [sandglass.dev]
+    resources: [runbooks]
+    verbs: [approve]
+  - apiGroups: [sandglass.dev]
+    resources: [approvals]
+    verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [sandglass.dev]
+    resources: [maintenancewindows]
+    verbs: [create, update, patch, delete, deletecollection, override]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -136,6 +142,15 @@ rules:
   - apiGroups: [rollouts.kruise.io]
     resources: [batchreleases]
     verbs: [get, list, watch, patch]
+  - apiGroups: [sandglass.dev]
+    resources: [runbooks]
+    verbs: [get, list, watch, approve]
+  - apiGroups: [sandglass.dev]
+    resources: [runbookruns]
+    verbs: [get, list, watch]
+  - apiGroups: [sandglass.dev]
+    resources: [approvals]
+    verbs: [get, list, watch, create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -151,6 +166,39 @@ rules:
   - apiGroups: [rollouts.kruise.io]
     resources: [batchreleases]
     verbs: [get, list, watch, patch]
+  - apiGroups: [sandglass.dev]
+    resources: [runbooks]
+    verbs: [get, list, watch, approve]
+  - apiGroups: [sandglass.dev]
+    resources: [runbookruns]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [sandglass.dev]
+    resources: [approvals]
+    verbs: [get, list, watch, create]
+  - apiGroups: [sandglass.dev]
+    resources: [maintenancewindows]
+    verbs: [get, list, watch, override]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: runner
+    app.kubernetes.io/name: sandglass
+  name: sandglass-runner
+rules:
+  - apiGroups: [sandglass.dev]
+    resources: [runbooks]
+    verbs: [get, list, watch, run]
+  - apiGroups: [sandglass.dev]
+    resources: [runbookruns]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [sandglass.dev]
+    resources: [approvals]
+    verbs: [get, list, watch]
+  - apiGroups: [sandglass.dev]
+    resources: [maintenancewindows]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

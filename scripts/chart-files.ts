@@ -8,10 +8,11 @@ import {
   NOTIFICATION_RIGHTS,
   OUTSIDE_RIGHTS,
   type Policy,
+  ROLES,
 } from '../src/kinds/access.js';
 import type { Descriptor } from '../src/kinds/descriptor.js';
 import { DESCRIPTORS } from '../src/kinds/index.js';
-import { PUBLIC_RIGHTS, userRightsOf } from '../src/kinds/roles.js';
+import { POLICIES, PUBLIC_RIGHTS, userRightsOf } from '../src/kinds/roles.js';
 import { packageFile } from '../src/sandbox/sandglass.js';
 
 const GENERATED = '# Generated from src/kinds by `npm run manifests`. Do not edit it.';
@@ -27,6 +28,7 @@ const FILES: Record<string, string | [part: RegExp, text: string][]> = {
   'chart/values.yaml': [[/^# The operator gets the permissions of[^\]]*\]/m, defaultKinds()]],
   'chart/values.schema.json': [
     [enumAfter('\n    "kinds"'), JSON.stringify(BY_DEFAULT.map(({ name }) => name))],
+    [/(?<="policies": \{[^{]*)\{[^]*?\n {6}\}/, policySwitches()],
     [enumAfter('"dialects"'), JSON.stringify(choicesOf('--kubeblocks'))],
     [enumAfter('"openshift"'), JSON.stringify(choicesOf('--openshift'))],
   ],
@@ -94,7 +96,7 @@ function kinds(): string {
     namespaced: resource.namespaced,
     policies: filesOf(policies),
   });
-  return `${GENERATED}\n${toYaml({ policies: filesOf(COMMON_POLICIES), kinds: DESCRIPTORS.map(entryOf) })}`;
+  return `${GENERATED}\n${toYaml({ roles: ROLES, policies: filesOf(COMMON_POLICIES), kinds: DESCRIPTORS.map(entryOf) })}`;
 }
 
 function defaultKinds(): string {
@@ -103,6 +105,10 @@ function defaultKinds(): string {
     ...BY_DEFAULT.flatMap(({ name, needs }) => (needs ? `# ${name} needs ${needs}.` : [])),
     `kinds: [${BY_DEFAULT.map(({ name }) => name).join(', ')}]`,
   ].join('\n');
+}
+
+function policySwitches(): string {
+  return JSON.stringify(Object.fromEntries(POLICIES.map(({ value }) => [value, { type: 'boolean' }])));
 }
 
 function enumAfter(key: string): RegExp {

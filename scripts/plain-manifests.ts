@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { Document, isScalar, parseAllDocuments, visit } from 'yaml';
+import { ROLES } from '../src/kinds/access.js';
 import { findProgram } from '../src/sandbox/programs/find.js';
 import { packageFile, SYSTEM_NAMESPACE } from '../src/sandbox/sandglass.js';
 import { choicesOf } from './chart-files.js';
@@ -67,7 +68,7 @@ function fileOf(manifest: Manifest): string {
   if (kind.startsWith('ValidatingAdmissionPolicy')) return 'validating.yaml';
   if (metadata.name.endsWith('-tasks')) return 'rbac-tasks.yaml';
   if (metadata.name.endsWith('-traffic')) return 'rbac-traffic.yaml';
-  if (/-(view|edit|admin|approver|overrider|admission-reader)$/.test(metadata.name)) return 'roles.yaml';
+  if ([...ROLES, 'admission-reader'].some((role) => metadata.name.endsWith(`-${role}`))) return 'roles.yaml';
   if (/^(Namespace|ServiceAccount|(Cluster)?Role(Binding)?)$/.test(kind)) return 'rbac.yaml';
   return `${metadata.name.replace('sandglass-', '')}.yaml`;
 }

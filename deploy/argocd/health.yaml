@@ -12,8 +12,8 @@ data:
         elseif condition.type == "Ready" then
           return { status = "Healthy", message = condition.message }
         elseif condition.type == "Reconciling" then
-          local waitsForPerson = condition.reason == "WaitingForApproval" or condition.reason == "Paused"
-          return { status = waitsForPerson and "Suspended" or "Progressing", message = condition.message }
+          local resting = { WaitingForApproval = true, WaitingForWindow = true, Paused = true }
+          return { status = resting[condition.reason] and "Suspended" or "Progressing", message = condition.message }
         end
       end
     end

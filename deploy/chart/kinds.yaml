@@ -1,4 +1,11 @@
 # Generated from src/kinds by `npm run manifests`. Do not edit it.
+roles:
+  - view
+  - edit
+  - admin
+  - approver
+  - overrider
+  - runner
 policies:
   - { file: requested-by, type: validating, value: requestedBy }
   - { file: requested-by-stamp, type: mutating, value: requestedBy }

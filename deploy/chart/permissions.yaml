@@ -12,7 +12,7 @@ common:
       apiGroups: [admissionregistration.k8s.io],
       resources: [validatingadmissionpolicies, validatingadmissionpolicybindings],
       verbs: [get],
-      resourceNames: [sandglass-requested-by, sandglass-tasks-need-pod-rights],
+      resourceNames: [sandglass-requested-by],
       scope: Cluster,
     }
 ContainerRecreateRequest:
@@ -68,6 +68,13 @@ BatchRelease:
       scope: Cluster,
     }
   - { apiGroups: [sandglass.dev], resources: [metricchecks, maintenancewindows], verbs: [get, list, watch] }
+  - {
+      apiGroups: [admissionregistration.k8s.io],
+      resources: [validatingadmissionpolicies, validatingadmissionpolicybindings],
+      verbs: [get],
+      resourceNames: [sandglass-window-override],
+      scope: Cluster,
+    }
 ReleasePolicy:
   - { apiGroups: [sandglass.dev], resources: [releasepolicies], verbs: [get, list, watch, patch] }
   - { apiGroups: [sandglass.dev], resources: [releasepolicies/status], verbs: [patch] }
@@ -114,6 +121,13 @@ OpsRequest:
   - { apiGroups: [''], resources: [services], verbs: [create] }
   - { apiGroups: [''], resources: [pods], verbs: [delete] }
   - { apiGroups: [''], resources: [configmaps], verbs: [get, patch] }
+  - {
+      apiGroups: [admissionregistration.k8s.io],
+      resources: [validatingadmissionpolicies, validatingadmissionpolicybindings],
+      verbs: [get],
+      resourceNames: [sandglass-tasks-need-pod-rights],
+      scope: Cluster,
+    }
 OpsDefinition:
   - {
       apiGroups: [operations.kubeblocks.io],
@@ -156,6 +170,13 @@ OpsRequest.legacy:
   - { apiGroups: [''], resources: [services], verbs: [create] }
   - { apiGroups: [''], resources: [pods], verbs: [delete] }
   - { apiGroups: [''], resources: [configmaps], verbs: [get, patch] }
+  - {
+      apiGroups: [admissionregistration.k8s.io],
+      resources: [validatingadmissionpolicies, validatingadmissionpolicybindings],
+      verbs: [get],
+      resourceNames: [sandglass-tasks-need-pod-rights],
+      scope: Cluster,
+    }
 StaticPodMonitor:
   - {
       apiGroups: [sandglass.dev],
@@ -283,9 +304,17 @@ RunbookRun:
       resources: [clonesets, statefulsets, daemonsets],
       verbs: [get, list, watch, patch],
     }
-  - { apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list] }
-  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list] }
+  - { apiGroups: [apps], resources: [controllerrevisions], verbs: [list] }
   - { apiGroups: [''], resources: [pods], verbs: [list] }
+  - { apiGroups: [apps], resources: [replicasets], verbs: [list, patch, delete] }
+  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, patch] }
+  - {
+      apiGroups: [admissionregistration.k8s.io],
+      resources: [validatingadmissionpolicies, validatingadmissionpolicybindings],
+      verbs: [get],
+      resourceNames: [sandglass-runbook-rights, sandglass-run-rights, sandglass-window-override],
+      scope: Cluster,
+    }
 Approval:
   - { apiGroups: [sandglass.dev], resources: [approvals], verbs: [get, list, watch, patch, delete] }
   - { apiGroups: [sandglass.dev], resources: [approvals/status], verbs: [patch] }
@@ -294,13 +323,7 @@ Approval:
       apiGroups: [admissionregistration.k8s.io],
       resources: [validatingadmissionpolicies, validatingadmissionpolicybindings],
       verbs: [get],
-      resourceNames:
-        [
-          sandglass-runbook-rights,
-          sandglass-run-rights,
-          sandglass-approval-rights,
-          sandglass-window-override,
-        ],
+      resourceNames: [sandglass-approval-rights],
       scope: Cluster,
     }
 MaintenanceWindow:

@@ -91,15 +91,30 @@ ImageNamespace:
   view:
     - { apiGroups: [business.tkestack.io], resources: [imagenamespaces], verbs: [get, list, watch] }
 Runbook:
-  view:
-    - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [get, list, watch] }
   edit:
     - {
         apiGroups: [sandglass.dev],
         resources: [runbooks],
         verbs: [create, update, patch, delete, deletecollection],
       }
+    - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [run] }
+  admin:
+    - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [approve] }
+  approver:
+    - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [get, list, watch, approve] }
+  overrider:
+    - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [get, list, watch, approve] }
+  runner:
+    - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [get, list, watch, run] }
+  view:
+    - { apiGroups: [sandglass.dev], resources: [runbooks], verbs: [get, list, watch] }
 RunbookRun:
+  approver:
+    - { apiGroups: [sandglass.dev], resources: [runbookruns], verbs: [get, list, watch] }
+  overrider:
+    - { apiGroups: [sandglass.dev], resources: [runbookruns], verbs: [get, list, watch, patch] }
+  runner:
+    - { apiGroups: [sandglass.dev], resources: [runbookruns], verbs: [get, list, watch, create, patch] }
   view:
     - { apiGroups: [sandglass.dev], resources: [runbookruns], verbs: [get, list, watch] }
   edit:
@@ -109,23 +124,35 @@ RunbookRun:
         verbs: [create, update, patch, delete, deletecollection],
       }
 Approval:
-  view:
-    - { apiGroups: [sandglass.dev], resources: [approvals], verbs: [get, list, watch] }
-  edit:
+  admin:
     - {
         apiGroups: [sandglass.dev],
         resources: [approvals],
         verbs: [create, update, patch, delete, deletecollection],
       }
-MaintenanceWindow:
+  approver:
+    - { apiGroups: [sandglass.dev], resources: [approvals], verbs: [get, list, watch, create] }
+  overrider:
+    - { apiGroups: [sandglass.dev], resources: [approvals], verbs: [get, list, watch, create] }
+  runner:
+    - { apiGroups: [sandglass.dev], resources: [approvals], verbs: [get, list, watch] }
   view:
-    - { apiGroups: [sandglass.dev], resources: [maintenancewindows], verbs: [get, list, watch] }
-  edit:
+    - { apiGroups: [sandglass.dev], resources: [approvals], verbs: [get, list, watch] }
+  edit: []
+MaintenanceWindow:
+  admin:
     - {
         apiGroups: [sandglass.dev],
         resources: [maintenancewindows],
-        verbs: [create, update, patch, delete, deletecollection],
+        verbs: [create, update, patch, delete, deletecollection, override],
       }
+  overrider:
+    - { apiGroups: [sandglass.dev], resources: [maintenancewindows], verbs: [get, list, watch, override] }
+  runner:
+    - { apiGroups: [sandglass.dev], resources: [maintenancewindows], verbs: [get, list, watch] }
+  view:
+    - { apiGroups: [sandglass.dev], resources: [maintenancewindows], verbs: [get, list, watch] }
+  edit: []
 everyone:
   - {
       apiGroups: [admissionregistration.k8s.io],

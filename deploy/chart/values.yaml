@@ -154,7 +154,7 @@ policies:
   # runs are refused.
   runbookRights: true
 
-# ClusterRoles for people: NAME-view, -edit, -admin, -approver and -overrider.
+# ClusterRoles for people: NAME-view, -edit, -admin, -approver, -overrider and -runner.
 roles:
   # Adds the first three to Kubernetes' own view, edit and admin.
   aggregate: true

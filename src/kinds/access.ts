@@ -17,8 +17,13 @@ export function allowClusterWide(verbs: string, resources: string, groups = '', 
   return { ...allow(verbs, resources, groups), resourceNames: names?.split(' '), scope: 'Cluster' };
 }
 
-/** By the chart's role. The first three aggregate to Kubernetes' own, and the others are bound to nobody. */
-export type UserRights = Partial<Record<'view' | 'edit' | 'admin' | 'approver' | 'overrider', Rule[]>>;
+/** The chart's roles for people. The first three aggregate to Kubernetes' own, and the others are bound to nobody. */
+export const ROLES = ['view', 'edit', 'admin', 'approver', 'overrider', 'runner'] as const;
+
+export type UserRights = Partial<Record<(typeof ROLES)[number], Rule[]>>;
+
+export const READ = 'get list watch';
+export const WRITE = 'create update patch delete deletecollection';
 
 /** An admission policy. */
 export interface Policy {
@@ -30,13 +35,25 @@ export interface Policy {
   value: string;
   /** It serves only an operator that routes traffic. */
   needsTraffic?: true;
-  /** The operator refuses some requests without it, so the sandbox installs it. */
+  /** Some requests are refused without it, so the operator may read it and the sandbox installs it. */
   isRequired?: true;
   /** What holds without it. */
   loss: string;
 }
 
 export const ADMISSION = 'admissionregistration.k8s.io';
+
+/** To tell whether these validating policies were in force when an object was created. */
+export function allowReadingPolicies(names: string): Rule {
+  return allowClusterWide(
+    'get',
+    'validatingadmissionpolicies validatingadmissionpolicybindings',
+    ADMISSION,
+    names,
+  );
+}
+
+const AUTHOR = { name: 'sandglass-requested-by', value: 'requestedBy' };
 
 export const COMMON_RIGHTS = [
   // Its UID is the default cluster ID.
@@ -45,13 +62,7 @@ export const COMMON_RIGHTS = [
   allow('create list', 'events'),
   // No such resource exists. Our admission policies know the operator by this right.
   allowClusterWide('admit', 'requests', 'sandglass.dev'),
-  // To tell whether a request's author is proved, and may run a pod.
-  allowClusterWide(
-    'get',
-    'validatingadmissionpolicies validatingadmissionpolicybindings',
-    ADMISSION,
-    'sandglass-requested-by sandglass-tasks-need-pod-rights',
-  ),
+  allowReadingPolicies(AUTHOR.name),
 ];
 
 /** With `--namespaces`. Kubernetes keeps the Events of a cluster-scoped object in `default`. */
@@ -60,7 +71,6 @@ export const OUTSIDE_RIGHTS = [allow('create', 'events')];
 /** With receivers, since a Namespace may subscribe. A Role grants this for the Namespace that it is in. */
 export const NOTIFICATION_RIGHTS = [allow('get', 'namespaces')];
 
-const AUTHOR = { name: 'sandglass-requested-by', value: 'requestedBy' };
 const LOG = { name: 'sandglass-action-log', value: 'requestedBy' };
 
 export const AUTHOR_PROOF: Policy = {

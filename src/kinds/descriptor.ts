@@ -9,7 +9,7 @@ import type { Rescue } from '../cli/unstick/step.js';
 import type { KindView } from '../cli/views/view.js';
 import type { Janitor } from '../janitor/controller.js';
 import type { Routes } from '../watchers/routes.js';
-import type { Policy, Rule, UserRights } from './access.js';
+import { allowReadingPolicies, type Policy, type Rule, type UserRights } from './access.js';
 
 /** All that shared code knows of a kind. Each part is loaded only by the command that needs it. */
 export interface Descriptor<T extends KubeObject = KubeObject, S = Steps> {
@@ -53,11 +53,13 @@ export interface Descriptor<T extends KubeObject = KubeObject, S = Steps> {
   demo?: () => Promise<Example[]>;
 }
 
-/** Checks that the parts are for the same type of object. */
+/** Checks that the parts are for the same type of object, and adds what follows from them. */
 export function defineKind<T extends KubeObject>(
   kind: Omit<Descriptor<T, Steps<T>>, 'key' | 'name'> & { name?: string },
 ): Descriptor {
-  return { key: kindKeyOf(kind), name: kind.resource.kind, ...kind };
+  const required = kind.policies?.flatMap(({ name, isRequired }) => (isRequired ? name : [])).join(' ');
+  const rights = required ? [...kind.rights, allowReadingPolicies(required)] : kind.rights;
+  return { key: kindKeyOf(kind), name: kind.resource.kind, ...kind, rights };
 }
 
 /** One part of each kind that has it, in the kinds' order. */

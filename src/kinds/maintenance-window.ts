@@ -1,5 +1,5 @@
 import { maintenanceWindows, WINDOW_GUARD } from '../api/maintenance-window/wire.js';
-import { allow, type Policy } from './access.js';
+import { allow, type Policy, READ, WRITE } from './access.js';
 import { defineKind } from './descriptor.js';
 
 /** It comes with each kind that waits for a window. */
@@ -20,6 +20,13 @@ export default defineKind({
     allow('get list watch patch', 'maintenancewindows', 'sandglass.dev'),
     allow('patch', 'maintenancewindows/status', 'sandglass.dev'),
   ],
+  // Whoever may edit a window needs no override.
+  editVerbs: '',
+  userRights: {
+    admin: [allow(`${WRITE} override`, 'maintenancewindows', 'sandglass.dev')],
+    overrider: [allow(`${READ} override`, 'maintenancewindows', 'sandglass.dev')],
+    runner: [allow(READ, 'maintenancewindows', 'sandglass.dev')],
+  },
   workflow: 'maintenance-window',
   crds: async () => [(await import('../api/maintenance-window/crd.js')).maintenanceWindowCrd],
   operator: async () => ({

@@ -1,12 +1,19 @@
 import type { ApiResource } from '../api/core/meta.js';
 import { groupOf } from '../api/workloads.js';
-import { ADMISSION, allow, COMMON_POLICIES, type Policy, type Rule, type UserRights } from './access.js';
+import {
+  ADMISSION,
+  allow,
+  COMMON_POLICIES,
+  type Policy,
+  READ,
+  type Rule,
+  type UserRights,
+  WRITE,
+} from './access.js';
 import type { Descriptor } from './descriptor.js';
 import { DESCRIPTORS } from './index.js';
 
 // What the chart's roles let people do.
-
-const READ = 'get list watch';
 
 export const POLICIES: Policy[] = [
   ...new Set(DESCRIPTORS.flatMap(({ policies = [] }) => policies)),
@@ -23,7 +30,7 @@ export const PUBLIC_RIGHTS: Rule[] = (['validating', 'mutating'] as const).map((
 export function userRightsOf({
   resource,
   targets = [],
-  editVerbs = 'create update patch delete deletecollection',
+  editVerbs = WRITE,
   userRights = {},
 }: Descriptor): UserRights {
   if (!resource.namespaced) return {};
@@ -31,7 +38,7 @@ export function userRightsOf({
   return {
     ...userRights,
     view: [...[resource, ...custom].map((each) => on(READ, each)), ...(userRights.view ?? [])],
-    edit: [on(editVerbs, resource), ...(userRights.edit ?? [])],
+    edit: [...(editVerbs ? [on(editVerbs, resource)] : []), ...(userRights.edit ?? [])],
   };
 }
 

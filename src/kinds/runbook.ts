@@ -1,22 +1,13 @@
 import { approvals } from '../api/approval/wire.js';
-import { WINDOW_GUARD } from '../api/maintenance-window/wire.js';
 import { RUN_LABEL, runbookRuns } from '../api/runbook-run/wire.js';
 import { RUNBOOK_GUARDS, runbooks } from '../api/runbook/wire.js';
-import { ADMISSION, allow, allowClusterWide } from './access.js';
+import { allow, READ, WRITE } from './access.js';
 import { defineKind } from './descriptor.js';
 import { WINDOW_POLICY } from './maintenance-window.js';
 
 const OURS = 'sandglass.dev';
 
 const GUARD = { type: 'validating', value: 'runbookRights', isRequired: true } as const;
-
-/** To tell whether admission has checked who wrote a Runbook, a run, an Approval or an override. */
-const GUARD_RIGHTS = allowClusterWide(
-  'get',
-  'validatingadmissionpolicies validatingadmissionpolicybindings',
-  ADMISSION,
-  [...Object.values(RUNBOOK_GUARDS), WINDOW_GUARD].join(' '),
-);
 
 const runbook = defineKind({
   resource: runbooks,
@@ -28,6 +19,13 @@ const runbook = defineKind({
     allow('patch', 'runbooks/status', OURS),
     allow('create', 'runbookruns', OURS),
   ],
+  userRights: {
+    edit: [allow('run', 'runbooks', OURS)],
+    admin: [allow('approve', 'runbooks', OURS)],
+    approver: [allow(`${READ} approve`, 'runbooks', OURS)],
+    overrider: [allow(`${READ} approve`, 'runbooks', OURS)],
+    runner: [allow(`${READ} run`, 'runbooks', OURS)],
+  },
   workflow: 'runbook',
   crds: async () => [(await import('../api/runbook/crd.js')).runbookCrd],
   operator: async () => ({
@@ -62,10 +60,17 @@ const run = defineKind({
     allow('get list', 'clusters', 'apps.kubeblocks.io'),
     allow('get list watch patch', 'deployments statefulsets daemonsets', 'apps'),
     allow('get list watch patch', 'clonesets statefulsets daemonsets', 'apps.kruise.io'),
-    allow('list', 'replicasets controllerrevisions', 'apps'),
-    allow('list', 'horizontalpodautoscalers', 'autoscaling'),
+    allow('list', 'controllerrevisions', 'apps'),
     allow('list', 'pods'),
+    // The undo of a release resumes a workload that is still held.
+    allow('list patch delete', 'replicasets', 'apps'),
+    allow('list patch', 'horizontalpodautoscalers', 'autoscaling'),
   ],
+  userRights: {
+    approver: [allow(READ, 'runbookruns', OURS)],
+    overrider: [allow(`${READ} patch`, 'runbookruns', OURS)],
+    runner: [allow(`${READ} create patch`, 'runbookruns', OURS)],
+  },
   policies: [
     { ...GUARD, name: RUNBOOK_GUARDS.runbook, file: 'runbook-rights', loss: 'runs are refused' },
     { ...GUARD, name: RUNBOOK_GUARDS.run, file: 'run-rights', loss: 'runs are refused' },
@@ -90,8 +95,15 @@ const approval = defineKind({
     allow('get list watch patch delete', 'approvals', OURS),
     allow('patch', 'approvals/status', OURS),
     allow('get', 'runbookruns', OURS),
-    GUARD_RIGHTS,
   ],
+  // Or whoever may not approve could delete a rejection before it is counted.
+  editVerbs: '',
+  userRights: {
+    admin: [allow(WRITE, 'approvals', OURS)],
+    approver: [allow(`${READ} create`, 'approvals', OURS)],
+    overrider: [allow(`${READ} create`, 'approvals', OURS)],
+    runner: [allow(READ, 'approvals', OURS)],
+  },
   policies: [
     {
       ...GUARD,

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import type { V1PodSpec, V1PolicyRule } from '@kubernetes/client-node';
 import { parseAllDocuments } from 'yaml';
+import { ROLES } from '../../src/kinds/access.js';
 import { findProgram } from '../../src/sandbox/programs/find.js';
 import { CHART, run } from './support.js';
 
@@ -55,7 +56,7 @@ export function rightsIn(
 export function rightsOf(manifests: Manifest[], component: string): string[] {
   const own = manifests.filter(
     ({ metadata }) =>
-      (/-(agent|crds|view|edit|admin|approver|overrider|admission-reader)$/.exec(metadata.name)?.[1] ??
+      (['agent', 'crds', ...ROLES, 'admission-reader'].find((name) => metadata.name.endsWith(`-${name}`)) ??
         'operator') === component,
   );
   return rightsIn(own.flatMap(({ rules = [] }) => rules));

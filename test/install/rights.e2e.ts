@@ -4,6 +4,7 @@ import { parse } from 'yaml';
 import { containerRecreateRequests } from '../../src/api/container-recreate/wire.js';
 import { TAKES_EFFECT_MS } from '../../src/api/core/admission.js';
 import { jobs, pods, secrets } from '../../src/api/core/objects.js';
+import { opsRequests } from '../../src/api/ops-request/wire.js';
 import { releasePolicies } from '../../src/api/release-policy/wire.js';
 import { staticPodMonitors } from '../../src/api/static-pods/wire.js';
 import type { Finding } from '../../src/cli/doctor/check.js';
@@ -22,12 +23,14 @@ import { type StandIn, standInOn } from '../ops-request/fixture/stand-in.js';
 import { define, endTask, job, run } from '../ops-request/scenarios/custom.js';
 import { SINGLE } from '../ops-request/scenarios/helpers.js';
 import { podFor } from '../production/helpers.js';
+import { createRunbook, createTemplate, TestRun } from '../runbook/fixture.js';
 import { installOpenShift } from '../static-pods/openshift-fixture.js';
 import { eventually, passes } from '../support/eventually.js';
 import { type Manifest, render } from './manifests.js';
 import { run as runProgram } from './support.js';
 
 const GUARD = 'sandglass-tasks-need-pod-rights';
+const roles = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', plural: 'roles', namespaced: true };
 const VALUES = [
   'namespaces={team,second}',
   'kubeblocks.dialects={current}',
@@ -45,6 +48,7 @@ describe("an operator with the chart's rights for two namespaces", function () {
   let fixture: OpsFixture<StandIn>;
   let db: TestCluster;
   let policies: Manifest[];
+  let taskRoles: Manifest[];
   let installedAt: number;
 
   async function doctor(...checks: string[]): Promise<string[]> {
@@ -59,6 +63,7 @@ describe("an operator with the chart's rights for two namespaces", function () {
     const { kube } = sandbox;
     const manifests = await render(VALUES, ['--kube-version=1.34.3']);
     policies = manifests.filter(({ kind }) => kind.includes('AdmissionPolicy'));
+    taskRoles = manifests.filter(({ kind, metadata }) => kind === 'Role' && metadata.name.endsWith('-tasks'));
     await Promise.all((await loadCrds(DESCRIPTORS)).map((crd) => installCrd(kube, crd)));
     fixture = await new OpsFixture(await standInOn(sandbox), 'team').open();
     for (const name of [SYSTEM_NAMESPACE, 'second', 'kb-system', 'other'])
@@ -96,6 +101,17 @@ describe("an operator with the chart's rights for two namespaces", function () {
   it('refuses a Custom request while its guard is absent, and runs nothing', async () => {
     const request = await run(db, await define(fixture, { actions: [job('first')] }));
     assert.match(await request.refused(), new RegExp(`Custom runs a pod.*${GUARD}.* is not installed`));
+    assert.deepEqual(await fixture.list(jobs), []);
+  });
+
+  it('refuses a run while its guards are absent, and runs nothing', async () => {
+    await createRunbook(
+      fixture,
+      { steps: [{ name: 'page', job: await createTemplate(fixture, 'page') }] },
+      { name: 'early' },
+    );
+    const { message } = await (await TestRun.start(fixture, 'early')).ends('Failed', 'NotGuarded');
+    assert.match(message, /sandglass-runbook-rights is not installed/);
     assert.deepEqual(await fixture.list(jobs), []);
   });
 
@@ -155,14 +171,43 @@ describe("an operator with the chart's rights for two namespaces", function () {
     await eventually('its pod to go', async () => !(await fixture.find(pods, metadata)));
   });
 
+  it('carries out a Runbook that admission has checked, and still none that came before', async () => {
+    const early = await TestRun.start(fixture, 'early');
+    const checked = await TestRun.start(fixture, {
+      forEach: { apiVersion: 'apps.kubeblocks.io/v1', kind: 'Cluster', selector: {} },
+      steps: [
+        { name: 'sign-off', approval: {} },
+        { name: 'page', job: 'page' },
+      ],
+    });
+    assert.match(
+      (await early.ends('Failed', 'NotGuarded')).message,
+      /not yet in force when early was created/,
+    );
+    await checked.answer(`${db.name} · sign-off`);
+    await checked.ends('Succeeded');
+  });
+
+  it('starts no task without `allowTasks`, although runbooks let it create Jobs', async () => {
+    const definition = await define(fixture, { actions: [job('first')] });
+    const token = await fixture.sandbox.serviceAccountToken(SYSTEM_NAMESPACE, 'sandglass-operator');
+    const kube = connect({ ...fixture.sandbox.apiServer, token }, 'test');
+    fixture.defer(() => kube.close());
+    await fixture.kube.delete(roles, (await fixture.get(roles, 'sandglass-operator-tasks')).metadata);
+    await passes('the API server to drop the rights', () =>
+      assert.rejects(kube.find(secrets, { namespace: 'team', name: 'absent' }), /forbidden/),
+    );
+    const { metadata } = await (await run(db, definition)).read();
+    assert.match(
+      (await fixture.event(metadata, 'Blocked')).message ?? '',
+      /cannot get resource "serviceaccounts"/,
+    );
+    assert.equal((await fixture.get(opsRequests, metadata)).status?.startTimestamp, undefined);
+    await fixture.sandbox.apply(taskRoles);
+  });
+
   it('passes doctor, until a Role is missing in any of its namespaces', async () => {
     assert.match((await doctor('Permissions')).join(), /^ok .* has all that its kinds need$/);
-    const roles = {
-      apiVersion: 'rbac.authorization.k8s.io/v1',
-      kind: 'Role',
-      plural: 'roles',
-      namespaced: true,
-    };
     for (const name of ['sandglass-operator', 'sandglass-operator-traffic'])
       await fixture.kube.delete(roles, (await fixture.get(roles, { namespace: 'second', name })).metadata);
     await passes('the API server to drop the rights', async () =>

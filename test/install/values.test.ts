@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { V1PolicyRule } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 import { createProgram } from '../../src/cli/program.js';
+import { ROLES } from '../../src/kinds/access.js';
 import { POLICIES } from '../../src/kinds/roles.js';
 import { findProgram } from '../../src/sandbox/programs/find.js';
 import { podOf, render, rightsIn, rightsOf } from './manifests.js';
@@ -56,6 +57,7 @@ describe("the chart's values", () => {
     ['operator.resources.limit.memory=1Gi', /operator.resources[^]*limit/],
     ['agent.extraEnv[0].name=A,agent.extraEnv[0].value=1', /agent.extraEnv.0.value/],
     ['kinds={BatchReleases}', /kinds.0/],
+    ['kinds={Runbook,RunbookRun}', /RunbookRun is served only with Approval/],
     ['logLevel=loud', /logLevel/],
     ['agent.criSocket=unix:///run/cri.sock', /agent.criSocket/],
     ['kubeblocks.allowTasks=true', /kubeblocks\.allowTasks/],
@@ -79,13 +81,21 @@ describe("the chart's values", () => {
     const dialects = 'kubeblocks.dialects={current,legacy}';
     const plain = rightsOf(await render([dialects]), 'operator');
     const allowed = rightsOf(await render([dialects, 'kubeblocks.allowTasks=true']), 'operator');
-    for (const right of ['get secrets', 'create jobs.batch', 'delete persistentvolumeclaims'])
+    for (const right of [
+      'get secrets',
+      'get serviceaccounts',
+      'patch jobs.batch',
+      'delete persistentvolumeclaims',
+    ])
       assert.deepEqual([right, plain.includes(right), allowed.includes(right)], [right, false, true]);
   });
 
   it('routes traffic, with the rights to do so, only on request', async () => {
     for (const isEnabled of [false, true]) {
-      const manifests = await render([`traffic.enabled=${isEnabled}`], ['--kube-version=1.36.0']);
+      const manifests = await render(
+        [`traffic.enabled=${isEnabled}`, 'kinds={BatchRelease}'],
+        ['--kube-version=1.36.0'],
+      );
       const rights = rightsOf(manifests, 'operator');
       for (const right of [
         'patch httproutes.gateway.networking.k8s.io',
@@ -146,17 +156,18 @@ describe("the chart's values", () => {
 
   it('gives people the served kinds, and nothing that the operator is known or trusted by', async () => {
     const every = await render(EVERY_VALUE);
-    const rights = ['view', 'edit', 'admin', 'approver', 'overrider'].flatMap((role) =>
-      rightsOf(every, role),
-    );
+    const rights = ROLES.flatMap((role) => rightsOf(every, role));
     assert.ok(rights.includes('create opsrequests.operations.kubeblocks.io'));
-    assert.doesNotMatch(
-      rights.join('\n'),
-      /^admit|\*|secrets|\bpods|(releases|policies|requests)\/status|staticpod/m,
-    );
+    assert.doesNotMatch(rights.join('\n'), /^admit|\*|secrets|\bpods|\/status|staticpod/m);
     assert.doesNotMatch(rightsOf(every, 'view').join('\n'), /^(?!get |list |watch )/m);
     assert.doesNotMatch(rightsOf(every, 'edit').join('\n'), /^(approve|override)/m);
     assert.doesNotMatch(rightsOf(await render(), 'edit').join(), /kubeblocks/);
+    assert.deepEqual(
+      rightsOf(every, 'runner').filter(
+        (right) => !/^(get|list|watch) (runbook|approvals|maintenance)/.test(right),
+      ),
+      ['create runbookruns', 'patch runbookruns', 'run runbooks'].map((right) => `${right}.sandglass.dev`),
+    );
   });
 
   it('adds to built-in roles, and grants every user something, only as `roles` says', async () => {

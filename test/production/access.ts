@@ -10,28 +10,12 @@ import {
   type Spec,
 } from '../../src/api/release-policy/wire.js';
 import { accessMarks } from '../../src/domain/release-policy/access.js';
-import { hasReason } from '../../src/kube/errors.js';
 import type { Test } from '../support/concurrently.js';
 import { passes } from '../support/eventually.js';
 import { uniqueName } from '../support/fixture.js';
-import { type Name, type Team, workloadRef } from './team.js';
+import { type Name, PEOPLE, type Team, whoMay, workloadRef } from './team.js';
 
-const PEOPLE: Name[] = ['viewer', 'deployer', 'approver', 'oncall', 'owner'];
 const BOTH = { requireVerbs: true, denyRequester: true };
-
-async function whoMay(write: (who: Name) => Promise<unknown>): Promise<string> {
-  const allowed: Name[] = [];
-  for (const who of PEOPLE) {
-    try {
-      await write(who);
-      allowed.push(who);
-    } catch (error) {
-      // An expression that fails refuses too, but as Invalid.
-      if (!hasReason(error, 'Forbidden')) throw error;
-    }
-  }
-  return allowed.join(' ');
-}
 
 export function access(test: Test, teamOf: () => Team): void {
   const policyWith = (rules: Spec['access']): Promise<ReleasePolicy> =>

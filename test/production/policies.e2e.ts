@@ -17,6 +17,7 @@ import { access } from './access.js';
 import { actionLog } from './action-log.js';
 import { podFor } from './helpers.js';
 import { keepRoutes } from './keep-routes.js';
+import { runbookRights } from './runbook-rights.js';
 import { Team } from './team.js';
 import { trafficRights } from './traffic-rights.js';
 import { whoDidWhat } from './who-did-what.js';
@@ -220,6 +221,7 @@ describe('the admission policies', () => {
     after(() => team.close());
     const test = concurrently();
     for (const cases of [whoDidWhat, actionLog, access]) cases(test, () => team);
+    describe('and runbooks,', () => runbookRights(test, () => team));
   });
 
   // With a team of its own, since it grants rights.

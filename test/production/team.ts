@@ -1,7 +1,7 @@
 import { type BatchRelease, batchReleases } from '../../src/api/batch-release/wire.js';
 import type { ApiResource, KubeObject } from '../../src/api/core/meta.js';
 import type { KubeClient } from '../../src/kube/client.js';
-import { retryOnConflict } from '../../src/kube/errors.js';
+import { hasReason, retryOnConflict } from '../../src/kube/errors.js';
 import { connect } from '../../src/sandbox/cluster/access.js';
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
@@ -14,6 +14,7 @@ const ROLES = {
   approver: ['view', 'sandglass-approver'],
   oncall: ['edit', 'sandglass-overrider'],
   owner: ['admin'],
+  runner: ['sandglass-runner'],
 };
 
 export type Name = keyof typeof ROLES | 'operator';
@@ -25,6 +26,22 @@ export interface Member {
 }
 
 export const workloadRef = (name: string) => ({ apiVersion: 'apps/v1', kind: 'Deployment', name });
+
+export const PEOPLE: Name[] = ['viewer', 'deployer', 'approver', 'oncall', 'owner'];
+
+export async function whoMay(write: (who: Name) => Promise<unknown>, people = PEOPLE): Promise<string> {
+  const allowed: Name[] = [];
+  for (const who of people) {
+    try {
+      await write(who);
+      allowed.push(who);
+    } catch (error) {
+      // An expression that fails refuses too, but as Invalid.
+      if (!hasReason(error, 'Forbidden')) throw error;
+    }
+  }
+  return allowed.join(' ');
+}
 
 /** The people of one namespace, with the shipped roles, and the operator's account. */
 export class Team {

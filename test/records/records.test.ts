@@ -29,6 +29,9 @@ const PHASES: Record<string, string> = {
 /** OpenShift's other targets, which share all their code with `Etcd`. */
 const LIKE_ETCD = ['KubeAPIServer', 'KubeControllerManager', 'KubeScheduler'];
 
+/** The first release had none of these. */
+const NEWER = ['Runbook', 'RunbookRun', 'Approval', 'MaintenanceWindow'];
+
 /** On objects that are not ours: what some stored meaning must say. */
 const MARKS: Record<string, string[]> = {
   Deployment: ['"claimant":', '"policy":', '"originals":', '"isRecreate":true'],
@@ -62,7 +65,7 @@ describe('objects that the first release stored', () => {
     `${metadata.name} at resourceVersion ${metadata.resourceVersion}`;
 
   it('are of every kind that is served', () => {
-    assert.deepEqual(new Set([...Object.keys(PHASES), ...LIKE_ETCD]), new Set(SERVED_KINDS));
+    assert.deepEqual(new Set([...Object.keys(PHASES), ...LIKE_ETCD, ...NEWER]), new Set(SERVED_KINDS));
     assert.deepEqual(
       new Set(entries.map(({ object }) => kindOf(object))),
       new Set(Object.keys({ ...PHASES, ...MARKS })),

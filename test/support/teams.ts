@@ -22,6 +22,7 @@ const TELLING: Record<string, [verb: string, resource: string]> = {
   admin: ['override', 'releasepolicies'],
   'sandglass-approver': ['approve', 'releasepolicies'],
   'sandglass-overrider': ['override', 'releasepolicies'],
+  'sandglass-runner': ['run', 'runbooks'],
 };
 
 /**

@@ -65,7 +65,7 @@ spec:
     # What the write does.
     - name: set
       expression: >-
-        ['promote-now', 'approved', 'undo', 'retry'].filter(key,
+        ['promote-now', 'override-window', 'approved', 'undo', 'retry', 'skip'].filter(key,
           !(variables.now[?('sandglass.dev/' + key)].orValue('') in ['', variables.was[?('sandglass.dev/' + key)].orValue('')]))
     - name: switches
       expression: >-
@@ -80,12 +80,13 @@ spec:
     - name: verbs
       expression: >-
         oldObject == null ? [] : [
-          'promote-now' in variables.set ? 'override' : '',
+          'promote-now' in variables.set || 'override-window' in variables.set ? 'override' : '',
           'approved' in variables.set || variables.partitions[1] > variables.partitions[0] ? 'promote' : '',
           'undo' in variables.set ? 'undo' : '',
           'abort' in variables.switchedOn ? 'abort' : '',
           'cancel' in variables.switchedOn ? 'cancel' : '',
           'retry' in variables.set ? 'retry' : '',
+          'skip' in variables.set ? 'skip' : '',
           'paused' in variables.switchedOn ? 'pause' : '',
           'paused' in variables.switches[0] && !('paused' in variables.switches[1]) ? 'resume' : ''
         ].filter(verb, verb != '')
@@ -96,11 +97,17 @@ spec:
           'abort' in variables.switchedOn || 'paused' in variables.switchedOn || size(variables.set) > 0 ||
           !oldObject.metadata.?managedFields.orValue([]).exists(old, old.?time == entry.?time)
         )).map(entry, string(entry.time))
+    # An override of a window has its reason in its own annotation, which the next one replaces.
+    - name: said
+      expression: >-
+        'override-window' in variables.set ?
+        string(variables.now['sandglass.dev/override-window']).replace('\t', ' ').replace('\n', ' ') : ''
     - name: observedLine
       expression: >-
         size(variables.verbs) == 0 ? '' : [
           string(variables.verbs[0]), variables.user, size(variables.times) > 0 ? string(variables.times.max()) : '',
-          variables.verbs.filter(verb, verb != variables.verbs[0]).map(verb, 'also ' + verb).join(', '), ''
+          variables.verbs.filter(verb, verb != variables.verbs[0]).map(verb, 'also ' + verb).join(', '),
+          size(variables.said) > 300 ? variables.said.substring(0, 300) : variables.said
         ].join('\t')
 
     # What the write says of itself. No approval passes under another verb.

@@ -3,7 +3,7 @@
 {{- $values := .Values.roles | default (dict "aggregate" true "publishPolicies" true) }}
 {{- $all := .Files.Get "roles.yaml" | fromYaml }}
 {{- $served := include "sandglass.served" . | fromJsonArray }}
-{{- range $role := list "view" "edit" "admin" "approver" "overrider" }}
+{{- range $role := (.Files.Get "kinds.yaml" | fromYaml).roles }}
   {{- $rules := list }}
   {{- range $served }}{{ $rules = concat $rules (dig .key $role list $all) }}{{ end }}
   {{- $metadata := include "sandglass.clusterMetadata" (list $root $role) | fromYaml }}

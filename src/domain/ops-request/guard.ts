@@ -1,6 +1,8 @@
 import { inForceFrom, policyBindings, validatingPolicies, weaknessOf } from '../../api/core/admission.js';
 import type { Reader } from '../../api/core/change.js';
+import { serviceAccounts } from '../../api/core/objects.js';
 import { GUARD, type OpsRequest } from '../../api/ops-request/wire.js';
+import { dialectOf } from './dialect.js';
 import { type Outcome, refused } from './status.js';
 
 /** The field by which a request puts its author's input into a pod, if it does. The policy has the same rule. */
@@ -33,4 +35,11 @@ export async function checkGuard(reader: Reader, request: OpsRequest): Promise<O
   return Date.parse(request.metadata.creationTimestamp) < inForceFrom(policy, binding)
     ? refusal('was not yet in force when the request came', 'Create the request again')
     : undefined;
+}
+
+/** Other kinds give us the right to create Jobs too. So a task first makes a read that only `allowTasks` allows. */
+export async function requireTaskRights(reader: Reader, request: OpsRequest): Promise<void> {
+  const tasks = ['Custom', ...(dialectOf(request).name === 'legacy' ? ['DataScript', 'Switchover'] : [])];
+  if (tasks.includes(request.spec?.type ?? ''))
+    await reader.find(serviceAccounts, { namespace: request.metadata.namespace, name: 'default' });
 }

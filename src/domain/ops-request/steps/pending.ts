@@ -2,7 +2,7 @@ import { mark } from '../../../api/core/change.js';
 import { LIMITS, overLimit } from '../../../api/core/limits.js';
 import { SECOND, timestamp } from '../../../api/core/time.js';
 import type { OpsRequest } from '../../../api/ops-request/wire.js';
-import { checkGuard } from '../guard.js';
+import { checkGuard, requireTaskRights } from '../guard.js';
 import { preconditionSeconds } from '../lifecycle.js';
 import { membersOf } from '../queue-members.js';
 import { aheadOf, type Entry, laneOf, QUEUE_CAPACITY } from '../queue.js';
@@ -105,6 +105,7 @@ export const snapshot = inPhase(['Pending'], async (step) => {
 async function checkSpec({ object, observed, operation }: OperationContext): Promise<Outcome | undefined> {
   const unguarded = await checkGuard(observed.reader, object);
   if (unguarded) return unguarded;
+  await requireTaskRights(observed.reader, object);
   const field = `spec.${operation.field}`;
   const asked = observed.frozenSpec[operation.field];
   const isEmpty = asked === undefined || (Array.isArray(asked) && asked.length === 0);
