@@ -197,17 +197,18 @@ export class TestRun {
     return this.step(title, { phase: 'Running', reason: WAITING_FOR_APPROVAL, attempt });
   }
 
-  /** Sends an Approval, and resolves to its verdict: `Counted`, or `Ignored` with why. */
-  async decide(by: Person, spec: Partial<Approval['spec']> & { step: string }): Promise<Condition> {
-    const metadata = { namespace: this.fixture.namespace, name: uniqueName('approval') };
+  send(by: Person, spec: Partial<Approval['spec']> & { step: string }): Promise<Approval> {
     const runUID = this.created.metadata.uid;
-    await by.kube.create(approvals, {
-      metadata,
+    return by.kube.create(approvals, {
+      metadata: { namespace: this.fixture.namespace, name: uniqueName('approval') },
       spec: { run: this.name, runUID, decision: 'Approve', by: by.name, ...spec },
     });
-    return currentCondition(
-      await this.fixture.until(approvals, metadata.name, 'to be judged', currentCondition),
-    )!;
+  }
+
+  /** Sends an Approval, and resolves to its verdict: `Counted`, or `Ignored` with why. */
+  async decide(...args: Parameters<TestRun['send']>): Promise<Condition> {
+    const { name } = (await this.send(...args)).metadata;
+    return currentCondition(await this.fixture.until(approvals, name, 'to be judged', currentCondition))!;
   }
 
   /** Waits for the step to ask, and has the administrator approve or reject it. */

@@ -16,6 +16,7 @@ wait
 `;
 
 const PRINT_ROLE = `
+[ -e "/state/follow.$NAMESPACE.$POD" ] && printf follower && exit
 leader=\${POD%-*}-0
 read -r leader 2>/dev/null <"/state/leader.$NAMESPACE.\${POD%-*}"
 if [ "$leader" = "$POD" ]; then printf leader; else printf follower; fi
@@ -37,6 +38,8 @@ export interface Database {
   manifests: object[];
   hold: (namespace: string, pod: string) => Promise<void>;
   release: (namespace: string, pod: string) => Promise<void>;
+  /** While it is held, the pod says that it follows, so that a switchover to it does not end. */
+  holdRole: (namespace: string, pod: string, isHeld: boolean) => Promise<void>;
   switchoverCalls: (namespace: string, cluster: string) => Promise<Record<string, string>[]>;
 }
 
@@ -53,6 +56,10 @@ export async function busyboxDatabase(state: string, agentProgram: string): Prom
   return {
     ...(await holdsIn(state)),
     manifests: manifestsFor(state, agentProgram),
+    holdRole(namespace, pod, isHeld) {
+      const file = join(state, `follow.${namespace}.${pod}`);
+      return isHeld ? writeFile(file, '') : rm(file, { force: true });
+    },
     async switchoverCalls(namespace, cluster) {
       const log = await readFile(join(state, `calls.${namespace}.${cluster}`), {
         encoding: 'utf8',

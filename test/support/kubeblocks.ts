@@ -13,7 +13,7 @@ import {
 import { installSandglass, type StartOptions } from '../../src/sandbox/sandglass.js';
 import { waitFor } from '../../src/sandbox/wait-for.js';
 import type { Backend } from '../ops-request/fixture/backend.js';
-import { busyboxDatabase } from './kubeblocks-database.js';
+import { busyboxDatabase, type Database } from './kubeblocks-database.js';
 
 // The real KubeBlocks v1.0.2, which we do not ship. Variables give the paths:
 //   KUBEBLOCKS_MANAGER, KUBEBLOCKS_AGENT  its manager, and a statically linked kbagent
@@ -60,14 +60,14 @@ function absenceOf(controller: string, variables: readonly string[]): string | u
 }
 
 /** For `before` hooks: `startKubeBlocks`. */
-export function realKubeBlocks(context: Mocha.Context): Promise<RealKubeBlocks> {
+export function realKubeBlocks(context: Mocha.Context): ReturnType<typeof startKubeBlocks> {
   requirePaths('KubeBlocks', VARIABLES);
   context.timeout(START_TIMEOUT_MS);
   return startKubeBlocks();
 }
 
 /** In a new real-node sandbox, which has our RBAC but no operator, and which `stop` ends. */
-export function startKubeBlocks(): Promise<RealKubeBlocks> {
+export function startKubeBlocks(): Promise<RealKubeBlocks & Pick<Database, 'holdRole'>> {
   return onRealNode(async (sandbox) => {
     const state = join(sandbox.directory, 'database');
     const { manifests, ...controls } = await busyboxDatabase(state, pathOf('KUBEBLOCKS_AGENT'));
