@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { Lexer, parse, Parser } from 'yaml';
 import { type Routing, type TrafficSpec, trafficSchema } from '../../api/batch-release/traffic.js';
 import { type BatchRelease, Control } from '../../api/batch-release/wire.js';
 import { parseAmount } from '../../api/core/amount.js';
@@ -12,6 +12,7 @@ import { quoted } from '../core/pod-cause.js';
 
 export const PROPAGATION_MS = 10 * SECOND;
 const TEXT_CHARACTERS = 16_384;
+const NESTING = 20;
 
 export const TRAFFIC_FIELD = `annotation ${Control.traffic}`;
 
@@ -24,7 +25,9 @@ export interface Traffic extends Pick<Routing, 'service' | 'routes' | 'matches' 
 export function readTraffic({ metadata, spec }: BatchRelease): Traffic | ReleaseCondition | undefined {
   const text = metadata.annotations?.[Control.traffic] ?? '';
   if (text.trim() === '') return undefined;
-  const excess = overLimit(TRAFFIC_FIELD, text.length, TEXT_CHARACTERS, 'characters');
+  const excess =
+    overLimit(TRAFFIC_FIELD, text.length, TEXT_CHARACTERS, 'characters') ??
+    (isTooDeep(text) ? `${TRAFFIC_FIELD} is nested more than ${NESTING} deep` : undefined);
   if (excess) return { reason: 'InvalidPlan', message: excess };
   let value: unknown;
   try {
@@ -35,6 +38,16 @@ export function readTraffic({ metadata, spec }: BatchRelease): Traffic | Release
     return { reason: 'InvalidPlan', message };
   }
   return parseTraffic(value, spec?.releasePlan.batches?.length ?? 0, `${TRAFFIC_FIELD}: traffic`);
+}
+
+/** `parse` recurses, and V8 aborts the process if the stack ends while it compiles a pattern. */
+function isTooDeep(text: string): boolean {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.length > NESTING) return true;
+  }
+  return false;
 }
 
 export function parseTraffic(value: unknown, batchCount: number, field: string): Traffic | ReleaseCondition {
