@@ -95,9 +95,15 @@ export function outcomeOf({ phase, condition, record }: State): Outcome | undefi
 
 export function eventsOf(before: BatchRelease | undefined, after: BatchRelease): EventSpec[] {
   const { condition, batch, record } = readState(after);
-  if (!condition || !isNews(before && readState(before).condition, condition)) return [];
+  const former = before && readState(before);
+  const { windowOverride: message } = record;
+  const overrides: EventSpec[] =
+    message && message !== former?.record.windowOverride
+      ? [{ type: 'Warning', reason: 'WindowOverridden', message }]
+      : [];
+  if (!condition || !isNews(former?.condition, condition)) return overrides;
   const type = traitsOf(condition.reason).trouble ? 'Warning' : 'Normal';
-  return [{ type, ...condition, occasion: `${record.round ?? 0}/${batch}` }];
+  return [...overrides, { type, ...condition, occasion: `${record.round ?? 0}/${batch}` }];
 }
 
 export function isOnlyRecounted(before: BatchRelease, after: BatchRelease, now: number): boolean {

@@ -8,7 +8,7 @@ export async function awaitWindow(step: Context, what: string): Promise<Partial<
   const { controls, reader, release, now } = validated(step);
   const gate =
     controls.window === undefined ? undefined : await gateOf(reader, release, controls.window, now);
-  if (gate?.override) state.record.windowOverride = `${gate.message}: ${gate.override}`;
+  if (gate?.override) state.record.windowOverride = `${what} begins though ${gate.message}: ${gate.override}`;
   if (!gate || gate.override) return undefined;
   state.condition = { reason: 'WaitingForWindow', message: `${what} waits: ${gate.message}` };
   return { idle: true, recheckAt: gate.until, waitsFor: `Wait for window ${controls.window ?? ''}` };
