@@ -4,7 +4,8 @@ import { expectedDuration, parseDuration, timestamp } from '../../api/core/time.
 import { maintenanceWindows, OVERRIDE_WINDOW, type Spec } from '../../api/maintenance-window/wire.js';
 import { invalid } from '../batch-release/condition.js';
 import { quoted } from '../core/pod-cause.js';
-import { type Occurrences, readCron, zoneProblem } from './cron.js';
+import { lastBetween, type Occurrences, readCron, unknownZone } from './cron.js';
+import { wallClockOf } from './zone.js';
 
 export interface Standing {
   reason: 'Open' | 'Closed' | 'Frozen' | 'InvalidWindow';
@@ -19,27 +20,13 @@ interface Calendar {
   freezes: { from: number; until: number; reason?: string }[];
 }
 
+/** Openings may follow on each other for ever, so after so many the end is only a time to look again. */
+const JOINED_AT_MOST = 32;
+
 export function standingAt(spec: Spec, now: number): Standing {
   const calendar = readCalendar(spec);
-  if (typeof calendar === 'string')
-    return { reason: 'InvalidWindow', message: `cannot be used: ${calendar}` };
-  const opening = nextOpening(calendar, now);
-  if (opening > now) {
-    const freeze = freezeAt(calendar, now);
-    const why = freeze ? `is frozen${freeze.reason ? ` (${quoted(freeze.reason)})` : ''}` : 'is closed';
-    return {
-      reason: freeze ? 'Frozen' : 'Closed',
-      message: `${why}, and opens at ${timestamp(opening)}`,
-      until: opening,
-    };
-  }
-  // Another opening may follow on at once, which the next look shows.
-  const ends = calendar.open.map(({ after, ms }) =>
-    after(now - ms) <= now ? after(now - ms) + ms : -Infinity,
-  );
-  const freezes = calendar.freezes.map(({ from }) => from).filter((from) => from > now);
-  const until = Math.min(ends.length > 0 ? Math.max(...ends) : Infinity, ...freezes);
-  return { reason: 'Open', message: 'is open', until: until < Infinity ? until : undefined };
+  if (typeof calendar === 'string') return unusable(calendar);
+  return whyShut(calendar, now) ?? { reason: 'Open', message: 'is open', until: nextClosing(calendar, now) };
 }
 
 /** Why a start must wait, if it must. With an override it need not, and `override` has the reason. */
@@ -50,10 +37,10 @@ export async function gateOf(
   now: number,
 ): Promise<{ message: string; until?: number; override?: string } | undefined> {
   const window = await reader.find(maintenanceWindows, { namespace: object.metadata.namespace, name });
-  const { reason, message, until } = window
-    ? standingAt(window.spec, now)
-    : { reason: '', message: 'does not exist', until: undefined };
-  if (reason === 'Open') return undefined;
+  const calendar = window && readCalendar(window.spec);
+  const shut = typeof calendar === 'object' ? whyShut(calendar, now) : unusable(calendar);
+  if (!shut) return undefined;
+  const { message, until } = shut;
   return { message: `MaintenanceWindow ${name} ${message}`, until, override: overrideOf(object, name) };
 }
 
@@ -63,7 +50,23 @@ export function overrideOf({ metadata }: KubeObject, name: string | undefined): 
   return (overridden.trim() === name && quoted(words.join(':'))) || undefined;
 }
 
-function readCalendar({ timeZone, open = [], freezes = [] }: Spec): Calendar | string {
+function unusable(problem?: string): Standing {
+  return { reason: 'InvalidWindow', message: problem ? `cannot be used: ${problem}` : 'does not exist' };
+}
+
+function whyShut(calendar: Calendar, now: number): Standing | undefined {
+  const opening = nextOpening(calendar, now);
+  if (opening <= now) return undefined;
+  const freeze = freezeAt(calendar, now);
+  const why = freeze ? `is frozen${freeze.reason ? ` (${quoted(freeze.reason)})` : ''}` : 'is closed';
+  return {
+    reason: freeze ? 'Frozen' : 'Closed',
+    message: `${why}, and opens at ${timestamp(opening)}`,
+    until: opening,
+  };
+}
+
+function readCalendar({ timeZone = 'UTC', open = [], freezes = [] }: Spec): Calendar | string {
   const calendar: Calendar = { open: [], freezes: [] };
   for (const [index, { cron, duration }] of open.entries()) {
     const [after, ms] = [
@@ -80,7 +83,7 @@ function readCalendar({ timeZone, open = [], freezes = [] }: Spec): Calendar | s
       return invalid(`spec.freezes[${index}].until`, freeze.until, 'a time after its `from`').message;
     calendar.freezes.push({ ...freeze, from, until });
   }
-  return zoneProblem(timeZone ?? 'UTC', 'spec.timeZone') ?? calendar;
+  return wallClockOf(timeZone) ? calendar : unknownZone(timeZone, 'spec.timeZone');
 }
 
 /** Each round ends, or passes one freeze. */
@@ -89,6 +92,17 @@ function nextOpening(calendar: Calendar, from: number): number {
   const time = starts.length > 0 ? Math.min(...starts) : from;
   const freeze = freezeAt(calendar, time);
   return freeze ? nextOpening(calendar, freeze.until) : time;
+}
+
+function nextClosing({ open, freezes }: Calendar, now: number): number | undefined {
+  let end = open.length > 0 ? now : Infinity;
+  for (let joined = 0, from = -Infinity; from < end && joined < JOINED_AT_MOST; joined++) {
+    from = end;
+    for (const { after, ms } of open)
+      end = Math.max(end, (lastBetween(after, from - ms, from) ?? -Infinity) + ms);
+  }
+  const until = Math.min(end, ...freezes.map(({ from }) => from).filter((from) => from > now));
+  return until < Infinity ? until : undefined;
 }
 
 function freezeAt({ freezes }: Calendar, time: number): Calendar['freezes'][number] | undefined {

@@ -49,7 +49,7 @@ export function fill(
   const text = value.replace(PLACEHOLDER, (found, name: string | undefined, closing: string | undefined) => {
     if (name === undefined) return '${';
     if (FIXED.test(field)) throw new FieldError(field, ' cannot be a placeholder');
-    if (!closing) throw new FieldError(field, ' has a ${ with no }; write $${ for a literal one');
+    if (!closing) throw new FieldError(field, ' has a placeholder with no }; write $${ for a literal ${');
     const filled = valueOf(name.trim(), field, bindings);
     onFilled?.(field, name.trim());
     if (found === value) whole = filled;

@@ -26,14 +26,6 @@ export function readSchedule(spec: Spec): Schedule | string | undefined {
   return typeof values === 'string' ? values : { after, deadlineMs, values };
 }
 
-/** The latest time from `first` on that is due, and not too late. */
-export function latestDue({ after, deadlineMs }: Schedule, first: number, now: number): number | undefined {
-  let latest: number | undefined;
-  for (let time = after(Math.max(first, now - deadlineMs) - 1); time <= now; time = after(time))
-    latest = time;
-  return latest;
-}
-
 /** After its instant, so that a repeat makes no second run. */
 export function scheduledName(runbook: string, time: number): string {
   return `${runbook.slice(0, 240).replace(/\.$/, '')}-${timestamp(time).replace(/\D/g, '').slice(0, 12)}`;

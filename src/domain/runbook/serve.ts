@@ -8,11 +8,12 @@ import { DEFAULT_HISTORY_LIMIT } from '../../api/runbook/schema.js';
 import { type Runbook, RUNBOOK_GUARDS, type Status } from '../../api/runbook/wire.js';
 import { type Condition, currentCondition, writeCondition } from '../conditions.js';
 import type { Decision, StepContext } from '../decision.js';
+import { lastBetween } from '../maintenance-window/cron.js';
 import { whyUnchecked } from './guard.js';
 import type { RunbookResult } from './lifecycle.js';
 import { stepsOf } from './plan.js';
 import { type DryRun, exampleTrial, shapeProblem, workProblem } from './problems.js';
-import { latestDue, readSchedule, type Schedule, scheduledName } from './schedule.js';
+import { readSchedule, type Schedule, scheduledName } from './schedule.js';
 
 export type Context = StepContext<Runbook, Status, { reader: Reader; dryRun: DryRun }>;
 
@@ -80,17 +81,14 @@ function startIfDue(
 ): { changes: Change[]; events: EventSpec[] } {
   const { namespace, name: runbook } = object.metadata;
   const first = Date.parse(state.nextScheduleTime ?? '');
-  if (!(first <= now)) return { changes: [], events: [] };
-  const due = latestDue(schedule, first, now);
-  const [time, name] = [timestamp(due ?? first), scheduledName(runbook, due ?? first)];
+  const due = first <= now ? lastBetween(schedule.after, first - 1, now) : undefined;
+  if (due === undefined) return { changes: [], events: [] };
+  const [time, name] = [timestamp(due), scheduledName(runbook, due)];
   const isMade = runs.some(({ metadata }) => metadata.name === name);
   const open = runs.find((run) => !run.status?.outcome);
   const overlap = open && `run ${open.metadata.name} has not ended`;
-  const skipped = isMade
-    ? undefined
-    : due === undefined
-      ? 'spec.schedule.startingDeadline has passed'
-      : overlap;
+  const isLate = now - due > schedule.deadlineMs;
+  const skipped = isMade ? undefined : isLate ? 'spec.schedule.startingDeadline has passed' : overlap;
   state.lastSchedule = skipped ? { time, skipped } : { time, run: name };
   if (skipped)
     return {
