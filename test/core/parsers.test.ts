@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { createContext, runInContext } from 'node:vm';
 import fc from 'fast-check';
+import { type BatchRelease, Control } from '../../src/api/batch-release/wire.js';
 import { parseAmount } from '../../src/api/core/amount.js';
 import type { KubeObject } from '../../src/api/core/meta.js';
 import { parseQuantity } from '../../src/api/core/quantity.js';
@@ -11,6 +12,7 @@ import { parseReference } from '../../src/cli/references.js';
 import { readSoaks } from '../../src/domain/batch-release/controls.js';
 import { renderQuery } from '../../src/domain/checks/query.js';
 import { selectorsOf } from '../../src/domain/checks/selectors.js';
+import { readCron } from '../../src/domain/maintenance-window/cron.js';
 import { parseTemplate } from '../../src/domain/ops-definition/go-template/parse.js';
 import { converted } from '../../src/domain/ops-definition/parameters.js';
 import { ordinalOf, templateNameOf } from '../../src/domain/ops-request/instances.js';
@@ -18,7 +20,10 @@ import { commaList } from '../../src/domain/ops-request/lifecycle.js';
 import { parseTime } from '../../src/domain/ops-request/operations/backup-source.js';
 import { standardPath } from '../../src/domain/ops-request/operations/custom/env.js';
 import { formatQueue, parseQueue } from '../../src/domain/ops-request/queue.js';
+import { readParameters } from '../../src/domain/runbook/parameters.js';
+import { FieldError, fill } from '../../src/domain/runbook/placeholders.js';
 import { versionOf } from '../../src/domain/static-pods/kinds.js';
+import { readTraffic } from '../../src/domain/traffic/spec.js';
 import { forAll } from '../support/property.js';
 
 /** Nearly what an annotation can hold. A linear parser takes a moment over it, and a quadratic one half a minute. */
@@ -149,6 +154,48 @@ const PARSERS: Record<string, Parser> = {
     refusal: /^expected KIND\/NAME/,
     check: (text) => assert.ok(text.endsWith(`/${parseReference([text]).name}`)),
   },
+  'the traffic of a release': {
+    examples: ['{"service":"a","routes":[{"name":"b"}]}', 'service: &a a\nroutes:\n- name: *a # c'],
+    longest: 2000,
+    check(text) {
+      const annotations: Record<string, string> = { [Control.traffic]: text };
+      const traffic = readTraffic({ metadata: { annotations } } as BatchRelease);
+      if (traffic && 'reason' in traffic)
+        assert.match(traffic.message, /^annotation sandglass\.dev\/traffic/);
+      else assert.ok(traffic ? traffic.routes.length > 0 : text.trim() === '');
+    },
+  },
+  "a runbook's placeholders": {
+    examples: ['a${ params.p }$${b}', '${target.name}'],
+    check(text) {
+      try {
+        const filled = fill(text, 'job', { params: { p: 'x' }, target: 'y' });
+        assert.equal(filled === text, !text.includes('${'));
+      } catch (error) {
+        if (!(error instanceof FieldError)) throw error;
+        assert.match(error.message, /^job has .*placeholder/);
+      }
+    },
+  },
+  "a run's whole number": {
+    examples: [' -12 '],
+    check(text) {
+      const values = readParameters(
+        { parameters: { p: { type: 'integer' } }, steps: [] },
+        { p: text },
+        'given',
+      );
+      assert.ok(typeof values === 'string' ? values.startsWith('given.p is ') : values.p === Number(text));
+    },
+  },
+  'a cron': {
+    examples: ['*/5 1-4,7 L * MON#2', '@daily'],
+    longest: 200,
+    check(text) {
+      const after = readCron(text, 'UTC', 'cron', 'zone');
+      assert.ok(typeof after === 'string' ? after.startsWith('cron is ') : after(0) > 0);
+    },
+  },
   'text for a terminal': {
     examples: ['a b \n c\u001b'],
     check: (text) => assert.doesNotMatch(printable(text), /\p{Cc}/u),
@@ -208,6 +255,17 @@ describe('long and spoilt text gets a result or a refusal from the parser of', (
       forAll(anyText(parser), (text) => answers(parser, text));
     });
   }
+
+  it('traffic that is nested thousands deep', () => {
+    for (const opening of ['{', '[', '- ', '? ', 'a: ']) {
+      const annotations: Record<string, string> = { [Control.traffic]: opening.repeat(5000) };
+      const message = 'annotation sandglass.dev/traffic is nested more than 20 deep';
+      assert.deepEqual(readTraffic({ metadata: { annotations } } as BatchRelease), {
+        reason: 'InvalidPlan',
+        message,
+      });
+    }
+  });
 
   it('a placeholder that 9,000 blanks follow, and that is not closed', () => {
     const check = (text: string) => assert.throws(() => renderQuery(text, SUBJECT), /no closing \}\}/);
