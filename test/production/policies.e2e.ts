@@ -212,28 +212,23 @@ describe('the admission policies', () => {
     });
   });
 
-  describe('for a team with the shipped roles', () => {
-    let team: Team;
-    before(async () => {
-      await sandbox.apply(await readFile(packageFile('deploy/roles.yaml'), 'utf8'));
-      team = await Team.open(sandbox, 'shop');
+  // The last two have teams of their own, which no operator serves and to which they grant rights.
+  const teams = [
+    ['for a team with the shipped roles', 'shop', [whoDidWhat, actionLog, access]],
+    ['traffic-needs-rights', 'routed', [trafficRights]],
+    ['for runbooks', 'night', [runbookRights]],
+  ] as const;
+  for (const [title, home, parts] of teams)
+    describe(title, () => {
+      let team: Team;
+      before(async () => {
+        await sandbox.apply(await readFile(packageFile('deploy/roles.yaml'), 'utf8'));
+        team = await Team.open(sandbox, home);
+      });
+      after(() => team.close());
+      const test = concurrently();
+      for (const cases of parts) cases(test, () => team);
     });
-    after(() => team.close());
-    const test = concurrently();
-    for (const cases of [whoDidWhat, actionLog, access]) cases(test, () => team);
-    describe('and runbooks,', () => runbookRights(test, () => team));
-  });
-
-  // With a team of its own, since it grants rights.
-  describe('traffic-needs-rights', () => {
-    let team: Team;
-    before(async () => {
-      await sandbox.apply(await readFile(packageFile('deploy/roles.yaml'), 'utf8'));
-      team = await Team.open(sandbox, 'routed');
-    });
-    after(() => team.close());
-    trafficRights(concurrently(), () => team);
-  });
 
   describe('keep-routes', () => keepRoutes(concurrently(), () => sandbox));
 

@@ -297,6 +297,10 @@ export function lifecycle(scenario: Scenario): void {
     assert.equal(await healthOf(await policy.reason('WaitingForApproval')), 'Suspended');
     const release = await policy.release(1);
     assert.equal(await healthOf(await release.read()), 'Suspended');
+    const conditions = [{ type: 'Reconciling', status: 'True', reason: 'WaitingForWindow' }];
+    const stored = await policy.read();
+    const status = { observedGeneration: stored.metadata.generation, conditions };
+    assert.equal(await healthOf({ ...stored, status }), 'Suspended');
     await release.annotate({ [Control.abort]: 'true' });
     assert.equal(await healthOf(await policy.reason('Rejected')), 'Degraded');
     await workload.change('v3');
