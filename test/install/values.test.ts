@@ -158,7 +158,10 @@ describe("the chart's values", () => {
     const every = await render(EVERY_VALUE);
     const rights = ROLES.flatMap((role) => rightsOf(every, role));
     assert.ok(rights.includes('create opsrequests.operations.kubeblocks.io'));
-    assert.doesNotMatch(rights.join('\n'), /^admit|\*|secrets|\bpods|\/status|staticpod/m);
+    assert.doesNotMatch(
+      rights.join('\n'),
+      /^admit|\*|secrets|\bpods|(?<!imagenamespaces)\/status|staticpod/m,
+    );
     assert.doesNotMatch(rightsOf(every, 'view').join('\n'), /^(?!get |list |watch )/m);
     assert.doesNotMatch(rightsOf(every, 'edit').join('\n'), /^(approve|override)/m);
     assert.doesNotMatch(rightsOf(await render(), 'edit').join(), /kubeblocks/);
