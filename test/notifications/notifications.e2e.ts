@@ -10,14 +10,8 @@ import { NOTIFY } from '../../src/api/notifications/wire.js';
 import { releasePolicies } from '../../src/api/release-policy/wire.js';
 import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
 import type { CloudEvent } from '../../src/domain/notifications/formats/webhook.js';
-import { NOTIFICATION_RIGHTS } from '../../src/kinds/access.js';
 import { type Sandbox, type SandboxProcess, startSandbox } from '../../src/sandbox/sandbox.js';
-import {
-  installSandglass,
-  startAgent,
-  startOperator,
-  SYSTEM_NAMESPACE,
-} from '../../src/sandbox/sandglass.js';
+import { installSandglass, startAgent, startOperator } from '../../src/sandbox/sandglass.js';
 import { deployment } from '../batch-release/fixture/drivers.js';
 import { broken } from '../batch-release/fixture/template.js';
 import { TestWorkload } from '../batch-release/fixture/workload.js';
@@ -29,7 +23,13 @@ import { eventually, passes } from '../support/eventually.js';
 import { Fixture, SAME_REPLICA, uniqueName } from '../support/fixture.js';
 import { ON_ANY_PORT, probesUrlOf } from '../support/probes.js';
 import { TestRestart } from '../workload-restart/fixture.js';
-import { type ReceiverEntry, SECRET_PATH, TestReceiver, writeReceivers } from './receiver.js';
+import {
+  grantAsTheChartDoes,
+  type ReceiverEntry,
+  SECRET_PATH,
+  TestReceiver,
+  writeReceivers,
+} from './receiver.js';
 
 const ROUTING_KEY = 'R0UTINGKEY';
 const KINDS = 'BatchRelease,ReleasePolicy,ContainerRecreateRequest,WorkloadRestart';
@@ -53,21 +53,6 @@ type Name = keyof typeof ENTRIES;
 function textOf(value: unknown): string {
   if (value instanceof Uint8Array) return Buffer.from(value).toString();
   return value instanceof Object ? Object.values(value).map(textOf).join('\n') : String(value);
-}
-
-/** The plain manifests have no receivers, and so lack these rights. */
-async function grantAsTheChartDoes(sandbox: Sandbox) {
-  const [apiGroup, name] = ['rbac.authorization.k8s.io', 'sandglass-notifications'];
-  const common = { apiVersion: `${apiGroup}/v1`, metadata: { name } };
-  await sandbox.apply([
-    { ...common, kind: 'ClusterRole', rules: NOTIFICATION_RIGHTS },
-    {
-      ...common,
-      kind: 'ClusterRoleBinding',
-      roleRef: { apiGroup, kind: 'ClusterRole', name },
-      subjects: [{ kind: 'ServiceAccount', namespace: SYSTEM_NAMESPACE, name: 'sandglass-operator' }],
-    },
-  ]);
 }
 
 // In a sandbox of its own: its operator gets killed, and its Temporal loses its database.

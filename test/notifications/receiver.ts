@@ -7,6 +7,9 @@ import { json } from 'node:stream/consumers';
 import { stringify } from 'yaml';
 import type { ReceiverType } from '../../src/api/notifications/delivery.js';
 import type { EventName } from '../../src/api/notifications/message.js';
+import { NOTIFICATION_RIGHTS } from '../../src/kinds/access.js';
+import type { Sandbox } from '../../src/sandbox/sandbox.js';
+import { SYSTEM_NAMESPACE } from '../../src/sandbox/sandglass.js';
 
 /** The part of every URL that must show nowhere. */
 export const SECRET_PATH = 'hooks/T0PS3CRET';
@@ -79,4 +82,19 @@ export async function writeReceivers(directory: string, entries: ReceiverEntry[]
     secretFile: secret && (await write(`${rest.name}.secret`, secret)),
   }));
   return write('receivers.yaml', stringify({ receivers: await Promise.all(receivers) }));
+}
+
+/** The plain manifests have no receivers, and so lack these rights. */
+export async function grantAsTheChartDoes(sandbox: Sandbox) {
+  const [apiGroup, name] = ['rbac.authorization.k8s.io', 'sandglass-notifications'];
+  const common = { apiVersion: `${apiGroup}/v1`, metadata: { name } };
+  await sandbox.apply([
+    { ...common, kind: 'ClusterRole', rules: NOTIFICATION_RIGHTS },
+    {
+      ...common,
+      kind: 'ClusterRoleBinding',
+      roleRef: { apiGroup, kind: 'ClusterRole', name },
+      subjects: [{ kind: 'ServiceAccount', namespace: SYSTEM_NAMESPACE, name: 'sandglass-operator' }],
+    },
+  ]);
 }

@@ -3,7 +3,7 @@ import { deployments } from '../../src/api/core/apps.js';
 import { requestRefOf, workflowIdOf } from '../../src/api/request.js';
 import type { Status } from '../../src/api/runbook-run/wire.js';
 import { runbookRun } from '../../src/domain/runbook-run/lifecycle.js';
-import { passes } from '../support/eventually.js';
+import { eventually, passes } from '../support/eventually.js';
 import type { Fixture } from '../support/fixture.js';
 import { versionOf } from '../support/watch.js';
 import { createRunbook, phasesOf, type Scenario, TestRun } from './fixture.js';
@@ -76,11 +76,6 @@ export function fleets(scenario: Scenario): void {
       assert.ok(most((status) => JSON.stringify(status).length) < 20_000);
       const handle = fixture.temporal.workflow.getHandle(workflowIdOf(requestRefOf(runbookRun, run.created)));
       const { historyLength } = await handle.describe();
-      console.log({
-        historyLength,
-        versions: statuses.length,
-        size: most((status) => JSON.stringify(status).length),
-      });
       assert.ok(historyLength < 2100, `its history has ${historyLength} events`);
     },
   );
@@ -121,27 +116,27 @@ export function fleets(scenario: Scenario): void {
   scenario(
     'runs that start together on the same workloads in opposite orders take turns',
     async (fixture) => {
-      await createTargets(fixture, ['a', 'b']);
-      const images = { app: 'app:v1' };
-      const inOrder = (...names: string[]) =>
-        createRunbook(fixture, {
-          steps: names.map((name) => ({
-            name,
-            sleep: '1s',
-            undo: { release: { workloadRef: deploymentRef(name), images } },
-          })),
-        });
+      const inOrder = (...names: string[]) => {
+        const steps = names.map((name) => ({
+          ...quick(name),
+          undo: { restart: { workloadRef: deploymentRef(name) } },
+        }));
+        return createRunbook(fixture, { steps: [gate(), ...steps] });
+      };
       const books = [await inOrder('a', 'b'), await inOrder('b', 'a')];
-      const runs = await Promise.all(
-        [...books, ...books].map(({ metadata }) => TestRun.start(fixture, metadata.name)),
-      );
-      for (const run of runs)
-        assert.deepEqual((await run.ends('Succeeded')).locks, ['Deployment/a', 'Deployment/b']);
-      const times = (await Promise.all(runs.map(tenureOf))).sort(([a], [b]) => a - b).flat();
-      assert.deepEqual(
-        times,
-        times.toSorted((a, b) => a - b),
-      );
+      const runs = await Promise.all(books.map(({ metadata }) => TestRun.start(fixture, metadata.name)));
+      const first = await eventually('one to start', async () => {
+        for (const run of runs) if ((await run.versions()).at(-1)?.status?.startTime) return run;
+        return undefined;
+      });
+      const second = runs.find((run) => run !== first)!;
+      const { message } = await second.reason('WaitingForLock');
+      assert.equal(message, `Waiting for run ${first.name}, which works on Deployment/a, Deployment/b`);
+      for (const run of [first, second]) {
+        await run.answer('gate');
+        await run.ends('Succeeded');
+      }
+      assert.ok((await tenureOf(first))[1] < (await tenureOf(second))[0]);
     },
   );
 

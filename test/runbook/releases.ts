@@ -1,11 +1,14 @@
 import assert from 'node:assert/strict';
 import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
+import { policyBindings, validatingPolicies } from '../../src/api/core/admission.js';
 import { actionsOf } from '../../src/api/core/audit.js';
 import type { Step } from '../../src/api/runbook/schema.js';
 import { deployment, statefulSet } from '../batch-release/fixture/drivers.js';
 import { TestRelease } from '../batch-release/fixture/release.js';
+import { templateOf } from '../batch-release/fixture/template.js';
 import { type Driver, TestWorkload } from '../batch-release/fixture/workload.js';
-import { TestPolicy } from '../release-policy/fixture.js';
+import { createCheck, TestPolicy } from '../release-policy/fixture.js';
+import { passes } from '../support/eventually.js';
 import type { Fixture } from '../support/fixture.js';
 import { addPerson, phasesOf, type Scenario, TestRun } from './fixture.js';
 import { doomed } from './helpers.js';
@@ -37,6 +40,39 @@ async function isFreeOn(workload: TestWorkload, version: string): Promise<void> 
   assert.deepEqual(
     [await workload.version(), await workload.isHeld(), await workload.claimant()],
     [version, false, undefined],
+  );
+}
+
+async function forbidNewImages({ fixture, name }: TestWorkload): Promise<void> {
+  const { namespace, kube } = fixture;
+  const metadata = { name: namespace };
+  const matchConstraints = {
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+    resourceRules: [
+      {
+        apiGroups: ['apps'],
+        apiVersions: ['v1'],
+        resources: ['deployments'],
+        operations: ['CREATE', 'UPDATE'],
+      },
+    ],
+  };
+  const validations = [
+    {
+      expression: "object.spec.template.spec.containers[0].image == 'app:v1'",
+      message: 'only v1 is allowed',
+    },
+  ];
+  const policy = { metadata, spec: { matchConstraints, validations } };
+  await fixture.create(validatingPolicies, policy);
+  await fixture.create(policyBindings, {
+    metadata,
+    spec: { policyName: namespace, validationActions: ['Deny'] },
+  });
+  const spec = { selector: { matchLabels: { app: name } }, template: templateOf(name, 'v2') };
+  const probe = { metadata: { namespace, name: 'probe' }, spec };
+  await passes('it to be in force', () =>
+    assert.rejects(kube.create(deployment.resource, probe, { dryRun: 'All' }), /only v1/),
   );
 }
 
@@ -96,6 +132,31 @@ export function releases(scenario: Scenario): void {
       assert.equal(seen.most('v2'), 1);
     });
   }
+
+  scenario('an abort of a run that a stalled release holds takes the version out', async (fixture) => {
+    const web = await create(fixture);
+    const checks = [await createCheck(fixture, { query: 'vector(2)', max: 1, failureLimit: 1 })];
+    const run = await TestRun.start(fixture, { steps: [ship(web, { ...SLOWLY, checks })] });
+    assert.match((await run.reason('Held')).message, /is 2, expected at most 1/);
+    await web.has({ v1: 1, v2: 1 });
+    await run.steer('abort');
+    await run.ends('Aborted');
+    await web.settles({ v1: 2 });
+  });
+
+  scenario(
+    'an image that admission refuses fails the step, and the run leaves no hold behind',
+    async (fixture) => {
+      const web = await create(fixture);
+      await forbidNewImages(web);
+      const run = await TestRun.start(fixture, { steps: [ship(web)] });
+      assert.match((await run.reason('Held')).message, /only v1 is allowed/);
+      await run.steer('skip');
+      await run.ends('Succeeded');
+      await passes('its release to go', async () => assert.deepEqual(await run.made(batchReleases), []));
+      await isFreeOn(web, 'v1');
+    },
+  );
 
   scenario('two steps that release one version of a workload together make one release', async (fixture) => {
     const web = await create(fixture);

@@ -1,6 +1,6 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TestReceiver, writeReceivers } from '../notifications/receiver.js';
+import { grantAsTheChartDoes, TestReceiver, writeReceivers } from '../notifications/receiver.js';
 import { SharedOperator } from '../support/shared-operator.js';
 import { RUNBOOK_KINDS, untilGuarded } from './fixture.js';
 
@@ -17,6 +17,7 @@ export class Stage extends SharedOperator {
     const file = await writeReceivers(await mkdtemp(join(this.sandbox.directory, 'receivers-')), [
       { name: RECEIVER, type: 'webhook', url: this.receiver.url, subscribe: 'annotated' },
     ]);
+    await grantAsTheChartDoes(this.sandbox);
     this.kinds.push(...RUNBOOK_KINDS);
     this.args.push('--notifications-file', file);
     await super.open();

@@ -100,10 +100,10 @@ export function steps(scenario: Scenario): void {
       };
       const run = await TestRun.start(fixture, {
         onFailure: 'Undo',
-        steps: [quick('first'), { ...tune, timeout: '10s' }],
+        steps: [quick('first'), { ...tune, timeout: '30s' }],
       });
       const waiting = await run.reason('TimedOut');
-      assert.match(waiting.message, /it took more than 10s; OpsRequest \S+ cannot be cancelled, and goes on/);
+      assert.match(waiting.message, /it took more than 30s; OpsRequest \S+ cannot be cancelled, and goes on/);
       assert.deepEqual(phasesOf(waiting), ['first Succeeded', 'tune Running']);
 
       await behave(db, { tasks: 'run' });

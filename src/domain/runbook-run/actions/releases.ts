@@ -213,6 +213,24 @@ export const promote: Action<Works['promote']> = async (step, entry, { workloadR
   };
 };
 
+/** For the releases that failed steps have left open. One with no version would hold its workload for ever. */
+export async function closeReleases({ object, state, observed }: Context): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const { phase, request } of state.steps ?? []) {
+    if (phase === 'Succeeded' || !request?.isMade || request.kind !== batchReleases.kind) continue;
+    const left = await observed.reader.find(batchReleases, {
+      namespace: object.metadata.namespace,
+      name: request.name,
+    });
+    if (!left || batchRelease.summarise(left).outcome) continue;
+    if (readState(left).condition?.reason === 'WaitingForNewRevision')
+      changes.push(...deletions(batchReleases, [left]));
+    else if (state.stop?.verb === 'abort')
+      changes.push(...annotate(batchReleases, left, { [Control.abort]: 'true' }));
+  }
+  return changes;
+}
+
 export async function findWorkload(step: Context, named: NamedWorkload): Promise<Workload | Progress> {
   const {
     object: { metadata },

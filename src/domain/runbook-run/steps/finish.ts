@@ -1,11 +1,18 @@
 import { someOf } from '../../../api/core/names.js';
 import { counted } from '../../../api/core/words.js';
+import { closeReleases } from '../actions/releases.js';
 import { runbookOf, titleOfStep } from '../status.js';
 import { type Context, type Decision, end } from './context.js';
 import { stoppedBy } from './steering.js';
 
+export async function finish(step: Context): Promise<Decision> {
+  const changes = await closeReleases(step);
+  const ending = conclude(step);
+  return { ...ending, changes, onError: ({ isLasting }) => (isLasting ? ending : undefined) };
+}
+
 /** A failure that `maxFailures` tolerates lets the others go on, and still fails the run. */
-export function finish(step: Context): Decision {
+function conclude(step: Context): Decision {
   const { object: run, state } = step;
   const { targets = [], steps = [], stop } = state;
   const succeeded = targets.filter(({ phase }) => phase === 'Succeeded');
