@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
 import { approvals } from '../../src/api/approval/wire.js';
+import { batchReleases, Control } from '../../src/api/batch-release/wire.js';
 import { deployments } from '../../src/api/core/apps.js';
 import { actionsOf } from '../../src/api/core/audit.js';
 import { maintenanceWindows } from '../../src/api/maintenance-window/wire.js';
 import { type RunbookRun, runbookRuns } from '../../src/api/runbook-run/wire.js';
 import { runbooks, type Spec } from '../../src/api/runbook/wire.js';
 import type { Entry } from '../../src/cli/history/entries.js';
-import { userRightsOf } from '../../src/kinds/roles.js';
+import { batchRelease } from '../../src/domain/batch-release/lifecycle.js';
 import { DESCRIPTORS } from '../../src/kinds/index.js';
+import { userRightsOf } from '../../src/kinds/roles.js';
 import { exampleDeployment } from '../cli/looking/examples.js';
 import { User } from '../cli/user.js';
 import { eventually } from '../support/eventually.js';
@@ -190,4 +192,40 @@ export function commands(scenario: Scenario): void {
     assert.match(await admin.read('cancel runbook/ask'), /is aborted/);
     assert.match((await second.ends('Aborted')).message, /^It was aborted by /);
   });
+
+  scenario(
+    'approve promotes a release, and status shows its wait for a window and the override',
+    async (fixture) => {
+      const admin = new User(fixture);
+      await exampleDeployment(fixture, 'shop');
+      const started = await admin.read(
+        'release shop --image busybox:1.37 --batches 1,100% --manual --wait=false',
+      );
+      const name = started.trim().replace('release/', '');
+      const reaches = (phase: string) =>
+        fixture.until(
+          batchReleases,
+          name,
+          `to be ${phase}`,
+          (each) => batchRelease.summarise(each).phase === phase,
+        );
+      await reaches('WaitingForApproval');
+      await fixture.patch(batchReleases, name, { metadata: { annotations: { [Control.window]: 'absent' } } });
+      assert.match(await admin.read('approve deployment/shop'), /may go on to batch 2 of 2$/m);
+      await reaches('WaitingForWindow');
+      assert.match(
+        await admin.read('status deployment/shop'),
+        /absent does not exist\n[^]*^Remedy .* sandglass override release\//m,
+      );
+      await admin.read('override deployment/shop --reason urgent');
+      assert.match(
+        await admin.read('status deployment/shop'),
+        /^Override .* absent does not exist: urgent$/m,
+      );
+      assert.deepEqual(
+        actionsOf(await fixture.get(batchReleases, name)).map(({ verb }) => verb),
+        ['promote', 'override'],
+      );
+    },
+  );
 }

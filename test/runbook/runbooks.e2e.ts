@@ -2,6 +2,7 @@ import { OpsFixture } from '../ops-request/fixture/fixture.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
 import { approvals } from './approvals.js';
+import { commands } from './commands.js';
 import { failures } from './failures.js';
 import type { Scenario } from './fixture.js';
 import { fleets } from './fleets.js';
@@ -19,6 +20,7 @@ describe('Runbooks:', () => {
 
   // The longest waits come first, so that the rest runs beside them.
   describe('each kind of step:', () => steps(scenario));
+  describe('the command line:', () => commands(scenario));
   describe('releases:', () => releases(scenario));
   describe('fleets and locks:', () => fleets(scenario));
   describe('failures and steering:', () => failures(scenario));

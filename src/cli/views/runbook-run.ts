@@ -1,4 +1,5 @@
 import { someOf } from '../../api/core/names.js';
+import type { RequestKind } from '../../api/request.js';
 import type { StepStatus } from '../../api/runbook-run/schema.js';
 import { RUN_LABEL, type RunbookRun } from '../../api/runbook-run/wire.js';
 import { batchRelease } from '../../domain/batch-release/lifecycle.js';
@@ -10,7 +11,6 @@ import { expiresAt, isOpen, runbookRun } from '../../domain/runbook-run/lifecycl
 import { titleOfStep } from '../../domain/runbook-run/status.js';
 import { asksToAbort, isAsked, refusalOf } from '../../domain/runbook-run/steps/steering.js';
 import { workloadRestart } from '../../domain/workload-restart/lifecycle.js';
-import type { RequestKind } from '../../api/request.js';
 import { DESCRIPTORS } from '../../kinds/index.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
