@@ -96,6 +96,9 @@ export interface StepResult extends Remarks {
   needsLeader?: boolean;
 }
 
+/** Ends the summary of a timer that only wakes another wait. */
+export const RECHECK = ': look again';
+
 /** A gap in watching that is shorter, such as a restart or a change of leader, is no outage. */
 export const OUTAGE_MS = 30_000;
 /** Among a signal's changes: how a leader of the first release tells of an outage. */

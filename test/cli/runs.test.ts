@@ -14,6 +14,7 @@ import { checkRun, readGiven } from '../../src/cli/actions/run-check.js';
 import { previewOf } from '../../src/cli/actions/run-preview.js';
 import { runbookChecks } from '../../src/cli/doctor/runbook.js';
 import type { Scope } from '../../src/cli/doctor/scope.js';
+import { chartOf } from '../../src/cli/temporal/chart.js';
 import { layOut } from '../../src/cli/terminal/screen.js';
 import { type Line, paint } from '../../src/cli/terminal/text.js';
 import { parameter } from '../../src/cli/values.js';
@@ -270,6 +271,20 @@ describe('status shows', () => {
       'Freeze from 2031-01-01T00:00:00Z until 2031-01-02T00:00:00Z',
       'Next it opens in 2h',
     ]);
+  });
+});
+
+describe('timeline', () => {
+  it('draws waits side by side, without the timers and steps that only look again', () => {
+    const spans = [
+      { type: 'wait', summary: 'long', start: 0, end: 90 },
+      { type: 'wait', summary: 'short', start: 0, end: 10 },
+      { type: 'wait', summary: 'long: look again', start: 0, end: 30 },
+      { type: 'step', summary: 'look', start: 30, end: 31 },
+      { type: 'step', summary: 'close', start: 90, end: 91 },
+    ] as const;
+    const labels = textOf(chartOf([...spans], 100, 80)).map((line) => line.replace(/ [░█].*/, ''));
+    assert.deepEqual(labels.slice(0, -1), ['long', 'short', 'close']);
   });
 });
 

@@ -219,7 +219,7 @@ export function commands(scenario: Scenario): void {
       );
       await admin.read('override deployment/shop --reason urgent');
       assert.match(
-        await admin.read('status deployment/shop'),
+        await admin.read(`status release/${name}`),
         /^Override .* absent does not exist: urgent$/m,
       );
       assert.deepEqual(

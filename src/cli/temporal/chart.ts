@@ -1,4 +1,5 @@
 import { formatDuration, SECOND } from '../../api/core/time.js';
+import { RECHECK } from '../../api/request.js';
 import { clip, type Line, widthOf, wrap } from '../terminal/text.js';
 import type { Span } from './spans.js';
 
@@ -35,10 +36,11 @@ export function chartOf(all: Span[], now: number, columns: number): Line[] {
   ];
 }
 
-/** The steps that a wait was woken for are part of that wait, unless one had trouble. */
+/** The timers that wake a wait, and the steps that it was woken for, are part of that wait, unless one had trouble. */
 function withoutRechecks(spans: Span[]): Span[] {
   let waitsUntil = 0;
-  return spans.filter(({ type, end = Infinity, hasFailed, attempts }) => {
+  return spans.filter(({ type, summary, end = Infinity, hasFailed, attempts }) => {
+    if (type === 'wait' && summary.endsWith(RECHECK)) return false;
     if (type === 'wait') waitsUntil = Math.max(waitsUntil, end);
     return type === 'wait' || end >= waitsUntil || hasFailed === true || attempts !== undefined;
   });

@@ -1,5 +1,6 @@
 import { condition, workflowInfo } from '@temporalio/workflow';
 import type { RunbookRunSteps } from '../../activities/runbook-run/index.js';
+import { RECHECK } from '../../api/request.js';
 import { type Task, titleOf, type Verdict, type Waiting } from '../../domain/runbook-run/tasks.js';
 import type { Run, Span } from '../run.js';
 
@@ -70,7 +71,7 @@ function spansOf({ task, waiting }: Asked): Span[] {
   const again =
     recheckAt === undefined || recheckAt >= (until ?? Infinity)
       ? []
-      : [{ summary: `${titleOf(task)}: look again`, until: recheckAt }];
+      : [{ summary: titleOf(task) + RECHECK, until: recheckAt }];
   return [{ summary: label, until, workflowId }, ...again];
 }
 
