@@ -12,7 +12,13 @@ describe('A maintenance night against the real KubeBlocks', () => {
 
   it('switches over, upgrades and releases once, though the operator is killed in each step', () =>
     new OpsFixture(backend!, 'night').use(async (fixture) => {
-      const switchover = [{ componentName: 'main', instanceName: '${target.name}-main-0' }];
+      const switchover = [
+        {
+          componentName: 'main',
+          instanceName: '${target.name}-main-0',
+          candidateName: '${target.name}-main-1',
+        },
+      ];
       await playNight(fixture, {
         components: [{ componentDef: 'replicated' }],
         preparation: { type: 'Switchover', switchover },
@@ -23,7 +29,12 @@ describe('A maintenance night against the real KubeBlocks', () => {
           else await backend!.holdRole(fixture.namespace, db.podName(1), isHeld);
         },
       });
-      for (const name of ['billing', 'orders'])
-        assert.equal((await backend!.switchoverCalls(fixture.namespace, name)).length, 1);
+      for (const name of ['billing', 'orders']) {
+        // KubeBlocks makes calls of its own before it updates a pod, which name no candidate.
+        const calls = await backend!.switchoverCalls(fixture.namespace, name);
+        assert.deepEqual(calls.map((call) => call.KB_SWITCHOVER_CANDIDATE_NAME).filter(Boolean), [
+          `${name}-main-1`,
+        ]);
+      }
     }));
 });
