@@ -1,6 +1,7 @@
 import { OpsFixture } from '../ops-request/fixture/fixture.js';
 import { simulatedCluster } from '../support/cluster.js';
 import { concurrently } from '../support/concurrently.js';
+import { mistakes, policyWindow } from './applying.js';
 import { approvals } from './approvals.js';
 import { commands } from './commands.js';
 import { failures } from './failures.js';
@@ -22,7 +23,9 @@ describe('Runbooks:', () => {
   describe('each kind of step:', () => steps(scenario));
   describe('the command line:', () => commands(scenario));
   describe('releases:', () => releases(scenario));
+  describe("a ReleasePolicy's window:", () => policyWindow(scenario));
   describe('fleets and locks:', () => fleets(scenario));
   describe('failures and steering:', () => failures(scenario));
   describe('approvals:', () => approvals(scenario, () => stage.receiver));
+  describe('mistakes:', () => mistakes(scenario));
 });
