@@ -74,7 +74,9 @@ export class Injector {
   }
 }
 
-export function isCounted({ method, path }: ApiRequest): boolean {
+/** The dry run of a step's request writes nothing. */
+export function isCounted({ method, path, body }: ApiRequest): boolean {
+  if (body.includes('"generateName":"step-"')) return false;
   return method !== 'GET' && !/\/(events|leases|selfsubjectreviews)\b/.test(path);
 }
 

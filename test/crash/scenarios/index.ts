@@ -5,6 +5,7 @@ import { LEGACY_OPERATIONS, OPERATIONS } from './operations.js';
 import { POLICIES } from './policies.js';
 import { RELEASES } from './releases.js';
 import { RESTARTS } from './restarts.js';
+import { RUNBOOKS } from './runbooks.js';
 import { WORKLOAD_RESTARTS } from './workload-restarts.js';
 
 export const SCENARIOS: Record<string, Scenario> = {
@@ -14,6 +15,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   ...POLICIES,
   ...OPERATIONS,
   ...LEGACY_OPERATIONS,
+  ...RUNBOOKS,
   ...LONG_LIVED,
   ...NOTIFICATIONS,
 };
