@@ -84,7 +84,8 @@ export function conditionDuring(release: BatchRelease): Condition {
   };
   const message = `${title} is ${record.abort && phase !== 'Finalizing' ? 'rolling back' : where[phase]}`;
   const reason = WORTH_REPEATING.find((each) => each === condition?.reason) ?? 'Releasing';
-  return { type: 'Reconciling', reason, message: withCause(message, causeIn(condition?.message ?? '')) };
+  const cause = reason === 'WaitingForWindow' ? condition?.message : causeIn(condition?.message ?? '');
+  return { type: 'Reconciling', reason, message: withCause(message, cause) };
 }
 
 export function rejection(

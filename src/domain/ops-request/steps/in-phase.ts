@@ -4,6 +4,7 @@ import { hasFinalizer, isDeleting } from '../../../api/core/meta.js';
 import { didYouMean } from '../../../api/core/names.js';
 import { isRecordDamaged, type OpsRecord, readRecord } from '../../../api/ops-request/record.js';
 import { Annotation, Label, OPS_FINALIZER, type Phase } from '../../../api/ops-request/wire.js';
+import { RUN_LABEL } from '../../../api/runbook-run/wire.js';
 import type { Decide } from '../../decision.js';
 import { isPending, isUnderWay, stageOf } from '../lifecycle.js';
 import { requestLabels } from '../neighbours.js';
@@ -82,7 +83,8 @@ function adopt(step: Context, next: OpsDecision['next']): OpsDecision | undefine
     const { name, uid } = observed.cluster.metadata;
     const { apiVersion, kind } = clusters;
     mark(state, 'labels', { [Label.cluster]: name, [labels.opsType]: state.spec?.type });
-    if (!metadata.ownerReferences?.some((owner) => owner.uid === uid))
+    // One that a run has made goes with that run, which a second owner would prevent.
+    if (!metadata.labels?.[RUN_LABEL] && !metadata.ownerReferences?.some((owner) => owner.uid === uid))
       (metadata.ownerReferences ??= []).push({ apiVersion, kind, name, uid });
   }
   if (!state.status?.phase)
