@@ -73,6 +73,10 @@ const MUST_BE_SHOWN: Record<string, (events: Events) => boolean> = {
   },
   'a wait for a route to be in force': (events) =>
     labelsOf(events).some((label) => label.includes('until all requests go to Service')),
+  'a run with branches side by side, a hold and an undo': (events) =>
+    ['Begin long, job', 'Held at sign-off', 'undo first'].every((part) =>
+      labelsOf(events).some((label) => label.includes(part)),
+    ),
   'a switchover call': (events) => stepsOf(events).includes('OpsRequest.call'),
   'an OpsRequest that expires': (events) => stepsOf(events).includes('OpsRequest.expire'),
 };
@@ -116,9 +120,9 @@ describe('recorded histories', () => {
           !Object.keys(events.at(-1)!).some((key) => /^workflowExecution(Completed|Failed)/.test(key)),
       );
     const types = open.map(([first]) => first!.workflowExecutionStartedEventAttributes!.workflowType!.name);
-    // Checking a definition takes one step, and never waits.
+    // Checking a definition or an Approval takes one step, and never waits.
     const waiting = KINDS.map(({ routes }) => routes.kind.workflowType).filter(
-      (type) => type !== 'opsDefinition',
+      (type) => type !== 'opsDefinition' && type !== 'approval',
     );
     assert.deepEqual(new Set(types), new Set([...waiting, DELIVERY_WORKFLOW]));
   });
