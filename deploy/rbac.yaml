@@ -250,7 +250,7 @@ rules:
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [batch]
     resources: [cronjobs]
     verbs: [get]

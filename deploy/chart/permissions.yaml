@@ -291,7 +291,7 @@ RunbookRun:
       resources: [batchreleases],
       verbs: [get, list, watch, create, patch, delete],
     }
-  - { apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete] }
+  - { apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, patch] }
   - { apiGroups: [batch], resources: [cronjobs], verbs: [get] }
   - { apiGroups: [apps.kubeblocks.io], resources: [clusters], verbs: [get, list] }
   - {

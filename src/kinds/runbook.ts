@@ -54,7 +54,7 @@ const run = defineKind({
     allow('get list watch create patch delete', 'opsrequests', 'operations.kubeblocks.io apps.kubeblocks.io'),
     allow('get list watch create patch', 'workloadrestarts', OURS),
     allow('get list watch create patch delete', 'batchreleases', 'rollouts.kruise.io'),
-    allow('get list watch create delete', 'jobs', 'batch'),
+    allow('get list watch create patch', 'jobs', 'batch'),
     allow('get', 'cronjobs', 'batch'),
     // What they work on.
     allow('get list', 'clusters', 'apps.kubeblocks.io'),

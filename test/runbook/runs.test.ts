@@ -488,3 +488,97 @@ describe('the time limit', () => {
     assert.equal(await run.ask('step', 'a'), 'Failed');
   });
 });
+
+describe("a step's request that is not there", () => {
+  const upgrade: Step = {
+    name: 'a',
+    timeout: '1m',
+    operation: { type: 'Upgrade', clusterName: 'db' },
+    undo: { sleep: '0' },
+  };
+  const request = (run: PaperRun) => run.objects.find(([resource]) => resource === opsRequests)![1];
+  async function begun(): Promise<PaperRun> {
+    const run = await PaperRun.of({ onFailure: 'Undo', steps: [upgrade] });
+    await run.ask('step', 'a');
+    return run;
+  }
+  const lose = (run: PaperRun) =>
+    (run.objects = run.objects.filter(([resource]) => resource !== opsRequests));
+
+  it('holds the run, also after its timeout', async () => {
+    const run = await begun();
+    Object.assign(request(run), { status: { phase: 'Running' } });
+    run.now += HOUR;
+    await run.ask('step', 'a');
+    lose(run);
+    assert.deepEqual([await run.ask('step', 'a'), await run.ask('decide')], ['Failed', Infinity]);
+  });
+
+  for (const [gap, watchingSince, verdict] of [
+    ['a crash', 0, MINUTE],
+    ['an outage', NOON + 1, 'Failed'],
+  ] as const) {
+    it(`is ${verdict === 'Failed' ? 'not ' : ''}made, if only its intent is on record after ${gap}`, async () => {
+      const run = await begun();
+      lose(run);
+      delete run.status.steps![0]!.request!.isMade;
+      run.watchingSince = watchingSince;
+      assert.equal(await run.ask('step', 'a'), verdict);
+    });
+  }
+});
+
+describe('a run', () => {
+  it('gives an approval that has run out in an outage one more minute', async () => {
+    const run = await PaperRun.of({ steps: [{ name: 'a', approval: { timeout: '24h' } }] });
+    await run.ask('step', 'a');
+    run.watchingSince = run.now = NOON + 25 * HOUR;
+    assert.equal(await run.ask('step', 'a'), 25 * HOUR + MINUTE);
+  });
+
+  it('lists only the first steps that have failed in a large fleet', async () => {
+    const names = Array.from({ length: 150 }, (_, index) => `w${index}`);
+    const run = await PaperRun.of(
+      { forEach: { ...FLEET, maxFailures: 150 }, steps: [failing('a')] },
+      fleetOf(...names),
+    );
+    for (const name of names)
+      for (const verb of ['step', 'decide', 'close'] as const)
+        await run.ask(verb, verb === 'step' ? 'a' : undefined, name);
+    assert.equal(run.status.steps?.length, 100);
+    assert.ok(run.status.targets?.every(({ phase, message }) => phase === 'Failed' && message));
+  });
+
+  /** It is in the middle of a rollout, which a release waits for. */
+  const rolling = {
+    metadata: named('web', { generation: 2 }),
+    spec: { selector: {}, template: { spec: { containers: [{ name: 'app', image: 'web:1' }] } } },
+  };
+  const release = {
+    workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+    images: { app: 'web:2' },
+  };
+
+  it('asks the window again while a release waits for its workload', async () => {
+    const freezes = [{ from: timestamp(NOON + HOUR), until: timestamp(NOON + 3 * HOUR) }];
+    const window = { metadata: named('night'), spec: { freezes } };
+    const run = await PaperRun.of({ steps: [{ name: 'a', window: 'night', release }] }, [
+      [deployments, rolling],
+      [maintenanceWindows, window],
+    ]);
+    assert.equal(await run.ask('step', 'a'), Infinity);
+    run.now += 2 * HOUR;
+    assert.equal(await run.ask('step', 'a'), 3 * HOUR);
+  });
+
+  it('does not release for one target what has failed for another', async () => {
+    const run = await PaperRun.of(
+      { forEach: { ...FLEET, concurrency: 2 }, steps: [{ name: 'a', release }] },
+      [[deployments, rolling], ...fleetOf('x')],
+    );
+    await run.ask('step', 'a', 'web');
+    Object.assign(run.status.steps![0]!, { phase: 'Failed', request: { name: 'theirs' } });
+    assert.equal(await run.ask('step', 'a', 'x'), 'Failed');
+    assert.match(run.status.steps![1]!.message!, /step web · a has failed to release Deployment\/web/);
+  });
+});

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { ON_BEHALF_OF } from '../../src/api/core/audit.js';
 import { jobs } from '../../src/api/core/objects.js';
+import { jobOutcome } from '../../src/domain/core/job.js';
 import { opsRequests } from '../../src/api/ops-request/wire.js';
 import { runbookRuns } from '../../src/api/runbook-run/wire.js';
 import { workloadRestarts } from '../../src/api/workload-restart/wire.js';
@@ -252,14 +253,11 @@ export function steps(scenario: Scenario): void {
     },
   );
 
-  scenario('a Job that times out is deleted', async (fixture) => {
-    const watch = await fixture.watch(jobs);
+  scenario('a Job that times out has ended before the run goes on', async (fixture) => {
     const job = await createTemplate(fixture, 'task', 'hangs');
     const run = await TestRun.start(fixture, { steps: [{ name: 'task', job, timeout: '2s' }] });
-    assert.match((await run.reason('Held')).message, /task failed: it took more than 2s; Job \S+ is deleted/);
-    await passes('one Job to have come and gone', () =>
-      assert.deepEqual([watch.versions().length > 0, watch.stored()], [true, []]),
-    );
+    assert.match((await run.reason('Held')).message, /task failed: it took more than 2s; Job \S+ failed/);
+    assert.deepEqual((await run.made(jobs)).map(jobOutcome), ['Failed']);
   });
 
   scenario('a request that the API server refuses fails its step, and no other', async (fixture) => {

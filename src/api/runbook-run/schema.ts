@@ -34,11 +34,17 @@ const step = z.object({
   completionTime: dateTime.optional(),
   since: int64.optional().describe('In milliseconds: what its timeout counts from.'),
   stop: z
-    .object({ reason: z.enum(['TimedOut', 'Aborted', 'Undone']), at: int64 })
+    .object({ reason: z.enum(['TimedOut', 'Aborted', 'Undone']), at: int64, refusal: z.string().optional() })
     .optional()
     .describe('Why it has been told to stop.'),
   request: z
-    .object({ apiVersion: z.string(), kind: z.string(), name: z.string(), isMade: z.boolean().optional() })
+    .object({
+      apiVersion: z.string(),
+      kind: z.string(),
+      name: z.string(),
+      isMade: z.boolean().optional(),
+      isWithdrawn: z.boolean().optional().describe('The run itself deletes it.'),
+    })
     .optional(),
   workload: z.string().optional().describe('`Kind/name` of a workload whose changes it waits for.'),
   override: z.string().optional().describe('Why it began outside its window.'),

@@ -72,10 +72,17 @@ export async function findChild<T extends KubeObject>(
   const found = entry.request && (await step.observed.reader.find(resource, { namespace, name }));
   if (entry.request && found?.metadata.labels?.[RUN_LABEL] === uid) {
     entry.request.isMade = true;
+    if (!isDeleting(found)) entry.request.isWithdrawn = undefined;
     return found;
   }
   if (entry.request?.isMade) return vanished(entry);
   if (found) return failed('Refused', `${kind} ${name} exists, and is not this run's`);
+  // It may have been made just before an outage, and have been deleted during it.
+  if (entry.request && (await step.observed.watchingSince()) > (entry.since ?? 0))
+    return failed(
+      OUTCOME_UNKNOWN,
+      `${kind} ${name} was about to be made as an outage began, and does not exist. See whether it has run`,
+    );
   if (entry.stop) return failed('Stopped', 'no request was made');
 
   const change = await make();
@@ -110,9 +117,15 @@ export function needsPerson<T extends KubeObject>(kind: RequestKind<T>, request:
   return ['stalled', 'needs-approval'].includes(standingOf(kind, request).state);
 }
 
-export function vanished({ request, stop }: StepStatus): Progress {
+/** For a request that has done nothing yet. It is left alone if it has changed since it was read. */
+export function withdrawal({ request }: StepStatus, resource: ApiResource, object: KubeObject): Change[] {
+  if (request) request.isWithdrawn = true;
+  return [{ do: 'delete', resource, object, ifUnchanged: true }];
+}
+
+export function vanished({ request }: StepStatus): Progress {
   const title = `${request?.kind ?? ''} ${request?.name ?? ''}`;
-  return stop
+  return request?.isWithdrawn
     ? failed('Stopped', `${title} is deleted`)
     : failed(
         OUTCOME_UNKNOWN,

@@ -13,6 +13,7 @@ import { findOpenReleases } from '../../batch-release/neighbours.js';
 import { isOwnedByRollout } from '../../batch-release/plan.js';
 import { readState } from '../../batch-release/status.js';
 import { owningPolicyOf } from '../../release-policy/lifecycle.js';
+import { stepsOf } from '../../runbook/plan.js';
 import { releaseRequest } from '../../runbook/requests.js';
 import { type NamedWorkload, nameOfWorkload, type Works } from '../../runbook/work.js';
 import { findCause, withCause } from '../../workloads/cause.js';
@@ -20,9 +21,9 @@ import { claimantOf } from '../../workloads/claim.js';
 import { loadAsMarked } from '../../workloads/clearing.js';
 import { changeTo, containersOf, describeImages, hasImages, setImages } from '../../workloads/images.js';
 import type { Workload } from '../../workloads/workload.js';
-import { findStep, titleOfStep, workFor } from '../status.js';
+import { findStep, runbookOf, titleOfStep, workFor } from '../status.js';
 import type { Context } from '../steps/context.js';
-import { creation, findChild, isProgress, progressOf } from './child.js';
+import { creation, findChild, isProgress, progressOf, withdrawal } from './child.js';
 import { type Action, failed, HELD_UP, type Progress, succeeded } from './progress.js';
 
 // The actions on a workload's version.
@@ -45,7 +46,7 @@ export const release: Action<Works['release']> = async (step, entry, spec) => {
   if (progress.outcome) return progress;
   if (entry.stop) {
     const aborting = annotate(batchReleases, request, { [Control.abort]: 'true' });
-    return { ...progress, changes: isWaiting ? deletions(batchReleases, [request]) : aborting };
+    return { ...progress, changes: isWaiting ? withdrawal(entry, batchReleases, request) : aborting };
   }
   if (condition && isStalled(condition))
     return failed('RequestFailed', `BatchRelease ${request.metadata.name}: ${condition.message}`);
@@ -82,8 +83,17 @@ async function prepare(
 
   entry.workload = title;
   const [open] = await openReleases(step, workload);
-  const ahead = releasingStep(step, entry, title);
-  if (ahead) return { message: `waiting for step ${titleOfStep(ahead)}, which releases ${title} too` };
+  const others = releasingSteps(step, title);
+  const botched = others.find(
+    ({ target, phase, request }) =>
+      target !== entry.target && request && (phase === 'Failed' || phase === 'Skipped'),
+  );
+  if (botched) return failed('RequestFailed', `step ${titleOfStep(botched)} has failed to release ${title}`);
+  // Whichever has begun goes first, or else the earliest.
+  const running = others.filter(({ phase }) => phase === 'Running');
+  const ahead = running.find(({ request, isUndo }) => request ?? isUndo) ?? running[0] ?? entry;
+  if (ahead !== entry)
+    return { message: `waiting for step ${titleOfStep(ahead)}, which releases ${title} too` };
   if (open) return clearing(step, open);
   const hasThem = hasImages(workload.object, images);
   const isRolledOut = workload.hasCurrentStatus && workload.formerRevision === undefined;
@@ -215,20 +225,18 @@ export const promote: Action<Works['promote']> = async (step, entry, { workloadR
 
 /** For the releases that failed steps have left open. One with no version would hold its workload for ever. */
 export async function closeReleases({ object, state, observed }: Context): Promise<Change[]> {
-  const changes: Change[] = [];
-  for (const { phase, request } of state.steps ?? []) {
-    if (phase === 'Succeeded' || !request?.isMade || request.kind !== batchReleases.kind) continue;
-    const left = await observed.reader.find(batchReleases, {
-      namespace: object.metadata.namespace,
-      name: request.name,
+  const { namespace, uid } = object.metadata;
+  const releases = stepsOf(runbookOf(state)).some((step) => step.release ?? step.undo?.release);
+  const own = releases
+    ? await observed.reader.list(batchReleases, { namespace, labels: { [RUN_LABEL]: uid } })
+    : [];
+  return own
+    .filter((left) => !batchRelease.summarise(left).outcome)
+    .flatMap((left) => {
+      if (readState(left).condition?.reason === 'WaitingForNewRevision')
+        return deletions(batchReleases, [left]);
+      return state.stop?.verb === 'abort' ? annotate(batchReleases, left, { [Control.abort]: 'true' }) : [];
     });
-    if (!left || batchRelease.summarise(left).outcome) continue;
-    if (readState(left).condition?.reason === 'WaitingForNewRevision')
-      changes.push(...deletions(batchReleases, [left]));
-    else if (state.stop?.verb === 'abort')
-      changes.push(...annotate(batchReleases, left, { [Control.abort]: 'true' }));
-  }
-  return changes;
 }
 
 export async function findWorkload(step: Context, named: NamedWorkload): Promise<Workload | Progress> {
@@ -247,14 +255,12 @@ function openReleases({ observed }: Context, { resource, object }: Workload): Pr
   return findOpenReleases(observed.reader, { namespace, name, resource, object });
 }
 
-/** Several targets may name one workload. Whichever has its release goes first, or else the earliest. */
-function releasingStep({ state }: Context, entry: StepStatus, title: string): StepStatus | undefined {
-  const rivals = (state.steps ?? []).filter((each) => {
-    const work = each.phase === 'Running' ? workFor(state, each) : undefined;
+/** Several targets may name one workload. */
+function releasingSteps({ state }: Context, title: string): StepStatus[] {
+  return (state.steps ?? []).filter((each) => {
+    const work = workFor(state, each) ?? workFor(state, { ...each, isUndo: false });
     return work?.do === 'release' && nameOfWorkload(work.spec.workloadRef) === title;
   });
-  const first = rivals.find(({ request }) => request) ?? rivals[0];
-  return first === entry ? undefined : first;
 }
 
 /** One of the run's own is left from a failed attempt, and goes. Anyone else's is waited for. */

@@ -1,4 +1,4 @@
-import { deletions, edit } from '../../../api/core/change.js';
+import { edit } from '../../../api/core/change.js';
 import { isDeleting } from '../../../api/core/meta.js';
 import { cronJobs, jobs } from '../../../api/core/objects.js';
 import { workloadRestarts } from '../../../api/workload-restart/wire.js';
@@ -9,7 +9,7 @@ import { isCancellable } from '../../ops-request/undo.js';
 import { operationRequest, restartRequest } from '../../runbook/requests.js';
 import type { Works } from '../../runbook/work.js';
 import { workloadRestart } from '../../workload-restart/lifecycle.js';
-import { childMetadata, creation, findChild, isProgress, progressOf, vanished } from './child.js';
+import { childMetadata, creation, findChild, isProgress, progressOf, vanished, withdrawal } from './child.js';
 import { type Action, failed, HELD_UP, succeeded } from './progress.js';
 
 // The actions that make one object, and wait for its end.
@@ -27,8 +27,7 @@ export const operation: Action<Works['operation']> = async (step, entry, spec) =
       ...progress,
       changes: edit(resource, request, (copy) => Object.assign(copy.spec ?? {}, { cancel: true })),
     };
-  if (isPending(request))
-    return { ...progress, changes: [{ do: 'delete', resource, object: request, ifUnchanged: true }] };
+  if (isPending(request)) return { ...progress, changes: withdrawal(entry, resource, request) };
   return {
     ...progress,
     isUnstoppable: true,
@@ -78,6 +77,7 @@ export const job: Action<Works['job']> = async (step, entry, name) => {
     message,
     recheckAt,
     reason: isFailing ? HELD_UP : undefined,
-    changes: entry.stop && deletions(jobs, [found]),
+    // Unlike a deletion, this shows when its pods have stopped, and keeps the Job's record.
+    changes: entry.stop && edit(jobs, found, (copy) => (copy.spec.activeDeadlineSeconds = 1)),
   };
 };

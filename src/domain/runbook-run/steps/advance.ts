@@ -54,6 +54,10 @@ export async function advance(step: Context, tasks: Task[]): Promise<Decision> {
     const culprit = pending.find(({ progress }) => progress.changes?.some((each) => each === change))?.entry;
     const entry = culprit && intent.steps?.[state.steps?.indexOf(culprit) ?? -1];
     if (!isLasting || !entry) return undefined;
+    if (entry.stop) {
+      entry.stop.refusal = quoted(message);
+      return { ...decided(), state: intent, next: 'again' };
+    }
     record(entry, failed('Refused', quoted(message)), now);
     return { ...decided(), state: intent, events: [...events, failureOf(entry)], next: 'again' };
   };

@@ -18,7 +18,7 @@ export async function begin(step: Context): Promise<Decision> {
   const { object: run, state, observed } = step;
   if (state.phase !== 'Pending') return { result: { ...resultOf(run), outline: outlineOf(state) } };
   heedSteering(step);
-  if (state.stop) return end(step, 'Aborted', 'Aborted', `${stoppedBy(run)} before its first step`);
+  if (state.stop) return end(step, 'Aborted', 'Aborted', `${stoppedBy(step)} before its first step`);
   if (state.runbook) return lock(step);
 
   const { namespace, annotations } = run.metadata;

@@ -13,7 +13,7 @@ export async function finish(step: Context): Promise<Decision> {
 
 /** A failure that `maxFailures` tolerates lets the others go on, and still fails the run. */
 function conclude(step: Context): Decision {
-  const { object: run, state } = step;
+  const { state } = step;
   const { targets = [], steps = [], stop } = state;
   const succeeded = targets.filter(({ phase }) => phase === 'Succeeded');
   const unbegun = targets.filter(({ phase }) => phase === 'Pending');
@@ -38,7 +38,7 @@ function conclude(step: Context): Decision {
 
   const failure = targets.find(({ message }) => message)?.message;
   if (stop?.verb === 'abort')
-    return end(step, 'Aborted', 'Aborted', sentences(stoppedBy(run), fleet, failure));
+    return end(step, 'Aborted', 'Aborted', sentences(stoppedBy(step), fleet, failure));
   const undone = targets.filter(({ ending }) => ending === 'Undo');
   const botched = steps.find(({ isUndo, phase }) => isUndo && phase === 'Failed');
   if (botched) {
@@ -50,7 +50,7 @@ function conclude(step: Context): Decision {
       step,
       'Failed',
       stop ? 'Undone' : 'StepFailed',
-      sentences(stop && stoppedBy(run), fleet, failure),
+      sentences(stop && stoppedBy(step), fleet, failure),
     );
   const which = fleet
     ? `The steps of ${someOf(undone.map(({ name }) => name))} are undone`
@@ -59,6 +59,6 @@ function conclude(step: Context): Decision {
     step,
     'Failed',
     'Undone',
-    sentences(stop && stoppedBy(run), fleet, failure, `${which}, as far as they have an undo`),
+    sentences(stop && stoppedBy(step), fleet, failure, `${which}, as far as they have an undo`),
   );
 }

@@ -12,6 +12,7 @@ import {
   findTarget,
   hasEnded,
   hasPassed,
+  OUTCOME_UNKNOWN,
   plannedStep,
   runbookOf,
   titleOfStep,
@@ -61,7 +62,14 @@ async function carryOn(step: Context, task: StepTask, target: TargetStatus): Pro
   if (!planned || hasEnded(target)) return { answer: 'NotRun' };
   const isCleanUp = isUndo || planned.isFinal === true;
   const events: EventSpec[] = [];
+  const findGate = async (): ReturnType<typeof gateOf> =>
+    !isCleanUp && planned.window ? gateOf(step.observed.reader, step.object, planned.window, now) : undefined;
 
+  // A release may wait long for its workload, and has not begun until its request is made.
+  if (entry?.phase === 'Running' && planned.release && !entry.request && !entry.stop) {
+    const gate = await findGate();
+    if (gate && !gate.override) entry.phase = 'Pending';
+  }
   if (entry?.phase !== 'Running') {
     const answer = open(state, target) ?? (isDue(step, task, target, planned) ? undefined : 'NotRun');
     if (entry) entry.reason = entry.message = undefined;
@@ -75,10 +83,7 @@ async function carryOn(step: Context, task: StepTask, target: TargetStatus): Pro
       };
       (state.steps ??= []).push(entry);
     }
-    const gate =
-      !isCleanUp && planned.window
-        ? await gateOf(step.observed.reader, step.object, planned.window, now)
-        : undefined;
+    const gate = await findGate();
     if (gate && !gate.override) {
       Object.assign(entry, { reason: WAITING_FOR_WINDOW, message: gate.message });
       return {
@@ -174,8 +179,11 @@ async function withinTime(
   const limit = timeoutOf(step, entry, planned) ?? (isCleanUp ? CLEAN_UP_TIMEOUT_MS : Infinity);
   const deadline = (): number => (entry.since ?? now) + limit;
   let progress = await act(step, entry);
-  if (!progress.outcome && now >= deadline() && !entry.stop)
-    entry.since = Math.max(entry.since ?? now, await step.observed.watchingSince());
+  if (!progress.outcome && now >= deadline() && !entry.stop) {
+    // People could answer during an outage, so an approval gets only the time to count what they have sent.
+    const spentMs = planned.approval && !entry.isUndo ? Math.max(limit - MINUTE, 0) : 0;
+    entry.since = Math.max(entry.since ?? now, (await step.observed.watchingSince()) - spentMs);
+  }
 
   // An abort also stops what cleans up, unless it is the abort that this cleans up after.
   const isAborted =
@@ -195,6 +203,14 @@ async function withinTime(
     Undone: 'the run is undone',
   }[stop.reason];
   if (progress.outcome === 'Succeeded' && stop.reason !== 'TimedOut') return { progress };
+  if (progress.reason === OUTCOME_UNKNOWN) return { progress };
+  if (stop.refusal && !progress.outcome)
+    progress = {
+      ...progress,
+      changes: [],
+      isUnstoppable: true,
+      message: `it cannot be stopped: ${stop.refusal}`,
+    };
   // An undo must not begin beside a request that is still at work. An abort has nothing after it to protect.
   const givesUpAt =
     isAborted && progress.isUnstoppable

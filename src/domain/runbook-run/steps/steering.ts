@@ -105,8 +105,8 @@ function goOn(state: Status, verb: 'retry' | 'skip'): void {
 }
 
 /** "It was aborted by alice: wrong night" */
-export function stoppedBy(run: RunbookRun): string {
-  const verb = asksToAbort(run) ? 'abort' : 'undo';
+export function stoppedBy({ object: run, state }: Context): string {
+  const verb = state.stop?.verb;
   const action = actionsOf(run).findLast(
     (each) => each.verb === verb || (verb === 'abort' && each.verb === 'cancel'),
   );

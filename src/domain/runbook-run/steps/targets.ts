@@ -7,8 +7,9 @@ import type { Verdict, Waiting } from '../tasks.js';
 
 // One target's way through the runbook. A runbook with no `forEach` has one, with no name.
 
-/** In a larger fleet the status would grow with every target, so it keeps only the steps that went wrong. */
+/** In a larger fleet the status would grow with every target, so it keeps only the first steps that went wrong. */
 const LISTED_TARGETS = 10;
+const LISTED_STEPS = 100;
 
 /** Begins the target, unless too many have failed. */
 export function open(state: Status, target: TargetStatus): Verdict | Waiting | undefined {
@@ -49,15 +50,23 @@ export function close(state: Status, target: TargetStatus): Verdict {
   const isAborted = state.stop?.verb === 'abort' && (target.ending ?? failed.length > 0);
   const hasFailed = target.ending !== undefined || failed.length > 0;
   target.phase = isAborted ? 'Aborted' : hasFailed ? 'Failed' : 'Succeeded';
-  target.message =
-    failed
-      .map(describeFailure)
-      .join('; ')
-      .slice(0, 2 * LIMITS.reasonCharacters) || undefined;
-
+  const ended = (state.targets ?? []).filter((each) => each !== target && hasEnded(each));
+  const listed = ended.flatMap(({ name }) => stepsFor(state, name));
+  // The outcome must still tell of an undo that has failed.
+  const isBotched = (steps: StepStatus[]): boolean =>
+    steps.some(({ isUndo, phase }) => isUndo && phase === 'Failed');
+  const hasRoom = listed.length < LISTED_STEPS || (isBotched(own) && !isBotched(listed));
   const isLarge = (state.targets?.length ?? 0) > LISTED_TARGETS;
-  const isKept = ({ phase, override }: StepStatus): boolean =>
-    phase !== 'Pending' && (!isLarge || phase !== 'Succeeded' || override !== undefined);
+  const message = failed
+    .map(describeFailure)
+    .join('; ')
+    .slice(0, hasRoom || !isLarge ? 2 * LIMITS.reasonCharacters : 100);
+  target.message = message || undefined;
+
+  const isNotable = ({ phase, override }: StepStatus): boolean =>
+    phase !== 'Succeeded' || (override !== undefined && !listed.some((each) => each.override));
+  const isKept = (entry: StepStatus): boolean =>
+    entry.phase !== 'Pending' && (!isLarge || (hasRoom && isNotable(entry)));
   const dropped = own.filter((entry) => !isKept(entry));
   const names = dropped.flatMap(({ approvals = [] }) => approvals.map(({ by }) => by));
   target.approvedBy = names.length > 0 ? [...new Set(names)] : undefined;
