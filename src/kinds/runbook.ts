@@ -84,6 +84,7 @@ const run = defineKind({
   }),
   view: async () => (await import('../cli/views/runbook-run.js')).runView,
   unstick: async () => (await import('../cli/unstick/runbook-run.js')).runRescue,
+  demo: async () => (await import('../cli/demo/runbook.js')).runbookExamples,
 });
 
 const approval = defineKind({

@@ -16,6 +16,7 @@ describe('sandglass demo --once', () => {
       const { code, stdout, stderr } = await sandglass(['demo', '--once'], env, 570_000);
       assert.equal(code, 0, stdout + stderr);
       assert.match(stdout, /Every example ended as it should/);
+      assert.match(stdout, /^application: BatchRelease .*░/m);
       assert.match(stdout, /was sent dev\.sandglass\.rolled-back:\n +target +Deployment\/shop\n/);
       assert.equal(existsSync(/^Kubeconfig: +(.+)$/m.exec(stdout)![1]!), false);
       assert.deepEqual(

@@ -82,6 +82,7 @@ describe('the image and the chart, on a real node', function () {
       apply: async (file) => (await sandbox.apply(await example(file))).at(-1)!,
       until: (description, probe) => eventually(description, probe, 60_000),
       hear: () => assert.fail('this installation has no receiver'),
+      say: () => undefined,
       expect: (fact, holds) => assert.ok(holds, fact),
     };
   });

@@ -4,6 +4,7 @@ import { concurrently } from '../support/concurrently.js';
 import { mistakes, policyWindow } from './applying.js';
 import { approvals } from './approvals.js';
 import { commands } from './commands.js';
+import { examples } from './examples.js';
 import { failures } from './failures.js';
 import type { Scenario } from './fixture.js';
 import { fleets } from './fleets.js';
@@ -28,4 +29,5 @@ describe('Runbooks:', () => {
   describe('failures and steering:', () => failures(scenario));
   describe('approvals:', () => approvals(scenario, () => stage.receiver));
   describe('mistakes:', () => mistakes(scenario));
+  describe('the examples:', () => examples(scenario));
 });

@@ -110,6 +110,11 @@ async function perform(
       for (const field of FIELDS_SHOWN) if (data[field]) say(`    ${field.padEnd(10)}${data[field]}`);
       narrator.resume();
     },
+    say(sentence) {
+      turnTo('command');
+      say(`  ${sentence}`);
+      narrator.resume();
+    },
     expect(claim, holds) {
       if (!holds) throw new Error(`it is not true that ${claim}`);
       turnTo('check');

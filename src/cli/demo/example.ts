@@ -14,6 +14,8 @@ export interface Stage {
   until<T>(description: string, probe: () => Promise<T | false | undefined>): Promise<T>;
   /** Waits for the message that the receiver `team-chat` gets of a request, and shows it. */
   hear(event: EventName, request: string): Promise<void>;
+  /** Tells of something that is done with no file. */
+  say(sentence: string): void;
   /** Says a claim if it holds, and fails the example if it does not. */
   expect(claim: string, holds: boolean): void;
 }
