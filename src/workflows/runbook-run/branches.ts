@@ -1,5 +1,6 @@
 import { condition, workflowInfo } from '@temporalio/workflow';
 import type { RunbookRunSteps } from '../../activities/runbook-run/index.js';
+import { someOf } from '../../api/core/names.js';
 import { RECHECK } from '../../api/request.js';
 import { type Task, titleOf, type Verdict, type Waiting } from '../../domain/runbook-run/tasks.js';
 import type { Run, Span } from '../run.js';
@@ -76,7 +77,7 @@ function spansOf({ task, waiting }: Asked): Span[] {
 }
 
 function summaryOf(asked: Asked[]): string {
-  const titles = (some: Asked[]): string => some.map(({ task }) => titleOf(task) || 'the run').join(', ');
+  const titles = (some: Asked[]): string => someOf(some.map(({ task }) => titleOf(task) || 'the run'));
   const fresh = asked.filter(({ waiting }) => !waiting);
   const begun = fresh.filter(({ task }) => task.step !== undefined);
   if (begun.length > 0) return `Begin ${titles(begun)}`;

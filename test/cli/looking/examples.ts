@@ -14,11 +14,18 @@ import type { Scenario as UserScenario } from '../user.js';
 export type Scenario = UserScenario<OpsFixture<StandIn>>;
 
 /** A namespace in which the examples run: it has an operator, KubeBlocks, and an agent on the first node. */
-export async function openForExamples(sandbox: Sandbox, namespace: string): Promise<OpsFixture<StandIn>> {
+export async function openForExamples(
+  sandbox: Sandbox,
+  namespace: string,
+  moreKinds: string[] = [],
+): Promise<OpsFixture<StandIn>> {
   const fixture = new OpsFixture(await standInOn(sandbox, [namespace]), namespace);
   fixture.defer(() => fixture.backend.stop());
   await fixture.open();
-  const args = ['--kinds', 'ContainerRecreateRequest,WorkloadRestart,BatchRelease,OpsRequest'];
+  const args = [
+    '--kinds',
+    ['ContainerRecreateRequest,WorkloadRestart,BatchRelease,OpsRequest', ...moreKinds].join(),
+  ];
   await Promise.all([fixture.startOperator({ args }), fixture.startAgent(sandbox.simulated[0]!)]);
   return fixture;
 }

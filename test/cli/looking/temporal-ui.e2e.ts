@@ -2,30 +2,34 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { WorkflowFailedError } from '@temporalio/client';
-import { type Browser, launch, type Page } from 'puppeteer-core';
+import { type Browser, type ElementHandle, launch, type Page } from 'puppeteer-core';
 import { batchReleases, Control } from '../../../src/api/batch-release/wire.js';
 import { ON_BEHALF_OF, REASON, withAction } from '../../../src/api/core/audit.js';
 import { type KubeObject, refOf } from '../../../src/api/core/meta.js';
 import { events } from '../../../src/api/core/objects.js';
+import { clusters } from '../../../src/api/ops-request/kubeblocks.js';
 import { opsRequests } from '../../../src/api/ops-request/wire.js';
 import { SearchAttribute, workflowIdOf } from '../../../src/api/request.js';
 import { type Span, spansOf } from '../../../src/cli/temporal/spans.js';
 import type { View } from '../../../src/cli/views/view.js';
 import { readState } from '../../../src/domain/batch-release/status.js';
+import type { OpsFixture } from '../../ops-request/fixture/fixture.js';
+import { RUNBOOK_KINDS } from '../../runbook/fixture.js';
 import { simulatedCluster, skip } from '../../support/cluster.js';
 import { eventually, PATIENCE_MS } from '../../support/eventually.js';
-import type { Fixture } from '../../support/fixture.js';
 import { User } from '../user.js';
 import { applyExample, exampleCluster, exampleDeployment, examplePod, openForExamples } from './examples.js';
+import { startNight, TASKS } from './night.js';
 
 const MARKDOWN = 'fix <b>the</b> **cart**';
+const LINK = '[cart](./elsewhere)';
 const IMAGES = 'busybox:1.36 → busybox:1.37';
 
 /** On a busy machine a step may also time out. */
 const isFailedRequest = ({ hasFailed, failure = '' }: Span) => hasFailed && !/time(d )?out$/i.test(failure);
 
 describe('the Temporal UI', () => {
-  let fixture: Fixture | undefined;
+  let fixture: OpsFixture | undefined;
   let browser: Browser | undefined;
   let user: User;
   let page: Page;
@@ -38,7 +42,7 @@ describe('the Temporal UI', () => {
     }).trim();
     assert.ok(executablePath || !process.env.CI, 'CI must have chromium');
     if (!executablePath) skip(this, 'chromium is not on PATH');
-    fixture = await openForExamples(await simulatedCluster(), 'temporal-ui');
+    fixture = await openForExamples(await simulatedCluster(), 'temporal-ui', RUNBOOK_KINDS);
     user = new User(fixture);
     await Promise.all([
       examplePod(fixture, 'web'),
@@ -222,6 +226,54 @@ describe('the Temporal UI', () => {
       assert.equal((await workflowOf(requests[name]).describe()).runId, runId);
     });
   }
+
+  /** The links in a workflow's current details, by their text, once there are so many. */
+  async function linksInDetails(timeline: string, count: number): Promise<Map<string, ElementHandle>> {
+    await page.goto(timeline.replace(/timeline\?.*/, 'user-metadata'));
+    return eventually(`${count} links`, async () => {
+      const frame = await (await page.$('#user-metadata-current-details'))?.contentFrame();
+      const links = new Map<string, ElementHandle>();
+      for (const link of (await frame?.$$('a')) ?? [])
+        links.set(String(await (await link.getProperty('textContent')).jsonValue()), link);
+      assert.equal(links.size, count, [...links.keys()].join());
+      return links;
+    });
+  }
+
+  it("shows a run as labelled spans, and links each request's timeline, also once the run has closed", async () => {
+    const run = await startNight(fixture!, LINK);
+    const timeline = await linkOf(run.created);
+    await linksInDetails(timeline, 1);
+    await fixture!.patch(clusters, 'orders', { metadata: { annotations: { [TASKS]: null } } });
+    await run.answer('sign-off');
+    await run.ends('Succeeded');
+    await workflowOf(run.created).result();
+
+    // On a busy machine a step may be over before it has had to wait, but not the first or the last.
+    const summaries = spansOf(await workflowOf(run.created).fetchHistory()).map(({ summary }) => summary);
+    const requestSpans = [...new Set(summaries)].filter((each) =>
+      /: (?:OpsRequest|BatchRelease) /.test(each),
+    );
+    assert.match(requestSpans.join(), /^backup: OpsRequest .*,release: BatchRelease /);
+    await page.goto(timeline);
+    await shows('run', ['Begin backup', 'Record the outcome']);
+    const filter = '[aria-controls=status-menu]';
+    for (const selector of [filter, '[data-testid=None]', '[data-testid=Timer]', filter])
+      await page.locator(selector).click();
+    await shows('run-spans', [...requestSpans, 'sign-off: wait for 1 approval']);
+    assert.doesNotMatch(String(await page.evaluate('document.body.textContent')), /Begin backup/);
+
+    const links = await linksInDetails(timeline, requestSpans.length);
+    assert.deepEqual([...links.keys()], requestSpans);
+    await shows('run-details', [LINK, 'Ended as Succeeded']);
+    const opened = browser!.waitForTarget((target) => target.url().includes('opsrequest'), {
+      timeout: PATIENCE_MS,
+    });
+    await links.get(requestSpans[0]!)!.click();
+    page = (await (await opened).page())!;
+    page.setDefaultTimeout(PATIENCE_MS);
+    await shows('run-step', ['Cluster/orders', 'Step backup of run tonight', 'OpsRequest.validate']);
+  });
 
   it('finds a workflow by its target', async () => {
     const query = `${SearchAttribute.namespace}="${fixture!.namespace}" AND ${SearchAttribute.target}="Cluster/db"`;
