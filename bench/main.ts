@@ -11,6 +11,7 @@ import { opsRequestBenchmark } from './ops-request.js';
 import { releasePolicyBenchmark } from './release-policy.js';
 import { restBenchmark } from './rest.js';
 import { resumeBenchmark } from './resume.js';
+import { runbookBenchmark } from './runbook.js';
 import { scaleBenchmark } from './scale.js';
 import { standaloneReleaseBenchmark } from './standalone-release.js';
 import { trafficBenchmark } from './traffic.js';
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   undo: undoBenchmark,
   traffic: trafficBenchmark,
   'workload-restart': workloadRestartBenchmark,
+  runbook: runbookBenchmark,
   notifications: notificationsBenchmark,
   resume: resumeBenchmark,
   burst: burstBenchmark,
