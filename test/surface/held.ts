@@ -13,6 +13,7 @@ import * as opsRecord from '../../src/api/ops-request/record.js';
 import { OPS_FINALIZER } from '../../src/api/ops-request/wire.js';
 import { POLICY_LABEL } from '../../src/api/release-policy/wire.js';
 import * as request from '../../src/api/request.js';
+import { RUN_LABEL } from '../../src/api/runbook-run/wire.js';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.js';
 import { formatMemory, readMemory } from '../../src/api/static-pods/record.js';
 import { DEGRADED } from '../../src/api/static-pods/wire.js';
@@ -51,6 +52,7 @@ export async function held(): Promise<string[]> {
     OpsDefinition: DEFINITION_FINALIZER,
     OpsRequest: OPS_FINALIZER,
     ReleasePolicy: POLICY_LABEL,
+    RunbookRun: RUN_LABEL,
   };
   const workflows = (await import(packageFile('dist/workflows/index.js'))) as object;
   const longName = request.workflowIdOf({
