@@ -183,14 +183,12 @@ export const promote: Action<Works['promote']> = async (step, entry, { workloadR
       'NoRelease',
       `BatchRelease ${name} ${isOwnedByRollout(found) ? 'belongs to a Rollout' : 'has no version under way'}`,
     );
-  if (
-    annotations[Control.access]?.includes('denyRequester') &&
-    state.requester &&
-    annotations[ON_BEHALF_OF] === state.requester
-  )
+  const { requester } = state;
+  const mayBeAuthor = requester === undefined || annotations[ON_BEHALF_OF] === requester;
+  if (annotations[Control.access]?.includes('denyRequester') && mayBeAuthor)
     return failed(
       'Refused',
-      `${state.requester} has changed the template of ${title}, so someone else must approve it`,
+      `the policy of ${title} has denyRequester, so the run must be started by someone who has not changed the template`,
     );
 
   if (record.revision !== undefined) entry.revision ??= attemptOf(record);
