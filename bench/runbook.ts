@@ -12,6 +12,7 @@ import { type Figure, inLanes, inSandbox, median, Observer, scaled, secondsFor }
 
 const TARGETS = Array.from({ length: scaled(100) }, (_, index) => `app-${index}`);
 const AT_ONCE = 10;
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const STEPS = 21;
 const [namespace, fleet] = ['default', { fleet: 'bench' }];
 
@@ -53,18 +54,12 @@ async function* betweenSteps(sandbox: Sandbox, signal: AbortSignal): AsyncIterab
   const [run] = await Promise.all([carryOut(sandbox, 'steps', signal), follow()]);
 
   const samples = gaps.slice(1);
-  yield {
-    name: `Between two steps (median of ${samples.length})`,
-    value: median(samples),
-    spread: [Math.min(...samples), Math.max(...samples)],
-    unit: 's',
-    atMost: 0.5,
-  };
+  yield { ...figureOf(`Between two steps (median of ${samples.length})`, samples, 's'), atMost: 0.5 };
   const events = await historyLength(sandbox, runbookRuns, run, 'closed');
   yield { name: "  the run's history, for each step", value: events / names.length, unit: 'events' };
 }
 
-/** A run, between two rounds of the same requests made directly. */
+/** Each run is compared with the same requests made directly just before and after it, since their time drifts. */
 async function* overFleet(sandbox: Sandbox, signal: AbortSignal): AsyncIterable<Figure> {
   const { kube } = sandbox;
   const restarts = new Observer(sandbox, workloadRestarts, signal);
@@ -86,22 +81,22 @@ async function* overFleet(sandbox: Sandbox, signal: AbortSignal): AsyncIterable<
   };
   await kube.create(runbooks, { metadata: { namespace, name: 'fleet' }, spec });
 
-  const before = await directly();
-  const ours = await costOf(() => carryOut(sandbox, 'fleet', signal));
-  const after = await directly();
-  const ratioOf = (what: keyof Cost): number => (2 * ours[what]) / (before[what] + after[what]);
-  yield {
-    name: `${TARGETS.length} requests made directly, ${AT_ONCE} at a time`,
-    value: (before.seconds + after.seconds) / 2,
-    spread: [before.seconds, after.seconds],
-    unit: 's',
-  };
-  yield { name: `A run with forEach, at a concurrency of ${AT_ONCE}`, value: ours.seconds, unit: 's' };
-  yield { name: '  as a ratio', value: ratioOf('seconds'), unit: 'times', atMost: 1.2 };
-  yield { name: "  the same for the sandbox's CPU", value: ratioOf('cpu'), unit: 'times' };
-  const run = await kube.get(runbookRuns, { namespace, name: 'fleet' });
-  const events = await historyLength(sandbox, runbookRuns, run, 'closed');
-  yield { name: '  the history of its last run', value: events, unit: 'events' };
+  const [direct, ours] = [[await directly()], [] as Cost[]];
+  for (let round = 1; round <= ROUNDS; round++) {
+    ours.push(await costOf(() => carryOut(sandbox, 'fleet', signal, `fleet-${round}`)));
+    direct.push(await directly());
+  }
+  const ratios = (what: keyof Cost): number[] =>
+    ours.map((cost, round) => cost[what] / median(direct.slice(round, round + 2).map((each) => each[what])));
+  const seconds = (costs: Cost[]): number[] => costs.map((cost) => cost.seconds);
+  yield figureOf(`${TARGETS.length} requests made directly, ${AT_ONCE} at a time`, seconds(direct), 's');
+  yield figureOf(`A run with forEach, at a concurrency of ${AT_ONCE}`, seconds(ours), 's');
+  yield { ...figureOf('  as a ratio', ratios('seconds'), 'times'), atMost: 1.2 };
+  yield figureOf("  the same for the sandbox's CPU", ratios('cpu'), 'times');
+}
+
+function figureOf(name: string, values: number[], unit: string): Figure {
+  return { name, value: median(values), spread: [Math.min(...values), Math.max(...values)], unit };
 }
 
 type Cost = Record<'seconds' | 'cpu', number>;
@@ -112,9 +107,14 @@ async function costOf(work: () => Promise<unknown>): Promise<Cost> {
   return { seconds, cpu: (await familyCpuSeconds(process)) - before };
 }
 
-async function carryOut(sandbox: Sandbox, name: string, signal: AbortSignal): Promise<RunbookRun> {
+async function carryOut(
+  sandbox: Sandbox,
+  runbook: string,
+  signal: AbortSignal,
+  name = runbook,
+): Promise<RunbookRun> {
   const runs = new Observer(sandbox, runbookRuns, signal);
-  await sandbox.kube.create(runbookRuns, { metadata: { namespace, name }, spec: { runbook: name } });
+  await sandbox.kube.create(runbookRuns, { metadata: { namespace, name }, spec: { runbook } });
   const run = await runs.until(name, ({ status }) => status?.phase === 'Held' || !!status?.outcome);
   if (run.status?.outcome !== 'Succeeded') throw new Error(JSON.stringify(run.status?.conditions));
   return run;
