@@ -84,7 +84,7 @@ describe("the chart's values", () => {
     for (const right of [
       'get secrets',
       'get serviceaccounts',
-      'patch jobs.batch',
+      'delete jobs.batch',
       'delete persistentvolumeclaims',
     ])
       assert.deepEqual([right, plain.includes(right), allowed.includes(right)], [right, false, true]);

@@ -71,7 +71,7 @@ const ACTIONS: [title: string, action: object, rights: string[]][] = [
     { promote: { workloadRef: workloadRef('shop') } },
     ['patch batchreleases.rollouts.kruise.io', 'approve releasepolicies.sandglass.dev'],
   ],
-  ['a Job', { job: 'page' }, each('create delete', 'jobs.batch')],
+  ['a Job', { job: 'page' }, each('create patch', 'jobs.batch')],
   ['checks', { checks: { names: ['errors'] } }, ['get metricchecks.sandglass.dev']],
 ];
 

@@ -182,9 +182,9 @@ spec:
       messageExpression: "'a step runs a Job, and you may not create jobs.batch' + variables.here"
     - expression: >-
         !('job' in variables.used) ||
-        authorizer.group('batch').resource('jobs').namespace(request.namespace).check('delete').allowed()
+        authorizer.group('batch').resource('jobs').namespace(request.namespace).check('patch').allowed()
       reason: Forbidden
-      messageExpression: "'an abort stops a Job, and you may not delete jobs.batch' + variables.here"
+      messageExpression: "'an abort stops a Job, and you may not patch jobs.batch' + variables.here"
     - expression: >-
         !('checks' in variables.used) ||
         authorizer.group('sandglass.dev').resource('metricchecks').namespace(request.namespace).check('get').allowed()
