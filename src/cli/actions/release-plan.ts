@@ -1,9 +1,8 @@
-import { type BatchRelease, batchReleases, Control, type Style } from '../../api/batch-release/wire.js';
-import type { Amount } from '../../api/core/amount.js';
+import { type BatchRelease, batchReleases, Control } from '../../api/batch-release/wire.js';
 import type { ApiResource, KubeObject } from '../../api/core/meta.js';
 import { counted } from '../../api/core/words.js';
 import { isCondition } from '../../domain/batch-release/condition.js';
-import { draftProblem, draftRelease } from '../../domain/batch-release/draft.js';
+import { draftProblem, draftRelease, type Terms } from '../../domain/batch-release/draft.js';
 import { readTraffic } from '../../domain/traffic/spec.js';
 import { changeTo, containersOf } from '../../domain/workloads/images.js';
 import type { Manifest } from '../../kube/client.js';
@@ -12,18 +11,11 @@ import { checkName, type Session } from '../session.js';
 
 // What the flags of `release` ask for. All of it is checked before anything is written.
 
-export interface ReleaseOptions extends FollowOptions {
+export interface ReleaseOptions extends FollowOptions, Terms {
   image: string[];
-  batches: Amount[];
-  style?: Style;
-  soak?: string;
-  deadline?: string;
-  rollback?: boolean;
-  manual?: boolean;
   service?: string;
   route?: string[];
   weights?: number[];
-  smokeTests?: string;
 }
 
 /** By container. */

@@ -12,7 +12,7 @@ import type { Workload } from '../../domain/workloads/workload.js';
 import type { KubeClient } from '../../kube/client.js';
 import { releaseView } from './batch-release.js';
 import { pendingNote } from './pending.js';
-import { type Details, type KindView, type Row, type Verb } from './view.js';
+import type { Details, KindView, Row, Verb } from './view.js';
 
 const OUTCOMES_SHOWN = 5;
 

@@ -38,7 +38,9 @@ export class Branches {
   }
 
   async #serve(run: Run<RunbookRunSteps>): Promise<void> {
-    for (await settled(); this.#asked.length > 0; await settled()) {
+    for (;;) {
+      await settled();
+      if (this.#asked.length === 0) return;
       if (workflowInfo().historyLength > EVENTS_AT_MOST) await run.startAfresh();
       const asked = this.#asked;
       run.draw(asked.flatMap(spansOf));

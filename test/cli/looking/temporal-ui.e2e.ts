@@ -234,7 +234,7 @@ describe('the Temporal UI', () => {
       const frame = await (await page.$('#user-metadata-current-details'))?.contentFrame();
       const links = new Map<string, ElementHandle>();
       for (const link of (await frame?.$$('a')) ?? [])
-        links.set(String(await (await link.getProperty('textContent')).jsonValue()), link);
+        links.set(await link.evaluate((each: { textContent: string }) => each.textContent), link);
       assert.equal(links.size, count, [...links.keys()].join());
       return links;
     });

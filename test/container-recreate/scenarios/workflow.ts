@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { WorkflowFailedError } from '@temporalio/client';
+import { eventually } from '../../support/eventually.js';
 import type { RestartFixture, Scenario } from './fixture/fixture.js';
 import { TestPod } from './fixture/pod.js';
 import { submit } from './fixture/request.js';
@@ -32,8 +33,9 @@ export function workflow(scenario: Scenario): void {
     const { request, carriesOn } = await midway(fixture);
     const { runId } = await request.workflow.describe();
     await request.workflow.terminate();
+    // Otherwise a step of the old run, which has yet to hear of its end, could finish the request.
+    await eventually('a new run', async () => (await request.workflow.describe()).runId !== runId);
     await carriesOn();
-    assert.notEqual((await request.workflow.describe()).runId, runId);
   });
 
   scenario("a failed request's workflow fails with its message", async (fixture) => {
