@@ -1,7 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { Client, Connection } from '@temporalio/client';
+import { batchReleases } from '../../src/api/batch-release/wire.js';
+import { deployments, replicaSets } from '../../src/api/core/apps.js';
 import { type ApiResource, type KubeObject, type ObjectName, refOf } from '../../src/api/core/meta.js';
 import { type Event, events, namespaces, type Pod, pods } from '../../src/api/core/objects.js';
+import { opsRequests } from '../../src/api/ops-request/wire.js';
+import { releasePolicies } from '../../src/api/release-policy/wire.js';
 import type { KubeClient, Manifest } from '../../src/kube/client.js';
 import type { MergePatch } from '../../src/kube/merge-patch.js';
 import type { Sandbox, SandboxNode, SandboxProcess, SimulatedNode } from '../../src/sandbox/sandbox.js';
@@ -73,7 +77,12 @@ export class Fixture {
     };
     // Every step runs, since a program that is left would keep mocha from exiting.
     const errors: unknown[] = [];
-    for (const undo of [() => this.clear(), deleteNamespace, ...this.#undoSteps.splice(0).reverse()]) {
+    for (const undo of [
+      () => this.clear(),
+      deleteNamespace,
+      ...this.#undoSteps.splice(0).reverse(),
+      () => this.#dropFinalizers(),
+    ]) {
       try {
         await undo();
       } catch (error) {
@@ -81,6 +90,21 @@ export class Fixture {
       }
     }
     if (errors.length > 0) throw errors[0];
+  }
+
+  /** With its operator gone, the namespace would stay, and its controller would sweep it every few seconds. */
+  async #dropFinalizers(): Promise<void> {
+    if (!this.sandbox.realNode) return;
+    const held: ApiResource[] = [deployments, replicaSets, batchReleases, releasePolicies, opsRequests];
+    const drops = held.map(async (resource) => {
+      const objects = await this.kube.list(resource, { namespace: this.namespace });
+      const kept = objects.filter(({ metadata }) => metadata.finalizers);
+      await Promise.allSettled(
+        kept.map(({ metadata }) => this.patch(resource, metadata, { metadata: { finalizers: [] } })),
+      );
+    });
+    // It only saves time, and a kind may have no CRD here.
+    await Promise.allSettled(drops);
   }
 
   /** Has `close` run it, before whatever was deferred earlier. */
