@@ -11,7 +11,9 @@ import { expiresAt, isOpen, runbookRun } from '../../domain/runbook-run/lifecycl
 import { titleOfStep } from '../../domain/runbook-run/status.js';
 import { asksToAbort, isAsked, refusalOf } from '../../domain/runbook-run/steps/steering.js';
 import { workloadRestart } from '../../domain/workload-restart/lifecycle.js';
-import { DESCRIPTORS } from '../../kinds/index.js';
+import releaseKind from '../../kinds/batch-release.js';
+import operationKinds from '../../kinds/ops-request.js';
+import restartKind from '../../kinds/workload-restart.js';
 import type { KubeClient } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { undoRun } from '../actions/run-undo.js';
@@ -80,7 +82,8 @@ async function liveNote(kube: KubeClient, run: RunbookRun, entry: StepStatus): P
 
 /** As commands take it. */
 function requestName({ request }: StepStatus): string {
-  const { shortNames } = DESCRIPTORS.find(({ resource }) => resource.kind === request?.kind) ?? {};
+  const kinds = [...operationKinds, restartKind, releaseKind];
+  const { shortNames } = kinds.find(({ resource }) => resource.kind === request?.kind) ?? {};
   return `${shortNames?.[0] ?? request?.kind.toLowerCase() ?? ''}/${request?.name ?? ''}`;
 }
 
