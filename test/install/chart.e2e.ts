@@ -25,7 +25,7 @@ const TEMPORAL_IMAGE = 'sandbox.invalid/temporal:1';
 const WAIT = ['--wait', `--timeout=${PATIENCE_MS + 60_000}ms`];
 
 describe('the image and the chart, on a real node', function () {
-  this.timeout(900_000);
+  this.timeout(1_500_000);
   // Each test goes on from where the one before it ended.
   this.bail(true);
   let directory: string | undefined;

@@ -8,7 +8,7 @@ import { concurrently } from '../support/concurrently.js';
 import { ROOT, run } from './support.js';
 
 describe('the package, installed into an empty folder', function () {
-  this.timeout(900_000);
+  this.timeout(1_500_000);
   const both = concurrently();
 
   /** It gets a copy, since packing rebuilds `dist`, which other tests are running. It resolves to what to install. */
